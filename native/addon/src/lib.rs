@@ -1,0 +1,1 @@
+//! The napi classes: conversion between Node and the other crates.

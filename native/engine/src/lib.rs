@@ -1,0 +1,1 @@
+//! The bridge to the V8 inside Node, and its safe wrapper.

@@ -1,0 +1,1 @@
+//! Checks, counts and tracks everything that a guest asks of the world.

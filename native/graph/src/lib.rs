@@ -1,0 +1,1 @@
+//! Parses a guest's modules and follows their imports.

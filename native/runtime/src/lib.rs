@@ -1,0 +1,1 @@
+//! Isolate threads, their warm pool and their event loop.
