@@ -1,0 +1,21 @@
+/** An error whose `code` is stable, so that callers need not read its message. */
+export type CodedError = Error & { code: string };
+
+export function codedError(
+  code: string,
+  message: string,
+  Class: new (message: string) => Error = Error,
+): CodedError {
+  return Object.assign(new Class(message), { code });
+}
+
+/** The message of whatever was thrown. `instanceof` would miss the errors of another realm. */
+export function messageOf(thrown: unknown): string {
+  const message = (thrown as { message?: unknown } | null | undefined)?.message;
+  if (typeof message === "string") return message;
+  try {
+    return String(thrown);
+  } catch {
+    return Object.prototype.toString.call(thrown);
+  }
+}

@@ -1,0 +1,329 @@
+import type { ArtifactsClient, AssetsClient, GitClient } from "../clients/types.js";
+
+/** Plain JSON data: what `input` and a run's value are made of. */
+export type JsonValue = null | boolean | number | string | JsonValue[] | { [key: string]: JsonValue };
+
+/** A signal that `kill` and `killExec` accept. */
+export type KillSignal = "SIGTERM" | "SIGKILL" | "SIGINT" | "SIGHUP";
+
+/** Something that a run may be allowed to do. */
+export type Permission =
+  "read" | "write" | "imports" | "net" | "listen" | "env" | "run" | "signals" | "workers";
+
+/** Why a run failed. */
+export interface RunError {
+  name: string;
+  message: string;
+  /** Stable across releases, for the errors that workcell raises. */
+  code?: string;
+  /** The run's own frames, at the lines that its author wrote. */
+  stack?: string;
+}
+
+/** What a run consumed. */
+export interface Usage {
+  wallMs: number;
+  cpuMs: number;
+  peakMemoryBytes: number;
+  hostCalls: number;
+}
+
+/** How much of each output stream `result()` holds. */
+export interface OutputLimits {
+  /** @default 2000 */
+  maxLines?: number;
+  /** @default 65536 */
+  maxBytes?: number;
+}
+
+/** A stream that was over its limits: how big it was, and where all of it went. */
+export type TruncatedStream = (
+  | { status: "saved"; path: string }
+  | { status: "not-saved"; reason: string }
+) & {
+  totalBytes: number;
+  totalLines: number;
+  /** The number, from 1, of the first line that `result()` holds. */
+  firstLine: number;
+  /** Whether the start of that line is missing. */
+  partialLine: boolean;
+};
+
+/** Has an entry for each stream that was cut. */
+export interface Truncation {
+  stdout?: TruncatedStream;
+  stderr?: TruncatedStream;
+}
+
+/** A change that a backend could not copy back, because a read-only mount covers its path. */
+export interface SkippedChange {
+  path: string;
+  mountRoot: string;
+  op: "write" | "delete";
+  reason: "read-only";
+}
+
+/** The state of the copy back from a backend that has its own files. */
+export interface SyncStatus {
+  status: "complete" | "pending";
+  applied: number;
+  skipped: SkippedChange[];
+  error?: string;
+}
+
+/** A chunk of a run's output. */
+export interface OutputEvent<Output = Uint8Array> {
+  id: string;
+  /** Rises from 1, across both streams. */
+  seq: number;
+  name: "stdout" | "stderr";
+  value: Output;
+}
+
+/** The last event of a run. */
+export interface ExitEvent<Value = JsonValue> {
+  id: string;
+  seq: number;
+  name: "exit";
+  code: number;
+  /** The run's value, if it produced one. */
+  result?: Value;
+  truncated?: Truncation;
+  error?: RunError;
+  usage?: Usage;
+}
+
+/** What reading a handle yields. */
+export type ExecEvent<Value = JsonValue, Output = Uint8Array> = OutputEvent<Output> | ExitEvent<Value>;
+
+/** How a run ended, with its output. */
+export interface ExecResult<Value = JsonValue, Output = Uint8Array> {
+  /** `"completed"` for exit code 0, and `"cancelled"` for 129, 130, 137 and 143. */
+  status: "completed" | "failed" | "cancelled";
+  /** -1 when the backend never reported one. */
+  exitCode: number;
+  stdout: Output;
+  stderr: Output;
+  /** Absent when the run produced no value. */
+  value?: Value;
+  /** Present when `stdout` or `stderr` holds only the end of its stream. */
+  truncated?: Truncation;
+  error?: RunError;
+  usage?: Usage;
+  /** Files copied to a backend that has its own files. */
+  pushed: number;
+  /** Changes copied back from such a backend. */
+  pulled: number;
+  skipped: SkippedChange[];
+  sync: SyncStatus;
+}
+
+/**
+ * A run that has started. Either read its events or call `result()`; a handle does not do both.
+ * Cancelling or disposing a handle detaches it, and the run goes on.
+ */
+export interface ExecHandle<Value = JsonValue, Output = Uint8Array>
+  extends ReadableStream<ExecEvent<Value, Output>>,
+    Disposable {
+  readonly id: string;
+  /** The id of the backend that has the run. */
+  readonly backend: string;
+  /** Waits for the end of the run. Resolves for a failed or cancelled run too. */
+  result(): Promise<ExecResult<Value, Output>>;
+  /** Cancels the run. */
+  kill(signal?: KillSignal): Promise<void>;
+}
+
+/** Chooses the backend that a call is about. */
+export interface BackendSelector {
+  /** A backend's id. Defaults to the first one registered. */
+  backend?: string;
+}
+
+/** How a handle presents output. */
+export interface HandleOptions extends BackendSelector {
+  /** `"utf8"` gives strings in place of bytes. */
+  encoding?: "utf8";
+  /** Overrides the workspace's limits. `false` keeps all output and saves none. */
+  output?: OutputLimits | false;
+}
+
+/** The options of a run that its backend receives. */
+export interface RunOptions {
+  /** Unique within the backend, and at most 256 bytes. Defaults to a random UUID. */
+  id?: string;
+  /** The directory that the source runs in. */
+  cwd?: string;
+  /** The argument of the default export: plain JSON data. Only a callable backend takes it. */
+  input?: unknown;
+  env?: Readonly<Record<string, string>>;
+  stdin?: string | Uint8Array;
+  timeoutMs?: number;
+  /** With `"defer"`, a backend that has its own files need not copy them back before `result()` resolves. */
+  sync?: "wait" | "defer";
+  /** What becomes of the run if the process dies first. */
+  onInterrupt?: "fail";
+  /** All that the run may hold. It never gets more than its backend has. */
+  permissions?: readonly Permission[];
+  /** The language of the source. By default it is JavaScript if it parses as that, and TypeScript otherwise. */
+  language?: "js" | "ts";
+}
+
+/** The options of `runtime.exec`. */
+export interface ExecOptions extends RunOptions, HandleOptions {
+  /** Aborting it cancels the run. */
+  signal?: AbortSignal;
+}
+
+/** The options of `runtime.getExec`. */
+export interface GetExecOptions extends HandleOptions {
+  /** Where events start: at the first (`"full"`, the default), after this `seq`, or at the next one (`"tail"`). */
+  resume?: "full" | "tail" | number;
+}
+
+/** The options of `runtime.killExec`. */
+export interface KillOptions extends BackendSelector {
+  signal?: KillSignal;
+}
+
+/** A registered backend. */
+export interface BackendInfo {
+  id: string;
+  protocol: "module" | "command";
+  /** Whether it takes `input` and gives a value. */
+  callable: boolean;
+  /** Tells a model what source the backend runs. */
+  description?: string;
+}
+
+/** Runs source text on the backends of a workspace. */
+export interface WorkspaceRuntime {
+  /** Starts a run, which proceeds whether or not its handle is read. `Value` is not checked. */
+  exec<Value = JsonValue>(
+    source: string,
+    options: ExecOptions & { encoding: "utf8" },
+  ): Promise<ExecHandle<Value, string>>;
+  exec<Value = JsonValue>(
+    source: string,
+    options?: ExecOptions & { encoding?: undefined },
+  ): Promise<ExecHandle<Value>>;
+  exec<Value = JsonValue>(
+    source: string,
+    options?: ExecOptions,
+  ): Promise<ExecHandle<Value, string | Uint8Array>>;
+  /** A new handle on a running or retained run. Rejects with `ENOENT` for any other id. */
+  getExec<Value = JsonValue>(
+    id: string,
+    options: GetExecOptions & { encoding: "utf8" },
+  ): Promise<ExecHandle<Value, string>>;
+  getExec<Value = JsonValue>(
+    id: string,
+    options?: GetExecOptions & { encoding?: undefined },
+  ): Promise<ExecHandle<Value>>;
+  getExec<Value = JsonValue>(
+    id: string,
+    options?: GetExecOptions,
+  ): Promise<ExecHandle<Value, string | Uint8Array>>;
+  /** Cancels a run. Does nothing to a finished one. */
+  killExec(id: string, options?: KillOptions): Promise<void>;
+  /** Deletes the record of a finished run, which frees its id. Rejects with `EEXEC_BUSY` before that. */
+  disposeExec(id: string, options?: BackendSelector): Promise<void>;
+  /** The registered backends, in order. Connects none of them. */
+  backends(): BackendInfo[];
+  /** Whether `id` names a backend that takes `input`. */
+  isCallable(id: string): boolean;
+}
+
+/** An event as a backend emits it. The workspace decodes and cuts output. */
+export type BackendEvent = ExecEvent<JsonValue, Uint8Array>;
+
+/** What a backend's `exec` receives. */
+export interface ExecInput extends RunOptions {
+  source: string;
+}
+
+/** What a command backend's `exec` receives. */
+export interface CommandInput extends Omit<ExecInput, "stdin" | "onInterrupt" | "permissions" | "language"> {
+  stdin?: Uint8Array;
+}
+
+/** What the copy back from a backend's own files did. */
+export interface SyncOutcome {
+  applied: number;
+  skipped: SkippedChange[];
+  sync: SyncStatus;
+}
+
+/** One subscription to a run, as a backend hands it over. */
+export interface Envelope {
+  id: string;
+  events: ReadableStream<BackendEvent>;
+  /** Only for a backend that has its own copy of the files. */
+  sync?: { pushed: number; outcome: Promise<SyncOutcome> };
+}
+
+/** The calls that every connected backend answers. */
+export interface RunControl<Input = ExecInput> {
+  /** Starts a run, and picks its id if none is given. */
+  exec(input: Input): Promise<Envelope>;
+  /** Subscribes to a run: from its start, after a `seq`, or from its next event. */
+  getExec(input: { id: string; after?: number | "tail" }): Promise<Envelope>;
+  killExec(input: { id: string; signal?: KillSignal }): Promise<void>;
+  disposeExec(input: { id: string }): Promise<void>;
+}
+
+/** A connected module backend. */
+export interface ModuleHandle extends RunControl {
+  /** Ends the runs in flight, and resolves once they have settled. */
+  close?(): Promise<void>;
+}
+
+/** A connected command backend. */
+export interface CommandHandle {
+  rpc: { shell: RunControl<CommandInput> };
+  sync: "none";
+  /** Settles when the connection is lost. The next call then connects again. */
+  closed?: Promise<void>;
+  close(): Promise<void>;
+}
+
+/** What a command backend's `connect` receives. */
+export interface CommandHost {
+  /** Without the `git` option, every method rejects. */
+  git: GitClient;
+  artifacts: ArtifactsClient;
+}
+
+/** What a module backend's `connect` receives. */
+export interface ModuleHost extends CommandHost {
+  runtime: WorkspaceRuntime;
+  /** Absent when the workspace has no assets client. */
+  assets?: AssetsClient;
+}
+
+/** What backends of both protocols have. */
+export interface BackendIdentity {
+  /** Unique within a workspace. */
+  readonly id: string;
+  /** The kind of backend, for traces. */
+  readonly type: string;
+  /** Whether it takes `input` and gives a value. */
+  readonly callable?: boolean;
+  /** Tells a model what source the backend runs. */
+  readonly description?: string;
+}
+
+/** A backend whose source is the text of a module. */
+export interface ModuleBackend extends BackendIdentity {
+  readonly protocol: "module";
+  connect(host: ModuleHost): Promise<ModuleHandle>;
+}
+
+/** A backend whose source is a shell command. */
+export interface CommandBackend extends BackendIdentity {
+  readonly protocol?: undefined;
+  connect(host: CommandHost): Promise<CommandHandle>;
+}
+
+/** A backend of either protocol. */
+export type Backend = ModuleBackend | CommandBackend;
