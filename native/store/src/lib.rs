@@ -1,1 +1,26 @@
 //! The file tree and run records, in SQLite.
+//!
+//! [`Store`] owns the database. [`Confined`] is a guest's view of the tree, [`Host`] is the
+//! application's, and [`Runs`] holds one backend's run records. No transaction outlives a call.
+
+mod confined;
+mod database;
+mod error;
+mod host;
+mod mounts;
+mod path;
+mod runs;
+mod store;
+mod streams;
+mod transaction;
+mod tree;
+
+pub use confined::{Confined, Root};
+pub use database::Durability;
+pub use error::{Error, Result};
+pub use host::{Host, Page, WriteOptions};
+pub use mounts::Mounts;
+pub use runs::{Event, EventKind, Retention, RunKey, Runs};
+pub use store::Store;
+pub use streams::{Reader, Writer};
+pub use tree::{Dirent, Kind, Stat};

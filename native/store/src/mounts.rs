@@ -1,0 +1,60 @@
+//! Read-only roots, and the version that each mount was filled from.
+
+use crate::error::{Error, Result};
+use crate::path;
+use crate::store::Store;
+use crate::transaction::Transaction;
+use crate::tree::{Links, Place};
+
+/// Whether read-only mounts hold a change back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mounts {
+    Enforced,
+    /// For filling a mount.
+    Ignored,
+}
+
+/// How far a change reaches.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// It adds or writes the entry.
+    Entry,
+    /// It affects whatever lies under the entry too.
+    Subtree,
+}
+
+impl Store {
+    /// Replaces the set of read-only roots. It is not stored.
+    pub fn protect(&self, roots: &[String]) -> Result<()> {
+        self.set_read_only_roots(roots.iter().map(|root| path::normalize(root)).collect::<Result<_>>()?);
+        Ok(())
+    }
+
+    pub fn mount_version(&self, root: &str) -> Result<Option<String>> {
+        self.read(|tx| tx.first("SELECT version FROM mounts WHERE root = ?", [root], |row| row.get(0)))
+    }
+
+    pub fn set_mount_version(&self, root: &str, version: Option<&str>) -> Result<()> {
+        self.write(|tx| match version {
+            Some(version) => tx.execute("INSERT OR REPLACE INTO mounts VALUES (?, ?)", [root, version]),
+            None => tx.execute("DELETE FROM mounts WHERE root = ?", [root]),
+        })
+        .map(drop)
+    }
+}
+
+impl Transaction<'_> {
+    pub fn check_writable(&self, place: &Place<'_>, reach: Reach) -> Result<()> {
+        let changed = place.real_path();
+        let touches = |root: &str| {
+            path::is_within(changed, root) || (reach == Reach::Subtree && path::is_within(root, changed))
+        };
+        for root in self.read_only_roots {
+            // A root that lies behind a link is protected under both of its names.
+            if touches(root) || self.locate(root, Links::Follow).is_ok_and(|root| touches(root.real_path())) {
+                return Err(Error::new("EROFS", format!("the mount at {root} is read-only")).at(place.path));
+            }
+        }
+        Ok(())
+    }
+}

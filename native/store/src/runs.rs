@@ -1,0 +1,231 @@
+//! Run records: each run's events, kept for a while after it finishes.
+
+use rusqlite::Row;
+
+use crate::error::{Error, Result};
+use crate::store::Store;
+use crate::transaction::{Transaction, signed, unsigned};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Retention {
+    pub max_age_ms: i64,
+    pub max_count: u64,
+}
+
+/// The numbers are part of the format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EventKind {
+    Stdout = 0,
+    Stderr = 1,
+    Exit = 2,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Event {
+    pub seq: u64,
+    pub kind: EventKind,
+    pub data: Vec<u8>,
+}
+
+impl Event {
+    fn from_row(row: &Row<'_>) -> rusqlite::Result<Self> {
+        let kind = match row.get(1)? {
+            0 => EventKind::Stdout,
+            1 => EventKind::Stderr,
+            2 => EventKind::Exit,
+            other => return Err(rusqlite::Error::IntegralValueOutOfRange(1, other)),
+        };
+        Ok(Self { seq: unsigned(row, 0)?, kind, data: row.get(2)? })
+    }
+}
+
+/// Names a run until it finishes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct RunKey(i64);
+
+/// The records of one backend. `now` is epoch milliseconds.
+#[derive(Clone, Copy)]
+pub struct Runs<'a> {
+    store: &'a Store,
+    backend: &'a str,
+}
+
+struct Record {
+    key: i64,
+    is_finished: bool,
+}
+
+impl Store {
+    pub fn runs<'a>(&'a self, backend: &'a str) -> Runs<'a> {
+        Runs { store: self, backend }
+    }
+}
+
+impl Runs<'_> {
+    pub fn start_run(&self, id: &str, now: i64, retention: &Retention) -> Result<RunKey> {
+        self.after_pruning(now, retention, |tx| {
+            if tx.execute("INSERT OR IGNORE INTO runs (backend, id) VALUES (?, ?)", [self.backend, id])? == 1
+            {
+                return Ok(RunKey(tx.connection.last_insert_rowid()));
+            }
+            self.finished_key(tx, id)?;
+            Err(Error::new("EEXEC_EXISTS", format!("a run with the id \"{id}\" already exists")))
+        })
+    }
+
+    pub fn append_events(&self, key: RunKey, events: &[Event]) -> Result<()> {
+        self.store.write(|tx| {
+            let sql = "SELECT 1 FROM runs WHERE key = ? AND backend = ? AND finished_at IS NULL";
+            if !tx.exists(sql, (key.0, self.backend))? {
+                return Err(not_running());
+            }
+            insert_events(tx, key, events)
+        })
+    }
+
+    /// Stores the last events and prunes, all at once. With `sync`, every write so far reaches the disk.
+    pub fn finish_run(
+        &self,
+        key: RunKey,
+        events: &[Event],
+        now: i64,
+        retention: &Retention,
+        sync: bool,
+    ) -> Result<()> {
+        self.store.write_and_sync(sync, |tx| {
+            let last_order: Option<i64> = tx.first(
+                "SELECT finish_order FROM runs WHERE backend = ? AND finish_order IS NOT NULL
+                 ORDER BY finish_order DESC LIMIT 1",
+                [self.backend],
+                |row| row.get(0),
+            )?;
+            let marked = tx.execute(
+                "UPDATE runs SET finished_at = ?, finish_order = ?
+                 WHERE key = ? AND backend = ? AND finished_at IS NULL",
+                (now, last_order.unwrap_or(0) + 1, key.0, self.backend),
+            )?;
+            if marked == 0 {
+                return Err(not_running());
+            }
+            insert_events(tx, key, events)?;
+            self.apply_retention(tx, now, retention, 1)
+        })
+    }
+
+    /// The events stored so far, in order.
+    pub fn replay(&self, id: &str, now: i64, retention: &Retention) -> Result<Vec<Event>> {
+        let events = self.after_pruning(now, retention, |tx| {
+            let sql = "SELECT seq, kind, data FROM events WHERE run = ? ORDER BY seq";
+            self.record(tx, id)?.map(|record| tx.all(sql, [record.key], Event::from_row)).transpose()
+        })?;
+        events.ok_or_else(|| unknown(id))
+    }
+
+    pub fn contains(&self, id: &str, now: i64, retention: &Retention) -> Result<bool> {
+        self.after_pruning(now, retention, |tx| Ok(self.record(tx, id)?.is_some()))
+    }
+
+    pub fn dispose(&self, id: &str) -> Result<()> {
+        self.store.write(|tx| {
+            delete_run(tx, self.finished_key(tx, id)?)?;
+            self.add_to_count(tx, -1)
+        })
+    }
+
+    /// Each unfinished run with its last `seq`, which is 0 when it has no events.
+    pub fn unfinished(&self) -> Result<Vec<(RunKey, u64)>> {
+        self.store.read(|tx| {
+            tx.all(
+                "SELECT key, coalesce((SELECT max(seq) FROM events WHERE run = key), 0) FROM runs
+                 WHERE backend = ? AND finished_at IS NULL ORDER BY key",
+                [self.backend],
+                |row| Ok((RunKey(row.get(0)?), unsigned(row, 1)?)),
+            )
+        })
+    }
+
+    pub fn prune(&self, now: i64, retention: &Retention) -> Result<()> {
+        self.after_pruning(now, retention, |_| Ok(()))
+    }
+
+    fn after_pruning<T>(
+        &self,
+        now: i64,
+        retention: &Retention,
+        action: impl FnOnce(&Transaction<'_>) -> Result<T>,
+    ) -> Result<T> {
+        self.store.write(|tx| {
+            self.apply_retention(tx, now, retention, 0)?;
+            action(tx)
+        })
+    }
+
+    /// `uncounted` is how many runs this transaction has finished.
+    fn apply_retention(
+        &self,
+        tx: &Transaction<'_>,
+        now: i64,
+        retention: &Retention,
+        uncounted: i64,
+    ) -> Result<()> {
+        let delete = |sql, bound: i64| {
+            let keys = tx.all(sql, (self.backend, bound), |row| row.get(0))?;
+            keys.iter().try_for_each(|key| delete_run(tx, *key)).map(|()| signed(keys.len()))
+        };
+        let counted: i64 = tx
+            .first("SELECT finished_runs FROM backends WHERE id = ?", [self.backend], |row| row.get(0))?
+            .unwrap_or(0);
+        let mut kept = counted + uncounted;
+        let excess = kept - signed(retention.max_count);
+        if excess > 0 {
+            // SQLite prepares a statement again for each value bound to a bare LIMIT, hence the sum.
+            let sql = "SELECT key FROM runs WHERE backend = ? AND finish_order IS NOT NULL
+                       ORDER BY finish_order LIMIT ? + 0";
+            kept -= delete(sql, excess)?;
+        }
+        let cutoff = now.saturating_sub(retention.max_age_ms);
+        kept -= delete("SELECT key FROM runs WHERE backend = ? AND finished_at < ?", cutoff)?;
+        if kept == counted { Ok(()) } else { self.add_to_count(tx, kept - counted) }
+    }
+
+    fn add_to_count(&self, tx: &Transaction<'_>, change: i64) -> Result<()> {
+        let sql = "INSERT INTO backends VALUES (?1, ?2) ON CONFLICT DO UPDATE SET finished_runs = finished_runs + ?2";
+        tx.execute(sql, (self.backend, change)).map(drop)
+    }
+
+    fn record(&self, tx: &Transaction<'_>, id: &str) -> Result<Option<Record>> {
+        tx.first(
+            "SELECT key, finished_at IS NOT NULL FROM runs WHERE backend = ? AND id = ?",
+            [self.backend, id],
+            |row| Ok(Record { key: row.get(0)?, is_finished: row.get(1)? }),
+        )
+    }
+
+    fn finished_key(&self, tx: &Transaction<'_>, id: &str) -> Result<i64> {
+        match self.record(tx, id)? {
+            Some(Record { key, is_finished: true }) => Ok(key),
+            Some(_) => Err(Error::new("EEXEC_BUSY", format!("the run \"{id}\" is still running"))),
+            None => Err(unknown(id)),
+        }
+    }
+}
+
+fn insert_events(tx: &Transaction<'_>, key: RunKey, events: &[Event]) -> Result<()> {
+    for Event { seq, kind, data } in events {
+        tx.execute("INSERT INTO events VALUES (?, ?, ?, ?)", (key.0, signed(*seq), *kind as u8, data))?;
+    }
+    Ok(())
+}
+
+fn delete_run(tx: &Transaction<'_>, key: i64) -> Result<()> {
+    tx.execute("DELETE FROM events WHERE run = ?", [key])?;
+    tx.execute("DELETE FROM runs WHERE key = ?", [key]).map(drop)
+}
+
+fn unknown(id: &str) -> Error {
+    Error::new("ENOENT", format!("there is no run with the id \"{id}\""))
+}
+
+fn not_running() -> Error {
+    Error::new("ENOENT", "the run has already finished")
+}

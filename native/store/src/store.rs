@@ -1,0 +1,116 @@
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+
+use crate::database::{self, Database, Durability};
+use crate::error::Result;
+use crate::transaction::{Pins, Transaction};
+
+/// A workspace's database. Calls from any thread take turns on its one connection.
+pub struct Store {
+    file: Option<PathBuf>,
+    durability: Durability,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// `None` between a release and the next call.
+    database: Option<Database>,
+    pins: Pins,
+    read_only_roots: Vec<String>,
+}
+
+impl Store {
+    /// Opens or creates the file at `path` and becomes its owner. Without a path, the data is in memory.
+    pub fn open(path: Option<&Path>, durability: Durability) -> Result<Self> {
+        let file =
+            path.map(|path| database::real_path(path).map_err(|error| error.at_file(path))).transpose()?;
+        let store = Self { file, durability, state: Mutex::default() };
+        store.read(|_| Ok(()))?;
+        Ok(store)
+    }
+
+    /// Closes a storage file and gives up owning it, until the next call opens it again.
+    pub fn release(&self) {
+        if self.file.is_some() {
+            self.state.lock().database = None;
+        }
+    }
+
+    pub(crate) fn set_read_only_roots(&self, roots: Vec<String>) {
+        self.state.lock().read_only_roots = roots;
+    }
+
+    /// Nobody else can write meanwhile, so reads agree with each other without a `BEGIN`.
+    pub(crate) fn read<T>(&self, action: impl FnOnce(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
+        self.enter(|_, transaction| action(transaction))
+    }
+
+    pub(crate) fn write<T>(&self, action: impl FnOnce(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
+        self.write_and_sync(false, action)
+    }
+
+    /// With `sync`, this commit and all before it reach the disk, whatever the durability.
+    pub(crate) fn write_and_sync<T>(
+        &self,
+        sync: bool,
+        action: impl FnOnce(&mut Transaction<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let raise = sync && self.file.is_some() && self.durability == Durability::Normal;
+        self.enter(|database, transaction| {
+            if raise {
+                database.set_durability(Durability::Full)?;
+            }
+            let outcome = transaction.atomically(action).map_err(|error| database.after_failed_write(error));
+            if raise {
+                database.set_durability(self.durability)?;
+            }
+            outcome
+        })
+    }
+
+    /// An empty content that no file holds. The pin is taken under the same lock as the commit.
+    pub(crate) fn create_pinned_content(&self) -> Result<i64> {
+        self.enter(|database, transaction| {
+            let content =
+                transaction.new_content(false).map_err(|error| database.after_failed_write(error))?;
+            transaction.pin(content);
+            Ok(content)
+        })
+    }
+
+    /// Ends one stream's use of a content. This never reopens a released file.
+    pub(crate) fn unpin(&self, content: i64) {
+        let State { database, pins, read_only_roots } = &mut *self.state.lock();
+        if let Some(count) = pins.get_mut(&content).filter(|count| **count > 1) {
+            *count -= 1;
+            return;
+        }
+        pins.remove(&content);
+        if let Some(Database { connection, .. }) = database {
+            Transaction { connection, pins, read_only_roots }.collect_garbage();
+        }
+    }
+
+    fn enter<T>(&self, action: impl FnOnce(&Database, &mut Transaction<'_>) -> Result<T>) -> Result<T> {
+        let State { database, pins, read_only_roots } = &mut *self.state.lock();
+        let was_closed = database.is_none();
+        let database = match database {
+            Some(open) => open,
+            None => database.insert(self.connect()?),
+        };
+        let mut transaction = Transaction { connection: &database.connection, pins, read_only_roots };
+        if was_closed {
+            transaction.collect_garbage();
+        }
+        action(database, &mut transaction)
+    }
+
+    fn connect(&self) -> Result<Database> {
+        match &self.file {
+            Some(file) => Database::open(file, self.durability).map_err(|error| error.at_file(file)),
+            None => Database::in_memory(),
+        }
+    }
+}

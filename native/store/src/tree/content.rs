@@ -1,0 +1,179 @@
+//! The bytes of files: inline when small, and otherwise in chunks that equal content shares.
+
+use std::ops::Range;
+
+use super::node::Node;
+use crate::error::{Error, Result};
+use crate::transaction::{Transaction, signed, unsigned};
+
+pub const CHUNK_BYTES: usize = 256 * 1024;
+/// A file this small is stored in its inode, so that writing it changes one page.
+const INLINE_BYTES: usize = 1900;
+/// An append rewrites a last chunk shorter than this, so that small appends leave no tiny chunks.
+const MERGE_BYTES: u64 = 8 * 1024;
+
+/// Bytes that are ready to become an inode's.
+#[derive(Clone, Copy)]
+pub enum Body<'a> {
+    Inline(&'a [u8]),
+    Chunked { content: i64, size: u64 },
+}
+
+impl<'a> Body<'a> {
+    /// The values of the columns `size`, `content` and `inline`.
+    pub fn columns(self) -> (i64, Option<i64>, Option<&'a [u8]>) {
+        match self {
+            Self::Inline(bytes) => (signed(bytes.len()), None, Some(bytes)),
+            Self::Chunked { content, size } => (signed(size), Some(content), None),
+        }
+    }
+}
+
+impl Transaction<'_> {
+    pub fn store_body<'b>(&self, bytes: &'b [u8]) -> Result<Body<'b>> {
+        if bytes.len() <= INLINE_BYTES {
+            return Ok(Body::Inline(bytes));
+        }
+        let content = self.new_content(true)?;
+        self.extend_content(content, 0, bytes)?;
+        Ok(Body::Chunked { content, size: bytes.len() as u64 })
+    }
+
+    pub fn new_content(&self, linked: bool) -> Result<i64> {
+        self.insert("INSERT INTO contents (linked) VALUES (?)", [linked])
+    }
+
+    pub fn set_linked(&self, content: i64, linked: bool) -> Result<()> {
+        self.execute("UPDATE contents SET linked = ? WHERE id = ?", (linked, content)).map(drop)
+    }
+
+    pub fn is_unlinked(&self, content: i64) -> Result<bool> {
+        self.exists("SELECT 1 FROM contents WHERE id = ? AND linked = 0", [content])
+    }
+
+    /// Adds `bytes` to a content that is `size` bytes long.
+    pub fn extend_content(&self, content: i64, size: u64, bytes: &[u8]) -> Result<()> {
+        for (data, start) in bytes.chunks(CHUNK_BYTES).zip((size..).step_by(CHUNK_BYTES)) {
+            let hash = blake3::hash(data);
+            let hash = hash.as_bytes();
+            let chunk = match self.first("SELECT id FROM chunks WHERE hash = ?", [hash], |row| row.get(0))? {
+                Some(known) => known,
+                None => self.insert("INSERT INTO chunks (hash, data) VALUES (?, ?)", (hash, data))?,
+            };
+            self.execute("INSERT INTO extents VALUES (?, ?, ?)", [content, signed(start), chunk])?;
+        }
+        Ok(())
+    }
+
+    /// As `extend_content`, for pieces that may be small.
+    pub fn append_content(&self, content: i64, size: u64, bytes: &[u8]) -> Result<()> {
+        let last = self.first(
+            "SELECT start FROM extents WHERE content = ? ORDER BY start DESC LIMIT 1",
+            [content],
+            |row| unsigned(row, 0),
+        )?;
+        let Some(start) = last.filter(|start| size.saturating_sub(*start) < MERGE_BYTES) else {
+            return self.extend_content(content, size, bytes);
+        };
+        let mut merged = self.read_content(content, start..size)?;
+        merged.extend_from_slice(bytes);
+        self.delete_extents(content, start)?;
+        self.extend_content(content, start, &merged)
+    }
+
+    pub fn copy_content(&self, source: i64) -> Result<i64> {
+        let copy = self.new_content(true)?;
+        self.execute(
+            "INSERT INTO extents SELECT ?, start, chunk FROM extents WHERE content = ?",
+            [copy, source],
+        )?;
+        Ok(copy)
+    }
+
+    pub fn read_whole(&self, file: &Node) -> Result<Vec<u8>> {
+        match file.content {
+            Some(content) => self.read_content(content, 0..file.size),
+            None => self.inline_bytes(file),
+        }
+    }
+
+    pub fn inline_bytes(&self, node: &Node) -> Result<Vec<u8>> {
+        self.first("SELECT inline FROM inodes WHERE id = ?", [node.id], |row| row.get(0))?
+            .ok_or_else(|| Error::damaged("an inode is missing"))
+    }
+
+    /// Reads a range that lies inside the content, checking each chunk against its hash.
+    pub fn read_content(&self, content: i64, range: Range<u64>) -> Result<Vec<u8>> {
+        let length = usize::try_from(range.end - range.start).unwrap_or(usize::MAX);
+        let mut bytes = Vec::new();
+        bytes
+            .try_reserve_exact(length)
+            .map_err(|_| Error::new("ENOMEM", "the file does not fit in memory"))?;
+        let mut extents = self.connection.prepare_cached(
+            "SELECT start, hash, data FROM extents JOIN chunks ON id = chunk
+             WHERE content = ?1 AND start >= (SELECT max(start) FROM extents WHERE content = ?1 AND start <= ?2)
+             ORDER BY start",
+        )?;
+        let mut rows = extents.query([content, signed(range.start)])?;
+        while bytes.len() < length {
+            let missing = || Error::damaged("part of a file is missing");
+            let row = rows.next()?.ok_or_else(missing)?;
+            let data = row.get_ref(2)?.as_blob().map_err(Error::damaged)?;
+            if blake3::hash(data) != row.get::<_, [u8; 32]>(1)? {
+                return Err(Error::damaged("part of a file does not match its hash"));
+            }
+            let wanted = (range.start + bytes.len() as u64)
+                .checked_sub(unsigned(row, 0)?)
+                .and_then(|skipped| data.get(usize::try_from(skipped).ok()?..))
+                .ok_or_else(missing)?;
+            bytes.extend_from_slice(&wanted[..wanted.len().min(length - bytes.len())]);
+        }
+        Ok(bytes)
+    }
+
+    pub fn pin(&mut self, content: i64) {
+        *self.pins.entry(content).or_default() += 1;
+    }
+
+    /// Frees the content of a file that is being replaced or removed, once no stream reads it.
+    pub fn release_content(&self, node: &Node) -> Result<()> {
+        match node.content {
+            Some(content) if self.pins.contains_key(&content) => self.set_linked(content, false),
+            Some(content) => self.delete_content(content),
+            None => Ok(()),
+        }
+    }
+
+    /// Deletes the contents that neither a file nor a stream uses. What fails is left for next time.
+    pub fn collect_garbage(&mut self) {
+        let outcome = self.atomically(|this| {
+            let unlinked = this.all("SELECT id FROM contents WHERE linked = 0", [], |row| row.get(0))?;
+            unlinked
+                .into_iter()
+                .filter(|id| !this.pins.contains_key(id))
+                .try_for_each(|id| this.delete_content(id))
+        });
+        if let Err(error) = outcome {
+            tracing::warn!(%error, "could not free unused file contents");
+        }
+    }
+
+    fn delete_content(&self, content: i64) -> Result<()> {
+        self.delete_extents(content, 0)?;
+        self.execute("DELETE FROM contents WHERE id = ?", [content]).map(drop)
+    }
+
+    fn delete_extents(&self, content: i64, from: u64) -> Result<()> {
+        let range = [content, signed(from)];
+        let chunks: Vec<i64> =
+            self.all("SELECT chunk FROM extents WHERE content = ? AND start >= ?", range, |row| row.get(0))?;
+        self.execute("DELETE FROM extents WHERE content = ? AND start >= ?", range)?;
+        for chunk in chunks {
+            self.execute(
+                "DELETE FROM chunks WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM extents WHERE chunk = ?1)",
+                [chunk],
+            )?;
+        }
+        Ok(())
+    }
+}

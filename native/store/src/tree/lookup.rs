@@ -1,0 +1,167 @@
+//! From a path to the entry it names.
+
+use super::node::{Kind, Node, ROOT_INODE, Stat};
+use crate::error::{Errno, Error, Result};
+use crate::path;
+use crate::transaction::Transaction;
+
+const MAX_HOPS: usize = 40;
+
+/// What a lookup does when it meets a symbolic link.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Links {
+    Follow,
+    /// Follows all but the last segment.
+    FollowParents,
+    /// Treats a link like a file.
+    Keep,
+    Refuse,
+    /// Refuses all but the last segment.
+    RefuseParents,
+}
+
+#[derive(Clone, Copy)]
+pub enum Found {
+    Root(Node),
+    Entry {
+        parent: i64,
+        node: Node,
+    },
+    /// The directory exists, and has no such name.
+    Vacant {
+        parent: i64,
+    },
+    /// The path exists only as far as `ancestor`. The rest starts at the byte `missing_from`.
+    NoParent {
+        ancestor: i64,
+        missing_from: usize,
+    },
+    /// Something that is not a directory is used as one.
+    Blocked,
+}
+
+/// Where a path leads.
+pub struct Place<'a> {
+    /// The normal path that the caller asked for, which errors quote.
+    pub path: &'a str,
+    /// Set when a link was followed.
+    redirected: Option<String>,
+    pub found: Found,
+}
+
+impl Place<'_> {
+    /// The path with every followed link replaced by its target.
+    pub fn real_path(&self) -> &str {
+        self.redirected.as_deref().unwrap_or(self.path)
+    }
+
+    pub fn name(&self) -> &str {
+        path::split(self.real_path()).1
+    }
+
+    pub fn existing(&self) -> Option<Node> {
+        match self.found {
+            Found::Root(node) | Found::Entry { node, .. } => Some(node),
+            _ => None,
+        }
+    }
+
+    pub fn node(&self) -> Result<Node> {
+        self.existing().ok_or_else(|| Errno::Missing.at(self.path))
+    }
+
+    pub fn file(&self) -> Result<Node> {
+        let node = self.node()?;
+        if node.kind == Kind::Directory { Err(Errno::IsDirectory.at(self.path)) } else { Ok(node) }
+    }
+
+    pub fn directory(&self) -> Result<Node> {
+        let node = self.node()?;
+        if node.kind == Kind::Directory { Ok(node) } else { Err(Errno::NotDirectory.at(self.path)) }
+    }
+
+    pub fn stat(&self) -> Result<Stat> {
+        Ok(self.node()?.stat(path::split(self.path).1))
+    }
+
+    /// The directory that a new entry at this place goes into.
+    pub fn vacancy(&self) -> Result<i64> {
+        match self.found {
+            Found::Vacant { parent } => Ok(parent),
+            Found::Root(_) | Found::Entry { .. } => Err(Errno::Exists.at(self.path)),
+            Found::NoParent { .. } => Err(Errno::Missing.at(self.path)),
+            Found::Blocked => Err(Errno::NotDirectory.at(self.path)),
+        }
+    }
+}
+
+enum Descent {
+    Done(Found),
+    Redirect(String),
+}
+
+impl Transaction<'_> {
+    /// Looks up a normal path.
+    pub fn locate<'p>(&self, path: &'p str, links: Links) -> Result<Place<'p>> {
+        let mut redirected: Option<String> = None;
+        for _ in 0..=MAX_HOPS {
+            match self
+                .descend(redirected.as_deref().unwrap_or(path), links)
+                .map_err(|error| error.at(path))?
+            {
+                Descent::Done(found) => return Ok(Place { path, redirected, found }),
+                Descent::Redirect(next) => redirected = Some(next),
+            }
+        }
+        Err(Error::new("ELOOP", "too many levels of symbolic links").at(path))
+    }
+
+    /// Goes down from `/` to the end of the path, or to the first link that is to be followed.
+    fn descend(&self, path: &str, links: Links) -> Result<Descent> {
+        if path == "/" {
+            return Ok(Descent::Done(Found::Root(self.root()?)));
+        }
+        let (mut parent, mut start) = (ROOT_INODE, 1);
+        loop {
+            let end = path[start..].find('/').map_or(path.len(), |length| start + length);
+            let is_last = end == path.len();
+            let Some(node) = self.child(parent, &path[start..end])? else {
+                let missing = Found::NoParent { ancestor: parent, missing_from: start };
+                return Ok(Descent::Done(if is_last { Found::Vacant { parent } } else { missing }));
+            };
+            match (node.kind, links, is_last) {
+                (Kind::Symlink, Links::Follow, _) | (Kind::Symlink, Links::FollowParents, false) => {
+                    return self.follow(&node, &path[..start], &path[end..]).map(Descent::Redirect);
+                }
+                (Kind::Symlink, Links::Refuse, _) | (Kind::Symlink, Links::RefuseParents, false) => {
+                    let reason = format!("'{}' is a symbolic link, which is not followed here", &path[..end]);
+                    return Err(Error::new("ERR_PATH_SYMLINK", reason));
+                }
+                (_, _, true) => return Ok(Descent::Done(Found::Entry { parent, node })),
+                (Kind::Directory, ..) => (parent, start) = (node.id, end + 1),
+                _ => return Ok(Descent::Done(Found::Blocked)),
+            }
+        }
+    }
+
+    fn follow(&self, link: &Node, directory: &str, rest: &str) -> Result<String> {
+        let target = self.target(link)?;
+        if target.is_empty() || target.contains('\0') {
+            return Err(Error::new("ENOENT", "a symbolic link has a target that cannot exist"));
+        }
+        let next = path::resolve(directory, &(target + rest));
+        path::check_length(&next)?;
+        Ok(next)
+    }
+
+    pub fn readlink(&self, place: &Place<'_>) -> Result<String> {
+        match place.node()? {
+            node if node.kind == Kind::Symlink => self.target(&node),
+            _ => Err(Error::new("EINVAL", "not a symbolic link").at(place.path)),
+        }
+    }
+
+    fn target(&self, link: &Node) -> Result<String> {
+        String::from_utf8(self.inline_bytes(link)?).map_err(Error::damaged)
+    }
+}
