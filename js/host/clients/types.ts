@@ -7,8 +7,31 @@ export interface GitIdentity {
 /** What the `git` option's factory returns. */
 export type GitClient = object;
 
-/** What `workspace.artifacts` is. */
-export type ArtifactsClient = object;
+/** The `artifacts` option. */
+export interface ArtifactsOptions {
+  binding: object;
+  /** Scopes the names of repositories. Defaults to the workspace's `sessionId`; `null` means no scope. */
+  sessionId?: string | null;
+}
 
-/** What the `assets` option holds or returns. */
-export type AssetsClient = object;
+/** What `workspace.artifacts` is. */
+export interface ArtifactsClient {
+  /** The scope of the names of repositories, if there is one. */
+  readonly sessionId: string | undefined;
+}
+
+/** How a file is published. */
+export interface ShareOptions {
+  /** Milliseconds until the URL stops working. */
+  expiresAfter: number;
+  prefix?: string;
+  contentType?: string;
+  filename?: string;
+  disposition?: "inline" | "attachment";
+}
+
+/** Publishes files of the workspace. */
+export interface AssetsClient {
+  /** Copies the file as it is now, and gives a URL that serves the copy. */
+  share(path: string, options: ShareOptions): Promise<string>;
+}

@@ -6,6 +6,8 @@ export interface EventFeed {
   next(): Promise<readonly BackendEvent[] | undefined>;
   /** Unsubscribes. A pending `next` must still settle. */
   cancel(): void;
+  /** Calls `listener` once the run has ended, even if the feed is unread or cancelled. Lets go of a `signal` early. */
+  whenEnded?(listener: () => void): void;
 }
 
 // A key and not a WeakMap, which the collector pays for on every run.

@@ -1,0 +1,19 @@
+/** Whether `value` is a `Uint8Array` or a `Buffer`, of any realm. */
+export function isBytes(value: unknown): value is Uint8Array {
+  return ArrayBuffer.isView(value) && (value as Uint8Array)[Symbol.toStringTag] === "Uint8Array";
+}
+
+/** Bytes as they are, or a string as UTF-8 in an array of this realm. */
+export function toBytes(content: string | Uint8Array): Uint8Array {
+  return typeof content === "string" ? new Uint8Array(new TextEncoder().encode(content).buffer) : content;
+}
+
+export function concatBytes(chunks: readonly Uint8Array[], length: number): Uint8Array {
+  const joined = new Uint8Array(length);
+  let offset = 0;
+  for (const chunk of chunks) {
+    joined.set(chunk, offset);
+    offset += chunk.length;
+  }
+  return joined;
+}
