@@ -1,0 +1,71 @@
+//! Finds a stack with room to parse a text on, and contains whatever unwinds from the attempt.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::thread;
+
+use super::Problem;
+
+const KIB: usize = 1024;
+const MIB: usize = 1024 * KIB;
+
+/// Every caller has this much free.
+const CALLER_STACK: usize = MIB;
+const IN_PLACE: Room = Room(160 * KIB);
+const ON_THREAD: Room = Room(32 * MIB);
+/// The stack is this many times the room, which covers error in the estimates of `bounds`.
+const MARGIN: usize = 3;
+/// The parser builds `a.b.c` and `a + b + c` in a loop, and a few of its helpers then recurse down
+/// them without reading a token, where the meter cannot see. This much covers one link.
+const UNMETERED_BYTES_PER_LINK: usize = 512;
+
+/// The bytes of stack that one pass over a module may use.
+#[derive(Clone, Copy)]
+pub struct Room(pub usize);
+
+impl Room {
+    fn stack_size(self, links: usize) -> usize {
+        links.saturating_mul(UNMETERED_BYTES_PER_LINK).saturating_add(self.0 * MARGIN)
+    }
+}
+
+/// Runs `work` here if it fits, and otherwise on a thread whose stack is freed when it ends.
+pub fn with_room<T: Send>(
+    text: &str,
+    work: impl Fn(Room) -> Result<T, Problem> + Sync,
+) -> Result<T, Problem> {
+    // No link of a chain can be written in letters and digits alone.
+    let links = text.bytes().filter(|byte| !byte.is_ascii_alphanumeric()).count();
+    if IN_PLACE.stack_size(links) <= CALLER_STACK {
+        match contain(|| work(IN_PLACE)) {
+            Err(Problem::TooDeep) => {}
+            outcome => return outcome,
+        }
+    }
+    thread::scope(|scope| {
+        let builder = thread::Builder::new().name("workcell-parse".to_owned());
+        let parser = builder
+            .stack_size(ON_THREAD.stack_size(links))
+            .spawn_scoped(scope, || contain(|| work(ON_THREAD)))
+            .map_err(|error| Problem::Internal(format!("no thread could be started: {error}")))?;
+        parser.join().unwrap_or_else(|_| Err(Problem::Internal("the parser's thread failed".to_owned())))
+    })
+}
+
+/// Leaves oxc from inside a callback that cannot return an error. No panic hook runs.
+pub fn abandon(problem: Problem) -> ! {
+    panic::resume_unwind(Box::new(problem))
+}
+
+/// Turns `abandon`, and any panic in oxc, into an error. All that `work` built is dropped with it.
+pub fn contain<T>(work: impl FnOnce() -> Result<T, Problem>) -> Result<T, Problem> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        Err(match payload.downcast::<Problem>() {
+            Ok(problem) => *problem,
+            Err(payload) => {
+                let text = payload.downcast_ref::<String>().map(String::as_str);
+                let cause = text.or_else(|| payload.downcast_ref::<&str>().copied());
+                Problem::Internal(cause.unwrap_or("the parser panicked").to_owned())
+            }
+        })
+    })
+}

@@ -1,0 +1,109 @@
+//! The first walk over a tree: it bounds the later ones, finds `import()`, and refuses syntax that
+//! oxc reads but V8 cannot run.
+
+use std::cell::Cell;
+
+use oxc::ast::AstKind;
+use oxc::ast::ast::{Expression, ImportOrExportKind, Program, TSModuleReference, WithClauseKeyword};
+use oxc::ast_visit::Visit;
+use oxc::span::GetSpan;
+use oxc::syntax::scope::{ScopeFlags, ScopeId};
+
+use super::bounds::Bounds;
+use super::expansion::Expansion;
+use super::stack::Room;
+use super::{Mistake, regex};
+
+#[derive(Default)]
+pub struct Survey<'a> {
+    pub literal_imports: Vec<&'a str>,
+    pub computed_import: Option<usize>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn of(program: &Program<'a>, room: Room) -> Result<Self, Mistake> {
+        let text = program.source_text;
+        let mut surveyor = Surveyor {
+            survey: Self::default(),
+            bounds: Bounds::new(text, room),
+            expansion: program.source_type.is_typescript().then(|| Expansion::new(text)),
+            mistake: None,
+        };
+        surveyor.visit_program(program);
+        surveyor.mistake.map_or(Ok(surveyor.survey), Err)
+    }
+}
+
+struct Surveyor<'a> {
+    survey: Survey<'a>,
+    bounds: Bounds,
+    expansion: Option<Expansion<'a>>,
+    mistake: Option<Mistake>,
+}
+
+impl<'a> Visit<'a> for Surveyor<'a> {
+    fn enter_node(&mut self, node: AstKind<'a>) {
+        self.bounds.enter(node);
+        if let Some(expansion) = &mut self.expansion {
+            expansion.enter(node);
+        }
+        if let AstKind::ImportExpression(import) = node {
+            match import.source.without_parentheses() {
+                Expression::StringLiteral(specifier) => {
+                    self.survey.literal_imports.push(specifier.value.as_str())
+                }
+                _ => drop(self.survey.computed_import.get_or_insert(import.span.start as usize)),
+            }
+        }
+        if self.mistake.is_none() {
+            self.mistake = match node {
+                AstKind::RegExpLiteral(literal) => regex::check(literal, &self.bounds),
+                _ => unsupported(node),
+            };
+        }
+    }
+
+    fn leave_node(&mut self, node: AstKind<'a>) {
+        self.bounds.leave(node);
+        if let Some(expansion) = &mut self.expansion {
+            expansion.leave(node);
+        }
+    }
+
+    fn enter_scope(&mut self, _: ScopeFlags, _: &Cell<Option<ScopeId>>) {
+        self.bounds.scopes_open += 1;
+    }
+
+    fn leave_scope(&mut self) {
+        self.bounds.scopes_open -= 1;
+    }
+}
+
+fn unsupported(node: AstKind) -> Option<Mistake> {
+    const PHASE: (&str, &str) =
+        ("`import source` and `import defer` are", "Use a plain `import` or `import()`.");
+    let (subject, help) = match node {
+        AstKind::Decorator(_) => {
+            ("Decorators are", "Call the function yourself: `const Wrapped = wrap(class {})`.")
+        }
+        AstKind::AccessorProperty(_) => {
+            ("`accessor` fields are", "Use a plain field, or a getter and a setter.")
+        }
+        AstKind::ImportDeclaration(import) if import.phase.is_some() => PHASE,
+        AstKind::ImportExpression(import) if import.phase.is_some() => PHASE,
+        AstKind::WithClause(clause) if clause.keyword == WithClauseKeyword::Assert => {
+            ("Import assertions are", "Write `with { type: \"json\" }`, or leave the clause out.")
+        }
+        AstKind::TSExportAssignment(_) => {
+            ("`export =` is", "This is an ES module: write `export default value`.")
+        }
+        AstKind::TSImportEqualsDeclaration(import)
+            if import.import_kind == ImportOrExportKind::Value
+                && matches!(import.module_reference, TSModuleReference::ExternalModuleReference(_)) =>
+        {
+            ("`import name = require()` is", "This is an ES module: write `import name from \"module\"`.")
+        }
+        _ => return None,
+    };
+    Some(Mistake::new(node.span().start as usize, format!("{subject} not supported")).with_help(help))
+}
