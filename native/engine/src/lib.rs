@@ -1,1 +1,43 @@
-//! The bridge to the V8 inside Node, and its safe wrapper.
+//! The bridge to the V8 inside Node, and its safe wrapper. No other crate sees V8.
+
+#![expect(unsafe_code, reason = "this crate is the boundary with C++")]
+
+mod bridge;
+mod callbacks;
+mod code_cache;
+mod convert;
+mod isolate;
+mod meter;
+
+use std::sync::Arc;
+
+use workcell_protocol::{Args, Fault, Script, Value};
+
+pub use isolate::{Isolate, Remote, THREAD_STACK_BYTES, at_node_exit, attach_to_node, collect_garbage};
+pub use meter::{Charge, Meter};
+
+/// The unit that every isolate starts with. It returns the hooks that [`Isolate::call`] names.
+pub const BOOTSTRAP_UNIT: &str = "core";
+
+/// What an isolate asks of the code that runs it. All calls come on the isolate's thread, and may nest.
+pub trait Embedder {
+    /// A synchronous operation, called by workcell's guest code.
+    fn op(&self, name: &str, args: Args) -> Result<Value, Fault>;
+
+    /// The ASCII text of a unit of workcell's guest code.
+    fn unit(&self, name: &str) -> Option<&'static str>;
+
+    fn script(&self, module: &str) -> Option<Arc<Script>>;
+
+    /// The name of the module that a static import means.
+    fn resolve(&self, referrer: &str, specifier: &str) -> Option<String>;
+
+    /// Answers [`Remote::interrupt`]. `frames` gives the stack of the interrupted code.
+    fn interrupted(&self, frames: &dyn Fn() -> String);
+
+    /// The isolate has passed its ceiling, and is being terminated.
+    fn out_of_memory(&self);
+
+    /// V8 cannot go on. Once this returns the thread sleeps for good, and the isolate is never freed.
+    fn fatal(&self, message: &str, out_of_memory: bool);
+}

@@ -1,0 +1,130 @@
+//! The bridge to V8, in the order of `v8/bridge.h`.
+
+#![expect(clippy::missing_safety_doc, reason = "one rule covers every unsafe function, stated above them")]
+
+use crate::callbacks::{Allowance, Callbacks, Source};
+
+pub(crate) use ffi::*;
+
+#[cxx::bridge(namespace = "workcell")]
+mod ffi {
+    /// A V8 handle, valid until the call from or into V8 in which it was made returns.
+    /// It is empty when making it threw.
+    #[derive(Clone, Copy, Default)]
+    struct Local {
+        slot: usize,
+    }
+
+    enum Kind {
+        Undefined,
+        Null,
+        True,
+        False,
+        Number,
+        Text,
+        Bytes,
+        List,
+        Other,
+    }
+
+    struct IsolateOptions {
+        old_bytes: usize,
+        young_bytes: usize,
+        stack_bytes: usize,
+        /// Has Node make the isolate. That is slower, and ignores the two heap sizes.
+        node_snapshot: bool,
+    }
+
+    #[derive(Clone, Copy)]
+    struct HeapUsage {
+        used: usize,
+        /// Large objects that no collection has seen yet.
+        new_large_objects: usize,
+    }
+
+    // Called on the isolate's thread.
+    extern "Rust" {
+        type Callbacks;
+        fn on_op(self: &Callbacks, args: &[Local]) -> Local;
+        fn hook_arguments(self: &Callbacks, converted: &mut Vec<Local>) -> bool;
+        fn source(self: &Callbacks, name: &str, is_unit: bool) -> Box<Source>;
+        fn keep_cache(self: &Callbacks, name: &str, is_unit: bool, cache: &[u8]);
+        fn resolve(self: &Callbacks, referrer: &str, specifier: &str) -> String;
+        fn on_interrupt(self: &Callbacks);
+        fn before_collection(self: &Callbacks);
+        fn after_collection(self: &Callbacks, was_full: bool);
+        fn on_heap_limit(self: &Callbacks, limit: usize, initial: usize) -> usize;
+        /// Does not return.
+        fn on_fatal(self: &Callbacks, message: String, out_of_memory: bool);
+
+        type Source;
+        fn code(self: &Source) -> &str;
+        fn cache(self: &Source) -> &[u8];
+        fn is_cacheable(self: &Source) -> bool;
+        fn is_eager(self: &Source) -> bool;
+    }
+
+    // Called on any thread, also after the isolate is gone.
+    extern "Rust" {
+        type Allowance;
+        fn take(self: &Allowance, bytes: usize) -> bool;
+        fn give_back(self: &Allowance, bytes: usize);
+        fn wake(self: &Allowance);
+    }
+
+    unsafe extern "C++" {
+        include!("workcell-engine/v8/bridge.h");
+
+        type Remote;
+        /// Has `on_interrupt` called the next time that running JavaScript can be interrupted.
+        fn interrupt(self: &Remote);
+        fn terminate(self: &Remote);
+
+        type Isolate;
+
+        /// Finds Node's V8 platform. Works only on a thread that is running Node's JavaScript.
+        fn attach_to_node() -> bool;
+        /// Calls back when the calling thread's Node ends, whether by itself or by `process.exit`.
+        fn at_node_exit(callback: fn());
+        /// Needs `attach_to_node` to have succeeded, and this thread to have no isolate.
+        unsafe fn new_isolate(
+            callbacks: Box<Callbacks>,
+            allowance: Box<Allowance>,
+            options: IsolateOptions,
+        ) -> UniquePtr<Isolate>;
+
+        // The rest act on this thread's isolate, so it must have one. A `Local` must be valid and not empty.
+        unsafe fn remote() -> SharedPtr<Remote>;
+        unsafe fn bootstrap(unit: &str) -> bool;
+        unsafe fn allow_eval();
+        unsafe fn call_hook(name: &str);
+        unsafe fn run_microtasks();
+        /// Gives the seconds until the next task is due.
+        unsafe fn run_platform_tasks() -> f64;
+        unsafe fn has_unhandled_rejection() -> bool;
+        unsafe fn current_stack() -> String;
+        unsafe fn heap_usage() -> HeapUsage;
+        unsafe fn collect_garbage();
+        unsafe fn publish_code_caches();
+
+        // These also need a handle scope, which every callback from V8 has, and a value of the right kind.
+        unsafe fn kind_of(value: Local) -> Kind;
+        unsafe fn number_of(value: Local) -> f64;
+        unsafe fn length_of(value: Local) -> usize;
+        unsafe fn text_of(value: Local) -> String;
+        unsafe fn copy_bytes(value: Local, target: &mut [u8]) -> usize;
+        unsafe fn item_of(list: Local, index: u32) -> Local;
+        unsafe fn new_constant(kind: Kind) -> Local;
+        unsafe fn new_number(number: f64) -> Local;
+        unsafe fn new_text(text: &str) -> Local;
+        unsafe fn new_bytes(bytes: &[u8]) -> Local;
+        unsafe fn new_list(items: &[Local]) -> Local;
+        unsafe fn parse_json(text: &str) -> Local;
+        unsafe fn throw_fault(fields: Local);
+    }
+}
+
+// SAFETY: `Remote` locks around its pointer to the isolate, and calls only what V8 allows from any thread.
+unsafe impl Send for Remote {}
+// SAFETY: as above.
+unsafe impl Sync for Remote {}

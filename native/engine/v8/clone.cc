@@ -1,0 +1,119 @@
+// Structured clone, in V8's own format. A `codec` object in the guest runtime handles what V8 leaves to us.
+#include <cstdlib>
+#include <utility>
+
+#include "workcell-engine/v8/platform.h"
+
+namespace workcell {
+namespace {
+
+v8::MaybeLocal<v8::Value> ask(v8::Local<v8::Object> codec, const char* method, v8::Local<v8::Value> argument) {
+  v8::Isolate::AllowJavascriptExecutionScope allow(realm->isolate);
+  v8::Local<v8::Value> function;
+  if (!codec->Get(context(), name_of(method)).ToLocal(&function)) return {};
+  if (function->IsFunction()) return function.As<v8::Function>()->Call(context(), codec, 1, &argument);
+  throw_type_error("The codec lacks a method");
+  return {};
+}
+
+class Writer final : public v8::ValueSerializer::Delegate {
+ public:
+  explicit Writer(v8::Local<v8::Object> codec) : codec_(codec), serializer_(realm->isolate, this) {}
+
+  v8::MaybeLocal<v8::Value> write(v8::Local<v8::Value> value) {
+    serializer_.WriteHeader();
+    if (!serializer_.WriteValue(context(), value).FromMaybe(false)) return {};
+    auto [data, length] = serializer_.Release();
+    Local bytes = new_bytes({data, length});
+    FreeBufferMemory(data);
+    return from_rust(bytes);
+  }
+
+  void ThrowDataCloneError(v8::Local<v8::String> message) override {
+    v8::Local<v8::Value> error;
+    if (ask(codec_, "refusal", message).ToLocal(&error)) realm->isolate->ThrowException(error);
+  }
+
+  v8::Maybe<bool> WriteHostObject(v8::Isolate*, v8::Local<v8::Object> object) override {
+    v8::Local<v8::Value> packed;
+    if (!ask(codec_, "pack", object).ToLocal(&packed)) return v8::Nothing<bool>();
+    return serializer_.WriteValue(context(), packed);
+  }
+
+  v8::Maybe<uint32_t> GetSharedArrayBufferId(v8::Isolate*, v8::Local<v8::SharedArrayBuffer> buffer) override {
+    v8::Local<v8::Value> id;
+    if (!ask(codec_, "share", buffer).ToLocal(&id)) return v8::Nothing<uint32_t>();
+    return id->Uint32Value(context());
+  }
+
+  // One string met many times is written each time, so the output can be far larger than the heap.
+  void* ReallocateBufferMemory(void* old, size_t size, size_t* actual) override {
+    const Allowance& allowance = realm->allocator->allowance();
+    if (!allowance.take(size - charged_)) return nullptr;
+    charged_ = *actual = size;
+    return std::realloc(old, size);
+  }
+
+  void FreeBufferMemory(void* buffer) override {
+    std::free(buffer);
+    realm->allocator->allowance().give_back(std::exchange(charged_, 0));
+  }
+
+ private:
+  v8::Local<v8::Object> codec_;
+  size_t charged_ = 0;
+  v8::ValueSerializer serializer_;
+};
+
+class Reader final : public v8::ValueDeserializer::Delegate {
+ public:
+  Reader(v8::Local<v8::Object> codec, const uint8_t* data, size_t length)
+      : codec_(codec), deserializer_(realm->isolate, data, length, this) {}
+
+  v8::MaybeLocal<v8::Value> read() {
+    if (!deserializer_.ReadHeader(context()).FromMaybe(false)) return {};
+    return deserializer_.ReadValue(context());
+  }
+
+  v8::MaybeLocal<v8::Object> ReadHostObject(v8::Isolate*) override {
+    v8::Local<v8::Value> packed, object;
+    if (!deserializer_.ReadValue(context()).ToLocal(&packed)) return {};
+    if (!ask(codec_, "unpack", packed).ToLocal(&object) || !object->IsObject()) return {};
+    return object.As<v8::Object>();
+  }
+
+  v8::MaybeLocal<v8::SharedArrayBuffer> GetSharedArrayBufferFromId(v8::Isolate* isolate, uint32_t id) override {
+    v8::Local<v8::Value> buffer;
+    if (!ask(codec_, "shared", v8::Integer::NewFromUnsigned(isolate, id)).ToLocal(&buffer)) return {};
+    if (!buffer->IsSharedArrayBuffer()) return {};
+    return buffer.As<v8::SharedArrayBuffer>();
+  }
+
+ private:
+  v8::Local<v8::Object> codec_;
+  v8::ValueDeserializer deserializer_;
+};
+
+}  // namespace
+
+void serialize(const Arguments& args) {
+  if (args[1]->IsObject()) answer(args, Writer(args[1].As<v8::Object>()).write(args[0]));
+}
+
+void deserialize(const Arguments& args) {
+  if (!args[0]->IsUint8Array() || !args[1]->IsObject()) return;
+  v8::Local<v8::Uint8Array> bytes = args[0].As<v8::Uint8Array>();
+  // Held, so that the memory stays even if the codec detaches the buffer.
+  std::shared_ptr<v8::BackingStore> store = bytes->Buffer()->GetBackingStore();
+  const uint8_t* data = static_cast<const uint8_t*>(store->Data()) + bytes->ByteOffset();
+  answer(args, Reader(args[1].As<v8::Object>(), data, bytes->ByteLength()).read());
+}
+
+// V8 hands an object to the codec only if it has an internal field.
+void host_object_class(const Arguments& args) {
+  v8::Local<v8::FunctionTemplate> base = v8::FunctionTemplate::New(realm->isolate);
+  base->InstanceTemplate()->SetInternalFieldCount(1);
+  answer(args, base->GetFunction(context()));
+}
+
+}  // namespace workcell

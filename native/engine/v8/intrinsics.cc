@@ -1,0 +1,142 @@
+// The few things that only V8 can tell or do for workcell's guest code.
+#include "workcell-engine/v8/realm.h"
+
+namespace workcell {
+namespace {
+
+void answer_pair(const Arguments& args, v8::Local<v8::Value> first, v8::Local<v8::Value> second) {
+  v8::Local<v8::Value> pair[] = {first, second};
+  args.GetReturnValue().Set(v8::Array::New(realm->isolate, pair, 2));
+}
+
+void take_rejections(const Arguments& args) {
+  has_unhandled_rejection();
+  std::vector<v8::Local<v8::Value>> promises;
+  for (auto& promise : realm->handles->rejected) promises.push_back(promise.Get(realm->isolate));
+  realm->handles->rejected.clear();
+  args.GetReturnValue().Set(v8::Array::New(realm->isolate, promises.data(), promises.size()));
+}
+
+void promise_details(const Arguments& args) {
+  if (!args[0]->IsPromise()) return;
+  v8::Local<v8::Promise> promise = args[0].As<v8::Promise>();
+  v8::Local<v8::Value> result = v8::Undefined(realm->isolate);
+  if (promise->State() != v8::Promise::kPending) result = promise->Result();
+  answer_pair(args, v8::Integer::New(realm->isolate, promise->State()), result);
+}
+
+void proxy_details(const Arguments& args) {
+  if (args[0]->IsProxy()) answer_pair(args, args[0].As<v8::Proxy>()->GetTarget(), args[0].As<v8::Proxy>()->GetHandler());
+}
+
+void preview_entries(const Arguments& args) {
+  bool are_pairs = false;
+  v8::Local<v8::Array> entries;
+  if (!args[0]->IsObject() || !args[0].As<v8::Object>()->PreviewEntries(&are_pairs).ToLocal(&entries)) return;
+  answer_pair(args, entries, v8::Boolean::New(realm->isolate, are_pairs));
+}
+
+void constructor_name(const Arguments& args) {
+  if (args[0]->IsObject()) args.GetReturnValue().Set(args[0].As<v8::Object>()->GetConstructorName());
+}
+
+void own_non_index_keys(const Arguments& args) {
+  if (!args[0]->IsObject()) return;
+  auto filter = args[1]->IsTrue() ? v8::ONLY_ENUMERABLE : v8::ALL_PROPERTIES;
+  answer(args, args[0].As<v8::Object>()->GetPropertyNames(context(), v8::KeyCollectionMode::kOwnOnly, filter,
+                                                          v8::IndexFilter::kSkipIndices));
+}
+
+void brand_of(const Arguments& args) {
+#define WORKCELL_BRAND(Brand) \
+  if (args[0]->Is##Brand()) return args.GetReturnValue().Set(name_of(#Brand));
+  WORKCELL_BRAND(Proxy)
+  WORKCELL_BRAND(TypedArray)
+  WORKCELL_BRAND(DataView)
+  WORKCELL_BRAND(ArrayBuffer)
+  WORKCELL_BRAND(SharedArrayBuffer)
+  WORKCELL_BRAND(NativeError)
+  WORKCELL_BRAND(Promise)
+  WORKCELL_BRAND(Date)
+  WORKCELL_BRAND(RegExp)
+  WORKCELL_BRAND(Map)
+  WORKCELL_BRAND(Set)
+  WORKCELL_BRAND(WeakMap)
+  WORKCELL_BRAND(WeakSet)
+  WORKCELL_BRAND(MapIterator)
+  WORKCELL_BRAND(SetIterator)
+  WORKCELL_BRAND(GeneratorObject)
+  WORKCELL_BRAND(ArgumentsObject)
+  WORKCELL_BRAND(ModuleNamespaceObject)
+  WORKCELL_BRAND(BooleanObject)
+  WORKCELL_BRAND(NumberObject)
+  WORKCELL_BRAND(StringObject)
+  WORKCELL_BRAND(SymbolObject)
+  WORKCELL_BRAND(BigIntObject)
+#undef WORKCELL_BRAND
+}
+
+void is_async_function(const Arguments& args) { args.GetReturnValue().Set(args[0]->IsAsyncFunction()); }
+
+void is_generator_function(const Arguments& args) { args.GetReturnValue().Set(args[0]->IsGeneratorFunction()); }
+
+void get_continuation(const Arguments& args) {
+#if V8_MAJOR_VERSION >= 14
+  args.GetReturnValue().Set(realm->isolate->GetContinuationPreservedEmbedderDataV2().As<v8::Value>());
+#elif V8_MAJOR_VERSION >= 12
+  args.GetReturnValue().Set(realm->isolate->GetContinuationPreservedEmbedderData());
+#else
+  args.GetReturnValue().Set(context()->GetContinuationPreservedEmbedderData());
+#endif
+}
+
+void set_continuation(const Arguments& args) {
+#if V8_MAJOR_VERSION >= 14
+  realm->isolate->SetContinuationPreservedEmbedderDataV2(args[0]);
+#elif V8_MAJOR_VERSION >= 12
+  realm->isolate->SetContinuationPreservedEmbedderData(args[0]);
+#else
+  context()->SetContinuationPreservedEmbedderData(args[0]);
+#endif
+}
+
+void detach(const Arguments& args) {
+  bool possible = args[0]->IsArrayBuffer() && args[0].As<v8::ArrayBuffer>()->IsDetachable() &&
+                  !args[0].As<v8::ArrayBuffer>()->WasDetached();
+  args.GetReturnValue().Set(possible && args[0].As<v8::ArrayBuffer>()->Detach({}).FromMaybe(false));
+}
+
+constexpr std::pair<std::string_view, v8::FunctionCallback> kIntrinsics[] = {
+    {"loadUnit", load_unit},
+    {"compileModule", compile_module},
+    {"defineModule", define_module},
+    {"evaluateModule", evaluate_module},
+    {"moduleNamespace", module_namespace},
+    {"takeRejections", take_rejections},
+    {"promiseDetails", promise_details},
+    {"proxyDetails", proxy_details},
+    {"previewEntries", preview_entries},
+    {"constructorName", constructor_name},
+    {"ownNonIndexKeys", own_non_index_keys},
+    {"brandOf", brand_of},
+    {"isAsyncFunction", is_async_function},
+    {"isGeneratorFunction", is_generator_function},
+    {"getContinuation", get_continuation},
+    {"setContinuation", set_continuation},
+    {"detach", detach},
+    {"serialize", serialize},
+    {"deserialize", deserialize},
+    {"hostObjectClass", host_object_class},
+};
+
+}  // namespace
+
+void find_intrinsic(const Arguments& args) {
+  std::string wanted = string_of(args[0]);
+  for (const auto& [name, callback] : kIntrinsics) {
+    if (name == wanted) return answer(args, new_function(callback));
+  }
+  throw_type_error("No such intrinsic");
+}
+
+}  // namespace workcell

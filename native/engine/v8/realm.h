@@ -1,0 +1,100 @@
+// The state of one isolate, shared by the bridge's source files.
+#pragma once
+
+#include <node.h>
+#include <v8.h>
+
+#include <bit>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "workcell-engine/src/bridge.rs.h"
+
+namespace workcell {
+
+class Allocator;
+class Handle;
+class Tasks;
+
+using Arguments = v8::FunctionCallbackInfo<v8::Value>;
+
+struct Realm {
+  explicit Realm(rust::Box<Callbacks> callbacks) : callbacks(std::move(callbacks)) {}
+
+  rust::Box<Callbacks> callbacks;
+  std::shared_ptr<Allocator> allocator;
+  std::shared_ptr<Handle> handle;
+  std::shared_ptr<Tasks> tasks;
+  v8::Isolate* isolate = nullptr;
+
+  // These must be gone before the isolate is.
+  struct Handles {
+    v8::Global<v8::Context> context;
+    v8::Global<v8::Object> hooks;
+    std::unordered_map<std::string, v8::Global<v8::Module>> modules;
+    std::unordered_multimap<int, std::string> module_names_by_hash;
+    std::vector<v8::Global<v8::Promise>> rejected;
+    size_t rejected_sweep_at = 64;
+    // What was compiled without a code cache, by name.
+    std::vector<std::pair<std::string, v8::Global<v8::UnboundScript>>> uncached_units;
+    std::vector<std::pair<std::string, v8::Global<v8::UnboundModuleScript>>> uncached_modules;
+  };
+  std::unique_ptr<Handles> handles = std::make_unique<Handles>();
+};
+
+// A thread has at most one isolate, which stays entered for all its life.
+inline thread_local Realm* realm = nullptr;
+
+inline v8::Local<v8::Context> context() { return realm->handles->context.Get(realm->isolate); }
+
+static_assert(sizeof(v8::Local<v8::Value>) == sizeof(Local));
+
+inline Local to_rust(v8::MaybeLocal<v8::Value> value) {
+  return std::bit_cast<Local>(value.FromMaybe(v8::Local<v8::Value>()));
+}
+
+inline v8::Local<v8::Value> from_rust(Local value) { return std::bit_cast<v8::Local<v8::Value>>(value); }
+
+// For names, which are far below V8's limit on the length of a string.
+inline v8::Local<v8::String> name_of(rust::Str name) {
+  return v8::String::NewFromUtf8(realm->isolate, name.data(), v8::NewStringType::kInternalized,
+                                 static_cast<int>(name.size()))
+      .FromMaybe(v8::String::Empty(realm->isolate));
+}
+
+inline std::string string_of(v8::Local<v8::Value> value) { return std::string(text_of(to_rust(value))); }
+
+inline v8::MaybeLocal<v8::Function> new_function(v8::FunctionCallback callback) {
+  return v8::Function::New(context(), callback, {}, 0, v8::ConstructorBehavior::kThrow);
+}
+
+inline void throw_type_error(const char* message) {
+  realm->isolate->ThrowException(v8::Exception::TypeError(name_of(message)));
+}
+
+template <typename T>
+void answer(const Arguments& args, v8::MaybeLocal<T> value) {
+  if (!value.IsEmpty()) args.GetReturnValue().Set(value.ToLocalChecked());
+}
+
+// Calls one of the functions that the bootstrap returned.
+v8::MaybeLocal<v8::Value> invoke(rust::Str hook, std::vector<v8::Local<v8::Value>> args);
+
+// The value of a unit's script, which is a function that makes its exports.
+v8::MaybeLocal<v8::Value> evaluate_unit(v8::Local<v8::String> name);
+
+void initialize_import_meta(v8::Local<v8::Context>, v8::Local<v8::Module> module, v8::Local<v8::Object> meta);
+
+// The functions that `js/guest/core/engine.ts` declares. Each is made when it is first asked for.
+void find_intrinsic(const Arguments& args);
+void load_unit(const Arguments& args);
+void compile_module(const Arguments& args);
+void define_module(const Arguments& args);
+void evaluate_module(const Arguments& args);
+void module_namespace(const Arguments& args);
+void serialize(const Arguments& args);
+void deserialize(const Arguments& args);
+void host_object_class(const Arguments& args);
+
+}  // namespace workcell

@@ -1,0 +1,103 @@
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Fault, Module, Value};
+
+/// Names one isolate among those of a run.
+pub type AgentId = u32;
+
+/// The isolate that runs the entry module.
+pub const TOP_AGENT: AgentId = 0;
+
+/// Chosen by the agent, to match a reply to its request.
+pub type RequestId = u32;
+
+/// The way from a run's agents to the gate.
+pub trait GateLink: Send + Sync {
+    fn send(&self, from: AgentId, message: ToGate);
+}
+
+/// The way from the gate to a run's agents. It never blocks.
+pub trait RunLink: Send + Sync {
+    fn send(&self, to: AgentId, message: ToAgent);
+}
+
+/// Everything that an agent needs in order to start.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Launch {
+    /// The entry comes first.
+    pub modules: Vec<Module>,
+    /// JSON text.
+    pub input: String,
+    /// JSON text of a record of strings, if one was handed over.
+    pub env: Option<String>,
+    pub stdin: Vec<u8>,
+    pub cwd: String,
+    pub allow_eval: bool,
+    pub node_modules: bool,
+    /// Absent when the run's timeout would come first.
+    pub cpu_budget: Option<Duration>,
+    /// These three only spare the agent useless work. The gate enforces them.
+    pub max_result_bytes: u64,
+    pub max_call_bytes: u64,
+    pub max_stdio_bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Stream {
+    Stdout,
+    Stderr,
+}
+
+/// A function of `node:fs` or of a host module.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Callee {
+    pub module: String,
+    pub function: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum ToGate {
+    Output(Stream, Vec<u8>),
+    /// The entry's graph has been evaluated, so I/O may begin.
+    Loaded,
+    /// A host call. The arguments of a host module's function are one JSON array, as text.
+    Call {
+        id: RequestId,
+        callee: Callee,
+        args: Vec<Value>,
+    },
+    /// Something that is not a host call, and has its own rules.
+    Request {
+        id: RequestId,
+        service: String,
+        args: Vec<Value>,
+    },
+    /// The agent's last message.
+    Ended(Outcome, Usage),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum ToAgent {
+    Reply(RequestId, Result<Value, Fault>),
+    /// Modules that an `import()` needs. They come before its reply.
+    Modules(Vec<Module>),
+    Stop,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Outcome {
+    /// The JSON text of the value.
+    Returned(String),
+    Failed(Fault),
+    Exited(i32),
+    /// The gate asked for it. These are the guest's frames at that moment, if it was running.
+    Stopped(Option<String>),
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Usage {
+    pub cpu: Duration,
+    pub peak_memory_bytes: u64,
+}
