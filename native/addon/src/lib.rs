@@ -1,1 +1,3 @@
 //! The napi classes: conversion between Node and the other crates.
+
+mod workspace;
