@@ -1,4 +1,5 @@
 import type { ArtifactsClient, AssetsClient, GitClient } from "../clients/types.js";
+import type { WorkspaceFs } from "../fs/types.js";
 
 /** Plain JSON data: what `input` and a run's value are made of. */
 export type JsonValue = null | boolean | number | string | JsonValue[] | { [key: string]: JsonValue };
@@ -34,6 +35,14 @@ export interface OutputLimits {
   maxLines?: number;
   /** @default 65536 */
   maxBytes?: number;
+}
+
+/** The `output` option of a workspace. */
+export interface WorkspaceOutputOptions extends OutputLimits {
+  /** The directory in the tree where long streams are saved whole. @default "/.computer/output" */
+  dir?: string;
+  /** How many of those files stay. @default 50 */
+  keep?: number;
 }
 
 /** A stream that was over its limits: how big it was, and where all of it went. */
@@ -289,6 +298,8 @@ export interface CommandHandle {
 
 /** What a command backend's `connect` receives. */
 export interface CommandHost {
+  /** The file tree. Calls through it make no spans. */
+  fs: WorkspaceFs;
   /** Without the `git` option, every method rejects. */
   git: GitClient;
   artifacts: ArtifactsClient;

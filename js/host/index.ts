@@ -1,0 +1,30 @@
+export type {
+  ArtifactsClient,
+  ArtifactsOptions,
+  AssetsClient,
+  GitClient,
+  GitIdentity,
+  ShareOptions,
+} from "./clients/types.js";
+export type * from "./fs/types.js";
+export type { BundleFile, BundleFilter } from "./mounts/bundle-entries.js";
+export { type BucketBinding, R2Bucket, type R2BucketOptions } from "./mounts/r2-bucket.js";
+export type * from "./mounts/types.js";
+export {
+  type BundleFiles,
+  type BundleSource,
+  WorkerBundle,
+  type WorkerBundleOptions,
+} from "./mounts/worker-bundle.js";
+export {
+  noopObserver,
+  type SpanAttributes,
+  type SpanValue,
+  type WorkspaceObserver,
+  type WorkspaceSpan,
+} from "./observer.js";
+export { WORKSPACE_ROOT } from "./root.js";
+export type * from "./runtime/types.js";
+export { type ShellValue, sh, shellQuote } from "./shell.js";
+export { Workspace } from "./workspace.js";
+export type { GitClientFactory, WorkspaceOptions } from "./workspace-options.js";
