@@ -20,18 +20,21 @@ pub struct Bounds {
     stack_left: usize,
     lookups_left: usize,
     nodes_open: usize,
+    /// A private name is compared with each member of the classes around it.
+    class_members: usize,
     pub scopes_open: usize,
 }
 
 impl Bounds {
     pub fn new(text: &str, room: Room) -> Self {
         let lookups_left = text.len().saturating_mul(LOOKUPS_PER_BYTE).saturating_add(SPARE_LOOKUPS);
-        Self { stack_left: room.0, lookups_left, nodes_open: 0, scopes_open: 0 }
+        Self { stack_left: room.0, lookups_left, nodes_open: 0, class_members: 0, scopes_open: 0 }
     }
 
     pub fn enter(&mut self, node: AstKind) {
         spend(&mut self.stack_left, frame_size(node));
         self.nodes_open += 1;
+        self.class_members += member_count(node);
         let lookups = match node {
             AstKind::IdentifierReference(name) if name.name != "arguments" => self.scopes_open,
             AstKind::BindingIdentifier(_) => self.scopes_open * LOOKUPS_PER_BINDING,
@@ -40,9 +43,9 @@ impl Bounds {
             | AstKind::BreakStatement(_)
             | AstKind::ContinueStatement(_)
             | AstKind::LabeledStatement(_)
-            | AstKind::PrivateIdentifier(_)
             | AstKind::Super(_)
             | AstKind::YieldExpression(_) => self.nodes_open,
+            AstKind::PrivateIdentifier(_) => self.nodes_open + self.class_members,
             _ => 0,
         };
         spend(&mut self.lookups_left, lookups);
@@ -51,6 +54,7 @@ impl Bounds {
     pub fn leave(&mut self, node: AstKind) {
         self.stack_left += frame_size(node);
         self.nodes_open -= 1;
+        self.class_members -= member_count(node);
     }
 
     /// For recursion that the tree does not show.
@@ -66,6 +70,10 @@ fn frame_size(node: AstKind) -> usize {
         AstKind::BinaryExpression(_) | AstKind::LogicalExpression(_) => OPERATOR_FRAME,
         _ => NODE_FRAME,
     }
+}
+
+fn member_count(node: AstKind) -> usize {
+    if let AstKind::ClassBody(class) = node { class.body.len() } else { 0 }
 }
 
 fn spend(left: &mut usize, cost: usize) {

@@ -19,6 +19,7 @@ pub struct Expansion<'a> {
     bytes_left: usize,
     /// The length of the name of each enum and namespace that is open.
     owners: Vec<usize>,
+    namespaces: usize,
     /// The longest string that a member of this name, in any enum, may hold.
     lengths: HashMap<&'a str, usize>,
     initializer: Option<Initializer>,
@@ -33,7 +34,7 @@ struct Initializer {
 impl<'a> Expansion<'a> {
     pub fn new(text: &str) -> Self {
         let bytes_left = text.len().saturating_mul(GROWTH_PER_BYTE).saturating_add(SPARE_BYTES);
-        Self { bytes_left, owners: Vec::new(), lengths: HashMap::new(), initializer: None }
+        Self { bytes_left, owners: Vec::new(), namespaces: 0, lengths: HashMap::new(), initializer: None }
     }
 
     pub fn enter(&mut self, node: AstKind<'a>) {
@@ -46,6 +47,11 @@ impl<'a> Expansion<'a> {
                 self.spend(2 * owner);
                 self.initializer.get_or_insert_default();
             }
+            // The transformer's time grows with the square of their number.
+            AstKind::TSNamespaceDeclaration(_) => {
+                self.namespaces += 1;
+                self.spend(self.namespaces);
+            }
             AstKind::BindingIdentifier(_) => self.spend(owner),
             _ => {}
         }
@@ -53,26 +59,22 @@ impl<'a> Expansion<'a> {
         let length_of = |name: &str| self.lengths.get(name).copied().unwrap_or(0);
         match node {
             AstKind::BinaryExpression(_) => initializer.operators += 1,
+            // A template or a string may also name a member, as in `E["a"]`.
             AstKind::TemplateElement(part) => {
-                initializer.string_bytes += part.value.raw.len() + NUMBER_LENGTH
+                let text = part.value.cooked.as_ref().unwrap_or(&part.value.raw);
+                initializer.string_bytes += NUMBER_LENGTH + text.len() + length_of(text);
             }
             AstKind::StringLiteral(text) => {
-                initializer.string_bytes += 1 + text.value.len() + length_of(&text.value)
+                initializer.string_bytes += 1 + text.value.len() + length_of(&text.value);
             }
             AstKind::StaticMemberExpression(member) => {
-                initializer.string_bytes += length_of(&member.property.name)
+                initializer.string_bytes += length_of(&member.property.name);
             }
             AstKind::IdentifierReference(name) => {
                 initializer.string_bytes += length_of(&name.name);
                 self.spend(owner);
             }
             _ => {}
-        }
-        if let AstKind::TemplateElement(part) = node
-            && let (Some(initializer), Some(name)) = (&mut self.initializer, &part.value.cooked)
-        {
-            // E[`a`] names a member too.
-            initializer.string_bytes += self.lengths.get(name.as_str()).copied().unwrap_or(0);
         }
     }
 

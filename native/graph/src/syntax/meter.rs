@@ -25,6 +25,8 @@ const BYTES_PER_STEP: usize = 16;
 /// A last resort, for work that the parser does between tokens.
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 const STEPS_BETWEEN_CLOCK_READS: usize = 512;
+/// The parser copies the lexer's errors before each guess. Only the first one is ever reported.
+const MAX_LEXER_ERRORS: usize = 16;
 
 struct Budget {
     /// Stacks grow downward on every platform that Node runs on.
@@ -134,6 +136,9 @@ const _: () = {
 
 #[expect(unsafe_code, reason = "oxc exposes its handlers only for its own configurations")]
 fn handle_byte(lexer: &mut MeteredLexer<'_>) -> Kind {
+    if lexer.errors().len() > MAX_LEXER_ERRORS {
+        lexer.advance_to_end();
+    }
     let unread = lexer.remaining().as_bytes();
     let Some(&byte) = unread.first() else { return Kind::Eof };
     BUDGET.with(|budget| {

@@ -15,8 +15,8 @@ const ON_THREAD: Room = Room(32 * MIB);
 /// The stack is this many times the room, which covers error in the estimates of `bounds`.
 const MARGIN: usize = 3;
 /// The parser builds `a.b.c` and `a + b + c` in a loop, and a few of its helpers then recurse down
-/// them without reading a token, where the meter cannot see. This much covers one link.
-const UNMETERED_BYTES_PER_LINK: usize = 512;
+/// them without reading a token, where the meter cannot see. One link was measured at 48.
+const UNMETERED_BYTES_PER_LINK: usize = 256;
 
 /// The bytes of stack that one pass over a module may use.
 #[derive(Clone, Copy)]

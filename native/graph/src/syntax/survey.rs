@@ -12,7 +12,7 @@ use oxc::syntax::scope::{ScopeFlags, ScopeId};
 use super::bounds::Bounds;
 use super::expansion::Expansion;
 use super::stack::Room;
-use super::{Mistake, regex};
+use super::{Mistake, Problem, regex};
 
 #[derive(Default)]
 pub struct Survey<'a> {
@@ -21,16 +21,17 @@ pub struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub fn of(program: &Program<'a>, room: Room) -> Result<Self, Mistake> {
-        let text = program.source_text;
+    pub fn of(program: &Program<'a>, room: Room) -> Result<Self, Problem> {
+        let (text, is_typescript) = (program.source_text, program.source_type.is_typescript());
         let mut surveyor = Surveyor {
             survey: Self::default(),
             bounds: Bounds::new(text, room),
-            expansion: program.source_type.is_typescript().then(|| Expansion::new(text)),
-            mistake: None,
+            expansion: is_typescript.then(|| Expansion::new(text)),
+            is_typescript,
+            problem: None,
         };
         surveyor.visit_program(program);
-        surveyor.mistake.map_or(Ok(surveyor.survey), Err)
+        surveyor.problem.map_or(Ok(surveyor.survey), Err)
     }
 }
 
@@ -38,7 +39,8 @@ struct Surveyor<'a> {
     survey: Survey<'a>,
     bounds: Bounds,
     expansion: Option<Expansion<'a>>,
-    mistake: Option<Mistake>,
+    is_typescript: bool,
+    problem: Option<Problem>,
 }
 
 impl<'a> Visit<'a> for Surveyor<'a> {
@@ -50,15 +52,18 @@ impl<'a> Visit<'a> for Surveyor<'a> {
         if let AstKind::ImportExpression(import) = node {
             match import.source.without_parentheses() {
                 Expression::StringLiteral(specifier) => {
-                    self.survey.literal_imports.push(specifier.value.as_str())
+                    self.survey.literal_imports.push(specifier.value.as_str());
                 }
                 _ => drop(self.survey.computed_import.get_or_insert(import.span.start as usize)),
             }
         }
-        if self.mistake.is_none() {
-            self.mistake = match node {
-                AstKind::RegExpLiteral(literal) => regex::check(literal, &self.bounds),
-                _ => unsupported(node),
+        if self.problem.is_none() {
+            self.problem = match node {
+                AstKind::RegExpLiteral(literal) => regex::check(literal, &self.bounds).map(Problem::Invalid),
+                _ if !self.is_typescript && is_stray_typescript(node) => Some(Problem::Grammar(
+                    Mistake::new(node.span().start as usize, "Unexpected TypeScript syntax"),
+                )),
+                _ => unsupported(node).map(Problem::Invalid),
             };
         }
     }
@@ -76,6 +81,26 @@ impl<'a> Visit<'a> for Surveyor<'a> {
 
     fn leave_scope(&mut self) {
         self.bounds.scopes_open -= 1;
+    }
+}
+
+/// TypeScript that oxc lets through when it is asked for JavaScript.
+fn is_stray_typescript(node: AstKind) -> bool {
+    match node {
+        AstKind::TSInterfaceDeclaration(_) => true,
+        AstKind::Class(class) => class.r#abstract || class.declare,
+        AstKind::MethodDefinition(method) => {
+            method.accessibility.is_some()
+                || method.r#type.is_abstract()
+                || method.r#override
+                || method.optional
+        }
+        AstKind::PropertyDefinition(field) => {
+            let has_modifier =
+                field.r#type.is_abstract() || field.r#override || field.readonly || field.declare;
+            has_modifier || field.accessibility.is_some() || field.optional || field.definite
+        }
+        _ => false,
     }
 }
 

@@ -19,7 +19,7 @@ pub fn build<'a>(
     room: Room,
 ) -> Result<(Program<'a>, Survey<'a>), Problem> {
     let program = parse(arena, text, dialect, room)?;
-    let survey = Survey::of(&program, room).map_err(Problem::Invalid)?;
+    let survey = Survey::of(&program, room)?;
     Ok((program, survey))
 }
 

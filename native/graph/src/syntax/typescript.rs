@@ -37,9 +37,9 @@ fn transform(text: &str, room: Room) -> Result<(String, LineMap), Problem> {
     let scoping = tree::check(&program)?;
     // The default options lower no JavaScript syntax, so the output needs no helper functions.
     let transformer = Transformer::new(&arena, Path::new("module.ts"), &TransformOptions::default());
-    let transformed = transformer.build_with_scoping(scoping, &mut program);
+    let outcome = transformer.build_with_scoping(scoping, &mut program);
     // Warnings count too: each marks code that was not translated faithfully.
-    if let Some(mistake) = Mistake::first(transformed.diagnostics.iter()) {
+    if let Some(mistake) = Mistake::first(outcome.diagnostics.iter()) {
         return Err(Problem::Invalid(reworded(mistake)));
     }
     let options = CodegenOptions {

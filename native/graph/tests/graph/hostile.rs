@@ -1,0 +1,187 @@
+//! Each text here overflows a stack, or takes hours or gigabytes, in a parser with no bounds.
+
+use std::thread;
+
+use workcell_graph::Language;
+
+use crate::support::{Fixture, Outcome, refused};
+
+const TOO_DEEP: &str = "ERR_NESTED_TOO_DEEPLY";
+
+/// A prefix, what opens a level, the innermost text, what closes a level, and a suffix.
+type Shape = [&'static str; 5];
+
+const JAVASCRIPT: &[Shape] = &[
+    ["", "[", "", "]", ""],
+    ["", "[", "a", "]", "=b"],
+    ["", "(", "a", ")", ""],
+    ["", "{", "", "}", ""],
+    ["x=", "{a:", "1", "}", ""],
+    ["let ", "[", "a", "]", "=b"],
+    ["", "!", "a", "", ""],
+    ["", "new ", "a", "", ""],
+    ["", "a=", "1", "", ""],
+    ["", "a**", "1", "", ""],
+    ["", "a=>", "1", "", ""],
+    ["", "a?b:", "1", "", ""],
+    ["", "f(", "", ")", ""],
+    ["", "if(a);else ", ";", "", ""],
+    ["", "for(;;)", ";", "", ""],
+    ["", "`${", "1", "}`", ""],
+    ["", "function f(){", "", "}", ""],
+    ["x=", "class{a=", "1", "}", ""],
+    ["", "", "a", "+a", ""],
+    ["", "", "a", "||a", ""],
+    ["", "", "a", ".a", ""],
+    ["", "", "a", "?.a", ""],
+    ["", "", "a", "()", ""],
+    ["", "", "a", "``", ""],
+    ["/*@__PURE__*/", "", "a()", "+a", ""],
+    ["/*@__PURE__*/", "", "a()", ".a", ""],
+    ["/", "(", "", ")", "/"],
+    ["/", "([)]", "", ")", "/"],
+    ["/", "[", "", "]", "/v"],
+    // A scan that takes the first slash for division sees only a string here.
+    ["if(a)/'/;", "[", "", "]", "//'"],
+];
+
+const TYPESCRIPT: &[Shape] = &[
+    ["let a:", "A<", "A", ">", ""],
+    ["let a:", "[", "", "]", ""],
+    ["let a:", "()=>", "A", "", ""],
+    ["let a:", "keyof ", "A", "", ""],
+    ["let a:", "", "A", "[]", ""],
+    ["let a:", "", "A", ".A", ""],
+    ["", "<A>", "a", "", ""],
+    ["", "", "a", "!", ""],
+    ["", "", "a", "!", "=1"],
+    ["(", "", "a", " as A", ")=1"],
+    ["namespace ", "A.", "A", "", "{f()}"],
+    ["interface I extends ", "", "A", ".A", "{}"],
+    ["class C implements ", "", "A", ".A", "{}"],
+    ["import a=", "", "A", ".A", ";a"],
+    ["enum E{a=", "", "1", "+1", "}"],
+];
+
+fn nest([prefix, open, core, close, suffix]: Shape, depth: usize) -> String {
+    [prefix, &open.repeat(depth), core, &close.repeat(depth), suffix].concat()
+}
+
+fn numbered(count: usize, part: impl Fn(usize) -> String) -> String {
+    (0..count).map(part).collect()
+}
+
+/// Loads `body` on the smallest stack that a caller may have.
+fn load(body: &str, language: Language) -> Outcome {
+    let source = format!("export default 1;{body}");
+    let work = move || {
+        let mut fixture = Fixture::new();
+        fixture.limits.max_source_bytes = u64::MAX;
+        fixture.loader().run(&source, "/workspace", Some(language))
+    };
+    thread::Builder::new().stack_size(1 << 20).spawn(work).unwrap().join().unwrap()
+}
+
+/// Grows each shape through the hand-over to a thread, until it is refused.
+fn loads_until_too_deep(shapes: &[Shape], language: Language) {
+    for &shape in shapes {
+        let mut depths = (3..=18).map(|power| 1 << power);
+        let refusal = depths.find_map(|depth| Some((depth, load(&nest(shape, depth), language).err()?)));
+        let Some((depth, fault)) = refusal else { panic!("{shape:?} was never refused") };
+        assert!(depth > 512 && fault.is(TOO_DEEP), "{shape:?} at {depth}: {fault}");
+        refused(load(&nest(shape, 200_000), language), TOO_DEEP, &["too deeply"]);
+    }
+}
+
+#[test]
+fn no_javascript_nest_or_chain_overflows_the_stack() {
+    loads_until_too_deep(JAVASCRIPT, Language::JavaScript);
+    refused(load(&numbered(100_000, |n| format!("l{n}:")), Language::JavaScript), TOO_DEEP, &[]);
+}
+
+#[test]
+fn no_typescript_nest_or_chain_overflows_the_stack() {
+    loads_until_too_deep(TYPESCRIPT, Language::TypeScript);
+}
+
+#[test]
+fn no_nest_or_chain_overflows_the_stack_while_it_is_transformed() {
+    loads_until_too_deep(JAVASCRIPT, Language::TypeScript);
+}
+
+#[test]
+fn backtracking_is_bounded() {
+    let long_token = format!("{}`${{a}}{}`{}", "(a=".repeat(500), "x".repeat(500_000), ")".repeat(500));
+    for (body, language) in [
+        (nest(["", "(a=", "1", ")", ""], 1500), Language::JavaScript),
+        (long_token, Language::JavaScript),
+        (nest(["", "a<", "a", "", ""], 1500), Language::TypeScript),
+        (nest(["", "f<(a=", "1", ")", ""], 60), Language::TypeScript),
+    ] {
+        refused(load(&body, language), TOO_DEEP, &["too deeply", "bounded time"]);
+    }
+}
+
+#[test]
+fn many_names_in_deep_scopes_are_refused() {
+    let variables = numbered(50_000, |n| format!("var v{n};"));
+    let body = format!("{}{variables}{}", "{".repeat(1000), "}".repeat(1000));
+    refused(load(&body, Language::JavaScript), TOO_DEEP, &["too deeply"]);
+}
+
+#[test]
+fn nested_conditional_arrows_are_not_exponential() {
+    for shape in
+        [["", "a?(b):c=>", "1", "", ""], ["", "a?(b=", "1", "):c=>d", ""], ["", "async(a=", "1", ")", ""]]
+    {
+        assert_eq!(load(&nest(shape, 60), Language::TypeScript).err(), None);
+    }
+}
+
+#[test]
+fn a_flood_of_bad_tokens_reports_the_first() {
+    refused(load(&"\\u{0}a;(a=1);".repeat(70_000), Language::JavaScript), "ERR_SYNTAX", &["<entry>:1:2"]);
+}
+
+#[test]
+fn a_class_cannot_have_endless_private_names() {
+    let body = format!("class A {{ {} }}", numbered(50_000, |n| format!("#a{n}=this.#a{n};")));
+    refused(load(&body, Language::JavaScript), TOO_DEEP, &[]);
+}
+
+#[test]
+fn enums_and_namespaces_cannot_multiply_their_text() {
+    let long_name = "N".repeat(100_000);
+    for body in [
+        format!("enum E {{ m0 = 'x', {} }}", numbered(40, |n| format!("m{} = m{n} + m{n},", n + 1))),
+        format!(
+            "enum E {{ m0 = 'x', {} }}",
+            numbered(40, |n| format!("m{} = `${{E.m{n}}}${{E['m{n}']}}`,", n + 1))
+        ),
+        "namespace A{f()}".repeat(60_000),
+        format!("enum {long_name} {{ {} }}", numbered(20_000, |n| format!("m{n},"))),
+        format!("namespace {long_name} {{ {} }}", numbered(20_000, |n| format!("export const c{n} = 1;"))),
+    ] {
+        refused(load(&body, Language::TypeScript), "ERR_TYPESCRIPT_EXPANSION", &["plain objects"]);
+    }
+}
+
+#[test]
+fn large_ordinary_code_loads() {
+    let function = |n| {
+        format!(
+            "function f{n}(a,b){{return(a=a||{{}},b<a.n?/[(]\\d+/.test(`${{b}}`):[a,b].map((c,d=1)=>c+d))}}"
+        )
+    };
+    for body in [
+        format!("(function(){{{}}})()", numbered(6000, function)),
+        nest(["x=", "", "'a'", "+'a'", ""], 30_000),
+        nest(["", "", "p", ".then(f)", ""], 5000),
+        nest(["", "if(a)f();else ", ";", "", ""], 3000),
+        nest(["x=[", "1,", "", "", "]"], 250_000),
+    ] {
+        for language in [Language::JavaScript, Language::TypeScript] {
+            assert_eq!(load(&body, language).err(), None, "{}", &body[..40]);
+        }
+    }
+}
