@@ -9,6 +9,9 @@ const { values: flags } = parseArgs({
 if (!flags.js) requireTools();
 installDependencies();
 run("npx", ["tsc"]);
+// Imported late, because it needs one of the dependencies installed above.
+const { buildDeclarations } = await import("./lib/declarations.mjs");
+buildDeclarations();
 if (!flags.js) {
   // Imported late, because the bundler is one of the dependencies installed above.
   const { buildAddon } = await import("./lib/addon.mjs");

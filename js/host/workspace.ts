@@ -125,10 +125,11 @@ export class Workspace implements AsyncDisposable {
   }
 
   async #release(): Promise<void> {
+    const filling = this.#filling;
     // Work that went on after the release would open the file again.
-    await Promise.allSettled([this.#filling, this.#outputFiles?.settle()]);
+    await Promise.allSettled([filling, this.#outputFiles?.settle()]);
     // Another workspace may fill the mounts differently before this one is used again.
-    this.#filling = undefined;
+    if (this.#filling === filling) this.#filling = undefined;
     await this.#storage.release();
   }
 

@@ -1,0 +1,746 @@
+// Generated from js/host by `npm run build`. Do not edit.
+/// <reference types="node" />
+/// <reference lib="esnext.disposable" />
+
+/** What `workspace.artifacts` is. */
+export declare interface ArtifactsClient {
+    /** The scope of the names of repositories, if there is one. */
+    readonly sessionId: string | undefined;
+}
+
+/** The `artifacts` option. */
+export declare interface ArtifactsOptions {
+    binding: object;
+    /** Scopes the names of repositories. Defaults to the workspace's `sessionId`; `null` means no scope. */
+    sessionId?: string | null;
+}
+
+/** Publishes files of the workspace. */
+export declare interface AssetsClient {
+    /** Copies the file as it is now, and gives a URL that serves the copy. */
+    share(path: string, options: ShareOptions): Promise<string>;
+}
+
+/** A backend of either protocol. */
+export declare type Backend = ModuleBackend | CommandBackend;
+
+/** An event as a backend emits it. The workspace decodes and cuts output. */
+export declare type BackendEvent = ExecEvent<JsonValue, Uint8Array>;
+
+/** What backends of both protocols have. */
+export declare interface BackendIdentity {
+    /** Unique within a workspace. */
+    readonly id: string;
+    /** The kind of backend, for traces. */
+    readonly type: string;
+    /** Whether it takes `input` and gives a value. */
+    readonly callable?: boolean;
+    /** Tells a model what source the backend runs. */
+    readonly description?: string;
+}
+
+/** A registered backend. */
+export declare interface BackendInfo {
+    id: string;
+    protocol: "module" | "command";
+    /** Whether it takes `input` and gives a value. */
+    callable: boolean;
+    /** Tells a model what source the backend runs. */
+    description?: string;
+}
+
+/** Chooses the backend that a call is about. */
+export declare interface BackendSelector {
+    /** A backend's id. Defaults to the first one registered. */
+    backend?: string;
+}
+
+/** The part of an object store that `R2Bucket` uses. */
+export declare interface BucketBinding {
+    /** One page of keys. While it is `truncated`, its `cursor` asks for the next. */
+    list(options: {
+        prefix?: string;
+        cursor?: string;
+        limit?: number;
+    }): Promise<{
+        objects: readonly {
+            key: string;
+            size: number;
+        }[];
+        truncated: boolean;
+        cursor?: string;
+    }>;
+    get(key: string): Promise<{
+        body: ReadableStream<Uint8Array>;
+        size: number;
+    } | null>;
+}
+
+/** The content of one file of a bundle, or a function that loads it. */
+export declare type BundleFile = string | Uint8Array | (() => Promise<string | Uint8Array> | string | Uint8Array);
+
+/** Files by relative path. */
+export declare type BundleFiles = Readonly<Record<string, BundleFile>>;
+
+/** Decides whether a file or a whole directory is copied. `path` is relative to the bundle. */
+export declare type BundleFilter = (entry: {
+    path: string;
+    type: "file" | "dir";
+}) => boolean;
+
+/** A directory of the host, files by relative path, or such files with their version. */
+export declare type BundleSource = string | BundleFiles | {
+    files: BundleFiles;
+    version?: string;
+};
+
+/** A backend whose source is a shell command. */
+export declare interface CommandBackend extends BackendIdentity {
+    readonly protocol?: undefined;
+    connect(host: CommandHost): Promise<CommandHandle>;
+}
+
+/** A connected command backend. */
+export declare interface CommandHandle {
+    rpc: {
+        shell: RunControl<CommandInput>;
+    };
+    sync: "none";
+    /** Settles when the connection is lost. The next call then connects again. */
+    closed?: Promise<void>;
+    close(): Promise<void>;
+}
+
+/** What a command backend's `connect` receives. */
+export declare interface CommandHost {
+    /** The file tree. Calls through it make no spans. */
+    fs: WorkspaceFs;
+    /** Without the `git` option, every method rejects. */
+    git: GitClient;
+    artifacts: ArtifactsClient;
+}
+
+/** What a command backend's `exec` receives. */
+export declare interface CommandInput extends Omit<ExecInput, "stdin" | "onInterrupt" | "permissions" | "language"> {
+    stdin?: Uint8Array;
+}
+
+/** One entry of a directory. A symbolic link is described itself, not its target. */
+export declare interface Dirent extends Omit<Stat, "inode" | "mode"> {
+    /** The directory that was listed. */
+    parentPath: string;
+}
+
+/** One subscription to a run, as a backend hands it over. */
+export declare interface Envelope {
+    id: string;
+    events: ReadableStream<BackendEvent>;
+    /** Only for a backend that has its own copy of the files. */
+    sync?: {
+        pushed: number;
+        outcome: Promise<SyncOutcome>;
+    };
+}
+
+/** What reading a handle yields. */
+export declare type ExecEvent<Value = JsonValue, Output = Uint8Array> = OutputEvent<Output> | ExitEvent<Value>;
+
+/**
+ * A run that has started. Either read its events or call `result()`; a handle does not do both.
+ * Cancelling or disposing a handle detaches it, and the run goes on.
+ */
+export declare interface ExecHandle<Value = JsonValue, Output = Uint8Array> extends ReadableStream<ExecEvent<Value, Output>>, Disposable {
+    readonly id: string;
+    /** The id of the backend that has the run. */
+    readonly backend: string;
+    /** Waits for the end of the run. Resolves for a failed or cancelled run too. */
+    result(): Promise<ExecResult<Value, Output>>;
+    /** Cancels the run. */
+    kill(signal?: KillSignal): Promise<void>;
+}
+
+/** What a backend's `exec` receives. */
+export declare interface ExecInput extends RunOptions {
+    source: string;
+}
+
+/** The options of `runtime.exec`. */
+export declare interface ExecOptions extends RunOptions, HandleOptions {
+    /** Aborting it cancels the run. */
+    signal?: AbortSignal;
+}
+
+/** How a run ended, with its output. */
+export declare interface ExecResult<Value = JsonValue, Output = Uint8Array> {
+    /** `"completed"` for exit code 0, and `"cancelled"` for 129, 130, 137 and 143. */
+    status: "completed" | "failed" | "cancelled";
+    /** -1 when the backend never reported one. */
+    exitCode: number;
+    stdout: Output;
+    stderr: Output;
+    /** Absent when the run produced no value. */
+    value?: Value;
+    /** Present when `stdout` or `stderr` holds only the end of its stream. */
+    truncated?: Truncation;
+    error?: RunError;
+    usage?: Usage;
+    /** Files copied to a backend that has its own files. */
+    pushed: number;
+    /** Changes copied back from such a backend. */
+    pulled: number;
+    skipped: SkippedChange[];
+    sync: SyncStatus;
+}
+
+/** The last event of a run. */
+export declare interface ExitEvent<Value = JsonValue> {
+    id: string;
+    seq: number;
+    name: "exit";
+    code: number;
+    /** The run's value, if it produced one. */
+    result?: Value;
+    truncated?: Truncation;
+    error?: RunError;
+    usage?: Usage;
+}
+
+/** One result of `find`. */
+export declare interface FindEntry {
+    /** Absolute. */
+    path: string;
+    type: "file" | "dir" | "symlink";
+}
+
+export declare interface FindOptions extends ReaddirOptions {
+    /** Globs of entries to leave out. A directory that is left out is not entered. */
+    exclude?: readonly string[];
+}
+
+/** The options of `runtime.getExec`. */
+export declare interface GetExecOptions extends HandleOptions {
+    /** Where events start: at the first (`"full"`, the default), after this `seq`, or at the next one (`"tail"`). */
+    resume?: "full" | "tail" | number;
+}
+
+/** What the `git` option's factory returns. */
+export declare type GitClient = object;
+
+/** Builds the git client of a workspace. */
+export declare type GitClientFactory = (context: {
+    ws: Workspace;
+    defaultIdentity: GitIdentity | undefined;
+}) => GitClient;
+
+/** The author and committer of a commit. */
+export declare interface GitIdentity {
+    name: string;
+    email: string;
+}
+
+export declare interface GrepOptions extends FindOptions {
+    /** Reads the pattern as a JavaScript regular expression instead of literal text. */
+    regex?: boolean;
+    ignoreCase?: boolean;
+    /** How many lines to report on each side of a match. */
+    context?: number;
+    /** A glob that files must match. */
+    include?: string;
+}
+
+/** How a handle presents output. */
+export declare interface HandleOptions extends BackendSelector {
+    /** `"utf8"` gives strings in place of bytes. */
+    encoding?: "utf8";
+    /** Overrides the workspace's limits. `false` keeps all output and saves none. */
+    output?: OutputLimits | false;
+}
+
+/** Plain JSON data: what `input` and a run's value are made of. */
+export declare type JsonValue = null | boolean | number | string | JsonValue[] | {
+    [key: string]: JsonValue;
+};
+
+/** The options of `runtime.killExec`. */
+export declare interface KillOptions extends BackendSelector {
+    signal?: KillSignal;
+}
+
+/** A signal that `kill` and `killExec` accept. */
+export declare type KillSignal = "SIGTERM" | "SIGKILL" | "SIGINT" | "SIGHUP";
+
+/** One matching line. */
+export declare interface Match {
+    path: string;
+    /** Counts from 1. */
+    line: number;
+    /** Without its `\n`. A `\r` is kept. */
+    text: string;
+    /** The line and its neighbours, when the `context` option is above 0. */
+    context?: {
+        line: number;
+        text: string;
+        isMatch: boolean;
+    }[];
+}
+
+export declare interface MkdirOptions {
+    /** Creates missing parents, and accepts a directory that exists. */
+    recursive?: boolean;
+    /** Default `0o755`, which is also what created parents get. */
+    mode?: number;
+}
+
+/** A backend whose source is the text of a module. */
+export declare interface ModuleBackend extends BackendIdentity {
+    readonly protocol: "module";
+    connect(host: ModuleHost): Promise<ModuleHandle>;
+}
+
+/** A connected module backend. */
+export declare interface ModuleHandle extends RunControl {
+    /** Ends the runs in flight, and resolves once they have settled. */
+    close?(): Promise<void>;
+}
+
+/** What a module backend's `connect` receives. */
+export declare interface ModuleHost extends CommandHost {
+    runtime: WorkspaceRuntime;
+    /** Absent when the workspace has no assets client. */
+    assets?: AssetsClient;
+}
+
+/** Outside content that `ready()` copies into the tree. */
+export declare interface Mount extends MountLimits {
+    /** Names the kind of source. */
+    kind: string;
+    strategy: "eager";
+    mode: MountMode;
+    /** The root is filled again when this differs from the stored one. Without it, the root is filled once. */
+    version?: string | (() => Promise<string>);
+    /** Fills the root, which is empty. If it fails, the root is removed. */
+    materialize(api: MountWriter): Promise<void>;
+}
+
+/** Builds a mount, in the constructor of its workspace. */
+export declare type MountFactory = (context: {
+    sessionId: string;
+    root: string;
+}) => Mount;
+
+/** How much a mount may copy. Passing a limit fails `ready()`. */
+export declare interface MountLimits {
+    /** The total size of its files. */
+    maxBytes?: number;
+    /** The number of its `writeFile` and `mkdir` calls. */
+    maxEntries?: number;
+}
+
+/** Whether the files of a mount may be changed. Changes are never written back. */
+export declare type MountMode = "read-only" | "read-write";
+
+/** What a mount fills its root through. A path outside the root is refused. */
+export declare interface MountWriter {
+    readonly root: string;
+    /** Writes the file at an absolute path, and creates its parents. */
+    writeFile(path: string, content: ReadableStream<Uint8Array> | Uint8Array, mode?: number): Promise<void>;
+    /** Creates the directory at an absolute path, and its parents. */
+    mkdir(path: string, mode?: number): Promise<void>;
+}
+
+/** The default observer, which records nothing. */
+export declare const noopObserver: WorkspaceObserver;
+
+/** A chunk of a run's output. */
+export declare interface OutputEvent<Output = Uint8Array> {
+    id: string;
+    /** Rises from 1, across both streams. */
+    seq: number;
+    name: "stdout" | "stderr";
+    value: Output;
+}
+
+/** How much of each output stream `result()` holds. */
+export declare interface OutputLimits {
+    /** @default 2000 */
+    maxLines?: number;
+    /** @default 65536 */
+    maxBytes?: number;
+}
+
+/** Something that a run may be allowed to do. */
+export declare type Permission = "read" | "write" | "imports" | "net" | "listen" | "env" | "run" | "signals" | "workers";
+
+/** A mount that copies the objects of a bucket, once. */
+export declare function R2Bucket(bucket: BucketBinding, options?: R2BucketOptions): Mount;
+
+/** The options of `R2Bucket`. */
+export declare interface R2BucketOptions extends MountLimits {
+    /** Copies only the keys in this folder, and leaves it out of their paths. */
+    prefix?: string;
+    /** @default "read-only" */
+    mode?: MountMode;
+    /** Keys to a page. @default 1000 */
+    listLimit?: number;
+    /** Objects copied at once. @default 8 */
+    concurrency?: number;
+}
+
+export declare interface ReaddirOptions {
+    /** The most results to return. */
+    limit?: number;
+    /** How many results to skip first. */
+    offset?: number;
+}
+
+export declare interface ReadFileOptions {
+    /** Gives a string instead of a stream. */
+    encoding?: "utf8";
+    /** The first byte to read. Default 0. */
+    byteOffset?: number;
+    /** The most bytes to read. Default: to the end. */
+    byteLength?: number;
+}
+
+export declare interface RmOptions {
+    /** Removes a directory with everything in it. */
+    recursive?: boolean;
+    /** Accepts a path that does not exist. */
+    force?: boolean;
+}
+
+/** The calls that every connected backend answers. */
+export declare interface RunControl<Input = ExecInput> {
+    /** Starts a run, and picks its id if none is given. */
+    exec(input: Input): Promise<Envelope>;
+    /** Subscribes to a run: from its start, after a `seq`, or from its next event. */
+    getExec(input: {
+        id: string;
+        after?: number | "tail";
+    }): Promise<Envelope>;
+    killExec(input: {
+        id: string;
+        signal?: KillSignal;
+    }): Promise<void>;
+    disposeExec(input: {
+        id: string;
+    }): Promise<void>;
+}
+
+/** Why a run failed. */
+export declare interface RunError {
+    name: string;
+    message: string;
+    /** Stable across releases, for the errors that workcell raises. */
+    code?: string;
+    /** The run's own frames, at the lines that its author wrote. */
+    stack?: string;
+}
+
+/** The options of a run that its backend receives. */
+export declare interface RunOptions {
+    /** Unique within the backend, and at most 256 bytes. Defaults to a random UUID. */
+    id?: string;
+    /** The directory that the source runs in. */
+    cwd?: string;
+    /** The argument of the default export: plain JSON data. Only a callable backend takes it. */
+    input?: unknown;
+    env?: Readonly<Record<string, string>>;
+    stdin?: string | Uint8Array;
+    timeoutMs?: number;
+    /** With `"defer"`, a backend that has its own files need not copy them back before `result()` resolves. */
+    sync?: "wait" | "defer";
+    /** What becomes of the run if the process dies first. */
+    onInterrupt?: "fail";
+    /** All that the run may hold. It never gets more than its backend has. */
+    permissions?: readonly Permission[];
+    /** The language of the source. By default it is JavaScript if it parses as that, and TypeScript otherwise. */
+    language?: "js" | "ts";
+}
+
+/** A template tag that builds a shell command. Each value becomes one word, and an array one word per item. */
+export declare function sh(literals: TemplateStringsArray, ...values: ShellValue[]): string;
+
+/** How a file is published. */
+export declare interface ShareOptions {
+    /** Milliseconds until the URL stops working. */
+    expiresAfter: number;
+    prefix?: string;
+    contentType?: string;
+    filename?: string;
+    disposition?: "inline" | "attachment";
+}
+
+/** Quotes `text` so that a POSIX shell reads it as one word. */
+export declare function shellQuote(text: string): string;
+
+/** What `sh` can interpolate. `{ raw }` is inserted without quoting. */
+export declare type ShellValue = string | number | bigint | boolean | {
+    raw: string;
+} | readonly ShellValue[];
+
+/** A change that a backend could not copy back, because a read-only mount covers its path. */
+export declare interface SkippedChange {
+    path: string;
+    mountRoot: string;
+    op: "write" | "delete";
+    reason: "read-only";
+}
+
+/** The attributes that a span starts with. */
+export declare type SpanAttributes = Readonly<Record<string, SpanValue>>;
+
+/** The value of a span's attribute. `undefined` means that it is not set. */
+export declare type SpanValue = boolean | number | string | undefined;
+
+/** What `stat` and `lstat` tell of an entry. */
+export declare interface Stat {
+    /** The last segment of the path, which is `""` for `/`. */
+    name: string;
+    /** Stays the same when the entry is overwritten or renamed. */
+    inode: number;
+    /** Permission bits only. They are stored and never enforced. */
+    mode: number;
+    /** Epoch milliseconds. */
+    mtime: number;
+    /** Bytes: 0 for a directory, and the length of the target for a symbolic link. */
+    size: number;
+    isFile: boolean;
+    isDirectory: boolean;
+    isSymbolicLink: boolean;
+}
+
+/** What the copy back from a backend's own files did. */
+export declare interface SyncOutcome {
+    applied: number;
+    skipped: SkippedChange[];
+    sync: SyncStatus;
+}
+
+/** The state of the copy back from a backend that has its own files. */
+export declare interface SyncStatus {
+    status: "complete" | "pending";
+    applied: number;
+    skipped: SkippedChange[];
+    error?: string;
+}
+
+/** A stream that was over its limits: how big it was, and where all of it went. */
+export declare type TruncatedStream = ({
+    status: "saved";
+    path: string;
+} | {
+    status: "not-saved";
+    reason: string;
+}) & {
+    totalBytes: number;
+    totalLines: number;
+    /** The number, from 1, of the first line that `result()` holds. */
+    firstLine: number;
+    /** Whether the start of that line is missing. */
+    partialLine: boolean;
+};
+
+/** Has an entry for each stream that was cut. */
+export declare interface Truncation {
+    stdout?: TruncatedStream;
+    stderr?: TruncatedStream;
+}
+
+/** What a run consumed. */
+export declare interface Usage {
+    wallMs: number;
+    cpuMs: number;
+    peakMemoryBytes: number;
+    hostCalls: number;
+}
+
+/** A read-only mount of files that ship with the application. */
+export declare function WorkerBundle(source: BundleSource, options?: WorkerBundleOptions): Mount;
+
+/** The options of `WorkerBundle`. */
+export declare interface WorkerBundleOptions extends MountLimits {
+    /** Leaves out each file, and each directory with all in it, for which it returns false. */
+    filter?: BundleFilter;
+    /** Chooses a file's mode. Otherwise it is `0o755` for a file that starts with `#!`, and `0o644` for others. */
+    fileMode?: (path: string, bytes: Uint8Array) => number | undefined;
+    /** Defaults to a hash of the content. With `false`, the mount is filled once and never refreshed. */
+    version?: string | false;
+}
+
+/** A file tree in SQLite, and the backends that run source text against it. */
+export declare class Workspace implements AsyncDisposable {
+    /** The file tree. It needs no backend and no `ready()`. */
+    readonly fs: WorkspaceFs;
+    /** Starts runs and finds them again. */
+    readonly runtime: WorkspaceRuntime;
+    /** The `sessionId` option, or `""`. */
+    readonly sessionId: string;
+    /** The `observer` option, or `noopObserver`. */
+    readonly observer: WorkspaceObserver;
+    /** Always an object. Without a client behind it, its methods fail with `ENOCONFIG`. */
+    readonly artifacts: ArtifactsClient;
+    /** The client from the `assets` option. */
+    readonly assets: AssetsClient | undefined;
+    /** Opens or creates the database. Connects no backend. */
+    constructor(options?: WorkspaceOptions);
+    /** The git client, built on first use. Throws without the `git` option. */
+    get git(): GitClient;
+    /** A new map of the mounts, by root. */
+    mounts(): Map<string, Mount>;
+    /** Fills the mounts. Concurrent calls share one pass, and the call after a failed pass tries again. */
+    ensureMountsIndexed(): Promise<void>;
+    /** Fills the mounts, then connects the backend with this id, or all backends, or by default none. */
+    ready(which?: string | {
+        all?: boolean;
+    }): Promise<void>;
+    /**
+     * Closes the backends, waits for their runs to settle and gives up the storage file.
+     * The data stays, and a call made after this has resolved opens the workspace again.
+     */
+    close(): Promise<void>;
+    /** `close()`, for `await using`. */
+    [Symbol.asyncDispose](): Promise<void>;
+}
+
+/** The directory that runs work in unless their backend names another. */
+export declare const WORKSPACE_ROOT = "/workspace";
+
+/**
+ * The workspace's file tree. Paths are absolute, each change is atomic, and calls take effect in
+ * the order they are made. A failure rejects with a {@link WorkspaceFsError}.
+ */
+export declare interface WorkspaceFs {
+    /** Reads a file as text. Invalid bytes become U+FFFD, and a leading byte order mark is dropped. */
+    readFile(path: string, options: "utf8" | (ReadFileOptions & {
+        encoding: "utf8";
+    })): Promise<string>;
+    /** Streams a file as it is now. Later changes to it do not reach the stream. */
+    readFile(path: string, options?: ReadFileOptions & {
+        encoding?: undefined;
+    }): Promise<ReadableStream<Uint8Array>>;
+    readFile(path: string, options?: "utf8" | ReadFileOptions): Promise<string | ReadableStream<Uint8Array>>;
+    /** Creates or replaces a file in an existing directory. A stream that fails leaves the old content. */
+    writeFile(path: string, content: WriteFileContent, options?: WriteFileOptions): Promise<void>;
+    /** Creates a directory. */
+    mkdir(path: string, options?: MkdirOptions): Promise<void>;
+    /** Removes a file, a symbolic link itself, or a directory. */
+    rm(path: string, options?: RmOptions): Promise<void>;
+    /** Moves an entry. It may replace a file or link, or as a directory an empty directory. */
+    rename(from: string, to: string): Promise<void>;
+    /** Sets the permission bits, and `mtime`. */
+    chmod(path: string, mode: number): Promise<void>;
+    /** Creates a symbolic link at `path`. The target need not exist. */
+    symlink(target: string, path: string): Promise<void>;
+    /** The target of a symbolic link, as it was written. */
+    readlink(path: string): Promise<string>;
+    /** Describes what the path leads to. */
+    stat(path: string): Promise<Stat>;
+    /** As `stat`, but describes a symbolic link itself. */
+    lstat(path: string): Promise<Stat>;
+    /** The entries of a directory, by name. */
+    readdir(path: string, options?: ReaddirOptions): Promise<Dirent[]>;
+    /** The sorted paths of all regular files at or under `prefix`. It follows no symbolic link. */
+    ls(prefix: string): Promise<string[]>;
+    /** The entries under `directory` whose relative path matches `glob`, depth first and by name. */
+    find(directory: string, glob?: string, options?: FindOptions): Promise<FindEntry[]>;
+    /** The matching lines of one file, or of every regular file under a directory. */
+    grep(pattern: string, path: string, options?: GrepOptions): Promise<Match[]>;
+}
+
+/** How a call on the file tree fails. */
+export declare interface WorkspaceFsError extends Error {
+    name: "WorkspaceFsError";
+    /** Node's code where there is one, such as `"ENOENT"`. */
+    code: string;
+    path: string;
+}
+
+/** Receives a span for each connection, start of a run and `workspace.fs` call. */
+export declare interface WorkspaceObserver {
+    /** Must call `run` once, and return its promise. */
+    span<T>(name: string, attributes: SpanAttributes, run: (span: WorkspaceSpan) => Promise<T>): Promise<T>;
+}
+
+/** The options of `new Workspace()`. An unknown one throws. */
+export declare interface WorkspaceOptions {
+    /** The path of a SQLite file, which is created if it is missing. By default the data lives in memory. */
+    storage?: string;
+    /** With `"full"`, each write is synced to disk before it resolves. Defaults to `"normal"`. */
+    durability?: "normal" | "full";
+    /** What runs source text. The first one is the default. */
+    backends?: readonly Backend[];
+    /** The clock for `mtime`, in epoch milliseconds. Timeouts and retention use the real one. */
+    now?: () => number;
+    /** Names this workspace to mount factories and clients. */
+    sessionId?: string;
+    /** Content that `ready()` copies into the tree, by the absolute path of its root. */
+    mounts?: Readonly<Record<string, Mount | MountFactory>>;
+    /** Receives a span for each operation. */
+    observer?: WorkspaceObserver;
+    /** Called once, when `workspace.git` is first used. */
+    git?: GitClientFactory;
+    /** Handed to the `git` factory. */
+    defaultGitIdentity?: GitIdentity;
+    /** A client, or a function that the constructor calls last to get one. */
+    assets?: AssetsClient | ((workspace: Workspace) => AssetsClient);
+    artifacts?: ArtifactsOptions;
+    /** How much output `result()` holds, and where the rest goes. `false` keeps all of it, for every run. */
+    output?: WorkspaceOutputOptions | false;
+    /** Accepted for code written for `@cloudflare/computer`, and ignored. */
+    syncTelemetry?: unknown;
+    /** Accepted for code written for `@cloudflare/computer`, and ignored. */
+    syncTelemetryEnabled?: unknown;
+}
+
+/** The `output` option of a workspace. */
+export declare interface WorkspaceOutputOptions extends OutputLimits {
+    /** The directory in the tree where long streams are saved whole. @default "/.computer/output" */
+    dir?: string;
+    /** How many of those files stay. @default 50 */
+    keep?: number;
+}
+
+/** Runs source text on the backends of a workspace. */
+export declare interface WorkspaceRuntime {
+    /** Starts a run, which proceeds whether or not its handle is read. `Value` is not checked. */
+    exec<Value = JsonValue>(source: string, options: ExecOptions & {
+        encoding: "utf8";
+    }): Promise<ExecHandle<Value, string>>;
+    exec<Value = JsonValue>(source: string, options?: ExecOptions & {
+        encoding?: undefined;
+    }): Promise<ExecHandle<Value>>;
+    exec<Value = JsonValue>(source: string, options?: ExecOptions): Promise<ExecHandle<Value, string | Uint8Array>>;
+    /** A new handle on a running or retained run. Rejects with `ENOENT` for any other id. */
+    getExec<Value = JsonValue>(id: string, options: GetExecOptions & {
+        encoding: "utf8";
+    }): Promise<ExecHandle<Value, string>>;
+    getExec<Value = JsonValue>(id: string, options?: GetExecOptions & {
+        encoding?: undefined;
+    }): Promise<ExecHandle<Value>>;
+    getExec<Value = JsonValue>(id: string, options?: GetExecOptions): Promise<ExecHandle<Value, string | Uint8Array>>;
+    /** Cancels a run. Does nothing to a finished one. */
+    killExec(id: string, options?: KillOptions): Promise<void>;
+    /** Deletes the record of a finished run, which frees its id. Rejects with `EEXEC_BUSY` before that. */
+    disposeExec(id: string, options?: BackendSelector): Promise<void>;
+    /** The registered backends, in order. Connects none of them. */
+    backends(): BackendInfo[];
+    /** Whether `id` names a backend that takes `input`. */
+    isCallable(id: string): boolean;
+}
+
+/** One operation in progress. */
+export declare interface WorkspaceSpan {
+    setAttribute(key: string, value: SpanValue): void;
+}
+
+export declare type WriteFileContent = string | Uint8Array | ReadableStream<Uint8Array>;
+
+export declare interface WriteFileOptions {
+    /** Default `0o644`, for an existing file too. */
+    mode?: number;
+    /** Fails with `EEXIST` when anything is at the path. */
+    exclusive?: boolean;
+}
+
+export { }
