@@ -5,6 +5,12 @@ const { join } = require("node:path");
 const { deferred, nextTurn, scriptedBackend, workspaceOpener } = require("../support/scripted-backend.js");
 
 const open = workspaceOpener();
+const runScript = (flags, script) =>
+  spawnSync(process.execPath, [...flags, "-e", script], {
+    cwd: __dirname,
+    encoding: "utf8",
+    timeout: 20_000,
+  });
 
 describe.each(["module", "command"])("a %s backend", (protocol) => {
   const backendWith = (fields, script) => scriptedBackend(script, { protocol, ...fields });
@@ -137,6 +143,14 @@ describe("a storage file", () => {
     expect(await open({ storage }).fs.readFile("/a", "utf8")).toBe("kept");
   });
 
+  test("has the writes of an owner that was killed", async () => {
+    const script = `
+      const { fs } = new (require("workcell").Workspace)({ storage: ${JSON.stringify(storage)} });
+      fs.writeFile("/a", "kept").then(() => process.kill(process.pid, "SIGKILL"));`;
+    expect(runScript([], script).signal).toBe("SIGKILL");
+    expect(await open({ storage }).fs.readFile("/a", "utf8")).toBe("kept");
+  });
+
   test("is not held by a constructor that threw", async () => {
     const fail = () => {
       throw new Error("no");
@@ -170,13 +184,6 @@ describe("a storage file", () => {
 });
 
 describe("in a process of its own", () => {
-  const runScript = (flags, script) =>
-    spawnSync(process.execPath, [...flags, "-e", script], {
-      cwd: __dirname,
-      encoding: "utf8",
-      timeout: 20_000,
-    });
-
   test("an idle workspace lets the process end, and a dropped one is collected", () => {
     const script = `
       const { Workspace } = require("workcell");
