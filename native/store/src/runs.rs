@@ -178,9 +178,8 @@ impl Runs<'_> {
         let mut kept = counted + uncounted;
         let excess = kept - signed(retention.max_count);
         if excess > 0 {
-            // SQLite prepares a statement again for each value bound to a bare LIMIT, hence the sum.
             let sql = "SELECT key FROM runs WHERE backend = ? AND finish_order IS NOT NULL
-                       ORDER BY finish_order LIMIT ? + 0";
+                       ORDER BY finish_order LIMIT ?";
             kept -= delete(sql, excess)?;
         }
         let cutoff = now.saturating_sub(retention.max_age_ms);

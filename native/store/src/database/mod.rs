@@ -85,6 +85,8 @@ impl Database {
 
 fn configure(connection: &Connection) -> Result<()> {
     connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
+    // Otherwise SQLite prepares a statement again whenever a bound value might change its plan.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     connection.busy_timeout(Duration::ZERO)?;
     // With one owner, holding SQLite's lock saves system calls and the shared-memory file.
     Ok(connection.execute_batch(

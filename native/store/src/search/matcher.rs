@@ -1,7 +1,7 @@
 //! Decides whether a line matches, in linear time wherever the pattern allows.
 
 use regex_automata::meta::Regex;
-use regex_syntax::hir::{Class, Dot, Hir, Repetition};
+use regex_syntax::hir::{Class, Dot, Hir, Look, Repetition};
 
 use super::backtrack::Backtracker;
 use super::expression::{self, Expression};
@@ -28,9 +28,14 @@ impl Matcher {
             (true, _) => expression::parse(pattern, ignore_case)?,
         };
         let mut is_exact = true;
+        let mut language = loosen(&parsed.expression, &mut is_exact);
+        if language.properties().look_set().contains(Look::WordAsciiNegate) {
+            // `\B` holds between the bytes of a character too, so advance by whole characters.
+            language = Hir::concat(vec![Hir::look(Look::Start), any_text(), language]);
+        }
         let automaton = Regex::builder()
             .configure(Regex::config().nfa_size_limit(Some(MAX_AUTOMATON_BYTES)))
-            .build_from_hir(&loosen(&parsed.expression, &mut is_exact))
+            .build_from_hir(&language)
             .ok();
         Ok(match automaton {
             Some(automaton) if is_exact => Self::Linear(automaton),
@@ -55,7 +60,6 @@ impl Matcher {
 
 /// A regular language that contains the expression's. Clears `is_exact` if it may contain more.
 fn loosen(expression: &Expression, is_exact: &mut bool) -> Hir {
-    let repeat = |sub, min, max| Hir::repetition(Repetition { min, max, greedy: true, sub: Box::new(sub) });
     // No line is long enough to tell a larger count from this one.
     let clamp = |count: u64| u32::try_from(count).unwrap_or(u32::MAX);
     match expression {
@@ -75,7 +79,15 @@ fn loosen(expression: &Expression, is_exact: &mut bool) -> Hir {
         }
         Expression::Reference(_) => {
             *is_exact = false;
-            repeat(Hir::dot(Dot::AnyChar), 0, None)
+            any_text()
         }
     }
+}
+
+fn repeat(body: Hir, min: u32, max: Option<u32>) -> Hir {
+    Hir::repetition(Repetition { min, max, greedy: true, sub: Box::new(body) })
+}
+
+fn any_text() -> Hir {
+    repeat(Hir::dot(Dot::AnyChar), 0, None)
 }

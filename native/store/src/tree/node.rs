@@ -90,10 +90,9 @@ impl Transaction<'_> {
 
     /// Up to `limit` entries whose names sort after `after`, in order.
     pub fn children(&self, directory: i64, after: &str, limit: u64) -> Result<Vec<(String, Node)>> {
-        // SQLite prepares a statement again for each value bound to a bare LIMIT, hence the sum.
         self.all(
             "SELECT id, kind, mode, mtime, size, content, name FROM entries JOIN inodes ON id = inode
-             WHERE parent = ? AND name > ? ORDER BY name LIMIT ? + 0",
+             WHERE parent = ? AND name > ? ORDER BY name LIMIT ?",
             (directory, after, signed(limit)),
             |row| Ok((row.get(6)?, Node::from_row(row)?)),
         )
@@ -101,7 +100,7 @@ impl Transaction<'_> {
 
     pub fn name_at(&self, directory: i64, index: u64) -> Result<Option<String>> {
         self.first(
-            "SELECT name FROM entries WHERE parent = ? ORDER BY name LIMIT 1 OFFSET ? + 0",
+            "SELECT name FROM entries WHERE parent = ? ORDER BY name LIMIT 1 OFFSET ?",
             (directory, signed(index)),
             |row| row.get(0),
         )
