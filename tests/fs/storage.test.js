@@ -1,0 +1,187 @@
+const { spawn } = require("node:child_process");
+const { once } = require("node:events");
+const disk = require("node:fs");
+const { tmpdir } = require("node:os");
+const { join, relative } = require("node:path");
+const { Workspace } = require("workcell");
+const { bytesOf, codeOf, patternedBytes } = require("../support/files.js");
+
+const large = patternedBytes(600_000);
+let directory;
+let storage;
+
+beforeEach(() => {
+  directory = disk.realpathSync(disk.mkdtempSync(join(tmpdir(), "workcell-storage-")));
+  storage = join(directory, "workspace.db");
+});
+afterEach(() => disk.rmSync(directory, { recursive: true }));
+
+function refusal(path = storage) {
+  try {
+    return new Workspace({ storage: path });
+  } catch (error) {
+    return { code: error.code, message: error.message };
+  }
+}
+
+async function withWorkspace(use, options) {
+  const workspace = new Workspace({ storage, ...options });
+  try {
+    return await use(workspace.fs, workspace);
+  } finally {
+    await workspace.close();
+  }
+}
+
+/** Runs `body` in a process of its own, where `open()` opens the storage file. */
+function start(body) {
+  const prelude = `const open = () => new (require(${JSON.stringify(require.resolve("workcell"))}).Workspace)(
+    { storage: ${JSON.stringify(storage)} });`;
+  const script = join(directory, "child.cjs");
+  disk.writeFileSync(script, `${prelude} (async () => { ${body} })();`);
+  return spawn(process.execPath, ["--expose-gc", script], { stdio: ["ignore", "pipe", "inherit"] });
+}
+
+const exitOf = (body) => once(start(body), "exit");
+
+describe("ownership", () => {
+  test.each(["normal", "full"])("data outlives its workspace under %s durability", async (durability) => {
+    await withWorkspace((fs) => fs.writeFile("/file", large), { durability });
+    expect(disk.readdirSync(directory)).toEqual(["workspace.db"]);
+    expect((await withWorkspace((fs) => bytesOf(fs.readFile("/file")))).equals(large)).toBe(true);
+  });
+
+  test("a second workspace is EBUSY, however it spells the path", async () => {
+    disk.symlinkSync("workspace.db", join(directory, "link"));
+    disk.symlinkSync(".", join(directory, "here"));
+    const owner = new Workspace({ storage: join(directory, "link") });
+    for (const path of [storage, relative(".", storage), join(directory, "here/link")]) {
+      expect(refusal(path)).toEqual({ code: "EBUSY", message: expect.stringContaining(storage) });
+    }
+    await owner.close();
+  });
+
+  test("a closed workspace takes the file back once it is free", async () => {
+    const first = new Workspace({ storage });
+    await first.close();
+    await withWorkspace(async (fs) => {
+      await fs.writeFile("/file", "second");
+      expect(await codeOf(first.fs.stat("/"))).toBe("EBUSY");
+    });
+    expect(await first.fs.readFile("/file", "utf8")).toBe("second");
+    expect(refusal().code).toBe("EBUSY");
+    await first.close();
+  });
+
+  test("a stream outlives close(), unless another owner removes its content", () =>
+    withWorkspace(async (fs, workspace) => {
+      await fs.writeFile("/file", large);
+      const [kept, lost] = [await fs.readFile("/file"), await fs.readFile("/file")];
+      await fs.rm("/file");
+      await workspace.close();
+      expect((await bytesOf(kept)).equals(large)).toBe(true);
+      await workspace.close();
+      await withWorkspace((other) => other.writeFile("/other", large));
+      expect(await codeOf(bytesOf(lost))).toBe("ESTALE");
+    }));
+
+  test("a killed owner frees the file, with finished writes kept and an unfinished one absent", async () => {
+    const child = start(`const { fs } = open();
+      await fs.writeFile("/file", "finished");
+      let pulls = 0;
+      setInterval(() => fs, 1000);
+      await fs.writeFile("/file", new ReadableStream({
+        pull: (stream) => (++pulls < 5 ? stream.enqueue(new Uint8Array(500000)) : console.log("stalled")),
+      }));`);
+    await once(child.stdout, "data");
+    const whileAlive = refusal();
+    child.kill("SIGKILL");
+    await once(child, "exit");
+    expect(whileAlive.code).toBe("EBUSY");
+    expect(await withWorkspace((fs) => fs.readFile("/file", "utf8"))).toBe("finished");
+  });
+});
+
+describe("lifetime", () => {
+  const BUSY = `const { fs } = open();
+    await fs.writeFile("/file", "kept");
+    for (let i = 0; i < 2000; i++) fs.writeFile("/" + i, "x".repeat(5000));`;
+
+  test("an idle workspace does not keep the process alive", async () => {
+    expect(await exitOf(`globalThis.kept = open(); await kept.fs.writeFile("/file", "x");`)).toEqual([
+      0,
+      null,
+    ]);
+  });
+
+  test("process.exit() with calls in flight keeps its code and the data", async () => {
+    expect(await exitOf(`${BUSY} process.exit(7);`)).toEqual([7, null]);
+    expect(await withWorkspace((fs) => fs.readFile("/file", "utf8"))).toBe("kept");
+  });
+
+  test("terminating a worker with calls in flight frees the file", async () => {
+    const exit = await exitOf(`const { Worker, parentPort } = require("node:worker_threads");
+      if (parentPort) { ${BUSY} return parentPort.postMessage("busy"); }
+      for (let round = 0; round < 3; round++) {
+        const worker = new Worker(__filename);
+        await require("node:events").once(worker, "message");
+        await worker.terminate();
+      }
+      await open().fs.stat("/file");`);
+    expect(exit).toEqual([0, null]);
+  });
+
+  test("a workspace that is dropped, with a stream half read, is collected and frees the file", async () => {
+    const exit = await exitOf(`await (async () => {
+        const { fs } = open();
+        await fs.writeFile("/file", new Uint8Array(1e6));
+        await fs.readFile("/file");
+      })();
+      for (let attempt = 0; attempt < 200; attempt++) {
+        await new Promise((resolve) => setTimeout(resolve, 10));
+        gc();
+        try { return open(); } catch {}
+      }
+      process.exit(1);`);
+    expect(exit).toEqual([0, null]);
+  });
+});
+
+describe("refusal", () => {
+  const patched = (offset, bytes) => (file) =>
+    Buffer.concat([file.subarray(0, offset), Buffer.from(bytes), file.subarray(offset + bytes.length)]);
+
+  test.each([
+    ["a newer format", "ERR_STORAGE_VERSION", "newer format version 2", patched(60, [0, 0, 0, 2])],
+    ["another program's database", "ERR_STORAGE_FOREIGN", "not a workspace", patched(68, [0, 0, 0, 0])],
+    ["text", "ERR_STORAGE_FOREIGN", "not a workspace", () => "notes\n"],
+    ["a cut header", "ERR_STORAGE_DAMAGED", "damaged", (file) => file.subarray(0, 40)],
+    ["a cut file", "ERR_STORAGE_DAMAGED", "damaged", (file) => file.subarray(0, file.length / 2)],
+    ["an overwritten schema", "ERR_STORAGE_DAMAGED", "damaged", patched(100, Buffer.alloc(2000, 0xff))],
+    ["overwritten pages", "ERR_STORAGE_DAMAGED", "damaged", patched(20_000, Buffer.alloc(9000, 0xff))],
+  ])("%s is %s and is left untouched", async (_, code, fragment, spoil) => {
+    await withWorkspace((fs) => fs.writeFile("/file", large));
+    const spoiled = Buffer.from(spoil(disk.readFileSync(storage)));
+    disk.writeFileSync(storage, spoiled);
+    expect(refusal()).toEqual({ code, message: expect.stringContaining(fragment) });
+    expect(disk.readdirSync(directory)).toEqual(["workspace.db"]);
+    expect(disk.readFileSync(storage).equals(spoiled)).toBe(true);
+  });
+
+  test("a changed byte in a chunk fails the read of that file", async () => {
+    await withWorkspace((fs) => fs.writeFile("/file", `${"x".repeat(50_000)}marker`));
+    const file = disk.readFileSync(storage);
+    disk.writeFileSync(storage, patched(file.indexOf("marker"), "M")(file));
+    expect(await withWorkspace((fs) => codeOf(fs.readFile("/file", "utf8")))).toBe("ERR_STORAGE_DAMAGED");
+  });
+
+  test("a directory, or a path in a missing one, gets Node's code", () => {
+    expect(refusal(directory).code).toBe("EISDIR");
+    expect(refusal(join(directory, "none/db")).code).toBe("ENOENT");
+  });
+
+  test("an empty file becomes a workspace", async () => {
+    disk.writeFileSync(storage, "");
+    expect(await withWorkspace((fs) => fs.readdir("/"))).toEqual([]);
+  });
+});
