@@ -1,13 +1,7 @@
-import { inspect } from "node:util";
+import { invalid, isObject } from "../validate.js";
 import { fsError } from "./failure.js";
 
 const LONE_SURROGATES = /\p{Surrogate}/gu;
-
-export function invalid(name: string, expected: string, value: unknown): TypeError {
-  return new TypeError(
-    `${name} must be ${expected}, not ${inspect(value, { depth: 0, maxStringLength: 80 })}`,
-  );
-}
 
 /** Names are stored as UTF-8, so a lone surrogate becomes U+FFFD, as it does in Node. */
 export function text(name: string, value: unknown): string {
@@ -26,7 +20,7 @@ export function texts(name: string, value: unknown): string[] {
 }
 
 export function optionsOf<Options extends object>(value: Options | undefined): Partial<Options> {
-  if (value != null && typeof value !== "object") throw invalid("options", "an object", value);
+  if (value != null && !isObject(value)) throw invalid("options", "an object", value);
   return value ?? {};
 }
 
@@ -46,11 +40,7 @@ export function count(name: string, value: unknown): number | undefined {
 
 export function byteCount(name: string, value: unknown, path: string): number | undefined {
   if (value === undefined || isCount(value)) return value;
-  throw fsError(
-    "EINVAL",
-    `EINVAL: ${invalid(name, "a non-negative safe integer", value).message}, '${path}'`,
-    path,
-  );
+  throw fsError("EINVAL", `EINVAL: ${name} must be a non-negative safe integer, '${path}'`, path);
 }
 
 export function mode(value: unknown): number {

@@ -1,3 +1,5 @@
+import { codedError } from "../errors.js";
+
 /** An error as the addon describes it. */
 export interface Failure {
   code: string;
@@ -13,6 +15,6 @@ export function fsError(code: string, message: string, path: string | undefined)
 }
 
 export function toError({ code, message, path }: Failure): Error {
-  if (code === "ERR_INVALID_PATTERN") return Object.assign(new TypeError(message), { code });
+  if (code === "ERR_INVALID_PATTERN") return codedError(code, message, TypeError);
   return fsError(code, message, path ?? undefined);
 }

@@ -1,5 +1,5 @@
-import { isUint8Array } from "node:util/types";
-import { invalid } from "./arguments.js";
+import { isBytes } from "../bytes.js";
+import { invalid } from "../validate.js";
 import type { Calls } from "./calls.js";
 
 const WRITE_BATCH_BYTES = 256 * 1024;
@@ -105,7 +105,7 @@ async function inBatches(
   for (;;) {
     const { done, value: chunk } = await reader.read();
     if (done) return batch.subarray(0, filled);
-    if (!isUint8Array(chunk)) throw invalid("each chunk of the stream", "a Uint8Array", chunk);
+    if (!isBytes(chunk)) throw invalid("each chunk of the stream", "a Uint8Array", chunk);
     for (let taken = 0; taken < chunk.length; ) {
       const piece = chunk.subarray(taken, taken + batch.length - filled);
       batch.set(piece, filled);

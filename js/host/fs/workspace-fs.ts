@@ -1,5 +1,6 @@
 import { constants } from "node:buffer";
-import { isUint8Array } from "node:util/types";
+import { isBytes } from "../bytes.js";
+import { invalid } from "../validate.js";
 import * as check from "./arguments.js";
 import type { Calls } from "./calls.js";
 import { isStream, readStream, writeStream } from "./streams.js";
@@ -25,7 +26,7 @@ export function createFs(
       limit: check.byteCount("byteLength", byteLength, path),
     };
     if (encoding == null) return readStream(calls, request);
-    if (encoding !== "utf8" && encoding !== "utf-8") throw check.invalid("encoding", '"utf8"', encoding);
+    if (encoding !== "utf8" && encoding !== "utf-8") throw invalid("encoding", '"utf8"', encoding);
     const { bytes } = await calls.reply({
       op: "readFile",
       ...request,
@@ -46,8 +47,7 @@ export function createFs(
       };
       if (isStream(content)) return writeStream(calls, request, content, now);
       const bytes = typeof content === "string" ? Buffer.from(content) : content;
-      if (!isUint8Array(bytes))
-        throw check.invalid("content", "a string, Uint8Array or ReadableStream", content);
+      if (!isBytes(bytes)) throw invalid("content", "a string, Uint8Array or ReadableStream", content);
       await calls.value({ op: "writeFile", ...request, now: now() }, bytes);
     },
 
@@ -113,6 +113,6 @@ function selection(options: FindOptions | undefined) {
 
 function timestamp(time: unknown): number {
   const whole = typeof time === "number" ? Math.floor(time) : Number.NaN;
-  if (!Number.isSafeInteger(whole)) throw check.invalid("the result of now()", "epoch milliseconds", time);
+  if (!Number.isSafeInteger(whole)) throw invalid("the result of now()", "epoch milliseconds", time);
   return whole;
 }

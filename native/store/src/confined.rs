@@ -125,7 +125,7 @@ impl Confined<'_> {
     }
 
     pub fn readlink(&self, path: &str) -> Result<String> {
-        self.inspect(path, Links::RefuseParents, |tx, place| tx.readlink(place))
+        self.inspect(path, Links::RefuseParents, |tx, place| place.readlink(tx))
     }
 
     /// Depth first, siblings by name. A link is listed and never entered.

@@ -86,7 +86,7 @@ impl Host {
     }
 
     pub fn readlink(&self, path: &str) -> Result<String> {
-        self.inspect(path, Links::FollowParents, |tx, place| tx.readlink(place))
+        self.inspect(path, Links::FollowParents, |tx, place| place.readlink(tx))
     }
 
     pub fn stat(&self, path: &str) -> Result<Stat> {

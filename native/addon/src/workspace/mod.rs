@@ -96,8 +96,8 @@ impl Workspace {
     }
 }
 
-fn refusal(reason: impl ToString) -> napi::Error {
-    napi::Error::from_reason(reason.to_string())
+fn refusal(reason: impl std::fmt::Display) -> napi::Error {
+    napi::Error::from_reason(format!("the request was not accepted: {reason}"))
 }
 
 pub struct Serve(Arc<Queue>);

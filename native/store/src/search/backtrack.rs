@@ -106,11 +106,11 @@ impl Compiler<'_> {
     fn emit(&mut self, expression: &Expression, backward: bool) {
         match expression {
             Expression::Class(class) => {
-                self.program.push(Instruction::Consume { class: class.clone(), backward })
+                self.program.push(Instruction::Consume { class: class.clone(), backward });
             }
             Expression::Assert(look) => self.program.push(Instruction::Assert(*look)),
             Expression::Sequence(parts) if backward => {
-                parts.iter().rev().for_each(|part| self.emit(part, true))
+                parts.iter().rev().for_each(|part| self.emit(part, true));
             }
             Expression::Sequence(parts) => parts.iter().for_each(|part| self.emit(part, false)),
             Expression::Choice(alternatives) => self.emit_choice(alternatives, backward),
@@ -196,7 +196,7 @@ impl Machine {
                         .is_some_and(|at| contains(class, self.text[at]));
                 }
                 Instruction::Reference { ref groups, backward } => {
-                    holds = self.repeats(groups, &mut position, backward)?
+                    holds = self.repeats(groups, &mut position, backward)?;
                 }
                 Instruction::Assert(look) => holds = self.satisfies(look, position),
                 Instruction::Around { negated, after } => {
@@ -283,16 +283,16 @@ impl Machine {
         self.spend(groups.len())?;
         let mut captures =
             groups.iter().map(|group| self.registers[group * 2]..self.registers[group * 2 + 1]);
-        let Some(captured) = captures.find(|range| range.start != UNSET && range.end != UNSET) else {
+        let Some(earlier) = captures.find(|range| range.start != UNSET && range.end != UNSET) else {
             return Ok(true);
         };
-        let length = captured.len();
+        let length = earlier.len();
         let Some(at) = self.step(position, length, backward) else { return Ok(false) };
         let same = |(a, b): &(&char, &char)| {
             a == b
                 || (self.ignore_case && a.is_ascii() == b.is_ascii() && a.to_uppercase().eq(b.to_uppercase()))
         };
-        let agreeing = self.text[captured].iter().zip(&self.text[at..]).take_while(same).count();
+        let agreeing = self.text[earlier].iter().zip(&self.text[at..]).take_while(same).count();
         self.spend(agreeing)?;
         Ok(agreeing == length)
     }

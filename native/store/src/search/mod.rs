@@ -41,7 +41,7 @@ impl Host {
                         paths.push(quota.keep(path)?);
                     }
                     Ok(ControlFlow::Continue(()))
-                })?
+                })?;
             }
             _ => {}
         }

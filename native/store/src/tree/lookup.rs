@@ -84,6 +84,13 @@ impl Place<'_> {
         Ok(self.node()?.stat(path::split(self.path).1))
     }
 
+    pub fn readlink(&self, tx: &Transaction<'_>) -> Result<String> {
+        match self.node()? {
+            node if node.kind == Kind::Symlink => tx.target(&node),
+            _ => Err(Error::new("EINVAL", "not a symbolic link").at(self.path)),
+        }
+    }
+
     /// The directory that a new entry at this place goes into.
     pub fn vacancy(&self) -> Result<i64> {
         match self.found {
@@ -152,13 +159,6 @@ impl Transaction<'_> {
         let next = path::resolve(directory, &(target + rest));
         path::check_length(&next)?;
         Ok(next)
-    }
-
-    pub fn readlink(&self, place: &Place<'_>) -> Result<String> {
-        match place.node()? {
-            node if node.kind == Kind::Symlink => self.target(&node),
-            _ => Err(Error::new("EINVAL", "not a symbolic link").at(place.path)),
-        }
     }
 
     fn target(&self, link: &Node) -> Result<String> {
