@@ -1,5 +1,6 @@
 // Builds the JavaScript and the addon. `--dev` skips optimisation; `--js` skips the addon.
 import { parseArgs } from "node:util";
+import { buildAddon } from "./lib/addon.mjs";
 import { installDependencies, requireTools, run } from "./lib/commands.mjs";
 
 const { values: flags } = parseArgs({
@@ -9,11 +10,9 @@ const { values: flags } = parseArgs({
 if (!flags.js) requireTools();
 installDependencies();
 run("npx", ["tsc"]);
-// Imported late, because it needs one of the dependencies installed above.
+// Imported late, because they need the dependencies installed above.
 const { buildDeclarations } = await import("./lib/declarations.mjs");
+const { bundleGuest } = await import("./lib/guest.mjs");
 buildDeclarations();
-if (!flags.js) {
-  // Imported late, because the bundler is one of the dependencies installed above.
-  const { buildAddon } = await import("./lib/addon.mjs");
-  await buildAddon({ dev: flags.dev, node: flags.node });
-}
+await bundleGuest();
+if (!flags.js) buildAddon({ dev: flags.dev, node: flags.node });

@@ -1,3 +1,5 @@
+export { WorkerJavaScriptBackend } from "./backends/worker-javascript/backend.js";
+export type * from "./backends/worker-javascript/types.js";
 export type {
   ArtifactsClient,
   ArtifactsOptions,

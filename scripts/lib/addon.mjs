@@ -14,7 +14,7 @@ export function headersOf(node) {
 }
 
 /** Builds the addon for the given `node` binary, and puts it where that Node's loader looks. */
-export async function buildAddon({ dev = false, node = process.execPath } = {}) {
+export function buildAddon({ dev = false, node = process.execPath } = {}) {
   const env = { ...process.env, WORKCELL_NODE_INCLUDE: headersOf(node) };
   run("cargo", ["build", "--package", "workcell-addon", ...(dev ? [] : ["--release"])], { env });
 

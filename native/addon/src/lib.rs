@@ -1,3 +1,4 @@
 //! The napi classes: conversion between Node and the other crates.
 
+mod backend;
 mod workspace;

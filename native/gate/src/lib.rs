@@ -1,1 +1,25 @@
 //! Checks, counts and tracks everything that a guest asks of the world.
+//!
+//! The gate trusts nothing that an isolate says. It reaches isolates through a [`Launcher`] and the
+//! application through a [`Host`], so it needs neither V8 nor Node.
+
+pub mod background;
+mod budget;
+mod connection;
+mod description;
+mod files;
+mod hints;
+mod host;
+mod json;
+mod launcher;
+mod options;
+mod output;
+mod permissions;
+mod run;
+
+pub use connection::Connection;
+pub use description::describe;
+pub use host::{Host, Notice};
+pub use launcher::{Launcher, Prepare};
+pub use options::{Isolation, Options};
+pub use run::{Run, RunRequest};

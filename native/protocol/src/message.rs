@@ -84,6 +84,8 @@ pub enum ToAgent {
     /// Modules that an `import()` needs. They come before its reply.
     Modules(Vec<Module>),
     Stop,
+    /// The agent did not answer `Stop` in time, and the run has gone on without it.
+    Abandon,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

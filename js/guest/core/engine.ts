@@ -1,0 +1,63 @@
+// The two ways out of JavaScript, which the engine passes to the bootstrap.
+
+import { table } from "./primordials.js";
+
+/** What an op takes. Bytes are copied, and a string loses its lone surrogates. */
+export type OpArgument =
+  undefined | null | boolean | number | string | ArrayBuffer | ArrayBufferView | readonly OpArgument[];
+
+/** Handles what V8 leaves to the embedder in a structured clone. */
+export interface CloneCodec {
+  /** The error to throw for a value that cannot be cloned. */
+  refusal(message: string): unknown;
+  /** Plain, cloneable data that stands for an instance of `hostObjectClass()`. */
+  pack(object: object): unknown;
+  unpack(packed: unknown): object;
+  share(buffer: SharedArrayBuffer): number;
+  shared(id: number): SharedArrayBuffer | undefined;
+}
+
+/** What `native/engine/v8` implements. */
+export interface Intrinsics {
+  loadUnit(name: string): (load: (name: string) => unknown, builtins: object) => unknown;
+  /** Gives the names of the modules that it imports statically. */
+  compileModule(name: string): string[];
+  defineModule(name: string, exports: object): void;
+  /** Links too, and throws if that fails. */
+  evaluateModule(name: string): Promise<void>;
+  moduleNamespace(name: string): Record<string, unknown>;
+  /** The rejected promises that still have no handler. */
+  takeRejections(): Promise<unknown>[];
+  /** The state is 0 when pending, 1 when fulfilled and 2 when rejected. */
+  promiseDetails(value: unknown): [state: number, result: unknown] | undefined;
+  proxyDetails(value: unknown): [target: object | null, handler: object | null] | undefined;
+  previewEntries(value: unknown): [entries: unknown[], arePairs: boolean] | undefined;
+  constructorName(value: object): string;
+  ownNonIndexKeys(value: object, onlyEnumerable: boolean): (string | symbol)[];
+  /** What a value really is, whatever its prototype says: "Map", "NativeError", "TypedArray" and so on. */
+  brandOf(value: unknown): string | undefined;
+  isAsyncFunction(value: unknown): boolean;
+  isGeneratorFunction(value: unknown): boolean;
+  /** A value that V8 carries from where a promise reaction is made to where it runs. */
+  getContinuation(): unknown;
+  setContinuation(value: unknown): void;
+  /** False if the buffer cannot be detached. */
+  detach(buffer: ArrayBuffer): boolean;
+  serialize(value: unknown, codec: CloneCodec): Uint8Array;
+  deserialize(bytes: Uint8Array, codec: CloneCodec): unknown;
+  /** A base class whose instances `serialize` hands to the codec. */
+  hostObjectClass(): new () => object;
+}
+
+declare const $op: <Result = void>(name: string, ...args: OpArgument[]) => Result;
+declare const $intrinsic: (name: string) => unknown;
+
+/** Calls a synchronous operation in Rust. */
+export const op = $op;
+
+const made = table<unknown>();
+
+export function intrinsic<Name extends keyof Intrinsics>(name: Name): Intrinsics[Name] {
+  made[name] ??= $intrinsic(name);
+  return made[name] as Intrinsics[Name];
+}

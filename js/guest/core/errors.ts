@@ -1,0 +1,70 @@
+// Errors on their way in from Rust, and on their way out to the gate.
+
+import { op } from "./engine.js";
+import { apply, define, errorToString, slice } from "./primordials.js";
+import { settings } from "./settings.js";
+import { load } from "./units.js";
+
+/** A `Fault` of Rust's. */
+export type Fault = [name: string, message: string, code?: string, path?: string];
+
+const CLASSES: Record<string, ErrorConstructor | undefined> = {
+  __proto__: null as never,
+  Error,
+  RangeError,
+  SyntaxError,
+  TypeError,
+};
+
+/** Past this, the gate would cut an error's text anyway. */
+const KEPT_CHARACTERS = 1 << 16;
+
+/** Any name that is not one of the plain classes is that of a `DOMException`. */
+export function toError(fault: Fault): Error {
+  const Class = CLASSES[fault[0]];
+  const error = Class
+    ? new Class(fault[1])
+    : new (load<typeof import("../web/dom-exception.js")>("web/dom-exception").DOMException)(
+        fault[1],
+        fault[0],
+      );
+  if (fault[2] !== undefined) define(error, "code", fault[2]);
+  if (fault[3] !== undefined) define(error, "path", fault[3]);
+  return error;
+}
+
+/** Gives every error a stack of guest frames only, at the lines that their authors wrote. */
+export function formatStack(error: object, callSites: object[]): unknown {
+  const custom = (Error as { prepareStackTrace?: unknown }).prepareStackTrace;
+  if (typeof custom === "function") return apply(custom, Error, [error, callSites]);
+  let frames = "";
+  for (let index = 0; index < callSites.length; index++) {
+    frames += `\n    at ${(callSites[index] as object).toString()}`;
+  }
+  return errorToString(error) + op<string>("module.frames", frames);
+}
+
+/** Reading a guest's value runs its code, which may throw. */
+function textOf(read: () => unknown): string | undefined {
+  try {
+    const text = read();
+    return typeof text === "string" ? slice(text, 0, settings.maxStdioBytes + KEPT_CHARACTERS) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Fails the run with what was thrown. `context` goes before its message, and has its own `code`. */
+export function fail(thrown: unknown, context = "", code?: string): void {
+  const error = thrown as Partial<Record<"name" | "message" | "code" | "stack", unknown>>;
+  const message =
+    textOf(() => error.message) ?? textOf(() => String(thrown)) ?? "A value with no text was thrown.";
+  const name = textOf(() => error.name) ?? "Error";
+  op(
+    "run.fail",
+    name,
+    context + message,
+    code ?? textOf(() => error.code),
+    textOf(() => error.stack),
+  );
+}

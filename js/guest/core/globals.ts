@@ -1,0 +1,51 @@
+// Each global stands in as an accessor until it is first read, so a run pays only for what it uses.
+
+import { define, defineProperty } from "./primordials.js";
+import { load } from "./units.js";
+
+/** The globals that each unit exports by name. */
+const GLOBALS: Record<string, string[]> = {
+  "node/process": ["process"],
+  "web/console": ["console"],
+  "web/dom-exception": ["DOMException"],
+  "web/timers": [
+    "setTimeout",
+    "setInterval",
+    "setImmediate",
+    "clearTimeout",
+    "clearInterval",
+    "clearImmediate",
+    "queueMicrotask",
+  ],
+};
+
+/** Globals that exist only with the Node modules on. */
+const NODE_GLOBALS = ["global"];
+
+function defineLazily(name: string, unit: string): void {
+  const set = (value: unknown) => define(globalThis, name, value, false);
+  const get = () => {
+    const value = load<Record<string, unknown>>(unit)[name];
+    try {
+      set(value);
+    } catch {
+      // The guest has frozen the global object, so the accessor stays.
+    }
+    return value;
+  };
+  defineProperty(globalThis, name, { get, set, enumerable: false, configurable: true });
+}
+
+export function installGlobals(): void {
+  for (const unit in GLOBALS) {
+    for (const name of GLOBALS[unit] as string[]) defineLazily(name, unit);
+  }
+  define(globalThis, "self", globalThis);
+  define(globalThis, "global", globalThis, false);
+  // Its memory would escape the ceiling.
+  Reflect.deleteProperty(globalThis, "WebAssembly");
+}
+
+export function removeNodeGlobals(): void {
+  for (const name of NODE_GLOBALS) Reflect.deleteProperty(globalThis, name);
+}

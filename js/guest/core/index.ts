@@ -1,0 +1,45 @@
+// The bootstrap: the only code that runs in every isolate, before it has a run. Keep it small.
+
+import { fail, formatStack, toError } from "./errors.js";
+import { installGlobals, removeNodeGlobals } from "./globals.js";
+import { failForRejection, runEntry } from "./main.js";
+import { importDynamically, initializeMeta } from "./modules.js";
+import { onReply } from "./requests.js";
+import { settings } from "./settings.js";
+import { load, units } from "./units.js";
+
+export { type CloneCodec, intrinsic, type OpArgument, op } from "./engine.js";
+export { fail } from "./errors.js";
+export { exit, write } from "./main.js";
+export { apply, define, defineProperty, indexOf, keys, slice, table, uncurry } from "./primordials.js";
+export { callFiles, request } from "./requests.js";
+export { load, settings };
+
+/** What Rust and the engine call, by these names. */
+const hooks = {
+  start(entry: string, input: unknown, hasNodeModules: boolean, result: number, call: number, stdio: number) {
+    settings.entry = entry;
+    settings.hasNodeModules = hasNodeModules;
+    settings.maxResultBytes = result;
+    settings.maxCallBytes = call;
+    settings.maxStdioBytes = stdio;
+    if (!hasNodeModules) removeNodeGlobals();
+    runEntry(input);
+  },
+  reply: onReply,
+  timer: () => load<typeof import("../web/timers.js")>("web/timers").runDueTimer(),
+  ticks: () => load<typeof import("../internal/ticks.js")>("internal/ticks").runTicks(),
+  uncaught: (error: unknown) => fail(error),
+  unhandled: failForRejection,
+  error: toError,
+  stack: formatStack,
+  import: importDynamically,
+  meta: initializeMeta,
+};
+
+/** The bundler ends this unit with a call to this, passing the unit's own exports. */
+export function boot(exports: object): object {
+  units.core = exports;
+  installGlobals();
+  return hooks;
+}

@@ -1,0 +1,42 @@
+// A run from the inside: load the entry, call its default export, and report how that went.
+
+import { encode, valueRules } from "../../shared/plain-data.js";
+import { intrinsic, op } from "./engine.js";
+import { fail } from "./errors.js";
+import { evaluate } from "./modules.js";
+import { settings } from "./settings.js";
+
+export async function runEntry(input: unknown): Promise<void> {
+  let evaluation: Promise<void>;
+  try {
+    evaluation = evaluate(settings.entry);
+  } catch (error) {
+    return fail(error, "", "ERR_LINK");
+  }
+  try {
+    await evaluation;
+    op("run.loaded");
+    const exported = intrinsic("moduleNamespace")(settings.entry).default;
+    const value: unknown = await (typeof exported === "function" ? exported(input) : exported);
+    op("run.return", encode(value, valueRules("result", settings.maxResultBytes)));
+  } catch (error) {
+    fail(error);
+  }
+}
+
+export function failForRejection(): void {
+  const details = intrinsic("promiseDetails")(intrinsic("takeRejections")()[0]);
+  fail(details?.[1], "Unhandled rejection: ", "ERR_UNHANDLED_REJECTION");
+}
+
+/** Ends this agent. No later statement runs. */
+export function exit(code: number): never {
+  op("run.exit", code);
+  // V8 acts on termination at the next loop or call.
+  for (;;);
+}
+
+/** Writes to the run's stdout or stderr. */
+export function write(isStderr: boolean, chunk: string | Uint8Array): void {
+  op("write", isStderr, chunk);
+}

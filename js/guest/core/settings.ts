@@ -1,0 +1,8 @@
+/** What the run was started with. The limits only spare useless work: the gate enforces them. */
+export const settings = {
+  entry: "",
+  hasNodeModules: true,
+  maxResultBytes: 0,
+  maxCallBytes: 0,
+  maxStdioBytes: 0,
+};

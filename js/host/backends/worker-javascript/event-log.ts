@@ -1,0 +1,107 @@
+// A run's events, and the handles that are subscribed to them.
+
+import { codedError } from "../../errors.js";
+import type { EventFeed } from "../../runtime/feed.js";
+import type { BackendEvent, ExitEvent } from "../../runtime/types.js";
+import type { Answer } from "./native.js";
+
+type PackedEvent =
+  | [seq: number, name: "stdout" | "stderr", length: number]
+  | [seq: number, name: "exit", fields: Omit<ExitEvent, "id" | "seq" | "name">];
+
+/** Unpacked anew for each subscriber, so that none sees another's changes. */
+function unpack(id: string, [text, bytes]: Answer, after: number, events: BackendEvent[]): void {
+  let offset = 0;
+  for (const [seq, name, detail] of JSON.parse(text) as PackedEvent[]) {
+    if (name === "exit") {
+      if (seq > after) events.push({ id, seq, name, ...detail });
+      continue;
+    }
+    const value = new Uint8Array(bytes?.subarray(offset, offset + detail) ?? []);
+    offset += detail;
+    if (seq > after) events.push({ id, seq, name, value });
+  }
+}
+
+/** Counts each run's open handles, whether the run is live or replayed. */
+export class Subscribers {
+  readonly #counts = new Map<string, { count: number }>();
+  readonly #max: number;
+
+  constructor(max: number) {
+    this.#max = max;
+  }
+
+  /** Gives the function that leaves again, or an error if the run has too many. */
+  join(id: string): (() => void) | Error {
+    const entry = this.#counts.get(id) ?? { count: 0 };
+    if (entry.count >= this.#max) {
+      const message = `The run "${id}" already has ${this.#max} open handles. The maxExecutionSubscribers option raises this limit.`;
+      return codedError("EEXEC_BUSY", message);
+    }
+    entry.count++;
+    this.#counts.set(id, entry);
+    return () => {
+      if (--entry.count === 0 && this.#counts.get(id) === entry) this.#counts.delete(id);
+    };
+  }
+
+  /** For an id that now means another run, or none. */
+  forget(id: string): void {
+    this.#counts.delete(id);
+  }
+}
+
+export class EventLog {
+  readonly #id: string;
+  readonly #batches: Answer[] = [];
+  #hasEnded = false;
+  #onBatch: (() => void)[] = [];
+  #onEnd: (() => void)[] = [];
+
+  constructor(id: string) {
+    this.#id = id;
+  }
+
+  append(batch: Answer, isLast: boolean): void {
+    this.#batches.push(batch);
+    this.#hasEnded = isLast;
+    const listeners = isLast ? [...this.#onBatch, ...this.#onEnd] : this.#onBatch;
+    this.#onBatch = [];
+    if (isLast) this.#onEnd = [];
+    for (const listener of listeners) listener();
+  }
+
+  whenEnded(listener: () => void): void {
+    if (this.#hasEnded) listener();
+    else this.#onEnd.push(listener);
+  }
+
+  subscribe(subscribers: Subscribers, after: number | "tail" = 0): EventFeed {
+    const joined = subscribers.join(this.#id);
+    const whenEnded = (listener: () => void) => this.whenEnded(listener);
+    if (typeof joined !== "function") return { next: () => Promise.reject(joined), cancel() {}, whenEnded };
+
+    let position = after === "tail" ? this.#batches.length : 0;
+    let isOpen = true;
+    let wake: (() => void) | undefined;
+    const cancel = () => {
+      if (isOpen) joined();
+      isOpen = false;
+      wake?.();
+    };
+    const next = async () => {
+      if (isOpen && position === this.#batches.length && !this.#hasEnded) {
+        await new Promise<void>((resolve) => {
+          wake = resolve;
+          this.#onBatch.push(resolve);
+        });
+      }
+      if (!isOpen || position === this.#batches.length) return void cancel();
+      const events: BackendEvent[] = [];
+      unpack(this.#id, this.#batches[position++] as Answer, after === "tail" ? 0 : after, events);
+      return events;
+    };
+    return { next, cancel, whenEnded };
+  }
+}

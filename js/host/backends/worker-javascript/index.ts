@@ -1,0 +1,2 @@
+export { WorkerJavaScriptBackend } from "./backend.js";
+export type * from "./types.js";

@@ -1,0 +1,61 @@
+import { EventLog } from "./event-log.js";
+import { type CallScope, HostCalls } from "./host-calls.js";
+import { attempt, type ExecArguments, errorFrom, type Listener, type NativeRun } from "./native.js";
+
+/** A run from `exec` until its exit event: turns what the gate says into calls and events. */
+export class LiveRun {
+  readonly log: EventLog;
+  /** Resolves with the error, as JSON, if the run was refused. */
+  readonly started: Promise<string | undefined>;
+  readonly #native: NativeRun;
+
+  /** Throws what the gate refuses at once. `onGone` is called once the id is no longer this run's. */
+  constructor(scope: CallScope, request: ExecArguments, now: (() => number) | undefined, onGone: () => void) {
+    this.log = new EventLog(request[0]);
+    let settleStart: (refusal: string | undefined) => void;
+    this.started = new Promise((resolve) => {
+      settleStart = resolve;
+    });
+    let canWrite = false;
+    let calls: HostCalls | undefined;
+
+    const listener: Listener = (kind, number, text, bytes) => {
+      switch (kind) {
+        case "started":
+          canWrite = number === 1;
+          return settleStart(undefined);
+        case "refused":
+          onGone();
+          return settleStart(text);
+        case "call":
+          calls ??= new HostCalls(scope, this.#native, canWrite);
+          return void calls.serve(number, text);
+        case "abort":
+          return calls?.abort(number, errorFrom(text));
+        case "clock":
+          return this.#native.tellTime(readClock(now));
+        case "output":
+          return this.log.append([text, bytes], false);
+        case "exit":
+          onGone();
+          return this.log.append([text, bytes], true);
+      }
+    };
+    this.#native = attempt(() => scope.connection.exec(listener, now !== undefined, ...request));
+  }
+
+  /** Resolves once the run has ended, or has been refused. */
+  async cancel(): Promise<void> {
+    this.#native.cancel();
+    if ((await this.started) === undefined) await new Promise<void>((resolve) => this.log.whenEnded(resolve));
+  }
+}
+
+/** The gate fails the operation that asked, if this is not a finite number. */
+function readClock(now: (() => number) | undefined): number {
+  try {
+    return Number(now?.());
+  } catch {
+    return Number.NaN;
+  }
+}

@@ -1,0 +1,73 @@
+//! The `WorkerJavaScriptBackend` class, and the connections and runs that come from it.
+//!
+//! Everything structured crosses as JSON text, so that the caller builds each object in its own realm.
+
+#![allow(clippy::needless_pass_by_value, reason = "napi hands arguments over by value")]
+
+mod connection;
+mod notices;
+mod run;
+
+use std::sync::Arc;
+
+use napi_derive::napi;
+use serde_json::json;
+use workcell_gate::{Options, describe};
+use workcell_protocol::Fault;
+use workcell_runtime::ThreadLauncher;
+
+use connection::Connection;
+
+use crate::workspace::Workspace;
+
+#[napi(js_name = "WorkerJavaScriptBackend")]
+pub struct WorkerJavaScriptBackend(Arc<Options>);
+
+#[napi]
+impl WorkerJavaScriptBackend {
+    #[napi(constructor, catch_unwind)]
+    pub fn new(options_json: String) -> napi::Result<Self> {
+        Options::parse(&options_json).map(|options| Self(Arc::new(options))).map_err(thrown)
+    }
+
+    /// The options that the JavaScript side needs, with their defaults filled in.
+    #[napi(catch_unwind)]
+    pub fn settings(&self) -> String {
+        let limits = &self.0.limits;
+        json!({
+            "id": self.0.id,
+            "maxInputBytes": limits.max_input_bytes,
+            "maxCapabilityBytes": limits.max_capability_bytes,
+            "maxExecutionSubscribers": limits.max_execution_subscribers,
+        })
+        .to_string()
+    }
+
+    #[napi(catch_unwind)]
+    pub fn describe(&self, factory_texts: Vec<Option<String>>) -> String {
+        describe(&self.0, factory_texts)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn connect(&self, workspace: &Workspace, built_json: String) -> napi::Result<Connection> {
+        workcell_runtime::attach_to_node();
+        workcell_gate::Connection::new(
+            Arc::clone(&self.0),
+            workspace.store(),
+            Arc::new(ThreadLauncher),
+            &built_json,
+        )
+        .map(Connection::new)
+        .map_err(thrown)
+    }
+}
+
+fn fault_json(fault: &Fault) -> String {
+    json!({ "name": fault.name, "message": fault.message, "code": fault.code, "path": fault.path })
+        .to_string()
+}
+
+/// An error whose message is the fault as JSON.
+fn thrown(fault: Fault) -> napi::Error {
+    napi::Error::from_reason(fault_json(&fault))
+}

@@ -1,0 +1,127 @@
+//! The one permanent thread, which serves deadlines, and the way off threads that must not block.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::{Duration, Instant, SystemTime};
+
+use once_cell::sync::OnceCell;
+use parking_lot::Mutex;
+use tokio::runtime::{Builder, Handle};
+use tokio::sync::Notify;
+use workcell_protocol::Fault;
+
+const BLOCKING_THREAD_KEEP_ALIVE: Duration = Duration::from_secs(1);
+
+static RUNTIME: OnceCell<Handle> = OnceCell::new();
+static ALARMS: Mutex<Alarms> = Mutex::new(Alarms { by_time: BTreeMap::new(), count: 0, next_look: None });
+static EARLIER_ALARM: Notify = Notify::const_new();
+
+thread_local! {
+    static MAY_BLOCK: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Starts the thread if need be. Alarms ring only once this has succeeded.
+pub fn runtime() -> Result<&'static Handle, Fault> {
+    let start = || -> std::io::Result<Handle> {
+        let runtime = Builder::new_current_thread()
+            .enable_all()
+            .thread_name("workcell-work")
+            .thread_keep_alive(BLOCKING_THREAD_KEEP_ALIVE)
+            .on_thread_start(allow_blocking)
+            .build()?;
+        let handle = runtime.handle().clone();
+        std::thread::Builder::new()
+            .name("workcell-clock".into())
+            .spawn(move || runtime.block_on(ring_alarms()))?;
+        Ok(handle)
+    };
+    RUNTIME.get_or_try_init(start).map_err(Fault::internal)
+}
+
+/// Declares that the gate may use this thread for slow work such as SQLite.
+pub fn allow_blocking() {
+    MAY_BLOCK.set(true);
+}
+
+pub(crate) fn may_block() -> bool {
+    MAY_BLOCK.get()
+}
+
+/// Does slow work here if this thread allows it, and otherwise on one that does.
+pub fn blocking(work: impl FnOnce() + Send + 'static) {
+    match RUNTIME.get() {
+        Some(runtime) if !may_block() => drop(runtime.spawn_blocking(work)),
+        _ => work(),
+    }
+}
+
+/// The real clock, in epoch milliseconds.
+pub fn epoch_ms() -> i64 {
+    let elapsed = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    i64::try_from(elapsed.as_millis()).unwrap_or(i64::MAX)
+}
+
+type AlarmKey = (Instant, u64);
+
+struct Alarms {
+    by_time: BTreeMap<AlarmKey, Box<dyn FnOnce() + Send>>,
+    count: u64,
+    /// An alarm later than this need not wake the thread, so a typical run never does.
+    next_look: Option<Instant>,
+}
+
+/// A pending call. Dropping it cancels the call.
+#[derive(Debug)]
+#[must_use]
+pub struct Alarm(AlarmKey);
+
+impl Alarm {
+    /// `ring` runs on the permanent thread, so it must not block.
+    pub fn at(time: Instant, ring: impl FnOnce() + Send + 'static) -> Self {
+        let mut alarms = ALARMS.lock();
+        alarms.count += 1;
+        let key = (time, alarms.count);
+        alarms.by_time.insert(key, Box::new(ring));
+        if alarms.next_look.is_none_or(|look| time < look) {
+            alarms.next_look = Some(time);
+            EARLIER_ALARM.notify_one();
+        }
+        Self(key)
+    }
+
+    pub fn after(delay: Duration, ring: impl FnOnce() + Send + 'static) -> Self {
+        Self::at(Instant::now() + delay, ring)
+    }
+}
+
+impl Drop for Alarm {
+    fn drop(&mut self) {
+        // Bound first, so that what the callback holds is dropped outside the lock.
+        let _cancelled = { ALARMS.lock().by_time.remove(&self.0) };
+    }
+}
+
+/// Takes the first alarm that is due, or gives the time to look again.
+fn take_due() -> Result<Box<dyn FnOnce() + Send>, Option<Instant>> {
+    let alarms = &mut *ALARMS.lock();
+    let now = Instant::now();
+    if let Some(first) = alarms.by_time.first_entry().filter(|first| first.key().0 <= now) {
+        return Ok(first.remove());
+    }
+    let first = alarms.by_time.keys().next().map(|key| key.0);
+    // The look planned for a cancelled alarm is kept, or the next one set would wake us again.
+    let planned = alarms.next_look.filter(|look| *look > now);
+    alarms.next_look = first.into_iter().chain(planned).min();
+    Err(alarms.next_look)
+}
+
+async fn ring_alarms() {
+    loop {
+        match take_due() {
+            Ok(ring) => drop(catch_unwind(AssertUnwindSafe(ring))),
+            Err(Some(look)) => drop(tokio::time::timeout_at(look.into(), EARLIER_ALARM.notified()).await),
+            Err(None) => EARLIER_ALARM.notified().await,
+        }
+    }
+}

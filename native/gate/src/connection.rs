@@ -1,0 +1,151 @@
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use workcell_graph::Catalog;
+use workcell_protocol::Fault;
+use workcell_store::{Event, Root, Runs, Store};
+
+use crate::background::{self, epoch_ms};
+use crate::files::{self, Files};
+use crate::options::{Configured, Options, invalid};
+use crate::permissions::Permissions;
+use crate::run::{self, Run, RunRequest};
+use crate::{Host, Launcher};
+
+/// One backend at work on one store.
+pub struct Connection {
+    pub(crate) options: Arc<Options>,
+    pub(crate) store: Arc<Store>,
+    pub(crate) catalog: Catalog,
+    pub(crate) launcher: Arc<dyn Launcher>,
+    host_exports: HashMap<String, Vec<String>>,
+    /// A bad root is reported by each `exec`.
+    root: Result<Root, Fault>,
+    /// Runs that are starting or unfinished, by id. `None` once the connection has closed.
+    live: Mutex<Option<HashMap<String, Arc<Run>>>>,
+}
+
+impl Connection {
+    /// `built_json` describes what each factory returned, in the order of the `modules` option.
+    pub fn new(
+        options: Arc<Options>,
+        store: Arc<Store>,
+        launcher: Arc<dyn Launcher>,
+        built_json: &str,
+    ) -> Result<Arc<Self>, Fault> {
+        background::runtime()?;
+        let mut built =
+            serde_json::from_str::<Vec<Configured>>(built_json).map_err(Fault::internal)?.into_iter();
+        let (mut sources, mut hosts) = (Vec::new(), Vec::new());
+        for (key, module) in &options.modules {
+            match module {
+                Configured::Source(text) => sources.push((key.clone(), Arc::clone(text))),
+                Configured::Factory => {
+                    hosts.push((key.clone(), built.next().unwrap_or(Configured::Factory).exports(key)?));
+                }
+                _ => hosts.push((key.clone(), module.exports(key)?)),
+            }
+        }
+        let root = Root::new(&options.root).map_err(|_| {
+            let rule = "an absolute path with no \"..\" or NUL";
+            invalid(format!("The backend option root must be {rule}, not {:?}.", options.root))
+        });
+        launcher.warm(options.limits.max_memory_mb);
+        Ok(Arc::new(Self {
+            host_exports: hosts.iter().cloned().collect(),
+            catalog: Catalog::new(sources, hosts, options.node_modules),
+            live: Mutex::new(Some(HashMap::new())),
+            options,
+            store,
+            launcher,
+            root,
+        }))
+    }
+
+    /// Ends the runs that an earlier process left unfinished, and drops expired records. It blocks.
+    pub fn recover(&self) -> Result<(), Fault> {
+        let retention = &self.options.retention;
+        for (key, last_seq) in self.records().unfinished().map_err(files::fault)? {
+            let events = run::interruption(last_seq, &self.options.limits);
+            self.records().finish_run(key, &events, epoch_ms(), retention, false).map_err(files::fault)?;
+        }
+        self.records().prune(epoch_ms(), retention).map(drop).map_err(files::fault)
+    }
+
+    /// Checks what can be checked at once. `host` then hears whether the run started.
+    pub fn exec(self: &Arc<Self>, request: RunRequest, host: Arc<dyn Host>) -> Result<Arc<Run>, Fault> {
+        self.root()?;
+        let run = Run::new(Arc::clone(self), &request, host)?;
+        {
+            let mut live = self.live.lock();
+            let live = live.as_mut().ok_or_else(closed)?;
+            if live.contains_key(&request.id) {
+                return Err(Fault::new(
+                    "EEXEC_BUSY",
+                    format!("The run \"{}\" is still running.", request.id),
+                ));
+            }
+            live.insert(request.id.clone(), Arc::clone(&run));
+        }
+        run.start(request);
+        Ok(run)
+    }
+
+    /// The stored events of a run. It blocks.
+    pub fn replay(&self, id: &str) -> Result<Vec<Event>, Fault> {
+        self.records().replay(id, epoch_ms(), &self.options.retention).map_err(files::fault)
+    }
+
+    /// It blocks.
+    pub fn has_record(&self, id: &str) -> Result<bool, Fault> {
+        self.records().contains(id, epoch_ms(), &self.options.retention).map_err(files::fault)
+    }
+
+    /// It blocks.
+    pub fn dispose(&self, id: &str) -> Result<(), Fault> {
+        self.records().dispose(id).map_err(files::fault)
+    }
+
+    /// Confines a path for a host function. It blocks.
+    pub fn resolve_path(&self, path: &str, allow_missing: bool) -> Result<String, Fault> {
+        let root = self.root()?;
+        self.store.confined(root, root.as_str()).resolve(path, allow_missing).map_err(files::fault)
+    }
+
+    /// Cancels every run, and refuses new ones. Each run's host hears when it has ended.
+    pub fn close(&self) {
+        let runs = self.live.lock().take().unwrap_or_default();
+        for run in runs.into_values() {
+            run.cancel();
+        }
+    }
+
+    pub(crate) fn ensure_open(&self) -> Result<(), Fault> {
+        self.live.lock().as_ref().map(drop).ok_or_else(closed)
+    }
+
+    pub(crate) fn forget(&self, id: &str) {
+        let _run = { self.live.lock().as_mut().and_then(|live| live.remove(id)) };
+    }
+
+    pub(crate) fn root(&self) -> Result<&Root, Fault> {
+        self.root.as_ref().map_err(Fault::clone)
+    }
+
+    pub(crate) fn records(&self) -> Runs<'_> {
+        self.store.runs(&self.options.id)
+    }
+
+    pub(crate) fn files<'a>(&'a self, cwd: &'a str, permissions: Permissions) -> Result<Files<'a>, Fault> {
+        Ok(Files { tree: self.store.confined(self.root()?, cwd), limits: &self.options.limits, permissions })
+    }
+
+    pub(crate) fn exports(&self, module: &str, function: &str) -> bool {
+        self.host_exports.get(module).is_some_and(|names| names.iter().any(|name| name == function))
+    }
+}
+
+fn closed() -> Fault {
+    Fault::new("ECLOSED", "The backend was closed.")
+}

@@ -1,0 +1,66 @@
+//! Adds the form that works to errors that V8 raises for habits brought from Node.
+
+use workcell_protocol::Fault;
+
+/// Functions of Node's `fs` that have no place here, and the one to use in their stead.
+const FS_REPLACEMENTS: [(&str, &str); 6] = [
+    ("existsSync", "access"),
+    ("createReadStream", "readFile"),
+    ("createWriteStream", "writeFile"),
+    ("openSync", "readFile"),
+    ("open", "readFile"),
+    ("cpSync", "copyFile"),
+];
+
+pub(crate) fn add(fault: &mut Fault) {
+    let Some((code, hint)) = find(&fault.name, &fault.message) else { return };
+    let message = format!("{}. {hint}", fault.message.trim_end_matches('.'));
+    if let Some(stack) = &fault.stack {
+        fault.stack = Some(stack.replacen(&fault.message, &message, 1));
+    }
+    fault.message = message;
+    fault.code.get_or_insert_with(|| code.to_owned());
+}
+
+fn find(name: &str, message: &str) -> Option<(&'static str, String)> {
+    let (code, hint) = match (name, message) {
+        ("ReferenceError", "require is not defined") => {
+            ("ERR_COMMONJS", "This is an ES module, so write `import fs from \"node:fs/promises\"`.")
+        }
+        ("ReferenceError", "module is not defined" | "exports is not defined") => (
+            "ERR_COMMONJS",
+            "This is an ES module, so write `export default ...`, and `import name from \"./file.js\"` to use it.",
+        ),
+        ("ReferenceError", "__dirname is not defined" | "__filename is not defined") => {
+            ("ERR_COMMONJS", "This is an ES module, so use `import.meta.dirname` or `import.meta.filename`.")
+        }
+        ("EvalError", "Code generation from strings disallowed for this context") => {
+            ("ERR_EVAL_DISABLED", "The allowEval option enables `eval` and `new Function`.")
+        }
+        ("RangeError", "Array buffer allocation failed") => {
+            ("ERR_MEMORY_LIMIT", "It would pass the run's memory limit, which the maxMemoryMb option raises.")
+        }
+        ("SyntaxError" | "TypeError", _) => return fs_hint(message).map(|hint| ("ERR_FS_ASYNC_ONLY", hint)),
+        _ => return None,
+    };
+    Some((code, hint.to_owned()))
+}
+
+/// Recognises a missing function of `fs`, imported by name or called on the module's namespace.
+fn fs_hint(message: &str) -> Option<String> {
+    let imported = || {
+        let (module, name) = message
+            .strip_prefix("The requested module '")?
+            .split_once("' does not provide an export named '")?;
+        matches!(module.trim_start_matches("node:"), "fs" | "fs/promises")
+            .then(|| name.trim_end_matches('\''))
+    };
+    let missing = imported().or_else(|| message.strip_prefix("fs.")?.strip_suffix(" is not a function"))?;
+    let listed = FS_REPLACEMENTS.iter().find(|(name, _)| *name == missing).map(|pair| pair.1);
+    let known = |name: &&str| crate::files::is_function(name);
+    let replacement = listed.or_else(|| missing.strip_suffix("Sync").filter(known))?;
+    Some(format!(
+        "Files are async only: `import fs from \"node:fs/promises\"`, then `await fs.{replacement}(...)` \
+         inside the default function."
+    ))
+}

@@ -1,0 +1,33 @@
+use workcell_protocol::{Callee, Fault};
+use workcell_store::Event;
+
+/// The application's side of one run.
+pub trait Host: Send + Sync {
+    /// Notices reach the application in the order given. It never blocks.
+    fn notify(&self, notice: Notice);
+
+    /// The time by the workspace's clock, in epoch milliseconds. It may wait for the application.
+    fn now(&self) -> Result<i64, Fault>;
+}
+
+#[derive(Debug)]
+pub enum Notice {
+    /// No guest code ran, and there is no record. Nothing follows.
+    Refused(Fault),
+    Started {
+        can_write: bool,
+    },
+    /// The application answers with [`Run::settle`](crate::Run::settle). `args` is a JSON array.
+    Call {
+        call: u32,
+        callee: Callee,
+        args: String,
+        deadline_ms: f64,
+    },
+    Abort {
+        call: u32,
+        reason: Fault,
+    },
+    /// Nothing follows a batch that ends with the exit event.
+    Events(Vec<Event>),
+}

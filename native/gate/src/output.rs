@@ -1,0 +1,107 @@
+//! Turns a run's writes into numbered events, within its budget.
+
+use workcell_protocol::Stream;
+use workcell_store::{Event, EventKind};
+
+const TRUNCATION_MARKER: &[u8] = b"...[stdio truncated]";
+
+/// Writes are joined up to this size, so that no one event is large unless one write is.
+const JOINED_BYTES: usize = 64 << 10;
+
+pub(crate) struct Output {
+    pending: Vec<Event>,
+    last_seq: u64,
+    bytes_left: usize,
+    is_closed: bool,
+}
+
+impl Output {
+    pub(crate) fn new(max_bytes: u64) -> Self {
+        let bytes_left = usize::try_from(max_bytes).unwrap_or(usize::MAX);
+        Self { pending: Vec::new(), last_seq: 0, bytes_left, is_closed: false }
+    }
+
+    /// Continues the events of a stored run.
+    pub(crate) fn after(last_seq: u64) -> Self {
+        Self { last_seq, ..Self::new(0) }
+    }
+
+    pub(crate) fn write(&mut self, stream: Stream, mut bytes: Vec<u8>) {
+        if self.is_closed || bytes.is_empty() {
+            return;
+        }
+        if bytes.len() > self.bytes_left {
+            self.close();
+            let Some(room) = self.bytes_left.checked_sub(TRUNCATION_MARKER.len()) else { return };
+            bytes.truncate(character_boundary(&bytes, room));
+            bytes.extend_from_slice(TRUNCATION_MARKER);
+        }
+        self.bytes_left -= bytes.len();
+        let kind = match stream {
+            Stream::Stdout => EventKind::Stdout,
+            Stream::Stderr => EventKind::Stderr,
+        };
+        match self.pending.last_mut() {
+            Some(last) if last.kind == kind && last.data.len() < JOINED_BYTES => last.data.append(&mut bytes),
+            _ => self.push(kind, bytes),
+        }
+    }
+
+    /// Adds an event of its own, outside the budget.
+    pub(crate) fn push(&mut self, kind: EventKind, data: Vec<u8>) {
+        self.last_seq += 1;
+        self.pending.push(Event { seq: self.last_seq, kind, data });
+    }
+
+    /// Drops all later writes.
+    pub(crate) fn close(&mut self) {
+        self.is_closed = true;
+    }
+
+    pub(crate) fn last_seq(&self) -> u64 {
+        self.last_seq
+    }
+
+    pub(crate) fn has_pending(&self) -> bool {
+        !self.pending.is_empty()
+    }
+
+    pub(crate) fn take(&mut self) -> Vec<Event> {
+        std::mem::take(&mut self.pending)
+    }
+}
+
+/// The last place at or before `index` that is not inside a UTF-8 character.
+fn character_boundary(bytes: &[u8], index: usize) -> usize {
+    let continues = |at: &usize| bytes.get(*at).is_some_and(|byte| byte & 0xC0 == 0x80);
+    (index.saturating_sub(3)..=index).rev().find(|at| !continues(at)).unwrap_or(index)
+}
+
+/// Cuts `text` to at most `max_bytes`, between characters.
+pub(crate) fn clip(text: &mut String, max_bytes: u64) {
+    text.truncate(text.floor_char_boundary(usize::try_from(max_bytes).unwrap_or(usize::MAX)));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn written(max_bytes: u64, writes: &[&str]) -> String {
+        let mut output = Output::new(max_bytes);
+        for text in writes {
+            output.write(Stream::Stdout, text.as_bytes().to_vec());
+        }
+        output.take().into_iter().map(|event| String::from_utf8(event.data).unwrap()).collect()
+    }
+
+    #[test]
+    fn the_write_that_passes_the_budget_is_cut_between_characters() {
+        assert_eq!(written(26, &["a", &"😀".repeat(9), "b"]), "a😀...[stdio truncated]");
+    }
+
+    #[test]
+    fn a_write_with_no_room_for_the_marker_is_dropped() {
+        assert_eq!(written(5, &["abc", "def", "g"]), "abc");
+        assert_eq!(written(6, &["abc", "def"]), "abcdef");
+    }
+}

@@ -1,0 +1,229 @@
+//! Host calls, from the guest's request to its answer.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::Instant;
+
+use workcell_protocol::{Args, Callee, Fault, Value};
+
+use super::{Asker, Run, State};
+use crate::background::{Alarm, epoch_ms};
+use crate::budget::{self, Budget, limit};
+use crate::json::{self, ITEM_BYTES};
+use crate::options::{Limits, duration};
+use crate::permissions::Permission;
+use crate::{Notice, files};
+
+pub(super) struct Call {
+    asker: Asker,
+    callee: Callee,
+    args: Vec<Value>,
+}
+
+impl Call {
+    pub(super) fn is_file_call(&self) -> bool {
+        self.callee.module == files::MODULE
+    }
+}
+
+/// A call that the application has and has not answered.
+struct Flight {
+    asker: Asker,
+    name: String,
+    deadline: Instant,
+    is_late: bool,
+    is_aborted: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Calls {
+    pub(super) budget: Budget,
+    waiting: VecDeque<Call>,
+    /// By number, which is also the order of their deadlines.
+    in_flight: BTreeMap<u32, Flight>,
+    last_number: u32,
+    /// Calls are made one at a time, so that they take effect in order whichever thread makes them.
+    is_making: bool,
+    deadline: Option<Alarm>,
+}
+
+impl Calls {
+    /// The call whose turn it is.
+    pub(super) fn next(&self, limits: &Limits) -> Option<&Call> {
+        let has_room = (self.in_flight.len() as u64) < limits.max_concurrent_capability_calls;
+        self.waiting.front().filter(|_| has_room && !self.is_making)
+    }
+
+    pub(super) fn begin(&mut self) -> Option<Call> {
+        let call = self.waiting.pop_front()?;
+        self.is_making = true;
+        Some(call)
+    }
+
+    pub(super) fn is_idle(&self) -> bool {
+        self.waiting.is_empty() && self.in_flight.is_empty() && !self.is_making
+    }
+
+    pub(super) fn drop_waiting(&mut self) {
+        self.waiting.clear();
+    }
+
+    /// For when nobody is left to answer.
+    pub(super) fn forget_all(&mut self) {
+        self.waiting.clear();
+        self.in_flight.clear();
+    }
+
+    /// The name of the call that has been out the longest.
+    pub(super) fn oldest(&self) -> Option<&str> {
+        self.in_flight.values().next().map(|flight| flight.name.as_str())
+    }
+}
+
+impl State {
+    pub(super) fn notify(&self, notice: Notice) {
+        if let Some(host) = &self.host {
+            host.notify(notice);
+        }
+    }
+
+    pub(super) fn abort_calls(&mut self, reason: &Fault) {
+        let Some(host) = &self.host else { return };
+        for (&call, flight) in &mut self.calls.in_flight {
+            if !std::mem::replace(&mut flight.is_aborted, true) {
+                host.notify(Notice::Abort { call, reason: reason.clone() });
+            }
+        }
+    }
+}
+
+fn name_of(callee: &Callee) -> String {
+    format!("{} {}", callee.module, callee.function)
+}
+
+impl Run {
+    pub(super) fn call(self: &Arc<Self>, asker: Asker, callee: Callee, args: Vec<Value>) {
+        let call = Call { asker, callee, args };
+        let size = self.size_of_request(&call);
+        let mut state = self.state.lock();
+        let admitted = state
+            .admit_io(|| name_of(&call.callee))
+            .and_then(|()| state.calls.budget.admit(self.limits(), size?));
+        if let Err(fault) = admitted {
+            drop(state);
+            return self.reply(asker, Err(fault));
+        }
+        state.calls.waiting.push_back(call);
+        drop(state);
+        self.advance();
+    }
+
+    /// Also refuses a call that no function could take.
+    fn size_of_request(&self, call: &Call) -> Result<u64, Fault> {
+        let Callee { module, function } = &call.callee;
+        match call.args.as_slice() {
+            args if call.is_file_call() && files::is_function(function) => budget::size_of_list(args),
+            // The array around the arguments is one more level.
+            [Value::Text(args)] if args.starts_with('[') && self.connection.exports(module, function) => {
+                json::measure(args, json::MAX_DEPTH + 1)
+            }
+            _ => Err(Fault::internal("a host call was malformed")),
+        }
+    }
+
+    pub(super) fn make(self: &Arc<Self>, call: Call, may_block: bool) {
+        tracing::trace!(run = self.id, module = call.callee.module, function = call.callee.function, "call");
+        if call.is_file_call() {
+            let answer =
+                catch_unwind(AssertUnwindSafe(|| self.file_call(&call.callee.function, call.args.into())));
+            let answer = answer.unwrap_or_else(|_| Err(Fault::internal("a file operation panicked")));
+            let mut state = self.state.lock();
+            state.calls.is_making = false;
+            return self.reply(call.asker, state.calls.budget.pass(self.limits(), answer));
+        }
+        // So that the application has seen what the guest wrote before the call.
+        if may_block {
+            self.flush();
+        }
+        self.hand_over(call);
+    }
+
+    fn file_call(&self, function: &str, args: Args) -> Result<(Value, u64), Fault> {
+        let cwd = self.started.get().map_or("/", |started| &started.cwd);
+        let files = self.connection.files(cwd, self.permissions)?;
+        if !files::is_write(function) {
+            return files.read(function, args);
+        }
+        if !self.permissions.has(Permission::Write) {
+            let message =
+                format!("{} {function} needs write access, which this run does not have.", files::MODULE);
+            return Err(Fault::new("ERR_READ_ONLY", message));
+        }
+        files.write(function, args, self.now()?)?;
+        self.state.lock().has_written = true;
+        Ok((Value::Undefined, ITEM_BYTES))
+    }
+
+    fn hand_over(self: &Arc<Self>, call: Call) {
+        let allowed_ms = self.limits().max_host_call_ms;
+        let deadline = Instant::now() + duration(allowed_ms);
+        let mut state = self.state.lock();
+        state.calls.is_making = false;
+        if !state.makes_calls() {
+            return;
+        }
+        let calls = &mut state.calls;
+        calls.last_number = calls.last_number.wrapping_add(1);
+        let (number, name) = (calls.last_number, name_of(&call.callee));
+        calls
+            .in_flight
+            .insert(number, Flight { asker: call.asker, name, deadline, is_late: false, is_aborted: false });
+        calls.deadline.get_or_insert_with(|| self.alarm(deadline, Self::expire_calls));
+        #[expect(clippy::cast_precision_loss, reason = "epoch milliseconds are far below 2^53")]
+        let deadline_ms = epoch_ms() as f64 + allowed_ms;
+        let args = Args::from(call.args).text().unwrap_or_default();
+        state.notify(Notice::Call { call: number, callee: call.callee, args, deadline_ms });
+    }
+
+    /// Takes the application's answer to a call: JSON text, or what the function threw.
+    pub fn settle(self: &Arc<Self>, call: u32, answer: Result<String, Fault>) {
+        let answer = answer.and_then(|text| {
+            let size = json::measure(&text, json::MAX_DEPTH)?;
+            Ok((Value::Json(text), size))
+        });
+        let mut state = self.state.lock();
+        let Some(flight) = state.calls.in_flight.remove(&call) else { return };
+        if !flight.is_late {
+            self.reply(flight.asker, state.calls.budget.pass(self.limits(), answer));
+        }
+        drop(state);
+        self.advance();
+    }
+
+    /// Rejects the calls that are past their deadline. Their functions are still awaited.
+    fn expire_calls(self: &Arc<Self>) {
+        let state = &mut *self.state.lock();
+        let (now, allowed_ms) = (Instant::now(), self.limits().max_host_call_ms);
+        state.calls.deadline = None;
+        for (&call, flight) in state.calls.in_flight.iter_mut().filter(|(_, flight)| !flight.is_late) {
+            if flight.deadline > now {
+                state.calls.deadline = Some(self.alarm(flight.deadline, Self::expire_calls));
+                return;
+            }
+            flight.is_late = true;
+            let message = format!(
+                "{} timed out: it did not settle before its deadline of {allowed_ms} ms",
+                flight.name
+            );
+            let reason = limit("ERR_HOST_CALL_TIMEOUT", &message, "maxHostCallMs");
+            if let Some(host) =
+                state.host.as_ref().filter(|_| !std::mem::replace(&mut flight.is_aborted, true))
+            {
+                host.notify(Notice::Abort { call, reason: reason.clone() });
+            }
+            state.offence.get_or_insert_with(|| reason.clone());
+            self.reply(flight.asker, Err(reason));
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! The one way out of a run, whatever ended it: refuse new calls, stop the isolate, abort the calls
+//! in flight, and wait for them.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use workcell_protocol::{Fault, Outcome, TOP_AGENT, ToAgent, Usage};
+
+use super::{Phase, Run, State, ended};
+use crate::budget::limit;
+use crate::{hints, json};
+
+/// How long an isolate has to report where it was. One that cannot be interrupted is not waited for.
+const STOP_GRACE: Duration = Duration::from_millis(300);
+
+pub(super) enum Ending {
+    /// The JSON text of the value.
+    Returned(String),
+    Exited(i32),
+    Failed(Fault),
+    Cancelled,
+}
+
+impl State {
+    /// A run that ended well still makes the calls that were waiting their turn.
+    pub(super) fn makes_calls(&self) -> bool {
+        self.host.is_some()
+            && matches!(self.phase, Phase::Running | Phase::Draining(Ending::Returned(_) | Ending::Exited(_)))
+    }
+}
+
+impl Run {
+    /// Does nothing to a run that is already ending.
+    pub fn cancel(self: &Arc<Self>) {
+        self.end(Ending::Cancelled);
+    }
+
+    /// Ends a run whose application is gone, and so will answer nothing more.
+    pub fn abandon(self: &Arc<Self>) {
+        let mut state = self.state.lock();
+        let host = state.host.take();
+        state.calls.forget_all();
+        drop((state, host));
+        self.cancel();
+    }
+
+    pub(super) fn end(self: &Arc<Self>, ending: Ending) {
+        let mut state = self.state.lock();
+        if state.is_live() {
+            state.phase = Phase::Draining(ending);
+            if !state.makes_calls() {
+                state.calls.drop_waiting();
+            }
+            if state.awaits_agent && self.started.get().is_some() {
+                self.tell(TOP_AGENT, ToAgent::Stop);
+                state.grace = Some(self.alarm(Instant::now() + STOP_GRACE, Self::give_up_on_agent));
+            }
+            state.abort_calls(&ended());
+        }
+        drop(state);
+        self.advance();
+    }
+
+    pub(super) fn time_out(self: &Arc<Self>) {
+        let mut state = self.state.lock();
+        let waiting =
+            state.calls.oldest().map_or_else(String::new, |name| format!(", with {name} unanswered"));
+        let message = format!("The run timed out after {} ms{waiting}", self.timeout_ms);
+        let fault = limit("ERR_TIMEOUT", &message, "timeoutMs").named("TimeoutError");
+        // Also for a run that is draining, whose last calls were made after it ended.
+        state.abort_calls(&fault);
+        drop(state);
+        self.end(Ending::Failed(fault));
+    }
+
+    fn give_up_on_agent(self: &Arc<Self>) {
+        tracing::warn!(run = self.id, "the isolate did not stop in time");
+        self.tell(TOP_AGENT, ToAgent::Abandon);
+        self.state.lock().awaits_agent = false;
+        self.advance();
+    }
+
+    pub(super) fn agent_ended(self: &Arc<Self>, outcome: Outcome, usage: Usage) {
+        let mut state = self.state.lock();
+        if !std::mem::replace(&mut state.awaits_agent, false) {
+            return;
+        }
+        state.usage = usage;
+        if let (Phase::Draining(Ending::Failed(fault)), Outcome::Stopped(Some(frames))) =
+            (&mut state.phase, &outcome)
+            && fault.is("ERR_TIMEOUT")
+        {
+            fault.stack = Some(format!("{}: {}{frames}", fault.name, fault.message));
+        }
+        drop(state);
+        self.end(match outcome {
+            Outcome::Returned(value) => {
+                self.check_result(&value).map_or_else(Ending::Failed, |()| Ending::Returned(value))
+            }
+            Outcome::Exited(code) => Ending::Exited(code),
+            Outcome::Stopped(_) => Ending::Cancelled,
+            Outcome::Failed(mut fault) => {
+                hints::add(&mut fault);
+                Ending::Failed(fault)
+            }
+        });
+    }
+
+    fn check_result(&self, value: &str) -> Result<(), Fault> {
+        let max = self.limits().max_result_bytes;
+        if value.len() as u64 > max {
+            return Err(limit(
+                "ERR_RESULT_LIMIT",
+                &format!("The result exceeds {max} bytes"),
+                "maxResultBytes",
+            ));
+        }
+        json::measure(value, json::MAX_DEPTH).map(drop)
+    }
+}

@@ -1,0 +1,129 @@
+//! One isolate and its event loop. An agent is made ahead of time, and serves one run.
+
+mod event_loop;
+mod modules;
+mod ops;
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Instant;
+
+use workcell_engine::{Embedder, Isolate};
+use workcell_ops::Resources;
+use workcell_protocol::{Args, Fault, Launch, Outcome, Script, Value};
+
+use modules::Modules;
+
+use crate::control::Control;
+use crate::units;
+
+pub(crate) struct Agent {
+    isolate: Isolate,
+    state: Rc<State>,
+}
+
+/// What ops and the event loop share. Calls into V8 can nest, so no borrow is held across one.
+struct State {
+    control: Arc<Control>,
+    launch: OnceCell<Launch>,
+    modules: RefCell<Modules>,
+    resources: RefCell<Resources>,
+    /// Zero on the guest's monotonic clock.
+    origin: Cell<Instant>,
+    next_timer: Cell<Option<Instant>>,
+    has_ticks: Cell<bool>,
+    unanswered: Cell<u32>,
+    output_bytes: Cell<u64>,
+    /// The JSON text of the value, which stands unless a rejection turns out to be unhandled.
+    returned: Cell<Option<String>>,
+}
+
+impl Agent {
+    pub(crate) fn new(memory_mb: u64) -> Result<Self, Fault> {
+        let ceiling = usize::try_from(memory_mb.min(MAX_MEMORY_MB) << 20).unwrap_or(usize::MAX);
+        let control = Control::new(ceiling);
+        let state = Rc::new(State {
+            control: Arc::clone(&control),
+            launch: OnceCell::new(),
+            modules: RefCell::default(),
+            resources: RefCell::default(),
+            origin: Instant::now().into(),
+            next_timer: Cell::default(),
+            has_ticks: Cell::default(),
+            unanswered: Cell::default(),
+            output_bytes: Cell::default(),
+            returned: Cell::default(),
+        });
+        // Weak, because a shared buffer can keep this callback alive long after the run.
+        let woken = Arc::downgrade(&control);
+        let wake = Box::new(move || {
+            if let Some(control) = woken.upgrade() {
+                control.has_platform_tasks.store(true, Ordering::Release);
+                control.inbox.wake();
+            }
+        });
+        let isolate = Isolate::new(Rc::clone(&state) as Rc<dyn Embedder>, Arc::clone(&control.meter), wake)?;
+        control.remote.get_or_init(|| isolate.remote());
+        Ok(Self { isolate, state })
+    }
+
+    pub(crate) fn control(&self) -> &Arc<Control> {
+        &self.state.control
+    }
+
+    /// Keeps what was compiled for later runs, and frees the isolate.
+    pub(crate) fn retire(self) {
+        self.isolate.publish_code_caches();
+    }
+}
+
+/// V8 cannot lay out a larger heap.
+const MAX_MEMORY_MB: u64 = 1 << 20;
+
+impl State {
+    fn memory_fault(&self) -> Fault {
+        let megabytes = self.control.meter.ceiling() >> 20;
+        let message = format!(
+            "The run exceeded its memory limit of {megabytes} MB. The maxMemoryMb option raises this limit."
+        );
+        Fault::range_error("ERR_MEMORY_LIMIT", message)
+    }
+}
+
+impl Embedder for State {
+    fn op(&self, name: &str, args: Args) -> Result<Value, Fault> {
+        self.run_op(name, args)
+    }
+
+    fn unit(&self, name: &str) -> Option<&'static str> {
+        units::find(name)
+    }
+
+    fn script(&self, module: &str) -> Option<Arc<Script>> {
+        self.modules.borrow().script(module).cloned()
+    }
+
+    fn resolve(&self, referrer: &str, specifier: &str) -> Option<String> {
+        self.modules.borrow().resolve(referrer, specifier).map(str::to_owned)
+    }
+
+    fn interrupted(&self, frames: &dyn Fn() -> String) {
+        self.control.end_if_stopped(|| {
+            let frames = frames();
+            Some(self.modules.borrow().guest_frames(&frames))
+        });
+    }
+
+    fn out_of_memory(&self) {
+        self.control.end(Outcome::Failed(self.memory_fault()));
+    }
+
+    fn fatal(&self, message: &str, out_of_memory: bool) {
+        tracing::error!(message, out_of_memory, "V8 failed, and the isolate is quarantined");
+        let crash =
+            || Fault::new("ERR_ENGINE_FAILURE", format!("V8 could not go on with this run: {message}"));
+        self.control.end(Outcome::Failed(if out_of_memory { self.memory_fault() } else { crash() }));
+    }
+}

@@ -1,0 +1,105 @@
+//! The synchronous operations behind `op()` in the guest runtime. Nothing here grants anything:
+//! whatever touches the world is passed on to the gate.
+
+use std::time::Duration;
+
+use workcell_ops::{Budget, Context, Reservation};
+use workcell_protocol::{Args, Callee, Fault, Launch, Outcome, Stream, ToGate, Value};
+
+use super::State;
+
+/// Lets the gate see that a write passes the budget, and where its last character ends.
+const OUTPUT_SLACK_BYTES: u64 = 4;
+
+impl State {
+    pub(super) fn run_op(&self, name: &str, mut args: Args) -> Result<Value, Fault> {
+        match name {
+            "call" => {
+                let (id, callee) = (args.integer()?, Callee { module: args.text()?, function: args.text()? });
+                self.ask(ToGate::Call { id, callee, args: args.rest() });
+            }
+            "request" => {
+                self.ask(ToGate::Request { id: args.integer()?, service: args.text()?, args: args.rest() })
+            }
+            "write" => {
+                self.write(if args.flag() { Stream::Stderr } else { Stream::Stdout }, args.bytes()?)?
+            }
+
+            "run.loaded" => self.control.tell_gate(ToGate::Loaded),
+            "run.return" => self.returned.set(Some(args.text()?)),
+            "run.fail" => self.control.end(Outcome::Failed(read_fault(args)?)),
+            "run.exit" => self.control.end(Outcome::Exited(args.integer()?)),
+            "run.cwd" => return Ok(self.launch()?.cwd.as_str().into()),
+            "run.env" => return Ok(self.launch()?.env.clone().map(Value::Json).into()),
+            "run.stdin" => return Ok(self.launch()?.stdin.clone().into()),
+
+            "module.describe" => return Ok(self.modules.borrow().describe(&args.text()?)),
+            "module.resolve" => {
+                return Ok(self.modules.borrow().resolve(&args.text()?, &args.text()?).into());
+            }
+            "module.frames" => return Ok(self.modules.borrow().guest_frames(&args.text()?).into()),
+
+            "loop.now" => return Ok((self.origin.get().elapsed().as_secs_f64() * 1000.0).into()),
+            "loop.ticks" => self.has_ticks.set(true),
+            "loop.timer" => {
+                let due =
+                    args.optional(Args::number)?.and_then(|ms| Duration::try_from_secs_f64(ms / 1000.0).ok());
+                self.next_timer.set(due.and_then(|due| self.origin.get().checked_add(due)));
+            }
+            _ => return self.compute(name, args),
+        }
+        Ok(Value::Undefined)
+    }
+
+    fn compute(&self, name: &str, args: Args) -> Result<Value, Fault> {
+        let mut resources = self.resources.try_borrow_mut().map_err(Fault::internal)?;
+        workcell_ops::run(name, args, &mut Context { budget: self, resources: &mut resources })
+    }
+
+    fn launch(&self) -> Result<&Launch, Fault> {
+        self.launch.get().ok_or_else(|| Fault::internal("the run has not started"))
+    }
+
+    fn ask(&self, message: ToGate) {
+        self.unanswered.update(|count| count.saturating_add(1));
+        self.control.tell_gate(message);
+    }
+
+    fn write(&self, stream: Stream, mut bytes: Vec<u8>) -> Result<(), Fault> {
+        let room =
+            (self.launch()?.max_stdio_bytes + OUTPUT_SLACK_BYTES).saturating_sub(self.output_bytes.get());
+        bytes.truncate(usize::try_from(room).unwrap_or(usize::MAX));
+        if !bytes.is_empty() {
+            self.output_bytes.update(|sent| sent + bytes.len() as u64);
+            self.control.tell_gate(ToGate::Output(stream, bytes));
+        }
+        Ok(())
+    }
+}
+
+impl Budget for State {
+    fn reserve(&self, bytes: usize) -> Result<Reservation, Fault> {
+        let meter = &self.control.meter;
+        let charge = meter.try_charge(bytes).or_else(|| {
+            workcell_engine::collect_garbage();
+            meter.try_charge(bytes)
+        });
+        Ok(Box::new(charge.ok_or_else(|| self.memory_fault())?))
+    }
+
+    fn checkpoint(&self) -> Result<(), Fault> {
+        if self.control.is_stopping() {
+            Err(Fault::new("ERR_RUN_ENDED", "The run has ended."))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+fn read_fault(mut args: Args) -> Result<Fault, Fault> {
+    let name = args.text()?;
+    let mut fault = Fault::uncoded(args.text()?).named(&name);
+    fault.code = args.optional(Args::text)?;
+    fault.stack = args.optional(Args::text)?;
+    Ok(fault)
+}

@@ -1,0 +1,169 @@
+//! The part of an agent that other threads touch: delivering to it, stopping it and ending it.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use workcell_engine::{Charge, Meter, Remote};
+use workcell_gate::background::Alarm;
+use workcell_protocol::{
+    AgentId, Fault, GateLink, Outcome, RunLink, TOP_AGENT, ToAgent, ToGate, Usage, Value,
+};
+
+use crate::cpu_clock::CpuClock;
+use crate::inbox::Inbox;
+
+/// How long an agent over its CPU budget has to say where it was.
+const CPU_GRACE: Duration = Duration::from_millis(300);
+
+/// What a queued message takes besides its payload.
+const MESSAGE_BYTES: usize = 256;
+
+#[derive(Clone, Copy)]
+enum StopReason {
+    Asked,
+    CpuSpent,
+}
+
+pub(crate) struct Control {
+    pub(crate) inbox: Inbox<(ToAgent, Charge)>,
+    pub(crate) meter: Arc<Meter>,
+    /// Whether V8 has posted a task since the event loop last looked.
+    pub(crate) has_platform_tasks: AtomicBool,
+    pub(crate) remote: OnceLock<Remote>,
+    clock: CpuClock,
+    cpu_at_start: OnceLock<Duration>,
+    /// Given up at the end, because the gate holds this in turn.
+    gate: Mutex<Option<Arc<dyn GateLink>>>,
+    stop_reason: OnceLock<StopReason>,
+    has_ended: AtomicBool,
+    cpu_alarm: Mutex<Option<Alarm>>,
+}
+
+impl RunLink for Control {
+    fn send(&self, _: AgentId, message: ToAgent) {
+        match message {
+            ToAgent::Stop => self.stop(StopReason::Asked),
+            ToAgent::Abandon => self.end(Outcome::Stopped(None)),
+            _ if self.has_ended() => {}
+            message => self.deliver(message),
+        }
+    }
+}
+
+impl Control {
+    /// For an agent on the calling thread.
+    pub(crate) fn new(ceiling_bytes: usize) -> Arc<Self> {
+        Arc::new(Self {
+            inbox: Inbox::new(),
+            meter: Meter::new(ceiling_bytes),
+            has_platform_tasks: true.into(),
+            remote: OnceLock::new(),
+            clock: CpuClock::of_this_thread(),
+            cpu_at_start: OnceLock::new(),
+            gate: Mutex::default(),
+            stop_reason: OnceLock::new(),
+            has_ended: false.into(),
+            cpu_alarm: Mutex::default(),
+        })
+    }
+
+    pub(crate) fn assign(self: &Arc<Self>, gate: Arc<dyn GateLink>, cpu_budget: Option<Duration>) {
+        self.cpu_at_start.get_or_init(|| self.clock.read());
+        *self.gate.lock() = Some(gate);
+        if self.has_ended() {
+            self.end(Outcome::Stopped(None));
+        }
+        if let Some(budget) = cpu_budget {
+            self.watch_cpu(budget);
+        }
+    }
+
+    /// Nothing that the guest does after the end reaches the gate.
+    pub(crate) fn tell_gate(&self, message: ToGate) {
+        let gate = self.gate.lock().clone();
+        if let Some(gate) = gate {
+            gate.send(TOP_AGENT, message);
+        }
+    }
+
+    pub(crate) fn is_stopping(&self) -> bool {
+        self.stop_reason.get().is_some() || self.has_ended()
+    }
+
+    pub(crate) fn has_ended(&self) -> bool {
+        self.has_ended.load(Ordering::Acquire)
+    }
+
+    /// Stops the guest and reports the outcome, unless there already is one.
+    pub(crate) fn end(&self, outcome: Outcome) {
+        self.has_ended.store(true, Ordering::Release);
+        let gate = self.gate.lock().take();
+        self.with_remote(Remote::terminate);
+        self.inbox.wake();
+        if let Some(gate) = gate {
+            self.cpu_alarm.lock().take();
+            let usage = Usage { cpu: self.cpu_used(), peak_memory_bytes: self.meter.peak() as u64 };
+            gate.send(TOP_AGENT, ToGate::Ended(outcome, usage));
+        }
+    }
+
+    /// Ends the agent if it has been told to stop. `frames` says where its code is.
+    pub(crate) fn end_if_stopped(&self, frames: impl FnOnce() -> Option<String>) {
+        match self.stop_reason.get() {
+            None => {}
+            Some(StopReason::Asked) => self.end(Outcome::Stopped(frames())),
+            Some(StopReason::CpuSpent) => {
+                let message = "Worker exceeded CPU time limit. The maxCpuMs option raises this limit.";
+                let mut fault = Fault::new("ERR_CPU_LIMIT", message);
+                fault.stack = frames().map(|frames| format!("Error: {message}{frames}"));
+                self.end(Outcome::Failed(fault));
+            }
+        }
+    }
+
+    /// A guest that never takes its messages is charged for them all the same.
+    fn deliver(&self, message: ToAgent) {
+        let payload = match &message {
+            ToAgent::Reply(_, answer) => {
+                answer.as_ref().map_or_else(|fault| fault.message.len(), Value::footprint)
+            }
+            _ => 0,
+        };
+        self.inbox.push((message, self.meter.charge(MESSAGE_BYTES + payload)));
+        if self.meter.is_over() {
+            self.with_remote(Remote::interrupt);
+        }
+    }
+
+    fn stop(&self, reason: StopReason) {
+        self.stop_reason.get_or_init(|| reason);
+        self.with_remote(Remote::interrupt);
+        self.inbox.wake();
+    }
+
+    fn with_remote(&self, act: fn(&Remote)) {
+        if let Some(remote) = self.remote.get() {
+            act(remote);
+        }
+    }
+
+    fn cpu_used(&self) -> Duration {
+        self.cpu_at_start.get().map_or(Duration::ZERO, |start| self.clock.read().saturating_sub(*start))
+    }
+
+    /// Looks again at the earliest moment that the budget could be spent.
+    fn watch_cpu(self: &Arc<Self>, budget: Duration) {
+        let control = Arc::clone(self);
+        let alarm = match budget.checked_sub(self.cpu_used()) {
+            _ if self.has_ended() => return,
+            Some(left) => Alarm::after(left.max(Duration::from_millis(1)), move || control.watch_cpu(budget)),
+            None => {
+                self.stop(StopReason::CpuSpent);
+                Alarm::after(CPU_GRACE, move || control.end_if_stopped(|| None))
+            }
+        };
+        *self.cpu_alarm.lock() = Some(alarm);
+    }
+}

@@ -1,0 +1,103 @@
+//! The queue that an isolate's thread sleeps on.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+
+use once_cell::sync::Lazy;
+use parking_lot::{Condvar, Mutex};
+
+/// Longer than a quick host function takes, and about what waking a sleeping core costs.
+const SPIN: Duration = Duration::from_micros(100);
+
+/// After this many spins in vain, only one wait in that many tries again.
+const MAX_MISSES: u32 = 16;
+
+static CORES: Lazy<usize> = Lazy::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+
+/// Agents that are not asleep.
+static AWAKE: AtomicUsize = AtomicUsize::new(0);
+
+/// Counts the calling agent as wanting a core for as long as this lives.
+pub(crate) struct Awake(());
+
+impl Awake {
+    pub(crate) fn new() -> Self {
+        AWAKE.fetch_add(1, Ordering::Relaxed);
+        Self(())
+    }
+}
+
+impl Drop for Awake {
+    fn drop(&mut self) {
+        AWAKE.fetch_sub(1, Ordering::Relaxed);
+    }
+}
+
+pub(crate) struct Inbox<T> {
+    queue: Mutex<VecDeque<T>>,
+    arrival: Condvar,
+    /// Set under the queue's lock. Read without it, as a hint, by the spinning thread.
+    has_news: AtomicBool,
+    misses: AtomicU32,
+}
+
+impl<T> Inbox<T> {
+    pub(crate) fn new() -> Self {
+        Self { queue: Mutex::default(), arrival: Condvar::new(), has_news: false.into(), misses: 0.into() }
+    }
+
+    pub(crate) fn push(&self, item: T) {
+        self.announce(Some(item));
+    }
+
+    /// Ends a wait without a message.
+    pub(crate) fn wake(&self) {
+        self.announce(None);
+    }
+
+    fn announce(&self, item: Option<T>) {
+        let mut queue = self.queue.lock();
+        queue.extend(item);
+        self.has_news.store(true, Ordering::Relaxed);
+        drop(queue);
+        self.arrival.notify_one();
+    }
+
+    /// Waits for news until `deadline`, and swaps all that has come into the empty `batch`.
+    pub(crate) fn receive(&self, batch: &mut VecDeque<T>, deadline: Option<Instant>, expects_reply: bool) {
+        if expects_reply && !self.has_news.load(Ordering::Relaxed) {
+            self.spin(deadline);
+        }
+        let mut queue = self.queue.lock();
+        if !self.has_news.load(Ordering::Relaxed) && deadline.is_none_or(|deadline| deadline > Instant::now())
+        {
+            AWAKE.fetch_sub(1, Ordering::Relaxed);
+            match deadline {
+                Some(deadline) => drop(self.arrival.wait_until(&mut queue, deadline)),
+                None => self.arrival.wait(&mut queue),
+            }
+            AWAKE.fetch_add(1, Ordering::Relaxed);
+        }
+        self.has_news.store(false, Ordering::Relaxed);
+        std::mem::swap(&mut *queue, batch);
+    }
+
+    /// Spins only while a core is left for whoever must answer, and gives up on slow answerers.
+    fn spin(&self, deadline: Option<Instant>) {
+        let misses = self.misses.fetch_add(1, Ordering::Relaxed);
+        if AWAKE.load(Ordering::Relaxed) >= *CORES
+            || (misses >= MAX_MISSES && !misses.is_multiple_of(MAX_MISSES))
+        {
+            return;
+        }
+        let limit = Instant::now() + SPIN;
+        let limit = deadline.map_or(limit, |deadline| deadline.min(limit));
+        while Instant::now() < limit {
+            if self.has_news.load(Ordering::Relaxed) {
+                return self.misses.store(0, Ordering::Relaxed);
+            }
+            std::hint::spin_loop();
+        }
+    }
+}

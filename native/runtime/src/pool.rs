@@ -1,0 +1,182 @@
+//! The threads that isolates live on. Each makes its isolate before a run asks for one, and frees it
+//! after that run's outcome is out, so neither is on the way from `exec` to the result.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex};
+use workcell_engine::THREAD_STACK_BYTES;
+use workcell_gate::{Launcher, Prepare, background};
+use workcell_protocol::{Fault, Outcome, RunLink};
+
+use crate::agent::Agent;
+use crate::control::Control;
+
+/// Warm isolates kept for each ceiling.
+const MAX_SPARE: usize = 8;
+
+/// How long a warm isolate waits for a run before it gives its memory and thread back.
+const IDLE_LIFE: Duration = Duration::from_secs(3);
+
+/// How long the end of the process waits for isolates to stop.
+const SHUTDOWN_WAIT: Duration = Duration::from_millis(500);
+
+/// A heap's limit is fixed when it is made, so each ceiling has its own threads.
+#[derive(Default)]
+struct Lane {
+    jobs: VecDeque<Prepare>,
+    /// Threads that will take a job as soon as their isolate is ready.
+    spare: usize,
+    arrival: Arc<Condvar>,
+}
+
+struct Pool {
+    lanes: BTreeMap<u64, Lane>,
+    /// Every thread, with its present agent.
+    threads: BTreeMap<u64, Weak<Control>>,
+    threads_made: u64,
+    /// Node threads that have loaded the addon. With none left, V8 is about to be torn down.
+    users: usize,
+}
+
+static POOL: Mutex<Pool> =
+    Mutex::new(Pool { lanes: BTreeMap::new(), threads: BTreeMap::new(), threads_made: 0, users: 0 });
+static THREAD_ENDED: Condvar = Condvar::new();
+
+/// Call this on each Node thread that will launch runs.
+pub fn attach_to_node() {
+    thread_local!(static IS_ATTACHED: std::cell::Cell<bool> = const { std::cell::Cell::new(false) });
+    if !IS_ATTACHED.replace(true) {
+        workcell_engine::attach_to_node();
+        POOL.lock().users += 1;
+        workcell_engine::at_node_exit(detach_from_node);
+    }
+}
+
+fn detach_from_node() {
+    let mut pool = POOL.lock();
+    pool.users -= 1;
+    if pool.users > 0 {
+        return;
+    }
+    pool.lanes.values().for_each(|lane| _ = lane.arrival.notify_all());
+    let agents: Vec<_> = pool.threads.values().filter_map(Weak::upgrade).collect();
+    drop(pool);
+    for agent in agents {
+        agent.end(Outcome::Stopped(None));
+    }
+    let deadline = Instant::now() + SHUTDOWN_WAIT;
+    THREAD_ENDED.wait_while_until(
+        &mut POOL.lock(),
+        |pool| pool.users == 0 && !pool.threads.is_empty(),
+        deadline,
+    );
+}
+
+/// Runs isolates in this process.
+pub struct ThreadLauncher;
+
+impl Launcher for ThreadLauncher {
+    fn warm(&self, memory_mb: u64) {
+        drop(POOL.lock().staff(memory_mb));
+    }
+
+    fn launch(&self, memory_mb: u64, prepare: Prepare) {
+        let mut pool = POOL.lock();
+        pool.lane(memory_mb).jobs.push_back(prepare);
+        let staffed = pool.staff(memory_mb);
+        let lane = pool.lane(memory_mb);
+        let (arrival, is_unserved) = (Arc::clone(&lane.arrival), lane.spare < lane.jobs.len());
+        let refused =
+            staffed.err().filter(|_| is_unserved).and_then(|fault| Some((lane.jobs.pop_back()?, fault)));
+        drop(pool);
+        match refused {
+            Some((prepare, fault)) => drop(prepare(Err(fault))),
+            None => _ = arrival.notify_one(),
+        }
+    }
+}
+
+impl Pool {
+    fn lane(&mut self, memory_mb: u64) -> &mut Lane {
+        self.lanes.entry(memory_mb).or_default()
+    }
+
+    /// Starts threads until each waiting job has one, and one is left over.
+    fn staff(&mut self, memory_mb: u64) -> Result<(), Fault> {
+        while self.lane(memory_mb).spare <= self.lane(memory_mb).jobs.len() {
+            self.threads_made += 1;
+            let number = self.threads_made;
+            std::thread::Builder::new()
+                .name("workcell-guest".into())
+                .stack_size(THREAD_STACK_BYTES)
+                .spawn(move || Seat { number, memory_mb }.serve())
+                .map_err(|error| {
+                    Fault::new("ERR_NO_THREAD", format!("No thread could be started for the run: {error}"))
+                })?;
+            self.threads.insert(number, Weak::new());
+            self.lane(memory_mb).spare += 1;
+        }
+        Ok(())
+    }
+}
+
+/// One thread's place in the pool. It starts out counted as spare.
+struct Seat {
+    number: u64,
+    memory_mb: u64,
+}
+
+impl Seat {
+    fn serve(&self) {
+        background::allow_blocking();
+        while self.serve_one_run() {}
+        POOL.lock().threads.remove(&self.number);
+        THREAD_ENDED.notify_all();
+    }
+
+    /// True if the thread is spare again afterwards.
+    fn serve_one_run(&self) -> bool {
+        let agent = Agent::new(self.memory_mb);
+        let control = agent.as_ref().map(|agent| Arc::clone(agent.control())).map_err(Fault::clone);
+        if let Ok(control) = &control {
+            POOL.lock().threads.insert(self.number, Arc::downgrade(control));
+        }
+        let (launch, gate) = loop {
+            let Some(prepare) = self.next_job() else { return false };
+            match prepare(control.clone().map(|control| control as Arc<dyn RunLink>)) {
+                Some(started) => break started,
+                // No guest code ran, so the isolate is as good as new, unless it has been told to stop.
+                None if control.as_ref().is_ok_and(|control| !control.is_stopping()) && self.rejoin() => {}
+                None => return false,
+            }
+        };
+        let Ok(agent) = agent else { return false };
+        if catch_unwind(AssertUnwindSafe(|| agent.run(launch, gate))).is_err() {
+            agent.control().end(Outcome::Failed(Fault::internal("the event loop panicked")));
+        }
+        let stays = self.rejoin();
+        agent.retire();
+        stays
+    }
+
+    /// Waits for a job. Either way, the thread is then no longer spare.
+    fn next_job(&self) -> Option<Prepare> {
+        let mut pool = POOL.lock();
+        let arrival = Arc::clone(&pool.lane(self.memory_mb).arrival);
+        let is_idle = |pool: &mut Pool| pool.users > 0 && pool.lane(self.memory_mb).jobs.is_empty();
+        arrival.wait_while_for(&mut pool, is_idle, IDLE_LIFE);
+        let lane = pool.lane(self.memory_mb);
+        lane.spare -= 1;
+        lane.jobs.pop_front()
+    }
+
+    fn rejoin(&self) -> bool {
+        let mut pool = POOL.lock();
+        let is_wanted = pool.users > 0 && pool.lane(self.memory_mb).spare < MAX_SPARE;
+        pool.lane(self.memory_mb).spare += usize::from(is_wanted);
+        is_wanted
+    }
+}
