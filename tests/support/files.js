@@ -1,15 +1,20 @@
 const { posix } = require("node:path");
 const { Workspace } = require("workcell");
 
-/** The `fs` of a new workspace. A value is a file's content, `{ link }`, or `null` for a directory. */
-async function treeOf(entries = {}, options = {}) {
-  const { fs } = new Workspace(options);
+/** A value is a file's content, `{ link }`, or `null` for a directory. */
+async function addEntries(fs, entries) {
   for (const [path, content] of Object.entries(entries)) {
     const directory = content === null ? path : posix.dirname(path);
     if (directory !== "/") await fs.mkdir(directory, { recursive: true });
     if (typeof content?.link === "string") await fs.symlink(content.link, path);
     else if (content !== null) await fs.writeFile(path, content);
   }
+}
+
+/** The `fs` of a new workspace that holds these entries. */
+async function treeOf(entries = {}, options = {}) {
+  const { fs } = new Workspace(options);
+  await addEntries(fs, entries);
   return fs;
 }
 
@@ -43,4 +48,4 @@ function seededPicker(seed) {
   };
 }
 
-module.exports = { bytesOf, codeOf, patternedBytes, seededPicker, treeOf };
+module.exports = { addEntries, bytesOf, codeOf, patternedBytes, seededPicker, treeOf };

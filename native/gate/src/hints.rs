@@ -2,14 +2,24 @@
 
 use workcell_protocol::Fault;
 
-/// Functions of Node's `fs` that have no place here, and the one to use in their stead.
-const FS_REPLACEMENTS: [(&str, &str); 6] = [
-    ("existsSync", "access"),
+/// Functions of Node's `fs` that have no place here, and the one to use in their stead. Each also stands
+/// for its twin that ends in `Sync`. `js/guest/internal/fs/unavailable.ts` has them for the default export.
+const FS_REPLACEMENTS: [(&str, &str); 15] = [
+    ("exists", "access"),
     ("createReadStream", "readFile"),
     ("createWriteStream", "writeFile"),
-    ("openSync", "readFile"),
     ("open", "readFile"),
-    ("cpSync", "copyFile"),
+    ("close", "readFile"),
+    ("read", "readFile"),
+    ("write", "writeFile"),
+    ("truncate", "writeFile"),
+    ("fstat", "stat"),
+    ("realpath", "lstat"),
+    ("opendir", "readdir"),
+    ("glob", "readdir"),
+    ("mkdtemp", "mkdir"),
+    ("cp", "copyFile"),
+    ("link", "copyFile"),
 ];
 
 pub(crate) fn add(fault: &mut Fault) {
@@ -56,9 +66,9 @@ fn fs_hint(message: &str) -> Option<String> {
             .then(|| name.trim_end_matches('\''))
     };
     let missing = imported().or_else(|| message.strip_prefix("fs.")?.strip_suffix(" is not a function"))?;
-    let listed = FS_REPLACEMENTS.iter().find(|(name, _)| *name == missing).map(|pair| pair.1);
-    let known = |name: &&str| crate::files::is_function(name);
-    let replacement = listed.or_else(|| missing.strip_suffix("Sync").filter(known))?;
+    let base = missing.strip_suffix("Sync");
+    let listed = FS_REPLACEMENTS.iter().find(|(name, _)| *name == base.unwrap_or(missing));
+    let replacement = listed.map(|pair| pair.1).or(base.filter(|name| crate::files::is_function(name)))?;
     Some(format!(
         "Files are async only: `import fs from \"node:fs/promises\"`, then `await fs.{replacement}(...)` \
          inside the default function."
