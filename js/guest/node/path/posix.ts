@@ -1,0 +1,3 @@
+import path from "../path.js";
+
+export default path.posix;
