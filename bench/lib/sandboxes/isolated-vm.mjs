@@ -1,0 +1,32 @@
+// A bare isolate for each run: no console, no timers, no timeout and no record.
+// Set-up uses the blocking calls, which save a thread hop each. Guest code runs off Node's thread, as ours does.
+import { requirePeer } from "../peers.mjs";
+
+const { Isolate, Reference } = requirePeer("isolated-vm");
+
+const BY_COPY = { arguments: { copy: true }, result: { copy: true, promise: true } };
+const HOST_MODULE = `
+  const options = ${JSON.stringify(BY_COPY)};
+  export const call = (value) => host.apply(undefined, [value], options);`;
+
+export function open() {
+  const host = new Reference((value) => sandbox.onCall(value));
+  const sandbox = {
+    async run(source, input) {
+      const isolate = new Isolate({ memoryLimit: 128 });
+      const context = isolate.createContextSync();
+      const guest = isolate.compileModuleSync(source);
+      guest.instantiateSync(context, () => {
+        context.global.setSync("host", host);
+        return isolate.compileModuleSync(HOST_MODULE);
+      });
+      await guest.evaluate();
+      const main = guest.namespace.getSync("default", { reference: true });
+      const value = await main.apply(undefined, [input], BY_COPY);
+      // After the value is out, which is when workcell disposes of its own.
+      setImmediate(() => isolate.dispose());
+      return value;
+    },
+  };
+  return sandbox;
+}
