@@ -11,10 +11,12 @@ const HOST_MODULE = `
 
 export function open() {
   const host = new Reference((value) => sandbox.onCall(value));
+  let running = 0;
   const sandbox = {
     async run(source, input) {
       const isolate = new Isolate({ memoryLimit: 128 });
-      const context = isolate.createContextSync();
+      // The costly step. With other runs in flight, the hop is worth a second core.
+      const context = ++running > 1 ? await isolate.createContext() : isolate.createContextSync();
       const guest = isolate.compileModuleSync(source);
       guest.instantiateSync(context, () => {
         context.global.setSync("host", host);
@@ -23,6 +25,7 @@ export function open() {
       await guest.evaluate();
       const main = guest.namespace.getSync("default", { reference: true });
       const value = await main.apply(undefined, [input], BY_COPY);
+      running--;
       // After the value is out, which is when workcell disposes of its own.
       setImmediate(() => isolate.dispose());
       return value;
