@@ -1,6 +1,7 @@
 //! The bridge to V8, in the order of `v8/bridge.h`.
 
-#![expect(clippy::missing_safety_doc, reason = "one rule covers every unsafe function, stated above them")]
+#![expect(clippy::panic, reason = "cxx generates one for a `SharedPtr::new` that we never call")]
+#![expect(clippy::unnecessary_box_returns, reason = "C++ can hold a Rust value only in a box")]
 
 use crate::callbacks::{Allowance, Callbacks, Source};
 

@@ -1,10 +1,10 @@
 //! The queue that an isolate's thread sleeps on.
 
 use std::collections::VecDeque;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use once_cell::sync::Lazy;
 use parking_lot::{Condvar, Mutex};
 
 /// Longer than a quick host function takes, and about what waking a sleeping core costs.
@@ -13,7 +13,7 @@ const SPIN: Duration = Duration::from_micros(100);
 /// After this many spins in vain, only one wait in that many tries again.
 const MAX_MISSES: u32 = 16;
 
-static CORES: Lazy<usize> = Lazy::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
 
 /// Agents that are not asleep.
 static AWAKE: AtomicUsize = AtomicUsize::new(0);

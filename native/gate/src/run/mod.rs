@@ -96,7 +96,7 @@ impl GateLink for Gateway {
             ToGate::Loaded => run.loaded(),
             ToGate::Call { id, callee, args } => run.call(Asker { agent, request: id }, callee, args),
             ToGate::Request { id, service, args } => {
-                run.serve(Asker { agent, request: id }, &service, args.into())
+                run.serve(Asker { agent, request: id }, &service, args.into());
             }
             ToGate::Ended(outcome, usage) => run.agent_ended(outcome, usage),
         }

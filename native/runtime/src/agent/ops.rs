@@ -19,10 +19,10 @@ impl State {
                 self.ask(ToGate::Call { id, callee, args: args.rest() });
             }
             "request" => {
-                self.ask(ToGate::Request { id: args.integer()?, service: args.text()?, args: args.rest() })
+                self.ask(ToGate::Request { id: args.integer()?, service: args.text()?, args: args.rest() });
             }
             "write" => {
-                self.write(if args.flag() { Stream::Stderr } else { Stream::Stdout }, args.bytes()?)?
+                self.write(if args.flag() { Stream::Stderr } else { Stream::Stdout }, args.bytes()?)?;
             }
 
             "run.loaded" => self.control.tell_gate(ToGate::Loaded),
