@@ -5,9 +5,12 @@ import { load } from "./units.js";
 
 /** The globals that each unit exports by name. */
 const GLOBALS: Record<string, string[]> = {
+  "node/buffer": ["Buffer"],
   "node/process": ["process"],
+  "web/base64": ["atob", "btoa"],
   "web/console": ["console"],
   "web/dom-exception": ["DOMException"],
+  "web/encoding": ["TextEncoder", "TextDecoder"],
   "web/timers": [
     "setTimeout",
     "setInterval",
@@ -20,7 +23,7 @@ const GLOBALS: Record<string, string[]> = {
 };
 
 /** Globals that exist only with the Node modules on. */
-const NODE_GLOBALS = ["global"];
+const NODE_GLOBALS = ["Buffer", "global"];
 
 function defineLazily(name: string, unit: string): void {
   const set = (value: unknown) => define(globalThis, name, value, false);

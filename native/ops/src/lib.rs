@@ -2,7 +2,9 @@
 //!
 //! An op runs on the isolate's thread, perhaps in a helper process, so it touches nothing outside itself.
 
+mod codec;
 mod context;
+mod text;
 
 use workcell_protocol::{Args, Fault, Value};
 
@@ -11,7 +13,9 @@ pub use context::{Budget, Context, Reservation, Resources};
 /// Runs the op with this name, which is a family and a member, such as `resource.close`.
 pub fn run(name: &str, mut args: Args, context: &mut Context<'_>) -> Result<Value, Fault> {
     match name.split_once('.') {
+        Some(("codec", member)) => codec::run(member, args, context),
         Some(("resource", "close")) => Ok(context.close(args.integer()?).into()),
+        Some(("text", member)) => text::run(member, args, context),
         _ => Err(unknown(name)),
     }
 }

@@ -1,0 +1,36 @@
+// Telling binary values apart by what they are, whatever their prototypes say.
+
+import { intrinsic, uncurry } from "../core/index.js";
+
+const typedArrayTag = Object.getOwnPropertyDescriptor(
+  Object.getPrototypeOf(Uint8Array.prototype),
+  Symbol.toStringTag,
+)?.get as (this: unknown) => string | undefined;
+
+/** Such as "Uint8Array", or `undefined` for anything but a typed array. */
+export const typedArrayName = uncurry(typedArrayTag);
+
+export function isUint8Array(value: unknown): value is Uint8Array {
+  return typedArrayName(value) === "Uint8Array";
+}
+
+export function isAnyArrayBuffer(value: unknown): value is ArrayBufferLike {
+  const brand = intrinsic("brandOf")(value);
+  return brand === "ArrayBuffer" || brand === "SharedArrayBuffer";
+}
+
+/** The same memory as bytes, or `undefined` if the value is neither a buffer nor a view. */
+export function bytesOf(value: unknown): Uint8Array | undefined {
+  if (isUint8Array(value)) return value;
+  const isView = ArrayBuffer.isView(value);
+  if (!isView && !isAnyArrayBuffer(value)) return undefined;
+  // A detached buffer is empty, and refuses a new view.
+  if (value.byteLength === 0) return new Uint8Array(0);
+  return isView ? new Uint8Array(value.buffer, value.byteOffset, value.byteLength) : new Uint8Array(value);
+}
+
+/** Like `subarray`, but makes a plain array whatever the class of `bytes`. Both ends must be in range. */
+export function view(bytes: Uint8Array, start: number, end: number): Uint8Array {
+  if (start === 0 && end === bytes.length) return bytes;
+  return new Uint8Array(bytes.buffer, bytes.byteOffset + start, end - start);
+}

@@ -1,0 +1,21 @@
+import { load, op } from "../core/index.js";
+import { encodeLatin1 } from "../internal/utf8.js";
+import { errors } from "../internal/validate.js";
+
+function onlyArgument(args: unknown[]): string {
+  if (args.length === 0) throw errors().missingArgs("input");
+  return `${args[0]}`;
+}
+
+export function atob(...args: [data: string]): string {
+  return op("codec.atob", onlyArgument(args));
+}
+
+export function btoa(...args: [data: string]): string {
+  const text = onlyArgument(args);
+  if (/[\u0100-\uffff]/.test(text)) {
+    const { DOMException } = load<typeof import("./dom-exception.js")>("web/dom-exception");
+    throw new DOMException("Invalid character", "InvalidCharacterError");
+  }
+  return op("codec.toBase64", encodeLatin1(text));
+}

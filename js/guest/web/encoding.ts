@@ -1,0 +1,90 @@
+import { defineProperty, op } from "../core/index.js";
+import { bytesOf, isUint8Array } from "../internal/bytes.js";
+import { decodeShortAscii, encodeUtf8, isContinuation, writeUtf8 } from "../internal/utf8.js";
+import { errors, validateString } from "../internal/validate.js";
+
+export interface TextDecoderOptions {
+  fatal?: boolean;
+  ignoreBOM?: boolean;
+}
+
+function optionsOf<Options extends object>(options: Options | null | undefined): Partial<Options> {
+  if (options === undefined || options === null) return {};
+  if (typeof options !== "object" && typeof options !== "function")
+    throw errors().invalidArgType("options", "Object", options);
+  return options;
+}
+
+export class TextEncoder {
+  get encoding(): string {
+    return "utf-8";
+  }
+
+  encode(input = ""): Uint8Array<ArrayBuffer> {
+    return encodeUtf8(`${input}`);
+  }
+
+  encodeInto(source: string, destination: Uint8Array): { read: number; written: number } {
+    validateString(source, "src");
+    if (!isUint8Array(destination)) throw errors().invalidArgType("dest", "Uint8Array", destination);
+    const written = writeUtf8(source, destination, 0, destination.length);
+    let read = 0;
+    for (let index = 0; index < written; index++) {
+      const byte = destination[index] as number;
+      // Four bytes stand for a surrogate pair.
+      if (!isContinuation(byte)) read += byte >= 0xf0 ? 2 : 1;
+    }
+    return { read, written };
+  }
+}
+
+export class TextDecoder {
+  readonly #encoding: string;
+  readonly #fatal: boolean;
+  readonly #ignoreBOM: boolean;
+  /** Rust's decoder, which exists only in the middle of a stream. */
+  #stream: number | undefined;
+
+  constructor(label = "utf-8", options?: TextDecoderOptions | null) {
+    const { fatal, ignoreBOM } = optionsOf(options);
+    this.#encoding = label === "utf-8" ? label : op("text.name", `${label}`);
+    this.#fatal = Boolean(fatal);
+    this.#ignoreBOM = Boolean(ignoreBOM);
+  }
+
+  get encoding(): string {
+    return this.#encoding;
+  }
+
+  get fatal(): boolean {
+    return this.#fatal;
+  }
+
+  get ignoreBOM(): boolean {
+    return this.#ignoreBOM;
+  }
+
+  decode(input?: ArrayBufferLike | ArrayBufferView, options?: { stream?: boolean } | null): string {
+    const bytes = input === undefined ? new Uint8Array(0) : bytesOf(input);
+    if (!bytes)
+      throw errors().invalidArgType("input", ["SharedArrayBuffer", "ArrayBuffer", "ArrayBufferView"], input);
+    const isLast = !optionsOf(options).stream;
+    if (isLast && this.#stream === undefined) {
+      const ascii = this.#encoding === "utf-8" ? decodeShortAscii(bytes, 0, bytes.length) : undefined;
+      return ascii ?? op("text.decode", this.#encoding, this.#fatal, this.#ignoreBOM, bytes);
+    }
+    this.#stream ??= op<number>("text.open", this.#encoding, this.#fatal, this.#ignoreBOM);
+    try {
+      return op("text.write", this.#stream, bytes, isLast);
+    } finally {
+      if (isLast) {
+        op("resource.close", this.#stream);
+        this.#stream = undefined;
+      }
+    }
+  }
+}
+
+for (const { name, prototype } of [TextEncoder, TextDecoder]) {
+  defineProperty(prototype, Symbol.toStringTag, { value: name, configurable: true });
+}
