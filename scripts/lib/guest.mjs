@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { dirname, join, relative, resolve } from "node:path";
 import { build } from "esbuild";
 import { fail, ROOT } from "./commands.mjs";
+import { inspectPlugin } from "./inspect-plugin.mjs";
 
 const SOURCE = join(ROOT, "js/guest");
 const OUTPUT = join(ROOT, "native/runtime/generated");
@@ -87,7 +88,7 @@ export async function bundleGuest() {
     target: "node20",
     platform: "browser",
     legalComments: "none",
-    plugins: [linkUnits],
+    plugins: [inspectPlugin, linkUnits],
   });
   for (const { path, text } of outputFiles) {
     const script = toScript(relative(OUTPUT, path).replace(/\.js$/, ""), text);

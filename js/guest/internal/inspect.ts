@@ -1,1 +1,3 @@
-export { inspect } from "node-inspect-extracted";
+import library from "../vendor/inspect.js";
+
+export const { format, formatWithOptions, getStringWidth, inspect, stripVTControlCharacters } = library;

@@ -1,0 +1,3 @@
+import { types } from "../../internal/types.js";
+
+export default types;
