@@ -99,5 +99,5 @@ matchesNode(
 
 test("the global Buffer comes with the Node modules", async () => {
   const source = "export default [typeof Buffer, typeof TextDecoder];";
-  expect((await runGuest(source, { : false })).value).toEqual(["undefined", "function"]);
+  expect((await runGuest(source, { compatibilityFlags: [] })).value).toEqual(["undefined", "function"]);
 });
