@@ -23,13 +23,17 @@ const FS_REPLACEMENTS: [(&str, &str); 15] = [
 ];
 
 pub(crate) fn add(fault: &mut Fault) {
-    let Some((code, hint)) = find(&fault.name, &fault.message) else { return };
-    let message = format!("{}. {hint}", fault.message.trim_end_matches('.'));
+    let thrown = fault.message.strip_prefix("Unhandled rejection: ").unwrap_or(&fault.message);
+    let Some((code, hint)) = find(&fault.name, thrown) else { return };
+    let advice = format!(". {hint}");
     if let Some(stack) = &fault.stack {
-        fault.stack = Some(stack.replacen(&fault.message, &message, 1));
+        fault.stack = Some(stack.replacen(thrown, &format!("{thrown}{advice}"), 1));
     }
-    fault.message = message;
-    fault.code.get_or_insert_with(|| code.to_owned());
+    fault.message.push_str(&advice);
+    // One mistake has one code, whether it shows at link time or at the call.
+    if fault.code.is_none() || fault.is("ERR_LINK") {
+        fault.code = Some(code.to_owned());
+    }
 }
 
 fn find(name: &str, message: &str) -> Option<(&'static str, String)> {
@@ -65,7 +69,12 @@ fn fs_hint(message: &str) -> Option<String> {
         matches!(module.trim_start_matches("node:"), "fs" | "fs/promises")
             .then(|| name.trim_end_matches('\''))
     };
-    let missing = imported().or_else(|| message.strip_prefix("fs.")?.strip_suffix(" is not a function"))?;
+    let called = || {
+        let (object, name) = message.strip_suffix(" is not a function")?.rsplit_once('.')?;
+        // Any object may lack a `read`, but the longer names are those of `fs` alone.
+        (object == "fs" || name.ends_with("Sync") || name.ends_with("Stream")).then_some(name)
+    };
+    let missing = imported().or_else(called)?;
     let base = missing.strip_suffix("Sync");
     let listed = FS_REPLACEMENTS.iter().find(|(name, _)| *name == base.unwrap_or(missing));
     let replacement = listed.map(|pair| pair.1).or(base.filter(|name| crate::files::is_function(name)))?;
