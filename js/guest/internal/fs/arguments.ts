@@ -10,11 +10,13 @@ interface BufferUnit {
   };
 }
 
+const errors = () => load<typeof import("../errors.js")>("internal/errors");
+
 const FILE_URL = /^file:(?:\/\/([^/?#]*))?([^?#]*)/i;
 const MAX_MODE = 2 ** 32 - 1;
 
 export function typeError(code: string, message: string): TypeError {
-  return Object.assign(new TypeError(message), { code });
+  return errors().codedError(TypeError, code, message);
 }
 
 function show(value: unknown): string {
@@ -80,9 +82,7 @@ export function toMode(mode: unknown): number {
 
 export function throwIfAborted(signal: unknown): void {
   const { aborted, reason } = signal as { aborted?: unknown; reason?: unknown };
-  if (!aborted) return;
-  const error = new Error("The operation was aborted", { cause: reason });
-  throw Object.assign(error, { name: "AbortError", code: "ABORT_ERR" });
+  if (aborted) throw new (errors().AbortError)(undefined, { cause: reason });
 }
 
 export function namesUtf8(encoding: unknown): boolean {

@@ -128,7 +128,7 @@ for (const name of Object.keys(functions)) {
   promises[name] = {
     [name](a: unknown, b: unknown, c: unknown, d: unknown) {
       // Thrown and not rejected, since the caller is waiting on the callback alone.
-      if (typeof (d ?? c ?? b) === "function") throw unavailable().callbackRefusal(name);
+      if (typeof (d ?? c ?? b ?? a) === "function") throw unavailable().callbackRefusal(name);
       return call(a, b, c);
     },
   }[name];
