@@ -7,13 +7,16 @@ export type OpArgument =
   undefined | null | boolean | number | string | ArrayBuffer | ArrayBufferView | readonly OpArgument[];
 
 /** Handles what V8 leaves to the embedder in a structured clone. */
-export interface CloneCodec {
+export interface CloneWriter {
   /** The error to throw for a value that cannot be cloned. */
   refusal(message: string): unknown;
   /** Plain, cloneable data that stands for an instance of `hostObjectClass()`. */
   pack(object: object): unknown;
-  unpack(packed: unknown): object;
   share(buffer: SharedArrayBuffer): number;
+}
+
+export interface CloneReader {
+  unpack(packed: unknown): object;
   shared(id: number): SharedArrayBuffer | undefined;
 }
 
@@ -43,8 +46,11 @@ export interface Intrinsics {
   setContinuation(value: unknown): void;
   /** False if the buffer cannot be detached. */
   detach(buffer: ArrayBuffer): boolean;
-  serialize(value: unknown, codec: CloneCodec): Uint8Array;
-  deserialize(bytes: Uint8Array, codec: CloneCodec): unknown;
+  /** Detaches a buffer, and gives a new one with its memory. */
+  moveBuffer(buffer: ArrayBuffer): ArrayBuffer | undefined;
+  /** An `ArrayBuffer` in `transferred` is written as its index there, and not as its bytes. */
+  serialize(value: unknown, codec: CloneWriter, transferred: readonly object[]): Uint8Array;
+  deserialize(bytes: Uint8Array, codec: CloneReader, transferred: readonly object[]): unknown;
   /** A base class whose instances `serialize` hands to the codec. */
   hostObjectClass(): new () => object;
 }

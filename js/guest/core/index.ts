@@ -8,7 +8,7 @@ import { onReply } from "./requests.js";
 import { settings } from "./settings.js";
 import { load, units } from "./units.js";
 
-export { type CloneCodec, intrinsic, type OpArgument, op } from "./engine.js";
+export { type CloneReader, type CloneWriter, intrinsic, type OpArgument, op } from "./engine.js";
 export { fail } from "./errors.js";
 export { exit, write } from "./main.js";
 export { apply, define, defineProperty, indexOf, keys, slice, table, uncurry } from "./primordials.js";

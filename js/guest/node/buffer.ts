@@ -1,4 +1,4 @@
-import { define, defineProperty, op } from "../core/index.js";
+import { define, defineProperty, load, op } from "../core/index.js";
 import {
   ascii,
   type Codec,
@@ -198,6 +198,9 @@ function transcode(source: Uint8Array, fromEncoding: string, toEncoding: string)
   return adopt(output.encode(text));
 }
 
+/** Put off, so that the `Buffer` global does not pay for it. */
+const blobs = () => load<typeof import("../web/blob.js")>("web/blob");
+
 export default {
   Buffer,
   SlowBuffer,
@@ -210,8 +213,14 @@ export default {
   btoa,
   atob,
 
-  resolveObjectURL(): never {
-    throw errors().notSupported("buffer.resolveObjectURL");
+  resolveObjectURL: (url: string) => blobs().objectUrls.get(`${url}`),
+
+  get Blob() {
+    return blobs().Blob;
+  },
+
+  get File() {
+    return blobs().File;
   },
 
   get INSPECT_MAX_BYTES(): number {

@@ -1,4 +1,6 @@
 import { define, defineProperty, table } from "../core/index.js";
+import { declareKind } from "../internal/cloneable.js";
+import { defineInterface, PlatformObject } from "../internal/interface.js";
 
 /** The names that have a legacy code, with its constant. The code is the place in this list, from 1. */
 const LEGACY = [
@@ -31,9 +33,19 @@ const LEGACY = [
 
 const codes = table<number>();
 
-export class DOMException extends Error {
+const { captureStackTrace } = Error as unknown as { captureStackTrace(error: object, above: object): void };
+
+let isException: (value: object) => value is DOMException;
+
+/** It only inherits from `Error`, since V8 would clone a true error without its name and class. */
+export class DOMException extends PlatformObject {
+  declare stack?: string;
   readonly #name: string;
   readonly #message: string;
+
+  static {
+    isException = (value) => #name in value;
+  }
 
   constructor(message: unknown = "", options: unknown = "Error") {
     super();
@@ -42,13 +54,14 @@ export class DOMException extends Error {
     this.#name = `${name}`;
     this.#message = `${message}`;
     if (isBag && "cause" in options) define(this, "cause", options.cause, false);
+    captureStackTrace(this, new.target);
   }
 
-  override get name(): string {
+  get name(): string {
     return #name in this ? this.#name : "Error";
   }
 
-  override get message(): string {
+  get message(): string {
     return #message in this ? this.#message : "";
   }
 
@@ -57,10 +70,19 @@ export class DOMException extends Error {
   }
 }
 
-defineProperty(DOMException.prototype, Symbol.toStringTag, { value: "DOMException", configurable: true });
+defineInterface(DOMException, "DOMException");
+Object.setPrototypeOf(DOMException.prototype, Error.prototype);
 for (let index = 0; index < LEGACY.length; index++) {
   const legacy = LEGACY[index] as (typeof LEGACY)[number];
   codes[legacy[0]] = index + 1;
   defineProperty(DOMException, legacy[1], { value: index + 1, enumerable: true });
   defineProperty(DOMException.prototype, legacy[1], { value: index + 1, enumerable: true });
 }
+
+declareKind({
+  name: "DOMException",
+  unit: "web/dom-exception",
+  is: isException,
+  clone: ({ name, message, stack }) => ({ name, message, stack }),
+  revive: ({ name, message, stack }) => Object.assign(new DOMException(message, name), { stack }),
+});

@@ -16,11 +16,24 @@ v8::MaybeLocal<v8::Value> ask(v8::Local<v8::Object> codec, const char* method, v
   return {};
 }
 
+// Tells a serializer or a deserializer of each ArrayBuffer in `list`, by its index.
+template <typename Coder>
+bool announce_transfers(Coder& coder, v8::Local<v8::Value> list) {
+  if (!list->IsArray()) return false;
+  for (uint32_t index = 0; index < list.As<v8::Array>()->Length(); index++) {
+    v8::Local<v8::Value> item;
+    if (!list.As<v8::Array>()->Get(context(), index).ToLocal(&item)) return false;
+    if (item->IsArrayBuffer()) coder.TransferArrayBuffer(index, item.As<v8::ArrayBuffer>());
+  }
+  return true;
+}
+
 class Writer final : public v8::ValueSerializer::Delegate {
  public:
   explicit Writer(v8::Local<v8::Object> codec) : codec_(codec), serializer_(realm->isolate, this) {}
 
-  v8::MaybeLocal<v8::Value> write(v8::Local<v8::Value> value) {
+  v8::MaybeLocal<v8::Value> write(v8::Local<v8::Value> value, v8::Local<v8::Value> transferred) {
+    if (!announce_transfers(serializer_, transferred)) return {};
     serializer_.WriteHeader();
     if (!serializer_.WriteValue(context(), value).FromMaybe(false)) return {};
     auto [data, length] = serializer_.Release();
@@ -70,7 +83,8 @@ class Reader final : public v8::ValueDeserializer::Delegate {
   Reader(v8::Local<v8::Object> codec, const uint8_t* data, size_t length)
       : codec_(codec), deserializer_(realm->isolate, data, length, this) {}
 
-  v8::MaybeLocal<v8::Value> read() {
+  v8::MaybeLocal<v8::Value> read(v8::Local<v8::Value> transferred) {
+    if (!announce_transfers(deserializer_, transferred)) return {};
     if (!deserializer_.ReadHeader(context()).FromMaybe(false)) return {};
     return deserializer_.ReadValue(context());
   }
@@ -86,7 +100,7 @@ class Reader final : public v8::ValueDeserializer::Delegate {
     v8::Local<v8::Value> buffer;
     if (!ask(codec_, "shared", v8::Integer::NewFromUnsigned(isolate, id)).ToLocal(&buffer)) return {};
     if (!buffer->IsSharedArrayBuffer()) return {};
-    return buffer.As<v8::SharedArrayBuffer>();
+    return v8::SharedArrayBuffer::New(isolate, buffer.As<v8::SharedArrayBuffer>()->GetBackingStore());
   }
 
  private:
@@ -97,7 +111,7 @@ class Reader final : public v8::ValueDeserializer::Delegate {
 }  // namespace
 
 void serialize(const Arguments& args) {
-  if (args[1]->IsObject()) answer(args, Writer(args[1].As<v8::Object>()).write(args[0]));
+  if (args[1]->IsObject()) answer(args, Writer(args[1].As<v8::Object>()).write(args[0], args[2]));
 }
 
 void deserialize(const Arguments& args) {
@@ -106,7 +120,16 @@ void deserialize(const Arguments& args) {
   // Held, so that the memory stays even if the codec detaches the buffer.
   std::shared_ptr<v8::BackingStore> store = bytes->Buffer()->GetBackingStore();
   const uint8_t* data = static_cast<const uint8_t*>(store->Data()) + bytes->ByteOffset();
-  answer(args, Reader(args[1].As<v8::Object>(), data, bytes->ByteLength()).read());
+  answer(args, Reader(args[1].As<v8::Object>(), data, bytes->ByteLength()).read(args[2]));
+}
+
+void move_buffer(const Arguments& args) {
+  if (!args[0]->IsArrayBuffer()) return;
+  v8::Local<v8::ArrayBuffer> buffer = args[0].As<v8::ArrayBuffer>();
+  if (!buffer->IsDetachable() || buffer->WasDetached()) return;
+  std::shared_ptr<v8::BackingStore> store = buffer->GetBackingStore();
+  if (!buffer->Detach({}).FromMaybe(false)) return;
+  args.GetReturnValue().Set(v8::ArrayBuffer::New(realm->isolate, std::move(store)));
 }
 
 // V8 hands an object to the codec only if it has an internal field.

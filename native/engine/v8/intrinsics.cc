@@ -124,6 +124,7 @@ constexpr std::pair<std::string_view, v8::FunctionCallback> kIntrinsics[] = {
     {"getContinuation", get_continuation},
     {"setContinuation", set_continuation},
     {"detach", detach},
+    {"moveBuffer", move_buffer},
     {"serialize", serialize},
     {"deserialize", deserialize},
     {"hostObjectClass", host_object_class},

@@ -95,6 +95,7 @@ void evaluate_module(const Arguments& args);
 void module_namespace(const Arguments& args);
 void serialize(const Arguments& args);
 void deserialize(const Arguments& args);
+void move_buffer(const Arguments& args);
 void host_object_class(const Arguments& args);
 
 }  // namespace workcell
