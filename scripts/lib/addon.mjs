@@ -16,7 +16,9 @@ export function headersOf(node) {
 /** Builds the addon for the given `node` binary, and puts it where that Node's loader looks. */
 export function buildAddon({ dev = false, node = process.execPath } = {}) {
   const env = { ...process.env, WORKCELL_NODE_INCLUDE: headersOf(node) };
-  run("cargo", ["build", "--package", "workcell-addon", ...(dev ? [] : ["--release"])], { env });
+  // Naming examples brings in the features of dev-dependencies, so that `cargo test` reuses this build.
+  const targets = dev ? ["--package", "workcell-addon"] : ["--release", "--workspace", "--lib", "--examples"];
+  run("cargo", ["build", ...targets], { env });
 
   const library = `libworkcell_addon.${process.platform === "darwin" ? "dylib" : "so"}`;
   const built = resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target", dev ? "debug" : "release", library);

@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { dirname, join, relative, resolve } from "node:path";
 import { build } from "esbuild";
 import { fail, ROOT } from "./commands.mjs";
+import { harden, PRISTINE, SNAPSHOT, whilePristine } from "./harden.mjs";
 import { inspectPlugin } from "./inspect-plugin.mjs";
 
 const SOURCE = join(ROOT, "js/guest");
@@ -32,6 +33,8 @@ const linkUnits = {
 
 /** Turns the bundler's import and export statements into plain bindings, which cost least to run. */
 function toScript(name, moduleText) {
+  const { prelude, text } =
+    name === "core" || name === PRISTINE ? { prelude: "", text: moduleText } : harden(moduleText);
   const pairs = (list) =>
     list
       .split(",")
@@ -39,7 +42,7 @@ function toScript(name, moduleText) {
       .map((item) => item.trim().split(/\s+as\s+/));
   const imports = [];
   let exported = "";
-  const body = moduleText
+  const body = text
     .replace(
       /^import (?:(\w+),? ?)?(?:\{([^}]*)\}|\* as (\w+))?(?: ?from )?"([^"]+)";$/gm,
       (_, first, list, all, unit) => {
@@ -58,12 +61,16 @@ function toScript(name, moduleText) {
     });
   const used = BUILTINS.filter((builtin) => new RegExp(`\\b${builtin}\\b`).test(body)).join(", ");
   const exports = `{__proto__: null, ${exported}}`;
-  const [head, result] =
-    name === "core"
-      ? ['($op, $intrinsic) {"use strict"; const $builtins = globalThis;', `boot(${exports})`]
-      : ['($load, $builtins) {"use strict";', exports];
   // The inner block lets a unit declare a name of its own that is also a built-in's.
-  return `(function ${head} {const {${used}} = $builtins; {${imports.join("")}\n${body}\nreturn ${result};}}})`;
+  const block = (result) =>
+    `const {${used}} = $builtins; {${imports.join("")}${prelude}\n${body}\nreturn ${result};}`;
+  if (name === "core") {
+    const snapshot = `const $builtins = globalThis, $owners = ${SNAPSHOT.owners}, $saved = ${SNAPSHOT.saved};`;
+    return `(function ($op, $intrinsic) {"use strict"; ${snapshot} {${block(`boot(${exports})`)}}})`;
+  }
+  const slots = name === PRISTINE ? `const $slots = ${SNAPSHOT.slots};` : "";
+  const make = name.startsWith("vendor/") ? whilePristine(block(exports)) : block(exports);
+  return `(function ($load, $builtins, $owners, $saved) {"use strict"; ${slots}${make}})`;
 }
 
 /** Unchanged files keep their times, so that cargo has nothing to rebuild. */

@@ -22,7 +22,7 @@ export interface CloneReader {
 
 /** What `native/engine/v8` implements. */
 export interface Intrinsics {
-  loadUnit(name: string): (load: (name: string) => unknown, builtins: object) => unknown;
+  loadUnit(name: string): (load: (name: string) => unknown, ...pristine: object[]) => unknown;
   /** Gives the names of the modules that it imports statically. */
   compileModule(name: string): string[];
   defineModule(name: string, exports: object): void;

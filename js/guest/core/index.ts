@@ -11,7 +11,18 @@ import { load, units } from "./units.js";
 export { type CloneReader, type CloneWriter, intrinsic, type OpArgument, op } from "./engine.js";
 export { fail } from "./errors.js";
 export { exit, write } from "./main.js";
-export { apply, define, defineProperty, indexOf, keys, slice, table, uncurry } from "./primordials.js";
+export {
+  apply,
+  define,
+  defineProperty,
+  getOwnPropertyDescriptor,
+  getPrototypeOf,
+  indexOf,
+  keys,
+  slice,
+  table,
+  uncurry,
+} from "./primordials.js";
 export { callFiles, request } from "./requests.js";
 export { load, settings };
 

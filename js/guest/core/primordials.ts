@@ -8,7 +8,7 @@ export const uncurry: <This, Args extends unknown[], Result>(
 ) => (receiver: This, ...args: Args) => Result = bind.bind(call);
 
 export const { apply } = Reflect;
-export const { defineProperty, keys } = Object;
+export const { defineProperty, getOwnPropertyDescriptor, getPrototypeOf, keys } = Object;
 export const errorToString = uncurry(Error.prototype.toString);
 export const indexOf = uncurry(String.prototype.indexOf);
 export const lastIndexOf = uncurry(String.prototype.lastIndexOf);

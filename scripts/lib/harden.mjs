@@ -1,0 +1,238 @@
+// Rewrites a unit so that it keeps working after a guest has replaced built-in functions.
+//
+// The bootstrap saves every function of the objects below. A unit reads `Object.keys` from those, and
+// `list.push(x)` becomes `$push(list).push(x)`, where `$push` gives its argument back as long as no
+// built-in `push` has been replaced. Only after one has does js/guest/internal/pristine.ts come into it.
+import { parse } from "acorn";
+import MagicString from "magic-string";
+
+export const PRISTINE = "internal/pristine";
+
+const iteratorOf = (iterable) => `Object.getPrototypeOf(${iterable}[Symbol.iterator]())`;
+const CLASSES = "Object Array String Number BigInt Symbol Promise Date ArrayBuffer".split(" ");
+const PROTOTYPES = "Function Boolean Error RegExp Map Set WeakMap WeakSet WeakRef DataView".split(" ");
+const OWNERS = [
+  ...CLASSES.flatMap((name) => [name, `${name}.prototype`]),
+  ...PROTOTYPES.map((name) => `${name}.prototype`),
+  ...["JSON", "Math", "Reflect", "Object.getPrototypeOf(Uint8Array.prototype)"],
+  ...["[]", '""', "new Map()", "new Set()"].map(iteratorOf),
+];
+
+/** `key` is a name, or a well-known symbol as `@@name`. */
+const SLOTS = OWNERS.flatMap((path, owner) => {
+  const object = new Function(`return ${path}`)();
+  const isMethod = (key) => typeof Object.getOwnPropertyDescriptor(object, key).value === "function";
+  const keys = Reflect.ownKeys(object).filter((key) => key !== "constructor" && isMethod(key));
+  const spelt = keys.map((key) => (typeof key === "string" ? key : key.description.replace("Symbol.", "@@")));
+  return spelt.map((key) => ({ path, owner, key }));
+}).map((slot, index) => ({ ...slot, index }));
+
+const access = (key) => (key.startsWith("@@") ? `[$builtins.Symbol.${key.slice(2)}]` : `.${key}`);
+const slotsNamed = (...keys) => SLOTS.filter((slot) => keys.includes(slot.key));
+const slotAt = (path, key) => SLOTS.find((slot) => slot.path === path && slot.key === key);
+
+const areIntact = (slots) =>
+  slots.map(({ owner, key, index }) => `$owners[${owner}]${access(key)} === $saved[${index}]`).join(" && ");
+
+const ITERATION = slotsNamed("@@iterator", "next");
+const MATCHING = slotsNamed("exec", "@@replace", "@@split", "@@match", "@@matchAll", "@@search");
+const CHAINING = [slotAt("Promise", "resolve"), ...slotsNamed("then")];
+
+/** Built-ins that call other built-ins, and so must run with all of them put back. */
+const INDIRECT = new Map([
+  ...["test", "replace", "replaceAll", "split", "match", "matchAll", "search"].map((key) => [key, MATCHING]),
+  ...["all", "allSettled", "any", "race"].map((key) => [key, [...CHAINING, ...ITERATION]]),
+  ...["catch", "finally"].map((key) => [key, CHAINING]),
+  ...["from", "fromEntries"].map((key) => [key, ITERATION]),
+]);
+const COLLECTIONS = new Set(["Map", "Set", "WeakMap", "WeakSet", "AggregateError"]);
+
+/** Source text for the values of `$owners` and `$saved`, and for the keys that `$saved` goes by. */
+export const SNAPSHOT = {
+  owners: `[${OWNERS.join(", ")}]`,
+  // As arguments, because V8 fills an array literal far more slowly in code that runs once.
+  saved: `((...all) => all)(${SLOTS.map(({ owner, key }) => `$owners[${owner}]${access(key)}`).join(", ")})`,
+  slots: `[${SLOTS.map(({ owner, key }) => `[${owner}, ${key.startsWith("@@") ? `$builtins.Symbol.${key.slice(2)}` : `"${key}"`}]`)}]`,
+};
+
+/** `Object.prototype` for that expression, and `undefined` for anything but names and dots. */
+function pathOf(node) {
+  if (node.type === "Identifier") return node.name;
+  const base = node.type === "MemberExpression" && !node.computed ? pathOf(node.object) : undefined;
+  return base && `${base}.${node.property.name}`;
+}
+
+function hasOptionalLink(node) {
+  if (node.type !== "MemberExpression" && node.type !== "CallExpression") return false;
+  return node.optional || hasOptionalLink(node.object ?? node.callee);
+}
+
+function* children(node) {
+  for (const value of Object.values(node)) {
+    for (const child of Array.isArray(value) ? value : [value]) {
+      if (typeof child?.type === "string") yield child;
+    }
+  }
+}
+
+class Hardener {
+  #guards = new Map();
+
+  constructor(text) {
+    this.text = new MagicString(text);
+  }
+
+  /** The declarations of the guards that the rewritten text uses. */
+  get prelude() {
+    return [...this.#guards].map(([name, body]) => `const ${name} = ${body};`).join("\n");
+  }
+
+  /** `scope` tells whether a `return` here is in an async function and outside any `try`. */
+  visit(node, parent, scope) {
+    if (this[node.type]?.(node, parent, scope) === "replaced") return;
+    let inner = scope;
+    if (node.params) inner = { canAwaitReturn: node.async && !node.generator };
+    else if (node.type === "TryStatement") inner = { canAwaitReturn: false };
+    const moved = node.params ? this.#moveArrayPatterns(node) : [];
+    if (node.async && node.expression && node.body.type === "CallExpression")
+      this.#wrap(node.body, "await (");
+    for (const child of children(node)) if (!moved.includes(child)) this.visit(child, node, inner);
+  }
+
+  /** A parameter has no place for a guard, so `([a]) => a` takes its argument apart in its body. */
+  #moveArrayPatterns({ params, body, expression, end }) {
+    const patterns = params.filter(({ type }) => type === "ArrayPattern");
+    if (patterns.length === 0 || params.some(({ type }) => type === "AssignmentPattern")) return [];
+    const guard = this.#iterationGuard(false);
+    const declarations = patterns.map(({ start, end }, index) => {
+      this.text.update(start, end, `$pattern${index}`);
+      return `var ${this.text.original.slice(start, end)} = ${guard}($pattern${index});`;
+    });
+    if (expression) {
+      const start = this.text.original.indexOf("=>", params.at(-1).end) + 2;
+      this.#wrap({ start, end }, `{${declarations.join("")} return (`, ")}");
+    } else this.text.appendLeft(body.start + 1, declarations.join(""));
+    return patterns;
+  }
+
+  #wrap(node, before, after = ")") {
+    const isSequence = node.type === "SequenceExpression";
+    this.text.appendRight(node.start, isSequence ? `${before}(` : before);
+    this.text.prependLeft(node.end, isSequence ? `)${after}` : after);
+  }
+
+  #declareGuard(name, slots, detour) {
+    this.#guards.set(name, `(it) => ${areIntact(slots)} ? it : $load("${PRISTINE}").${detour}`);
+    return name;
+  }
+
+  #guard(node, name, slots, detour) {
+    this.#wrap(node, `${this.#declareGuard(name, slots, detour)}(`);
+  }
+
+  #iterationGuard(areItemsIterated) {
+    const name = areItemsIterated ? "$$iterateEntries" : "$$iterate";
+    return this.#declareGuard(name, ITERATION, `iterate(it, ${areItemsIterated})`);
+  }
+
+  #guardIteration(node, areItemsIterated = false) {
+    this.#wrap(node, `${this.#iterationGuard(areItemsIterated)}(`);
+  }
+
+  MemberExpression(node, parent) {
+    if (node.computed || node.object.type === "Super" || node.property.type !== "Identifier")
+      return undefined;
+    const key = node.property.name;
+    const isCallee = parent.type === "CallExpression" && parent.callee === node;
+    const isTarget = parent.left === node || parent.operator === "delete";
+    const path = pathOf(node.object);
+    const slot = slotAt(path, key);
+    const needsReceiver =
+      isCallee && (path === "Promise" || path?.endsWith(".prototype") || INDIRECT.has(key));
+    if (slot && !isTarget && !needsReceiver) {
+      this.text.update(node.start, node.end, `$saved[${slot.index}]`);
+      // Called on nothing, as `$saved` must not become the receiver.
+      if (isCallee) this.#wrap(node, "(0, ");
+      return "replaced";
+    }
+    const slots = slotsNamed(key).filter((candidate) => slot || candidate.path.includes("rototype"));
+    if (!isCallee || slots.length === 0) return undefined;
+    const detour = `detour(it, "${key}", ${INDIRECT.has(key)})`;
+    this.#guard(
+      node.object,
+      `$$${slot ? "static_" : ""}${key}`,
+      [...slots, ...(INDIRECT.get(key) ?? [])],
+      detour,
+    );
+    // The guard's call ends the chain, so what came before can no longer skip this link.
+    if (!node.optional && hasOptionalLink(node.object)) this.text.appendLeft(node.property.start - 1, "?");
+    return undefined;
+  }
+
+  CallExpression({ callee, arguments: [, , descriptor] }) {
+    // A guest may have put `get` or `value` on Object.prototype.
+    if (!/(defineProperty|defProp)\d*$/.test(pathOf(callee) ?? "") || descriptor?.type !== "ObjectExpression")
+      return;
+    if (descriptor.properties.some(({ key }) => key?.name === "__proto__")) return;
+    this.text.appendLeft(descriptor.start + 1, "__proto__: null,");
+  }
+
+  NewExpression(node) {
+    const takesList = node.arguments[0]?.type === "ArrayExpression" && /\dArray$/.test(node.callee.name);
+    if (!takesList && (!COLLECTIONS.has(node.callee.name) || node.arguments.length === 0)) return;
+    this.#wrap(node.callee, "(");
+    this.#guard(node.callee, "$$collection", [...ITERATION, ...slotsNamed("add", "set")], "collection(it)");
+  }
+
+  // Before Node 22, the constructor that a subclass gets by default iterates over its arguments.
+  ClassBody({ body, start }, parent) {
+    if (!parent.superClass || body.some(({ kind }) => kind === "constructor")) return;
+    this.text.appendLeft(
+      start + 1,
+      `constructor(...args) { super(...${this.#iterationGuard(false)}(args)); }`,
+    );
+  }
+
+  VariableDeclarator({ id, init }) {
+    if (init && id.type === "ArrayPattern") this.#guardIteration(init);
+    const path = init && id.type === "ObjectPattern" ? pathOf(init) : undefined;
+    if (!OWNERS.includes(path)) return;
+    const slots = id.properties
+      .map(({ key, computed }) => !computed && slotAt(path, key?.name))
+      .filter(Boolean);
+    this.#wrap(
+      init,
+      `{${slots.map(({ key, index }) => `${key}: $saved[${index}], `).join("")}__proto__: `,
+      "}",
+    );
+  }
+
+  AssignmentExpression({ left, right }) {
+    if (left.type === "ArrayPattern") this.#guardIteration(right);
+  }
+
+  ForOfStatement(node) {
+    if (!node.await) this.#guardIteration(node.right, node.left.declarations?.[0].id.type === "ArrayPattern");
+  }
+
+  SpreadElement({ argument }, parent) {
+    if (parent.type !== "ObjectExpression") this.#guardIteration(argument);
+  }
+
+  // Returning a promise from an async function calls its `then`. Awaiting it does not.
+  ReturnStatement({ argument }, _, scope) {
+    if (scope.canAwaitReturn && argument?.type === "CallExpression") this.#wrap(argument, "await (");
+  }
+}
+
+/** Gives the text of a bundled module, rewritten, and the declarations that must come before it. */
+export function harden(moduleText) {
+  const hardener = new Hardener(moduleText);
+  hardener.visit(parse(moduleText, { ecmaVersion: "latest", sourceType: "module" }), undefined, {});
+  return { prelude: hardener.prelude, text: hardener.text.toString() };
+}
+
+/** Runs a library's statements with the built-ins put back, since it may make its own copy of them. */
+export function whilePristine(statements) {
+  return `const $make = () => {${statements}}; return ${areIntact(SLOTS)} ? $make() : $load("${PRISTINE}").pristinely($make);`;
+}
