@@ -170,6 +170,10 @@ class Hardener {
   }
 
   CallExpression({ callee, arguments: [, , descriptor] }) {
+    // Libraries taken from Node keep their own copies, which still look `exec` up on each call.
+    if (/^(RegExp|String)Prototype(Symbol|Test|Replace|Split)/.test(callee.name ?? "")) {
+      this.#guard(callee, "$$matching", MATCHING, "shielded(it)");
+    }
     // A guest may have put `get` or `value` on Object.prototype.
     if (!/(defineProperty|defProp)\d*$/.test(pathOf(callee) ?? "") || descriptor?.type !== "ObjectExpression")
       return;
