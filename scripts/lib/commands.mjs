@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, statSync } from "node:fs";
+import { existsSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
@@ -37,5 +37,10 @@ export function installDependencies(directory = ROOT) {
   const installed = join(directory, "node_modules/.package-lock.json");
   const locked = join(directory, "package-lock.json");
   if (existsSync(installed) && statSync(installed).mtimeMs >= statSync(locked).mtimeMs) return;
-  run("npm", ["ci", "--ignore-scripts", "--include=dev", "--no-audit", "--no-fund"], { cwd: directory });
+  // `ci` starts from nothing, which is slow when one package has changed.
+  const command = existsSync(installed) ? ["install", "--no-save"] : ["ci"];
+  run("npm", [...command, "--ignore-scripts", "--include=dev", "--no-audit", "--no-fund"], {
+    cwd: directory,
+  });
+  utimesSync(installed, new Date(), new Date());
 }
