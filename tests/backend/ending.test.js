@@ -1,5 +1,6 @@
 const { once } = require("node:events");
 const { setTimeout: sleep } = require("node:timers/promises");
+const { outputOf } = require("../support/application.js");
 const { saying } = require("../support/failures.js");
 const { main, open, returned, run } = require("../support/guest.js");
 
@@ -169,6 +170,18 @@ test.each([
   await expect(again()).rejects.toMatchObject(saying("EEXEC_BUSY", "maxExecutionSubscribers"));
   await letGo(first);
   expect((await again()).exitCode).toBe(0);
+});
+
+test("runs whose handles nobody read are not remembered for good", async () => {
+  const application = `
+    const backend = new WorkerJavaScriptBackend({ isolation, maxRetainedExecutions: 1 });
+    globalThis.workspace = new Workspace({ backends: [backend] });
+    for (let n = 0; n < 300; n++) {
+      await (await workspace.runtime.exec("export default 1", { id: "unread-" + n })).kill();
+    }
+    const heap = await require("node:stream/consumers").text(require("node:v8").getHeapSnapshot());
+    console.log(new Set(heap.match(/unread-[0-9]+/g)).size);`;
+  expect(Number(await outputOf(application))).toBeLessThan(150);
 });
 
 describe("usage", () => {

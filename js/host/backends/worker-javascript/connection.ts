@@ -19,7 +19,10 @@ export class Connection implements ModuleHandle {
     this.#scope = scope;
     this.#settings = settings;
     this.#now = now;
-    this.#subscribers = new Subscribers(settings.maxExecutionSubscribers);
+    this.#subscribers = new Subscribers(
+      settings.maxExecutionSubscribers,
+      async (id) => this.#live.has(id) || this.#hasRecord(id),
+    );
   }
 
   async exec(input: ExecInput): Promise<Envelope> {
@@ -41,7 +44,7 @@ export class Connection implements ModuleHandle {
   async killExec({ id }: { id: string }): Promise<void> {
     const run = await this.#started(id);
     if (run) return run.cancel();
-    if ((await awaited(this.#scope.connection.hasRecord(id)))[0] === "false") {
+    if (!(await this.#hasRecord(id))) {
       throw codedError("ENOENT", `There is no run with id "${id}".`);
     }
   }
@@ -55,6 +58,11 @@ export class Connection implements ModuleHandle {
   async close(): Promise<void> {
     this.#scope.connection.close();
     await Promise.all(Array.from(this.#live.values(), (run) => run.cancel()));
+    await this.#subscribers.close();
+  }
+
+  async #hasRecord(id: string): Promise<boolean> {
+    return (await awaited(this.#scope.connection.hasRecord(id)))[0] === "true";
   }
 
   /** The live run with this id, once it is known not to be refused. */
