@@ -63,6 +63,18 @@ test("an absolute specifier starts at the top of the tree, and a relative one at
   });
 });
 
+test.each([
+  [`import a from "./common.js"`, "./common.js", "export default"],
+  [`import { a } from "./a.json"`, "./a.json", "import data from"],
+  [`import a from "ws:host"`, "ws:host", "import * as"],
+])("%s fails with the form that works", async (statement, ...fragments) => {
+  const files = { "/workspace/common.js": "module.exports = 1", "/workspace/a.json": '{ "a": 1 }' };
+  const workspace = await openWith(files, { modules: { "ws:host": { a() {} } } });
+  expect(await failureOf(workspace, main("", `${statement};`))).toMatchObject(
+    saying("ERR_LINK", ...fragments),
+  );
+});
+
 test("files are read once, at exec", async () => {
   const workspace = await openWith({ "/workspace/a.js": `export default "old"` });
   const body = `await fs.writeFile("a.js", 'export default "new"'); return (await import("./a.js")).default;`;

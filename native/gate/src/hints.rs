@@ -54,20 +54,42 @@ fn find(name: &str, message: &str) -> Option<(&'static str, String)> {
         ("RangeError", "Array buffer allocation failed") => {
             ("ERR_MEMORY_LIMIT", "It would pass the run's memory limit, which the maxMemoryMb option raises.")
         }
-        ("SyntaxError" | "TypeError", _) => return fs_hint(message).map(|hint| ("ERR_FS_ASYNC_ONLY", hint)),
+        ("SyntaxError" | "TypeError", _) => match fs_hint(message) {
+            Some(hint) => return Some(("ERR_FS_ASYNC_ONLY", hint)),
+            None => ("ERR_LINK", export_hint(message)?),
+        },
         _ => return None,
     };
     Some((code, hint.to_owned()))
 }
 
+/// The module, as its importer wrote it, and the name that it lacks.
+fn missing_export(message: &str) -> Option<(&str, &str)> {
+    message
+        .strip_prefix("The requested module '")?
+        .strip_suffix('\'')?
+        .split_once("' does not provide an export named '")
+}
+
+fn export_hint(message: &str) -> Option<&'static str> {
+    let (module, name) = missing_export(message)?;
+    if name != "default" {
+        let is_json = module.rsplit_once('.').is_some_and(|(_, end)| end.eq_ignore_ascii_case("json"));
+        return is_json
+            .then_some("A JSON file has only a default export: `import data from \"./file.json\"`.");
+    }
+    Some(if module.starts_with("ws:") {
+        "A host module has only named exports: write `import { name } from` or `import * as name from`."
+    } else {
+        "Give it an `export default ...` (`module.exports` does not count), or write `import { name } from`."
+    })
+}
+
 /// Recognises a missing function of `fs`, imported by name or called on the module's namespace.
 fn fs_hint(message: &str) -> Option<String> {
     let imported = || {
-        let (module, name) = message
-            .strip_prefix("The requested module '")?
-            .split_once("' does not provide an export named '")?;
-        matches!(module.trim_start_matches("node:"), "fs" | "fs/promises")
-            .then(|| name.trim_end_matches('\''))
+        let (module, name) = missing_export(message)?;
+        matches!(module.trim_start_matches("node:"), "fs" | "fs/promises").then_some(name)
     };
     let called = || {
         let (object, name) = message.strip_suffix(" is not a function")?.rsplit_once('.')?;
