@@ -76,6 +76,12 @@ const REFUSALS = {
     {},
     saying("ERR_NO_DEFAULT_EXPORT", "module.exports", "export default"),
   ],
+  "a Markdown fence": [
+    {},
+    ["```js", FINE, "```"].join("\n"),
+    {},
+    saying("ERR_NO_DEFAULT_EXPORT", "Markdown fence"),
+  ],
   "a type as the default": [{}, "export default interface A {}", {}, saying("ERR_NO_DEFAULT_EXPORT")],
   "a broken file": [
     {},

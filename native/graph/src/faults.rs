@@ -90,6 +90,10 @@ pub fn no_default_export(entry: &Parsed, text: &str) -> Fault {
     if text.contains("module.exports") || text.contains("exports.") {
         parts.push("It is an ES module, so `module.exports` and `exports` do not exist.".to_owned());
     }
+    // A pair of fences happens to parse, as tagged templates.
+    if text.trim_start().starts_with("```") {
+        parts.push("Leave out the Markdown fence around the code.".to_owned());
+    }
     parts.push("Export the function to run: `export default async function (input) { return … }`".to_owned());
     Fault::new("ERR_NO_DEFAULT_EXPORT", parts.join(" "))
 }
