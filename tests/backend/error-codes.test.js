@@ -1,0 +1,35 @@
+const { readdirSync, readFileSync } = require("node:fs");
+const { join } = require("node:path");
+
+const ROOT = join(__dirname, "../..");
+
+/** These mirror Node's standard library, so of their codes only the ones below are workcell's. */
+const STANDARD_LIBRARY = /^(js\/guest\/(?!core\/)|native\/ops\/)/;
+const OWN_IN_STANDARD_LIBRARY = ["ERR_FS_ASYNC_ONLY", "ERR_NOT_SUPPORTED"];
+
+/** Node's codes for bad arguments, which the bridge raises on the standard library's behalf. */
+const NODE_CODES = ["ERR_INVALID_ARG_TYPE", "ERR_OUT_OF_RANGE"];
+
+function codesInSource() {
+  const codes = new Set();
+  for (const top of ["js", "native"]) {
+    for (const name of readdirSync(join(ROOT, top), { recursive: true })) {
+      const path = `${top}/${name}`;
+      if (!/\.(rs|ts|cc)$/.test(path) || path.includes("/tests/")) continue;
+      const [product] = readFileSync(join(ROOT, path), "utf8").split("#[cfg(test)]\nmod tests");
+      for (const [, code] of product.matchAll(/"(ERR_[A-Z0-9_]+|EEXEC_[A-Z]+|E[A-Z]{2,})"/g)) {
+        const isOwn = STANDARD_LIBRARY.test(path)
+          ? OWN_IN_STANDARD_LIBRARY.includes(code)
+          : !NODE_CODES.includes(code);
+        if (isOwn) codes.add(code);
+      }
+    }
+  }
+  return codes;
+}
+
+test("docs/errors.md lists the codes in the source, and no others", () => {
+  const rows = readFileSync(join(ROOT, "docs/errors.md"), "utf8").matchAll(/^\| `(E[A-Z0-9_]+)` +\|/gm);
+  const listed = new Set(Array.from(rows, ([, code]) => code));
+  expect([...listed].sort()).toEqual([...codesInSource()].sort());
+});
