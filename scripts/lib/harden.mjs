@@ -139,7 +139,18 @@ class Hardener {
     this.#wrap(node, `${this.#iterationGuard(areItemsIterated)}(`);
   }
 
+  /** Libraries taken from Node keep copies of these methods, which still look `exec` up on each call. */
+  #guardCopy(node) {
+    const call = `() => $saved[${slotAt("Reflect", "apply").index}](method, this, args)`;
+    const body = `const call = ${call}; return ${areIntact(MATCHING)} ? call() : $load("${PRISTINE}").pristinely(call);`;
+    this.#guards.set("$$copy", `(method) => function (...args) { ${body} }`);
+    this.#wrap(node, "$$copy(");
+  }
+
   MemberExpression(node, parent) {
+    const isRegExpMethod =
+      pathOf(node.object) === "RegExp.prototype" && (node.computed || node.property.name === "test");
+    if (isRegExpMethod && parent.arguments?.includes(node)) this.#guardCopy(node);
     if (node.computed || node.object.type === "Super" || node.property.type !== "Identifier")
       return undefined;
     const key = node.property.name;
@@ -170,10 +181,6 @@ class Hardener {
   }
 
   CallExpression({ callee, arguments: [, , descriptor] }) {
-    // Libraries taken from Node keep their own copies, which still look `exec` up on each call.
-    if (/^(RegExp|String)Prototype(Symbol|Test|Replace|Split)/.test(callee.name ?? "")) {
-      this.#guard(callee, "$$matching", MATCHING, "shielded(it)");
-    }
     // A guest may have put `get` or `value` on Object.prototype.
     if (!/(defineProperty|defProp)\d*$/.test(pathOf(callee) ?? "") || descriptor?.type !== "ObjectExpression")
       return;

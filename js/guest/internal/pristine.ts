@@ -88,8 +88,3 @@ export function collection(Class: new (items: unknown, more?: unknown) => object
     return pristinely(() => new Class(items, more));
   };
 }
-
-/** A function that calls `method` with the built-ins put back. */
-export function shielded(method: Method): Method {
-  return (...args) => pristinely(() => apply(method, undefined, args));
-}
