@@ -6,10 +6,11 @@ import { build } from "esbuild";
 import { fail, ROOT } from "./commands.mjs";
 import { harden, PRISTINE, SNAPSHOT, whilePristine } from "./harden.mjs";
 import { inspectPlugin } from "./inspect-plugin.mjs";
+import { thirdPartyNotices } from "./notices.mjs";
+import { fitPackages } from "./vendor.mjs";
 
 const SOURCE = join(ROOT, "js/guest");
 const OUTPUT = join(ROOT, "native/runtime/generated");
-
 /** Globals that a unit gets as they were before the guest ran. Keep in step with core/builtins.ts. */
 const BUILTINS = readFileSync(join(SOURCE, "core/builtins.ts"), "utf8").match(/(?<=^ {2})\w+(?=,$)/gm);
 
@@ -83,19 +84,21 @@ function writeIfChanged(file, text) {
 export async function bundleGuest() {
   const files = readdirSync(SOURCE, { recursive: true }).filter((file) => /(?<!\.d)\.ts$/.test(file));
   const names = [...new Set(files.map((file) => unitOf(join(SOURCE, file))))].sort();
-  const { outputFiles } = await build({
+  const { outputFiles, metafile } = await build({
     entryPoints: names.map((name) => ({
       in: join(SOURCE, name === "core" ? "core/index.ts" : `${name}.ts`),
       out: name,
     })),
     outdir: OUTPUT,
+    absWorkingDir: ROOT,
     write: false,
+    metafile: true,
     bundle: true,
     format: "esm",
     target: "node20",
     platform: "browser",
     legalComments: "none",
-    plugins: [inspectPlugin, linkUnits],
+    plugins: [fitPackages, inspectPlugin, linkUnits],
   });
   for (const { path, text } of outputFiles) {
     const script = toScript(relative(OUTPUT, path).replace(/\.js$/, ""), text);
@@ -109,4 +112,5 @@ export async function bundleGuest() {
   }
   const rows = names.map((name) => `    ("${name}", include_str!("${name}.js")),\n`);
   writeIfChanged(join(OUTPUT, "units.rs"), `&[\n${rows.join("")}]\n`);
+  writeIfChanged(join(ROOT, "THIRD-PARTY-NOTICES"), thirdPartyNotices(Object.keys(metafile.inputs)));
 }

@@ -25,6 +25,22 @@ const GLOBALS: Record<string, string[]> = {
   "web/navigator": ["navigator"],
   "web/performance": ["performance"],
   "web/structured-clone": ["structuredClone"],
+  "web/streams": [
+    "ByteLengthQueuingStrategy",
+    "CountQueuingStrategy",
+    "ReadableByteStreamController",
+    "ReadableStream",
+    "ReadableStreamBYOBReader",
+    "ReadableStreamBYOBRequest",
+    "ReadableStreamDefaultController",
+    "ReadableStreamDefaultReader",
+    "TransformStream",
+    "TransformStreamDefaultController",
+    "WritableStream",
+    "WritableStreamDefaultController",
+    "WritableStreamDefaultWriter",
+  ],
+  "web/text-streams": ["TextEncoderStream", "TextDecoderStream"],
   "web/timers": [
     "setTimeout",
     "setInterval",
@@ -59,6 +75,11 @@ export function installGlobals(): void {
   }
   define(globalThis, "self", globalThis);
   define(globalThis, "global", globalThis, false);
+  if (!Symbol.dispose) {
+    // The V8 of Node 20 lacks these, and Node adds the same ones.
+    defineProperty(Symbol, "dispose", { value: Symbol.for("nodejs.dispose") });
+    defineProperty(Symbol, "asyncDispose", { value: Symbol.for("nodejs.asyncDispose") });
+  }
   // Its memory would escape the ceiling.
   Reflect.deleteProperty(globalThis, "WebAssembly");
 }

@@ -18,6 +18,7 @@ export async function runEntry(input: unknown): Promise<void> {
     op("run.loaded");
     const exported = intrinsic("moduleNamespace")(settings.entry).default;
     const value: unknown = await (typeof exported === "function" ? exported(input) : exported);
+    if (settings.exitCode) exit(settings.exitCode);
     op("run.return", encode(value, valueRules("result", settings.maxResultBytes)));
   } catch (error) {
     fail(error);

@@ -5,4 +5,6 @@ export const settings = {
   maxResultBytes: 0,
   maxCallBytes: 0,
   maxStdioBytes: 0,
+  /** `process.exitCode`, the one that the guest sets. */
+  exitCode: undefined as number | undefined,
 };

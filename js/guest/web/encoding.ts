@@ -1,5 +1,6 @@
-import { defineProperty, op } from "../core/index.js";
+import { op } from "../core/index.js";
 import { bytesOf, isUint8Array } from "../internal/bytes.js";
+import { defineInterface } from "../internal/interface.js";
 import { decodeShortAscii, encodeUtf8, isContinuation, writeUtf8 } from "../internal/utf8.js";
 import { errors, validateString } from "../internal/validate.js";
 
@@ -85,6 +86,5 @@ export class TextDecoder {
   }
 }
 
-for (const { name, prototype } of [TextEncoder, TextDecoder]) {
-  defineProperty(prototype, Symbol.toStringTag, { value: name, configurable: true });
-}
+defineInterface(TextEncoder, "TextEncoder", ["encoding"]);
+defineInterface(TextDecoder, "TextDecoder", ["encoding", "fatal", "ignoreBOM"]);

@@ -1,0 +1,3 @@
+import Stream from "../stream.js";
+
+export default Stream.promises;

@@ -1,0 +1,71 @@
+// Fits npm packages to the isolate as they are bundled.
+import { readFileSync } from "node:fs";
+import { sep } from "node:path";
+import { fail } from "./commands.mjs";
+
+/** What `require` gives readable-stream. `$load` is in scope in every unit. */
+const STREAM_REQUIRES = {
+  "abort-controller": '$load("internal/stream/platform")',
+  buffer: '{ Buffer: $load("node/buffer").Buffer, Blob: $load("internal/stream/platform").Blob }',
+  events: '$load("node/events").default',
+  "process/": '$load("node/process").default',
+  "string_decoder/": '$load("node/string_decoder").default',
+};
+
+/** Each of these would load its unit at once, or find what a guest has put there. */
+const USE_REQUIRES = [/globalThis\.(AbortController|AbortSignal|Blob) \|\| /g, ""];
+
+/** In Node 20, any typed array or DataView is a chunk of bytes. */
+const ACCEPT_VIEWS = [/Stream\._isUint8Array\(/g, "Stream._isArrayBufferView("];
+
+/** Edits by file. One that no longer matches fails the build, so an upgrade cannot undo it unnoticed. */
+const EDITS = {
+  "readable-stream/lib/ours/util.js": [USE_REQUIRES],
+  "readable-stream/lib/internal/streams/duplexify.js": [USE_REQUIRES],
+  "readable-stream/lib/internal/streams/operators.js": [USE_REQUIRES],
+  "readable-stream/lib/internal/streams/pipeline.js": [
+    USE_REQUIRES,
+    // In Node, the error carries the signal's reason.
+    [/new AbortError\(\)/, "new AbortError(undefined, { cause: outerSignal?.reason })"],
+    // The library garbles this message.
+    [/new ERR_MISSING_ARGS/, '$$load("internal/errors").missingArgs'],
+  ],
+  "readable-stream/lib/internal/streams/readable.js": [ACCEPT_VIEWS],
+  "readable-stream/lib/internal/streams/writable.js": [ACCEPT_VIEWS],
+  "readable-stream/lib/ours/errors.js": [
+    // Node's errors are plain instances of their class, with a code of their own.
+    [/super\((getMessage\(.*\))\)/, 'return $$load("internal/errors").codedError(Base, code, $1)'],
+  ],
+  "web-streams-polyfill/dist/ponyfill.mjs": [
+    [
+      /^/,
+      'const { AbortController, queueMicrotask, structuredClone } = $load("internal/stream/platform");\n',
+    ],
+  ],
+};
+
+const withinPackages = (file) => file.split(sep).join("/").split("node_modules/").at(-1);
+
+export const fitPackages = {
+  name: "fit-packages",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^[^.]/ }, ({ path, importer }) =>
+      withinPackages(importer).startsWith("readable-stream/") && Object.hasOwn(STREAM_REQUIRES, path)
+        ? { path, namespace: "unit" }
+        : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace: "unit" }, ({ path }) => ({
+      contents: `module.exports = ${STREAM_REQUIRES[path]};`,
+    }));
+    bundler.onLoad({ filter: /node_modules/ }, ({ path }) => {
+      const edits = EDITS[withinPackages(path)];
+      if (!edits) return undefined;
+      let contents = readFileSync(path, "utf8");
+      for (const [pattern, replacement] of edits) {
+        if (contents.search(pattern) === -1) fail(`${path} no longer has ${pattern}, which the build edits.`);
+        contents = contents.replace(pattern, replacement);
+      }
+      return { contents };
+    });
+  },
+};

@@ -1,0 +1,25 @@
+const { readdirSync, readFileSync } = require("node:fs");
+const { join } = require("node:path");
+
+const ROOT = join(__dirname, "../..");
+const UNITS = join(ROOT, "native/runtime/generated");
+
+test("the licence of every package in the guest's units ships with workcell", () => {
+  // The bundler heads each inlined file with its path.
+  const bundled = readdirSync(UNITS, { recursive: true })
+    .filter((file) => file.endsWith(".js"))
+    .flatMap((file) => [
+      ...readFileSync(join(UNITS, file), "utf8").matchAll(/^\/\/ (.*node_modules\/(?:@[^/]+\/)?[^/]+)/gm),
+    ])
+    .map((match) => match[1]);
+  expect(bundled).toEqual(
+    expect.arrayContaining(["node_modules/readable-stream", "node_modules/web-streams-polyfill"]),
+  );
+
+  const notices = readFileSync(join(ROOT, "THIRD-PARTY-NOTICES"), "utf8");
+  for (const directory of new Set(bundled)) {
+    const licence = readdirSync(join(ROOT, directory)).find((file) => /^licen[cs]e/i.test(file));
+    expect(notices).toContain(readFileSync(join(ROOT, directory, licence), "utf8").trim());
+  }
+  expect(require("workcell/package.json").files).toContain("THIRD-PARTY-NOTICES");
+});

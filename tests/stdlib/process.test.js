@@ -1,0 +1,120 @@
+const { Workspace, WorkerJavaScriptBackend } = require("workcell");
+const { matchesNode } = require("../support/differential.js");
+
+const IMPORTS = `import { Readable, Writable } from "node:stream"; import { pipeline } from "node:stream/promises";`;
+
+let workspace;
+beforeAll(() => {
+  workspace = new Workspace({ backends: [new WorkerJavaScriptBackend()] });
+});
+afterAll(() => workspace.close());
+
+async function run(body, options = {}, imports = "") {
+  const source = `${imports} export default async () => { ${body} };`;
+  return (await workspace.runtime.exec(source, { encoding: "utf8", timeoutMs: 5000, ...options })).result();
+}
+
+matchesNode(null, [
+  "[1, null, undefined, {}].map((value) => { process.env.A = value; return process.env.A; })",
+  "process.env.A = Symbol()",
+  "[delete process.env.A, 'A' in process.env, process.env.hasOwnProperty('A')]",
+  "Object.defineProperty(process.env, 'A', { value: '1' })",
+  "process.exit('x')",
+  "process.exit(1.5)",
+  "process.exit({})",
+  "process.exitCode = 'x'",
+  "process.nextTick(1)",
+  "process.hrtime(1)",
+  "process.hrtime([1])",
+  "[process.hrtime(process.hrtime())[0], typeof process.hrtime.bigint(), process.uptime() > 0]",
+  "[String(process), process.browser, process.version === 'v' + process.versions.node]",
+  "process.emitWarning(1)",
+  "new Promise((resolve) => process.once('warning', (w) => resolve([w, w.message, w.detail])).emitWarning('m', { type: 'T', code: 'C', detail: 'd' }))",
+  "new Promise((resolve) => process.on('custom', resolve).emit('custom', 3))",
+  "process.stdout.write(1)",
+]);
+
+test("env keeps a variable named __proto__, given or written", async () => {
+  const env = JSON.parse('{ "__proto__": "given" }');
+  const body = `const before = Object.entries(process.env); delete process.env.__proto__; process.env.__proto__ = 1;
+    return [before, Object.entries(process.env)];`;
+  expect((await run(body, { env })).value).toEqual([[["__proto__", "given"]], [["__proto__", "1"]]]);
+});
+
+test("env can be returned", async () => {
+  expect((await run("return process.env;", { env: { A: "b" } })).value).toEqual({ A: "b" });
+});
+
+test.each([
+  ["try { process.exit(3); } finally { console.log('late'); }", 3],
+  ["process.exit('4');", 4],
+  ["process.exit();", 0],
+  ["process.exitCode = 5; process.exit();", 5],
+  ["process.exitCode = 6; return 1;", 6],
+])("%s ends the run with its code and no value", async (body, exitCode) => {
+  const result = await run(body);
+  expect([result.exitCode, result.value, result.stdout]).toEqual([exitCode, undefined, ""]);
+});
+
+test("an exitCode of 0 keeps the value", async () => {
+  expect(await run("process.exitCode = 1; process.exitCode = 0; return 7;")).toMatchObject({
+    exitCode: 0,
+    value: 7,
+  });
+});
+
+test.each([
+  ["iteration", "let text = ''; for await (const chunk of process.stdin) text += chunk; return text;"],
+  [
+    "events",
+    "let text = ''; return new Promise((r) => process.stdin.on('data', (c) => { text += c; }).on('end', () => r(text)));",
+  ],
+  ["setEncoding", "for await (const chunk of process.stdin.setEncoding('utf8')) return chunk;"],
+])("stdin is read by %s", async (_, body) => {
+  expect((await run(body, { stdin: "línea" })).value).toBe("línea");
+});
+
+test("empty stdin ends at once", async () => {
+  expect((await run("return [process.stdin.isTTY, await process.stdin.toArray()];")).value).toEqual([
+    false,
+    [],
+  ]);
+});
+
+test("stdout takes an encoding and a callback", async () => {
+  const body = `await new Promise((done) => process.stdout.write("a", done));
+    await new Promise((done) => process.stdout.write("62", "hex", done)); process.stdout.write(Uint8Array.of(99));`;
+  expect((await run(body)).stdout).toBe("abc");
+});
+
+test("stdout and stderr end any number of pipelines, and stay open", async () => {
+  const body = `await pipeline(Readable.from(["a"]), process.stdout);
+    await pipeline(process.stdin, process.stdout);
+    await pipeline(async function* () { yield "c".repeat(20000); yield "d"; }, process.stdout);
+    await pipeline(["e"], process.stderr);
+    const last = Readable.from(["f"]); last.pipe(process.stdout); await new Promise((done) => last.on("end", done));
+    console.log("g"); process.stdout.write("h");
+    return process.stderr instanceof Writable;`;
+  expect(await run(body, { stdin: "b" }, IMPORTS)).toMatchObject({
+    stdout: `ab${"c".repeat(20000)}dfg\nh`,
+    stderr: "e",
+    value: true,
+  });
+});
+
+test("plain uses do not make the standard streams into Node streams", async () => {
+  const body = `process.stdout.write(String(process.stdout.isTTY)); for await (const _ of process.stdin);
+    const states = () => [Object.hasOwn(process.stdout, "_writableState"), Object.hasOwn(process.stdin, "_readableState")];
+    const before = states(); process.stdout.cork(); process.stdin.pause(); return [before, states()];`;
+  expect((await run(body)).value).toEqual([
+    [false, false],
+    [true, true],
+  ]);
+});
+
+test("what is left out throws and names itself", async () => {
+  expect((await run("process.chdir('/');")).error).toMatchObject({
+    code: "ERR_NOT_SUPPORTED",
+    message: expect.stringContaining("process.chdir"),
+  });
+});
