@@ -1,6 +1,8 @@
 use workcell_protocol::{Callee, Fault};
 use workcell_store::Event;
 
+use crate::GatewayNotice;
+
 /// The application's side of one run.
 pub trait Host: Send + Sync {
     /// Notices reach the application in the order given. It never blocks.
@@ -27,6 +29,11 @@ pub enum Notice {
     Abort {
         call: u32,
         reason: Fault,
+    },
+    /// About a request to the gateway. These alone may come after the exit event, and are then void.
+    Fetch {
+        call: u32,
+        notice: GatewayNotice,
     },
     /// Nothing follows a batch that ends with the exit event.
     Events(Vec<Event>),

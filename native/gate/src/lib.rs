@@ -7,6 +7,7 @@ pub mod background;
 mod budget;
 mod connection;
 mod description;
+mod fetch;
 mod files;
 mod hints;
 mod host;
@@ -19,6 +20,7 @@ mod run;
 
 pub use connection::Connection;
 pub use description::describe;
+pub use fetch::{GatewayAnswer, GatewayNotice, ResponseHead};
 pub use host::{Host, Notice};
 pub use launcher::{Launcher, Prepare};
 pub use options::{Isolation, Options};

@@ -4,6 +4,7 @@ import { Connection } from "./connection.js";
 import { attempt, awaited, createNativeBackend, type NativeBackend, type Settings } from "./native.js";
 import { backendOptionsJson, summarize } from "./options.js";
 import type {
+  Gateway,
   HostModule,
   HostModuleFactory,
   HostModuleServices,
@@ -19,6 +20,7 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
   readonly id: string;
   readonly #native: NativeBackend;
   readonly #settings: Settings;
+  readonly #gateway: Gateway | undefined;
   readonly #objects: [string, ReturnType<typeof bind>][] = [];
   readonly #factories: [string, HostModuleFactory][] = [];
 
@@ -27,6 +29,8 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
     this.#native = createNativeBackend(backendOptionsJson(options));
     this.#settings = JSON.parse(this.#native.settings());
     this.id = this.#settings.id;
+    const { egress, globalOutbound } = options;
+    this.#gateway = egress?.mode === "http-gateway" ? egress.gateway : (globalOutbound ?? undefined);
     for (const [key, module] of Object.entries(options.modules ?? {})) {
       if (typeof module === "function") this.#factories.push([key, module]);
       else if (typeof module === "object") this.#objects.push([key, bind(module)]);
@@ -52,7 +56,12 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
       ...built.map(([key, module]) => [key, bind(module)] as const),
     ]);
     await awaited(connection.recover());
-    const scope = { connection, modules, maxAnswerBytes: this.#settings.maxCapabilityBytes };
+    const scope = {
+      connection,
+      modules,
+      maxAnswerBytes: this.#settings.maxCapabilityBytes,
+      gateway: this.#gateway,
+    };
     return new Connection(scope, this.#settings, storage.now);
   }
 }

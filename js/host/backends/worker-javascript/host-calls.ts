@@ -5,7 +5,7 @@ import { messageOf } from "../../errors.js";
 import type { JsonValue } from "../../runtime/types.js";
 import { invalid } from "../../validate.js";
 import { awaited, type NativeConnection, type NativeRun } from "./native.js";
-import type { HostCallContext, HostFunction, HostModule } from "./types.js";
+import type { Gateway, HostCallContext, HostFunction, HostModule } from "./types.js";
 
 /** A connection's `ws:*` modules. The functions are those that were checked, whatever the object holds now. */
 export type HostModules = ReadonlyMap<
@@ -17,6 +17,7 @@ export interface CallScope {
   connection: NativeConnection;
   modules: HostModules;
   maxAnswerBytes: number;
+  gateway: Gateway | undefined;
 }
 
 /** Most functions never look at their signal, which costs more to make than the rest of a call. */
@@ -36,7 +37,7 @@ class LazyAbort {
   }
 }
 
-function textField(thrown: unknown, name: "code" | "path"): string | undefined {
+export function textField(thrown: unknown, name: "code" | "path"): string | undefined {
   const value = (thrown as Record<string, unknown> | null | undefined)?.[name];
   return typeof value === "string" ? value : undefined;
 }

@@ -1,4 +1,5 @@
 import { EventLog } from "./event-log.js";
+import { GatewayCalls } from "./gateway.js";
 import { type CallScope, HostCalls } from "./host-calls.js";
 import { attempt, type ExecArguments, errorFrom, type Listener, type NativeRun } from "./native.js";
 
@@ -18,6 +19,8 @@ export class LiveRun {
     });
     let canWrite = false;
     let calls: HostCalls | undefined;
+    let fetches: GatewayCalls | undefined;
+    let hasExited = false;
 
     const listener: Listener = (kind, number, text, bytes) => {
       switch (kind) {
@@ -37,8 +40,14 @@ export class LiveRun {
         case "output":
           return this.log.append([text, bytes], false);
         case "exit":
+          hasExited = true;
+          fetches?.closeAll();
           onGone();
           return this.log.append([text, bytes], true);
+        default:
+          if (hasExited || !scope.gateway) return;
+          fetches ??= new GatewayCalls(scope.gateway, this.#native);
+          return fetches.take(kind, number, text, bytes);
       }
     };
     this.#native = attempt(() => scope.connection.exec(listener, now !== undefined, ...request));

@@ -4,7 +4,9 @@ import { addon } from "../../addon.js";
 import { messageOf } from "../../errors.js";
 import type { NativeWorkspace } from "../../storage.js";
 
-export type NoticeKind = "refused" | "started" | "call" | "abort" | "clock" | "output" | "exit";
+export type FetchNotice = "fetch.open" | "fetch.chunk" | "fetch.pull" | "fetch.close";
+
+export type NoticeKind = "refused" | "started" | "call" | "abort" | "clock" | "output" | "exit" | FetchNotice;
 
 export type Listener = (kind: NoticeKind, number: number, text: string, bytes: Uint8Array | null) => void;
 
@@ -29,6 +31,12 @@ export interface NativeRun {
   reject(call: number, message: string, code: string | undefined, path: string | undefined): void;
   tellTime(epochMs: number): void;
   cancel(): void;
+  fetchHead(call: number, status: number, statusText: string, headers: string[]): void;
+  /** No chunk means the end. */
+  fetchChunk(call: number, chunk: Uint8Array | undefined): void;
+  fetchPull(call: number): void;
+  fetchFailed(call: number, message: string, code: string | undefined): void;
+  fetchClosed(call: number): void;
 }
 
 export interface NativeConnection {

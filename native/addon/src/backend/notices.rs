@@ -10,7 +10,7 @@ use napi::threadsafe_function::{ThreadsafeCallContext, ThreadsafeFunction, Threa
 use parking_lot::Mutex;
 use serde_json::json;
 use workcell_gate::background::epoch_ms;
-use workcell_gate::{Host, Notice};
+use workcell_gate::{GatewayNotice, Host, Notice};
 use workcell_protocol::Fault;
 use workcell_store::{Event, EventKind};
 
@@ -56,6 +56,7 @@ impl Host for NodeHost {
                 ("call", call.into(), text, Vec::new())
             }
             Notice::Abort { call, reason } => ("abort", call.into(), fault_json(&reason), Vec::new()),
+            Notice::Fetch { call, notice } => pack_fetch(call, notice),
             Notice::Events(events) => {
                 let is_last = events.last().is_some_and(|event| event.kind == EventKind::Exit);
                 let (text, bytes) = pack_events(events);
@@ -74,6 +75,20 @@ impl Host for NodeHost {
             Fault::new("ERR_CLOCK", "The workspace's now option did not return a finite number.")
         })
     }
+}
+
+fn pack_fetch(call: u32, notice: GatewayNotice) -> Packed {
+    let (kind, text, bytes) = match notice {
+        GatewayNotice::Open { method, url, headers, body } => (
+            "fetch.open",
+            json!([method, url, headers, body.is_none()]).to_string(),
+            body.unwrap_or_default(),
+        ),
+        GatewayNotice::Chunk(bytes) => ("fetch.chunk", String::new(), bytes),
+        GatewayNotice::Pull => ("fetch.pull", String::new(), Vec::new()),
+        GatewayNotice::Close => ("fetch.close", String::new(), Vec::new()),
+    };
+    (kind, call.into(), text, bytes)
 }
 
 /// A JSON array of `[seq, name, detail]`, and all the output's bytes. The detail of an output event

@@ -2,6 +2,7 @@ use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
 use napi_derive::napi;
+use workcell_gate::{GatewayAnswer, ResponseHead};
 use workcell_protocol::Fault;
 
 /// The application's answers to one run.
@@ -41,6 +42,38 @@ impl Run {
     #[napi(catch_unwind)]
     pub fn cancel(&self) {
         self.run.cancel();
+    }
+}
+
+/// The gateway's side of a guest's `fetch`.
+#[napi]
+impl Run {
+    #[napi(catch_unwind)]
+    pub fn fetch_head(&self, call: u32, status: u16, status_text: String, headers: Vec<String>) {
+        // The body of a `Response` is always plain, whatever its headers say.
+        let head = ResponseHead { status, status_text, headers, is_encoded: false };
+        self.run.answer_fetch(call, GatewayAnswer::Head(head));
+    }
+
+    #[napi(catch_unwind)]
+    pub fn fetch_chunk(&self, call: u32, chunk: Option<&[u8]>) {
+        self.run.answer_fetch(call, GatewayAnswer::Chunk(chunk.unwrap_or_default().to_vec()));
+    }
+
+    #[napi(catch_unwind)]
+    pub fn fetch_pull(&self, call: u32) {
+        self.run.answer_fetch(call, GatewayAnswer::Pull);
+    }
+
+    #[napi(catch_unwind)]
+    pub fn fetch_failed(&self, call: u32, message: String, code: Option<String>) {
+        let fault = Fault::type_error(code.as_deref().unwrap_or("ERR_GATEWAY"), message);
+        self.run.answer_fetch(call, GatewayAnswer::Failed(fault));
+    }
+
+    #[napi(catch_unwind)]
+    pub fn fetch_closed(&self, call: u32) {
+        self.run.answer_fetch(call, GatewayAnswer::Closed);
     }
 }
 

@@ -4,14 +4,13 @@ use serde_json::Value as Json;
 use workcell_protocol::Fault;
 
 use super::fields::{Fields, invalid};
+use crate::fetch::{AllowEntry, Policy};
 
 /// Where a guest's `fetch` goes.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Egress {
     None,
-    Direct {
-        allow: Option<Vec<String>>,
-    },
+    Direct(Policy),
     /// The gateway itself stays with the host.
     Gateway,
 }
@@ -21,6 +20,14 @@ const GATEWAY_RULE: &str = "an object with a fetch function";
 /// The host writes a gateway as `{ "fetch": true }`.
 fn is_gateway(value: &Json) -> bool {
     value["fetch"] == true
+}
+
+fn parse_allow(entries: &[String]) -> Result<Vec<AllowEntry>, Fault> {
+    let refuse = |entry| {
+        let rule = "host, host:port or *.domain, with an IPv6 address in brackets";
+        invalid(format!("Each entry of the backend option egress.allow must be {rule}, not {entry:?}."))
+    };
+    entries.iter().map(|entry| AllowEntry::parse(entry).ok_or_else(|| refuse(entry))).collect()
 }
 
 /// `None` when neither option is given.
@@ -37,7 +44,9 @@ pub(super) fn parse(options: &mut Fields) -> Result<Option<Egress>, Fault> {
     let modes = ["none", "direct", "http-gateway"].map(|mode| (mode, mode));
     let egress = match fields.choice("mode", &modes)? {
         Some("none") => Egress::None,
-        Some("direct") => Egress::Direct { allow: fields.texts("allow")? },
+        Some("direct") => {
+            Egress::Direct(Policy { allow: fields.texts("allow")?.as_deref().map(parse_allow).transpose()? })
+        }
         Some(_) => {
             fields.take("revision");
             let gateway =

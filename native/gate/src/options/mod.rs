@@ -167,7 +167,7 @@ fn parse_authority(fields: &mut Fields) -> Result<(Permissions, Egress), Fault> 
             ));
         }
         (Some(egress), _) => egress,
-        (None, true) => Egress::Direct { allow: None },
+        (None, true) => Egress::Direct(crate::fetch::Policy::default()),
         (None, false) => Egress::None,
     };
     let permissions = named

@@ -4,6 +4,7 @@
 
 mod calls;
 mod ending;
+mod network;
 mod record;
 mod services;
 mod start;
@@ -23,6 +24,7 @@ pub(crate) use record::interruption;
 pub use start::RunRequest;
 
 use crate::background::{self, Alarm};
+use crate::fetch::Fetches;
 use crate::options::Limits;
 use crate::output::Output;
 use crate::permissions::Permissions;
@@ -64,6 +66,8 @@ struct State {
     host: Option<Arc<dyn Host>>,
     output: Output,
     calls: Calls,
+    /// From the first `fetch` until the run ends. Dropping it aborts every request.
+    fetches: Option<Fetches>,
     /// Something that the guest did, and may have caught, for which the run must fail.
     offence: Option<Fault>,
     /// Whether the isolate has yet to report its end, and the run should wait for that.

@@ -13,6 +13,7 @@ impl Run {
         let run = Arc::clone(self);
         match service {
             "import" => background::blocking(move || run.reply(asker, run.import(asker, args))),
+            _ if service.starts_with("fetch.") => self.serve_fetch(asker, service, args),
             _ => self.reply(asker, Err(Fault::internal("an unknown service was asked for"))),
         }
     }

@@ -98,6 +98,7 @@ impl Run {
             host: Some(host),
             output: Output::new(options.limits.max_stdio_bytes),
             calls: Calls::default(),
+            fetches: None,
             offence: None,
             awaits_agent: true,
             has_written: false,

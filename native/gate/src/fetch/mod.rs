@@ -1,0 +1,223 @@
+//! A guest's `fetch`: one *exchange* for each request and its response.
+//!
+//! The guest follows redirects and decodes bodies itself, so every hop is a new exchange that is checked
+//! afresh, and a body that inflates does so in the guest's memory. Nothing moves until the other end asks:
+//!
+//! | Service | Arguments | Answer |
+//! | --- | --- | --- |
+//! | `fetch.open` | id, `[method, url, headers]`, body | `[status, statusText, headers, isEncoded]` |
+//! | `fetch.write` | id, bytes or `null` at the end | Nothing, once the chunk is on its way |
+//! | `fetch.read` | id | Bytes, or `null` at the end |
+//! | `fetch.close` | id | Nothing |
+
+mod address;
+mod allow;
+mod connect;
+mod direct;
+mod gateway;
+mod message;
+mod tls;
+mod upload;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+use tokio::task::AbortHandle;
+use workcell_protocol::{AgentId, Args, Fault, Value};
+
+pub(crate) use allow::{AllowEntry, Policy};
+use direct::Dialer;
+pub use gateway::{GatewayAnswer, GatewayNotice};
+use message::Outgoing;
+pub use message::ResponseHead;
+use upload::Write;
+
+use crate::{Host, background};
+
+/// Exchanges of one run beyond this many wait their turn.
+const MAX_ACTIVE: usize = 128;
+
+/// What the exchanges of one run may hold, waiting or active. A guest queues its own long before this.
+const MAX_HELD_BYTES: usize = 32 << 20;
+
+/// The most that one message of a request's body carries.
+const MAX_CHUNK_BYTES: usize = 64 << 10;
+
+/// Answers one request of a guest's, exactly once: dropped, it says that the exchange was closed.
+pub(crate) struct Reply(Option<Box<dyn FnOnce(Result<Value, Fault>) + Send>>);
+
+impl Reply {
+    pub(crate) fn new(deliver: impl FnOnce(Result<Value, Fault>) + Send + 'static) -> Self {
+        Self(Some(Box::new(deliver)))
+    }
+
+    pub(crate) fn send(mut self, answer: Result<Value, Fault>) {
+        if let Some(deliver) = self.0.take() {
+            deliver(answer);
+        }
+    }
+}
+
+impl Drop for Reply {
+    fn drop(&mut self) {
+        if let Some(deliver) = self.0.take() {
+            deliver(Err(closed()));
+        }
+    }
+}
+
+fn closed() -> Fault {
+    Fault::new("ECONNABORTED", "The request was closed.")
+}
+
+/// Work on the background thread, which is cancelled when this is dropped.
+struct Task(AbortHandle);
+
+impl Task {
+    fn spawn(work: impl Future<Output: Send> + Send + 'static) -> Result<Self, Fault> {
+        Ok(Self(background::runtime()?.spawn(work).abort_handle()))
+    }
+}
+
+impl Drop for Task {
+    fn drop(&mut self) {
+        self.0.abort();
+    }
+}
+
+/// Where a request goes.
+pub(crate) enum Route<'a> {
+    Direct(&'a Policy),
+    Gateway(Arc<dyn Host>),
+}
+
+/// The body of a response.
+trait Download: Send {
+    fn next(&mut self) -> impl Future<Output = Result<Option<Vec<u8>>, Fault>> + Send;
+}
+
+struct Exchange {
+    /// Each has room for one, so a guest that does not wait for its answers is refused.
+    reads: mpsc::Sender<Reply>,
+    writes: Option<mpsc::Sender<Write>>,
+    _task: Task,
+    /// Shared with the task, which frees its memory some time after it is cancelled.
+    _held: Arc<OwnedSemaphorePermit>,
+}
+
+/// The exchanges of one run. Nothing here is shared with another run, connections included.
+pub(crate) struct Fetches {
+    exchanges: HashMap<(AgentId, u32), Exchange>,
+    turns: Arc<Semaphore>,
+    bytes: Arc<Semaphore>,
+    dialer: Arc<Dialer>,
+    gateway: Arc<gateway::Calls>,
+}
+
+impl Default for Fetches {
+    fn default() -> Self {
+        Self {
+            exchanges: HashMap::new(),
+            turns: Arc::new(Semaphore::new(MAX_ACTIVE)),
+            bytes: Arc::new(Semaphore::new(MAX_HELD_BYTES)),
+            dialer: Arc::default(),
+            gateway: Arc::default(),
+        }
+    }
+}
+
+impl Fetches {
+    /// Serves `fetch.open`, for an agent that is known to have the right.
+    pub(crate) fn open(&mut self, agent: AgentId, route: Route, mut args: Args, reply: Reply) {
+        let checked = args.integer().and_then(|id| {
+            let (request, writes) = Outgoing::parse(args)?;
+            let held = self.hold(request.footprint)?;
+            Ok((id, request, writes, held))
+        });
+        let (id, request, writes, held) = match checked {
+            Ok(checked) => checked,
+            Err(fault) => return reply.send(Err(fault)),
+        };
+        let (reads, asked) = mpsc::channel(1);
+        let relay = Relay { turns: Arc::clone(&self.turns), _held: Arc::clone(&held), reply, asked };
+        let task = match route {
+            Route::Direct(policy) => match policy.admit(&request.url) {
+                Ok(target) => Task::spawn(relay.run(Arc::clone(&self.dialer).send(target, request))),
+                Err(fault) => return relay.reply.send(Err(fault)),
+            },
+            Route::Gateway(host) => Task::spawn(relay.run(Arc::clone(&self.gateway).send(host, request))),
+        };
+        if let Ok(task) = task {
+            self.exchanges.insert((agent, id), Exchange { reads, writes, _task: task, _held: held });
+        }
+    }
+
+    /// Serves the rest, which act on an exchange that the same agent opened.
+    pub(crate) fn serve(&mut self, agent: AgentId, service: &str, mut args: Args, reply: Reply) {
+        let Ok(id) = args.integer() else { return };
+        if service == "fetch.close" {
+            self.exchanges.remove(&(agent, id));
+            return reply.send(Ok(Value::Undefined));
+        }
+        let Some(exchange) = self.exchanges.get(&(agent, id)) else { return };
+        match (service, &exchange.writes) {
+            ("fetch.read", _) => drop(exchange.reads.try_send(reply)),
+            ("fetch.write", Some(writes)) => match args.optional(upload::chunk) {
+                Ok(chunk) => drop(writes.try_send(Write { chunk, reply })),
+                Err(fault) => reply.send(Err(fault)),
+            },
+            _ => {}
+        }
+    }
+
+    pub(crate) fn answer(&self, call: u32, answer: GatewayAnswer) {
+        self.gateway.answer(call, answer);
+    }
+
+    /// Aborts whatever the agent has open.
+    pub(crate) fn drop_agent(&mut self, agent: AgentId) {
+        self.exchanges.retain(|(owner, _), _| *owner != agent);
+    }
+
+    fn hold(&self, bytes: usize) -> Result<Arc<OwnedSemaphorePermit>, Fault> {
+        let held = Arc::clone(&self.bytes).try_acquire_many_owned(bytes.try_into().unwrap_or(u32::MAX));
+        held.map(Arc::new).map_err(|_| {
+            let message = format!(
+                "The run's open requests exceed {MAX_HELD_BYTES} bytes. Make fewer requests at a time."
+            );
+            Fault::type_error("ERR_FETCH_LIMIT", message)
+        })
+    }
+}
+
+/// Carries one response to the guest.
+struct Relay {
+    turns: Arc<Semaphore>,
+    _held: Arc<OwnedSemaphorePermit>,
+    reply: Reply,
+    asked: mpsc::Receiver<Reply>,
+}
+
+impl Relay {
+    async fn run<Body: Download>(
+        mut self,
+        response: impl Future<Output = Result<(ResponseHead, Body), Fault>>,
+    ) {
+        let _turn = self.turns.acquire().await;
+        let (head, mut body) = match response.await {
+            Ok(response) => response,
+            Err(fault) => return self.reply.send(Err(fault)),
+        };
+        self.reply.send(Ok(head.into()));
+        while let Some(read) = self.asked.recv().await {
+            match body.next().await {
+                Ok(Some(chunk)) => read.send(Ok(chunk.into())),
+                last => return read.send(last.map(|_| Value::Null)),
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

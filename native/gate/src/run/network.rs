@@ -1,0 +1,50 @@
+//! Who may `fetch`, and when. The rest is in `crate::fetch`.
+
+use std::sync::Arc;
+
+use workcell_protocol::{AgentId, Args, Fault, TOP_AGENT};
+
+use super::{Asker, Run, State, ended};
+use crate::GatewayAnswer;
+use crate::fetch::{Reply, Route};
+use crate::options::Egress;
+use crate::permissions::Permission;
+
+fn no_network(reason: &str) -> Fault {
+    Fault::type_error("ERR_NO_NETWORK", format!("fetch failed: this run has no network access, {reason}."))
+}
+
+impl Run {
+    pub(super) fn serve_fetch(self: &Arc<Self>, asker: Asker, service: &str, args: Args) {
+        let run = Arc::clone(self);
+        let reply = Reply::new(move |answer| run.reply(asker, answer));
+        let mut state = self.state.lock();
+        if service == "fetch.open" {
+            match self.route(asker.agent, &mut state) {
+                Ok(route) => state.fetches.get_or_insert_default().open(asker.agent, route, args, reply),
+                Err(fault) => reply.send(Err(fault)),
+            }
+        } else if let Some(fetches) = &mut state.fetches {
+            fetches.serve(asker.agent, service, args, reply);
+        }
+    }
+
+    /// Takes what the application's gateway has to say about a request.
+    pub fn answer_fetch(&self, call: u32, answer: GatewayAnswer) {
+        if let Some(fetches) = &self.state.lock().fetches {
+            fetches.answer(call, answer);
+        }
+    }
+
+    fn route(&self, agent: AgentId, state: &mut State) -> Result<Route<'_>, Fault> {
+        state.admit_io(|| "fetch".into())?;
+        let permitted = self.permissions.require(Permission::Net, "fetch");
+        match (&self.connection.options.egress, permitted) {
+            (_, Err(denial)) if agent != TOP_AGENT => Err(denial),
+            (Egress::None, _) => Err(no_network("because the backend's egress option is \"none\"")),
+            (_, Err(_)) => Err(no_network("because it lacks the \"net\" permission")),
+            (Egress::Direct(policy), Ok(())) => Ok(Route::Direct(policy)),
+            (Egress::Gateway, Ok(())) => state.host.clone().map(Route::Gateway).ok_or_else(ended),
+        }
+    }
+}
