@@ -1,6 +1,6 @@
 // `process.nextTick`. The event loop runs these before microtasks, and again after them.
 
-import { apply, intrinsic, op } from "../core/index.js";
+import { apply, intrinsic, load, op } from "../core/index.js";
 
 interface Tick {
   callback: (...args: never[]) => unknown;
@@ -17,9 +17,11 @@ let last: Tick | undefined;
 
 export function requireCallback(callback: unknown): void {
   if (typeof callback === "function") return;
-  const error: Error & { code?: string } = new TypeError('The "callback" argument must be of type function.');
-  error.code = "ERR_INVALID_ARG_TYPE";
-  throw error;
+  throw load<typeof import("./errors.js")>("internal/errors").invalidArgType(
+    "callback",
+    "Function",
+    callback,
+  );
 }
 
 export function nextTick<Args extends unknown[]>(callback: (...args: Args) => unknown, ...args: Args): void {

@@ -83,10 +83,7 @@ function methodsOf(out: Print, err: Print, inspectOptions: object = {}, groupInd
 
   function trace(...args: unknown[]): void {
     const site = { name: "Trace", message: format(args), stack: "" };
-    (Error as unknown as { captureStackTrace(target: object, above: unknown): void }).captureStackTrace(
-      site,
-      trace,
-    );
+    Error.captureStackTrace(site, trace);
     print(err, `${site.stack}`);
   }
 

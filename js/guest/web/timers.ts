@@ -1,6 +1,6 @@
 // Timers live on the guest's heap, so they count against its memory. Rust knows only the next due time.
 
-import { apply, fail, intrinsic, op, table } from "../core/index.js";
+import { apply, defineProperty, fail, intrinsic, load, op, table } from "../core/index.js";
 import { requireCallback } from "../internal/ticks.js";
 
 type Callback = (...args: never[]) => unknown;
@@ -186,6 +186,14 @@ export function setImmediate<Args extends unknown[]>(
   ...args: Args
 ): Immediate {
   return new Immediate(callback as never, args, 0, false);
+}
+
+for (const start of [setTimeout, setImmediate]) {
+  const name = start === setTimeout ? "setTimeout" : "setImmediate";
+  defineProperty(start, Symbol.for("nodejs.util.promisify.custom"), {
+    enumerable: true,
+    get: () => load<typeof import("../node/timers/promises.js")>("node/timers/promises").default[name],
+  });
 }
 
 export function clearTimeout(timer: unknown): void {

@@ -1,0 +1,86 @@
+import { load } from "../core/index.js";
+import { invalidArgType, leftOut } from "../internal/errors.js";
+import { format, formatWithOptions, inspect, stripVTControlCharacters } from "../internal/inspect.js";
+import { types } from "../internal/types.js";
+import { callbackify, deprecate, inherits, promisify } from "../internal/util/functions.js";
+import { legacy } from "../internal/util/legacy.js";
+import { MIMEParams, MIMEType } from "../internal/util/mime.js";
+import type { Config } from "../internal/util/parse-args.js";
+import { debuglog, diff, parseEnv, styleText, toUSVString } from "../internal/util/text.js";
+import { type Signal, validateAbortSignal, validateOneOf } from "../internal/validate.js";
+import { TextDecoder, TextEncoder } from "../web/encoding.js";
+
+/** In the order of their numbers on Linux, from 1. */
+const SIGNALS =
+  "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS";
+
+function convertProcessSignalToExitCode(signalCode: string): number {
+  const names = SIGNALS.split(" ").map((name) => `SIG${name}`);
+  validateOneOf(signalCode, "signalCode", names);
+  return 129 + names.indexOf(signalCode);
+}
+
+function isDeepStrictEqual(a: unknown, b: unknown, skipPrototype?: boolean): boolean {
+  const { isDeepEqual } = load<typeof import("../internal/deep-equal.js")>("internal/deep-equal");
+  return isDeepEqual(a, b, skipPrototype ? "strict-but-for-prototypes" : "strict");
+}
+
+function parseArgs(config?: Config) {
+  return load<typeof import("../internal/util/parse-args.js")>("internal/util/parse-args").parseArgs(config);
+}
+
+async function aborted(signal: Signal, resource: unknown): Promise<void> {
+  validateAbortSignal(signal ?? null, "signal");
+  if (legacy.isPrimitive(resource)) throw invalidArgType("resource", "Object", resource);
+  if (signal.aborted) return;
+  return new Promise((resolve) => signal.addEventListener("abort", resolve, { once: true }));
+}
+
+function markPromiseAsHandled(promise: unknown): void {
+  if (!types.isPromise(promise)) throw invalidArgType("promise", "Promise", promise);
+  promise.catch(() => {});
+}
+
+const LEFT_OUT = [
+  "_errnoException",
+  "_exceptionWithHostPort",
+  "debounce",
+  "getCallSite",
+  "getCallSites",
+  "getSystemErrorMap",
+  "getSystemErrorMessage",
+  "getSystemErrorName",
+  "setTraceSigInt",
+  "throttle",
+  "transferableAbortController",
+  "transferableAbortSignal",
+];
+
+export default {
+  ...legacy,
+  ...Object.fromEntries(LEFT_OUT.map((name) => [name, leftOut(`util.${name}`)])),
+  MIMEParams,
+  MIMEType,
+  TextDecoder,
+  TextEncoder,
+  aborted,
+  callbackify,
+  convertProcessSignalToExitCode,
+  debug: debuglog,
+  debuglog,
+  deprecate,
+  diff,
+  format,
+  formatWithOptions,
+  inherits,
+  inspect,
+  isDeepStrictEqual,
+  markPromiseAsHandled,
+  parseArgs,
+  parseEnv,
+  promisify,
+  stripVTControlCharacters,
+  styleText,
+  toUSVString,
+  types,
+};
