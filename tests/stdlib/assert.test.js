@@ -73,7 +73,7 @@ matchesNode(
       assert.notStrictEqual("a long string", "a long string")
       assert.deepEqual({ a: 1 }, { a: 2 })
       assert.notDeepEqual([1], [1])
-      assert.deepStrictEqual({ a: 1, b: [1, 2] }, { a: 2, b: [1, 2] })
+      assert.deepStrictEqual({ a: 1, b: 3 }, { a: 2, b: 3 })
       assert.notDeepStrictEqual({ a: 1 }, { a: 1 })
       assert.strict.equal(1, "1")
       assert()

@@ -57,6 +57,6 @@ matchesNode(
 
 test("inspect prints an error with the guest's frames, in colour too", async () => {
   const { value } = await runGuest(`import { inspect } from "node:util";
-    export default function main() { return [false, true].map((colors) => inspect(new Error("e"), { colors })); }`);
+    export default function main() { const error = new Error("e"); return [false, true].map((colors) => inspect(error, { colors })); }`);
   for (const text of value) expect(text).toMatch(/^Error: e\n {4}at main \(/);
 });

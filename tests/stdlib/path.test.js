@@ -43,6 +43,7 @@ matchesNode(
     "['C:\\\\a', '\\\\\\\\host\\\\share\\\\a', '', 5].map(path.win32.toNamespacedPath)",
     "['*.js', '**/*.js', 'a/{b,c}.js', 'a/[a-c].?s', '!a', 'a/+(b|c).js'].map((glob) => path.matchesGlob('a/b.js', glob))",
     "path.win32.matchesGlob('a\\\\b.js', 'a\\\\*.js')",
+    "['//./pipe', '//?/C:/a/../b'].map((p) => [path.win32.normalize(p), path.win32.resolve(p, '../c')])",
     "messageOf(() => path.join('a', 1))",
     "messageOf(() => path.resolve('a', null))",
     "messageOf(() => path.relative({}, 'a'))",

@@ -14,6 +14,7 @@ matchesNode(
     new Promise((done) => { let n = 0; setInterval(function () { if (++n === 3) { clearInterval(this); done(n); } }, 1); })
     new Promise((done) => { let n = 0; const timer = setTimeout(() => (++n < 2 ? timer.refresh() : done(n)), 1); })
     ((timer) => [timer.hasRef(), timer.unref().hasRef(), timer.ref().hasRef(), timer.constructor.name])(setTimeout(() => {}))
+    logged((log) => { setTimeout(log, 1, "a")[Symbol.dispose](); log([typeof Symbol.dispose, typeof Symbol.asyncDispose]); })
     messageOf(() => setTimeout("code"))
     setImmediate()
     queueMicrotask(null)

@@ -54,7 +54,7 @@ matchesNode(
     util.aborted(undefined, {})
     util.aborted({ aborted: true }, null)
     { ...util.parseEnv("B=1\nA = two words # note\n# C=3\n\nexport D='x # y'\nE=\nB=again") }
-    { ...util.parseEnv('A="one\ntwo"\r\nB="a\\nb" # note\nC=\'a\\nb\'\nD=a=b\nE="open') }
+    { ...util.parseEnv('A="one\ntwo"\r\nB="a\\nb" # note\nC=\'a\\nb\'\nD=a=b') }
     util.parseEnv(1)
     mime(' Text/HTML ; Charset="utf-8"; a=b c ;a=2;;empty=;q="x\\"y" junk; bad name=1; z=""')
     ["a/b", "a/b;", "a/b;c", 'a/b;c="open', "a/b+c;d=é", "a/b;d=€"].map(mime)

@@ -1,7 +1,7 @@
 // The comparisons behind `assert.deepEqual`, its strict and partial forms, and `util.isDeepStrictEqual`.
 
 import { intrinsic } from "../core/index.js";
-import { isError, types } from "./types.js";
+import { isError, isObject, types } from "./types.js";
 
 /** "partial" asks only that the first value hold all that the second does. */
 export type Mode = "loose" | "strict" | "strict-but-for-prototypes" | "partial";
@@ -20,10 +20,17 @@ const BOXES: Record<string, { prototype: { valueOf(): unknown } } | undefined> =
   SymbolObject: Symbol,
 };
 
-const isObject = (value: unknown): value is Bag => typeof value === "object" && value !== null;
 const isEnumerable = (owner: object, key: PropertyKey) =>
   Object.prototype.propertyIsEnumerable.call(owner, key);
 const tagOf = (value: object) => Object.prototype.toString.call(value);
+
+const enumerableKeysOf = (owner: object) => Reflect.ownKeys(owner).filter((key) => isEnumerable(owner, key));
+
+/** The keys of a list that are not indexes. The engine cannot tell them apart behind a proxy. */
+function namedKeysOf(list: object): PropertyKey[] {
+  if (!types.isProxy(list)) return ownNonIndexKeys(list, true);
+  return enumerableKeysOf(list).filter((key) => typeof key === "symbol" || key !== `${Number(key) >>> 0}`);
+}
 
 /** A proxy is compared as the object that it poses as. */
 function kindOf(value: object): string | undefined {
@@ -169,10 +176,7 @@ class Comparison {
 
   #sameProperties(kind: string | undefined, a: Bag, b: Bag): boolean {
     const keysOf = (owner: object) => {
-      const isIndexed = (kind === "Array" || kind === "TypedArray") && !types.isProxy(owner);
-      const keys = isIndexed
-        ? ownNonIndexKeys(owner, true)
-        : Reflect.ownKeys(owner).filter((key) => isEnumerable(owner, key));
+      const keys = kind === "Array" || kind === "TypedArray" ? namedKeysOf(owner) : enumerableKeysOf(owner);
       return this.#mode === "loose" ? keys.filter((key) => typeof key === "string") : keys;
     };
     return this.#sameValuesAt(keysOf(a), keysOf(b), a, b);

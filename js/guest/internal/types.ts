@@ -4,13 +4,16 @@ import { intrinsic, uncurry } from "../core/index.js";
 
 const brandOf = intrinsic("brandOf");
 
-const typedArrayName = uncurry(
-  Object.getOwnPropertyDescriptor(Object.getPrototypeOf(Uint8Array.prototype), Symbol.toStringTag)?.get as (
-    this: unknown,
-  ) => string | undefined,
-);
+function typedArrayGetter<Result>(key: PropertyKey) {
+  const descriptor = Object.getOwnPropertyDescriptor(Object.getPrototypeOf(Uint8Array.prototype), key);
+  return uncurry(descriptor?.get as (this: unknown) => Result);
+}
 
-const isObject = (value: unknown): value is object => typeof value === "object" && value !== null;
+export const typedArrayName = typedArrayGetter<string | undefined>(Symbol.toStringTag);
+export const typedArrayLength = typedArrayGetter<number>("length");
+
+export const isObject = (value: unknown): value is Record<PropertyKey, unknown> =>
+  typeof value === "object" && value !== null;
 
 function branded<Type>(...brands: string[]) {
   return (value: unknown): value is Type => brands.includes(brandOf(value) as string);

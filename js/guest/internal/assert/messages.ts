@@ -3,6 +3,7 @@
 import { load } from "../../core/index.js";
 import type { Edit } from "../../vendor/diff.js";
 import { inspect } from "../inspect.js";
+import { isObject } from "../types.js";
 import type { Failure } from "./assertion-error.js";
 
 const MAX_SHORT_LENGTH = 12;
@@ -20,7 +21,6 @@ const HEADINGS: Record<string, string | undefined> = {
   notDeepStrictEqual: 'Expected "actual" not to be strictly deep-equal to:',
 };
 
-const isObject = (value: unknown) => typeof value === "object" && value !== null;
 const isReference = (value: unknown) => isObject(value) || typeof value === "function";
 
 /** One property to a line, in order, so that two values can be compared line by line. */

@@ -2,7 +2,7 @@
 
 import { isDeepEqual } from "../deep-equal.js";
 import { inspect } from "../lazy-inspect.js";
-import { isError, types } from "../types.js";
+import { isError, isObject, types } from "../types.js";
 import { errors, validateFunction } from "../validate.js";
 import { AssertionError } from "./assertion-error.js";
 import { fail } from "./fail.js";
@@ -13,7 +13,6 @@ type Outcome = { thrown: unknown } | undefined;
 type Check = (thrown: unknown) => unknown;
 type Assertion = (...args: never[]) => unknown;
 
-const isObject = (value: unknown): value is Bag => typeof value === "object" && value !== null;
 const isThenable = (value: unknown) =>
   isObject(value) && typeof value.then === "function" && typeof value.catch === "function";
 const isErrorClass = (check: Check) => check === Error || Object.prototype.isPrototypeOf.call(Error, check);

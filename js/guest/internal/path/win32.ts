@@ -26,6 +26,12 @@ function rootOf(path: string): Root {
   return { device: path.slice(0, drive), isAbsolute, length: drive + (isAbsolute ? 1 : 0) };
 }
 
+/** In `\\.\name` and `\\?\name`, the name is no share: `..` can remove it. */
+function fixedRootOf(path: string): Root {
+  const root = rootOf(path);
+  return /^\\\\[.?]\\/.test(root.device) ? { ...root, device: root.device.slice(0, 3), length: 4 } : root;
+}
+
 function resolve(...paths: string[]): string {
   let device = "";
   let tail = "";
@@ -33,7 +39,7 @@ function resolve(...paths: string[]): string {
   for (let index = paths.length - 1; index >= -1 && !(device && isAbsolute); index--) {
     const path = index < 0 ? op<string>("run.cwd") : paths[index];
     validateString(path, `paths[${index}]`);
-    const root = rootOf(path);
+    const root = fixedRootOf(path);
     if (device && root.device && root.device.toLowerCase() !== device.toLowerCase()) continue;
     device ||= root.device;
     if (isAbsolute) continue;
@@ -45,7 +51,7 @@ function resolve(...paths: string[]): string {
 
 function normalize(path: string): string {
   validateString(path, "path");
-  const { device, isAbsolute, length } = rootOf(path);
+  const { device, isAbsolute, length } = fixedRootOf(path);
   let tail = collapse(path.slice(length).split(SEPARATOR), !isAbsolute).join("\\");
   if (!tail && !isAbsolute) tail = ".";
   if (tail && isSeparator(path.at(-1))) tail += "\\";

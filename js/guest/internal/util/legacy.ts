@@ -2,10 +2,9 @@
 
 import { load, write } from "../../core/index.js";
 import { format } from "../inspect.js";
-import { isError, types } from "../types.js";
+import { isError, isObject, types } from "../types.js";
 
 const ofType = (type: string) => (value: unknown) => typeof value === type;
-const isObject = (value: unknown): value is object => typeof value === "object" && value !== null;
 
 export const legacy = {
   isArray: Array.isArray,
