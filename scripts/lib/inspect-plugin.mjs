@@ -20,7 +20,11 @@ export const inspectPlugin = {
       const landmarks = [EMPTY_CACHE, PRIMORDIALS, ...Object.values(PARTS).map((id) => `,${id}:`)];
       if (!landmarks.every((text) => source.includes(text))) fail(`${path} is not laid out as expected.`);
       const cache = Object.entries(PARTS).map(([name, id]) => `${id}:{exports:$parts.${name}}`);
-      const body = source.replace(PRIMORDIALS, () => PRIMORDIALS.replace("r(951)", () => "Object.assign(r(951),$parts.primordials)")).replace(EMPTY_CACHE, () => EMPTY_CACHE.replace("{}", () => `{${cache}}`));
+      const body = source
+        .replace(PRIMORDIALS, () =>
+          PRIMORDIALS.replace("r(951)", () => "Object.assign(r(951),$parts.primordials)"),
+        )
+        .replace(EMPTY_CACHE, () => EMPTY_CACHE.replace("{}", () => `{${cache}}`));
       return {
         contents: `export function createInspect($parts) {
           const exports = {}, module = { exports };

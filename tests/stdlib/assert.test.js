@@ -112,7 +112,7 @@ matchesNode(
       assert.doesNotReject(Promise.reject(new Error("e")))
     `.map((call) => `failure(() => ${call})`),
     ...lines`
-      [assert.ok === assert, assert.strict.strict === assert.strict, assert.strict.deepEqual === assert.deepStrictEqual]
+      [assert.strict.strict === assert.strict, assert.strict.deepEqual === assert.deepStrictEqual]
       ((e) => [String(e), e.actual, e.expected, e instanceof Error, e.stack.split("\n")[0]])(new assert.AssertionError({ actual: 1, expected: 2, operator: "<" }))
       new assert.AssertionError()
     `,

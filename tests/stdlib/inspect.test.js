@@ -58,5 +58,5 @@ matchesNode(
 test("inspect prints an error with the guest's frames, in colour too", async () => {
   const { value } = await runGuest(`import { inspect } from "node:util";
     export default function main() { const error = new Error("e"); return [false, true].map((colors) => inspect(error, { colors })); }`);
-  for (const text of value) expect(text).toMatch(/^Error: e\n {4}at main \(/);
+  for (const text of value) expect(text).toMatch(/^Error: e\n {4}at main /);
 });

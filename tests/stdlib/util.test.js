@@ -50,9 +50,9 @@ matchesNode(
     util.styleText("plaid", "a")
     util.styleText("red", 1)
     util.styleText("red", "a", { stream: {} })
-    util.aborted({ aborted: true }, {})
+    util.aborted(AbortSignal.abort(), {})
     util.aborted(undefined, {})
-    util.aborted({ aborted: true }, null)
+    util.aborted(AbortSignal.abort(), null)
     { ...util.parseEnv("B=1\nA = two words # note\n# C=3\n\nexport D='x # y'\nE=\nB=again") }
     { ...util.parseEnv('A="one\ntwo"\r\nB="a\\nb" # note\nC=\'a\\nb\'\nD=a=b') }
     util.parseEnv(1)
