@@ -11,11 +11,13 @@ interface StyleOptions {
 
 const currentProcess = () => load<typeof import("../../node/process.js")>("node/process").process;
 
+const environment = () => currentProcess().env as Record<string, string | undefined>;
+
 function showsColours(stream: StyleOptions["stream"]): boolean {
   if (stream !== undefined && !(stream?.write || stream?.pipe || stream?.getWriter || stream?.getReader)) {
     throw errors().invalidArgType("stream", ["ReadableStream", "WritableStream", "Stream"], stream);
   }
-  const { FORCE_COLOR, NO_COLOR } = currentProcess().env;
+  const { FORCE_COLOR, NO_COLOR } = environment();
   if (FORCE_COLOR !== undefined) return ["", "1", "2", "3", "true"].includes(FORCE_COLOR);
   return stream?.isTTY === true && NO_COLOR === undefined;
 }
@@ -46,7 +48,7 @@ export function styleText(styles: string | string[], text: string, options: Styl
 /** Writes to stderr if the run's `NODE_DEBUG` names the section. */
 export function debuglog(section: string, onFirstUse?: (log: (...args: unknown[]) => void) => void) {
   const name = String(section).toUpperCase();
-  const patterns = (currentProcess().env.NODE_DEBUG ?? "")
+  const patterns = (environment().NODE_DEBUG ?? "")
     .replace(/[^\w,*]/g, "\\$&")
     .replaceAll("*", ".*")
     .replaceAll(",", "|");
