@@ -103,3 +103,10 @@ test("the global Buffer comes with the Node modules", async () => {
   const source = "export default [typeof Buffer, typeof TextDecoder];";
   expect((await runGuest(source, { compatibilityFlags: [] })).value).toEqual(["undefined", "function"]);
 });
+
+test("a conversion that would pass the memory limit fails, and the run goes on", async () => {
+  const source = `export default () => {
+    try { Buffer.alloc(24 << 20).toString("hex"); } catch (error) { return [error.code, Buffer.from("a").toString("hex")]; }
+  };`;
+  expect((await runGuest(source, { maxMemoryMb: 64 })).value).toEqual(["ERR_MEMORY_LIMIT", "61"]);
+});

@@ -74,15 +74,9 @@ export class TextDecoder {
       const ascii = this.#encoding === "utf-8" ? decodeShortAscii(bytes, 0, bytes.length) : undefined;
       return ascii ?? op("text.decode", this.#encoding, this.#fatal, this.#ignoreBOM, bytes);
     }
-    this.#stream ??= op<number>("text.open", this.#encoding, this.#fatal, this.#ignoreBOM);
-    try {
-      return op("text.write", this.#stream, bytes, isLast);
-    } finally {
-      if (isLast) {
-        op("resource.close", this.#stream);
-        this.#stream = undefined;
-      }
-    }
+    const stream = this.#stream ?? op<number>("text.open", this.#encoding, this.#fatal, this.#ignoreBOM);
+    this.#stream = isLast ? undefined : stream;
+    return op("text.write", stream, bytes, isLast);
   }
 }
 

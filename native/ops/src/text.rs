@@ -19,7 +19,15 @@ pub(crate) fn run(member: &str, mut args: Args, context: &mut Context<'_>) -> Re
         "name" => Ok(name_of(find(&args.text()?)?).into()),
         "decode" => TextDecoder::new(&mut args)?.decode(&args.bytes()?, true, budget),
         "open" => Ok(context.open(TextDecoder::new(&mut args)?, 0)?.into()),
-        "write" => context.get::<TextDecoder>(args.integer()?)?.decode(&args.bytes()?, args.flag(), budget),
+        "write" => {
+            let (id, bytes, is_last) = (args.integer()?, args.bytes()?, args.flag());
+            let text = context.get::<TextDecoder>(id)?.decode(&bytes, is_last, budget);
+            if is_last {
+                // A decoder that has finished panics if it is used again.
+                context.close(id);
+            }
+            text
+        }
         _ => Err(unknown(member)),
     }
 }
