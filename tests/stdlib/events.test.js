@@ -53,10 +53,11 @@ matchesNode(
       "const c = new AbortController(); setTimeout(() => c.abort()); for await (const _ of events.on(e, 'a', c));",
       "e.pause = note('pause'); e.resume = note('resume'); const all = events.on(e, 'a', { highWaterMark: 1 }); e.emit('a'); e.emit('a'); await all.next(); log.push(1); await all.next()",
       "const c = new AbortController(); events.addAbortListener(c.signal, () => log.push(1)); events.addAbortListener(c.signal, () => log.push(2))[Symbol.dispose](); c.abort()",
+      "const als = new AsyncLocalStorage(), r = als.run(5, () => new events.EventEmitterAsyncResource({ name: 'x' })); r.on('a', () => log.push(als.getStore())).emit('a')",
     ].map(scene),
   ],
   {
-    prelude: `
+    prelude: `import { AsyncLocalStorage } from "node:async_hooks";
       const pause = () => new Promise((resolve) => setTimeout(resolve, 5));`,
   },
 );

@@ -22,8 +22,9 @@ matchesNode(
       const given = new Uint8Array(4), source = { type: "bytes", pull: (c) => c.enqueue(Uint8Array.of(1, 2)) };
       return [await new ReadableStream(source).getReader({ mode: "byob" }).read(given).then(({ value }) => value), given.length];
     })()`,
+    "[of(), new WritableStream()].map((stream) => inspect(stream))",
   ],
-  { prelude: `${prelude}` },
+  { prelude: `import { inspect } from "node:util"; ${prelude}` },
 );
 
 test.each([

@@ -15,9 +15,9 @@ import {
   type Buffer as Instance,
   inspection,
   MAX_LENGTH,
+  searching,
   validateBytes,
 } from "../internal/buffer/prototype.js";
-import { compareBytes } from "../internal/buffer/search.js";
 import { bytesOf, isAnyArrayBuffer, typedArrayName, view } from "../internal/bytes.js";
 import { errors, validateArray, validateInteger, validateNumber } from "../internal/validate.js";
 import { atob, btoa } from "../web/base64.js";
@@ -115,7 +115,7 @@ const statics = {
   compare(buf1: Uint8Array, buf2: Uint8Array): number {
     validateBytes(buf1, "buf1");
     validateBytes(buf2, "buf2");
-    return compareBytes(buf1, buf2);
+    return searching().compareBytes(buf1, buf2);
   },
 
   isEncoding: (encoding: unknown): boolean =>

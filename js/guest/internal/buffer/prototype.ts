@@ -1,11 +1,10 @@
 // What a `Buffer` can do.
 
-import { define, defineProperty, intrinsic, uncurry } from "../../core/index.js";
+import { define, defineProperty, intrinsic, load, uncurry } from "../../core/index.js";
 import { bytesOf, isUint8Array, view } from "../bytes.js";
 import { errors, validateInteger, validateString } from "../validate.js";
 import { ascii, base64, base64url, type Codec, hex, latin1, requireCodec, utf8, utf16le } from "./codecs.js";
 import { addNumberMethods, type NumberMethods, outOfBounds } from "./numbers.js";
-import { compareBytes, search } from "./search.js";
 
 export const MAX_LENGTH = 2 ** 32;
 
@@ -19,6 +18,8 @@ export const BareBuffer = class Buffer extends Uint8Array {} as unknown as {
   new (source?: number | ArrayLike<number> | ArrayBufferLike, offset?: number, length?: number): Buffer;
   prototype: Buffer;
 };
+
+export const searching = () => load<typeof import("./search.js")>("internal/buffer/search");
 
 const fillWithByte = uncurry(Uint8Array.prototype.fill);
 
@@ -144,7 +145,7 @@ const methods = {
 
   equals(this: Uint8Array, otherBuffer: Uint8Array): boolean {
     validateBytes(otherBuffer, "otherBuffer");
-    return this.length === otherBuffer.length && compareBytes(this, otherBuffer) === 0;
+    return this.length === otherBuffer.length && searching().compareBytes(this, otherBuffer) === 0;
   },
 
   compare(
@@ -161,7 +162,7 @@ const methods = {
       return view(bytes, Math.min(from, checkedOffset(to, `${side}End`, bytes.length)), to);
     };
     const theirs = part(target, "target", targetStart, targetEnd);
-    return compareBytes(part(this, "source", start, end), theirs);
+    return searching().compareBytes(part(this, "source", start, end), theirs);
   },
 
   copy(
@@ -216,7 +217,7 @@ const methods = {
     from?: number | string,
     encoding?: string,
   ): number {
-    return search(this, value, from, encoding, true);
+    return searching().search(this, value, from, encoding, true);
   },
 
   lastIndexOf(
@@ -225,7 +226,7 @@ const methods = {
     from?: number | string,
     encoding?: string,
   ): number {
-    return search(this, value, from, encoding, false);
+    return searching().search(this, value, from, encoding, false);
   },
 
   includes(
@@ -234,7 +235,7 @@ const methods = {
     from?: number | string,
     encoding?: string,
   ): boolean {
-    return search(this, value, from, encoding, true) !== -1;
+    return searching().search(this, value, from, encoding, true) !== -1;
   },
 
   swap16<Bytes extends Uint8Array>(this: Bytes): Bytes {

@@ -2,22 +2,14 @@ import { load } from "../../core/index.js";
 import { validateString } from "../validate.js";
 import { type EmitterOptions, EventEmitter, type EventName } from "./emitter.js";
 
-interface Resource {
-  runInAsyncScope<Result>(run: () => Result): Result;
-  asyncId(): number;
-  triggerAsyncId(): number;
-  emitDestroy(): void;
-}
-
-interface AsyncHooks {
-  default: { AsyncResource: new (type: string, options?: object) => Resource };
-}
+type AsyncHooks = typeof import("../../node/async_hooks.js");
+type Resource = InstanceType<AsyncHooks["default"]["AsyncResource"]>;
 
 /** An emitter whose listeners run in the async context in which it was made. */
 export class EventEmitterAsyncResource extends EventEmitter {
   readonly #resource: Resource;
 
-  constructor(given?: string | (EmitterOptions & { name?: string })) {
+  constructor(given?: string | (EmitterOptions & { name?: string; triggerAsyncId?: number })) {
     const options = typeof given === "string" ? { name: given } : given;
     if (new.target === EventEmitterAsyncResource) validateString(options?.name, "options.name");
     super(options);
@@ -28,7 +20,7 @@ export class EventEmitterAsyncResource extends EventEmitter {
   }
 
   override emit(name: EventName, ...args: unknown[]): boolean {
-    return this.#resource.runInAsyncScope(() => super.emit(name, ...args));
+    return this.#resource.runInAsyncScope(() => super.emit(name, ...args)) as boolean;
   }
 
   emitDestroy(): void {
