@@ -7,7 +7,7 @@ const prelude = `
 matchesNode(
   "node:stream/web",
   [
-    "Object.entries(streamWeb).filter(([name, Class]) => Class !== globalThis[name] || Class.name !== name)",
+    "Object.entries(streamWeb).filter(([name, Class]) => Class.name !== name || (Class !== globalThis[name] && name !== 'ReadableStreamTee'))",
     "Promise.all(of(1, 2).tee().map(all))",
     "all(of(1, 2).pipeThrough(new TransformStream({ transform: (n, c) => c.enqueue(n * 10), flush: (c) => c.enqueue(0) })))",
     "all(of(1).pipeThrough(new TransformStream({ transform() { throw new RangeError(); } })))",
@@ -26,6 +26,16 @@ matchesNode(
   ],
   { prelude: `import { inspect } from "node:util"; ${prelude}` },
 );
+
+test("ReadableStreamTee, which Node 26 adds, can clone for its second branch", async () => {
+  const { value } = await runGuest(`import { ReadableStreamTee } from "node:stream/web"; ${prelude}
+    export default async () => {
+      const [first, second] = ReadableStreamTee(of({ n: 1 }), true);
+      for await (const chunk of first) chunk.n++;
+      return all(second);
+    };`);
+  expect(value).toEqual([{ n: 1 }]);
+});
 
 test.each([
   ["its source", "{}", ["abort why", "cancel why"]],

@@ -19,7 +19,13 @@ import {
   validateBytes,
 } from "../internal/buffer/prototype.js";
 import { bytesOf, isAnyArrayBuffer, typedArrayName, view } from "../internal/bytes.js";
-import { errors, validateArray, validateInteger, validateNumber } from "../internal/validate.js";
+import {
+  errors,
+  validateArray,
+  validateInteger,
+  validateNumber,
+  validateString,
+} from "../internal/validate.js";
 import { atob, btoa } from "../web/base64.js";
 
 export type Buffer = Instance;
@@ -145,6 +151,12 @@ const statics = {
     if (ArrayBuffer.isView(value) || isAnyArrayBuffer(value)) return value.byteLength;
     throw errors().invalidArgType("string", ["string", "Buffer", "ArrayBuffer"], value);
   },
+
+  stringLength(input: ArrayBufferView | ArrayBufferLike, encoding = "utf8"): number {
+    const bytes = inputBytes(input);
+    validateString(encoding, "encoding");
+    return requireCodec(encoding).decode(bytes, 0, bytes.length).length;
+  },
 };
 
 /** A function and not a class, because old libraries call it without `new`. */
@@ -171,9 +183,14 @@ function SlowBuffer(size: number): Buffer {
 Object.setPrototypeOf(SlowBuffer.prototype, Uint8Array.prototype);
 Object.setPrototypeOf(SlowBuffer, Uint8Array);
 
-function check(name: string, input: unknown): boolean {
-  if (typedArrayName(input) || isAnyArrayBuffer(input)) return op(name, bytesOf(input));
+function inputBytes(input: unknown): Uint8Array {
+  if (typedArrayName(input) || isAnyArrayBuffer(input)) return bytesOf(input) as Uint8Array;
   throw errors().invalidArgType("input", ["ArrayBuffer", "Buffer", "TypedArray"], input);
+}
+
+function isLatin1(input: string): boolean {
+  validateString(input, "input");
+  return !/[\u0100-\uffff]/.test(input);
 }
 
 function transcodingError(code: string, errno: number): Error {
@@ -205,8 +222,9 @@ export default {
   Buffer,
   SlowBuffer,
   transcode,
-  isUtf8: (input: unknown) => check("codec.isUtf8", input),
-  isAscii: (input: unknown) => check("codec.isAscii", input),
+  isUtf8: (input: unknown) => op<boolean>("codec.isUtf8", inputBytes(input)),
+  isAscii: (input: unknown) => op<boolean>("codec.isAscii", inputBytes(input)),
+  isLatin1,
   kMaxLength: MAX_LENGTH,
   kStringMaxLength: MAX_STRING_LENGTH,
   constants: Object.freeze({ MAX_LENGTH, MAX_STRING_LENGTH }),
