@@ -57,7 +57,11 @@ impl State {
 
     fn compute(&self, name: &str, args: Args) -> Result<Value, Fault> {
         let mut resources = self.resources.try_borrow_mut().map_err(Fault::internal)?;
-        workcell_ops::run(name, args, &mut Context { budget: self, resources: &mut resources })
+        let context = &mut Context { budget: self, resources: &mut resources };
+        match name.strip_prefix("crypto.") {
+            Some(member) => workcell_crypto::run(member, args, context),
+            None => workcell_ops::run(name, args, context),
+        }
     }
 
     fn launch(&self) -> Result<&Launch, Fault> {
