@@ -9,6 +9,8 @@ const GLOBALS: Record<string, string[]> = {
   "node/process": ["process"],
   "web/base64": ["atob", "btoa"],
   "web/console": ["console"],
+  "web/crypto": ["crypto", "Crypto", "SubtleCrypto"],
+  "internal/crypto/crypto-key": ["CryptoKey"],
   "web/dom-exception": ["DOMException"],
   "web/encoding": ["TextEncoder", "TextDecoder"],
   "web/abort": ["AbortController", "AbortSignal"],

@@ -31,7 +31,8 @@ macro_rules! with_aes {
 }
 
 pub fn block(bytes: &[u8]) -> Result<Block, Fault> {
-    Block::try_from(bytes).map_err(|_| Fault::type_error("ERR_CRYPTO_INVALID_IV", "Invalid initialization vector"))
+    Block::try_from(bytes)
+        .map_err(|_| Fault::type_error("ERR_CRYPTO_INVALID_IV", "Invalid initialization vector"))
 }
 
 fn each_slice(data: &mut [u8], budget: &dyn Budget, work: &mut dyn FnMut(&mut [Block])) -> Result<(), Fault> {
@@ -120,6 +121,8 @@ pub fn wrap(args: &mut Args, budget: &dyn Budget) -> Result<Vec<u8>, Fault> {
         let wrapper = aes_kw::AesKw::inner_init(cipher);
         let result =
             if wraps { wrapper.wrap_key(&data, &mut output) } else { wrapper.unwrap_key(&data, &mut output) };
-        result.map(<[u8]>::to_vec).map_err(|error| Fault::new("ERR_CRYPTO_OPERATION_FAILED", error.to_string()))
+        result
+            .map(<[u8]>::to_vec)
+            .map_err(|error| Fault::new("ERR_CRYPTO_OPERATION_FAILED", error.to_string()))
     })
 }

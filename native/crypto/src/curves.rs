@@ -53,7 +53,9 @@ fn ed25519_key(seed: &[u8]) -> Result<ed25519_dalek::SigningKey, Fault> {
 
 fn ed25519_message(message: &[u8]) -> Result<&[u8], Fault> {
     if message.len() > MAX_ED25519_MESSAGE_BYTES {
-        return Err(over_cap(format!("Ed25519 takes at most {MAX_ED25519_MESSAGE_BYTES} bytes in this runtime")));
+        return Err(over_cap(format!(
+            "Ed25519 takes at most {MAX_ED25519_MESSAGE_BYTES} bytes in this runtime"
+        )));
     }
     Ok(message)
 }
@@ -110,7 +112,8 @@ impl Curve {
         if self.is_nist() {
             // It is a number, which may come with too few leading zeros or too many.
             let zeros = scalar.iter().take_while(|byte| **byte == 0).count();
-            let padding = self.scalar_bytes().checked_sub(scalar.len() - zeros).ok_or_else(|| bad_scalar(()))?;
+            let padding =
+                self.scalar_bytes().checked_sub(scalar.len() - zeros).ok_or_else(|| bad_scalar(()))?;
             scalar.splice(..zeros, vec![0; padding]);
         }
         let point = by_curve!(self,

@@ -92,9 +92,14 @@ fn decode_pkcs1(der: &[u8]) -> Result<Key, Fault> {
 
 fn decode_sec1(der: &[u8], curve: Option<Curve>) -> Result<Key, Fault> {
     let key: EcPrivateKey<'_> = parse(der)?;
-    let named = key.parameters.and_then(EcParameters::named_curve).map(|oid| curve_of(oid, true)).transpose()?;
+    let named =
+        key.parameters.and_then(EcParameters::named_curve).map(|oid| curve_of(oid, true)).transpose()?;
     let kind = Kind::Curve(curve.or(named).ok_or_else(|| malformed("it names no curve"))?);
-    Ok(Key { kind, public: key.public_key.map(Vec::from).into_iter().collect(), secret: vec![key.private_key.into()] })
+    Ok(Key {
+        kind,
+        public: key.public_key.map(Vec::from).into_iter().collect(),
+        secret: vec![key.private_key.into()],
+    })
 }
 
 fn decode_pkcs8(der: &[u8]) -> Result<Key, Fault> {
@@ -124,7 +129,8 @@ fn decode_certificate(der: &[u8]) -> Result<Key, Fault> {
     const SEQUENCES_BEFORE_KEY: usize = 4;
     let no_key = || malformed("the certificate holds no key");
     let body = to_der(members(der)?.first().ok_or_else(no_key)?)?;
-    let key = members(&body)?.into_iter().filter(|field| field.tag() == Tag::Sequence).nth(SEQUENCES_BEFORE_KEY);
+    let key =
+        members(&body)?.into_iter().filter(|field| field.tag() == Tag::Sequence).nth(SEQUENCES_BEFORE_KEY);
     decode_spki(&to_der(&key.ok_or_else(no_key)?)?)
 }
 
@@ -141,7 +147,8 @@ pub fn decode(format: &str, der: &[u8]) -> Result<Key, Fault> {
 
 fn encode_pkcs1(public: &[Vec<u8>], secret: &[Vec<u8>]) -> Result<Vec<u8>, Fault> {
     let version = (!secret.is_empty()).then(|| vec![0]);
-    let numbers: Result<Vec<_>, _> = version.iter().chain(public).chain(secret).map(|n| UintRef::new(n)).collect();
+    let numbers: Result<Vec<_>, _> =
+        version.iter().chain(public).chain(secret).map(|n| UintRef::new(n)).collect();
     to_der(&numbers.map_err(malformed)?)
 }
 

@@ -1,8 +1,8 @@
 //! Hashes and HMAC. All that is generic over the hash is instantiated here, once, behind function pointers.
 
-use digest::const_oid::AssociatedOid;
-use digest::{Digest, ExtendableOutput, FixedOutput, FixedOutputReset, KeyInit, Update, XofReader};
 use digest::common::BlockSizeUser;
+use digest::const_oid::AssociatedOid;
+use digest::{Digest, ExtendableOutput, FixedOutput, FixedOutputReset, KeyInit, XofReader};
 use hmac::{Hmac, SimpleHmac};
 use workcell_ops::{Budget, Context};
 use workcell_protocol::{Args, Fault};
@@ -85,7 +85,9 @@ impl Hash {
             plain: || Box::new(Fixed(D::new())),
             keyed: |key| Ok(Box::new(Fixed(Mac::new_from_slice(key).map_err(Fault::internal)?))),
             pbkdf2: kdf::pbkdf2_rounds::<Mac>,
-            hkdf_expand: |key, info, output| hkdf::SimpleHkdf::<D>::from_prk(key).ok()?.expand(info, output).ok(),
+            hkdf_expand: |key, info, output| {
+                hkdf::SimpleHkdf::<D>::from_prk(key).ok()?.expand(info, output).ok()
+            },
             rsa: rsa::Paddings::of::<D>(),
         }
     }
@@ -110,7 +112,9 @@ impl Hash {
             "sha3-256" => hash!(SimpleHmac, sha3::Sha3_256),
             "sha3-384" => hash!(SimpleHmac, sha3::Sha3_384),
             "sha3-512" => hash!(SimpleHmac, sha3::Sha3_512),
-            _ => return Err(Fault::type_error("ERR_CRYPTO_INVALID_DIGEST", format!("Invalid digest: {name}"))),
+            _ => {
+                return Err(Fault::type_error("ERR_CRYPTO_INVALID_DIGEST", format!("Invalid digest: {name}")));
+            }
         })
     }
 

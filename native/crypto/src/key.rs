@@ -38,7 +38,11 @@ impl Key {
     pub fn read(args: &mut Args) -> Result<Self, Fault> {
         let mut fields = args.list()?;
         let kind = Kind::named(&fields.text()?)?;
-        Ok(Self { kind, public: fields.list()?.each(Args::bytes)?, secret: fields.list()?.each(Args::bytes)? })
+        Ok(Self {
+            kind,
+            public: fields.list()?.each(Args::bytes)?,
+            secret: fields.list()?.each(Args::bytes)?,
+        })
     }
 
     pub fn point(&self) -> Result<&[u8], Fault> {

@@ -41,14 +41,16 @@ fn pair(der: &[u8]) -> Result<[AnyRef<'_>; 2], Fault> {
 /// Looks an algorithm identifier up in `known`, and gives what it finds with the encoded parameters.
 fn identify<T: Copy>(identifier: AnyRef<'_>, known: &[(ObjectIdentifier, T)]) -> Result<(T, Vec<u8>), Fault> {
     let identifier: pkcs8::spki::AlgorithmIdentifierRef<'_> = identifier.decode_as().map_err(malformed)?;
-    let found = known.iter().find(|(oid, _)| *oid == identifier.oid).ok_or_else(|| unsupported(identifier.oid))?;
+    let found =
+        known.iter().find(|(oid, _)| *oid == identifier.oid).ok_or_else(|| unsupported(identifier.oid))?;
     Ok((found.1, to_der(&identifier.parameters.unwrap_or(AnyRef::NULL))?))
 }
 
 /// Takes a key in PKCS#8, a passphrase and the length of the AES key.
 pub fn seal(args: &mut Args, budget: &dyn Budget) -> Result<Vec<u8>, Fault> {
     let (mut data, passphrase, key_bytes) = (args.bytes()?, args.bytes()?, args.integer()?);
-    let cipher = CIPHERS.iter().find(|cipher| cipher.1 == key_bytes).ok_or_else(|| malformed("unknown cipher"))?;
+    let cipher =
+        CIPHERS.iter().find(|cipher| cipher.1 == key_bytes).ok_or_else(|| malformed("unknown cipher"))?;
     let (salt, iv) = (random(BLOCK_BYTES, budget)?, random(BLOCK_BYTES, budget)?);
     let key = kdf::stretch(&Hash::named("sha256")?, passphrase, &salt, ROUNDS, key_bytes, budget)?;
     let padding = BLOCK_BYTES - data.len() % BLOCK_BYTES;

@@ -40,7 +40,9 @@ impl Paddings {
     pub fn of<D: Digest + FixedOutputReset + AssociatedOid>() -> Self {
         Self {
             pkcs1: Pkcs1v15Sign::new::<D>,
-            pss_sign: |key, salt, digest| key.sign_with_rng(&mut SysRng, Pss::<D>::new_with_salt(salt), digest),
+            pss_sign: |key, salt, digest| {
+                key.sign_with_rng(&mut SysRng, Pss::<D>::new_with_salt(salt), digest)
+            },
             pss_verify: |key, salt_len, digest, signature| {
                 key.verify(Pss { salt_len, ..Pss::<D>::new() }, digest, signature)
             },
@@ -67,7 +69,10 @@ fn number(bytes: &[u8]) -> Result<BoxedUint, Fault> {
 
 fn public_key(key: &Key) -> Result<PublicKey, Fault> {
     let (Kind::Rsa, [n, e]) = (key.kind, key.public.as_slice()) else {
-        return Err(Fault::new("ERR_OSSL_EVP_OPERATION_NOT_SUPPORTED_FOR_THIS_KEYTYPE", "The key is not an RSA key"));
+        return Err(Fault::new(
+            "ERR_OSSL_EVP_OPERATION_NOT_SUPPORTED_FOR_THIS_KEYTYPE",
+            "The key is not an RSA key",
+        ));
     };
     PublicKey::new_with_size_limits(number(n)?, number(e)?, MODULUS_BITS).map_err(|error| match error {
         rsa::Error::ModulusTooSmall => unsupported_size(),
@@ -81,7 +86,8 @@ fn private_key(key: &Key) -> Result<PrivateKey, Fault> {
     let (n, e) = (public.n().as_ref(), public.e());
     let (d, primes) = (number(d)?, vec![number(p)?, number(q)?]);
     let is_balanced = primes.iter().all(|prime| prime.bit_width() <= n.bit_width().div_ceil(2));
-    let build = if is_balanced { PrivateKey::from_components } else { PrivateKey::from_components_with_wide_primes };
+    let build =
+        if is_balanced { PrivateKey::from_components } else { PrivateKey::from_components_with_wide_primes };
     build(n.clone(), e.clone(), d, primes).map_err(invalid_key)
 }
 
@@ -102,7 +108,11 @@ fn private_parts(key: &PrivateKey) -> Result<Key, Fault> {
 }
 
 pub fn checked(key: &Key) -> Result<Key, Fault> {
-    if key.secret.is_empty() { Ok(public_parts(&public_key(key)?)) } else { private_parts(&private_key(key)?) }
+    if key.secret.is_empty() {
+        Ok(public_parts(&public_key(key)?))
+    } else {
+        private_parts(&private_key(key)?)
+    }
 }
 
 /// The library's own search for a prime cannot be interrupted.
@@ -216,7 +226,9 @@ pub fn crypt(args: &mut Args) -> Result<Vec<u8>, Fault> {
         ("publicEncrypt", "oaep") => (hash.rsa.oaep_encrypt)(&public, label, &data).map_err(|_| too_large()),
         ("privateDecrypt", "oaep") => (hash.rsa.oaep_decrypt)(&private_key(&key)?, label, &data)
             .map_err(|_| Fault::new("ERR_OSSL_RSA_OAEP_DECODING_ERROR", "oaep decoding error")),
-        ("publicEncrypt", "pkcs1") => public.encrypt(&mut SysRng, Pkcs1v15Encrypt, &data).map_err(|_| too_large()),
+        ("publicEncrypt", "pkcs1") => {
+            public.encrypt(&mut SysRng, Pkcs1v15Encrypt, &data).map_err(|_| too_large())
+        }
         ("privateDecrypt", "pkcs1") => {
             private_key(&key)?.decrypt_blinded(&mut SysRng, Pkcs1v15Encrypt, &data).map_err(|_| bad_padding())
         }
@@ -224,6 +236,9 @@ pub fn crypt(args: &mut Args) -> Result<Vec<u8>, Fault> {
             .sign_with_rng(&mut SysRng, Pkcs1v15Sign::new_unprefixed(), &data)
             .map_err(|_| too_large()),
         ("publicDecrypt", "pkcs1") => signed_content(&raw(&key, false, &data)?).ok_or_else(bad_padding),
-        _ => Err(Fault::new("ERR_OSSL_ILLEGAL_OR_UNSUPPORTED_PADDING_MODE", "illegal or unsupported padding mode")),
+        _ => Err(Fault::new(
+            "ERR_OSSL_ILLEGAL_OR_UNSUPPORTED_PADDING_MODE",
+            "illegal or unsupported padding mode",
+        )),
     }
 }

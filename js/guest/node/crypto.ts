@@ -1,0 +1,102 @@
+import { op } from "../core/index.js";
+import { bytesOf } from "../internal/bytes.js";
+import { getCiphers } from "../internal/crypto/aes.js";
+import { diffieHellman, ECDH } from "../internal/crypto/agreement.js";
+import { BINARY_TYPES, failure } from "../internal/crypto/arguments.js";
+import { Cipheriv, Decipheriv, getCipherInfo } from "../internal/crypto/cipher.js";
+import { constants } from "../internal/crypto/constants.js";
+import { getHashes, Hash, Hmac, hash } from "../internal/crypto/hash.js";
+import * as kdf from "../internal/crypto/kdf.js";
+import {
+  createPrivateKey,
+  createPublicKey,
+  createSecretKey,
+  KeyObject,
+} from "../internal/crypto/key-object.js";
+import * as keygen from "../internal/crypto/keygen.js";
+import { CURVES } from "../internal/crypto/material.js";
+import * as random from "../internal/crypto/random.js";
+import * as rsa from "../internal/crypto/rsa.js";
+import * as signature from "../internal/crypto/signature.js";
+import { invalidArgType, leftOut } from "../internal/errors.js";
+import { crypto as webcrypto } from "../web/crypto.js";
+
+const LEFT_OUT = [
+  "argon2",
+  "argon2Sync",
+  "Certificate",
+  "checkPrime",
+  "checkPrimeSync",
+  "Cipher",
+  "createCipher",
+  "createDecipher",
+  "createDiffieHellman",
+  "createDiffieHellmanGroup",
+  "decapsulate",
+  "Decipher",
+  "DiffieHellman",
+  "DiffieHellmanGroup",
+  "encapsulate",
+  "generatePrime",
+  "generatePrimeSync",
+  "getDiffieHellman",
+  "secureHeapUsed",
+  "setEngine",
+  "setFips",
+  "X509Certificate",
+];
+
+function timingSafeEqual(first: unknown, second: unknown): boolean {
+  const [a, b] = [bytesOf(first), bytesOf(second)];
+  if (!a) throw invalidArgType("buf1", BINARY_TYPES, first);
+  if (!b) throw invalidArgType("buf2", BINARY_TYPES, second);
+  if (a.length !== b.length) {
+    const message = "Input buffers must have the same byte length";
+    throw failure("ERR_CRYPTO_TIMING_SAFE_EQUAL_LENGTH", message, RangeError);
+  }
+  return op("crypto.equal", a, b);
+}
+
+const crypto = {
+  ...Object.fromEntries(LEFT_OUT.map((name) => [name, leftOut(`crypto.${name}`)])),
+  ...kdf,
+  ...keygen,
+  ...random,
+  ...rsa,
+  ...signature,
+  Cipheriv,
+  Decipheriv,
+  ECDH,
+  Hash,
+  Hmac,
+  KeyObject,
+  constants,
+  createCipheriv: (...args: unknown[]) => new Cipheriv(...args),
+  createDecipheriv: (...args: unknown[]) => new Decipheriv(...args),
+  createECDH: (curve: unknown) => new ECDH(curve),
+  createHash: (algorithm: unknown, options?: unknown) => new Hash(algorithm, options),
+  createHmac: (algorithm: unknown, key: unknown, options?: unknown) => new Hmac(algorithm, key, options),
+  createPrivateKey,
+  createPublicKey,
+  createSecretKey,
+  createSign: (algorithm: unknown, options?: unknown) => new signature.Sign(algorithm, options),
+  createVerify: (algorithm: unknown, options?: unknown) => new signature.Verify(algorithm, options),
+  diffieHellman,
+  getCipherInfo,
+  getCiphers,
+  getCurves: () => [...CURVES.values()],
+  getFips: () => 0,
+  getHashes,
+  getRandomValues: (array: unknown) => webcrypto.getRandomValues(array),
+  hash,
+  subtle: webcrypto.subtle,
+  timingSafeEqual,
+  webcrypto,
+};
+
+// Node keeps these old names, but not as exports.
+const hidden = (value: unknown) => ({ value, writable: true, configurable: true });
+const alias = hidden(random.randomBytes);
+Object.defineProperties(crypto, { fips: hidden(0), prng: alias, pseudoRandomBytes: alias, rng: alias });
+
+export default crypto;
