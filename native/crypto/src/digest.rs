@@ -113,7 +113,10 @@ impl Hash {
             "sha3-384" => hash!(SimpleHmac, sha3::Sha3_384),
             "sha3-512" => hash!(SimpleHmac, sha3::Sha3_512),
             _ => {
-                return Err(Fault::type_error("ERR_CRYPTO_INVALID_DIGEST", format!("Invalid digest: {name}")));
+                return Err(Fault::type_error(
+                    "ERR_CRYPTO_INVALID_DIGEST",
+                    format!("Invalid digest: {name}"),
+                ));
             }
         })
     }

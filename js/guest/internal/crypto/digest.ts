@@ -38,6 +38,7 @@ export function findHash(name: string): string | undefined {
     .replace(/^sha(2?-)(?=\d)/, "sha")
     .replace(/^shake-/, "shake")
     .replace(/^(rmd160|ripemd(-160)?)$/, "ripemd160")
+    .replace(/^sha1-2$/, "sha1")
     .replace("/", "-");
   return HASH_SIZES.has(plain) ? plain : undefined;
 }
