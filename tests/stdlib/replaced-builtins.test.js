@@ -26,6 +26,12 @@ const WORK = {
   timers: `return await new NativePromise((resolve) => setTimeout(() => process.nextTick(resolve, 7), 1));`,
   Buffer: `return Buffer.concat([Buffer.from("6869", "hex"), Buffer.from("é")]).toString("base64");`,
   path: `return (await import("node:path")).join("/a", "..", "b.txt");`,
+  "node:crypto": `const { createHmac, createCipheriv, generateKeyPairSync, sign } = await import("node:crypto");
+    const { privateKey } = generateKeyPairSync("ed25519", { privateKeyEncoding: { type: "pkcs8", format: "pem" } });
+    const key = createHmac("SHA256", "k").update("a").digest();
+    return [createCipheriv("aes-256-ecb", key, null).final("hex"), sign(null, key, privateKey).length];`,
+  "crypto.subtle": `const key = await crypto.subtle.generateKey({ name: "HMAC", hash: "SHA-1" }, true, ["sign"]);
+    return [(await crypto.subtle.exportKey("jwk", key)).alg, crypto.randomUUID().length];`,
   TextDecoder: `return new TextDecoder().decode(new TextEncoder().encode("añ😀"));`,
 };
 
