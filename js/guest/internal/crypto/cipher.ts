@@ -25,7 +25,7 @@ function badTagLength(length: number): Error {
   return failure("ERR_CRYPTO_INVALID_AUTH_TAG", `Invalid authentication tag length: ${length}`, TypeError);
 }
 
-function openMode(encrypts: boolean, ...[name, key, iv, options]: unknown[]): Mode {
+function openMode(encrypts: boolean, name?: unknown, key?: unknown, iv?: unknown, options?: unknown): Mode {
   validateString(name, "cipher");
   const { encoding, authTagLength } = (options ?? {}) as Options;
   const secret = secretOf(key, "key", encoding);

@@ -10,7 +10,13 @@ import { secretOf } from "./key-object.js";
 
 const MAX_INFO_BYTES = 1024;
 
-function preparePbkdf2(...[password, salt, iterations, keylen, digest]: unknown[]) {
+function preparePbkdf2(
+  password?: unknown,
+  salt?: unknown,
+  iterations?: unknown,
+  keylen?: unknown,
+  digest?: unknown,
+) {
   validateString(digest, "digest");
   const inputs = [toBytes(password, "password"), toBytes(salt, "salt")];
   validateInt32(iterations, "iterations", 1);
@@ -28,7 +34,7 @@ export function pbkdf2(...args: unknown[]): void {
   callBack(args[5], () => [derive()]);
 }
 
-function prepareHkdf(...[digest, key, salt, info, length]: unknown[]) {
+function prepareHkdf(digest?: unknown, key?: unknown, salt?: unknown, info?: unknown, length?: unknown) {
   validateString(digest, "digest");
   const inputs = [secretOf(key, "ikm"), toBytes(salt, "salt"), toBytes(info, "info")] as const;
   validateInteger(length, "length", 0);

@@ -68,7 +68,13 @@ export function deriveBits(algorithm: unknown, key: unknown, length: unknown = n
   return derive(parameters, slots, length === null ? null : Number(length) >>> 0).buffer;
 }
 
-export function deriveKey(...[algorithm, key, derived, extractable, usages]: unknown[]) {
+export function deriveKey(
+  algorithm?: unknown,
+  key?: unknown,
+  derived?: unknown,
+  extractable?: unknown,
+  usages?: unknown,
+) {
   const [derive, parameters, slots] = select(DERIVERS, "deriveKey", algorithm, key);
   const [target, uses] = [readKeyAlgorithm(derived), readUsages(usages)];
   return importFrom("raw", derive(parameters, slots, secretBits(target)), target, Boolean(extractable), uses);
@@ -79,7 +85,13 @@ function readDictionary(value: unknown): Options {
   return (value ?? {}) as Options;
 }
 
-export function importKey(...[format, keyData, algorithm, extractable, usages]: unknown[]) {
+export function importKey(
+  format?: unknown,
+  keyData?: unknown,
+  algorithm?: unknown,
+  extractable?: unknown,
+  usages?: unknown,
+) {
   const form = readFormat(format);
   const data = form === "jwk" ? readDictionary(keyData) : readBytes(keyData, "The key data");
   return importFrom(form, data, readKeyAlgorithm(algorithm), Boolean(extractable), readUsages(usages));
@@ -101,7 +113,13 @@ export function wrapKey(format: unknown, key: unknown, wrappingKey: unknown, alg
   return crypt("wrapKey", algorithm, wrappingKey, data).buffer;
 }
 
-export function unwrapKey(...[format, wrapped, unwrappingKey, algorithm, ...rest]: unknown[]) {
+export function unwrapKey(
+  format?: unknown,
+  wrapped?: unknown,
+  unwrappingKey?: unknown,
+  algorithm?: unknown,
+  ...rest: unknown[]
+) {
   const isJwk = readFormat(format) === "jwk";
   const bytes = crypt("unwrapKey", algorithm, unwrappingKey, wrapped);
   const data: unknown = isJwk
