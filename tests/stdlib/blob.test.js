@@ -19,4 +19,5 @@ matchesNode("node:buffer", [
   `((f) => [f.name, f.size, f.type, f.lastModified, f instanceof Blob, f.slice() instanceof File])(new File(["ab"], "\\ud800", { type: "A/b", lastModified: "5" }))`,
   `[new File([], "a", { lastModified: "x" }).lastModified, Date.now() - new File([], "a").lastModified < 1000]`,
   "new File([])",
+  `Promise.all([0, 200000].map(async (size) => { let seen = 0; for await (const chunk of new Blob([new Uint8Array(size)]).stream()) seen += chunk.length; return seen; }))`,
 ]);

@@ -8,6 +8,7 @@ const GLOBALS: Record<string, string[]> = {
   "node/buffer": ["Buffer"],
   "node/process": ["process"],
   "web/base64": ["atob", "btoa"],
+  "web/compression": ["CompressionStream", "DecompressionStream"],
   "web/console": ["console"],
   "web/crypto": ["crypto", "Crypto", "SubtleCrypto"],
   "internal/crypto/crypto-key": ["CryptoKey"],
@@ -52,6 +53,7 @@ const GLOBALS: Record<string, string[]> = {
     "clearImmediate",
     "queueMicrotask",
   ],
+  "web/url": ["URL", "URLSearchParams"],
 };
 
 /** Globals that exist only with the Node modules on. */

@@ -4,16 +4,11 @@ import { declareKind } from "../internal/cloneable.js";
 import { defineInterface, PlatformObject, requireArguments } from "../internal/interface.js";
 import { decodeUtf8, encodeUtf8 } from "../internal/utf8.js";
 import { errors } from "../internal/validate.js";
+import type { ReadableStream } from "./streams.js";
 
 export interface BlobOptions {
   type?: string;
   endings?: "transparent" | "native";
-}
-
-interface ByteController {
-  byobRequest: { respond(count: number): void } | null;
-  enqueue(chunk: Uint8Array): void;
-  close(): void;
 }
 
 const STREAM_CHUNK_BYTES = 1 << 16;
@@ -112,15 +107,13 @@ export class Blob extends PlatformObject {
     return text[0] === "\ufeff" ? text.slice(1) : text;
   }
 
-  stream(): AsyncIterable<Uint8Array> {
-    const { ReadableStream } = load<{ ReadableStream: new (source: object) => AsyncIterable<Uint8Array> }>(
-      "web/streams",
-    );
+  stream(): ReadableStream<Uint8Array> {
+    const { ReadableStream } = load<typeof import("./streams.js")>("web/streams");
     const bytes = this.#bytes;
     let offset = 0;
     return new ReadableStream({
       type: "bytes",
-      pull(controller: ByteController) {
+      pull(controller) {
         const end = Math.min(offset + STREAM_CHUNK_BYTES, bytes.length);
         if (end > offset) controller.enqueue(new Uint8Array(view(bytes, offset, end)));
         offset = end;

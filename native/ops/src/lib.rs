@@ -5,6 +5,8 @@
 mod codec;
 mod context;
 mod text;
+mod url;
+mod zlib;
 
 use workcell_protocol::{Args, Fault, Value};
 
@@ -16,6 +18,8 @@ pub fn run(name: &str, mut args: Args, context: &mut Context<'_>) -> Result<Valu
         Some(("codec", member)) => codec::run(member, args, context),
         Some(("resource", "close")) => Ok(context.close(args.integer()?).into()),
         Some(("text", member)) => text::run(member, args, context),
+        Some(("url", member)) => url::run(member, args, context),
+        Some(("zlib", member)) => zlib::run(member, args, context),
         _ => Err(unknown(name)),
     }
 }

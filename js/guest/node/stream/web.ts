@@ -1,5 +1,6 @@
 import { load } from "../../core/index.js";
 import { errors, validateBoolean } from "../../internal/validate.js";
+import { CompressionStream, DecompressionStream } from "../../web/compression.js";
 import { classes, ReadableStream, TransformStream } from "../../web/streams.js";
 import { TextDecoderStream, TextEncoderStream } from "../../web/text-streams.js";
 
@@ -19,4 +20,11 @@ function ReadableStreamTee(stream: ReadableStream, cloneForBranch2 = false): Rea
   return pairs.tee().map((branch, index) => mapped(branch, (pair) => pair[index]));
 }
 
-export default { ...classes, ReadableStreamTee, TextEncoderStream, TextDecoderStream };
+export default {
+  ...classes,
+  ReadableStreamTee,
+  TextEncoderStream,
+  TextDecoderStream,
+  CompressionStream,
+  DecompressionStream,
+};
