@@ -36,7 +36,7 @@ const rsaKey = (n, e) => `crypto.createPublicKey({ format: "jwk", key: { kty: "R
   n: Buffer.alloc(${n}, 255).toString("base64url"), e: Buffer.alloc(${e}, 255).toString("base64url") } })`;
 
 test.each([
-  [`crypto.scryptSync("p", "s", 8, { N: 1024, p: 4096 })`, /N \* r \* p must not be above 2097152/],
+  [`crypto.scryptSync("p", "s", 8, { N: 1024, p: 4096 })`, /N \* r \* p must not be above 1048576/],
   [`crypto.scryptSync("p", Buffer.alloc(1e6), 8, { N: 2, p: 1000 })`, /too long/],
   [`crypto.generateKeyPairSync("rsa", { modulusLength: 16384 })`, /512 to 8192 bits/],
   [`crypto.generateKeyPairSync("rsa", { modulusLength: 1024, publicExponent: 4 })`, /must be odd/],
@@ -81,4 +81,15 @@ test("a damaged key is refused, or is still a key, wherever the damage is", asyn
   );
   expect(codes).toContain("ERR_OSSL_UNSUPPORTED");
   expect(codes).not.toContain("ERR_INTERNAL");
+});
+
+test("long hashes that are dropped give their memory back", async () => {
+  const body = `const long = crypto.createHash("md5").update(Buffer.alloc(20_000));
+    let count = 0;
+    for (; count < 100_000; count++) {
+      long.copy();
+      if (count % 500 === 0) await new Promise(setImmediate);
+    }
+    return count;`;
+  expect(await returned(open(SMALL), main(body, IMPORT), { timeoutMs: 25_000 })).toBe(100_000);
 });

@@ -1,5 +1,6 @@
 const { createPrivateKey } = require("node:crypto");
 const { matchesNode } = require("../support/differential.js");
+const { evaluate } = require("../support/guest.js");
 const { privatePems } = require("../support/keys.js");
 
 const jwks = () =>
@@ -114,7 +115,6 @@ matchesNode(
     `subtle.sign("HMAC", {}, bytes(1))`,
     `subtle.sign("HMAC", await secret(hmac, ["sign"]), bytes(9))`,
     `subtle.verify("HMAC", await secret(hmac, ["verify"]), bytes(3), bytes(9))`,
-    `((key) => { key.usages.push("sign"); return key.type; })(await secret(hmac, ["verify"]))`,
     ...[`"AES-GCM", ["encrypt"]`, `"AES-KW", ["wrapKey"], 32`, `hmac, ["sign"]`].flatMap((args) =>
       ["raw", "jwk", "spki"].map((format) => `reimport("${format}", await secret(${args}))`),
     ),
@@ -159,3 +159,10 @@ matchesNode(
   ],
   { prelude },
 );
+
+test("changing what a key shows does not change what it may do", async () => {
+  const body = `const key = await crypto.subtle.generateKey({ name: "HMAC", hash: "SHA-1" }, false, ["verify"]);
+    key.usages.push("sign");
+    return crypto.subtle.sign("HMAC", key, new Uint8Array(1)).catch((error) => error.name);`;
+  expect(await evaluate(body)).toBe("InvalidAccessError");
+});

@@ -10,7 +10,7 @@ use crate::over_cap;
 const ROUNDS_PER_CHECKPOINT: u32 = 1024;
 
 /// scrypt cannot be interrupted, so these keep one call to about half a second.
-const MAX_SCRYPT_COST: u128 = 1 << 21;
+const MAX_SCRYPT_COST: u128 = 1 << 20;
 const MAX_SCRYPT_HASHED_BYTES: u128 = 1 << 25;
 
 /// The `pbkdf2` crate runs every round in one call, so the rounds are driven from here.

@@ -83,12 +83,12 @@ fn public_key(key: &Key) -> Result<PublicKey, Fault> {
 fn private_key(key: &Key) -> Result<PrivateKey, Fault> {
     let public = public_key(key)?;
     let [d, p, q, ..] = key.secret.as_slice() else { return Err(invalid_key("it has no private part")) };
-    let (n, e) = (public.n().as_ref(), public.e());
+    let modulus = public.n().as_ref();
     let (d, primes) = (number(d)?, vec![number(p)?, number(q)?]);
-    let is_balanced = primes.iter().all(|prime| prime.bit_width() <= n.bit_width().div_ceil(2));
+    let is_balanced = primes.iter().all(|prime| prime.bit_width() <= modulus.bit_width().div_ceil(2));
     let build =
         if is_balanced { PrivateKey::from_components } else { PrivateKey::from_components_with_wide_primes };
-    build(n.clone(), e.clone(), d, primes).map_err(invalid_key)
+    build(modulus.clone(), public.e().clone(), d, primes).map_err(invalid_key)
 }
 
 fn digits(number: &BoxedUint) -> Vec<u8> {

@@ -6,7 +6,7 @@ import { view } from "../bytes.js";
 import { errors, validateObject, validateString } from "../validate.js";
 import { callBack, failure, type Options, toBytes, toOutput } from "./arguments.js";
 import { asymmetricOf } from "./key-object.js";
-import { type Asymmetric, CURVES, checked, type Kind, pointOf, requireCurve } from "./material.js";
+import { type Asymmetric, checked, familyOf, type Kind, pointOf, requireCurve } from "./material.js";
 
 function checkedOr(key: Asymmetric, refusal: () => Error): Asymmetric {
   try {
@@ -109,7 +109,7 @@ export function diffieHellman(options: unknown, callback?: unknown) {
     return asymmetricOf(key, name === "privateKey");
   };
   const [ours, theirs] = [read("privateKey"), read("publicKey")];
-  const [first, second] = [ours, theirs].map(([kind]) => (CURVES.has(kind) ? "ec" : kind.toLowerCase()));
+  const [first, second] = [familyOf(ours), familyOf(theirs)];
   if (first !== second || (first !== "ec" && first !== "x25519")) {
     const message = `Incompatible key types for Diffie-Hellman: ${first} and ${second}`;
     throw failure("ERR_CRYPTO_INCOMPATIBLE_KEY", message);

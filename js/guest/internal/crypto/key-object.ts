@@ -11,6 +11,7 @@ import { slotsOf } from "./crypto-key.js";
 import {
   type Asymmetric,
   CURVES,
+  familyOf,
   fromJwk,
   isAsymmetric,
   type Material,
@@ -85,8 +86,7 @@ class SecretKeyObject extends KeyObject {
 
 class AsymmetricKeyObject extends KeyObject {
   get asymmetricKeyType(): string {
-    const [kind] = materialOf(this) as Asymmetric;
-    return CURVES.has(kind) ? "ec" : kind.toLowerCase();
+    return familyOf(materialOf(this) as Asymmetric);
   }
 
   get asymmetricKeyDetails(): object {
@@ -123,7 +123,7 @@ declareKind({
 
 const heldBy = (value: unknown) => materialOf(value) ?? slotsOf(value)?.material;
 
-export function wrongKeyType(material: Material, expected: string): Error {
+function wrongKeyType(material: Material, expected: string): Error {
   const message = `Invalid key object type ${typeOf(material)}, expected ${expected}.`;
   return failure("ERR_CRYPTO_INVALID_KEY_OBJECT_TYPE", message, TypeError);
 }

@@ -38,6 +38,9 @@ export function typeOf(material: Material): KeyType {
   return material[2].length > 0 ? "private" : "public";
 }
 
+/** Node's name for the type of an asymmetric key. */
+export const familyOf = (key: Asymmetric) => (CURVES.has(key[0]) ? "ec" : key[0].toLowerCase());
+
 export function requireCurve(name: string): Kind {
   for (const [kind, openSslName] of CURVES) if (name === kind || name === openSslName) return kind;
   throw failure("ERR_CRYPTO_INVALID_CURVE", "Invalid EC curve name", TypeError);
