@@ -36,13 +36,14 @@ const EDITS = {
     // Node's errors are plain instances of their class, with a code of their own.
     [/super\((getMessage\(.*\))\)/, 'return $$load("internal/errors").codedError(Base, code, $1)'],
   ],
-  // Only the class `Url` is used. It gets our query strings, our IDNA and our errors, and prints no warnings.
+  // Only the methods of `Url` are used. They get our query strings, IDNA and errors, and print no warnings.
   "unenv/dist/runtime/node/url.mjs": [
     [/import \* as querystring .*/, 'const querystring = $load("node/querystring").default;'],
     [
       /import \* as punnycode .*/,
       'const punnycode = { toASCII: (host) => $load("core").op("url.toAscii", host) };',
     ],
+    [/(new|instanceof) Url\b/g, '$1 ($$load("internal/url/legacy").Url)'],
     [/new ERR_INVALID_URL\(/g, '$load("web/url").invalidUrl('],
     [/new ERR_INVALID_ARG_TYPE\(/g, '$load("internal/errors").invalidArgType('],
     [/console\.warn\(.*/g, ""],

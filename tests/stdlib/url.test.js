@@ -124,6 +124,7 @@ matchesNode("node:url", [
   ...LEGACY.map((text) => `${quote(LEGACY)}.map((to) => url.resolve(${quote(text)}, to))`),
   `url.resolveObject("http://a/b/c", "../d?e")`,
   `url.parse("http://a\\u2100b/")`,
+  `[JSON.stringify(url.parse("http://a/b")), url.resolveObject("a", "b") instanceof url.Url, url.resolve("http://a", url.parse("b"))]`,
   "url.parse(1)",
   `url.resolve("a")`,
   `url.format({ protocol: "https", auth: "a:b c", hostname: "::1", port: 8, pathname: "p#", query: { a: [1, 2] }, hash: "h" })`,

@@ -44,8 +44,6 @@ export interface Intrinsics {
   /** A value that V8 carries from where a promise reaction is made to where it runs. */
   getContinuation(): unknown;
   setContinuation(value: unknown): void;
-  /** False if the buffer cannot be detached. */
-  detach(buffer: ArrayBuffer): boolean;
   /** Detaches a buffer, and gives a new one with its memory. */
   moveBuffer(buffer: ArrayBuffer): ArrayBuffer | undefined;
   /** An `ArrayBuffer` in `transferred` is written as its index there, and not as its bytes. */

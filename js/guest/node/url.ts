@@ -1,8 +1,8 @@
 import { op } from "../core/index.js";
 import { requireArguments } from "../internal/interface.js";
 import { fileURLToPath, fileURLToPathBuffer, pathToFileURL } from "../internal/url/file.js";
+import { Url } from "../internal/url/legacy.js";
 import { errors, validateObject, validateString } from "../internal/validate.js";
-import { Url } from "../vendor/legacy-url.js";
 import { URL, URLSearchParams } from "../web/url.js";
 
 type FormatOptions = Partial<Record<"auth" | "fragment" | "search" | "unicode", boolean>>;

@@ -100,12 +100,6 @@ void set_continuation(const Arguments& args) {
 #endif
 }
 
-void detach(const Arguments& args) {
-  bool possible = args[0]->IsArrayBuffer() && args[0].As<v8::ArrayBuffer>()->IsDetachable() &&
-                  !args[0].As<v8::ArrayBuffer>()->WasDetached();
-  args.GetReturnValue().Set(possible && args[0].As<v8::ArrayBuffer>()->Detach({}).FromMaybe(false));
-}
-
 constexpr std::pair<std::string_view, v8::FunctionCallback> kIntrinsics[] = {
     {"loadUnit", load_unit},
     {"compileModule", compile_module},
@@ -123,7 +117,6 @@ constexpr std::pair<std::string_view, v8::FunctionCallback> kIntrinsics[] = {
     {"isGeneratorFunction", is_generator_function},
     {"getContinuation", get_continuation},
     {"setContinuation", set_continuation},
-    {"detach", detach},
     {"moveBuffer", move_buffer},
     {"serialize", serialize},
     {"deserialize", deserialize},

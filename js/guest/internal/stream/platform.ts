@@ -22,7 +22,7 @@ export function queueMicrotask(callback: () => void): void {
 
 /** Web streams clone only to transfer a buffer, on a V8 that has no `ArrayBuffer.prototype.transfer`. */
 export function structuredClone(buffer: ArrayBuffer): ArrayBuffer {
-  const moved = buffer.slice(0);
-  if (!intrinsic("detach")(buffer)) throw new TypeError("The buffer cannot be transferred");
+  const moved = intrinsic("moveBuffer")(buffer);
+  if (!moved) throw new TypeError("The buffer cannot be transferred");
   return moved;
 }
