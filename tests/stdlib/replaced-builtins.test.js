@@ -1,5 +1,6 @@
 // workcell's own guest code must not depend on built-ins that a guest can replace.
 const { main, open, run } = require("../support/guest.js");
+const { direct, guest, serve } = require("../support/servers.js");
 
 const REPLACE_EVERYTHING = `{
   const { ownKeys, getOwnPropertyDescriptor, getPrototypeOf } = Reflect;
@@ -52,4 +53,13 @@ test.each(Object.entries(WORK))("%s works as before once every built-in is repla
 test("the guest's own code sees its replacements, also after ours has run", async () => {
   const body = `Array.prototype.join = () => "mine"; console.log({ a: [1, 2] }); return [1, 2].join();`;
   expect(await run(open(), main(body))).toMatchObject({ value: "mine", stdout: "{ a: [ 1, 2 ] }\n" });
+});
+
+test("fetch works once every built-in is replaced", async () => {
+  const server = await serve();
+  const body = `${REPLACE_EVERYTHING} const form = new FormData();
+    form.append("a", "é");
+    const echoed = await (await fetch(input, { method: "POST", body: form })).json();
+    return [echoed.path, (await new Response(echoed.body, { headers: echoed.headers }).formData()).get("a")];`;
+  expect(await guest(direct(server), body, `${server.url}?status=307&to=/next`)).toEqual(["/next", "é"]);
 });

@@ -112,6 +112,7 @@ class GatewayCall {
     }
     if (response.status === 0) throw new TypeError("The gateway answered with a network error.");
     this.#download = response.body?.getReader();
+    this.#isComplete = !this.#download;
     if (this.#abort.signal.aborted) this.#download?.cancel(this.#abort.signal.reason).catch(ignore);
     else this.#run.fetchHead(this.#call, response.status, response.statusText, [...response.headers].flat());
   }

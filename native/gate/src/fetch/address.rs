@@ -37,14 +37,14 @@ fn is_public_v4(address: Ipv4Addr) -> bool {
 fn is_public_v6(address: Ipv6Addr) -> bool {
     let carries_public = |high: u16, low: u16| is_public_v4((u32::from(high) << 16 | u32::from(low)).into());
     match address.segments() {
+        // ISATAP tunnels lead inside a site, under any prefix.
+        [.., 0 | 0x200, 0x5efe, high, low] if !carries_public(high, low) => false,
         // IPv4-mapped, NAT64 and 6to4 addresses lead to the IPv4 address inside them.
         [0, 0, 0, 0, 0, 0xffff, high, low]
         | [0x64, 0xff9b, 0, 0, 0, 0, high, low]
         | [0x2002, high, low, ..] => carries_public(high, low),
         // Protocol assignments, Teredo among them, and documentation.
         [0x2001, ..0x200 | 0xdb8, ..] | [0x3fff, ..0x1000, ..] => false,
-        // So does an ISATAP address, under any prefix.
-        [0x2000..0x4000, _, _, _, 0 | 0x200, 0x5efe, high, low] => carries_public(high, low),
         // Only 2000::/3 is global unicast.
         [first, ..] => (0x2000..0x4000).contains(&first),
     }

@@ -45,7 +45,9 @@ const MAX_HELD_BYTES: usize = 32 << 20;
 const MAX_CHUNK_BYTES: usize = 64 << 10;
 
 /// Answers one request of a guest's, exactly once: dropped, it says that the exchange was closed.
-pub(crate) struct Reply(Option<Box<dyn FnOnce(Result<Value, Fault>) + Send>>);
+pub(crate) struct Reply(Option<Deliver>);
+
+type Deliver = Box<dyn FnOnce(Result<Value, Fault>) + Send>;
 
 impl Reply {
     pub(crate) fn new(deliver: impl FnOnce(Result<Value, Fault>) + Send + 'static) -> Self {

@@ -1,5 +1,6 @@
 //! What a guest that ignored the protocol would meet. Requests go to a gateway that never answers.
 
+use std::net::TcpListener;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 
@@ -31,17 +32,21 @@ struct Bench {
     fetches: Fetches,
     host: Arc<Listener>,
     notices: Receiver<Notice>,
+    /// What the URLs name, so that a request that went astray would go nowhere else.
+    server: TcpListener,
 }
 
 impl Bench {
     fn new() -> Self {
         let (sender, notices) = channel();
-        Self { fetches: Fetches::default(), host: Arc::new(Listener(sender)), notices }
+        let server = TcpListener::bind("127.0.0.1:0").unwrap();
+        Self { fetches: Fetches::default(), host: Arc::new(Listener(sender)), notices, server }
     }
 
     fn open(&mut self, agent: AgentId, id: u32, method: &str, fields: &[&str], body: Value) -> Answer {
         let fields = Value::List(fields.iter().map(|field| Value::from(*field)).collect());
-        let head = vec![method.into(), "http://gateway.invalid/".into(), fields];
+        let head =
+            vec![method.into(), format!("http://{}/", self.server.local_addr().unwrap()).into(), fields];
         let (reply, answer) = reply();
         self.fetches.open(
             agent,
