@@ -65,6 +65,10 @@ export function detour(receiver: unknown, key: string, isIndirect: boolean): unk
   const method = receiver == null ? undefined : original(receiver, key);
   if (!method) return receiver;
   const call = (args: unknown[]) => apply(method, receiver, args);
+  // Its iterator would look `exec` up at each step, by when the guest's is back.
+  if (key === "matchAll") {
+    return { matchAll: (...args: unknown[]) => pristinely(() => [...(call(args) as unknown[])].values()) };
+  }
   return { [key]: (...args: unknown[]) => (isIndirect ? pristinely(() => call(args)) : call(args)) };
 }
 
