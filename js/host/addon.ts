@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 
+const PLATFORM = `${process.platform}-${process.arch}`;
+
 let loaded: unknown;
 
 /**
@@ -12,15 +14,19 @@ export function addon<Exports>(): Exports {
   return loaded as Exports;
 }
 
+/** A binary works with one V8 only, which the ABI number identifies. */
+export function addonPath(): string {
+  return join(__dirname, "../../prebuilds", PLATFORM, `workcell.abi${process.versions.modules}.node`);
+}
+
 function load(): unknown {
-  // A binary works with one V8 only, which the ABI number identifies.
-  const platform = `${process.platform}-${process.arch}`;
-  const binary = join(__dirname, "../../prebuilds", platform, `workcell.abi${process.versions.modules}.node`);
-  if (!existsSync(binary)) {
+  if (!existsSync(addonPath())) {
     throw new Error(
-      `workcell has no binary for Node ${process.versions.node} on ${platform}. ` +
+      `workcell has no binary for Node ${process.versions.node} on ${PLATFORM}. ` +
         "Build one with `npm run build` in a clone of its repository.",
     );
   }
-  return require(binary);
+  const exports: { startLogging(filter: string): void } = require(addonPath());
+  if (process.env.WORKCELL_LOG) exports.startLogging(process.env.WORKCELL_LOG);
+  return exports;
 }

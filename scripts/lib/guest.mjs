@@ -66,8 +66,9 @@ function toScript(name, moduleText) {
   const block = (result) =>
     `const {${used}} = $builtins; {${imports.join("")}${prelude}\n${body}\nreturn ${result};}`;
   if (name === "core") {
-    const snapshot = `const $builtins = globalThis, $owners = ${SNAPSHOT.owners}, $saved = ${SNAPSHOT.saved};`;
-    return `(function ($op, $intrinsic) {"use strict"; ${snapshot} {${block(`boot(${exports})`)}}})`;
+    // Saved after the bootstrap, which replaces a few built-ins itself.
+    const boot = `[boot(${exports}), $owners = ${SNAPSHOT.owners}, $saved = ${SNAPSHOT.saved}][0]`;
+    return `(function ($op, $intrinsic) {"use strict"; const $builtins = globalThis; let $owners, $saved; {${block(boot)}}})`;
   }
   const slots = name === PRISTINE ? `const $slots = ${SNAPSHOT.slots};` : "";
   const make = name.startsWith("vendor/") ? whilePristine(block(exports)) : block(exports);

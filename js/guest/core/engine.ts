@@ -47,6 +47,10 @@ export interface Intrinsics {
   /** Detaches a buffer, and gives a new one with its memory. */
   moveBuffer(buffer: ArrayBuffer): ArrayBuffer | undefined;
   /** An `ArrayBuffer` in `transferred` is written as its index there, and not as its bytes. */
+  /** Counts `bytes` against the ceiling until `owner` is collected. Gives true if they fit. */
+  chargeTo(owner: object, bytes: number): true | undefined;
+  /** The length of a resizable or growable buffer, and `undefined` for anything else. */
+  growableLength(value: unknown): number | undefined;
   serialize(value: unknown, codec: CloneWriter, transferred: readonly object[]): Uint8Array;
   deserialize(bytes: Uint8Array, codec: CloneReader, transferred: readonly object[]): unknown;
   /** A base class whose instances `serialize` hands to the codec. */

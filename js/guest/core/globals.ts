@@ -3,8 +3,12 @@
 import { define, defineProperty } from "./primordials.js";
 import { load } from "./units.js";
 
+/** Reaches the guest only through internal/intl.ts, which counts its memory. */
+export const engineIntl = Intl;
+
 /** The globals that each unit exports by name. */
 const GLOBALS: Record<string, string[]> = {
+  "internal/intl": ["Intl"],
   "node/buffer": ["Buffer"],
   "node/process": ["process"],
   "web/base64": ["atob", "btoa"],

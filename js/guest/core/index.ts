@@ -1,5 +1,6 @@
 // The bootstrap: the only code that runs in every isolate, before it has a run. Keep it small.
 
+import { guardAllocations } from "./allocations.js";
 import { fail, formatStack, toError } from "./errors.js";
 import { installGlobals, removeNodeGlobals } from "./globals.js";
 import { failForRejection, runEntry } from "./main.js";
@@ -10,6 +11,7 @@ import { load, units } from "./units.js";
 
 export { type CloneReader, type CloneWriter, intrinsic, type OpArgument, op } from "./engine.js";
 export { fail } from "./errors.js";
+export { engineIntl } from "./globals.js";
 export { exit, write } from "./main.js";
 export {
   apply,
@@ -28,12 +30,21 @@ export { load, settings };
 
 /** What Rust and the engine call, by these names. */
 const hooks = {
-  start(entry: string, input: unknown, hasNodeModules: boolean, result: number, call: number, stdio: number) {
+  start(
+    entry: string,
+    input: unknown,
+    hasNodeModules: boolean,
+    result: number,
+    call: number,
+    stdio: number,
+    memory: number,
+  ) {
     settings.entry = entry;
     settings.hasNodeModules = hasNodeModules;
     settings.maxResultBytes = result;
     settings.maxCallBytes = call;
     settings.maxStdioBytes = stdio;
+    settings.maxMemoryBytes = memory;
     if (!hasNodeModules) removeNodeGlobals();
     runEntry(input);
   },
@@ -51,6 +62,7 @@ const hooks = {
 /** The bundler ends this unit with a call to this, passing the unit's own exports. */
 export function boot(exports: object): object {
   units.core = exports;
+  guardAllocations();
   installGlobals();
   return hooks;
 }

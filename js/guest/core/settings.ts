@@ -5,6 +5,9 @@ export const settings = {
   maxResultBytes: 0,
   maxCallBytes: 0,
   maxStdioBytes: 0,
+  maxMemoryBytes: Number.POSITIVE_INFINITY,
+  /** Whether this isolate has seen a resizable or growable buffer. */
+  hasGrowableBuffers: false,
   /** `process.exitCode`, the one that the guest sets. */
   exitCode: undefined as number | undefined,
 };

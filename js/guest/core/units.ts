@@ -2,7 +2,7 @@ import { builtins } from "./builtins.js";
 import { intrinsic } from "./engine.js";
 import { table } from "./primordials.js";
 
-/** The built-in functions, which the bundler saves before this runs. See scripts/lib/harden.mjs. */
+/** The built-in functions, which the bundler has the bootstrap save. See scripts/lib/harden.mjs. */
 declare const $owners: object[];
 declare const $saved: unknown[];
 

@@ -1,6 +1,6 @@
 // Structured clone in two halves, which may run in different isolates.
 
-import { type CloneReader, type CloneWriter, intrinsic, load } from "../core/index.js";
+import { type CloneReader, type CloneWriter, intrinsic, load, settings } from "../core/index.js";
 import { type Kind, kindNamed, kindOf } from "./cloneable.js";
 import { errors } from "./validate.js";
 
@@ -13,6 +13,7 @@ export interface Packed {
   shared: SharedArrayBuffer[];
   /** In the order of the transfer list. Each buffer has the memory of one that is now detached. */
   transferred: (ArrayBuffer | Described)[];
+  mayHoldGrowable: boolean;
 }
 
 export function dataCloneError(message: string): Error {
@@ -91,7 +92,7 @@ export function pack(value: unknown, transfer: readonly object[] = []): Packed {
   const bytes = intrinsic("serialize")(value, codec, transfer);
   // A getter in the value may have closed or detached one of them.
   transfer.forEach(checkTransferable);
-  return { bytes, shared, transferred: transfer.map(giveUp) };
+  return { bytes, shared, transferred: transfer.map(giveUp), mayHoldGrowable: settings.hasGrowableBuffers };
 }
 
 /** Gives the value, and the new object for each one that was transferred. Unpack a message only once. */
@@ -101,5 +102,8 @@ export function unpack(packed: Packed): { value: unknown; transferred: object[] 
     unpack: (data) => (typeof data === "number" ? (transferred[data] as object) : revive(data as Described)),
     shared: (index) => packed.shared[index],
   };
-  return { value: intrinsic("deserialize")(packed.bytes, codec, transferred), transferred };
+  const value = intrinsic("deserialize")(packed.bytes, codec, transferred);
+  if (packed.mayHoldGrowable)
+    load<typeof import("./growable.js")>("internal/growable").chargeWithin([value, transferred]);
+  return { value, transferred };
 }

@@ -1,4 +1,5 @@
 //! The napi classes: conversion between Node and the other crates.
 
 mod backend;
+mod process;
 mod workspace;

@@ -87,6 +87,7 @@ mod ffi {
         fn attach_to_node() -> bool;
         /// Calls back when the calling thread's Node ends, whether by itself or by `process.exit`.
         fn at_node_exit(callback: fn());
+        fn exit_now(code: i32);
         /// Needs `attach_to_node` to have succeeded, and this thread to have no isolate.
         unsafe fn new_isolate(
             callbacks: Box<Callbacks>,

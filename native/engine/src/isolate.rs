@@ -1,4 +1,5 @@
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
+use std::ptr::NonNull;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -22,8 +23,8 @@ const MAX_YOUNG_BYTES: usize = 48 << 20;
 static ATTACHED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
-    /// Set exactly while this thread has an isolate.
-    static CURRENT: RefCell<Option<Rc<Shared>>> = const { RefCell::new(None) };
+    /// Set exactly while this thread has an isolate. A plain pointer, so that a signal handler can read it.
+    static CURRENT: Cell<Option<NonNull<Shared>>> = const { Cell::new(None) };
 }
 
 /// Finds Node's V8. Call it on a thread that is running Node's JavaScript, before making an isolate.
@@ -38,9 +39,22 @@ pub fn at_node_exit(callback: fn()) {
 
 /// Frees all that this thread's isolate no longer uses, and brings its meter up to date.
 pub fn collect_garbage() {
-    if CURRENT.with_borrow(Option::is_some) {
+    if CURRENT.get().is_some() {
         // SAFETY: this thread has an isolate.
         unsafe { bridge::collect_garbage() };
+    }
+}
+
+/// Ends the process without Node's teardown, which crashes while an isolate of ours is alive.
+pub fn exit_now(code: i32) {
+    bridge::exit_now(code);
+}
+
+/// Returns only if this thread has no isolate.
+pub(crate) fn quarantine_current(cause: &str) {
+    if let Some(shared) = CURRENT.get() {
+        // SAFETY: it points into the isolate's `Rc` for exactly as long as it is set.
+        unsafe { shared.as_ref() }.quarantine(cause, false);
     }
 }
 
@@ -66,7 +80,7 @@ impl Isolate {
         meter: Arc<Meter>,
         wake: Box<dyn Fn() + Send + Sync>,
     ) -> Result<Self, Fault> {
-        if !ATTACHED.load(Ordering::Acquire) || CURRENT.with_borrow(Option::is_some) {
+        if !ATTACHED.load(Ordering::Acquire) || CURRENT.get().is_some() {
             return Err(Fault::internal("this thread cannot have an isolate"));
         }
         let options = IsolateOptions {
@@ -87,12 +101,14 @@ impl Isolate {
         if native.is_null() {
             return Err(Fault::internal("V8 could not make an isolate"));
         }
-        CURRENT.set(Some(Rc::clone(&shared)));
+        CURRENT.set(Some(NonNull::from(&*shared)));
+        crate::fatal::guard_this_thread();
         let isolate = Self { native, shared };
         if !unsafe { bridge::bootstrap(BOOTSTRAP_UNIT) } {
             return Err(Fault::internal("the guest runtime did not start"));
         }
         isolate.publish_code_caches();
+        isolate.shared.measure();
         Ok(isolate)
     }
 

@@ -6,6 +6,7 @@ mod bridge;
 mod callbacks;
 mod code_cache;
 mod convert;
+mod fatal;
 mod isolate;
 mod meter;
 
@@ -13,7 +14,9 @@ use std::sync::Arc;
 
 use workcell_protocol::{Args, Fault, Script, Value};
 
-pub use isolate::{Isolate, Remote, THREAD_STACK_BYTES, at_node_exit, attach_to_node, collect_garbage};
+pub use isolate::{
+    Isolate, Remote, THREAD_STACK_BYTES, at_node_exit, attach_to_node, collect_garbage, exit_now,
+};
 pub use meter::{Charge, Meter};
 
 /// The unit that every isolate starts with. It returns the hooks that [`Isolate::call`] names.

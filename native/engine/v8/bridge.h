@@ -35,6 +35,7 @@ class Isolate {
 
 bool attach_to_node();
 void at_node_exit(rust::Fn<void()> callback);
+void exit_now(int32_t code);
 std::unique_ptr<Isolate> new_isolate(rust::Box<Callbacks> callbacks, rust::Box<Allowance> allowance,
                                      IsolateOptions options);
 

@@ -1,5 +1,5 @@
 // The few things that only V8 can tell or do for workcell's guest code.
-#include "workcell-engine/v8/realm.h"
+#include "workcell-engine/v8/platform.h"
 
 namespace workcell {
 namespace {
@@ -100,6 +100,37 @@ void set_continuation(const Arguments& args) {
 #endif
 }
 
+void charge_to(const Arguments& args) {
+  if (!args[0]->IsObject() || !args[1]->IsNumber()) return;
+  double wanted = args[1].As<v8::Number>()->Value();
+  if (!(wanted >= 0 && wanted < 0x1p53)) return;
+  size_t bytes = static_cast<size_t>(wanted);
+  if (!realm->allocator->allowance().take(bytes)) {
+    collect_garbage();
+    if (!realm->allocator->allowance().take(bytes)) return;
+  }
+  auto& attachments = realm->handles->attachments;
+  Attachment& attachment = attachments.emplace_front();
+  attachment = {v8::Global<v8::Object>(realm->isolate, args[0].As<v8::Object>()), bytes, attachments.begin()};
+  auto release = [](const v8::WeakCallbackInfo<Attachment>& info) {
+    realm->allocator->allowance().give_back(info.GetParameter()->bytes);
+    realm->handles->attachments.erase(info.GetParameter()->place);
+  };
+  attachment.owner.SetWeak(&attachment, +release, v8::WeakCallbackType::kParameter);
+  args.GetReturnValue().Set(true);
+}
+
+template <typename Buffer>
+void answer_growable_length(const Arguments& args, v8::Local<Buffer> buffer) {
+  if (!buffer->GetBackingStore()->IsResizableByUserJavaScript()) return;
+  args.GetReturnValue().Set(static_cast<double>(buffer->GetBackingStore()->ByteLength()));
+}
+
+void growable_length(const Arguments& args) {
+  if (args[0]->IsArrayBuffer()) answer_growable_length(args, args[0].As<v8::ArrayBuffer>());
+  if (args[0]->IsSharedArrayBuffer()) answer_growable_length(args, args[0].As<v8::SharedArrayBuffer>());
+}
+
 constexpr std::pair<std::string_view, v8::FunctionCallback> kIntrinsics[] = {
     {"loadUnit", load_unit},
     {"compileModule", compile_module},
@@ -118,6 +149,8 @@ constexpr std::pair<std::string_view, v8::FunctionCallback> kIntrinsics[] = {
     {"getContinuation", get_continuation},
     {"setContinuation", set_continuation},
     {"moveBuffer", move_buffer},
+    {"chargeTo", charge_to},
+    {"growableLength", growable_length},
     {"serialize", serialize},
     {"deserialize", deserialize},
     {"hostObjectClass", host_object_class},

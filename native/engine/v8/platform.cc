@@ -1,6 +1,7 @@
 #include "workcell-engine/v8/platform.h"
 
 #include <atomic>
+#include <cstdio>
 #include <cstdlib>
 #include <limits>
 
@@ -35,6 +36,12 @@ void at_node_exit(rust::Fn<void()> callback) {
   if (environment == nullptr) return;
   auto run = [](void* data) { (*std::unique_ptr<Callback>(static_cast<Callback*>(data)))(); };
   node::AtExit(environment, run, new Callback(callback));
+}
+
+void exit_now(int32_t code) {
+  uv_tty_reset_mode();
+  std::fflush(nullptr);
+  std::_Exit(code);
 }
 
 void* Allocator::Allocate(size_t length) {

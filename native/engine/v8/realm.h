@@ -5,6 +5,7 @@
 #include <v8.h>
 
 #include <bit>
+#include <list>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -18,6 +19,13 @@ class Handle;
 class Tasks;
 
 using Arguments = v8::FunctionCallbackInfo<v8::Value>;
+
+// Memory outside the heap that counts against the ceiling until its owner is collected.
+struct Attachment {
+  v8::Global<v8::Object> owner;
+  size_t bytes;
+  std::list<Attachment>::iterator place;
+};
 
 struct Realm {
   explicit Realm(rust::Box<Callbacks> callbacks) : callbacks(std::move(callbacks)) {}
@@ -35,6 +43,7 @@ struct Realm {
     std::unordered_map<std::string, v8::Global<v8::Module>> modules;
     std::unordered_multimap<int, std::string> module_names_by_hash;
     std::vector<v8::Global<v8::Promise>> rejected;
+    std::list<Attachment> attachments;
     size_t rejected_sweep_at = 64;
     // What was compiled without a code cache, by name.
     std::vector<std::pair<std::string, v8::Global<v8::UnboundScript>>> uncached_units;

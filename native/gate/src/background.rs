@@ -44,15 +44,25 @@ pub fn allow_blocking() {
     MAY_BLOCK.set(true);
 }
 
-pub(crate) fn may_block() -> bool {
+/// Takes that back, for a thread that must do as little as it can from now on.
+pub fn forbid_blocking() {
+    MAY_BLOCK.set(false);
+}
+
+pub fn may_block() -> bool {
     MAY_BLOCK.get()
 }
 
 /// Does slow work here if this thread allows it, and otherwise on one that does.
 pub fn blocking(work: impl FnOnce() + Send + 'static) {
+    if may_block() { work() } else { elsewhere(work) }
+}
+
+/// Does slow work on another thread.
+pub fn elsewhere(work: impl FnOnce() + Send + 'static) {
     match RUNTIME.get() {
-        Some(runtime) if !may_block() => drop(runtime.spawn_blocking(work)),
-        _ => work(),
+        Some(runtime) => drop(runtime.spawn_blocking(work)),
+        None => work(),
     }
 }
 

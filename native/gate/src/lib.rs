@@ -17,6 +17,7 @@ mod options;
 mod output;
 mod permissions;
 mod run;
+pub mod warnings;
 
 pub use connection::Connection;
 pub use description::describe;

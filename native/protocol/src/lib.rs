@@ -4,6 +4,7 @@ mod fault;
 mod message;
 mod module;
 mod value;
+pub mod wire;
 
 pub use fault::Fault;
 pub use message::{

@@ -32,6 +32,7 @@ pub struct Launch {
     pub input: String,
     /// JSON text of a record of strings, if one was handed over.
     pub env: Option<String>,
+    #[serde(with = "serde_bytes")]
     pub stdin: Vec<u8>,
     pub cwd: String,
     pub allow_eval: bool,
@@ -59,19 +60,21 @@ pub struct Callee {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum ToGate {
-    Output(Stream, Vec<u8>),
+    Output(Stream, #[serde(with = "serde_bytes")] Vec<u8>),
     /// The entry's graph has been evaluated, so I/O may begin.
     Loaded,
     /// A host call. The arguments of a host module's function are one JSON array, as text.
     Call {
         id: RequestId,
         callee: Callee,
+        #[serde(deserialize_with = "crate::wire::list")]
         args: Vec<Value>,
     },
     /// Something that is not a host call, and has its own rules.
     Request {
         id: RequestId,
         service: String,
+        #[serde(deserialize_with = "crate::wire::list")]
         args: Vec<Value>,
     },
     /// The agent's last message.

@@ -11,10 +11,10 @@ pub enum Value {
     Bool(bool),
     Number(f64),
     Text(String),
-    Bytes(Vec<u8>),
+    Bytes(#[serde(with = "serde_bytes")] Vec<u8>),
     /// JSON text, which the isolate receives parsed. As text it keeps key order and lone surrogates.
     Json(String),
-    List(Vec<Value>),
+    List(#[serde(deserialize_with = "crate::wire::list")] Vec<Value>),
 }
 
 impl Value {

@@ -13,9 +13,13 @@ use workcell_protocol::{
 
 use crate::cpu_clock::CpuClock;
 use crate::inbox::Inbox;
+use crate::trouble::{self, Trouble};
 
 /// How long an agent over its CPU budget has to say where it was.
 const CPU_GRACE: Duration = Duration::from_millis(300);
+
+/// How long a thread has to leave the guest's code once its run has ended.
+const STUCK_AFTER: Duration = Duration::from_secs(1);
 
 /// What a queued message takes besides its payload.
 const MESSAGE_BYTES: usize = 256;
@@ -38,7 +42,8 @@ pub(crate) struct Control {
     gate: Mutex<Option<Arc<dyn GateLink>>>,
     stop_reason: OnceLock<StopReason>,
     has_ended: AtomicBool,
-    cpu_alarm: Mutex<Option<Alarm>>,
+    /// Watches the CPU budget, and after the end, whether the thread leaves. `Err` once it has left.
+    alarm: Mutex<Result<Option<Alarm>, ()>>,
 }
 
 impl RunLink for Control {
@@ -65,7 +70,7 @@ impl Control {
             gate: Mutex::default(),
             stop_reason: OnceLock::new(),
             has_ended: false.into(),
-            cpu_alarm: Mutex::default(),
+            alarm: Mutex::new(Ok(None)),
         })
     }
 
@@ -103,10 +108,23 @@ impl Control {
         self.with_remote(Remote::terminate);
         self.inbox.wake();
         if let Some(gate) = gate {
-            self.cpu_alarm.lock().take();
+            if !matches!(outcome, Outcome::Returned(_)) {
+                self.set_alarm(Alarm::after(STUCK_AFTER, || trouble::report(Trouble::Stuck)));
+            }
             let usage = Usage { cpu: self.cpu_used(), peak_memory_bytes: self.meter.peak() as u64 };
             gate.send(TOP_AGENT, ToGate::Ended(outcome, usage));
         }
+    }
+
+    /// Stops the guest and reports nothing, so that its run is later found to have been interrupted.
+    pub(crate) fn silence(&self) {
+        let _gate = { self.gate.lock().take() };
+        self.end(Outcome::Stopped(None));
+    }
+
+    /// The thread has left the guest's code, or never will.
+    pub(crate) fn stop_watching(&self) {
+        *self.alarm.lock() = Err(());
     }
 
     /// Ends the agent if it has been told to stop. `frames` says where its code is.
@@ -164,6 +182,12 @@ impl Control {
                 Alarm::after(CPU_GRACE, move || control.end_if_stopped(|| None))
             }
         };
-        *self.cpu_alarm.lock() = Some(alarm);
+        self.set_alarm(alarm);
+    }
+
+    fn set_alarm(&self, alarm: Alarm) {
+        if let Ok(slot) = &mut *self.alarm.lock() {
+            *slot = Some(alarm);
+        }
     }
 }

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Weak};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 use workcell_engine::THREAD_STACK_BYTES;
@@ -19,9 +19,6 @@ const MAX_SPARE: usize = 8;
 
 /// How long a warm isolate waits for a run before it gives its memory and thread back.
 const IDLE_LIFE: Duration = Duration::from_secs(3);
-
-/// How long the end of the process waits for isolates to stop.
-const SHUTDOWN_WAIT: Duration = Duration::from_millis(500);
 
 /// A heap's limit is fixed when it is made, so each ceiling has its own threads.
 #[derive(Default)]
@@ -45,34 +42,25 @@ static POOL: Mutex<Pool> =
     Mutex::new(Pool { lanes: BTreeMap::new(), threads: BTreeMap::new(), threads_made: 0, users: 0 });
 static THREAD_ENDED: Condvar = Condvar::new();
 
-/// Call this on each Node thread that will launch runs.
-pub fn attach_to_node() {
-    thread_local!(static IS_ATTACHED: std::cell::Cell<bool> = const { std::cell::Cell::new(false) });
-    if !IS_ATTACHED.replace(true) {
-        workcell_engine::attach_to_node();
-        POOL.lock().users += 1;
-        workcell_engine::at_node_exit(detach_from_node);
-    }
+pub(crate) fn add_user() {
+    POOL.lock().users += 1;
 }
 
-fn detach_from_node() {
+/// With the last user gone, stops every isolate. False if a thread is left when `wait` has passed.
+pub(crate) fn remove_user(wait: Duration) -> bool {
     let mut pool = POOL.lock();
     pool.users -= 1;
     if pool.users > 0 {
-        return;
+        return true;
     }
     pool.lanes.values().for_each(|lane| _ = lane.arrival.notify_all());
     let agents: Vec<_> = pool.threads.values().filter_map(Weak::upgrade).collect();
     drop(pool);
     for agent in agents {
-        agent.end(Outcome::Stopped(None));
+        agent.silence();
     }
-    let deadline = Instant::now() + SHUTDOWN_WAIT;
-    THREAD_ENDED.wait_while_until(
-        &mut POOL.lock(),
-        |pool| pool.users == 0 && !pool.threads.is_empty(),
-        deadline,
-    );
+    let is_busy = |pool: &mut Pool| pool.users == 0 && !pool.threads.is_empty();
+    !THREAD_ENDED.wait_while_for(&mut POOL.lock(), is_busy, wait).timed_out()
 }
 
 /// Runs isolates in this process.
@@ -157,6 +145,7 @@ impl Seat {
         if catch_unwind(AssertUnwindSafe(|| agent.run(launch, gate))).is_err() {
             agent.control().end(Outcome::Failed(Fault::internal("the event loop panicked")));
         }
+        agent.control().stop_watching();
         let stays = self.rejoin();
         agent.retire();
         stays

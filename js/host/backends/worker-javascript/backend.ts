@@ -1,6 +1,7 @@
 import type { ModuleBackend, ModuleHandle, ModuleHost } from "../../runtime/types.js";
 import { storageOf } from "../../storage.js";
 import { Connection } from "./connection.js";
+import { attachToNode, helperArguments } from "./isolation.js";
 import { attempt, awaited, createNativeBackend, type NativeBackend, type Settings } from "./native.js";
 import { backendOptionsJson, summarize } from "./options.js";
 import type {
@@ -50,7 +51,10 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
     const storage = storageOf(host.fs);
     const built = this.#factories.map(([key, factory]) => [key, factory(servicesOf(host))] as const);
     const builtJson = JSON.stringify(built.map(([, module]) => summarize(module)));
-    const connection = attempt(() => this.#native.connect(storage.native, builtJson));
+    if (!this.#settings.usesHelpers) attachToNode();
+    const connection = attempt(() =>
+      this.#native.connect(storage.native, builtJson, process.execPath, helperArguments()),
+    );
     const modules = new Map([
       ...this.#objects,
       ...built.map(([key, module]) => [key, bind(module)] as const),

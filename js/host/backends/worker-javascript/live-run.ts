@@ -37,6 +37,10 @@ export class LiveRun {
           return calls?.abort(number, errorFrom(text));
         case "clock":
           return this.#native.tellTime(readClock(now));
+        case "warning": {
+          const [code, message]: [string, string] = JSON.parse(text);
+          return process.emitWarning(message, { type: "WorkcellWarning", code });
+        }
         case "output":
           return this.log.append([text, bytes], false);
         case "exit":

@@ -6,7 +6,8 @@ import type { NativeWorkspace } from "../../storage.js";
 
 export type FetchNotice = "fetch.open" | "fetch.chunk" | "fetch.pull" | "fetch.close";
 
-export type NoticeKind = "refused" | "started" | "call" | "abort" | "clock" | "output" | "exit" | FetchNotice;
+export type NoticeKind =
+  "refused" | "started" | "call" | "abort" | "clock" | "output" | "exit" | "warning" | FetchNotice;
 
 export type Listener = (kind: NoticeKind, number: number, text: string, bytes: Uint8Array | null) => void;
 
@@ -52,11 +53,17 @@ export interface NativeConnection {
 export interface NativeBackend {
   settings(): string;
   describe(factoryTexts: (string | undefined)[]): string;
-  connect(workspace: NativeWorkspace, builtJson: string): NativeConnection;
+  connect(
+    workspace: NativeWorkspace,
+    builtJson: string,
+    helperProgram: string,
+    helperArguments: string[],
+  ): NativeConnection;
 }
 
 export interface Settings {
   id: string;
+  usesHelpers: boolean;
   maxInputBytes: number;
   maxCapabilityBytes: number;
   maxExecutionSubscribers: number;

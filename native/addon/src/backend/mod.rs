@@ -12,7 +12,8 @@ use std::sync::Arc;
 
 use napi_derive::napi;
 use serde_json::json;
-use workcell_gate::{Options, describe};
+use workcell_gate::{Isolation, Launcher, Options, describe};
+use workcell_isolation::{HelperCommand, ProcessLauncher};
 use workcell_protocol::Fault;
 use workcell_runtime::ThreadLauncher;
 
@@ -36,6 +37,7 @@ impl WorkerJavaScriptBackend {
         let limits = &self.0.limits;
         json!({
             "id": self.0.id,
+            "usesHelpers": self.0.isolation == Isolation::Process,
             "maxInputBytes": limits.max_input_bytes,
             "maxCapabilityBytes": limits.max_capability_bytes,
             "maxExecutionSubscribers": limits.max_execution_subscribers,
@@ -49,16 +51,22 @@ impl WorkerJavaScriptBackend {
     }
 
     #[napi(catch_unwind)]
-    pub fn connect(&self, workspace: &Workspace, built_json: String) -> napi::Result<Connection> {
-        workcell_runtime::attach_to_node();
-        workcell_gate::Connection::new(
-            Arc::clone(&self.0),
-            workspace.store(),
-            Arc::new(ThreadLauncher),
-            &built_json,
-        )
-        .map(Connection::new)
-        .map_err(thrown)
+    pub fn connect(
+        &self,
+        workspace: &Workspace,
+        built_json: String,
+        helper_program: String,
+        helper_args: Vec<String>,
+    ) -> napi::Result<Connection> {
+        let launcher: Arc<dyn Launcher> = match self.0.isolation {
+            Isolation::Thread => Arc::new(ThreadLauncher),
+            Isolation::Process => {
+                Arc::new(ProcessLauncher(HelperCommand { program: helper_program, args: helper_args }))
+            }
+        };
+        workcell_gate::Connection::new(Arc::clone(&self.0), workspace.store(), launcher, &built_json)
+            .map(Connection::new)
+            .map_err(thrown)
     }
 }
 

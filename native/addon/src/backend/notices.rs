@@ -10,7 +10,7 @@ use napi::threadsafe_function::{ThreadsafeCallContext, ThreadsafeFunction, Threa
 use parking_lot::Mutex;
 use serde_json::json;
 use workcell_gate::background::epoch_ms;
-use workcell_gate::{GatewayNotice, Host, Notice};
+use workcell_gate::{GatewayNotice, Host, Notice, warnings};
 use workcell_protocol::Fault;
 use workcell_store::{Event, EventKind};
 
@@ -47,6 +47,11 @@ impl NodeHost {
 
 impl Host for NodeHost {
     fn notify(&self, notice: Notice) {
+        if matches!(notice, Notice::Started { .. } | Notice::Events(_)) {
+            for warning in warnings::take() {
+                self.send(("warning", 0.0, json!(warning).to_string(), Vec::new()));
+            }
+        }
         self.send(match notice {
             Notice::Refused(fault) => ("refused", 0.0, fault_json(&fault), Vec::new()),
             Notice::Started { can_write } => ("started", can_write.into(), String::new(), Vec::new()),

@@ -21,6 +21,15 @@ pub(super) enum Ending {
     Cancelled,
 }
 
+impl Ending {
+    pub(super) fn interrupted() -> Self {
+        Self::Failed(Fault::new(
+            "ERR_INTERRUPTED",
+            "The run was interrupted: its process ended before it did.",
+        ))
+    }
+}
+
 impl State {
     /// A run that ended well still makes the calls that were waiting their turn.
     pub(super) fn makes_calls(&self) -> bool {
@@ -41,7 +50,7 @@ impl Run {
         let host = state.host.take();
         state.calls.forget_all();
         drop((state, host));
-        self.cancel();
+        self.end(Ending::interrupted());
     }
 
     pub(super) fn end(self: &Arc<Self>, ending: Ending) {

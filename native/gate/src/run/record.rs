@@ -18,8 +18,7 @@ const ERROR_TEXT_BYTES: u64 = 64 << 10;
 
 /// The last events of a run that the process did not live to finish.
 pub(crate) fn interruption(last_seq: u64, limits: &Limits) -> Vec<Event> {
-    let fault = Fault::new("ERR_INTERRUPTED", "The run was interrupted: its process ended before it did.");
-    last_events(last_seq, Ending::Failed(fault), None, limits)
+    last_events(last_seq, Ending::interrupted(), None, limits)
 }
 
 fn last_events(last_seq: u64, ending: Ending, usage: Option<&str>, limits: &Limits) -> Vec<Event> {

@@ -49,6 +49,7 @@ impl Agent {
             Value::count(launch.max_result_bytes),
             Value::count(launch.max_call_bytes),
             Value::count(launch.max_stdio_bytes),
+            Value::count(self.state.control.meter.ceiling() as u64),
         ];
         if launch.allow_eval {
             self.isolate.allow_eval();

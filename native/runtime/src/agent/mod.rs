@@ -11,12 +11,14 @@ use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use workcell_engine::{Embedder, Isolate};
+use workcell_gate::background;
 use workcell_ops::Resources;
 use workcell_protocol::{Args, Fault, Launch, Outcome, Script, Value};
 
 use modules::Modules;
 
 use crate::control::Control;
+use crate::trouble::{self, Trouble};
 use crate::units;
 
 pub(crate) struct Agent {
@@ -121,9 +123,19 @@ impl Embedder for State {
     }
 
     fn fatal(&self, message: &str, out_of_memory: bool) {
+        // This may be a signal handler, on a small stack.
+        background::forbid_blocking();
+        self.control.stop_watching();
+        trouble::report(Trouble::Quarantined);
         tracing::error!(message, out_of_memory, "V8 failed, and the isolate is quarantined");
-        let crash =
-            || Fault::new("ERR_ENGINE_FAILURE", format!("V8 could not go on with this run: {message}"));
+        let crash = || {
+            Fault::new(
+                "ERR_ENGINE_FAILURE",
+                format!(
+                    "V8 could not go on with this run ({message}). The usual cause is a value too large for it."
+                ),
+            )
+        };
         self.control.end(Outcome::Failed(if out_of_memory { self.memory_fault() } else { crash() }));
     }
 }

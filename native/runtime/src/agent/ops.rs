@@ -43,6 +43,8 @@ impl State {
             }
             "module.frames" => return Ok(self.modules.borrow().guest_frames(&args.text()?).into()),
 
+            "memory.refuse" => return Err(self.memory_fault()),
+
             "loop.now" => return Ok((self.origin.get().elapsed().as_secs_f64() * 1000.0).into()),
             "loop.ticks" => self.has_ticks.set(true),
             "loop.timer" => {

@@ -1,0 +1,112 @@
+// Built-ins that can take far more memory than the ceiling before V8 lets anyone interrupt them, or that
+// take it where the allocator does not count. This only makes such a run fail early and cleanly.
+
+import { apply, define, defineProperty } from "./primordials.js";
+import { settings } from "./settings.js";
+import { load } from "./units.js";
+
+type Sized = { length?: unknown };
+type Method = (this: unknown, ...args: unknown[]) => unknown;
+
+/** The least that V8 needs for an array's item. */
+const ITEM_BYTES = 8;
+
+const { isArray } = Array;
+
+function refuse(what: string): never {
+  const limit = `${settings.maxMemoryBytes / 2 ** 20} MB`;
+  const error = new RangeError(
+    `${what} would pass the memory limit of ${limit}. The maxMemoryMb option raises this limit.`,
+  );
+  define(error, "code", "ERR_MEMORY_LIMIT");
+  throw error;
+}
+
+/** `bytes` estimates what a call needs, from values that are read without converting them. */
+function guard(
+  owner: object,
+  name: string,
+  bytes: (receiver: never, first: never, second: never) => number,
+): void {
+  const original = (owner as Record<string, Method | undefined>)[name];
+  if (!original) return;
+  const guarded = {
+    [name](this: unknown, ...args: unknown[]) {
+      if (bytes(this as never, args[0] as never, args[1] as never) > settings.maxMemoryBytes)
+        refuse(`This call of ${name}`);
+      return apply(original, this, args);
+    },
+  }[name] as Method;
+  if (original.length !== 0) defineProperty(guarded, "length", { value: original.length });
+  (owner as Record<string, Method>)[name] = guarded;
+}
+
+const numeric = (value: unknown) =>
+  typeof value === "number" ? value : typeof value === "string" ? +value : 0;
+const textLength = (value: unknown) => (typeof value === "string" ? value.length : 0);
+const arrayBytes = (array: unknown) => (isArray(array) ? array.length * ITEM_BYTES : 0);
+
+/** Has a buffer that can grow charged for its memory, which V8 maps by itself. */
+function chargingGrowable(Class: new (...args: never[]) => object): void {
+  const charging: typeof Class = new Proxy(Class, {
+    __proto__: null,
+    construct(target, args, newTarget) {
+      const subclass = newTarget === charging ? target : newTarget;
+      if (args[1] === undefined) return construct(target, args, subclass);
+      return growable().charged(construct(target, args, subclass));
+    },
+  } as ProxyHandler<typeof Class>);
+  Class.prototype.constructor = charging;
+  (globalThis as Record<string, unknown>)[Class.name] = charging;
+}
+
+const { construct } = Reflect;
+const growable = () => load<typeof import("../internal/growable.js")>("internal/growable");
+
+function chargingAfter(prototype: object, name: string): void {
+  const original = (prototype as Record<string, Method | undefined>)[name];
+  if (!original) return;
+  (prototype as Record<string, Method>)[name] = {
+    [name](this: unknown, length: unknown) {
+      return growable().change(this as ArrayBuffer, original, length);
+    },
+  }[name] as Method;
+}
+
+export function guardAllocations(): void {
+  const arrays = Array.prototype;
+  // A range may be a small part of a sparse array.
+  guard(arrays, "fill", (array, _, start) => (start === undefined || start === 0 ? arrayBytes(array) : 0));
+  for (const name of ["join", "toReversed", "toSorted", "toSpliced", "with"]) {
+    guard(arrays, name, name === "join" ? (array) => arrayBytes(array) / ITEM_BYTES : arrayBytes);
+  }
+  guard(
+    Array,
+    "from",
+    (_, items?: Sized) =>
+      numeric(typeof items === "object" || typeof items === "string" ? items?.length : 0) * ITEM_BYTES,
+  );
+
+  const strings = String.prototype;
+  guard(strings, "repeat", (text, count) => textLength(text) * numeric(count));
+  guard(strings, "padStart", (_, length) => numeric(length));
+  guard(strings, "padEnd", (_, length) => numeric(length));
+  guard(
+    strings,
+    "split",
+    (text, separator, limit) => textLength(text) * (separator === "" && limit === undefined ? ITEM_BYTES : 1),
+  );
+
+  // Only a text this long can need far more than the ceiling, and looking takes about as long as parsing.
+  guard(JSON, "parse", (_, text) =>
+    textLength(text) > settings.maxMemoryBytes / 16
+      ? load<typeof import("../internal/json-cost.js")>("internal/json-cost").jsonCost(text)
+      : 0,
+  );
+
+  chargingGrowable(ArrayBuffer);
+  chargingGrowable(SharedArrayBuffer);
+  chargingAfter(ArrayBuffer.prototype, "resize");
+  chargingAfter(ArrayBuffer.prototype, "transfer");
+  chargingAfter(SharedArrayBuffer.prototype, "grow");
+}

@@ -1,0 +1,48 @@
+// What each isolation mode needs from Node.
+
+import { addon, addonPath } from "../../addon.js";
+
+type NodeProcess = NodeJS.Process & { reallyExit(code: number): never };
+
+interface Addon {
+  attachToNode(): NodeProcess | null;
+  noteExitCode(code: number): void;
+}
+
+/** Readies this thread for isolates. */
+export function attachToNode(): void {
+  const { attachToNode, noteExitCode } = addon<Addon>();
+  const nodeProcess = attachToNode();
+  if (nodeProcess && (require("node:worker_threads") as typeof import("node:worker_threads")).isMainThread) {
+    reportExitCode(nodeProcess, noteExitCode);
+  }
+}
+
+/** If an isolate cannot be stopped, the addon ends the process itself, with the code that Node would have. */
+function reportExitCode(nodeProcess: NodeProcess, note: (code: number) => void): void {
+  const onExit = (code: number) => {
+    note(Number(nodeProcess.exitCode ?? code));
+    // `process.exit` calls this next, after listeners that may yet change the code.
+    const { reallyExit } = nodeProcess;
+    nodeProcess.reallyExit = (final) => {
+      note(Number(final ?? 0));
+      return reallyExit.call(nodeProcess, final);
+    };
+  };
+  nodeProcess.on("exit", onExit);
+  // A natural exit has no such last step, so there we go behind the other listeners.
+  nodeProcess.on("beforeExit", () => nodeProcess.off("exit", onExit).on("exit", onExit));
+}
+
+/** Runs in the helper. ICU reads the zone and the locale now, while there are files and an environment. */
+const HELPER_SCRIPT = `const [, addon, zone, locale] = process.argv, helper = { exports: {} };
+Object.assign(process.env, zone && { TZ: zone }, locale && { LC_ALL: locale });
+new Date().toLocaleString(); new Date().toString();
+process.dlopen(helper, addon);
+helper.exports.serveAsHelper();`;
+
+/** The arguments that make Node a helper. It needs no file of ours but the addon, so bundlers cannot lose it. */
+export function helperArguments(): string[] {
+  const { TZ, LC_ALL, LC_MESSAGES, LANG } = process.env;
+  return ["--eval", HELPER_SCRIPT, "--", addonPath(), TZ ?? "", LC_ALL || LC_MESSAGES || LANG || ""];
+}

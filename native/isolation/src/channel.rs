@@ -1,0 +1,108 @@
+//! Frames over the socket between the application and a helper.
+
+use std::collections::VecDeque;
+use std::io::{self, BufReader, Read, Write};
+use std::net::Shutdown;
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+
+use parking_lot::{Condvar, Mutex};
+use socket2::SockRef;
+use workcell_gate::background;
+use workcell_protocol::Launch;
+
+const READ_BUFFER_BYTES: usize = 64 << 10;
+
+/// The largest frame that a helper may send for this run. Escapes can make JSON text this much
+/// larger than what a limit counts.
+pub(crate) fn max_frame_bytes(launch: &Launch) -> u64 {
+    let largest = launch.max_call_bytes.max(launch.max_result_bytes).max(launch.max_stdio_bytes);
+    largest.saturating_mul(40).max(32 << 20)
+}
+
+pub(crate) struct Receiver {
+    socket: BufReader<UnixStream>,
+    frame: Vec<u8>,
+}
+
+impl Receiver {
+    pub(crate) fn new(socket: UnixStream) -> Self {
+        Self { socket: BufReader::with_capacity(READ_BUFFER_BYTES, socket), frame: Vec::new() }
+    }
+
+    /// `None` once the other side has gone, or has announced a frame that `is_allowed` refuses.
+    pub(crate) fn next(&mut self, is_allowed: impl FnOnce(u64) -> bool) -> Option<&[u8]> {
+        self.frame.clear();
+        self.frame.shrink_to(READ_BUFFER_BYTES);
+        let mut header = [0; 4];
+        self.socket.read_exact(&mut header).ok()?;
+        let length = u64::from(u32::from_le_bytes(header));
+        // The buffer grows with what really arrives, whatever was announced.
+        let read =
+            is_allowed(length).then(|| (&mut self.socket).take(length).read_to_end(&mut self.frame))?;
+        (read.ok()? as u64 == length).then_some(&self.frame)
+    }
+}
+
+/// Sends from any thread without blocking. What the socket cannot take at once is queued.
+pub(crate) struct Sender {
+    socket: UnixStream,
+    backlog: Mutex<Backlog>,
+    progress: Condvar,
+}
+
+#[derive(Default)]
+struct Backlog {
+    frames: VecDeque<Vec<u8>>,
+    /// Includes the frame that is being written, so it is zero only when nobody is writing.
+    bytes: usize,
+}
+
+impl Sender {
+    pub(crate) fn new(socket: UnixStream) -> Arc<Self> {
+        Arc::new(Self { socket, backlog: Mutex::default(), progress: Condvar::new() })
+    }
+
+    /// A failure is left for the receiving thread to find, since it means that the other side has gone.
+    pub(crate) fn send(self: &Arc<Self>, mut frame: Vec<u8>) {
+        let mut backlog = self.backlog.lock();
+        if backlog.bytes == 0 {
+            let sent = match SockRef::from(&self.socket).send_with_flags(&frame, libc::MSG_DONTWAIT) {
+                Ok(sent) if sent == frame.len() => return,
+                Ok(sent) => sent,
+                Err(error)
+                    if matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted) =>
+                {
+                    0
+                }
+                Err(_) => return,
+            };
+            frame.drain(..sent);
+            let sender = Arc::clone(self);
+            background::elsewhere(move || sender.write_backlog());
+        }
+        backlog.bytes += frame.len();
+        backlog.frames.push_back(frame);
+    }
+
+    /// Holds the calling thread back while the other side is more than `bytes` behind.
+    pub(crate) fn wait_until_backlog_is_under(&self, bytes: usize) {
+        self.progress.wait_while(&mut self.backlog.lock(), |backlog| backlog.bytes > bytes);
+    }
+
+    /// Ends every read and write under way, on both sides.
+    pub(crate) fn close(&self) {
+        _ = self.socket.shutdown(Shutdown::Both);
+    }
+
+    fn write_backlog(&self) {
+        let mut backlog = self.backlog.lock();
+        while let Some(frame) = backlog.frames.pop_front() {
+            drop(backlog);
+            _ = (&self.socket).write_all(&frame);
+            backlog = self.backlog.lock();
+            backlog.bytes -= frame.len();
+            self.progress.notify_all();
+        }
+    }
+}

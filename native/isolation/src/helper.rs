@@ -1,0 +1,261 @@
+//! One helper process, as the application sees it. Nothing that it sends is trusted.
+
+use std::collections::HashMap;
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex};
+use workcell_gate::background::{self, Alarm};
+use workcell_gate::warnings;
+use workcell_protocol::wire::{self, FromHelper, Protection, RunNumber, ToHelper};
+use workcell_protocol::{Fault, GateLink, Launch, Outcome, TOP_AGENT, ToGate, Usage};
+
+use crate::channel::{Receiver, Sender, max_frame_bytes};
+
+/// How long a helper with no runs is kept.
+const IDLE_LIFE: Duration = Duration::from_secs(10);
+
+const START_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// Past this, the helper's requests are not read until it has read our answers.
+const MAX_BACKLOG_BYTES: usize = 16 << 20;
+
+/// All that a helper has to say before its first run.
+const MAX_GREETING_BYTES: u64 = 64;
+
+const FIRST_RUN: RunNumber = 0;
+
+/// How to start a helper: Node, and the arguments that make it load the addon and serve.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HelperCommand {
+    pub program: String,
+    pub args: Vec<String>,
+}
+
+pub(crate) struct Helper {
+    pub(crate) command: HelperCommand,
+    sender: Arc<Sender>,
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+struct State {
+    /// A run has no gate until it has been prepared.
+    runs: HashMap<RunNumber, Option<Arc<dyn GateLink>>>,
+    last_run: RunNumber,
+    max_frame_bytes: u64,
+    is_ready: bool,
+    /// It takes no new runs, and is killed once it has none.
+    is_retired: bool,
+    death: Option<Fault>,
+    idle_since: Instant,
+    idle_alarm: Option<Alarm>,
+}
+
+impl Helper {
+    /// Returns at once, with one run reserved. The process starts on the permanent thread, since Linux ties a child's life to
+    /// the thread that made it.
+    pub(crate) fn start(command: HelperCommand) -> Result<(Arc<Self>, RunNumber), Fault> {
+        let (ours, theirs) = UnixStream::pair().map_err(|error| unavailable(&error))?;
+        let receiver = Receiver::new(ours.try_clone().map_err(|error| unavailable(&error))?);
+        let state = State {
+            runs: HashMap::from([(FIRST_RUN, None)]),
+            last_run: FIRST_RUN,
+            max_frame_bytes: MAX_GREETING_BYTES,
+            is_ready: false,
+            is_retired: false,
+            death: None,
+            idle_since: Instant::now(),
+            idle_alarm: None,
+        };
+        let helper = Arc::new(Self {
+            command,
+            sender: Sender::new(ours),
+            state: Mutex::new(state),
+            changed: Condvar::new(),
+        });
+        let spawner = Arc::clone(&helper);
+        background::runtime()?.spawn(async move {
+            if let Err(error) = spawner.spawn(theirs, receiver) {
+                spawner.bury(&unavailable(&error));
+            }
+        });
+        helper.retire_if_idle();
+        Ok((helper, FIRST_RUN))
+    }
+
+    fn spawn(self: &Arc<Self>, socket: UnixStream, receiver: Receiver) -> std::io::Result<()> {
+        let child = Command::new(&self.command.program)
+            .args(&self.command.args)
+            .env_clear()
+            .current_dir("/")
+            .stdin(OwnedFd::from(socket))
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            // Ctrl-C is for the application to handle.
+            .process_group(0)
+            .spawn()?;
+        tracing::debug!(pid = child.id(), "helper started");
+        let helper = Arc::clone(self);
+        std::thread::Builder::new()
+            .name("workcell-helper".into())
+            .spawn(move || helper.attend(child, receiver))
+            .map(drop)
+    }
+
+    /// Passes the helper's messages on until it dies, is dismissed or says something senseless.
+    fn attend(self: &Arc<Self>, mut child: Child, mut receiver: Receiver) {
+        while let Some(message) =
+            receiver.next(|length| length <= self.state.lock().max_frame_bytes).and_then(FromHelper::decode)
+        {
+            if std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.receive(message))).is_err() {
+                break;
+            }
+            self.sender.wait_until_backlog_is_under(MAX_BACKLOG_BYTES);
+        }
+        self.state.lock().is_retired = true;
+        _ = child.kill();
+        let status = child.wait().map_or_else(|error| error.to_string(), |status| status.to_string());
+        tracing::debug!(pid = child.id(), status, "helper ended");
+        let was_ready = self.state.lock().is_ready;
+        self.bury(&if was_ready {
+            Fault::new("ERR_HELPER_DIED", format!("The helper process that held the run died ({status})."))
+        } else {
+            unavailable(&status)
+        });
+    }
+
+    fn receive(self: &Arc<Self>, message: FromHelper) {
+        match message {
+            FromHelper::Agent { run, from, message } => {
+                let gate = self.state.lock().runs.get(&run).cloned().flatten();
+                let Some(gate) = gate else { return };
+                if from == TOP_AGENT && matches!(message, ToGate::Ended(..)) {
+                    self.release(run);
+                }
+                gate.send(from, message);
+            }
+            FromHelper::Tainted => self.retire(),
+            FromHelper::Ready { missing } => {
+                if !std::mem::replace(&mut self.state.lock().is_ready, true) {
+                    missing.into_iter().for_each(warn_of);
+                }
+                self.changed.notify_all();
+            }
+        }
+    }
+
+    fn bury(&self, death: &Fault) {
+        self.sender.close();
+        let mut state = self.state.lock();
+        (state.is_retired, state.death) = (true, Some(death.clone()));
+        let (runs, alarm) = (std::mem::take(&mut state.runs), state.idle_alarm.take());
+        drop((state, alarm));
+        self.changed.notify_all();
+        runs.into_values().flatten().for_each(|gate| fail(&*gate, death.clone()));
+    }
+
+    pub(crate) fn is_retired(&self) -> bool {
+        self.state.lock().is_retired
+    }
+
+    /// Gives a run its number, unless the helper is retired or already has `max_runs`.
+    pub(crate) fn reserve(&self, max_runs: usize) -> Option<RunNumber> {
+        let state = &mut *self.state.lock();
+        (!state.is_retired && state.runs.len() < max_runs).then(|| {
+            state.last_run += 1;
+            state.runs.insert(state.last_run, None);
+            state.last_run
+        })
+    }
+
+    pub(crate) fn wait_until_ready(&self) -> Result<(), Fault> {
+        let mut state = self.state.lock();
+        self.changed.wait_while_for(
+            &mut state,
+            |state| !state.is_ready && state.death.is_none(),
+            START_TIMEOUT,
+        );
+        if state.is_ready {
+            return Ok(());
+        }
+        self.sender.close();
+        Err(state.death.clone().unwrap_or_else(|| unavailable(&"it did not answer")))
+    }
+
+    pub(crate) fn launch(&self, run: RunNumber, memory_mb: u64, launch: Launch, gate: Arc<dyn GateLink>) {
+        let mut state = self.state.lock();
+        if let Some(death) = state.death.clone() {
+            drop(state);
+            return fail(&*gate, death);
+        }
+        state.max_frame_bytes = state.max_frame_bytes.max(max_frame_bytes(&launch));
+        state.runs.insert(run, Some(gate));
+        drop(state);
+        self.send(&ToHelper::Start { run, memory_mb, launch: Box::new(launch) });
+    }
+
+    pub(crate) fn send(&self, message: &ToHelper) {
+        match wire::frame(message) {
+            Ok(frame) => self.sender.send(frame),
+            Err(_) => self.sender.close(),
+        }
+    }
+
+    /// Forgets a run. Whatever the helper says of it afterwards is dropped.
+    pub(crate) fn release(&self, run: RunNumber) {
+        let mut state = self.state.lock();
+        let gate = state.runs.remove(&run);
+        state.idle_since = Instant::now();
+        if state.is_retired && state.runs.is_empty() {
+            self.sender.close();
+        }
+        drop((state, gate));
+    }
+
+    pub(crate) fn retire(&self) {
+        let mut state = self.state.lock();
+        state.is_retired = true;
+        if state.runs.is_empty() {
+            self.sender.close();
+        }
+    }
+
+    fn retire_if_idle(self: &Arc<Self>) {
+        let mut state = self.state.lock();
+        let now = Instant::now();
+        let due = if state.runs.is_empty() { state.idle_since } else { now } + IDLE_LIFE;
+        if due <= now {
+            drop(state);
+            return self.retire();
+        }
+        let helper = Arc::downgrade(self);
+        state.idle_alarm =
+            Some(Alarm::at(due, move || helper.upgrade().iter().for_each(Self::retire_if_idle)));
+    }
+}
+
+fn fail(gate: &dyn GateLink, fault: Fault) {
+    gate.send(TOP_AGENT, ToGate::Ended(Outcome::Failed(fault), Usage::default()));
+}
+
+fn unavailable(cause: &dyn std::fmt::Display) -> Fault {
+    Fault::new(
+        "ERR_HELPER_UNAVAILABLE",
+        format!("A helper process for isolation \"process\" did not start: {cause}."),
+    )
+}
+
+fn warn_of(missing: Protection) {
+    let (code, lack) = match missing {
+        Protection::Landlock => ("WORKCELL_NO_LANDLOCK", "Landlock, which shuts them out of the file system"),
+        Protection::Seccomp => {
+            ("WORKCELL_NO_SECCOMP", "seccomp, which denies them files, the network and programs")
+        }
+    };
+    warnings::raise_once(code, format!("On this system, workcell's helper processes run without {lack}."));
+}

@@ -1,0 +1,45 @@
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use workcell_gate::Prepare;
+use workcell_protocol::wire::{RunNumber, ToHelper};
+use workcell_protocol::{AgentId, RunLink, TOP_AGENT, ToAgent};
+
+use crate::helper::Helper;
+
+/// The gate's way to a run in a helper.
+pub(crate) struct RemoteRun {
+    helper: Arc<Helper>,
+    number: RunNumber,
+    /// What the gate said before the helper knew of the run. `None` afterwards.
+    early: Mutex<Option<Vec<(AgentId, ToAgent)>>>,
+}
+
+impl RemoteRun {
+    /// Blocks until the helper is ready, so that its start does not count against the run's timeout.
+    pub(crate) fn start(helper: Arc<Helper>, number: RunNumber, memory_mb: u64, prepare: Prepare) {
+        let run = Arc::new(Self { helper, number, early: Mutex::new(Some(Vec::new())) });
+        let link = run.helper.wait_until_ready().map(|()| Arc::clone(&run) as Arc<dyn RunLink>);
+        let Some((launch, gate)) = prepare(link) else { return run.helper.release(number) };
+        run.helper.launch(number, memory_mb, launch, gate);
+        let early = run.early.lock().take().unwrap_or_default();
+        for (to, message) in early {
+            run.send(to, message);
+        }
+    }
+}
+
+impl RunLink for RemoteRun {
+    fn send(&self, to: AgentId, message: ToAgent) {
+        if let Some(early) = &mut *self.early.lock() {
+            return early.push((to, message));
+        }
+        let is_abandoned = to == TOP_AGENT && matches!(message, ToAgent::Abandon);
+        self.helper.send(&ToHelper::Agent { run: self.number, to, message });
+        // Its thread is still busy, and only the end of the process is sure to stop it.
+        if is_abandoned {
+            self.helper.retire();
+            self.helper.release(self.number);
+        }
+    }
+}

@@ -1,0 +1,134 @@
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::ptr::null;
+
+use libc::{c_long, c_ulong};
+use seccompiler::{
+    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
+};
+use workcell_protocol::wire::Protection;
+
+const LANDLOCK_ASK_VERSION: c_ulong = 1;
+const LANDLOCK_ALL_THREADS: c_ulong = 1 << 3;
+
+/// The kernel's `landlock_ruleset_attr`: each bit is a kind of access, denied unless a rule allows it.
+#[repr(C)]
+struct Ruleset {
+    files: u64,
+    network: u64,
+    scopes: u64,
+}
+
+impl Ruleset {
+    /// Every kind that this version of Landlock knows.
+    fn everything(version: c_long) -> Self {
+        let file_kinds = match version {
+            1 => 13,
+            2 => 14,
+            3 | 4 => 15,
+            _ => 16,
+        };
+        let both_if = |is_known: bool| if is_known { 0b11 } else { 0 };
+        Self { files: (1 << file_kinds) - 1, network: both_if(version >= 4), scopes: both_if(version >= 6) }
+    }
+}
+
+/// Ties the helper's life to its parent's, and shuts it out of the file system.
+pub(crate) fn give_up_files() -> Result<(), Protection> {
+    // Under memory pressure the kernel should take a helper before the application.
+    _ = std::fs::write("/proc/self/oom_score_adj", "1000");
+    let no_core = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: each pointer is to a local of the size that is passed, and no other thread reads the
+    // environment, since Node's are idle and ours have not started.
+    unsafe {
+        libc::clearenv();
+        libc::setrlimit(libc::RLIMIT_CORE, &raw const no_core);
+        libc::prctl(libc::PR_SET_PDEATHSIG, c_long::from(libc::SIGKILL));
+        libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1_u64, 0_u64, 0_u64, 0_u64);
+
+        let version = libc::syscall(
+            libc::SYS_landlock_create_ruleset,
+            null::<Ruleset>(),
+            0_usize,
+            LANDLOCK_ASK_VERSION,
+        );
+        let ruleset = Ruleset::everything(version);
+        let handle =
+            libc::syscall(libc::SYS_landlock_create_ruleset, &raw const ruleset, size_of::<Ruleset>(), 0_u64);
+        // Before Linux 7.0 it holds for this thread and those that it starts. seccomp covers Node's own.
+        let restrict = |flags: c_ulong| libc::syscall(libc::SYS_landlock_restrict_self, handle, flags) == 0;
+        let is_restricted = handle >= 0 && (restrict(LANDLOCK_ALL_THREADS) || restrict(0));
+        libc::syscall(libc::SYS_close, handle);
+        is_restricted.then_some(()).ok_or(Protection::Landlock)
+    }
+}
+
+/// What V8, the allocator and threads need. None names a file, makes a socket or reaches another process.
+const ALLOWED: &[c_long] = &[
+    libc::SYS_brk,
+    libc::SYS_clock_getres,
+    libc::SYS_clock_gettime,
+    libc::SYS_clock_nanosleep,
+    libc::SYS_close,
+    libc::SYS_epoll_create1,
+    libc::SYS_epoll_ctl,
+    libc::SYS_epoll_pwait,
+    #[cfg(target_arch = "x86_64")]
+    libc::SYS_epoll_wait,
+    libc::SYS_eventfd2,
+    libc::SYS_exit,
+    libc::SYS_exit_group,
+    libc::SYS_futex,
+    libc::SYS_getpid,
+    libc::SYS_getrandom,
+    libc::SYS_getrusage,
+    libc::SYS_gettid,
+    libc::SYS_gettimeofday,
+    libc::SYS_madvise,
+    libc::SYS_membarrier,
+    libc::SYS_mmap,
+    libc::SYS_mprotect,
+    libc::SYS_mremap,
+    libc::SYS_munmap,
+    libc::SYS_nanosleep,
+    libc::SYS_pipe2,
+    libc::SYS_pkey_alloc,
+    libc::SYS_pkey_free,
+    libc::SYS_pkey_mprotect,
+    libc::SYS_ppoll,
+    libc::SYS_read,
+    libc::SYS_recvfrom,
+    libc::SYS_restart_syscall,
+    libc::SYS_rseq,
+    libc::SYS_rt_sigaction,
+    libc::SYS_rt_sigprocmask,
+    libc::SYS_rt_sigreturn,
+    libc::SYS_sched_getaffinity,
+    libc::SYS_sched_yield,
+    libc::SYS_sendto,
+    libc::SYS_set_robust_list,
+    libc::SYS_sigaltstack,
+    libc::SYS_sysinfo,
+    libc::SYS_write,
+    libc::SYS_writev,
+];
+
+/// Denies every thread all but those calls, new threads, and signals to itself.
+pub(crate) fn give_up_system_calls() -> Result<(), Protection> {
+    install_filter().map_err(|_| Protection::Seccomp)
+}
+
+fn install_filter() -> Result<(), Box<dyn Error>> {
+    let first_argument =
+        |test, value| SeccompRule::new(vec![SeccompCondition::new(0, SeccompCmpArgLen::Dword, test, value)?]);
+    let thread = libc::CLONE_THREAD.try_into()?;
+    let mut rules: BTreeMap<_, _> = ALLOWED.iter().map(|&call| (call, Vec::new())).collect();
+    rules.insert(libc::SYS_clone, vec![first_argument(SeccompCmpOp::MaskedEq(thread), thread)?]);
+    rules.insert(libc::SYS_tgkill, vec![first_argument(SeccompCmpOp::Eq, std::process::id().into())?]);
+    rules.insert(libc::SYS_prctl, vec![first_argument(SeccompCmpOp::Eq, libc::PR_SET_NAME.try_into()?)?]);
+    // "Not implemented" makes libraries fall back, as glibc does from clone3, whose flags a filter cannot see.
+    let refusal = SeccompAction::Errno(libc::ENOSYS.try_into()?);
+    let filter =
+        SeccompFilter::new(rules, refusal, SeccompAction::Allow, std::env::consts::ARCH.try_into()?)?;
+    Ok(seccompiler::apply_filter_all_threads(&BpfProgram::try_from(filter)?)?)
+}

@@ -1,0 +1,27 @@
+//! What a helper gives up before any guest code runs. None of it can be undone.
+
+#![expect(unsafe_code, reason = "these are system calls that the standard library does not wrap")]
+
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(all(test, target_os = "linux"))]
+mod tests;
+
+#[cfg(target_os = "linux")]
+pub(crate) use linux::{give_up_files, give_up_system_calls};
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn give_up_files() -> Result<(), workcell_protocol::wire::Protection> {
+    Err(workcell_protocol::wire::Protection::Landlock)
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn give_up_system_calls() -> Result<(), workcell_protocol::wire::Protection> {
+    Err(workcell_protocol::wire::Protection::Seccomp)
+}
+
+/// Ends the process without Node's teardown, which isolates that are still running would crash.
+pub(crate) fn exit_now() -> ! {
+    // SAFETY: it takes no pointer and does not return.
+    unsafe { libc::_exit(0) }
+}

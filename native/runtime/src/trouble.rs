@@ -1,0 +1,24 @@
+//! Reports an isolate whose thread is lost, for a while or for good.
+
+use std::sync::OnceLock;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Trouble {
+    /// V8 failed. The thread sleeps and its memory stays until the process ends.
+    Quarantined,
+    /// The run is over, but its thread is inside a built-in that cannot be interrupted.
+    Stuck,
+}
+
+static LISTENER: OnceLock<fn(Trouble)> = OnceLock::new();
+
+/// Only the first listener counts. It is called on any thread, and must not block.
+pub fn on_trouble(listener: fn(Trouble)) {
+    LISTENER.get_or_init(|| listener);
+}
+
+pub(crate) fn report(trouble: Trouble) {
+    if let Some(listener) = LISTENER.get() {
+        listener(trouble);
+    }
+}
