@@ -1,4 +1,4 @@
-// Rewrites a unit so that it keeps working after a guest has replaced built-in functions.
+// Rewrites a unit so that it keeps working after a guest has replaced, added to or frozen built-ins.
 //
 // The bootstrap saves every function of the objects below. A unit reads `Object.keys` from those, and
 // `list.push(x)` becomes `$push(list).push(x)`, where `$push` gives its argument back as long as no
@@ -11,10 +11,11 @@ export const PRISTINE = "internal/pristine";
 const iteratorOf = (iterable) => `Object.getPrototypeOf(${iterable}[Symbol.iterator]())`;
 const CLASSES = "Object Array String Number BigInt Symbol Promise Date ArrayBuffer".split(" ");
 const PROTOTYPES = "Function Boolean Error RegExp Map Set WeakMap WeakSet WeakRef DataView".split(" ");
+const TYPED_ARRAY = "Object.getPrototypeOf(Uint8Array.prototype)";
 const OWNERS = [
   ...CLASSES.flatMap((name) => [name, `${name}.prototype`]),
   ...PROTOTYPES.map((name) => `${name}.prototype`),
-  ...["JSON", "Math", "Reflect", "Object.getPrototypeOf(Uint8Array.prototype)"],
+  ...["JSON", "Math", "Reflect", TYPED_ARRAY],
   ...["[]", '""', "new Map()", "new Set()"].map(iteratorOf),
 ];
 
@@ -47,8 +48,20 @@ const INDIRECT = new Map([
 ]);
 const COLLECTIONS = new Set(["Map", "Set", "WeakMap", "WeakSet", "AggregateError"]);
 
+/** Every property descriptor inherits these, once a guest has put them on Object.prototype. */
+const DESCRIPTOR_FIELDS = ["get", "set", "value", "writable", "enumerable", "configurable"];
+const IS_UNPOLLUTED = `!(${DESCRIPTOR_FIELDS.map((field) => `"${field}" in $builtins.Object.prototype`).join(" || ")})`;
+
+/** Assigning to one of these fails while it is inherited from a frozen prototype. */
+const INHERITED = new Set(
+  [Object, Error, Function]
+    .flatMap(({ prototype }) => Object.getOwnPropertyNames(prototype))
+    .filter((key) => key !== "length" && key !== "__proto__"),
+);
+
 /** Source text for the values of `$owners` and `$saved`, and for the keys that `$saved` goes by. */
 export const SNAPSHOT = {
+  descriptorFields: JSON.stringify(DESCRIPTOR_FIELDS),
   owners: `[${OWNERS.join(", ")}]`,
   // As arguments, because V8 fills an array literal far more slowly in code that runs once.
   saved: `((...all) => all)(${SLOTS.map(({ owner, key }) => `$owners[${owner}]${access(key)}`).join(", ")})`,
@@ -60,6 +73,12 @@ function pathOf(node) {
   if (node.type === "Identifier") return node.name;
   const base = node.type === "MemberExpression" && !node.computed ? pathOf(node.object) : undefined;
   return base && `${base}.${node.property.name}`;
+}
+
+/** Whether this call of a function of `Object` or `Reflect` reads descriptors that may have a prototype. */
+function readsDescriptors(key, args) {
+  if (key === "defineProperty") return args[2]?.type !== "ObjectExpression";
+  return key === "defineProperties" || (key === "create" && args.length > 1);
 }
 
 function hasOptionalLink(node) {
@@ -77,6 +96,8 @@ function* children(node) {
 
 class Hardener {
   #guards = new Map();
+  /** Each `list.push` of a `list.push.apply(list, items)`, which is a method call in all but form. */
+  #applied = new Set();
 
   constructor(text) {
     this.text = new MagicString(text);
@@ -147,27 +168,51 @@ class Hardener {
     this.#wrap(node, "$$copy(");
   }
 
+  /** The text that opens a bracket around a saved function which is about to be called. */
+  #openStaticCall(key, args) {
+    if (key === "assign") {
+      const retry = `return $load("${PRISTINE}").assign(args);`;
+      const call = `$saved[${slotAt("Reflect", "apply").index}](assign, null, args)`;
+      this.#guards.set("$$assign", `(assign) => (...args) => { try { return ${call}; } catch { ${retry} } }`);
+      return "$$assign(";
+    }
+    if (!readsDescriptors(key, args)) return "(0, ";
+    this.#guards.set("$$describe", `(it) => ${IS_UNPOLLUTED} ? it : $load("${PRISTINE}").pristineForm(it)`);
+    return "$$describe(";
+  }
+
+  /** Keeps a literal from inheriting the `get` or `value` that a guest may have put on Object.prototype. */
+  #dropPrototype(node) {
+    if (node?.type !== "ObjectExpression" || node.properties.some(({ key }) => key?.name === "__proto__"))
+      return;
+    this.text.appendLeft(node.start + 1, "__proto__: null,");
+  }
+
   MemberExpression(node, parent) {
     const isRegExpMethod =
       pathOf(node.object) === "RegExp.prototype" && (node.computed || node.property.name === "test");
     if (isRegExpMethod && parent.arguments?.includes(node)) this.#guardCopy(node);
+    const isCallee = parent.type === "CallExpression" && parent.callee === node;
+    const isTarget =
+      (parent.left === node && parent.type === "AssignmentExpression") || parent.operator === "delete";
+    const readsIterator = node.computed && /^Symbol(\.i|I)terator$/.test(pathOf(node.property)) && !isTarget;
+    if (readsIterator && node.object.type === "Identifier")
+      this.#guard(node.object, "$$iterable", ITERATION, "asIterable(it)");
     if (node.computed || node.object.type === "Super" || node.property.type !== "Identifier")
       return undefined;
     const key = node.property.name;
-    const isCallee = parent.type === "CallExpression" && parent.callee === node;
-    const isTarget = parent.left === node || parent.operator === "delete";
-    const path = pathOf(node.object);
+    const path = pathOf(node.object)?.replace(/^\w+\dArray\.prototype$/, TYPED_ARRAY);
     const slot = slotAt(path, key);
     const needsReceiver =
-      isCallee && (path === "Promise" || path?.endsWith(".prototype") || INDIRECT.has(key));
+      isCallee && (path === "Promise" || path?.includes(".prototype") || INDIRECT.has(key));
     if (slot && !isTarget && !needsReceiver) {
       this.text.update(node.start, node.end, `$saved[${slot.index}]`);
       // Called on nothing, as `$saved` must not become the receiver.
-      if (isCallee) this.#wrap(node, "(0, ");
+      if (isCallee) this.#wrap(node, this.#openStaticCall(key, parent.arguments));
       return "replaced";
     }
     const slots = slotsNamed(key).filter((candidate) => slot || candidate.path.includes("rototype"));
-    if (!isCallee || slots.length === 0) return undefined;
+    if (!(isCallee || this.#applied.has(node)) || slots.length === 0) return undefined;
     const detour = `detour(it, "${key}", ${INDIRECT.has(key)})`;
     this.#guard(
       node.object,
@@ -180,15 +225,16 @@ class Hardener {
     return undefined;
   }
 
-  CallExpression({ callee, arguments: [, , descriptor] }) {
-    // A guest may have put `get` or `value` on Object.prototype.
-    if (!/(defineProperty|defProp)\d*$/.test(pathOf(callee) ?? "") || descriptor?.type !== "ObjectExpression")
-      return;
-    if (descriptor.properties.some(({ key }) => key?.name === "__proto__")) return;
-    this.text.appendLeft(descriptor.start + 1, "__proto__: null,");
+  CallExpression({ callee, arguments: [first, , descriptor] }) {
+    if (/(defineProperty|defProp)\d*$/.test(pathOf(callee) ?? "")) this.#dropPrototype(descriptor);
+    // vendor.mjs puts this around the promises with which a library resolves other promises.
+    if (callee.name === "$adoptable") this.#declareGuard(callee.name, slotsNamed("then"), "adoptable(it)");
+    const receiver = callee.property?.name === "apply" ? callee.object.object?.name : undefined;
+    if (receiver && receiver === first?.name) this.#applied.add(callee.object);
   }
 
   NewExpression(node) {
+    if (node.callee.name === "Proxy") this.#dropPrototype(node.arguments[1]);
     const takesList = node.arguments[0]?.type === "ArrayExpression" && /\dArray$/.test(node.callee.name);
     if (!takesList && (!COLLECTIONS.has(node.callee.name) || node.arguments.length === 0)) return;
     this.#wrap(node.callee, "(");
@@ -218,8 +264,18 @@ class Hardener {
     );
   }
 
-  AssignmentExpression({ left, right }) {
+  AssignmentExpression(node) {
+    const { left, operator, right } = node;
     if (left.type === "ArrayPattern") this.#guardIteration(right);
+    const key = left.property?.type === "Identifier" && !left.computed && left.property.name;
+    if (operator !== "=" || !INHERITED.has(key) || left.object.type === "Super") return;
+    const retry = `$load("${PRISTINE}").override(it, "${key}", value);`;
+    this.#guards.set(
+      `$$set_${key}`,
+      `(it, value) => { try { it.${key} = value; } catch { ${retry} } return value; }`,
+    );
+    this.#wrap(node, `$$set_${key}(`);
+    this.text.update(left.property.start - 1, this.text.original.indexOf("=", left.end) + 1, ",");
   }
 
   ForOfStatement(node) {
@@ -245,5 +301,5 @@ export function harden(moduleText) {
 
 /** Runs a library's statements with the built-ins put back, since it may make its own copy of them. */
 export function whilePristine(statements) {
-  return `const $make = () => {${statements}}; return ${areIntact(SLOTS)} ? $make() : $load("${PRISTINE}").pristinely($make);`;
+  return `const $make = () => {${statements}}; return ${IS_UNPOLLUTED} && ${areIntact(SLOTS)} ? $make() : $load("${PRISTINE}").pristinely($make);`;
 }

@@ -55,6 +55,11 @@ const EDITS = {
       /^/,
       'const { AbortController, queueMicrotask, structuredClone } = $load("internal/stream/platform");\n',
     ],
+    // The library makes and adopts all of its promises in these places. See `$adoptable` in harden.mjs.
+    [/(=Promise,.*?\{return )(new \w+\(\w+\))/, "$1$$adoptable($2)"],
+    [/(=Promise,.*?\((\w+)=>\2\()(\w+)\)/, "$1$$adoptable($3))"],
+    [/(=Promise,.*?\{return )(\w+\.call\(\w+,\w+,\w+\))/, "$1$$adoptable($2)"],
+    [/Promise\.(resolve|reject)\.bind\(\w+\)/g, "(value => $$adoptable(Promise.$1(value)))"],
   ],
 };
 

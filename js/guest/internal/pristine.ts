@@ -1,7 +1,14 @@
-// Where hardened code goes once a guest has replaced a built-in; see scripts/lib/harden.mjs.
+// Where hardened code goes once a guest has changed a built-in; see scripts/lib/harden.mjs.
 // This unit is not itself rewritten, so it calls no built-in by name and iterates only by index.
 
-import { apply, defineProperty, getOwnPropertyDescriptor, getPrototypeOf, table } from "../core/index.js";
+import {
+  apply,
+  define,
+  defineProperty,
+  getOwnPropertyDescriptor,
+  getPrototypeOf,
+  table,
+} from "../core/index.js";
 
 type Method = (this: unknown, ...args: unknown[]) => unknown;
 type Members = Record<PropertyKey, unknown>;
@@ -10,6 +17,7 @@ type Members = Record<PropertyKey, unknown>;
 declare const $owners: Members[];
 declare const $saved: (Method | undefined)[];
 declare const $slots: [owner: number, key: PropertyKey][];
+declare const $descriptorFields: string[];
 
 const ownerOf = (slot: number) => $owners[$slots[slot]?.[0] as number] as Members;
 const keyOf = (slot: number) => $slots[slot]?.[1] as PropertyKey;
@@ -35,29 +43,65 @@ function original(receiver: unknown, key: PropertyKey): Method | undefined {
 }
 
 /** Sets a property as it was described, unless the guest has made that impossible. */
-function restore(slot: number, descriptor: PropertyDescriptor | undefined): void {
+function restore(owner: object, key: PropertyKey, descriptor: PropertyDescriptor | undefined): void {
   try {
-    if (descriptor) defineProperty(ownerOf(slot), keyOf(slot), { __proto__: null, ...descriptor } as object);
-    else delete ownerOf(slot)[keyOf(slot)];
+    if (descriptor) defineProperty(owner, key, { __proto__: null, ...descriptor } as object);
+    else delete (owner as Members)[key];
   } catch {
     // It is frozen, and stays the guest's.
   }
 }
 
-/** Does `action` with every replaced built-in put back for the while. */
+/** Does `action` with every replaced built-in put back, and descriptors inheriting nothing, for the while. */
 export function pristinely<Result>(action: () => Result): Result {
-  const replaced = table<{ theirs: PropertyDescriptor | undefined }>();
+  const undo = table<() => void>();
+  let changes = 0;
+  const change = (owner: object, key: PropertyKey, ours?: PropertyDescriptor) => {
+    const theirs = getOwnPropertyDescriptor(owner, key);
+    undo[changes++] = () => restore(owner, key, theirs);
+    restore(owner, key, ours);
+  };
+  for (let index = 0; index < $descriptorFields.length; index++) {
+    const field = $descriptorFields[index] as string;
+    if (field in Object.prototype) change(Object.prototype, field);
+  }
   for (let slot = 0; slot < $slots.length; slot++) {
     const value = $saved[slot];
     if (!value || ownerOf(slot)[keyOf(slot)] === value) continue;
-    replaced[slot] = { theirs: getOwnPropertyDescriptor(ownerOf(slot), keyOf(slot)) };
-    restore(slot, { value, writable: true, configurable: true });
+    change(ownerOf(slot), keyOf(slot), { value, writable: true, configurable: true });
   }
   try {
     return action();
   } finally {
-    for (const slot in replaced) restore(+slot, replaced[slot]?.theirs);
+    while (changes > 0) undo[--changes]?.();
   }
+}
+
+/** A function that calls `builtin` pristinely. */
+export function pristineForm(builtin: Method): Method {
+  return (...args) => pristinely(() => apply(builtin, undefined, args));
+}
+
+/** Assigns, even where a frozen prototype has a property of that name. */
+export function override(target: Members, key: PropertyKey, value: unknown): void {
+  let holder: object | null = target;
+  while (holder && !getOwnPropertyDescriptor(holder, key)) holder = getPrototypeOf(holder);
+  if (holder && holder !== target && getOwnPropertyDescriptor(holder, key)?.writable === false)
+    define(target, key, value);
+  else target[key] = value;
+}
+
+/** `Object.assign` of these arguments, by way of `override`. */
+export function assign(args: Members[]): unknown {
+  const target = args[0] as Members;
+  const ownKeys = original(Reflect, "ownKeys") as Method;
+  for (let index = 1; index < args.length; index++) {
+    const source: Members = { ...args[index] };
+    const keys = ownKeys(source) as PropertyKey[];
+    for (let at = 0; at < keys.length; at++)
+      override(target, keys[at] as PropertyKey, source[keys[at] as PropertyKey]);
+  }
+  return target;
 }
 
 /** Something on which calling `key` does what it did on `receiver` before the guest ran. */
@@ -82,7 +126,21 @@ export function iterate(iterable: unknown, areItemsIterated: boolean): unknown {
     const step = call(iterator, "next") as IteratorResult<unknown>;
     return areItemsIterated && !step.done ? { done: false, value: iterate(step.value, false) } : step;
   };
-  return { [Symbol.iterator]: () => ({ next, return: () => iterator.return?.() ?? {} }) };
+  const steps = { next, return: () => iterator.return?.() ?? {}, [Symbol.iterator]: () => steps };
+  return steps;
+}
+
+/** Something whose `Symbol.iterator` is as that of `value` was before the guest ran. */
+export function asIterable(value: unknown): unknown {
+  if (value == null || !original(value, Symbol.iterator)) return value;
+  return { [Symbol.iterator]: () => iterate(value, false) };
+}
+
+/** Resolving with a promise calls its `then`, so this gives the promise the original as its own. */
+export function adoptable(value: unknown): unknown {
+  const then = value != null && original(value, "then");
+  if (then) restore(value, "then", { value: then, writable: true, configurable: true });
+  return value;
 }
 
 /** Something to construct in place of `Map` or its kin, which fill themselves through built-ins. */
