@@ -2,6 +2,7 @@
 import { parseArgs } from "node:util";
 import { buildAddon } from "./lib/addon.mjs";
 import { installDependencies, requireTools, run } from "./lib/commands.mjs";
+import { writeNotices } from "./lib/notices.mjs";
 
 const { values: flags } = parseArgs({
   options: { dev: { type: "boolean" }, js: { type: "boolean" }, node: { type: "string" } },
@@ -14,5 +15,8 @@ run("npx", ["tsc"]);
 const { buildDeclarations } = await import("./lib/declarations.mjs");
 const { bundleGuest } = await import("./lib/guest.mjs");
 buildDeclarations();
-await bundleGuest();
-if (!flags.js) buildAddon({ dev: flags.dev, node: flags.node });
+const bundled = await bundleGuest();
+if (!flags.js) {
+  buildAddon({ dev: flags.dev, node: flags.node });
+  writeNotices(bundled);
+}

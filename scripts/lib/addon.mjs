@@ -3,6 +3,8 @@ import { copyFileSync, existsSync, mkdirSync, realpathSync, renameSync } from "n
 import { join, resolve } from "node:path";
 import { fail, ROOT, run } from "./commands.mjs";
 
+export const TARGET = resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target");
+
 /** The headers that lie beside the `node` binary. The addon uses that Node's V8, so no others will do. */
 export function headersOf(node) {
   const headers = resolve(realpathSync(node), "../../include/node");
@@ -21,7 +23,7 @@ export function buildAddon({ dev = false, node = process.execPath } = {}) {
   run("cargo", ["build", ...targets], { env });
 
   const library = `libworkcell_addon.${process.platform === "darwin" ? "dylib" : "so"}`;
-  const built = resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target", dev ? "debug" : "release", library);
+  const built = join(TARGET, dev ? "debug" : "release", library);
   const abi = execFileSync(node, ["-p", "process.versions.modules"], { encoding: "utf8" }).trim();
   const directory = join(ROOT, "prebuilds", `${process.platform}-${process.arch}`);
   const binary = join(directory, `workcell.abi${abi}.node`);

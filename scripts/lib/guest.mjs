@@ -6,7 +6,6 @@ import { build } from "esbuild";
 import { fail, ROOT } from "./commands.mjs";
 import { harden, PRISTINE, SNAPSHOT, whilePristine } from "./harden.mjs";
 import { inspectPlugin } from "./inspect-plugin.mjs";
-import { thirdPartyNotices } from "./notices.mjs";
 import { fitPackages } from "./vendor.mjs";
 
 const SOURCE = join(ROOT, "js/guest");
@@ -70,7 +69,10 @@ function toScript(name, moduleText) {
     const boot = `[boot(${exports}), $owners = ${SNAPSHOT.owners}, $saved = ${SNAPSHOT.saved}][0]`;
     return `(function ($op, $intrinsic) {"use strict"; const $builtins = globalThis; let $owners, $saved; {${block(boot)}}})`;
   }
-  const slots = name === PRISTINE ? `const $slots = ${SNAPSHOT.slots};` : "";
+  const slots =
+    name === PRISTINE
+      ? `const $slots = ${SNAPSHOT.slots}, $descriptorFields = ${SNAPSHOT.descriptorFields};`
+      : "";
   const make = name.startsWith("vendor/") ? whilePristine(block(exports)) : block(exports);
   return `(function ($load, $builtins, $owners, $saved) {"use strict"; ${slots}${make}})`;
 }
@@ -82,6 +84,7 @@ function writeIfChanged(file, text) {
   writeFileSync(file, text);
 }
 
+/** Gives the paths of the files that went into the units. */
 export async function bundleGuest() {
   const files = readdirSync(SOURCE, { recursive: true }).filter((file) => /(?<!\.d)\.ts$/.test(file));
   const names = [...new Set(files.map((file) => unitOf(join(SOURCE, file))))].sort();
@@ -113,5 +116,5 @@ export async function bundleGuest() {
   }
   const rows = names.map((name) => `    ("${name}", include_str!("${name}.js")),\n`);
   writeIfChanged(join(OUTPUT, "units.rs"), `&[\n${rows.join("")}]\n`);
-  writeIfChanged(join(ROOT, "THIRD-PARTY-NOTICES"), thirdPartyNotices(Object.keys(metafile.inputs)));
+  return Object.keys(metafile.inputs);
 }

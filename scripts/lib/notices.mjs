@@ -1,22 +1,84 @@
-// The licences of the npm packages whose code is bundled into the addon.
-import { readdirSync, readFileSync } from "node:fs";
+// The licences of the npm packages and the Rust crates whose code is in the addon.
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
+import { TARGET } from "./addon.mjs";
 import { fail, ROOT } from "./commands.mjs";
 
 const HEADING = "workcell includes code from the packages below, each under its own licence.";
 const RULE = "=".repeat(80);
 
-function noticeOf(directory) {
-  const { name, version, license } = JSON.parse(readFileSync(join(directory, "package.json"), "utf8"));
-  const files = readdirSync(directory).filter((file) => /^(licen[cs]e|copying|notice)/i.test(file));
-  if (files.length === 0) fail(`${name} is bundled, but it has no licence file to ship.`);
-  const texts = files.sort().map((file) => readFileSync(join(directory, file), "utf8").trim());
-  return [`${RULE}\n${name} ${version} (${license})\n${RULE}`, ...texts].join("\n\n");
+function licencesIn(directory) {
+  return readdirSync(directory, { withFileTypes: true })
+    .filter((entry) => entry.isFile() && /^(licen[cs]e|copying|copyright|notice)/i.test(entry.name))
+    .map(({ name }) => name)
+    .sort()
+    .map((name) => readFileSync(join(directory, name), "utf8").trim());
 }
 
-/** `inputs` are the paths of all bundled files, relative to the root. */
-export function thirdPartyNotices(inputs) {
+const noticeOf = (titles, text) => `${RULE}\n${titles.join("\n")}\n${RULE}\n\n${text}`;
+
+function packageNotice(directory) {
+  const { name, version, license } = JSON.parse(readFileSync(join(directory, "package.json"), "utf8"));
+  const texts = licencesIn(directory);
+  if (texts.length === 0) fail(`${name} is bundled, but it has no licence file to ship.`);
+  return noticeOf([`${name} ${version} (${license})`], texts.join("\n\n"));
+}
+
+/** The registry's crates that the addon links. Macros and build scripts leave none of their code in it. */
+function linkedCrates() {
+  const selection = ["--package", "workcell-addon", "--edges", "normal,no-proc-macro"];
+  const layout = ["--prefix", "none", "--color", "never", "--format", "{p}|{l}|{r}|"];
+  const tree = execFileSync("cargo", ["tree", "--offline", ...selection, ...layout], {
+    cwd: ROOT,
+    encoding: "utf8",
+  });
+  // The workspace's own crates have a path after the version, and do not match.
+  return [...new Set(tree.match(/^\S+ v[^\s|]+\|.*\|/gm))].sort().map((line) => {
+    const [crate, licence, repository] = line.split("|");
+    const [name, version] = crate.split(" v");
+    return { name, version, licence, repository };
+  });
+}
+
+/** `cargo metadata` knows where the sources are too, but downloads crates that the build does not need. */
+function crateLicences({ name, version, repository }) {
+  const sources = join(process.env.CARGO_HOME ?? join(homedir(), ".cargo"), "registry/src");
+  const directory = (existsSync(sources) ? readdirSync(sources) : [])
+    .map((registry) => join(sources, registry, `${name}-${version}`))
+    .find(existsSync);
+  if (!directory)
+    console.warn(`THIRD-PARTY-NOTICES only links to the licence of ${name}, which is not in ${sources}.`);
+  const texts = directory ? licencesIn(directory) : [];
+  return texts.length > 0 ? texts : [`The text of the licence and its copyright notice are at ${repository}`];
+}
+
+/** Many crates share a text, which is printed once under all of their names. */
+function crateNotices() {
+  const titlesByText = new Map();
+  for (const crate of linkedCrates()) {
+    const title = `${crate.name} ${crate.version} (Rust crate, ${crate.licence})`;
+    for (const text of crateLicences(crate))
+      titlesByText.set(text, [...(titlesByText.get(text) ?? []), title]);
+  }
+  return [...titlesByText].map(([text, titles]) => noticeOf(titles, text)).join("\n\n");
+}
+
+function cachedCrateNotices() {
+  const cache = join(TARGET, "crate-notices.txt");
+  const changedAt = (file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const inputs = [join(ROOT, "Cargo.lock"), new URL(import.meta.url)];
+  if (inputs.some((file) => changedAt(file) >= changedAt(cache))) writeFileSync(cache, crateNotices());
+  return readFileSync(cache, "utf8");
+}
+
+/** `inputs` are the paths of all bundled files, relative to the root. The addon must have been built. */
+export function writeNotices(inputs) {
   const packages = inputs.flatMap((path) => path.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []);
-  const notices = [...new Set(packages)].sort().map((directory) => noticeOf(join(ROOT, directory)));
-  return `${[HEADING, ...notices].join("\n\n")}\n`;
+  const notices = [...new Set(packages)].sort().map((directory) => packageNotice(join(ROOT, directory)));
+  writeFileSync(
+    join(ROOT, "THIRD-PARTY-NOTICES"),
+    `${[HEADING, ...notices, cachedCrateNotices()].join("\n\n")}\n`,
+  );
 }

@@ -23,3 +23,11 @@ test("the licence of every package in the guest's units ships with workcell", ()
   }
   expect(require("workcell/package.json").files).toContain("THIRD-PARTY-NOTICES");
 });
+
+test("the crates that the addon links are there with their licences, and those that only build it are not", () => {
+  const notices = readFileSync(join(ROOT, "THIRD-PARTY-NOTICES"), "utf8");
+  const crates = notices.match(/^\S+(?= \S+ \(Rust crate, )/gm);
+  expect(crates).toEqual(expect.arrayContaining(["rusqlite", "napi", "oxc_parser", "ring", "encoding_rs"]));
+  expect(crates.filter((name) => /^(cc|syn|workcell-.*)$/.test(name))).toEqual([]);
+  expect(notices).toMatch(/Copyright.*rusqlite developers/);
+});
