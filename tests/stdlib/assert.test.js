@@ -1,8 +1,5 @@
-const { hasNodeExports, matchesNode, runGuest } = require("../support/differential.js");
+const { matchesNode, runGuest } = require("../support/differential.js");
 const { lines } = require("../support/lines.js");
-
-hasNodeExports("node:assert");
-hasNodeExports("node:assert/strict");
 
 const prelude = `
   const passes = (act) => { try { act(); return true; } catch (error) { if (error.code !== "ERR_ASSERTION") throw error; return false; } };

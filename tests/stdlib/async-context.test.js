@@ -1,8 +1,5 @@
-const { hasNodeExports, matchesNode, runGuest } = require("../support/differential.js");
+const { matchesNode, runGuest } = require("../support/differential.js");
 const { lines } = require("../support/lines.js");
-
-hasNodeExports("node:async_hooks");
-hasNodeExports("node:diagnostics_channel");
 
 const prelude = `
   import { AsyncLocalStorage, AsyncResource } from "node:async_hooks";

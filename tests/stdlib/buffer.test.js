@@ -1,4 +1,4 @@
-const { hasNodeExports, matchesNode, runGuest } = require("../support/differential.js");
+const { matchesNode, runGuest } = require("../support/differential.js");
 
 const ENCODINGS = ["utf8", "UTF-16LE", "latin1", "ascii", "hex", "base64", "base64url"];
 const TEXTS = [
@@ -26,8 +26,6 @@ const integers = ["Int", "UInt"].flatMap((sign) =>
 const variable = ["IntLE", "IntBE", "UIntLE", "UintBE"];
 const big = ["BigInt64LE", "BigInt64BE", "BigUInt64LE", "BigUint64BE"];
 const floats = ["FloatLE", "FloatBE", "DoubleLE", "DoubleBE"];
-
-hasNodeExports("node:buffer");
 
 matchesNode(
   "node:buffer",

@@ -1,5 +1,5 @@
 const { getHashes } = require("node:crypto");
-const { hasNodeExports, matchesNode } = require("../support/differential.js");
+const { matchesNode } = require("../support/differential.js");
 
 const HASHES =
   "md5 ripemd160 sha1 sha224 sha256 sha384 sha512 sha512-224 sha512-256 sha3-224 sha3-256 sha3-384 sha3-512".split(
@@ -34,8 +34,6 @@ const prelude = `
   }
   const finished = (object, method) => (object[method](), object);
 `;
-
-hasNodeExports("node:crypto");
 
 describe("hashes", () => {
   const aliases = getHashes().filter(

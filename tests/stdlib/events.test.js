@@ -1,10 +1,8 @@
-const { hasNodeExports, matchesNode, runGuest } = require("../support/differential.js");
+const { matchesNode, runGuest } = require("../support/differential.js");
 
 /** An expression that runs `body` with a new emitter `e`, and gives `log` unless it returns. */
 const scene = (body) =>
   `(async () => { const e = new events(), log = [], note = (tag) => (...args) => { log.push([tag, ...args]); }; ${body}; return log; })()`;
-
-hasNodeExports("node:events");
 
 matchesNode(
   "node:events",

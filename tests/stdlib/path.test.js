@@ -1,7 +1,5 @@
-const { hasNodeExports, matchesNode } = require("../support/differential.js");
+const { matchesNode } = require("../support/differential.js");
 const { seededPicker } = require("../support/files.js");
-
-for (const name of ["node:path", "node:path/posix", "node:path/win32"]) hasNodeExports(name);
 
 const pick = seededPicker(7);
 const pathsOf = (roots, pieces) =>

@@ -1,6 +1,4 @@
-const { hasNodeExports, matchesNode } = require("../support/differential.js");
-
-hasNodeExports("node:querystring");
+const { matchesNode } = require("../support/differential.js");
 
 matchesNode(
   "node:querystring",

@@ -1,4 +1,4 @@
-const { hasNodeExports, matchesNode } = require("../support/differential.js");
+const { matchesNode } = require("../support/differential.js");
 
 const scene = (body) => `(async () => { const log = []; ${body}; return log; })()`;
 
@@ -14,8 +14,6 @@ const prelude = `
   const web = (...chunks) => new ReadableStream({ start(c) { chunks.forEach((chunk) => c.enqueue(chunk)); c.close(); } });
   const all = async (source) => { const items = []; for await (const item of source) items.push(item); return items; };
   const pause = () => new Promise((resolve) => setTimeout(resolve, 5));`;
-
-for (const name of ["stream", "stream/promises", "stream/consumers"]) hasNodeExports(`node:${name}`);
 
 matchesNode(
   "node:stream",

@@ -1,4 +1,4 @@
-const { hasNodeExports, matchesNode } = require("../support/differential.js");
+const { matchesNode } = require("../support/differential.js");
 
 const prelude = `
   const { StringDecoder } = string_decoder;
@@ -7,8 +7,6 @@ const prelude = `
     for (let at = 0; at < bytes.length; at += size) parts.push(decoder.write(bytes.subarray(at, at + size)));
     return [...parts, decoder.end()];
   };`;
-
-hasNodeExports("node:string_decoder");
 
 matchesNode(
   "node:string_decoder",

@@ -1,8 +1,5 @@
-const { hasNodeExports, matchesNode } = require("../support/differential.js");
+const { matchesNode } = require("../support/differential.js");
 const { lines } = require("../support/lines.js");
-
-hasNodeExports("node:timers");
-hasNodeExports("node:timers/promises");
 
 matchesNode(
   "node:timers",

@@ -1,4 +1,4 @@
-const { hasNodeExports, matchesNode } = require("../support/differential.js");
+const { matchesNode } = require("../support/differential.js");
 const { evaluate } = require("../support/guest.js");
 
 const quote = JSON.stringify;
@@ -116,8 +116,6 @@ const LEGACY = [
   "?q",
   "",
 ];
-
-hasNodeExports("node:url");
 
 matchesNode("node:url", [
   ...LEGACY.map((text) => `[[], [true], [false, true]].map((flags) => url.parse(${quote(text)}, ...flags))`),

@@ -1,8 +1,5 @@
-const { hasNodeExports, matchesNode, runGuest } = require("../support/differential.js");
+const { matchesNode, runGuest } = require("../support/differential.js");
 const { lines } = require("../support/lines.js");
-
-hasNodeExports("node:util");
-hasNodeExports("node:util/types");
 
 const TYPES =
   "AnyArrayBuffer ArgumentsObject ArrayBuffer ArrayBufferView AsyncFunction BigInt64Array BigIntObject BooleanObject BoxedPrimitive CryptoKey DataView Date External Float64Array GeneratorFunction GeneratorObject Int8Array KeyObject Map MapIterator ModuleNamespaceObject NativeError NumberObject Promise Proxy RegExp Set SetIterator SharedArrayBuffer StringObject SymbolObject TypedArray Uint8Array Uint8ClampedArray WeakMap WeakSet";

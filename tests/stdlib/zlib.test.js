@@ -1,5 +1,5 @@
 const zlib = require("node:zlib");
-const { hasNodeExports, matchesNode } = require("../support/differential.js");
+const { matchesNode } = require("../support/differential.js");
 const { evaluate, main, open, returned, run } = require("../support/guest.js");
 
 const IMPORT = `import zlib from "node:zlib";`;
@@ -35,8 +35,6 @@ const prelude = `
   const drain = async (stream) => { const all = []; for await (const chunk of stream) all.push(chunk); return Buffer.concat(all); };
   const through = (stream, bytes, size) => { for (let at = 0; at < bytes.length; at += size) stream.write(bytes.subarray(at, at + size)); return drain(stream.end()); };
   const web = (stream, ...chunks) => drain(new Blob(chunks).stream().pipeThrough(stream));`;
-
-hasNodeExports("node:zlib");
 
 matchesNode(
   "node:zlib",

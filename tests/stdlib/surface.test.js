@@ -1,0 +1,44 @@
+// Everything that the standard library promises is there. Other files test how it behaves.
+const { readdirSync } = require("node:fs");
+const { join } = require("node:path");
+const { hasNodeExports } = require("../support/differential.js");
+const { evaluate } = require("../support/guest.js");
+
+const words = (text) => text.trim().split(/\s+/);
+
+const MODULES = words(`
+  assert assert/strict async_hooks buffer crypto diagnostics_channel events path path/posix path/win32
+  querystring stream stream/consumers stream/promises stream/web string_decoder timers timers/promises
+  url util util/types zlib`);
+/** These are workcell's own, and have only part of what Node's have. */
+const OWN_MODULES = ["fs", "fs/promises", "process"];
+
+const FUNCTIONS = words(`
+  SharedArrayBuffer setTimeout setInterval setImmediate clearTimeout clearInterval clearImmediate
+  queueMicrotask structuredClone atob btoa TextEncoder TextDecoder URL URLSearchParams
+  Event CustomEvent ErrorEvent MessageEvent EventTarget AbortController AbortSignal DOMException
+  ReadableStream ReadableStreamDefaultReader ReadableStreamDefaultController ReadableStreamBYOBReader
+  ReadableStreamBYOBRequest ReadableByteStreamController WritableStream WritableStreamDefaultWriter
+  WritableStreamDefaultController TransformStream TransformStreamDefaultController
+  ByteLengthQueuingStrategy CountQueuingStrategy TextEncoderStream TextDecoderStream
+  CompressionStream DecompressionStream Blob File FormData Headers Request Response fetch Buffer`);
+const OBJECTS = words("Atomics Intl console process crypto crypto.subtle performance navigator self global");
+const ABSENT = words("require module __dirname WebAssembly");
+
+for (const name of MODULES) hasNodeExports(`node:${name}`);
+
+test("no module escapes the comparison with Node's exports", () => {
+  const built = readdirSync(join(__dirname, "../../js/guest/node"), { recursive: true })
+    .filter((file) => file.endsWith(".ts"))
+    .map((file) => file.replace(/\.ts$/, ""));
+  expect(built.sort()).toEqual([...MODULES, ...OWN_MODULES].sort());
+});
+
+test.each([
+  ["function", FUNCTIONS],
+  ["object", OBJECTS],
+  ["undefined", ABSENT],
+])("the globals of type %s", async (type, names) => {
+  const types = await evaluate(`return { ${names.map((name) => `"${name}": typeof ${name}`)} };`);
+  expect(types).toEqual(Object.fromEntries(names.map((name) => [name, type])));
+});
