@@ -27,8 +27,9 @@ function argumentsFor(body, type) {
 }
 
 /** What the application prints, once it has exited by itself with code 0. */
-async function outputOf(body, type = "commonjs") {
-  return (await promisify(execFile)(process.execPath, argumentsFor(body, type), OPTIONS)).stdout;
+async function outputOf(body, type = "commonjs", extraEnv = {}) {
+  const options = { ...OPTIONS, env: { ...process.env, ...extraEnv } };
+  return (await promisify(execFile)(process.execPath, argumentsFor(body, type), options)).stdout;
 }
 
 /** The same, for an application that cannot make a file longer than 256 KiB. */

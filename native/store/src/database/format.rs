@@ -74,6 +74,16 @@ pub fn prepare(connection: &Connection) -> Result<()> {
     Ok(())
 }
 
+/// SQLite notices missing pages, but fills a last page that is cut short with zeros.
+pub fn check_length(connection: &Connection, path: &Path) -> Result<()> {
+    let page_bytes: u32 = connection.pragma_query_value(None, "page_size", |row| row.get(0))?;
+    if path.metadata()?.len().is_multiple_of(page_bytes.into()) {
+        Ok(())
+    } else {
+        Err(Error::damaged("its last page is cut short"))
+    }
+}
+
 fn check_identity(application: i32, version: i32) -> Result<()> {
     match (application, version) {
         (APPLICATION_ID, VERSION) => Ok(()),

@@ -48,6 +48,10 @@ impl Database {
         configure(&connection)?;
         // Tables are created before the log is turned on, so the file's own header identifies it.
         format::prepare(&connection)?;
+        // With a log, the last pages may rightly be there instead.
+        if !had_log {
+            format::check_length(&connection, path)?;
+        }
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
         connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8388608")?;
         let database = Self { connection, _ownership: Some(ownership) };
