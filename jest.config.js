@@ -1,8 +1,30 @@
-module.exports = {
+const chosen = process.env.WORKCELL_TEST_ISOLATION;
+const ISOLATIONS = chosen ? [chosen] : ["thread", "process"];
+
+/** These run no guest, or choose the isolation themselves. Every other test runs in each mode. */
+const ONCE = [
+  "tests/(fs|types|workspace)/",
+  "tests/storage/(crash|damage)",
+  "error-codes.test",
+  "notices.test",
+];
+
+const project = (displayName, isolation, selection) => ({
+  displayName,
   roots: ["<rootDir>/tests"],
   // The tests are plain CommonJS, and load the built package as an application does.
   transform: {},
+  testEnvironment: "<rootDir>/tests/support/isolation-environment.js",
+  testEnvironmentOptions: { isolation },
+  ...selection,
+});
+
+module.exports = {
+  projects: [
+    project("host", ISOLATIONS[0], { testRegex: `^(?=.*(${ONCE.join("|")})).*\\.test\\.js$` }),
+    ...ISOLATIONS.map((isolation) =>
+      project(isolation, isolation, { testPathIgnorePatterns: ["/node_modules/", ...ONCE] }),
+    ),
+  ],
   testTimeout: 30_000,
-  // The tests that run side by side are those that use up a core each.
-  maxConcurrency: 2,
 };
