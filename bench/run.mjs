@@ -16,13 +16,18 @@ const USAGE = `Usage: npm run bench -- [row or script ...] [--no-build] [--quick
   Rows        ${ROWS.join(", ")} (all of them by default)
   Scripts     ${SCRIPTS.join(", ")}
   --no-build  Measure the addon that is already built
-  --quick     Few samples of each row: checks the benchmark, but its figures mean little`;
+  --quick     Few samples of each row: checks the benchmark, but its figures mean little
+  --isolation thread|process, --runs N
+              For soak: one mode instead of both, and the runs in each (50000)`;
+
+const SCRIPT_OPTIONS = ["isolation", "runs"];
 
 const FULL = { rounds: 5, scale: 1 };
 const QUICK = { rounds: 1, scale: 0.1 };
 
 function readArguments() {
   const options = { "no-build": { type: "boolean" }, quick: { type: "boolean" }, help: { type: "boolean" } };
+  for (const name of SCRIPT_OPTIONS) options[name] = { type: "string" };
   try {
     const { values: flags, positionals } = parseArgs({ options, allowPositionals: true });
     const unknown = positionals.find((name) => !ROWS.includes(name) && !SCRIPTS.includes(name));
@@ -50,7 +55,8 @@ if (flags.help) {
   if (!flags["no-build"]) run(process.execPath, ["scripts/build.mjs"]);
   const rows = names.filter((name) => ROWS.includes(name));
   if (rows.length > 0) await measureRows(rows, flags.quick ? QUICK : FULL);
+  const passedOn = SCRIPT_OPTIONS.filter((name) => name in flags).map((name) => `--${name}=${flags[name]}`);
   for (const script of names.filter((name) => SCRIPTS.includes(name))) {
-    run(process.execPath, [`bench/${script}.mjs`]);
+    run(process.execPath, [`bench/${script}.mjs`, ...passedOn]);
   }
 }
