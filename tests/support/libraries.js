@@ -29,4 +29,4 @@ function inNode(name, work, input) {
   return JSON.parse(runNode(programOf(name, work) + print).stdout);
 }
 
-module.exports = { inGuest, inNode, openWithLibrary };
+module.exports = { bundle: recipe.exports, inGuest, inNode, openWithLibrary };
