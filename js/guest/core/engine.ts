@@ -51,6 +51,10 @@ export interface Intrinsics {
   chargeTo(owner: object, bytes: number): true | undefined;
   /** The length of a resizable or growable buffer, and `undefined` for anything else. */
   growableLength(value: unknown): number | undefined;
+  /** Sends the memory of these with the next message that is posted. */
+  exportShared(buffers: SharedArrayBuffer[]): void;
+  /** Buffers over the memory that came with the message being delivered. */
+  importShared(): SharedArrayBuffer[];
   serialize(value: unknown, codec: CloneWriter, transferred: readonly object[]): Uint8Array;
   deserialize(bytes: Uint8Array, codec: CloneReader, transferred: readonly object[]): unknown;
   /** A base class whose instances `serialize` hands to the codec. */

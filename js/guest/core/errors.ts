@@ -54,8 +54,13 @@ function textOf(read: () => unknown): string | undefined {
   }
 }
 
-/** Fails the run with what was thrown. `context` goes before its message, and has its own `code`. */
-export function fail(thrown: unknown, context = "", code?: string): void {
+/** Reports an exception that nothing caught. */
+export function fail(thrown: unknown): void {
+  if (!settings.intercept?.(thrown)) abort(thrown);
+}
+
+/** Ends this agent with what was thrown. `context` goes before its message, and has its own `code`. */
+export function abort(thrown: unknown, context = "", code?: string): void {
   const error = thrown as Partial<Record<"name" | "message" | "code" | "stack", unknown>>;
   const message =
     textOf(() => error.message) ?? textOf(() => String(thrown)) ?? "A value with no text was thrown.";

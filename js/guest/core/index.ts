@@ -10,9 +10,10 @@ import { settings } from "./settings.js";
 import { load, units } from "./units.js";
 
 export { type CloneReader, type CloneWriter, intrinsic, type OpArgument, op } from "./engine.js";
-export { fail } from "./errors.js";
+export { abort, fail } from "./errors.js";
 export { engineIntl } from "./globals.js";
 export { exit, write } from "./main.js";
+export { evaluate } from "./modules.js";
 export {
   apply,
   define,
@@ -28,6 +29,8 @@ export {
 export { callFiles, request } from "./requests.js";
 export { load, settings };
 
+const workerScope = () => load<typeof import("../internal/workers/scope.js")>("internal/workers/scope");
+
 /** What Rust and the engine call, by these names. */
 const hooks = {
   start(
@@ -38,6 +41,7 @@ const hooks = {
     call: number,
     stdio: number,
     memory: number,
+    worker: [name: string, port: number] | undefined,
   ) {
     settings.entry = entry;
     settings.hasNodeModules = hasNodeModules;
@@ -46,13 +50,21 @@ const hooks = {
     settings.maxStdioBytes = stdio;
     settings.maxMemoryBytes = memory;
     if (!hasNodeModules) removeNodeGlobals();
-    runEntry(input);
+    if (worker) workerScope().runWorker(worker[0], worker[1]);
+    else runEntry(input);
   },
   reply: onReply,
   timer: () => load<typeof import("../web/timers.js")>("web/timers").runDueTimer(),
   ticks: () => load<typeof import("../internal/ticks.js")>("internal/ticks").runTicks(),
   uncaught: (error: unknown) => fail(error),
-  unhandled: failForRejection,
+  unhandled: () => (settings.isWorker ? workerScope().reportRejections() : failForRejection()),
+  idle: () => workerScope().onIdle(),
+  message: (port: number, bytes?: Uint8Array, extras?: never) =>
+    load<typeof import("../internal/workers/endpoint.js")>("internal/workers/endpoint").deliver(
+      port,
+      bytes,
+      extras,
+    ),
   error: toError,
   stack: formatStack,
   import: importDynamically,

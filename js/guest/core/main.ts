@@ -2,7 +2,7 @@
 
 import { encode, valueRules } from "../../shared/plain-data.js";
 import { intrinsic, op } from "./engine.js";
-import { fail } from "./errors.js";
+import { abort } from "./errors.js";
 import { evaluate } from "./modules.js";
 import { settings } from "./settings.js";
 
@@ -11,7 +11,7 @@ export async function runEntry(input: unknown): Promise<void> {
   try {
     evaluation = evaluate(settings.entry);
   } catch (error) {
-    return fail(error, "", "ERR_LINK");
+    return abort(error, "", "ERR_LINK");
   }
   try {
     await evaluation;
@@ -21,13 +21,13 @@ export async function runEntry(input: unknown): Promise<void> {
     if (settings.exitCode) exit(settings.exitCode);
     op("run.return", encode(value, valueRules("result", settings.maxResultBytes)));
   } catch (error) {
-    fail(error);
+    abort(error);
   }
 }
 
 export function failForRejection(): void {
   const details = intrinsic("promiseDetails")(intrinsic("takeRejections")()[0]);
-  fail(details?.[1], "Unhandled rejection: ", "ERR_UNHANDLED_REJECTION");
+  abort(details?.[1], "Unhandled rejection: ", "ERR_UNHANDLED_REJECTION");
 }
 
 /** Ends this agent. No later statement runs. */

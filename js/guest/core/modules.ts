@@ -3,6 +3,7 @@
 import { intrinsic, op } from "./engine.js";
 import { define, indexOf, keys, lastIndexOf, slice, table } from "./primordials.js";
 import { hostFunction, request } from "./requests.js";
+import { settings } from "./settings.js";
 import { load } from "./units.js";
 
 type Description = ["script"] | ["json", unknown] | ["host", string[]] | ["builtin"];
@@ -57,9 +58,10 @@ export function evaluate(name: string): Promise<void> {
 
 export async function importDynamically(referrer: unknown, specifier: string): Promise<unknown> {
   const from = typeof referrer === "string" ? referrer : "";
+  // The gate decides every import of a worker's.
+  const known = settings.isWorker ? undefined : op<string | undefined>("module.resolve", from, specifier);
   // Always awaited, so that no module is evaluated in the middle of its importer.
-  const name = await (op<string | undefined>("module.resolve", from, specifier) ??
-    request<string>("import", from, specifier));
+  const name = await (known ?? request<string>("import", from, specifier));
   await evaluate(name);
   return intrinsic("moduleNamespace")(name);
 }

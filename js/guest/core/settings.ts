@@ -2,6 +2,9 @@
 export const settings = {
   entry: "",
   hasNodeModules: true,
+  isWorker: false,
+  /** A worker may deal with an uncaught exception itself, and gives true if it has. */
+  intercept: undefined as ((thrown: unknown) => boolean) | undefined,
   maxResultBytes: 0,
   maxCallBytes: 0,
   maxStdioBytes: 0,

@@ -89,7 +89,16 @@ export function pack(value: unknown, transfer: readonly object[] = []): Packed {
     pack: (object) => places.get(object) ?? describe(object),
     share: (buffer) => shared.push(buffer) - 1,
   };
-  const bytes = intrinsic("serialize")(value, codec, transfer);
+  let root = value;
+  const ordinary = transfer.filter((item) => kindOf(item)?.needsStandIn);
+  if (ordinary.length > 0) {
+    const { withStandIns } = load<typeof import("./workers/stand-ins.js")>("internal/workers/stand-ins");
+    const { copy, standIns } = withStandIns(value, ordinary);
+    for (const [index, standIn] of standIns.entries())
+      places.set(standIn, transfer.indexOf(ordinary[index] as object));
+    root = copy;
+  }
+  const bytes = intrinsic("serialize")(root, codec, transfer);
   // A getter in the value may have closed or detached one of them.
   transfer.forEach(checkTransferable);
   return { bytes, shared, transferred: transfer.map(giveUp), mayHoldGrowable: settings.hasGrowableBuffers };

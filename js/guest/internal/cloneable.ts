@@ -2,12 +2,14 @@
 
 import { load } from "../core/index.js";
 
-/** Instances must descend from `PlatformObject`. `Data` is anything that can itself be cloned. */
+/** `Data` is anything that can itself be cloned. */
 export interface Kind<Instance extends object = object, Data = unknown> {
   name: string;
   /** The unit that declares this kind, which the receiving side loads. */
   unit: string;
   is(value: object): value is Instance;
+  /** Set for a class that does not descend from `PlatformObject`. It can only be transferred. */
+  needsStandIn?: boolean;
   /** Without this, an instance can only be transferred. */
   clone?(instance: Instance): Data;
   /** False for one that is closed, locked or already gone. */

@@ -1,6 +1,7 @@
 // Web streams, with the members through which `node:stream` watches them. Those read the polyfill's fields.
 
-import { define, defineProperty } from "../core/index.js";
+import { define, defineProperty, load } from "../core/index.js";
+import { declareKind, type Kind, kindNamed } from "../internal/cloneable.js";
 import * as polyfill from "../vendor/web-streams.js";
 
 export {
@@ -104,3 +105,48 @@ showAs(polyfill.ReadableStream, (stream) => ({
 }));
 showAs(polyfill.WritableStream, stateOf);
 showAs(polyfill.TransformStream, ({ readable, writable }) => ({ readable, writable }));
+
+const crossing = () =>
+  load<typeof import("../internal/workers/stream-transfer.js")>("internal/workers/stream-transfer");
+const ports = () => kindNamed("web/message-channel", "MessagePort") as Required<Kind>;
+const send = (stream: polyfill.ReadableStream | polyfill.WritableStream) =>
+  ports().transfer(crossing().connect(stream));
+const readableAt = (port: unknown) => crossing().readableOver(ports().revive(port) as never);
+const writableAt = (port: unknown) => crossing().writableOver(ports().revive(port) as never);
+
+function declareTransferable<Stream extends object, Data>(
+  Class: new () => Stream,
+  kind: Pick<Kind<Stream, Data>, "name" | "canTransfer" | "transfer" | "revive">,
+): void {
+  declareKind({
+    ...kind,
+    unit: "web/streams",
+    needsStandIn: true,
+    is: (value): value is Stream => value instanceof Class,
+  });
+}
+
+const isFree = (stream: { locked: boolean }) => !stream.locked;
+
+declareTransferable(polyfill.ReadableStream, {
+  name: "ReadableStream",
+  canTransfer: isFree,
+  transfer: send,
+  revive: readableAt,
+});
+declareTransferable(polyfill.WritableStream, {
+  name: "WritableStream",
+  canTransfer: isFree,
+  transfer: send,
+  revive: writableAt,
+});
+declareTransferable(polyfill.TransformStream, {
+  name: "TransformStream",
+  canTransfer: ({ readable, writable }) => isFree(readable) && isFree(writable),
+  transfer: ({ readable, writable }) => [send(readable), send(writable)],
+  revive: ([readable, writable]) =>
+    Object.create(polyfill.TransformStream.prototype, {
+      readable: { value: readableAt(readable) },
+      writable: { value: writableAt(writable) },
+    }),
+});

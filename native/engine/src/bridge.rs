@@ -81,6 +81,9 @@ mod ffi {
         fn interrupt(self: &Remote);
         fn terminate(self: &Remote);
 
+        /// The memory behind some `SharedArrayBuffer`s.
+        type SharedMemory;
+
         type Isolate;
 
         /// Finds Node's V8 platform. Works only on a thread that is running Node's JavaScript.
@@ -99,6 +102,7 @@ mod ffi {
         unsafe fn remote() -> SharedPtr<Remote>;
         unsafe fn bootstrap(unit: &str) -> bool;
         unsafe fn allow_eval();
+        unsafe fn allow_atomics_wait();
         unsafe fn call_hook(name: &str);
         unsafe fn run_microtasks();
         /// Gives the seconds until the next task is due.
@@ -108,6 +112,10 @@ mod ffi {
         unsafe fn heap_usage() -> HeapUsage;
         unsafe fn collect_garbage();
         unsafe fn publish_code_caches();
+        /// What the `exportShared` intrinsic was last given, or null.
+        unsafe fn take_shared_memory() -> SharedPtr<SharedMemory>;
+        /// What the `importShared` intrinsic will next give.
+        unsafe fn offer_shared_memory(memory: SharedPtr<SharedMemory>);
 
         // These also need a handle scope, which every callback from V8 has, and a value of the right kind.
         unsafe fn kind_of(value: Local) -> Kind;
@@ -130,3 +138,7 @@ mod ffi {
 unsafe impl Send for Remote {}
 // SAFETY: as above.
 unsafe impl Sync for Remote {}
+// SAFETY: `SharedMemory` is an unchanging list of backing stores, which V8 makes for sharing among threads.
+unsafe impl Send for SharedMemory {}
+// SAFETY: as above.
+unsafe impl Sync for SharedMemory {}

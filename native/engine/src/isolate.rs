@@ -120,6 +120,15 @@ impl Isolate {
         unsafe { bridge::allow_eval() }
     }
 
+    pub fn allow_atomics_wait(&self) {
+        unsafe { bridge::allow_atomics_wait() }
+    }
+
+    /// Has the `importShared` intrinsic give buffers over this memory.
+    pub fn offer_shared_memory(&self, memory: &SharedMemory) {
+        unsafe { bridge::offer_shared_memory(memory.0.clone()) }
+    }
+
     /// Calls one of the bootstrap's hooks. What it throws goes to the `uncaught` hook.
     pub fn call(&self, hook: &str, args: Vec<Value>) {
         self.shared.hook_arguments.set(args);
@@ -172,5 +181,17 @@ impl Remote {
 
     pub fn terminate(&self) {
         self.0.terminate();
+    }
+}
+
+/// The memory behind some `SharedArrayBuffer`s, on its way to another isolate.
+pub struct SharedMemory(SharedPtr<bridge::SharedMemory>);
+
+impl SharedMemory {
+    /// What this thread's guest last gave to the `exportShared` intrinsic.
+    pub fn take_exported() -> Option<Self> {
+        // SAFETY: this thread has an isolate.
+        let memory = CURRENT.get().map(|_| unsafe { bridge::take_shared_memory() })?;
+        (!memory.is_null()).then(|| Self(memory))
     }
 }

@@ -15,7 +15,8 @@ use std::sync::Arc;
 use workcell_protocol::{Args, Fault, Script, Value};
 
 pub use isolate::{
-    Isolate, Remote, THREAD_STACK_BYTES, at_node_exit, attach_to_node, collect_garbage, exit_now,
+    Isolate, Remote, SharedMemory, THREAD_STACK_BYTES, at_node_exit, attach_to_node, collect_garbage,
+    exit_now,
 };
 pub use meter::{Charge, Meter};
 

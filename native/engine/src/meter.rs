@@ -27,6 +27,11 @@ impl Meter {
         self.peak.load(Relaxed)
     }
 
+    /// What is held outside the heap, which can outlive the isolate.
+    pub fn held(&self) -> usize {
+        self.held.load(Relaxed)
+    }
+
     pub fn room(&self) -> usize {
         self.ceiling.saturating_sub(self.total())
     }

@@ -24,6 +24,11 @@ class Remote {
   virtual void terminate() const = 0;
 };
 
+class SharedMemory {
+ public:
+  virtual ~SharedMemory() = default;
+};
+
 class Isolate {
  public:
   explicit Isolate(std::unique_ptr<Realm> realm);
@@ -42,6 +47,7 @@ std::unique_ptr<Isolate> new_isolate(rust::Box<Callbacks> callbacks, rust::Box<A
 std::shared_ptr<Remote> remote();
 bool bootstrap(rust::Str unit);
 void allow_eval();
+void allow_atomics_wait();
 void call_hook(rust::Str name);
 void run_microtasks();
 double run_platform_tasks();
@@ -50,6 +56,8 @@ rust::String current_stack();
 HeapUsage heap_usage();
 void collect_garbage();
 void publish_code_caches();
+std::shared_ptr<SharedMemory> take_shared_memory();
+void offer_shared_memory(std::shared_ptr<SharedMemory> memory);
 
 Kind kind_of(Local value);
 double number_of(Local value);

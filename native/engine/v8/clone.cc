@@ -108,7 +108,34 @@ class Reader final : public v8::ValueDeserializer::Delegate {
   v8::ValueDeserializer deserializer_;
 };
 
+struct BackingStores final : SharedMemory {
+  std::vector<std::shared_ptr<v8::BackingStore>> stores;
+};
+
 }  // namespace
+
+std::shared_ptr<SharedMemory> take_shared_memory() { return std::move(realm->shared_memory); }
+
+void offer_shared_memory(std::shared_ptr<SharedMemory> memory) { realm->shared_memory = std::move(memory); }
+
+void export_shared(const Arguments& args) {
+  if (!args[0]->IsArray()) return;
+  auto memory = std::make_shared<BackingStores>();
+  for (uint32_t index = 0; index < args[0].As<v8::Array>()->Length(); index++) {
+    v8::Local<v8::Value> buffer;
+    if (!args[0].As<v8::Array>()->Get(context(), index).ToLocal(&buffer) || !buffer->IsSharedArrayBuffer()) return;
+    memory->stores.push_back(buffer.As<v8::SharedArrayBuffer>()->GetBackingStore());
+  }
+  realm->shared_memory = std::move(memory);
+}
+
+void import_shared(const Arguments& args) {
+  std::vector<v8::Local<v8::Value>> buffers;
+  if (auto memory = std::static_pointer_cast<BackingStores>(take_shared_memory())) {
+    for (const auto& store : memory->stores) buffers.push_back(v8::SharedArrayBuffer::New(realm->isolate, store));
+  }
+  args.GetReturnValue().Set(v8::Array::New(realm->isolate, buffers.data(), buffers.size()));
+}
 
 void serialize(const Arguments& args) {
   if (args[1]->IsObject()) answer(args, Writer(args[1].As<v8::Object>()).write(args[0], args[2]));

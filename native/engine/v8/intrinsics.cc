@@ -153,6 +153,8 @@ constexpr std::pair<std::string_view, v8::FunctionCallback> kIntrinsics[] = {
     {"growableLength", growable_length},
     {"serialize", serialize},
     {"deserialize", deserialize},
+    {"exportShared", export_shared},
+    {"importShared", import_shared},
     {"hostObjectClass", host_object_class},
 };
 

@@ -168,6 +168,8 @@ void allow_eval() {
   context()->AllowCodeGenerationFromStrings(true);
 }
 
+void allow_atomics_wait() { realm->isolate->SetAllowAtomicsWait(true); }
+
 void call_hook(rust::Str name) {
   v8::HandleScope scope(realm->isolate);
   v8::TryCatch caught(realm->isolate);

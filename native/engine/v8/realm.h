@@ -34,6 +34,8 @@ struct Realm {
   std::shared_ptr<Allocator> allocator;
   std::shared_ptr<Handle> handle;
   std::shared_ptr<Tasks> tasks;
+  // On its way between Rust and the guest.
+  std::shared_ptr<SharedMemory> shared_memory;
   v8::Isolate* isolate = nullptr;
 
   // These must be gone before the isolate is.
@@ -105,6 +107,8 @@ void module_namespace(const Arguments& args);
 void serialize(const Arguments& args);
 void deserialize(const Arguments& args);
 void move_buffer(const Arguments& args);
+void export_shared(const Arguments& args);
+void import_shared(const Arguments& args);
 void host_object_class(const Arguments& args);
 
 }  // namespace workcell

@@ -1,8 +1,9 @@
 //! The one permanent thread, which serves deadlines, and the way off threads that must not block.
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use once_cell::sync::OnceCell;
@@ -133,5 +134,36 @@ async fn ring_alarms() {
             Err(Some(look)) => drop(tokio::time::timeout_at(look.into(), EARLIER_ALARM.notified()).await),
             Err(None) => EARLIER_ALARM.notified().await,
         }
+    }
+}
+
+type Job = Box<dyn FnOnce() + Send>;
+
+/// Slow work done one job at a time, so that whoever queues it cannot take every thread.
+#[derive(Default)]
+pub(crate) struct Serial {
+    /// `None` while nobody is working through it.
+    queue: Arc<Mutex<Option<VecDeque<Job>>>>,
+}
+
+impl Serial {
+    pub(crate) fn waiting(&self) -> usize {
+        self.queue.lock().as_ref().map_or(0, VecDeque::len)
+    }
+
+    pub(crate) fn push(&self, job: impl FnOnce() + Send + 'static) {
+        let mut queue = self.queue.lock();
+        let is_attended = queue.is_some();
+        queue.get_or_insert_default().push_back(Box::new(job));
+        drop(queue);
+        if is_attended {
+            return;
+        }
+        let queue = Arc::clone(&self.queue);
+        let next = move || {
+            let mut queue = queue.lock();
+            queue.as_mut()?.pop_front().or_else(|| queue.take().and(None))
+        };
+        blocking(move || std::iter::from_fn(next).for_each(|job| drop(catch_unwind(AssertUnwindSafe(job)))));
     }
 }

@@ -38,7 +38,6 @@ pub(crate) struct Files<'a> {
 impl Files<'_> {
     /// Gives the answer and its size.
     pub(crate) fn read(&self, function: &str, mut args: Args) -> Result<(Value, u64), Fault> {
-        self.permissions.require(Permission::Read, &format!("{MODULE} {function}"))?;
         let path = args.text()?;
         let answer = match function {
             "readFile" => {

@@ -57,6 +57,13 @@ impl Permissions {
         self.0 & (1 << permission as u16) != 0
     }
 
+    pub(crate) fn names(self) -> Vec<String> {
+        ALL.iter()
+            .filter(|(permission, _)| self.has(*permission))
+            .map(|(_, name)| (*name).to_owned())
+            .collect()
+    }
+
     pub(crate) fn with(self, permission: Permission, is_held: bool) -> Self {
         let bit = 1 << permission as u16;
         Self(if is_held { self.0 | bit } else { self.0 & !bit })
@@ -72,8 +79,10 @@ impl Permissions {
             return Ok(());
         }
         let name = permission.name();
-        let message =
-            format!("{action} needs the \"{name}\" permission, which the permissions option grants.");
-        Err(Fault::new("ERR_CAPABILITY_DENIED", message).named("NotAllowedError"))
+        Err(denial(format!("{action} needs the \"{name}\" permission, which the permissions option grants.")))
     }
+}
+
+pub(crate) fn denial(message: String) -> Fault {
+    Fault::new("ERR_CAPABILITY_DENIED", message).named("NotAllowedError")
 }

@@ -8,7 +8,8 @@ pub mod wire;
 
 pub use fault::Fault;
 pub use message::{
-    AgentId, Callee, GateLink, Launch, Outcome, RequestId, RunLink, Stream, TOP_AGENT, ToAgent, ToGate, Usage,
+    AgentId, Callee, GateLink, Launch, Outcome, RequestId, RunLink, Stream, TOP_AGENT, ToAgent, ToGate,
+    Usage, Worker,
 };
 pub use module::{Body, LineMap, Mapping, Module, Script};
 pub use value::{Args, Value};

@@ -35,6 +35,9 @@ pub struct Launch {
     #[serde(with = "serde_bytes")]
     pub stdin: Vec<u8>,
     pub cwd: String,
+    /// For the guest to read. The gate keeps its own record.
+    pub permissions: Vec<String>,
+    pub worker: Option<Worker>,
     pub allow_eval: bool,
     pub node_modules: bool,
     /// Absent when the run's timeout would come first.
@@ -43,6 +46,15 @@ pub struct Launch {
     pub max_result_bytes: u64,
     pub max_call_bytes: u64,
     pub max_stdio_bytes: u64,
+}
+
+/// What a worker has that the top agent has not.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Worker {
+    pub name: String,
+    pub memory_mb: u64,
+    /// Its end of the channel to its parent, which the parent made.
+    pub port: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -87,8 +99,11 @@ pub enum ToAgent {
     /// Modules that an `import()` needs. They come before its reply.
     Modules(Vec<Module>),
     Stop,
-    /// The agent did not answer `Stop` in time, and the run has gone on without it.
+    /// The gate will hear no more from this agent: a worker that is to end, or a top agent that did
+    /// not answer `Stop` in time.
     Abandon,
+    /// Makes the worker that this is addressed to.
+    Start(Box<Launch>),
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -12,6 +12,18 @@ pub struct Module {
     pub imports: Vec<(String, String)>,
 }
 
+impl Module {
+    /// Roughly the memory that holding this module takes.
+    pub fn footprint(&self) -> usize {
+        self.name.len()
+            + match &self.body {
+                Body::Script(script) => script.code.len(),
+                Body::Json(text) => text.len(),
+                Body::Builtin | Body::Host(_) => 0,
+            }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Body {
     Script(Arc<Script>),

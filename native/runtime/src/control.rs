@@ -1,18 +1,21 @@
 //! The part of an agent that other threads touch: delivering to it, stopping it and ending it.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use workcell_engine::{Charge, Meter, Remote};
 use workcell_gate::background::Alarm;
 use workcell_protocol::{
-    AgentId, Fault, GateLink, Outcome, RunLink, TOP_AGENT, ToAgent, ToGate, Usage, Value,
+    AgentId, Fault, GateLink, Module, Outcome, TOP_AGENT, ToAgent, ToGate, Usage, Value,
 };
 
 use crate::cpu_clock::CpuClock;
+use crate::family::Family;
 use crate::inbox::Inbox;
+use crate::pool::Assignment;
+use crate::ports::PortId;
 use crate::trouble::{self, Trouble};
 
 /// How long an agent over its CPU budget has to say where it was.
@@ -30,31 +33,34 @@ enum StopReason {
     CpuSpent,
 }
 
+/// Something for the event loop to do.
+pub(crate) enum Event {
+    Gate(ToAgent, Charge),
+    /// The port has one more delivery.
+    Port(PortId),
+}
+
+/// Who the agent is, once it has been given a run.
+struct Place {
+    id: AgentId,
+    family: Weak<Family>,
+    cpu_at_start: Duration,
+}
+
 pub(crate) struct Control {
-    pub(crate) inbox: Inbox<(ToAgent, Charge)>,
+    pub(crate) inbox: Inbox<Event>,
     pub(crate) meter: Arc<Meter>,
     /// Whether V8 has posted a task since the event loop last looked.
     pub(crate) has_platform_tasks: AtomicBool,
     pub(crate) remote: OnceLock<Remote>,
     clock: CpuClock,
-    cpu_at_start: OnceLock<Duration>,
+    place: OnceLock<Place>,
     /// Given up at the end, because the gate holds this in turn.
     gate: Mutex<Option<Arc<dyn GateLink>>>,
     stop_reason: OnceLock<StopReason>,
     has_ended: AtomicBool,
     /// Watches the CPU budget, and after the end, whether the thread leaves. `Err` once it has left.
     alarm: Mutex<Result<Option<Alarm>, ()>>,
-}
-
-impl RunLink for Control {
-    fn send(&self, _: AgentId, message: ToAgent) {
-        match message {
-            ToAgent::Stop => self.stop(StopReason::Asked),
-            ToAgent::Abandon => self.end(Outcome::Stopped(None)),
-            _ if self.has_ended() => {}
-            message => self.deliver(message),
-        }
-    }
 }
 
 impl Control {
@@ -66,7 +72,7 @@ impl Control {
             has_platform_tasks: true.into(),
             remote: OnceLock::new(),
             clock: CpuClock::of_this_thread(),
-            cpu_at_start: OnceLock::new(),
+            place: OnceLock::new(),
             gate: Mutex::default(),
             stop_reason: OnceLock::new(),
             has_ended: false.into(),
@@ -74,22 +80,40 @@ impl Control {
         })
     }
 
-    pub(crate) fn assign(self: &Arc<Self>, gate: Arc<dyn GateLink>, cpu_budget: Option<Duration>) {
-        self.cpu_at_start.get_or_init(|| self.clock.read());
-        *self.gate.lock() = Some(gate);
+    pub(crate) fn assign(self: &Arc<Self>, assignment: &Assignment) {
+        let (id, family) = (assignment.id, Arc::downgrade(&assignment.family));
+        self.place.get_or_init(|| Place { id, family, cpu_at_start: self.clock.read() });
+        *self.gate.lock() = Some(Arc::clone(&assignment.gate));
         if self.has_ended() {
             self.end(Outcome::Stopped(None));
         }
-        if let Some(budget) = cpu_budget {
+        if let Some(budget) = assignment.launch.cpu_budget {
             self.watch_cpu(budget);
         }
     }
 
+    pub(crate) fn receive(&self, message: ToAgent) {
+        match message {
+            ToAgent::Stop => self.stop(StopReason::Asked),
+            ToAgent::Abandon => self.end(Outcome::Stopped(None)),
+            _ if self.has_ended() => {}
+            message => self.deliver(message),
+        }
+    }
+
+    /// `None` before the agent starts, and after it ends.
+    pub(crate) fn gate(&self) -> Option<Arc<dyn GateLink>> {
+        self.gate.lock().clone()
+    }
+
+    fn id(&self) -> AgentId {
+        self.place.get().map_or(TOP_AGENT, |place| place.id)
+    }
+
     /// Nothing that the guest does after the end reaches the gate.
     pub(crate) fn tell_gate(&self, message: ToGate) {
-        let gate = self.gate.lock().clone();
-        if let Some(gate) = gate {
-            gate.send(TOP_AGENT, message);
+        if let Some(gate) = self.gate() {
+            gate.send(self.id(), message);
         }
     }
 
@@ -107,12 +131,15 @@ impl Control {
         let gate = self.gate.lock().take();
         self.with_remote(Remote::terminate);
         self.inbox.wake();
-        if let Some(gate) = gate {
+        if let Some(family) = self.place.get().and_then(|place| place.family.upgrade()) {
             if !matches!(outcome, Outcome::Returned(_)) {
                 self.set_alarm(Alarm::after(STUCK_AFTER, || trouble::report(Trouble::Stuck)));
             }
+            family.agent_ended(self.id());
+        }
+        if let Some(gate) = gate {
             let usage = Usage { cpu: self.cpu_used(), peak_memory_bytes: self.meter.peak() as u64 };
-            gate.send(TOP_AGENT, ToGate::Ended(outcome, usage));
+            gate.send(self.id(), ToGate::Ended(outcome, usage));
         }
     }
 
@@ -147,9 +174,15 @@ impl Control {
             ToAgent::Reply(_, answer) => {
                 answer.as_ref().map_or_else(|fault| fault.message.len(), Value::footprint)
             }
+            ToAgent::Modules(modules) => modules.iter().map(Module::footprint).sum(),
             _ => 0,
         };
-        self.inbox.push((message, self.meter.charge(MESSAGE_BYTES + payload)));
+        self.inbox.push(Event::Gate(message, self.meter.charge(MESSAGE_BYTES + payload)));
+        self.check_memory_soon();
+    }
+
+    /// If the meter is over, has the isolate collect its garbage, and end if that is not enough.
+    pub(crate) fn check_memory_soon(&self) {
         if self.meter.is_over() {
             self.with_remote(Remote::interrupt);
         }
@@ -168,7 +201,7 @@ impl Control {
     }
 
     fn cpu_used(&self) -> Duration {
-        self.cpu_at_start.get().map_or(Duration::ZERO, |start| self.clock.read().saturating_sub(*start))
+        self.place.get().map_or(Duration::ZERO, |place| self.clock.read().saturating_sub(place.cpu_at_start))
     }
 
     /// Looks again at the earliest moment that the budget could be spent.

@@ -3,12 +3,14 @@
 mod agent;
 mod control;
 mod cpu_clock;
+mod family;
 mod inbox;
 mod pool;
+mod ports;
 mod shutdown;
 mod trouble;
 mod units;
 
-pub use pool::ThreadLauncher;
+pub use family::ThreadLauncher;
 pub use shutdown::{attach_to_node, note_exit_code};
 pub use trouble::{Trouble, on_trouble};

@@ -8,11 +8,12 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 use workcell_engine::THREAD_STACK_BYTES;
-use workcell_gate::{Launcher, Prepare, background};
-use workcell_protocol::{Fault, Outcome, RunLink};
+use workcell_gate::background;
+use workcell_protocol::{AgentId, Fault, GateLink, Launch, Outcome};
 
 use crate::agent::Agent;
 use crate::control::Control;
+use crate::family::Family;
 
 /// Warm isolates kept for each ceiling.
 const MAX_SPARE: usize = 8;
@@ -20,10 +21,19 @@ const MAX_SPARE: usize = 8;
 /// How long a warm isolate waits for a run before it gives its memory and thread back.
 const IDLE_LIFE: Duration = Duration::from_secs(3);
 
+pub(crate) struct Assignment {
+    pub(crate) family: Arc<Family>,
+    pub(crate) id: AgentId,
+    pub(crate) launch: Launch,
+    pub(crate) gate: Arc<dyn GateLink>,
+}
+
+type Job = Box<dyn FnOnce(Result<Arc<Control>, Fault>) -> Option<Assignment> + Send>;
+
 /// A heap's limit is fixed when it is made, so each ceiling has its own threads.
 #[derive(Default)]
 struct Lane {
-    jobs: VecDeque<Prepare>,
+    jobs: VecDeque<Job>,
     /// Threads that will take a job as soon as their isolate is ready.
     spare: usize,
     arrival: Arc<Condvar>,
@@ -63,27 +73,26 @@ pub(crate) fn remove_user(wait: Duration) -> bool {
     !THREAD_ENDED.wait_while_for(&mut POOL.lock(), is_busy, wait).timed_out()
 }
 
-/// Runs isolates in this process.
-pub struct ThreadLauncher;
+pub(crate) fn warm(memory_mb: u64) {
+    drop(POOL.lock().staff(memory_mb));
+}
 
-impl Launcher for ThreadLauncher {
-    fn warm(&self, memory_mb: u64) {
-        drop(POOL.lock().staff(memory_mb));
-    }
-
-    fn launch(&self, memory_mb: u64, prepare: Prepare) {
-        let mut pool = POOL.lock();
-        pool.lane(memory_mb).jobs.push_back(prepare);
-        let staffed = pool.staff(memory_mb);
-        let lane = pool.lane(memory_mb);
-        let (arrival, is_unserved) = (Arc::clone(&lane.arrival), lane.spare < lane.jobs.len());
-        let refused =
-            staffed.err().filter(|_| is_unserved).and_then(|fault| Some((lane.jobs.pop_back()?, fault)));
-        drop(pool);
-        match refused {
-            Some((prepare, fault)) => drop(prepare(Err(fault))),
-            None => _ = arrival.notify_one(),
-        }
+/// Calls `job` on a thread that has a fresh isolate. If it assigns nothing, the isolate stays unused.
+pub(crate) fn submit(
+    memory_mb: u64,
+    job: impl FnOnce(Result<Arc<Control>, Fault>) -> Option<Assignment> + Send + 'static,
+) {
+    let mut pool = POOL.lock();
+    pool.lane(memory_mb).jobs.push_back(Box::new(job));
+    let staffed = pool.staff(memory_mb);
+    let lane = pool.lane(memory_mb);
+    let (arrival, is_unserved) = (Arc::clone(&lane.arrival), lane.spare < lane.jobs.len());
+    let refused =
+        staffed.err().filter(|_| is_unserved).and_then(|fault| Some((lane.jobs.pop_back()?, fault)));
+    drop(pool);
+    match refused {
+        Some((job, fault)) => drop(job(Err(fault))),
+        None => _ = arrival.notify_one(),
     }
 }
 
@@ -132,9 +141,9 @@ impl Seat {
         if let Ok(control) = &control {
             POOL.lock().threads.insert(self.number, Arc::downgrade(control));
         }
-        let (launch, gate) = loop {
-            let Some(prepare) = self.next_job() else { return false };
-            match prepare(control.clone().map(|control| control as Arc<dyn RunLink>)) {
+        let assignment = loop {
+            let Some(job) = self.next_job() else { return false };
+            match job(control.clone()) {
                 Some(started) => break started,
                 // No guest code ran, so the isolate is as good as new, unless it has been told to stop.
                 None if control.as_ref().is_ok_and(|control| !control.is_stopping()) && self.rejoin() => {}
@@ -142,7 +151,7 @@ impl Seat {
             }
         };
         let Ok(agent) = agent else { return false };
-        if catch_unwind(AssertUnwindSafe(|| agent.run(launch, gate))).is_err() {
+        if catch_unwind(AssertUnwindSafe(|| agent.run(assignment))).is_err() {
             agent.control().end(Outcome::Failed(Fault::internal("the event loop panicked")));
         }
         agent.control().stop_watching();
@@ -152,7 +161,7 @@ impl Seat {
     }
 
     /// Waits for a job. Either way, the thread is then no longer spare.
-    fn next_job(&self) -> Option<Prepare> {
+    fn next_job(&self) -> Option<Job> {
         let mut pool = POOL.lock();
         let arrival = Arc::clone(&pool.lane(self.memory_mb).arrival);
         let is_idle = |pool: &mut Pool| pool.users > 0 && pool.lane(self.memory_mb).jobs.is_empty();

@@ -5,14 +5,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::Instant;
 
-use workcell_protocol::{Args, Callee, Fault, Value};
+use workcell_protocol::{Args, Callee, Fault, TOP_AGENT, Value};
 
 use super::{Asker, Run, State};
 use crate::background::{Alarm, epoch_ms};
 use crate::budget::{self, Budget, limit};
 use crate::json::{self, ITEM_BYTES};
 use crate::options::{Limits, duration};
-use crate::permissions::Permission;
+use crate::permissions::{Permission, denial};
 use crate::{Notice, files};
 
 pub(super) struct Call {
@@ -24,6 +24,29 @@ pub(super) struct Call {
 impl Call {
     pub(super) fn is_file_call(&self) -> bool {
         self.callee.module == files::MODULE
+    }
+
+    fn authorize(&self) -> Result<(), Fault> {
+        let (Asker { agent, permissions, .. }, name) = (self.asker, || name_of(&self.callee));
+        let needed = match (self.is_file_call(), files::is_write(&self.callee.function)) {
+            (false, _) if agent == TOP_AGENT => return Ok(()),
+            (false, _) => {
+                return Err(denial(format!(
+                    "{} cannot be called from a worker. Ask the top level by message.",
+                    name()
+                )));
+            }
+            (true, false) => Permission::Read,
+            (true, true) => Permission::Write,
+        };
+        match needed {
+            _ if permissions.has(needed) => Ok(()),
+            Permission::Write if agent == TOP_AGENT => Err(Fault::new(
+                "ERR_READ_ONLY",
+                format!("{} needs write access, which this run does not have.", name()),
+            )),
+            _ => permissions.require(needed, &name()),
+        }
     }
 }
 
@@ -105,7 +128,7 @@ fn name_of(callee: &Callee) -> String {
 impl Run {
     pub(super) fn call(self: &Arc<Self>, asker: Asker, callee: Callee, args: Vec<Value>) {
         let call = Call { asker, callee, args };
-        let size = self.size_of_request(&call);
+        let size = call.authorize().and_then(|()| self.size_of_request(&call));
         let mut state = self.state.lock();
         let admitted = state
             .admit_io(|| name_of(&call.callee))
@@ -154,11 +177,6 @@ impl Run {
         let files = self.connection.files(cwd, self.permissions)?;
         if !files::is_write(function) {
             return files.read(function, args);
-        }
-        if !self.permissions.has(Permission::Write) {
-            let message =
-                format!("{} {function} needs write access, which this run does not have.", files::MODULE);
-            return Err(Fault::new("ERR_READ_ONLY", message));
         }
         files.write(function, args, self.now()?)?;
         self.state.lock().has_written = true;

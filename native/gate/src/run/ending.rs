@@ -65,6 +65,7 @@ impl Run {
                 state.grace = Some(self.alarm(Instant::now() + STOP_GRACE, Self::give_up_on_agent));
             }
             state.abort_calls(&ended());
+            self.dismiss(&mut state, TOP_AGENT);
             state.fetches = None;
         }
         drop(state);
@@ -96,9 +97,7 @@ impl Run {
             return;
         }
         state.usage = usage;
-        if let Some(fetches) = &mut state.fetches {
-            fetches.drop_agent(TOP_AGENT);
-        }
+        self.dismiss(&mut state, TOP_AGENT);
         if let (Phase::Draining(Ending::Failed(fault)), Outcome::Stopped(Some(frames))) =
             (&mut state.phase, &outcome)
             && fault.is("ERR_TIMEOUT")

@@ -2,12 +2,15 @@
 //!
 //! Whichever thread changes the state then calls `advance`, which does the work that has become possible.
 
+mod agents;
 mod calls;
 mod ending;
+mod loading;
 mod network;
 mod record;
 mod services;
 mod start;
+mod workers;
 
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
@@ -18,12 +21,13 @@ use workcell_protocol::{
 };
 use workcell_store::{Event, RunKey};
 
+use agents::Workers;
 use calls::Calls;
 use ending::Ending;
 pub(crate) use record::interruption;
 pub use start::RunRequest;
 
-use crate::background::{self, Alarm};
+use crate::background::{self, Alarm, Serial};
 use crate::fetch::Fetches;
 use crate::options::Limits;
 use crate::output::Output;
@@ -38,6 +42,8 @@ pub struct Run {
     id: String,
     permissions: Permissions,
     timeout_ms: f64,
+    /// Loads the modules of workers and of computed imports.
+    loading: Serial,
     /// Set once the run has a record.
     started: OnceLock<Started>,
     state: Mutex<State>,
@@ -66,6 +72,7 @@ struct State {
     host: Option<Arc<dyn Host>>,
     output: Output,
     calls: Calls,
+    workers: Workers,
     /// From the first `fetch` until the run ends. Dropping it aborts every request.
     fetches: Option<Fetches>,
     /// Something that the guest did, and may have caught, for which the run must fail.
@@ -79,11 +86,13 @@ struct State {
     flush: Option<Alarm>,
 }
 
-/// Where an answer goes.
+/// Who is asking, and so where the answer goes.
 #[derive(Clone, Copy)]
 struct Asker {
     agent: AgentId,
     request: RequestId,
+    /// What that agent holds, by the gate's own record.
+    permissions: Permissions,
 }
 
 /// The run as its agents reach it.
@@ -92,17 +101,16 @@ struct Gateway(Arc<Run>);
 impl GateLink for Gateway {
     fn send(&self, agent: AgentId, message: ToGate) {
         let run = &self.0;
-        if agent != TOP_AGENT {
-            return;
-        }
+        let Some(permissions) = run.permissions_of(agent) else { return };
+        let asker = |request| Asker { agent, request, permissions };
         match message {
             ToGate::Output(stream, bytes) => run.write(stream, bytes),
-            ToGate::Loaded => run.loaded(),
-            ToGate::Call { id, callee, args } => run.call(Asker { agent, request: id }, callee, args),
-            ToGate::Request { id, service, args } => {
-                run.serve(Asker { agent, request: id }, &service, args.into());
-            }
-            ToGate::Ended(outcome, usage) => run.agent_ended(outcome, usage),
+            ToGate::Call { id, callee, args } => run.call(asker(id), callee, args),
+            ToGate::Request { id, service, args } => run.serve(asker(id), &service, args.into()),
+            ToGate::Loaded if agent == TOP_AGENT => run.loaded(),
+            ToGate::Loaded => {}
+            ToGate::Ended(outcome, usage) if agent == TOP_AGENT => run.agent_ended(outcome, usage),
+            ToGate::Ended(outcome, _) => run.worker_ended(agent, outcome),
         }
     }
 }

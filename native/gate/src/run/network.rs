@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use workcell_protocol::{AgentId, Args, Fault, TOP_AGENT};
+use workcell_protocol::{Args, Fault, TOP_AGENT};
 
 use super::{Asker, Run, State, ended};
 use crate::GatewayAnswer;
@@ -20,7 +20,7 @@ impl Run {
         let reply = Reply::new(move |answer| run.reply(asker, answer));
         let mut state = self.state.lock();
         if service == "fetch.open" {
-            match self.route(asker.agent, &mut state) {
+            match self.route(asker, &mut state) {
                 Ok(route) => state.fetches.get_or_insert_default().open(asker.agent, route, args, reply),
                 Err(fault) => reply.send(Err(fault)),
             }
@@ -36,11 +36,12 @@ impl Run {
         }
     }
 
-    fn route(&self, agent: AgentId, state: &mut State) -> Result<Route<'_>, Fault> {
+    fn route(&self, asker: Asker, state: &mut State) -> Result<Route<'_>, Fault> {
         state.admit_io(|| "fetch".into())?;
-        let permitted = self.permissions.require(Permission::Net, "fetch");
+        state.has_agent(asker.agent).then_some(()).ok_or_else(ended)?;
+        let permitted = asker.permissions.require(Permission::Net, "fetch");
         match (&self.connection.options.egress, permitted) {
-            (_, Err(denial)) if agent != TOP_AGENT => Err(denial),
+            (_, Err(denial)) if asker.agent != TOP_AGENT => Err(denial),
             (Egress::None, _) => Err(no_network("because the backend's egress option is \"none\"")),
             (_, Err(_)) => Err(no_network("because it lacks the \"net\" permission")),
             (Egress::Direct(policy), Ok(())) => Ok(Route::Direct(policy)),

@@ -2,34 +2,22 @@
 
 use std::sync::Arc;
 
-use workcell_graph::Loader;
-use workcell_protocol::{Args, Fault, ToAgent, Value};
+use workcell_protocol::{Args, Fault};
 
 use super::{Asker, Run};
-use crate::background;
 
 impl Run {
+    /// A service answers by itself, in its own time, unless it refuses at once.
     pub(super) fn serve(self: &Arc<Self>, asker: Asker, service: &str, args: Args) {
-        let run = Arc::clone(self);
-        match service {
-            "import" => background::blocking(move || run.reply(asker, run.import(asker, args))),
-            _ if service.starts_with("fetch.") => self.serve_fetch(asker, service, args),
-            _ => self.reply(asker, Err(Fault::internal("an unknown service was asked for"))),
+        let accepted = match service {
+            "import" => self.serve_import(asker, args),
+            "worker.start" => self.start_worker(asker, args),
+            "worker.stop" => self.stop_worker(asker, args),
+            _ if service.starts_with("fetch.") => return self.serve_fetch(asker, service, args),
+            _ => Err(Fault::internal("an unknown service was asked for")),
+        };
+        if let Err(refusal) = accepted {
+            self.reply(asker, Err(refusal));
         }
-    }
-
-    /// Loads what a computed `import()` names, and gives that module's name.
-    fn import(&self, asker: Asker, mut args: Args) -> Result<Value, Fault> {
-        let (connection, referrer, specifier) = (&self.connection, args.text()?, args.text()?);
-        let files = connection.files("/", self.permissions)?;
-        let loader =
-            Loader { catalog: &connection.catalog, files: &files, limits: &connection.options.graph };
-        if let Some(builtin) = workcell_graph::builtin(&connection.catalog, &specifier) {
-            return Ok(builtin.into());
-        }
-        let modules = loader.dynamic(&referrer, &specifier, false)?;
-        let name = modules.first().map(|module| module.name.clone());
-        self.tell(asker.agent, ToAgent::Modules(modules));
-        Ok(name.into())
     }
 }

@@ -6,10 +6,10 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 use workcell_graph::{Language, Loader};
-use workcell_protocol::{Fault, GateLink, Launch, RunLink, Usage};
+use workcell_protocol::{Fault, GateLink, Launch, Module, RunLink, Usage};
 
-use super::{Calls, Gateway, Phase, Run, Started, State};
-use crate::background::epoch_ms;
+use super::{Calls, Gateway, Phase, Run, Started, State, Workers};
+use crate::background::{Serial, epoch_ms};
 use crate::budget::limit;
 use crate::options::{Limits, duration, invalid};
 use crate::output::Output;
@@ -98,6 +98,7 @@ impl Run {
             host: Some(host),
             output: Output::new(options.limits.max_stdio_bytes),
             calls: Calls::default(),
+            workers: Workers::default(),
             fetches: None,
             offence: None,
             awaits_agent: true,
@@ -111,6 +112,7 @@ impl Run {
             id: request.id.clone(),
             permissions: request.permissions(options.permissions)?,
             timeout_ms: request.timeout_ms(&options.limits)?,
+            loading: Serial::default(),
             started: OnceLock::new(),
             state: Mutex::new(state),
             unsaved: Mutex::default(),
@@ -157,19 +159,33 @@ impl Run {
         let key =
             connection.records().start_run(&self.id, epoch_ms(), &options.retention).map_err(files::fault)?;
         let launch = Launch {
-            modules,
             input: request.input,
             env: request.env.map(|env| env.0),
             stdin: request.stdin,
-            cwd: cwd.clone(),
+            cpu_budget: (limits.max_cpu_ms < self.timeout_ms).then(|| duration(limits.max_cpu_ms)),
+            ..self.launch(modules, &cwd, self.permissions)
+        };
+        Ok((launch, Started { key, cwd, link, at: Instant::now() }))
+    }
+
+    /// What the top agent and workers have alike.
+    pub(super) fn launch(&self, modules: Vec<Module>, cwd: &str, permissions: Permissions) -> Launch {
+        let (options, limits) = (&self.connection.options, self.limits());
+        Launch {
+            modules,
+            input: "null".to_owned(),
+            env: None,
+            stdin: Vec::new(),
+            cwd: cwd.to_owned(),
+            permissions: permissions.names(),
+            worker: None,
             allow_eval: options.allow_eval,
             node_modules: options.node_modules,
-            cpu_budget: (limits.max_cpu_ms < self.timeout_ms).then(|| duration(limits.max_cpu_ms)),
+            cpu_budget: None,
             max_result_bytes: limits.max_result_bytes,
             max_call_bytes: limits.max_capability_bytes,
             max_stdio_bytes: limits.max_stdio_bytes,
-        };
-        Ok((launch, Started { key, cwd, link, at: Instant::now() }))
+        }
     }
 
     /// Announces the run. False if it was cancelled meanwhile, so that no guest code should start.

@@ -1,23 +1,25 @@
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use workcell_protocol::{GateLink, Launch, Outcome, ToAgent, Value};
+use workcell_protocol::{Outcome, ToAgent, Value};
 
-use super::Agent;
+use super::{Agent, Job};
+use crate::control::Event;
 use crate::inbox::Awake;
+use crate::pool::Assignment;
 
 impl Agent {
     /// Runs the guest until it has an outcome, which the gate has been told by the time this returns.
-    pub(crate) fn run(&self, launch: Launch, gate: Arc<dyn GateLink>) {
+    pub(crate) fn run(&self, assignment: Assignment) {
         let (state, control) = (&*self.state, &self.state.control);
         let _awake = Awake::new();
-        control.assign(gate, launch.cpu_budget);
-        self.start(launch);
+        control.assign(&assignment);
+        self.start(assignment);
 
         let mut batch = VecDeque::new();
         let mut next_task = None;
+        // Each kind of work gets one turn a round, so that a flood of one starves no other.
         while self.is_running() {
             let now = Instant::now();
             if control.has_platform_tasks.swap(false, Ordering::Acquire)
@@ -30,18 +32,28 @@ impl Agent {
                 state.next_timer.set(None);
                 self.turn("timer", Vec::new());
             }
-            let deadline = state.next_timer.get().into_iter().chain(next_task).min();
-            control.inbox.receive(&mut batch, deadline, state.unanswered.get() > 0 && !control.has_ended());
-            for (message, charge) in batch.drain(..) {
-                drop(charge);
-                self.deliver(message);
+            if batch.is_empty() {
+                if state.next_timer.get().is_none() && state.unanswered.get() == 0 && state.awaits_idle.take()
+                {
+                    self.turn("idle", Vec::new());
+                }
+                let deadline = state.next_timer.get().into_iter().chain(next_task).min();
+                let expects_news = state.unanswered.get() > 0 || self.is_worker();
+                control.inbox.receive(&mut batch, deadline, expects_news && !control.has_ended());
+            }
+            if let Some(event) = batch.pop_front() {
+                self.handle(event);
             }
         }
     }
 
-    fn start(&self, mut launch: Launch) {
+    fn start(&self, Assignment { family, id, mut launch, .. }: Assignment) {
         let modules = std::mem::take(&mut launch.modules);
         let entry = modules.first().map(|entry| entry.name.clone());
+        let worker = launch
+            .worker
+            .as_ref()
+            .map(|worker| Value::List(vec![worker.name.as_str().into(), worker.port.into()]));
         let arguments = vec![
             entry.into(),
             Value::Json(std::mem::take(&mut launch.input)),
@@ -50,14 +62,22 @@ impl Agent {
             Value::count(launch.max_call_bytes),
             Value::count(launch.max_stdio_bytes),
             Value::count(self.state.control.meter.ceiling() as u64),
+            worker.into(),
         ];
         if launch.allow_eval {
             self.isolate.allow_eval();
         }
+        if launch.worker.is_some() {
+            self.isolate.allow_atomics_wait();
+        }
         self.state.modules.borrow_mut().add(modules);
         self.state.origin.set(Instant::now());
-        self.state.launch.get_or_init(|| launch);
+        self.state.job.get_or_init(|| Job { id, family, launch });
         self.turn("start", arguments);
+    }
+
+    fn is_worker(&self) -> bool {
+        self.state.job.get().is_some_and(|job| job.launch.worker.is_some())
     }
 
     fn is_running(&self) -> bool {
@@ -65,17 +85,25 @@ impl Agent {
         !self.state.control.has_ended()
     }
 
-    fn deliver(&self, message: ToAgent) {
-        match message {
-            ToAgent::Reply(id, answer) => {
+    fn handle(&self, event: Event) {
+        match event {
+            Event::Gate(ToAgent::Reply(id, answer), charge) => {
+                drop(charge);
                 self.state.unanswered.update(|count| count.saturating_sub(1));
                 self.turn(
                     "reply",
                     vec![id.into(), answer.is_ok().into(), answer.unwrap_or_else(Value::from)],
                 );
             }
-            ToAgent::Modules(modules) => self.state.modules.borrow_mut().add(modules),
-            ToAgent::Stop | ToAgent::Abandon => {}
+            Event::Gate(ToAgent::Modules(modules), charge) => {
+                self.state.modules.borrow_mut().add_charged(modules, charge)
+            }
+            Event::Gate(..) => {}
+            Event::Port(port) => {
+                if let Some(arguments) = self.take_delivery(port) {
+                    self.turn("message", arguments);
+                }
+            }
         }
     }
 
@@ -96,9 +124,14 @@ impl Agent {
                 continue;
             }
             self.isolate.run_microtasks();
-            if !state.has_ticks.get() {
+            if state.has_ticks.get() {
+                continue;
+            }
+            // The top agent has until its value settles to handle a rejection, and a worker has one turn.
+            if !self.is_worker() || !self.isolate.has_unhandled_rejection() {
                 break;
             }
+            self.isolate.call("unhandled", Vec::new());
         }
         let Some(value) = state.returned.take().filter(|_| !control.has_ended()) else { return };
         if self.isolate.has_unhandled_rejection() {

@@ -1,6 +1,7 @@
 //! One isolate and its event loop. An agent is made ahead of time, and serves one run.
 
 mod event_loop;
+mod messaging;
 mod modules;
 mod ops;
 
@@ -13,11 +14,12 @@ use std::time::Instant;
 use workcell_engine::{Embedder, Isolate};
 use workcell_gate::background;
 use workcell_ops::Resources;
-use workcell_protocol::{Args, Fault, Launch, Outcome, Script, Value};
+use workcell_protocol::{AgentId, Args, Fault, Launch, Outcome, Script, Value};
 
 use modules::Modules;
 
 use crate::control::Control;
+use crate::family::Family;
 use crate::trouble::{self, Trouble};
 use crate::units;
 
@@ -26,16 +28,24 @@ pub(crate) struct Agent {
     state: Rc<State>,
 }
 
+struct Job {
+    id: AgentId,
+    family: Arc<Family>,
+    launch: Launch,
+}
+
 /// What ops and the event loop share. Calls into V8 can nest, so no borrow is held across one.
 struct State {
     control: Arc<Control>,
-    launch: OnceCell<Launch>,
+    job: OnceCell<Job>,
     modules: RefCell<Modules>,
     resources: RefCell<Resources>,
     /// Zero on the guest's monotonic clock.
     origin: Cell<Instant>,
     next_timer: Cell<Option<Instant>>,
     has_ticks: Cell<bool>,
+    /// Whether to call the `idle` hook when only a message could make anything happen.
+    awaits_idle: Cell<bool>,
     unanswered: Cell<u32>,
     output_bytes: Cell<u64>,
     /// The JSON text of the value, which stands unless a rejection turns out to be unhandled.
@@ -48,12 +58,13 @@ impl Agent {
         let control = Control::new(ceiling);
         let state = Rc::new(State {
             control: Arc::clone(&control),
-            launch: OnceCell::new(),
+            job: OnceCell::new(),
             modules: RefCell::default(),
             resources: RefCell::default(),
             origin: Instant::now().into(),
             next_timer: Cell::default(),
             has_ticks: Cell::default(),
+            awaits_idle: Cell::default(),
             unanswered: Cell::default(),
             output_bytes: Cell::default(),
             returned: Cell::default(),
@@ -85,6 +96,10 @@ impl Agent {
 const MAX_MEMORY_MB: u64 = 1 << 20;
 
 impl State {
+    fn job(&self) -> Result<&Job, Fault> {
+        self.job.get().ok_or_else(|| Fault::internal("the run has not started"))
+    }
+
     fn memory_fault(&self) -> Fault {
         let megabytes = self.control.meter.ceiling() >> 20;
         let message = format!(

@@ -4,34 +4,45 @@ use std::collections::HashMap;
 use std::fmt::Write;
 use std::sync::Arc;
 
+use workcell_engine::Charge;
 use workcell_protocol::{Body, Module, Script, Value};
 
 #[derive(Default)]
-pub(super) struct Modules(HashMap<String, Module>);
+pub(super) struct Modules {
+    by_name: HashMap<String, Module>,
+    /// For those that the guest chose at run time, which no limit on the graph adds up.
+    charges: Vec<Charge>,
+}
 
 impl Modules {
     /// A module has one instance in a run, so the first of a name stays.
     pub(super) fn add(&mut self, modules: Vec<Module>) {
         for module in modules {
-            self.0.entry(module.name.clone()).or_insert(module);
+            self.by_name.entry(module.name.clone()).or_insert(module);
         }
     }
 
+    pub(super) fn add_charged(&mut self, modules: Vec<Module>, charge: Charge) {
+        let count = self.by_name.len();
+        self.add(modules);
+        self.charges.extend((self.by_name.len() > count).then_some(charge));
+    }
+
     pub(super) fn script(&self, name: &str) -> Option<&Arc<Script>> {
-        match &self.0.get(name)?.body {
+        match &self.by_name.get(name)?.body {
             Body::Script(script) => Some(script),
             _ => None,
         }
     }
 
     pub(super) fn resolve(&self, referrer: &str, specifier: &str) -> Option<&str> {
-        let imports = &self.0.get(referrer)?.imports;
+        let imports = &self.by_name.get(referrer)?.imports;
         imports.iter().find(|(written, _)| written == specifier).map(|(_, name)| name.as_str())
     }
 
     /// What the guest runtime needs in order to define a module: its kind, and what that kind has.
     pub(super) fn describe(&self, name: &str) -> Value {
-        let (kind, detail) = match self.0.get(name).map(|module| &module.body) {
+        let (kind, detail) = match self.by_name.get(name).map(|module| &module.body) {
             Some(Body::Script(_)) => ("script", Value::Undefined),
             Some(Body::Json(text)) => ("json", Value::Json(text.clone())),
             Some(Body::Host(exports)) => {

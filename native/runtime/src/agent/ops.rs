@@ -35,6 +35,11 @@ impl State {
                 return Ok(Value::count(cores as u64));
             }
             "run.env" => return Ok(self.launch()?.env.clone().map(Value::Json).into()),
+            "run.permissions" => {
+                return Ok(Value::List(
+                    self.launch()?.permissions.iter().cloned().map(Value::from).collect(),
+                ));
+            }
             "run.stdin" => return Ok(self.launch()?.stdin.clone().into()),
 
             "module.describe" => return Ok(self.modules.borrow().describe(&args.text()?)),
@@ -43,9 +48,11 @@ impl State {
             }
             "module.frames" => return Ok(self.modules.borrow().guest_frames(&args.text()?).into()),
 
+            "memory.check" => self.control.check_memory_soon(),
             "memory.refuse" => return Err(self.memory_fault()),
 
             "loop.now" => return Ok((self.origin.get().elapsed().as_secs_f64() * 1000.0).into()),
+            "loop.idle" => self.awaits_idle.set(true),
             "loop.ticks" => self.has_ticks.set(true),
             "loop.timer" => {
                 let due =
@@ -58,6 +65,9 @@ impl State {
     }
 
     fn compute(&self, name: &str, args: Args) -> Result<Value, Fault> {
+        if let Some(name) = name.strip_prefix("port.") {
+            return self.port_op(name, args);
+        }
         let mut resources = self.resources.try_borrow_mut().map_err(Fault::internal)?;
         let context = &mut Context { budget: self, resources: &mut resources };
         match name.strip_prefix("crypto.") {
@@ -67,7 +77,7 @@ impl State {
     }
 
     fn launch(&self) -> Result<&Launch, Fault> {
-        self.launch.get().ok_or_else(|| Fault::internal("the run has not started"))
+        self.job().map(|job| &job.launch)
     }
 
     fn ask(&self, message: ToGate) {

@@ -1,0 +1,94 @@
+import { op } from "../core/index.js";
+import { dataCloneError } from "../internal/clone.js";
+import { declareKind } from "../internal/cloneable.js";
+import {
+  defineInterface,
+  INTERNAL,
+  PlatformObject,
+  requireArguments,
+  requireInternal,
+} from "../internal/interface.js";
+import * as endpoint from "../internal/workers/endpoint.js";
+import { defineHandler, EventTarget } from "./events.js";
+
+/** No port has this number, so whatever is done with it does nothing. */
+const DETACHED = 0;
+
+export let isMessagePort: (value: unknown) => value is MessagePort;
+
+export class MessagePort extends EventTarget {
+  #port: number;
+
+  static {
+    isMessagePort = (value) => typeof value === "object" && value !== null && #port in value;
+    declareKind({
+      name: "MessagePort",
+      unit: "web/message-channel",
+      is: isMessagePort,
+      canTransfer: (instance) => instance.#port !== DETACHED,
+      transfer(instance) {
+        const port = instance.#port;
+        instance.#port = DETACHED;
+        endpoint.release(port);
+        return port;
+      },
+      revive(port) {
+        op("port.adopt", port);
+        return new MessagePort(INTERNAL, port);
+      },
+    });
+  }
+
+  constructor(key: unknown, port: number) {
+    requireInternal(key);
+    super();
+    this.#port = port;
+  }
+
+  postMessage(...args: [value: unknown, transfer?: endpoint.Transfer]): void {
+    requireArguments(args, "value");
+    const transfer = endpoint.transferOf(args[1]);
+    if (transfer.includes(this)) throw dataCloneError("A MessagePort cannot be transferred through itself.");
+    endpoint.post(this.#port, args[0], transfer);
+  }
+
+  /** As in Node, a listener starts the port too. */
+  override addEventListener(...args: Parameters<EventTarget["addEventListener"]>): void {
+    super.addEventListener(...args);
+    if (args[0] === "message") this.start();
+  }
+
+  start(): void {
+    if (this.#port !== DETACHED) endpoint.start(this.#port, this);
+  }
+
+  close(): void {
+    endpoint.close(this.#port);
+    this.#port = DETACHED;
+  }
+
+  /** A run ends when its value settles, so this and `unref` change nothing. */
+  ref(): void {}
+
+  unref(): void {}
+}
+
+defineInterface(MessagePort, "MessagePort", []);
+defineHandler(MessagePort.prototype, "message", (port) => port.start());
+defineHandler(MessagePort.prototype, "messageerror");
+defineHandler(MessagePort.prototype, "close");
+
+export class MessageChannel extends PlatformObject {
+  readonly port1: MessagePort;
+  readonly port2: MessagePort;
+
+  constructor() {
+    super();
+    const [first, second] = op<[number, number]>("port.pair");
+    this.port1 = new MessagePort(INTERNAL, first);
+    this.port2 = new MessagePort(INTERNAL, second);
+    op("memory.check");
+  }
+}
+
+defineInterface(MessageChannel, "MessageChannel");

@@ -1,0 +1,99 @@
+import { define, load, op, request, write } from "../core/index.js";
+import { defineInterface, requireArguments } from "../internal/interface.js";
+import * as endpoint from "../internal/workers/endpoint.js";
+import { entryPath, readOptions, type WorkerOptions } from "../internal/workers/options.js";
+import { defineHandler, dispatchTrusted, EventTarget } from "./events.js";
+import { setImmediate } from "./timers.js";
+
+/** What ended a worker, as the gate reports it. */
+type Failure = [name: string, message: string, code: string | undefined, stack: string | undefined];
+
+const CLASSES = [Error, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError];
+
+function rebuild([name, message, code, stack]: Failure): Error {
+  const error = new (CLASSES.find((Class) => Class.name === name) ?? Error)(message);
+  if (error.name !== name) define(error, "name", name, false);
+  if (code !== undefined) define(error, "code", code);
+  define(error, "stack", stack ?? `${name}: ${message}`, false);
+  return error;
+}
+
+/** A workspace file running in an isolate and on a thread of its own. */
+export class Worker extends EventTarget {
+  readonly #port: number;
+  /** The worker's end, by which the gate knows it too. */
+  readonly #farPort: number;
+  #state: "new" | "started" | "ended" = "new";
+
+  constructor(...args: [url: unknown, options?: WorkerOptions]) {
+    requireArguments(args, "url");
+    const path = entryPath(args[0]);
+    const options = readOptions(args[1]);
+    super();
+    [this.#port, this.#farPort] = op<[number, number]>("port.pair");
+    endpoint.start(this.#port, this);
+    this.#live(path, options);
+  }
+
+  get queued(): number {
+    return endpoint.backlog(this.#port);
+  }
+
+  postMessage(...args: [value: unknown, transfer?: endpoint.Transfer]): void {
+    requireArguments(args, "value");
+    endpoint.post(this.#port, args[0], endpoint.transferOf(args[1]));
+  }
+
+  terminate(): void {
+    if (this.#state === "started") request("worker.stop", this.#farPort);
+    this.#end();
+  }
+
+  /** A run ends when its value settles, so this and `unref` change nothing. */
+  ref(): void {}
+
+  unref(): void {}
+
+  async #live(path: string | Error, options: ReturnType<typeof readOptions>): Promise<void> {
+    // A worker that is terminated at once never starts.
+    await undefined;
+    if (this.#state === "ended") return;
+    let error: unknown = path;
+    if (typeof path !== "string") await new Promise(setImmediate);
+    else {
+      this.#state = "started";
+      endpoint.release(this.#farPort);
+      try {
+        const failure = await request<Failure | undefined>("worker.start", [path, ...options], this.#farPort);
+        error = failure && rebuild(failure);
+      } catch (refusal) {
+        error = refusal;
+      }
+    }
+    if (this.#end() && error) this.#report(error as Error, typeof path === "string" ? path : "");
+  }
+
+  /** False if it had ended already. */
+  #end(): boolean {
+    if (this.#state === "ended") return false;
+    this.#state = "ended";
+    endpoint.close(this.#port);
+    // In case the worker never took its end.
+    op("port.adopt", this.#farPort);
+    endpoint.close(this.#farPort);
+    return true;
+  }
+
+  #report(error: Error, path: string): void {
+    const { errorEventFor } = load<typeof import("../internal/workers/error-event.js")>(
+      "internal/workers/error-event",
+    );
+    if (dispatchTrusted(this, errorEventFor(error, path))) {
+      const stack = error.stack ?? "";
+      write(true, `Uncaught in worker ${path}: ${stack.includes(error.message) ? stack : error}\n`);
+    }
+  }
+}
+
+defineInterface(Worker, "Worker", []);
+for (const type of ["message", "messageerror", "error"]) defineHandler(Worker.prototype, type);

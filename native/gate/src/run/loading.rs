@@ -1,0 +1,50 @@
+//! Modules that are chosen while the run is under way.
+
+use std::sync::Arc;
+
+use workcell_graph::Loader;
+use workcell_protocol::{Args, Fault, Module, TOP_AGENT, ToAgent, Value};
+
+use super::{Asker, Run};
+use crate::permissions::Permission;
+
+const MAX_WAITING_LOADS: usize = 1024;
+
+impl Run {
+    /// Files are read on the run's authority. The asker's right to choose them has been checked before.
+    pub(super) fn load(
+        &self,
+        load: impl FnOnce(&Loader<'_>) -> Result<Vec<Module>, Fault>,
+    ) -> Result<Vec<Module>, Fault> {
+        let connection = &self.connection;
+        let files = connection.files("/", self.permissions)?;
+        load(&Loader { catalog: &connection.catalog, files: &files, limits: &connection.options.graph })
+    }
+
+    /// Answers with the name of the module that an `import()` means, after sending the module itself.
+    pub(super) fn serve_import(self: &Arc<Self>, asker: Asker, mut args: Args) -> Result<(), Fault> {
+        let (referrer, specifier) = (args.text()?, args.text()?);
+        if let Some(builtin) = workcell_graph::builtin(&self.connection.catalog, &specifier) {
+            self.reply(asker, Ok(builtin.into()));
+            return Ok(());
+        }
+        let is_worker = asker.agent != TOP_AGENT;
+        if is_worker && !specifier.starts_with("ws:") {
+            asker.permissions.require(Permission::Imports, "import() in a worker")?;
+        }
+        if self.loading.waiting() >= MAX_WAITING_LOADS {
+            let message = format!("More than {MAX_WAITING_LOADS} import() calls are waiting at once.");
+            return Err(Fault::new("ERR_MODULE_LIMIT", message));
+        }
+        let run = Arc::clone(self);
+        self.loading.push(move || {
+            let name = run.load(|loader| loader.dynamic(&referrer, &specifier, is_worker)).map(|modules| {
+                let name = modules.first().map(|module| module.name.clone());
+                run.tell(asker.agent, ToAgent::Modules(modules));
+                Value::from(name)
+            });
+            run.reply(asker, name);
+        });
+        Ok(())
+    }
+}

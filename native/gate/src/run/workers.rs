@@ -1,0 +1,131 @@
+//! Starting and ending workers. A worker never holds more than its parent.
+
+use std::sync::Arc;
+
+use workcell_protocol::{AgentId, Args, Fault, Launch, Outcome, ToAgent, Value};
+
+use super::agents::Worker;
+use super::{Asker, Run, ended};
+use crate::permissions::{Permission, Permissions};
+use crate::{hints, json};
+
+const MAX_WORKERS: usize = 64;
+
+/// The arguments of `new Worker`, as the guest runtime has reduced them.
+struct Request {
+    path: String,
+    /// `None` for all that the parent has.
+    permissions: Option<Permissions>,
+    memory_mb: Option<u64>,
+    /// JSON text.
+    env: Option<String>,
+    name: String,
+    port: u32,
+}
+
+impl Request {
+    fn read(mut args: Args) -> Result<Self, Fault> {
+        let mut options = args.list()?;
+        let names = |names: Args| Permissions::parse(&names.each(Args::text)?.into());
+        Ok(Self {
+            path: options.text()?,
+            permissions: options.optional(Args::list)?.map(names).transpose()?,
+            memory_mb: options.optional(Args::integer)?.filter(|megabytes| *megabytes > 0),
+            env: options.optional(Args::text)?,
+            name: options.text()?,
+            port: args.integer()?,
+        })
+    }
+}
+
+impl Run {
+    /// The request is answered when the worker ends: with nothing, or with the error that ended it.
+    pub(super) fn start_worker(self: &Arc<Self>, asker: Asker, args: Args) -> Result<(), Fault> {
+        let mut state = self.state.lock();
+        state.admit_io(|| "new Worker".into())?;
+        state.has_agent(asker.agent).then_some(()).ok_or_else(ended)?;
+        asker.permissions.require(Permission::Workers, "new Worker")?;
+        asker.permissions.require(Permission::Imports, "new Worker")?;
+        let request = Request::read(args)?;
+
+        let parent = state.workers.live.get(&asker.agent);
+        let ceiling = parent.map_or(self.limits().max_memory_mb, |parent| parent.memory_mb);
+        let memory_mb = request.memory_mb.unwrap_or(ceiling);
+        if memory_mb > ceiling {
+            let message = format!(
+                "A worker cannot have more memory than its parent: {memory_mb}MB is over {ceiling}MB."
+            );
+            return Err(Fault::type_error("ERR_WORKER_MEMORY", message));
+        }
+        if state.workers.live.len() + self.loading.waiting().saturating_sub(MAX_WORKERS) >= MAX_WORKERS {
+            let message = format!("The run has too many workers: {MAX_WORKERS} may be alive at once.");
+            return Err(Fault::new("ERR_WORKER_LIMIT", message));
+        }
+        let id = state.workers.last_id.checked_add(1).ok_or_else(ended)?;
+        let permissions = asker.permissions.narrow(request.permissions.unwrap_or(asker.permissions));
+        state.workers.last_id = id;
+        state.workers.live.insert(id, Worker { owner: asker, port: request.port, permissions, memory_mb });
+        drop(state);
+
+        let run = Arc::clone(self);
+        self.loading.push(move || match run.worker_launch(request, permissions, memory_mb) {
+            Ok(launch) => {
+                run.tell(id, ToAgent::Start(Box::new(launch)));
+                // An `Abandon` that came before the start found nobody.
+                if run.permissions_of(id).is_none() {
+                    run.tell(id, ToAgent::Abandon);
+                }
+            }
+            Err(fault) => run.close_worker(id, |_| Err(fault)),
+        });
+        Ok(())
+    }
+
+    fn worker_launch(
+        &self,
+        request: Request,
+        permissions: Permissions,
+        memory_mb: u64,
+    ) -> Result<Launch, Fault> {
+        let Request { path, env, name, port, .. } = request;
+        env.as_deref().map(|env| json::measure(env, 1)).transpose()?;
+        let modules = self.load(|loader| loader.worker(&path))?;
+        let cwd = self.started.get().map_or("/", |started| &started.cwd);
+        let worker = Some(workcell_protocol::Worker { name, memory_mb, port });
+        Ok(Launch { env, worker, ..self.launch(modules, cwd, permissions) })
+    }
+
+    /// Only its own parent can name a worker.
+    pub(super) fn stop_worker(&self, asker: Asker, mut args: Args) -> Result<(), Fault> {
+        let port: u32 = args.integer()?;
+        let is_named = |worker: &Worker| worker.owner.agent == asker.agent && worker.port == port;
+        let found =
+            self.state.lock().workers.live.iter().find(|(_, worker)| is_named(worker)).map(|(id, _)| *id);
+        if let Some(id) = found {
+            self.close_worker(id, |_| Ok(Value::Undefined));
+        }
+        self.reply(asker, Ok(Value::Undefined));
+        Ok(())
+    }
+
+    pub(super) fn worker_ended(&self, id: AgentId, outcome: Outcome) {
+        self.close_worker(id, |worker| {
+            let Outcome::Failed(mut fault) = outcome else { return Ok(Value::Undefined) };
+            hints::add(&mut fault);
+            if fault.is("ERR_MEMORY_LIMIT") {
+                let code = "ERR_WORKER_OUT_OF_MEMORY";
+                let message = format!("The worker reached its memory limit of {}MB.", worker.memory_mb);
+                fault = Fault::new(code, message).named(code);
+            }
+            let fields = [Some(&fault.name), Some(&fault.message), fault.code.as_ref(), fault.stack.as_ref()];
+            Ok(Value::List(fields.map(|field| field.cloned().into()).into()))
+        });
+    }
+
+    fn close_worker(&self, id: AgentId, answer: impl FnOnce(&Worker) -> Result<Value, Fault>) {
+        let worker = self.dismiss(&mut self.state.lock(), id);
+        if let Some(worker) = worker {
+            self.reply(worker.owner, answer(&worker));
+        }
+    }
+}
