@@ -68,6 +68,7 @@ mod ffi {
     // Called on any thread, also after the isolate is gone.
     extern "Rust" {
         type Allowance;
+        fn ceiling(self: &Allowance) -> usize;
         fn take(self: &Allowance, bytes: usize) -> bool;
         fn give_back(self: &Allowance, bytes: usize);
         fn wake(self: &Allowance);

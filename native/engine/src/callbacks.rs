@@ -203,6 +203,10 @@ pub(crate) struct Allowance {
 }
 
 impl Allowance {
+    pub(crate) fn ceiling(&self) -> usize {
+        self.meter.ceiling()
+    }
+
     pub(crate) fn take(&self, bytes: usize) -> bool {
         if bytes > ALWAYS_GRANTED_BYTES {
             return self.meter.try_take(bytes);

@@ -1,6 +1,5 @@
 // Structured clone, in V8's own format. A `codec` object in the guest runtime handles what V8 leaves to us.
 #include <cstdlib>
-#include <utility>
 
 #include "workcell-engine/v8/platform.h"
 
@@ -43,6 +42,7 @@ class Writer final : public v8::ValueSerializer::Delegate {
   }
 
   void ThrowDataCloneError(v8::Local<v8::String> message) override {
+    if (is_too_large_) return static_cast<void>(throw_allocation_failure());
     v8::Local<v8::Value> error;
     if (ask(codec_, "refusal", message).ToLocal(&error)) realm->isolate->ThrowException(error);
   }
@@ -60,21 +60,18 @@ class Writer final : public v8::ValueSerializer::Delegate {
   }
 
   // One string met many times is written each time, so the output can be far larger than the heap.
+  // V8 doubles this buffer as it grows, and it lives only until its contents are copied and counted.
   void* ReallocateBufferMemory(void* old, size_t size, size_t* actual) override {
-    const Allowance& allowance = realm->allocator->allowance();
-    if (!allowance.take(size - charged_)) return nullptr;
-    charged_ = *actual = size;
-    return std::realloc(old, size);
+    is_too_large_ = size / 2 > realm->allocator->allowance().ceiling();
+    *actual = size;
+    return is_too_large_ ? nullptr : std::realloc(old, size);
   }
 
-  void FreeBufferMemory(void* buffer) override {
-    std::free(buffer);
-    realm->allocator->allowance().give_back(std::exchange(charged_, 0));
-  }
+  void FreeBufferMemory(void* buffer) override { std::free(buffer); }
 
  private:
   v8::Local<v8::Object> codec_;
-  size_t charged_ = 0;
+  bool is_too_large_ = false;
   v8::ValueSerializer serializer_;
 };
 

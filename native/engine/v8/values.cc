@@ -13,6 +13,8 @@ Local throw_range_error(const char* message) {
 
 }  // namespace
 
+Local throw_allocation_failure() { return throw_range_error("Array buffer allocation failed"); }
+
 Kind kind_of(Local local) {
   v8::Local<v8::Value> value = from_rust(local);
   if (value->IsString()) return Kind::Text;
@@ -83,7 +85,7 @@ Local new_bytes(rust::Slice<const uint8_t> bytes) {
     collect_garbage();
     data = realm->allocator->Allocate(bytes.size());
   }
-  if (data == nullptr) return throw_range_error("Array buffer allocation failed");
+  if (data == nullptr) return throw_allocation_failure();
   std::memcpy(data, bytes.data(), bytes.size());
   using Owner = std::shared_ptr<Allocator>;
   auto release = [](void* data, size_t length, void* owner) {

@@ -23,9 +23,8 @@ export function entryPath(url: unknown): string | Error {
   const text = typeof url === "string" ? url : (url as { href?: unknown } | null | undefined)?.href;
   if (typeof text !== "string" || text === "") throw errors().invalidArgType("url", ["string", "URL"], url);
   if (!HAS_SCHEME.test(text)) {
-    return text.startsWith("/")
-      ? text
-      : `${settings.entry.slice(0, settings.entry.lastIndexOf("/"))}/${text}`;
+    const directory = settings.entry.slice(0, settings.entry.lastIndexOf("/") + 1);
+    return text.startsWith("/") ? text : directory + (text.startsWith("./") ? text.slice(2) : text);
   }
   try {
     return load<typeof import("../url/file.js")>("internal/url/file").fileURLToPath(text);
