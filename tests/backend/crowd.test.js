@@ -1,3 +1,4 @@
+const { outputOf } = require("../support/application.js");
 const { main, open, returned } = require("../support/guest.js");
 
 const RUNS = 500;
@@ -15,3 +16,23 @@ test("500 runs at once all finish", async () => {
   const values = await Promise.all(inputs.map((input) => returned(workspace, source, { input })));
   expect(values).toEqual(inputs.map((input) => input * 2));
 }, 120_000);
+
+// Only glibc is asked to give memory back, and in a helper it is the same code.
+const hasGlibc = process.report.getReport().header.glibcVersionRuntime !== undefined;
+
+(hasGlibc && process.env.WORKCELL_TEST_ISOLATION === "thread" ? test : test.skip)(
+  "the memory of a crowd is given back once it has gone",
+  async () => {
+    const application = `const { runtime } = new Workspace({ backends: [new WorkerJavaScriptBackend()] });
+      const source = "import 'node:zlib'; export default () => new Promise((done) => setTimeout(done, 1000))";
+      const run = async () => (await runtime.exec(source)).result();
+      await run();
+      const before = process.memoryUsage.rss();
+      const keptMb = () => (process.memoryUsage.rss() - before) / 1e6;
+      await Promise.all(Array.from({ length: 150 }, run));
+      for (let tries = 0; tries < 100 && keptMb() >= 15; tries++) await new Promise((done) => setTimeout(done, 200));
+      console.log(keptMb());`;
+    expect(Number.parseFloat(await outputOf(application))).toBeLessThan(15);
+  },
+  60_000,
+);

@@ -120,6 +120,16 @@ impl Pool {
     }
 }
 
+/// glibc keeps what threads have freed, in an arena for each, long after they have ended.
+fn release_freed_memory() {
+    // SAFETY: it takes the allocator's own locks, and touches no memory that is in use.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[expect(unsafe_code, reason = "the standard library cannot trim the heap")]
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 /// One thread's place in the pool. It starts out counted as spare.
 struct Seat {
     number: u64,
@@ -130,8 +140,14 @@ impl Seat {
     fn serve(&self) {
         background::allow_blocking();
         while self.serve_one_run() {}
-        POOL.lock().threads.remove(&self.number);
+        let mut pool = POOL.lock();
+        pool.threads.remove(&self.number);
+        let has_fallen_idle = pool.threads.is_empty() && pool.users > 0;
+        drop(pool);
         THREAD_ENDED.notify_all();
+        if has_fallen_idle {
+            release_freed_memory();
+        }
     }
 
     /// True if the thread is spare again afterwards.
