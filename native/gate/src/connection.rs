@@ -7,6 +7,7 @@ use workcell_protocol::Fault;
 use workcell_store::{Event, Root, Runs, Store};
 
 use crate::background::{self, epoch_ms};
+use crate::children::Admission;
 use crate::files::{self, Files};
 use crate::options::{Configured, Options, invalid};
 use crate::permissions::Permissions;
@@ -19,6 +20,7 @@ pub struct Connection {
     pub(crate) store: Arc<Store>,
     pub(crate) catalog: Catalog,
     pub(crate) launcher: Arc<dyn Launcher>,
+    pub(crate) admission: Arc<Admission>,
     host_exports: HashMap<String, Vec<String>>,
     /// A bad root is reported by each `exec`.
     root: Result<Root, Fault>,
@@ -55,6 +57,7 @@ impl Connection {
         Ok(Arc::new(Self {
             host_exports: hosts.iter().cloned().collect(),
             catalog: Catalog::new(sources, hosts, options.node_modules),
+            admission: Arc::new(Admission::new(&options.children)),
             live: Mutex::new(Some(HashMap::new())),
             options,
             store,
@@ -71,6 +74,11 @@ impl Connection {
             self.records().finish_run(key, &events, epoch_ms(), retention, false).map_err(files::fault)?;
         }
         self.records().prune(epoch_ms(), retention).map(drop).map_err(files::fault)
+    }
+
+    /// Settles which files `run.allow` means, given the application's `PATH`. It blocks.
+    pub fn resolve_programs(&self, search_path: &str) {
+        self.admission.resolve_allowed(search_path);
     }
 
     /// Checks what can be checked at once. `host` then hears whether the run started.

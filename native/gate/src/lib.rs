@@ -5,6 +5,7 @@
 
 pub mod background;
 mod budget;
+mod children;
 mod connection;
 mod description;
 mod fetch;
@@ -16,6 +17,7 @@ mod launcher;
 mod options;
 mod output;
 mod permissions;
+mod reply;
 mod run;
 pub mod warnings;
 

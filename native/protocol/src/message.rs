@@ -32,6 +32,8 @@ pub struct Launch {
     pub input: String,
     /// JSON text of a record of strings, if one was handed over.
     pub env: Option<String>,
+    /// The same of the application's environment, only for an agent that holds `env` and was handed none.
+    pub host_env: Option<String>,
     #[serde(with = "serde_bytes")]
     pub stdin: Vec<u8>,
     pub cwd: String,

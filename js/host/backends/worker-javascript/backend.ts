@@ -59,6 +59,7 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
       ...this.#objects,
       ...built.map(([key, module]) => [key, bind(module)] as const),
     ]);
+    if (this.#settings.needsHostEnv) await awaited(connection.resolvePrograms(process.env.PATH ?? ""));
     await awaited(connection.recover());
     const scope = {
       connection,

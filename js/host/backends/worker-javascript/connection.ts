@@ -1,6 +1,6 @@
 import { codedError } from "../../errors.js";
 import { envelopeOf } from "../../runtime/feed.js";
-import type { Envelope, ExecInput, ModuleHandle } from "../../runtime/types.js";
+import type { Envelope, ExecInput, KillSignal, ModuleHandle } from "../../runtime/types.js";
 import { EventLog, Subscribers } from "./event-log.js";
 import type { CallScope } from "./host-calls.js";
 import { LiveRun } from "./live-run.js";
@@ -41,9 +41,9 @@ export class Connection implements ModuleHandle {
     return envelopeOf(id, (await this.#logOf(id)).subscribe(this.#subscribers, after));
   }
 
-  async killExec({ id }: { id: string }): Promise<void> {
+  async killExec({ id, signal }: { id: string; signal?: KillSignal }): Promise<void> {
     const run = await this.#started(id);
-    if (run) return run.cancel();
+    if (run) return run.kill(signal);
     if (!(await this.#hasRecord(id))) {
       throw codedError("ENOENT", `There is no run with id "${id}".`);
     }

@@ -57,6 +57,11 @@ export class LiveRun {
     this.#native = attempt(() => scope.connection.exec(listener, now !== undefined, ...request));
   }
 
+  /** Gives the signal to the guest's handlers for it. With none, it cancels the run. */
+  async kill(signal: string | undefined): Promise<void> {
+    if (signal === undefined || !this.#native.signal(signal)) await this.cancel();
+  }
+
   /** Resolves once the run has ended, or has been refused. */
   async cancel(): Promise<void> {
     this.#native.cancel();

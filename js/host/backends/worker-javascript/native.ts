@@ -25,12 +25,15 @@ export type ExecArguments = [
   timeoutMs: number | undefined,
   language: string | undefined,
   permissions: string | undefined,
+  hostEnv: string | undefined,
 ];
 
 export interface NativeRun {
   resolve(call: number, json: string): void;
   reject(call: number, message: string, code: string | undefined, path: string | undefined): void;
   tellTime(epochMs: number): void;
+  /** False if the guest has no handler for it. */
+  signal(name: string): boolean;
   cancel(): void;
   fetchHead(call: number, status: number, statusText: string, headers: string[]): void;
   /** No chunk means the end. */
@@ -43,6 +46,7 @@ export interface NativeRun {
 export interface NativeConnection {
   exec(listener: Listener, hasClock: boolean, ...request: ExecArguments): NativeRun;
   recover(): Promise<Answer>;
+  resolvePrograms(searchPath: string): Promise<Answer>;
   replay(id: string): Promise<Answer>;
   hasRecord(id: string): Promise<Answer>;
   dispose(id: string): Promise<Answer>;
@@ -64,6 +68,7 @@ export interface NativeBackend {
 export interface Settings {
   id: string;
   usesHelpers: boolean;
+  needsHostEnv: boolean;
   maxInputBytes: number;
   maxCapabilityBytes: number;
   maxExecutionSubscribers: number;

@@ -67,6 +67,14 @@ function encodeEnv(env: unknown): [string | undefined, number] {
   return [JSON.stringify(Object.fromEntries(entries)), Math.min(bytes, 2 ** 32 - 1)];
 }
 
+/** A test runner's `process.env` is a plain object, which can hold anything. */
+function encodeHostEnv(): string {
+  const set = Object.entries(process.env).filter(([, value]) => value !== undefined);
+  return JSON.stringify(
+    Object.fromEntries(set.map(([name, value]) => [portable(name), portable(`${value}`)])),
+  );
+}
+
 function encodeStdin(stdin: unknown): Uint8Array | undefined {
   if (stdin === undefined || isBytes(stdin)) return stdin;
   return typeof stdin === "string" ? Buffer.from(stdin) : refuse("stdin", "a string or a Uint8Array", stdin);
@@ -86,5 +94,6 @@ export function execArguments(id: string, run: ExecInput, settings: Settings): E
     timeoutMs,
     optionalText("language", run.language),
     permissions === undefined ? undefined : JSON.stringify(portable(permissions)),
+    settings.needsHostEnv ? encodeHostEnv() : undefined,
   ];
 }

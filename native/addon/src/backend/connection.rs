@@ -47,9 +47,11 @@ impl Connection {
         timeout_ms: Option<f64>,
         language: Option<String>,
         permissions: Option<String>,
+        host_env: Option<String>,
     ) -> napi::Result<Run> {
         let (env, stdin) = (env.map(|env| (env, env_bytes.into())), stdin.unwrap_or_default().to_vec());
-        let request = RunRequest { id, source, cwd, input, env, stdin, timeout_ms, language, permissions };
+        let request =
+            RunRequest { id, source, cwd, input, env, stdin, timeout_ms, language, permissions, host_env };
         let (host, times) = NodeHost::new(&listener, has_clock)?;
         Ok(Run::new(self.0.exec(request, Arc::new(host)).map_err(thrown)?, times))
     }
@@ -57,6 +59,14 @@ impl Connection {
     #[napi(catch_unwind)]
     pub fn recover(&self) -> AsyncTask<Query> {
         self.query(|connection| connection.recover().map(|()| Answer::default()))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn resolve_programs(&self, search_path: String) -> AsyncTask<Query> {
+        self.query(move |connection| {
+            connection.resolve_programs(&search_path);
+            Ok(Answer::default())
+        })
     }
 
     #[napi(catch_unwind)]

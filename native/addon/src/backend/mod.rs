@@ -38,6 +38,7 @@ impl WorkerJavaScriptBackend {
         json!({
             "id": self.0.id,
             "usesHelpers": self.0.isolation == Isolation::Process,
+            "needsHostEnv": self.0.needs_host_env(),
             "maxInputBytes": limits.max_input_bytes,
             "maxCapabilityBytes": limits.max_capability_bytes,
             "maxExecutionSubscribers": limits.max_execution_subscribers,

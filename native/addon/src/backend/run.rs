@@ -40,6 +40,11 @@ impl Run {
     }
 
     #[napi(catch_unwind)]
+    pub fn signal(&self, name: String) -> bool {
+        self.run.signal(&name)
+    }
+
+    #[napi(catch_unwind)]
     pub fn cancel(&self) {
         self.run.cancel();
     }

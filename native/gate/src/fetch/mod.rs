@@ -33,6 +33,7 @@ use message::Outgoing;
 pub use message::ResponseHead;
 use upload::Write;
 
+use crate::reply::{Reply, closed};
 use crate::{Host, background};
 
 /// Exchanges of one run beyond this many wait their turn.
@@ -43,35 +44,6 @@ const MAX_HELD_BYTES: usize = 32 << 20;
 
 /// The most that one message of a request's body carries.
 const MAX_CHUNK_BYTES: usize = 64 << 10;
-
-/// Answers one request of a guest's, exactly once: dropped, it says that the exchange was closed.
-pub(crate) struct Reply(Option<Deliver>);
-
-type Deliver = Box<dyn FnOnce(Result<Value, Fault>) + Send>;
-
-impl Reply {
-    pub(crate) fn new(deliver: impl FnOnce(Result<Value, Fault>) + Send + 'static) -> Self {
-        Self(Some(Box::new(deliver)))
-    }
-
-    pub(crate) fn send(mut self, answer: Result<Value, Fault>) {
-        if let Some(deliver) = self.0.take() {
-            deliver(answer);
-        }
-    }
-}
-
-impl Drop for Reply {
-    fn drop(&mut self) {
-        if let Some(deliver) = self.0.take() {
-            deliver(Err(closed()));
-        }
-    }
-}
-
-fn closed() -> Fault {
-    Fault::new("ECONNABORTED", "The request was closed.")
-}
 
 /// Work on the background thread, which is cancelled when this is dropped.
 struct Task(AbortHandle);

@@ -35,7 +35,7 @@ pub struct Options {
     pub(crate) modules: Vec<(String, Configured)>,
     pub(crate) permissions: Permissions,
     pub(crate) egress: Egress,
-    pub children: ChildPolicy,
+    pub(crate) children: ChildPolicy,
     pub(crate) allow_eval: bool,
     pub(crate) node_modules: bool,
     pub(crate) graph: workcell_graph::Limits,
@@ -63,12 +63,18 @@ pub struct Limits {
 }
 
 /// The `run` option.
-pub struct ChildPolicy {
-    pub allow: Option<Vec<String>>,
-    pub max_children: u64,
+#[derive(Clone)]
+pub(crate) struct ChildPolicy {
+    pub(crate) allow: Option<Vec<String>>,
+    pub(crate) max_children: u64,
 }
 
 impl Options {
+    /// Whether a run can have any use for the application's environment.
+    pub fn needs_host_env(&self) -> bool {
+        self.permissions.has(Permission::Env) || self.permissions.has(Permission::Run)
+    }
+
     /// Reads the JSON that the host makes of the constructor's argument.
     pub fn parse(json: &str) -> Result<Self, Fault> {
         let json = serde_json::from_str(json)

@@ -53,6 +53,9 @@ impl Run {
             if id != TOP_AGENT {
                 self.tell(id, ToAgent::Abandon);
             }
+            if let Some(children) = &mut state.children {
+                children.drop_agent(id);
+            }
             if let Some(fetches) = &mut state.fetches {
                 fetches.drop_agent(id);
             }

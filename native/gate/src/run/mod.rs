@@ -4,11 +4,13 @@
 
 mod agents;
 mod calls;
+mod children;
 mod ending;
 mod loading;
 mod network;
 mod record;
 mod services;
+mod signals;
 mod start;
 mod workers;
 
@@ -25,9 +27,11 @@ use agents::Workers;
 use calls::Calls;
 use ending::Ending;
 pub(crate) use record::interruption;
+use signals::Signals;
 pub use start::RunRequest;
 
 use crate::background::{self, Alarm, Serial};
+use crate::children::{Children, HostEnv};
 use crate::fetch::Fetches;
 use crate::options::Limits;
 use crate::output::Output;
@@ -42,6 +46,8 @@ pub struct Run {
     id: String,
     permissions: Permissions,
     timeout_ms: f64,
+    /// Empty unless the backend holds `env` or `run`.
+    host_env: Arc<HostEnv>,
     /// Loads the modules of workers and of computed imports.
     loading: Serial,
     /// Set once the run has a record.
@@ -75,6 +81,9 @@ struct State {
     workers: Workers,
     /// From the first `fetch` until the run ends. Dropping it aborts every request.
     fetches: Option<Fetches>,
+    /// From the first spawn on.
+    children: Option<Children>,
+    signals: Signals,
     /// Something that the guest did, and may have caught, for which the run must fail.
     offence: Option<Fault>,
     /// Whether the isolate has yet to report its end, and the run should wait for that.
@@ -198,8 +207,10 @@ impl Run {
     fn advance(self: &Arc<Self>) {
         loop {
             let mut state = self.state.lock();
-            let is_drained =
-                matches!(state.phase, Phase::Draining(_)) && !state.awaits_agent && state.calls.is_idle();
+            let is_drained = matches!(state.phase, Phase::Draining(_))
+                && !state.awaits_agent
+                && state.calls.is_idle()
+                && state.children.as_ref().is_none_or(Children::are_gone);
             let next = state.calls.next(self.limits());
             if !is_drained && next.is_none() {
                 return;

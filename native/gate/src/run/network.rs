@@ -6,7 +6,7 @@ use workcell_protocol::{Args, Fault, TOP_AGENT};
 
 use super::{Asker, Run, State, ended};
 use crate::GatewayAnswer;
-use crate::fetch::{Reply, Route};
+use crate::fetch::Route;
 use crate::options::Egress;
 use crate::permissions::Permission;
 
@@ -16,8 +16,7 @@ fn no_network(reason: &str) -> Fault {
 
 impl Run {
     pub(super) fn serve_fetch(self: &Arc<Self>, asker: Asker, service: &str, args: Args) {
-        let run = Arc::clone(self);
-        let reply = Reply::new(move |answer| run.reply(asker, answer));
+        let reply = self.reply_later(asker);
         let mut state = self.state.lock();
         if service == "fetch.open" {
             match self.route(asker, &mut state) {

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use workcell_graph::{Language, Loader};
 use workcell_protocol::{Fault, GateLink, Launch, Module, RunLink, Usage};
 
-use super::{Calls, Gateway, Phase, Run, Started, State, Workers};
+use super::{Calls, Gateway, Phase, Run, Signals, Started, State, Workers};
 use crate::background::{Serial, epoch_ms};
 use crate::budget::limit;
 use crate::options::{Limits, duration, invalid};
@@ -30,6 +30,8 @@ pub struct RunRequest {
     pub language: Option<String>,
     /// JSON text.
     pub permissions: Option<String>,
+    /// JSON text of the application's environment.
+    pub host_env: Option<String>,
 }
 
 impl RunRequest {
@@ -93,6 +95,7 @@ impl Run {
     ) -> Result<Arc<Self>, Fault> {
         let options = &connection.options;
         request.check_sizes(&connection)?;
+        let host_env = request.host_env.as_deref().map(serde_json::from_str).transpose();
         let state = State {
             phase: Phase::Loading,
             host: Some(host),
@@ -100,6 +103,8 @@ impl Run {
             calls: Calls::default(),
             workers: Workers::default(),
             fetches: None,
+            children: None,
+            signals: Signals::default(),
             offence: None,
             awaits_agent: true,
             has_written: false,
@@ -112,6 +117,7 @@ impl Run {
             id: request.id.clone(),
             permissions: request.permissions(options.permissions)?,
             timeout_ms: request.timeout_ms(&options.limits)?,
+            host_env: Arc::new(host_env.map_err(Fault::internal)?.unwrap_or_default()),
             loading: Serial::default(),
             started: OnceLock::new(),
             state: Mutex::new(state),
@@ -160,21 +166,28 @@ impl Run {
             connection.records().start_run(&self.id, epoch_ms(), &options.retention).map_err(files::fault)?;
         let launch = Launch {
             input: request.input,
-            env: request.env.map(|env| env.0),
             stdin: request.stdin,
             cpu_budget: (limits.max_cpu_ms < self.timeout_ms).then(|| duration(limits.max_cpu_ms)),
-            ..self.launch(modules, &cwd, self.permissions)
+            ..self.launch(modules, &cwd, self.permissions, request.env.map(|env| env.0))
         };
         Ok((launch, Started { key, cwd, link, at: Instant::now() }))
     }
 
     /// What the top agent and workers have alike.
-    pub(super) fn launch(&self, modules: Vec<Module>, cwd: &str, permissions: Permissions) -> Launch {
+    pub(super) fn launch(
+        &self,
+        modules: Vec<Module>,
+        cwd: &str,
+        permissions: Permissions,
+        env: Option<String>,
+    ) -> Launch {
         let (options, limits) = (&self.connection.options, self.limits());
+        let sees_host_env = env.is_none() && permissions.has(Permission::Env);
         Launch {
             modules,
             input: "null".to_owned(),
-            env: None,
+            env,
+            host_env: sees_host_env.then(|| serde_json::json!(self.host_env).to_string()),
             stdin: Vec::new(),
             cwd: cwd.to_owned(),
             permissions: permissions.names(),

@@ -92,7 +92,7 @@ impl Run {
         let modules = self.load(|loader| loader.worker(&path))?;
         let cwd = self.started.get().map_or("/", |started| &started.cwd);
         let worker = Some(workcell_protocol::Worker { name, memory_mb, port });
-        Ok(Launch { env, worker, ..self.launch(modules, cwd, permissions) })
+        Ok(Launch { worker, ..self.launch(modules, cwd, permissions, env) })
     }
 
     /// Only its own parent can name a worker.

@@ -35,6 +35,7 @@ impl State {
                 return Ok(Value::count(cores as u64));
             }
             "run.env" => return Ok(self.launch()?.env.clone().map(Value::Json).into()),
+            "run.hostEnv" => return Ok(self.launch()?.host_env.clone().map(Value::Json).into()),
             "run.permissions" => {
                 return Ok(Value::List(
                     self.launch()?.permissions.iter().cloned().map(Value::from).collect(),

@@ -1,0 +1,26 @@
+// `runtime:system`: programs on the host. The gate starts them, and makes every check.
+
+import { Child } from "../internal/system/child.js";
+import { ChildProcess, wrap } from "../internal/system/child-process.js";
+import { type CommandOptions, type Plan, readCommand } from "../internal/system/options.js";
+import { collect, type Output } from "../internal/system/output.js";
+
+class Command {
+  readonly #plan: Plan;
+
+  constructor(program: string, options?: CommandOptions) {
+    this.#plan = readCommand(program, options);
+  }
+
+  async spawn(): Promise<ChildProcess> {
+    const child = await Child.start(this.#plan, false);
+    void child.status.then(child.release);
+    return wrap(child, this.#plan);
+  }
+
+  async output(): Promise<Output> {
+    return await collect(await Child.start(this.#plan, true), this.#plan);
+  }
+}
+
+export default { Command, ChildProcess };
