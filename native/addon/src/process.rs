@@ -30,7 +30,9 @@ pub fn note_exit_code(code: i32) {
 
 /// Returns only if the helper could not start.
 #[napi(catch_unwind)]
-pub fn serve_as_helper() -> napi::Result<()> {
+#[allow(clippy::needless_pass_by_value, reason = "napi hands arguments over by value")]
+pub fn serve_as_helper(locale: String, icu_major: u32) -> napi::Result<()> {
+    workcell_isolation::set_default_locale(&locale, icu_major);
     workcell_runtime::on_trouble(report);
     workcell_runtime::attach_to_node();
     workcell_isolation::serve(&ThreadLauncher)

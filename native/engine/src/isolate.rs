@@ -1,8 +1,8 @@
 use std::cell::Cell;
 use std::ptr::NonNull;
 use std::rc::Rc;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use cxx::{SharedPtr, UniquePtr};
@@ -22,6 +22,9 @@ const MAX_YOUNG_BYTES: usize = 48 << 20;
 
 static ATTACHED: AtomicBool = AtomicBool::new(false);
 
+static ASKS_FOR_NODE_SNAPSHOT: LazyLock<bool> =
+    LazyLock::new(|| std::env::var_os("WORKCELL_NODE_SNAPSHOT").is_some());
+
 thread_local! {
     /// Set exactly while this thread has an isolate. A plain pointer, so that a signal handler can read it.
     static CURRENT: Cell<Option<NonNull<Shared>>> = const { Cell::new(None) };
@@ -29,6 +32,8 @@ thread_local! {
 
 /// Finds Node's V8. Call it on a thread that is running Node's JavaScript, before making an isolate.
 pub fn attach_to_node() {
+    // Now, because a helper is about to give up its environment.
+    LazyLock::force(&ASKS_FOR_NODE_SNAPSHOT);
     ATTACHED.store(bridge::attach_to_node(), Ordering::Release);
 }
 
@@ -60,9 +65,7 @@ pub(crate) fn quarantine_current(cause: &str) {
 
 /// V8 does not promise that its default snapshot works beside Node's. It is known to on Linux x64.
 fn needs_node_snapshot() -> bool {
-    static ASKED_FOR: std::sync::LazyLock<bool> =
-        std::sync::LazyLock::new(|| std::env::var_os("WORKCELL_NODE_SNAPSHOT").is_some());
-    !cfg!(all(target_os = "linux", target_arch = "x86_64")) || *ASKED_FOR
+    !cfg!(all(target_os = "linux", target_arch = "x86_64")) || *ASKS_FOR_NODE_SNAPSHOT
 }
 
 /// A V8 isolate with one context. It belongs to the thread that made it, which the `Rc` enforces.

@@ -89,7 +89,9 @@ impl Helper {
     }
 
     fn spawn(self: &Arc<Self>, socket: UnixStream, receiver: Receiver) -> std::io::Result<()> {
-        let child = Command::new(&self.command.program)
+        let mut command = Command::new(&self.command.program);
+        crate::sandbox::withhold_descriptors(&mut command);
+        let child = command
             .args(&self.command.args)
             .env_clear()
             .current_dir("/")

@@ -6,10 +6,14 @@
 mod channel;
 mod helper;
 mod launcher;
+mod locale;
 mod remote_run;
 mod sandbox;
 mod serve;
+#[cfg(test)]
+mod tests;
 
 pub use helper::HelperCommand;
 pub use launcher::ProcessLauncher;
+pub use locale::set_default_locale;
 pub use serve::{report_taint, serve};

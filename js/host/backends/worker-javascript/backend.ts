@@ -51,9 +51,10 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
     const storage = storageOf(host.fs);
     const built = this.#factories.map(([key, factory]) => [key, factory(servicesOf(host))] as const);
     const builtJson = JSON.stringify(built.map(([, module]) => summarize(module)));
-    if (!this.#settings.usesHelpers) attachToNode();
+    const { usesHelpers } = this.#settings;
+    if (!usesHelpers) attachToNode();
     const connection = attempt(() =>
-      this.#native.connect(storage.native, builtJson, process.execPath, helperArguments()),
+      this.#native.connect(storage.native, builtJson, process.execPath, usesHelpers ? helperArguments() : []),
     );
     const modules = new Map([
       ...this.#objects,

@@ -30,19 +30,21 @@ function reportExitCode(nodeProcess: NodeProcess, note: (code: number) => void):
     };
   };
   nodeProcess.on("exit", onExit);
-  // A natural exit has no such last step, so there we go behind the other listeners.
-  nodeProcess.on("beforeExit", () => nodeProcess.off("exit", onExit).on("exit", onExit));
+  // The other ways out have no such last step, so there we go behind the other listeners.
+  const goLast = () => nodeProcess.off("exit", onExit).on("exit", onExit);
+  nodeProcess.on("beforeExit", goLast).on("uncaughtExceptionMonitor", goLast);
 }
 
-/** Runs in the helper. ICU reads the zone and the locale now, while there are files and an environment. */
-const HELPER_SCRIPT = `const [, addon, zone, locale] = process.argv, helper = { exports: {} };
-Object.assign(process.env, zone && { TZ: zone }, locale && { LC_ALL: locale });
+/** Runs in the helper. ICU reads the zone now, while there are files and an environment. */
+const HELPER_SCRIPT = `const [, addon, locale, settings] = process.argv, helper = { exports: {} };
+Object.assign(process.env, JSON.parse(settings));
 new Date().toLocaleString(); new Date().toString();
 process.dlopen(helper, addon);
-helper.exports.serveAsHelper();`;
+helper.exports.serveAsHelper(locale, parseInt(process.versions.icu));`;
 
 /** The arguments that make Node a helper. It needs no file of ours but the addon, so bundlers cannot lose it. */
 export function helperArguments(): string[] {
-  const { TZ, LC_ALL, LC_MESSAGES, LANG } = process.env;
-  return ["--eval", HELPER_SCRIPT, "--", addonPath(), TZ ?? "", LC_ALL || LC_MESSAGES || LANG || ""];
+  const { TZ, WORKCELL_NODE_SNAPSHOT } = process.env;
+  const { locale } = new Intl.NumberFormat().resolvedOptions();
+  return ["--eval", HELPER_SCRIPT, "--", addonPath(), locale, JSON.stringify({ TZ, WORKCELL_NODE_SNAPSHOT })];
 }

@@ -1,5 +1,7 @@
 use std::collections::BTreeMap;
 use std::error::Error;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
 use std::ptr::null;
 
 use libc::{c_long, c_ulong};
@@ -30,6 +32,22 @@ impl Ruleset {
         };
         let both_if = |is_known: bool| if is_known { 0b11 } else { 0 };
         Self { files: (1 << file_kinds) - 1, network: both_if(version >= 4), scopes: both_if(version >= 6) }
+    }
+}
+
+/// Keeps from a child the descriptors that the application left inheritable. It needs Linux 5.11.
+pub(crate) fn withhold_descriptors(command: &mut Command) {
+    // SAFETY: the child makes one system call, which takes no pointer and no lock.
+    unsafe {
+        command.pre_exec(|| {
+            libc::syscall(
+                libc::SYS_close_range,
+                3_u64,
+                u64::from(u32::MAX),
+                u64::from(libc::CLOSE_RANGE_CLOEXEC),
+            );
+            Ok(())
+        });
     }
 }
 

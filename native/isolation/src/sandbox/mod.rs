@@ -8,7 +8,10 @@ mod linux;
 mod tests;
 
 #[cfg(target_os = "linux")]
-pub(crate) use linux::{give_up_files, give_up_system_calls};
+pub(crate) use linux::{give_up_files, give_up_system_calls, withhold_descriptors};
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn withhold_descriptors(_: &mut std::process::Command) {}
 
 #[cfg(not(target_os = "linux"))]
 pub(crate) fn give_up_files() -> Result<(), workcell_protocol::wire::Protection> {

@@ -1,0 +1,123 @@
+//! The application's side, against a shell script that says whatever a helper that was taken over might.
+
+use std::fmt::Write;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::Duration;
+
+use workcell_protocol::wire::{self, FromHelper, RunNumber};
+use workcell_protocol::{AgentId, GateLink, Launch, Outcome, Stream, TOP_AGENT, ToGate, Usage};
+
+use crate::helper::{Helper, HelperCommand};
+
+/// Writes its first argument to the socket, waits for a run, writes its second, and then stays.
+const SCRIPT: &str = r#"PATH=/usr/bin:/bin
+printf "$1" >&0; head -c 1 >/dev/null; printf "$2" >&0; exec sleep 60"#;
+
+struct Recorder(Sender<ToGate>);
+
+impl GateLink for Recorder {
+    fn send(&self, _: AgentId, message: ToGate) {
+        _ = self.0.send(message);
+    }
+}
+
+fn escaped(bytes: &[u8]) -> String {
+    bytes.iter().fold(String::new(), |mut text, byte| {
+        write!(text, "\\{byte:03o}").unwrap();
+        text
+    })
+}
+
+fn start(greeting: &[u8], answer: &[u8]) -> (Arc<Helper>, RunNumber) {
+    let args = vec!["-c".into(), SCRIPT.into(), "sh".into(), escaped(greeting), escaped(answer)];
+    Helper::start(HelperCommand { program: "/bin/sh".into(), args }).unwrap()
+}
+
+/// What the gate of run 0 hears from a helper that gives this answer, until the helper lets go of it.
+fn heard(answer: &[u8]) -> Vec<String> {
+    let (helper, run) = start(&wire::frame(&FromHelper::Ready { missing: Vec::new() }).unwrap(), answer);
+    helper.wait_until_ready().unwrap();
+    let (sender, messages) = channel();
+    helper.launch(run, 16, launch(), Arc::new(Recorder(sender)));
+    let heard = summaries(&messages);
+    helper.retire();
+    heard
+}
+
+fn summaries(messages: &Receiver<ToGate>) -> Vec<String> {
+    std::iter::from_fn(|| messages.recv_timeout(Duration::from_secs(20)).ok())
+        .map(|message| match message {
+            ToGate::Output(_, bytes) => String::from_utf8(bytes).unwrap(),
+            ToGate::Ended(Outcome::Returned(value), _) => format!("returned {value}"),
+            ToGate::Ended(Outcome::Failed(fault), _) => fault.code.clone().unwrap(),
+            other => format!("{other:?}"),
+        })
+        .collect()
+}
+
+fn launch() -> Launch {
+    Launch {
+        modules: Vec::new(),
+        input: "null".into(),
+        env: None,
+        stdin: Vec::new(),
+        cwd: "/".into(),
+        allow_eval: false,
+        node_modules: false,
+        cpu_budget: None,
+        max_result_bytes: 1024,
+        max_call_bytes: 1024,
+        max_stdio_bytes: 1024,
+    }
+}
+
+fn from_run(run: RunNumber, message: ToGate) -> Vec<u8> {
+    wire::frame(&FromHelper::Agent { run, from: TOP_AGENT, message }).unwrap()
+}
+
+fn output(run: RunNumber, text: &str) -> Vec<u8> {
+    from_run(run, ToGate::Output(Stream::Stdout, text.into()))
+}
+
+fn returned(run: RunNumber, value: &str) -> Vec<u8> {
+    from_run(run, ToGate::Ended(Outcome::Returned(value.into()), Usage::default()))
+}
+
+#[test]
+fn garbage_kills_the_helper_and_nothing_after_it_is_heard() {
+    for garbage in [&[3, 0, 0, 0, 255, 255, 255][..], &[0; 4]] {
+        let answer = [&output(0, "before"), garbage, &returned(0, "1")].concat();
+        assert_eq!(heard(&answer), ["before", "ERR_HELPER_DIED"]);
+    }
+}
+
+#[test]
+fn an_oversized_frame_is_refused_by_its_header_alone() {
+    assert_eq!(heard(&u32::MAX.to_le_bytes()), ["ERR_HELPER_DIED"]);
+}
+
+#[test]
+fn messages_for_runs_that_the_helper_was_not_given_are_dropped() {
+    let answer = [output(1, "stray"), returned(u64::MAX, "1"), output(0, "own"), returned(0, "2")].concat();
+    assert_eq!(heard(&answer), ["own", "returned 2"]);
+}
+
+#[test]
+fn a_run_ends_once() {
+    assert_eq!(heard(&[returned(0, "1"), output(0, "late"), returned(0, "2")].concat()), ["returned 1"]);
+}
+
+#[test]
+fn a_helper_that_greets_with_garbage_is_unavailable_and_takes_no_runs() {
+    let (helper, _) = start(b"Welcome to some other program\n", &[]);
+    assert!(helper.wait_until_ready().unwrap_err().is("ERR_HELPER_UNAVAILABLE"));
+    assert_eq!(helper.reserve(usize::MAX), None);
+}
+
+#[test]
+fn a_program_that_is_missing_is_unavailable() {
+    let command = HelperCommand { program: "/absent/node".into(), args: Vec::new() };
+    let fault = Helper::start(command).unwrap().0.wait_until_ready().unwrap_err();
+    assert!(fault.is("ERR_HELPER_UNAVAILABLE") && fault.message.contains("No such file"), "{fault:?}");
+}
