@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 use parking_lot::Mutex;
 
 use crate::database::{self, Database, Durability};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::transaction::{Pins, Transaction};
 
 /// A workspace's database. Calls from any thread take turns on its one connection.
@@ -17,6 +17,7 @@ pub struct Store {
 struct State {
     /// `None` between a release and the next call.
     database: Option<Database>,
+    is_closed_for_good: bool,
     pins: Pins,
     read_only_roots: Vec<String>,
 }
@@ -36,6 +37,12 @@ impl Store {
         if self.file.is_some() {
             self.state.lock().database = None;
         }
+    }
+
+    /// Gives up the database for an owner that has gone. Every later call fails.
+    pub fn close_for_good(&self) {
+        let mut state = self.state.lock();
+        (state.database, state.is_closed_for_good) = (None, true);
     }
 
     pub(crate) fn set_read_only_roots(&self, roots: Vec<String>) {
@@ -82,7 +89,7 @@ impl Store {
 
     /// Ends one stream's use of a content. This never reopens a released file.
     pub(crate) fn unpin(&self, content: i64) {
-        let State { database, pins, read_only_roots } = &mut *self.state.lock();
+        let State { database, pins, read_only_roots, .. } = &mut *self.state.lock();
         if let Some(count) = pins.get_mut(&content).filter(|count| **count > 1) {
             *count -= 1;
             return;
@@ -94,10 +101,11 @@ impl Store {
     }
 
     fn enter<T>(&self, action: impl FnOnce(&Database, &mut Transaction<'_>) -> Result<T>) -> Result<T> {
-        let State { database, pins, read_only_roots } = &mut *self.state.lock();
+        let State { database, is_closed_for_good, pins, read_only_roots } = &mut *self.state.lock();
         let was_closed = database.is_none();
         let database = match database {
             Some(open) => open,
+            None if *is_closed_for_good => return Err(Error::new("ECLOSED", "the workspace has gone")),
             None => database.insert(self.connect()?),
         };
         let mut transaction = Transaction { connection: &database.connection, pins, read_only_roots };

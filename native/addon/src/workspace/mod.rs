@@ -6,6 +6,7 @@
 mod outcome;
 mod request;
 mod session;
+mod teardown;
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -45,10 +46,12 @@ struct Queue {
 #[napi]
 impl Workspace {
     #[napi(constructor, catch_unwind)]
-    pub fn new(path: Option<String>, sync_every_write: bool) -> napi::Result<Self, &'static str> {
+    pub fn new(env: &Env, path: Option<String>, sync_every_write: bool) -> napi::Result<Self, &'static str> {
         let durability = if sync_every_write { Durability::Full } else { Durability::Normal };
         let store =
             Arc::new(Store::open(path.as_deref().map(Path::new), durability).map_err(outcome::thrown)?);
+        teardown::close_with_this_thread(env, &store)
+            .map_err(|error| napi::Error::new("ERR_INTERNAL", &error.reason))?;
         let session = Mutex::new(Session::new(Arc::clone(&store)));
         Ok(Self {
             store,
