@@ -5,6 +5,7 @@ const ISOLATIONS = chosen ? [chosen] : ["thread", "process"];
 const ONCE = [
   "tests/(fs|types|workspace)/",
   "tests/storage/(crash|damage)",
+  "tests/lifetime/(helpers|quarantine|signals)",
   "error-codes.test",
   "notices.test",
 ];

@@ -1,0 +1,147 @@
+// Helper processes, as /proc shows them.
+const { newStoragePath } = require("../support/application.js");
+const { proc, until } = require("./kit.js");
+const { ending, saidBy } = require("./process.js");
+
+const isolation = "process";
+const onLinux = process.platform === "linux" ? test.concurrent : test.skip;
+
+onLinux("a helper has no environment, no file and no privilege on any thread", async () => {
+  const application = async ({ children, makeBusy, proc, say, threadsOf }, storage) => {
+    const fs = require("node:fs");
+    const { workspace } = await makeBusy("awaiting a timer", { storage });
+    const [helper] = children();
+    say(proc(`${helper}/environ`), proc(`${helper}/cmdline`).includes("secret"));
+    const targetsOf = (pid) =>
+      fs
+        .readdirSync(`/proc/${pid}/fd`)
+        .map((fd) => `/proc/${pid}/fd/${fd}`)
+        .filter(fs.existsSync)
+        .map((link) => fs.readlinkSync(link));
+    const [ours, its] = [targetsOf("self"), targetsOf(helper)];
+    say(ours.includes(storage), [...new Set(its.filter((target) => target.startsWith("/")))]);
+    say(its.filter((target) => /^(socket|pipe)/.test(target) && ours.includes(target)));
+    const protections = (thread) => proc(`${thread}/status`).match(/^(NoNewPrivs|Seccomp):.*/gm) ?? [];
+    say([...new Set(threadsOf(helper).flatMap(protections))]);
+    await workspace.close();
+  };
+  // Node keeps only its low descriptors from being inherited.
+  const stdio = ["pipe", "pipe", "pipe", ...Array(40).fill("ignore"), "pipe"];
+  const options = { isolation, stdio, data: newStoragePath(), env: { API_TOKEN: "secret" } };
+  expect(await saidBy(application, options)).toEqual([
+    "",
+    false,
+    true,
+    ["/dev/null"],
+    [],
+    ["NoNewPrivs:\t1", "Seccomp:\t2"],
+  ]);
+});
+
+onLinux("runs and workspaces share a helper", async () => {
+  const application = async ({ children, makeBusy, say }) => {
+    const busy = await Promise.all([1, 2, 3].map(() => makeBusy("awaiting a timer")));
+    say(children().length);
+    await Promise.all(busy.map(({ workspace }) => workspace.close()));
+  };
+  expect(await saidBy(application, { isolation })).toEqual([1]);
+});
+
+onLinux.each(["running", "stopped"])("a %s helper dies with a parent that is killed", async (data) => {
+  const application = async ({ children, makeBusy, say }, state) => {
+    await makeBusy("inside an uninterruptible built-in");
+    const [helper] = children();
+    say(helper);
+    // Then it cannot notice that its socket has closed.
+    if (state === "stopped") process.kill(helper, "SIGSTOP");
+    process.kill(process.pid, "SIGKILL");
+  };
+  const { said, ...rest } = await ending(application, { isolation, data });
+  expect({ said, ...rest }).toEqual({ said: [expect.any(Number)], exit: "SIGKILL", stderr: "" });
+  await until(() => !/^State:\t[^Z]/m.test(proc(`${said[0]}/status`)));
+});
+
+onLinux("a helper outlives the worker thread that first needed it", async () => {
+  const application = async ({ children, inWorker, once, open, outcome, say }) => {
+    await once(
+      inWorker(({ open, outcome }) => outcome(open(), "")),
+      "exit",
+    );
+    const before = children();
+    say(await outcome(open(), "return 7;"), before.length, String(children()) === String(before));
+  };
+  expect(await saidBy(application, { isolation })).toEqual([7, 1, true]);
+});
+
+onLinux.each(["SIGKILL", "SIGTERM", "SIGSEGV"])(
+  "a helper ended by %s fails its runs, and is replaced",
+  async (data) => {
+    const application = async ({ children, makeBusy, outcome, say }, signal) => {
+      const busy = [await makeBusy("spinning"), await makeBusy("awaiting a timer")];
+      const [helper] = children();
+      process.kill(helper, signal);
+      say(await Promise.all(busy.map(({ ended }) => ended)));
+      say(await outcome(busy[0].workspace, "return 7;"), children().includes(helper));
+    };
+    expect(await saidBy(application, { isolation, data })).toEqual([
+      ["ERR_HELPER_DIED", "ERR_HELPER_DIED"],
+      7,
+      false,
+    ]);
+  },
+);
+
+onLinux("a stopped helper's run times out, and the helper is replaced and reaped", async () => {
+  const application = async ({ children, open, outcome, say, until }) => {
+    const workspace = open();
+    await outcome(workspace, "");
+    const [helper] = children();
+    process.kill(helper, "SIGSTOP");
+    // More than the socket holds, so that a write to it is left waiting.
+    say(await outcome(workspace, "return 1;", { timeoutMs: 300, input: "x".repeat(1e6) }));
+    say(await outcome(workspace, "return 7;"));
+    await until(() => !children().includes(helper));
+  };
+  expect(await saidBy(application, { isolation })).toEqual(["ERR_TIMEOUT", 7]);
+});
+
+onLinux.each(["FATAL", "STUCK"])(
+  "a helper tainted by a %s guest finishes its other runs, then goes",
+  async (data) => {
+    const application = async (kit, guest) => {
+      const { children, open, outcome, run, say, until } = kit;
+      let finish;
+      const wait = () =>
+        new Promise((resolve) => {
+          finish = resolve;
+        });
+      const workspace = open({ modules: { "ws:host": { wait } } });
+      const neighbour = outcome(workspace, "return wait();", { imports: `import { wait } from "ws:host";` });
+      await until(() => finish);
+      const [tainted] = children();
+      say((await run(workspace, kit[guest], { timeoutMs: guest === "STUCK" ? 500 : 30_000 })).status);
+      say(await outcome(workspace, "return 7;"), children().length);
+      finish("finished");
+      say(await neighbour);
+      await until(() => !children().includes(tainted));
+    };
+    expect(await saidBy(application, { isolation, data })).toEqual(["failed", 7, 2, "finished"]);
+  },
+);
+
+test.concurrent.each([
+  [{ TZ: "Asia/Tokyo", LC_ALL: "de_DE.UTF-8" }, ["Asia/Tokyo", "de-DE"]],
+  [
+    { TZ: "America/New_York", LC_ALL: undefined, LC_MESSAGES: undefined, LANG: "fr_FR.UTF-8" },
+    ["America/New_York", "fr-FR"],
+  ],
+])("guests have the same time zone and locale in both modes under %j", async (env, expected) => {
+  const application = async ({ open, outcome, say }) => {
+    const body = `const { timeZone, locale } = new Intl.DateTimeFormat().resolvedOptions(), date = new Date(1e12);
+      return [timeZone, locale, String(date), date.toLocaleString(), date.toLocaleString("ja", { timeZone: "Africa/Cairo" })];`;
+    for (const isolation of ["thread", "process"]) say(await outcome(open({ isolation }), body));
+  };
+  const [onThread, inHelper] = await saidBy(application, { env });
+  expect(onThread.slice(0, 2)).toEqual(expected);
+  expect(inHelper).toEqual(onThread);
+});
