@@ -94,5 +94,7 @@ module.exports = {
   "a long member chain": `const a = {}; export default a${".b".repeat(4e5)};`,
   "a long chain of arrows": `export default ${"a=>".repeat(3e5)}1;`,
   "a pattern nested deeply": main(`return new RegExp("(?:".repeat(2e5) + "a" + ")*".repeat(2e5)).test("a");`),
+  "one name declared over and over": `let ${"a,".repeat(5e5)}a; export default 1;`,
+  "endless flags on a pattern, after another mistake": `const a; export default /a/${"g".repeat(1e6)}`,
   "one name exported over and over": `const a = 1; export {${"a,".repeat(5e5)}}; export default 1;`,
 };

@@ -5,8 +5,7 @@ const programs = require("./programs.js");
 
 const isolation = process.env.WORKCELL_TEST_ISOLATION ?? "thread";
 
-/** Parsing happens in the application in both modes. */
-const maxRssMb = (name) => (isolation === "thread" || name.includes("exported") ? 1024 : 300);
+const MAX_RSS_MB = isolation === "thread" ? 1024 : 300;
 
 /** A program that fails for one of these reasons has not tested anything. */
 const BROKEN_PROGRAM = /is not defined|is not a function|not configured|Unexpected|Internal error/;
@@ -23,7 +22,7 @@ test.concurrent.each(Object.keys(programs))(
     expect(["failed", "rejected"]).toContain(report.status);
     expect(report.message).not.toMatch(BROKEN_PROGRAM);
     expect(report.others).toEqual([7, 7]);
-    expect(report.peakRssMb).toBeLessThan(maxRssMb(name));
+    expect(report.peakRssMb).toBeLessThan(MAX_RSS_MB);
   },
   60_000,
 );

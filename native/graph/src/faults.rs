@@ -52,6 +52,13 @@ pub fn unparsed(name: &str, text: &str, problem: Problem) -> Fault {
                  Give the inner parts names of their own."
             ),
         ),
+        Problem::TooManyNames => Fault::new(
+            "ERR_TOO_MANY_NAMES",
+            format!(
+                "{name} declares, imports or exports too many names to check in bounded memory and time. \
+                 Remove repeated and undefined names, or move data to a .json file."
+            ),
+        ),
         Problem::TooExpansive => Fault::new(
             "ERR_TYPESCRIPT_EXPANSION",
             format!(

@@ -53,16 +53,19 @@ fn exports_of(program: &Program) -> Vec<String> {
             Statement::ExportAllDeclaration(export) => {
                 names.extend(export.exported.iter().map(|name| name.name().to_string()));
             }
-            Statement::ExportDeclaration(export) => match &export.declaration {
-                Declaration::VariableDeclaration(variables) => {
-                    let bindings =
-                        variables.declarations.iter().flat_map(|one| one.id.get_binding_identifiers());
-                    names.extend(bindings.map(|binding| binding.name.to_string()));
-                }
-                declaration => names.extend(declaration.id().map(|binding| binding.name.to_string())),
-            },
+            Statement::ExportDeclaration(export) => {
+                names.extend(declared_names(&export.declaration).into_iter().map(str::to_owned));
+            }
             _ => {}
         }
     }
     names
+}
+
+pub fn declared_names<'a>(declaration: &Declaration<'a>) -> Vec<&'a str> {
+    if let Declaration::VariableDeclaration(variables) = declaration {
+        let bindings = variables.declarations.iter().flat_map(|one| one.id.get_binding_identifiers());
+        return bindings.map(|binding| binding.name.as_str()).collect();
+    }
+    declaration.id().map(|binding| binding.name.as_str()).into_iter().collect()
 }

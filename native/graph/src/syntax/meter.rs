@@ -4,17 +4,19 @@
 //! expressions and templates. But its lexer takes a table of handlers from its configuration and
 //! calls one for every token. Ours checks the budget, then calls the stock handler.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::mem::offset_of;
 use std::ptr;
 use std::time::{Duration, Instant};
 
+use oxc::span::SourceType;
 use oxc_parser::Kind;
 use oxc_parser::config::{LexerConfig, NoTokensLexerConfig, ParserConfig};
 use oxc_parser::lexer::Lexer;
 
-use super::Problem;
+use super::lists::Lists;
 use super::stack::{Room, abandon};
+use super::{Mistake, Problem};
 
 /// Reading a text once takes at most one step a byte, and about a third of that for real code.
 /// Each step may allocate, so this bounds memory too.
@@ -27,6 +29,8 @@ const TIME_LIMIT: Duration = Duration::from_secs(10);
 const STEPS_BETWEEN_CLOCK_READS: usize = 512;
 /// The parser copies the lexer's errors before each guess. Only the first one is ever reported.
 const MAX_LEXER_ERRORS: usize = 16;
+/// One string or name can hold an error in every other byte, and the parser would word them all.
+const FLOOD_OF_LEXER_ERRORS: usize = 1000;
 
 struct Budget {
     /// Stacks grow downward on every platform that Node runs on.
@@ -36,6 +40,7 @@ struct Budget {
     unread: Cell<usize>,
     steps_to_clock_read: Cell<usize>,
     deadline: Cell<Option<Instant>>,
+    lists: RefCell<Lists>,
 }
 
 thread_local! {
@@ -46,6 +51,7 @@ thread_local! {
             unread: Cell::new(0),
             steps_to_clock_read: Cell::new(0),
             deadline: Cell::new(None),
+            lists: RefCell::new(Lists::new(0, false)),
         }
     };
 }
@@ -84,13 +90,14 @@ fn stack_address() -> usize {
 pub struct Meter(());
 
 impl Meter {
-    pub fn start(text: &str, room: Room) -> Self {
+    pub fn start(text: &str, dialect: SourceType, room: Room) -> Self {
         BUDGET.with(|budget| {
             budget.lowest_address.set(stack_address().saturating_sub(room.0));
             budget.steps.set(text.len().saturating_mul(STEPS_PER_BYTE).saturating_add(SPARE_STEPS));
             budget.unread.set(text.len());
             budget.steps_to_clock_read.set(0);
             budget.deadline.set(None);
+            budget.lists.replace(Lists::new(text.len(), dialect.is_typescript()));
         });
         Self(())
     }
@@ -134,6 +141,14 @@ const _: () = {
     assert!(offset_of!(MeteredLexer, escaped_templates) == offset_of!(StockLexer, escaped_templates));
 };
 
+fn abandon_if_flooded(lexer: &MeteredLexer<'_>) {
+    if lexer.errors().len() >= FLOOD_OF_LEXER_ERRORS
+        && let Some(mistake) = Mistake::first([&lexer.errors()[0].clone().into_diagnostic()])
+    {
+        abandon(Problem::Grammar(mistake));
+    }
+}
+
 #[expect(unsafe_code, reason = "oxc exposes its handlers only for its own configurations")]
 fn handle_byte(lexer: &mut MeteredLexer<'_>) -> Kind {
     if lexer.errors().len() > MAX_LEXER_ERRORS {
@@ -150,6 +165,8 @@ fn handle_byte(lexer: &mut MeteredLexer<'_>) -> Kind {
         // The handler requires that `byte` is the next byte of the text, which was just read.
         let kind = unsafe { handler(&mut *ptr::from_mut(lexer).cast::<StockLexer<'_>>()) };
         budget.charge(0, lexer.remaining().len());
+        abandon_if_flooded(lexer);
+        budget.lists.borrow_mut().count(kind, lexer.remaining().len());
         kind
     })
 }

@@ -2,13 +2,16 @@
 //!
 //! The text is hostile and this runs in the application's process, while oxc recurses and
 //! backtracks without limit. So `stack` provides room, `meter` stops the parser before it has used
-//! that up, and `bounds` vets the tree before any later pass walks it.
+//! that up, and `bounds` vets the tree before any later pass walks it. `lists` and `names` do
+//! the same for floods of names, since oxc reports every mistake and not only the first.
 
 mod bounds;
 mod cache;
 mod expansion;
 mod javascript;
+mod lists;
 mod meter;
+mod names;
 mod regex;
 mod stack;
 mod survey;
@@ -44,6 +47,8 @@ pub enum Problem {
     /// The parser kept going back over the same text.
     TooAmbiguous,
     TooSlow,
+    /// Recording its names, or reporting the wrong ones, would take too much memory or time.
+    TooManyNames,
     /// TypeScript whose JavaScript would be far larger than itself.
     TooExpansive,
     Internal(String),

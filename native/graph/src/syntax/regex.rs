@@ -11,6 +11,25 @@ use super::bounds::Bounds;
 const GROUP_FRAME: usize = 2048;
 /// oxc compares named groups in pairs, each along its whole path. V8 alone checks a costlier pattern.
 const MAX_NAMED_GROUP_WORK: usize = 4096;
+const MAX_FLAGS: usize = 10_000;
+
+/// The parser words a diagnostic for each wrong flag, and then stops without calling the meter.
+/// If anything in `text` could be a flood of flags, this is a copy to try first. The letter that
+/// ends the flags there is harmless in a string, a comment, a pattern or a name.
+pub fn with_flags_cut_short(text: &str) -> Option<String> {
+    const NOT_A_FLAG: &str = "é";
+    let is_flag = |byte: &u8| byte.is_ascii_alphanumeric() || b"$_".contains(byte);
+    let mut copy = None;
+    for (slash, _) in text.match_indices('/') {
+        let flags = text.as_bytes()[slash + 1..].first_chunk::<MAX_FLAGS>();
+        if flags.is_some_and(|flags| flags.iter().all(is_flag)) {
+            let end = slash + 1 + MAX_FLAGS;
+            copy.get_or_insert_with(|| text.to_owned())
+                .replace_range(end - NOT_A_FLAG.len()..end, NOT_A_FLAG);
+        }
+    }
+    copy
+}
 
 pub fn check(literal: &RegExpLiteral, bounds: &Bounds) -> Option<Mistake> {
     let pattern = literal.regex.pattern.text.as_str();

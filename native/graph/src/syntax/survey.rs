@@ -11,6 +11,7 @@ use oxc::syntax::scope::{ScopeFlags, ScopeId};
 
 use super::bounds::Bounds;
 use super::expansion::Expansion;
+use super::names::Names;
 use super::stack::Room;
 use super::{Mistake, Problem, regex};
 
@@ -26,6 +27,7 @@ impl<'a> Survey<'a> {
         let mut surveyor = Surveyor {
             survey: Self::default(),
             bounds: Bounds::new(text, room),
+            names: Names::new(text),
             expansion: is_typescript.then(|| Expansion::new(text)),
             is_typescript,
             problem: None,
@@ -38,6 +40,7 @@ impl<'a> Survey<'a> {
 struct Surveyor<'a> {
     survey: Survey<'a>,
     bounds: Bounds,
+    names: Names<'a>,
     expansion: Option<Expansion<'a>>,
     is_typescript: bool,
     problem: Option<Problem>,
@@ -46,6 +49,7 @@ struct Surveyor<'a> {
 impl<'a> Visit<'a> for Surveyor<'a> {
     fn enter_node(&mut self, node: AstKind<'a>) {
         self.bounds.enter(node);
+        self.names.enter(node);
         if let Some(expansion) = &mut self.expansion {
             expansion.enter(node);
         }
@@ -70,6 +74,7 @@ impl<'a> Visit<'a> for Surveyor<'a> {
 
     fn leave_node(&mut self, node: AstKind<'a>) {
         self.bounds.leave(node);
+        self.names.leave(node);
         if let Some(expansion) = &mut self.expansion {
             expansion.leave(node);
         }

@@ -9,7 +9,7 @@ use oxc::span::SourceType;
 use super::meter::Meter;
 use super::stack::{self, Room};
 use super::survey::Survey;
-use super::{Mistake, Problem};
+use super::{Mistake, Problem, regex};
 
 /// Any of oxc's passes can walk the tree that this returns within `room`.
 pub fn build<'a>(
@@ -33,7 +33,10 @@ fn parse<'a>(
     dialect: SourceType,
     room: Room,
 ) -> Result<Program<'a>, Problem> {
-    let parsed = Parser::new(arena, text, dialect).with_config(Meter::start(text, room)).parse();
+    if let Some(rehearsal) = regex::with_flags_cut_short(text) {
+        parse(&Allocator::new(), &rehearsal, dialect, room)?;
+    }
+    let parsed = Parser::new(arena, text, dialect).with_config(Meter::start(text, dialect, room)).parse();
     let Some(mut mistake) = Mistake::first(parsed.diagnostics.errors()) else { return Ok(parsed.program) };
     if text.get(mistake.offset..).is_some_and(|rest| rest.starts_with("return"))
         && mistake.message.contains("return")

@@ -7,6 +7,7 @@ use workcell_graph::Language;
 use crate::support::{Fixture, Outcome, refused};
 
 const TOO_DEEP: &str = "ERR_NESTED_TOO_DEEPLY";
+const TOO_MANY_NAMES: &str = "ERR_TOO_MANY_NAMES";
 
 /// A prefix, what opens a level, the innermost text, what closes a level, and a suffix.
 type Shape = [&'static str; 5];
@@ -144,6 +145,62 @@ fn a_flood_of_bad_tokens_reports_the_first() {
 }
 
 #[test]
+fn a_flood_of_mistakes_in_one_token_reports_the_first() {
+    for shape in [["/a/", "g", "", "", ""], ["/a/", "g", "", "", ";"], ["'a", "\\u", "", "", "'"]] {
+        let few = refused(load(&nest(shape, 5), Language::JavaScript), "ERR_SYNTAX", &[]);
+        let headline = few.message.lines().next().unwrap();
+        refused(load(&nest(shape, 500_000), Language::JavaScript), "ERR_SYNTAX", &[headline]);
+    }
+}
+
+#[test]
+fn a_flood_of_names_is_refused() {
+    let floods: [Shape; 11] = [
+        ["let a;export{", "a,", "", "", "}"],
+        ["export{", "'',", "", "", "}from'a'"],
+        ["export var ", "a=1,", "a", "", ""],
+        ["export let[", "a,", "", "", "]=b"],
+        ["export let{", "a:a,", "", "", "}=b"],
+        ["import{", "a,", "", "", "}from'a'"],
+        ["const ", "a,", "a", "", ""],
+        ["const ", "[],", "a", "", ""],
+        ["class A{", "a;", "", "", "}"],
+        ["let ", "a=1,", "a", "", ""],
+        ["function f(", "a,", "", "", "){}"],
+    ];
+    for shape in floods {
+        for language in [Language::JavaScript, Language::TypeScript] {
+            refused(load(&nest(shape, 200_000), language), TOO_MANY_NAMES, &["too many names"]);
+        }
+    }
+    for shape in [
+        ["enum E{", "a,", "", "", "}"],
+        ["function f(", "a:1,", "", "", "){}"],
+        ["function f(", "@a", " a", "", "){}"],
+        ["export const ", "a:1,", "a", "", ""],
+        ["interface I extends ", "1,", "1", "", "{}"],
+        ["type T=[1?,", "1,", "", "", "]"],
+    ] {
+        refused(load(&nest(shape, 200_000), Language::TypeScript), TOO_MANY_NAMES, &[]);
+    }
+}
+
+#[test]
+fn unknown_names_are_not_compared_with_all_known_ones() {
+    let long = "a".repeat(100_000);
+    let list = |prefix: &str, count| numbered(count, |n| format!("{prefix}{n},"));
+    for body in [
+        format!("var {}v;export{{{}}}", list("v", 50_000), list("w", 10_000)),
+        format!("let {long}a;export{{{long}b}}"),
+        format!("{long}a:{{break {long}b}}"),
+        format!("class A{{#{long}a;m(){{this.#{long}b}}}}"),
+        format!("import{{{}}}from'a';export let[{}]=a", list("v", 10_000), list("w", 50_000)),
+    ] {
+        refused(load(&body, Language::JavaScript), TOO_MANY_NAMES, &[]);
+    }
+}
+
+#[test]
 fn a_class_cannot_have_endless_private_names() {
     let body = format!("class A {{ {} }}", numbered(50_000, |n| format!("#a{n}=this.#a{n};")));
     refused(load(&body, Language::JavaScript), TOO_DEEP, &[]);
@@ -175,6 +232,11 @@ fn large_ordinary_code_loads() {
     };
     for body in [
         format!("(function(){{{}}})()", numbered(6000, function)),
+        format!("export const first=1;{}", numbered(9000, function)),
+        format!("{}export{{{}}}", numbered(8000, function), numbered(8000, |n| format!("f{n} as g{n},"))),
+        numbered(25_000, |n| format!("export const icon{n}='M0 0h24v24H0z';")),
+        nest(["export const rows=[", "{x:1,y:2,ok:true},", "", "", "]"], 50_000),
+        nest(["x='/", "A", "", "", "'"], 500_000),
         nest(["x=", "", "'a'", "+'a'", ""], 30_000),
         nest(["", "", "p", ".then(f)", ""], 5000),
         nest(["", "if(a)f();else ", ";", "", ""], 3000),
