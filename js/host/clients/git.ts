@@ -8,14 +8,11 @@ export function gitNotConfigured(): Error {
 /** What backends get in place of a git client. Whatever method they call rejects. */
 export function unconfiguredGit(): GitClient {
   const reject = () => Promise.reject(gitNotConfigured());
-  return new Proxy(
-    {},
-    {
-      // With a `then` or a `toJSON`, awaiting or logging the object would count as a call.
-      get: (target, name) =>
-        typeof name === "symbol" || name in target || name === "then" || name === "toJSON"
-          ? Reflect.get(target, name)
-          : reject,
-    },
-  );
+  return new Proxy({} as GitClient, {
+    // With a `then` or a `toJSON`, awaiting or logging the object would count as a call.
+    get: (target, name) =>
+      typeof name === "symbol" || name in target || name === "then" || name === "toJSON"
+        ? Reflect.get(target, name)
+        : reject,
+  });
 }

@@ -1,11 +1,10 @@
+export type { GitClient } from "../git/types.js";
+
 /** The author and committer of a commit. */
 export interface GitIdentity {
   name: string;
   email: string;
 }
-
-/** What the `git` option's factory returns. */
-export type GitClient = object;
 
 /** The `artifacts` option. */
 export interface ArtifactsOptions {
