@@ -28,10 +28,21 @@ Kind kind_of(Local local) {
 
 double number_of(Local value) { return from_rust(value).As<v8::Number>()->Value(); }
 
+// Some V8 versions report a view's length as it was made, whatever its buffer has done since, and report
+// none for a view that follows its buffer's length.
+static size_t view_length(v8::Local<v8::ArrayBufferView> view) {
+  size_t length = view->ByteLength();
+  if (!view->HasBuffer()) return length;
+  size_t total = view->Buffer()->GetBackingStore()->ByteLength();
+  size_t room = total - std::min(total, view->ByteOffset());
+  if (length > 0) return length <= room ? length : 0;
+  return view->IsUint8Array() && view->HasRealIndexedProperty(context(), 0).FromMaybe(false) ? room : 0;
+}
+
 size_t length_of(Local local) {
   v8::Local<v8::Value> value = from_rust(local);
   if (value->IsString()) return value.As<v8::String>()->Length();
-  if (value->IsArrayBufferView()) return value.As<v8::ArrayBufferView>()->ByteLength();
+  if (value->IsArrayBufferView()) return view_length(value.As<v8::ArrayBufferView>());
   if (value->IsArrayBuffer()) return value.As<v8::ArrayBuffer>()->ByteLength();
   return value->IsArray() ? value.As<v8::Array>()->Length() : 0;
 }
@@ -54,7 +65,13 @@ rust::String text_of(Local local) {
 size_t copy_bytes(Local local, rust::Slice<uint8_t> target) {
   v8::Local<v8::Value> value = from_rust(local);
   if (target.empty()) return 0;
-  if (value->IsArrayBufferView()) return value.As<v8::ArrayBufferView>()->CopyContents(target.data(), target.size());
+  if (value->IsArrayBufferView()) {
+    v8::Local<v8::ArrayBufferView> view = value.As<v8::ArrayBufferView>();
+    if (!view->HasBuffer()) return view->CopyContents(target.data(), target.size());
+    size_t length = std::min(target.size(), view_length(view));
+    if (length > 0) std::memcpy(target.data(), static_cast<uint8_t*>(view->Buffer()->Data()) + view->ByteOffset(), length);
+    return length;
+  }
   size_t length = std::min(target.size(), value.As<v8::ArrayBuffer>()->ByteLength());
   if (length > 0) std::memcpy(target.data(), value.As<v8::ArrayBuffer>()->Data(), length);
   return length;

@@ -8,6 +8,7 @@ type Options = Partial<
 >;
 
 const checks = () => load<typeof import("../../internal/fs/arguments.js")>("internal/fs/arguments");
+const binary = () => load<typeof import("../../internal/bytes.js")>("internal/bytes");
 const entries = () => load<typeof import("../../internal/fs/entries.js")>("internal/fs/entries");
 const unavailable = () => load<typeof import("../../internal/fs/unavailable.js")>("internal/fs/unavailable");
 
@@ -34,7 +35,9 @@ function isUtf8(encoding: unknown): boolean {
 }
 
 function dataOf(data: unknown, encoding: unknown): string | ArrayBuffer | ArrayBufferView {
-  if (typeof data !== "string") return ArrayBuffer.isView(data) ? data : checks().toArrayBuffer(data);
+  if (ArrayBuffer.isView(data))
+    return data instanceof Uint8Array ? data : (binary().bytesOf(data) as Uint8Array);
+  if (typeof data !== "string") return checks().toArrayBuffer(data);
   return encoding == null || isUtf8(encoding) ? data : checks().encodeText(data, encoding);
 }
 
