@@ -21,6 +21,8 @@ export function dataCloneError(message: string): Error {
   return new DOMException(message, "DataCloneError");
 }
 
+export const growable = () => load<typeof import("./growable.js")>("internal/growable");
+
 const isArrayBuffer = (value: unknown): value is ArrayBuffer => intrinsic("brandOf")(value) === "ArrayBuffer";
 
 export function transferListOf(given: Iterable<object> | undefined): object[] {
@@ -61,6 +63,7 @@ function giveUp(item: object): ArrayBuffer | Described {
   }
   const moved = intrinsic("moveBuffer")(item);
   if (!moved) throw dataCloneError("An ArrayBuffer cannot be transferred.");
+  if (settings.hasGrowableBuffers) growable().moveCharge(item, moved);
   return moved;
 }
 
@@ -112,7 +115,6 @@ export function unpack(packed: Packed): { value: unknown; transferred: object[] 
     shared: (index) => packed.shared[index],
   };
   const value = intrinsic("deserialize")(packed.bytes, codec, transferred);
-  if (packed.mayHoldGrowable)
-    load<typeof import("./growable.js")>("internal/growable").chargeWithin([value, transferred]);
+  if (packed.mayHoldGrowable) growable().chargeWithin([value, transferred]);
   return { value, transferred };
 }

@@ -179,6 +179,11 @@ export const CustomEvent = eventClass<{ detail: unknown }>("CustomEvent", ["deta
   detail: init.detail ?? null,
 }));
 
+/** As `data`, this gives an event whose data is undefined, where the constructor's default is null. */
+export const UNDEFINED_DATA = Symbol();
+
+const NO_PORTS: readonly object[] = Object.freeze([]);
+
 export const MessageEvent = eventClass<{
   data: unknown;
   origin: string;
@@ -188,12 +193,12 @@ export const MessageEvent = eventClass<{
 }>(
   "MessageEvent",
   ["data", "origin", "lastEventId", "source", "ports"],
-  ({ data = null, origin = "", lastEventId = "", source = null, ports = [] }) => ({
-    data,
+  ({ data = null, origin = "", lastEventId = "", source = null, ports }) => ({
+    data: data === UNDEFINED_DATA ? undefined : data,
     origin: `${origin}`,
     lastEventId: `${lastEventId}`,
     source,
-    ports: Object.freeze([...ports]),
+    ports: ports === undefined ? NO_PORTS : Object.freeze([...ports]),
   }),
 );
 

@@ -7,13 +7,15 @@ import { charge } from "./charge.js";
 const MAPPING_BYTES = 64 << 10;
 
 const growableLength = intrinsic("growableLength");
-const paidFor = new WeakMap<object, number>();
+/** A buffer's charges last as long as its account, which can pass to another buffer. */
+const accounts = new WeakMap<object, { paid: number }>();
 
 function chargeUpTo(buffer: object, length: number): void {
-  const paid = paidFor.get(buffer) ?? -MAPPING_BYTES;
-  if (!(length > paid)) return;
-  charge(buffer, length - paid);
-  paidFor.set(buffer, length);
+  const account = accounts.get(buffer) ?? { paid: -MAPPING_BYTES };
+  if (!(length > account.paid)) return;
+  charge(account, length - account.paid);
+  account.paid = length;
+  accounts.set(buffer, account);
   settings.hasGrowableBuffers = true;
 }
 
@@ -21,6 +23,20 @@ function chargeUpTo(buffer: object, length: number): void {
 export function charged<Buffer>(buffer: Buffer): Buffer {
   const length = growableLength(buffer);
   if (length !== undefined) chargeUpTo(buffer as object, length);
+  return buffer;
+}
+
+/** `to` has the memory of `from`, which is now detached. */
+export function moveCharge(from: ArrayBuffer, to: ArrayBuffer): void {
+  const account = accounts.get(from);
+  if (account && accounts.delete(from)) accounts.set(to, account);
+}
+
+/** A resizable buffer with these contents. `bytes` is detached, so that its memory can go at once. */
+export function resizableFrom(bytes: Uint8Array, maxByteLength: number): ArrayBuffer {
+  const buffer = charged(new ArrayBuffer(bytes.length, { maxByteLength }));
+  new Uint8Array(buffer).set(bytes);
+  intrinsic("moveBuffer")(bytes.buffer as ArrayBuffer);
   return buffer;
 }
 

@@ -3,12 +3,13 @@ import { defineInterface, requireArguments } from "../internal/interface.js";
 import * as endpoint from "../internal/workers/endpoint.js";
 import { entryPath, readOptions, type WorkerOptions } from "../internal/workers/options.js";
 import { defineHandler, dispatchTrusted, EventTarget } from "./events.js";
-import { setImmediate } from "./timers.js";
 
 /** What ended a worker, as the gate reports it. */
 type Failure = [name: string, message: string, code: string | undefined, stack: string | undefined];
 
 const CLASSES = [Error, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError];
+
+let liveWorkers = 0;
 
 function rebuild([name, message, code, stack]: Failure): Error {
   const error = new (CLASSES.find((Class) => Class.name === name) ?? Error)(message);
@@ -23,7 +24,7 @@ export class Worker extends EventTarget {
   readonly #port: number;
   /** The worker's end, by which the gate knows it too. */
   readonly #farPort: number;
-  #state: "new" | "started" | "ended" = "new";
+  #hasEnded = false;
 
   constructor(...args: [url: unknown, options?: WorkerOptions]) {
     requireArguments(args, "url");
@@ -45,8 +46,7 @@ export class Worker extends EventTarget {
   }
 
   terminate(): void {
-    if (this.#state === "started") request("worker.stop", this.#farPort);
-    this.#end();
+    if (this.#end()) this.#stop();
   }
 
   /** A run ends when its value settles, so this and `unref` change nothing. */
@@ -57,26 +57,33 @@ export class Worker extends EventTarget {
   async #live(path: string | Error, options: ReturnType<typeof readOptions>): Promise<void> {
     // A worker that is terminated at once never starts.
     await undefined;
-    if (this.#state === "ended") return;
+    if (this.#hasEnded) return;
     let error: unknown = path;
-    if (typeof path !== "string") await new Promise(setImmediate);
+    if (typeof path !== "string") await this.#stop();
     else {
-      this.#state = "started";
       endpoint.release(this.#farPort);
+      op("memory.reclaim");
+      op("loop.workers", ++liveWorkers);
       try {
         const failure = await request<Failure | undefined>("worker.start", [path, ...options], this.#farPort);
         error = failure && rebuild(failure);
       } catch (refusal) {
         error = refusal;
       }
+      op("loop.workers", --liveWorkers);
     }
     if (this.#end() && error) this.#report(error as Error, typeof path === "string" ? path : "");
   }
 
+  /** Refused only when the run is ending. */
+  #stop(): Promise<unknown> {
+    return request("worker.stop", this.#farPort).catch(() => {});
+  }
+
   /** False if it had ended already. */
   #end(): boolean {
-    if (this.#state === "ended") return false;
-    this.#state = "ended";
+    if (this.#hasEnded) return false;
+    this.#hasEnded = true;
     endpoint.close(this.#port);
     // In case the worker never took its end.
     op("port.adopt", this.#farPort);

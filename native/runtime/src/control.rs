@@ -15,7 +15,7 @@ use crate::cpu_clock::CpuClock;
 use crate::family::Family;
 use crate::inbox::Inbox;
 use crate::pool::Assignment;
-use crate::ports::PortId;
+use crate::ports::Notice;
 use crate::trouble::{self, Trouble};
 
 /// How long an agent over its CPU budget has to say where it was.
@@ -36,8 +36,7 @@ enum StopReason {
 /// Something for the event loop to do.
 pub(crate) enum Event {
     Gate(ToAgent, Charge),
-    /// The port has one more delivery.
-    Port(PortId),
+    Port(Notice),
 }
 
 /// Who the agent is, once it has been given a run.

@@ -49,6 +49,14 @@ struct Workers {
     ended: Vec<(Weak<Control>, Weak<Meter>)>,
 }
 
+impl Workers {
+    /// The bytes of messages and shared buffers that have outlived the workers that made them.
+    fn leftovers(&self) -> usize {
+        let gone = self.ended.iter().filter(|(control, _)| control.strong_count() == 0);
+        gone.filter_map(|(_, meter)| meter.upgrade()).map(|meter| meter.held()).sum()
+    }
+}
+
 impl RunLink for Family {
     fn send(&self, to: AgentId, message: ToAgent) {
         match message {
@@ -95,21 +103,20 @@ impl Family {
         let workers = &mut *self.workers.lock();
         workers.ended.retain(|(_, meter)| meter.strong_count() > 0);
         let lingering = workers.ended.iter().filter(|(control, _)| control.strong_count() > 0).count();
-        let is_gone = |(control, _): &&(Weak<Control>, _)| control.strong_count() == 0;
-        let leftovers: usize = workers
-            .ended
-            .iter()
-            .filter(is_gone)
-            .filter_map(|(_, meter)| meter.upgrade())
-            .map(|meter| meter.held())
-            .sum();
-        if lingering >= MAX_LINGERING_WORKERS || leftovers / MAX_LEFTOVER_CEILINGS > self.top.meter.ceiling()
+        if lingering >= MAX_LINGERING_WORKERS
+            || workers.leftovers() / MAX_LEFTOVER_CEILINGS > self.top.meter.ceiling()
         {
             let message = "The run has too many workers that have ended, and still hold threads or memory.";
             return Err(Fault::new("ERR_WORKER_LIMIT", message));
         }
         workers.live.insert(id, None);
         Ok(())
+    }
+
+    /// A shared buffer puts no pressure on the agent that receives it, so nothing else would make that
+    /// agent free the ones that it has dropped.
+    pub(crate) fn needs_collection(&self) -> bool {
+        self.workers.lock().leftovers() / (MAX_LEFTOVER_CEILINGS / 2) > self.top.meter.ceiling()
     }
 
     fn dismiss(&self, id: AgentId) {

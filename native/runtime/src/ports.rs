@@ -14,12 +14,24 @@ use crate::control::{Control, Event};
 
 pub(crate) type PortId = u32;
 
-/// What a port, or a place in one's queue, takes besides its payload.
-const ENTRY_BYTES: usize = 256;
+/// What a port takes besides its name.
+const PORT_BYTES: usize = 256;
+
+/// What a place in a port's queue takes besides its payload, and also what a notice takes.
+const ENTRY_BYTES: usize = 128;
+
+/// Tells an agent that a port has deliveries. It can outlast the port, so it has a charge of its own.
+pub(crate) struct Notice {
+    pub(crate) port: PortId,
+    pub(crate) deliveries: usize,
+    _charge: Charge,
+}
 
 pub(crate) struct Parcel {
     pub(crate) parts: Vec<Value>,
     pub(crate) shared: Option<SharedMemory>,
+    /// The ports inside it, which close if it is never taken.
+    pub(crate) ports: Vec<PortId>,
 }
 
 pub(crate) enum Delivery {
@@ -41,13 +53,13 @@ struct Port {
     /// The owner, once it has started the port.
     listener: Option<Arc<Control>>,
     queue: VecDeque<(Arc<Parcel>, Arc<Charge>)>,
-    _charge: Charge,
+    charge: Charge,
 }
 
 impl Port {
-    fn announce(&self, id: PortId) {
-        if let Some(listener) = &self.listener {
-            listener.inbox.push(Event::Port(id));
+    fn announce(&self, port: PortId, deliveries: usize, charge: impl FnOnce() -> Charge) {
+        if let Some(listener) = self.listener.as_ref().filter(|_| deliveries > 0) {
+            listener.inbox.push(Event::Port(Notice { port, deliveries, _charge: charge() }));
         }
     }
 }
@@ -66,7 +78,7 @@ impl Table {
             owner: Some(owner),
             listener: None,
             queue: VecDeque::new(),
-            _charge: meter.charge(ENTRY_BYTES + name_bytes),
+            charge: meter.charge(PORT_BYTES + name_bytes),
         };
         self.last_id = self.last_id.wrapping_add(1);
         self.ports.insert(self.last_id, port);
@@ -77,12 +89,22 @@ impl Table {
         self.ports.get_mut(&id).filter(|port| port.owner == Some(agent))
     }
 
-    fn close(&mut self, id: PortId) {
-        if let Some(Port { link: Link::To(peer_id), .. }) = self.ports.remove(&id)
-            && let Some(peer) = self.ports.get_mut(&peer_id)
-        {
-            peer.link = Link::Broken;
-            peer.announce(peer_id);
+    fn stranded_in(&self, parcel: &Parcel) -> Vec<PortId> {
+        let has_no_owner = |id: &PortId| self.ports.get(id).is_some_and(|port| port.owner.is_none());
+        parcel.ports.iter().copied().filter(has_no_owner).collect()
+    }
+
+    /// Closes these, and the ports inside the messages that they drop.
+    fn close(&mut self, mut ids: Vec<PortId>) {
+        while let Some(id) = ids.pop() {
+            let Some(Port { link, queue, charge, .. }) = self.ports.remove(&id) else { continue };
+            ids.extend(queue.iter().flat_map(|(parcel, _)| self.stranded_in(parcel)));
+            if let Link::To(peer_id) = link
+                && let Some(peer) = self.ports.get_mut(&peer_id)
+            {
+                peer.link = Link::Broken;
+                peer.announce(peer_id, 1, || charge);
+            }
         }
     }
 }
@@ -105,16 +127,19 @@ impl Ports {
 
     pub(crate) fn post(&self, agent: AgentId, meter: &Arc<Meter>, from: PortId, parcel: Parcel) {
         let mut table = self.0.lock();
-        let Some(sender) = table.ports.get(&from).filter(|port| port.owner == Some(agent)) else { return };
-        let receivers: Vec<PortId> = match &sender.link {
-            Link::To(peer) => vec![*peer],
-            Link::Broadcast(name) => {
+        let sender = table.ports.get(&from).filter(|port| port.owner == Some(agent));
+        let receivers: Vec<PortId> = match sender.map(|port| &port.link) {
+            Some(Link::To(peer)) => vec![*peer],
+            Some(Link::Broadcast(name)) => {
                 let listens = |id: PortId, port: &Port| {
                     id != from && matches!(&port.link, Link::Broadcast(other) if other == name)
                 };
                 table.ports.iter().filter(|(id, port)| listens(**id, port)).map(|(id, _)| *id).collect()
             }
-            Link::Broken => return,
+            Some(Link::Broken) | None => {
+                let stranded = table.stranded_in(&parcel);
+                return table.close(stranded);
+            }
         };
         let bytes = parcel.parts.iter().map(Value::footprint).sum::<usize>() + receivers.len() * ENTRY_BYTES;
         let entry = (Arc::new(parcel), Arc::new(meter.charge(bytes)));
@@ -122,7 +147,7 @@ impl Ports {
         for (id, entry) in receivers.into_iter().zip(places) {
             if let Some(port) = table.ports.get_mut(&id) {
                 port.queue.push_back(entry);
-                port.announce(id);
+                port.announce(id, 1, || meter.charge(ENTRY_BYTES));
             }
         }
     }
@@ -133,7 +158,7 @@ impl Ports {
         let Some(port) = table.owned(id, agent).filter(|port| port.listener.is_none()) else { return };
         port.listener = Some(Arc::clone(control));
         let deliveries = port.queue.len() + usize::from(matches!(port.link, Link::Broken));
-        (0..deliveries).for_each(|_| port.announce(id));
+        port.announce(id, deliveries, || control.meter.charge(ENTRY_BYTES));
     }
 
     pub(crate) fn take(&self, agent: AgentId, id: PortId) -> Option<Delivery> {
@@ -143,7 +168,7 @@ impl Ports {
             return Some(Delivery::Message(parcel));
         }
         matches!(port.link, Link::Broken).then(|| {
-            table.close(id);
+            table.close(vec![id]);
             Delivery::Closed
         })
     }
@@ -172,7 +197,7 @@ impl Ports {
     pub(crate) fn close(&self, agent: AgentId, id: PortId) {
         let mut table = self.0.lock();
         if table.owned(id, agent).is_some() {
-            table.close(id);
+            table.close(vec![id]);
         }
     }
 
@@ -180,7 +205,7 @@ impl Ports {
         let mut table = self.0.lock();
         let owned: Vec<_> =
             table.ports.iter().filter(|(_, port)| port.owner == Some(agent)).map(|(id, _)| *id).collect();
-        owned.into_iter().for_each(|id| table.close(id));
+        table.close(owned);
     }
 
     pub(crate) fn clear(&self) {

@@ -2,16 +2,23 @@
 
 import { intrinsic, load, op, table } from "../../core/index.js";
 import { dispatchTrusted, Event, type EventTarget, MessageEvent } from "../../web/events.js";
-import { type Described, type Packed, pack, transferListOf, unpack } from "../clone.js";
+import { type Described, growable, type Packed, pack, transferListOf, unpack } from "../clone.js";
+import { UNDEFINED_DATA } from "../event.js";
 import { errors } from "../validate.js";
 
 export type Transfer = Iterable<object> | { transfer?: Iterable<object> } | undefined | null;
 
-/** What goes beside the cloned value: flags, and each transferred object as raw bytes or as a clone. */
-type Extras = [hasShared: boolean, mayHoldGrowable: boolean, areRaw: boolean[], transferred: Uint8Array[]];
+/** How a transferred object travels: cloned, or as a buffer's bytes. A number is a resizable one's maximum. */
+type Form = "clone" | "bytes" | number;
+
+/** What goes beside the cloned value. */
+type Extras = [hasShared: boolean, mayHoldGrowable: boolean, forms: Form[], transferred: Uint8Array[]];
 
 /** Those that have been started, by port. */
 const targets = table<EventTarget>();
+
+/** Collects the ports that are released for the message being packed. */
+let leaving: number[] | undefined;
 
 export function transferOf(given: Transfer): object[] {
   if (given === undefined || given === null) return [];
@@ -19,21 +26,33 @@ export function transferOf(given: Transfer): object[] {
   return transferListOf(Symbol.iterator in given ? given : given.transfer);
 }
 
-const isRaw = (item: Packed["transferred"][number]) =>
-  !Array.isArray(item) && intrinsic("growableLength")(item) === undefined;
+function formOf(item: ArrayBuffer | Described): Form {
+  if (Array.isArray(item)) return "clone";
+  return intrinsic("growableLength")(item) === undefined ? "bytes" : item.maxByteLength;
+}
+
+/** A getter in the value may post a message of its own. */
+function packNoting(ports: number[] | undefined, value: unknown, transfer: object[]): Packed {
+  const outer = leaving;
+  leaving = ports;
+  try {
+    return pack(value, transfer);
+  } finally {
+    leaving = outer;
+  }
+}
 
 /** Throws if `value` cannot be cloned. A port that is closed takes it, and drops it. */
 export function post(port: number, value: unknown, transfer: object[]): void {
-  const { bytes, shared, transferred, mayHoldGrowable } = pack(value, transfer);
+  const ports = transfer.length > 0 ? [] : undefined;
+  const { bytes, shared, transferred, mayHoldGrowable } = packNoting(ports, value, transfer);
   let extras: Extras | undefined;
   if (shared.length + transferred.length > 0 || mayHoldGrowable) {
-    const parts = transferred.map((item) =>
-      isRaw(item) ? new Uint8Array(item as ArrayBuffer) : pack(item).bytes,
-    );
-    extras = [shared.length > 0, mayHoldGrowable, transferred.map(isRaw), parts];
+    const parts = transferred.map((item) => (Array.isArray(item) ? pack(item).bytes : new Uint8Array(item)));
+    extras = [shared.length > 0, mayHoldGrowable, transferred.map(formOf), parts];
     if (shared.length > 0) intrinsic("exportShared")(shared);
   }
-  if (!op<boolean>("port.post", port, bytes, extras)) return;
+  if (!op<boolean>("port.post", port, ports, bytes, extras)) return;
   // The queue has copies, which are charged to us. The originals must not count as well.
   for (const item of [bytes.buffer, ...transferred]) intrinsic("moveBuffer")(item as ArrayBuffer);
   op("memory.check");
@@ -53,6 +72,7 @@ export function close(port: number): void {
 /** Lets another agent, or another object in this one, take the port over. */
 export function release(port: number): void {
   delete targets[port];
+  leaving?.push(port);
   op("port.release", port);
 }
 
@@ -61,17 +81,20 @@ export function backlog(port: number): number {
 }
 
 function toEvent(bytes: Uint8Array, extras: Extras | undefined): Event {
-  const [hasShared, mayHoldGrowable, areRaw, parts] = extras ?? [false, false, [], []];
+  const [hasShared, mayHoldGrowable, forms, parts] = extras ?? [false, false, [], []];
   const shared = hasShared ? intrinsic("importShared")() : [];
-  const revive = (part: Uint8Array, index: number) =>
-    areRaw[index]
-      ? (part.buffer as ArrayBuffer)
-      : (unpack({ bytes: part, shared, transferred: [], mayHoldGrowable }).value as Described);
+  const revive = (part: Uint8Array, index: number) => {
+    const form = forms[index];
+    if (typeof form === "number") return growable().resizableFrom(part, form);
+    if (form === "bytes") return part.buffer as ArrayBuffer;
+    return unpack({ bytes: part, shared, transferred: [], mayHoldGrowable }).value as Described;
+  };
   try {
     const { value, transferred } = unpack({ bytes, shared, transferred: parts.map(revive), mayHoldGrowable });
-    if (transferred.length === 0) return new MessageEvent("message", { data: value });
+    const data = value === undefined ? UNDEFINED_DATA : value;
+    if (transferred.length === 0) return new MessageEvent("message", { data });
     const { isMessagePort } = load<typeof import("../../web/message-channel.js")>("web/message-channel");
-    return new MessageEvent("message", { data: value, ports: transferred.filter(isMessagePort) });
+    return new MessageEvent("message", { data, ports: transferred.filter(isMessagePort) });
   } catch (error) {
     return new MessageEvent("messageerror", { data: error });
   }

@@ -68,17 +68,23 @@ impl Run {
         drop(state);
 
         let run = Arc::clone(self);
-        self.loading.push(move || match run.worker_launch(request, permissions, memory_mb) {
+        self.loading.push(move || run.launch_worker(id, request, memory_mb));
+        Ok(())
+    }
+
+    /// A worker that has been terminated while it waited costs neither a load nor a thread.
+    fn launch_worker(&self, id: AgentId, request: Request, memory_mb: u64) {
+        let Some(permissions) = self.permissions_of(id) else { return };
+        match self.worker_launch(request, permissions, memory_mb) {
             Ok(launch) => {
-                run.tell(id, ToAgent::Start(Box::new(launch)));
+                self.tell(id, ToAgent::Start(Box::new(launch)));
                 // An `Abandon` that came before the start found nobody.
-                if run.permissions_of(id).is_none() {
-                    run.tell(id, ToAgent::Abandon);
+                if self.permissions_of(id).is_none() {
+                    self.tell(id, ToAgent::Abandon);
                 }
             }
-            Err(fault) => run.close_worker(id, |_| Err(fault)),
-        });
-        Ok(())
+            Err(fault) => self.close_worker(id, |_| Err(fault)),
+        }
     }
 
     fn worker_launch(
@@ -95,8 +101,9 @@ impl Run {
         Ok(Launch { worker, ..self.launch(modules, cwd, permissions, env) })
     }
 
-    /// Only its own parent can name a worker.
+    /// Only its own parent can name a worker. This is all that the gate hears of one that never starts.
     pub(super) fn stop_worker(&self, asker: Asker, mut args: Args) -> Result<(), Fault> {
+        self.state.lock().admit_io(|| "new Worker".into())?;
         let port: u32 = args.integer()?;
         let is_named = |worker: &Worker| worker.owner.agent == asker.agent && worker.port == port;
         let found =

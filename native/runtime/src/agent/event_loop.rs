@@ -33,8 +33,8 @@ impl Agent {
                 self.turn("timer", Vec::new());
             }
             if batch.is_empty() {
-                if state.next_timer.get().is_none() && state.unanswered.get() == 0 && state.awaits_idle.take()
-                {
+                let is_waiting = state.unanswered.get() > state.live_workers.get();
+                if state.next_timer.get().is_none() && !is_waiting && state.awaits_idle.take() {
                     self.turn("idle", Vec::new());
                 }
                 let deadline = state.next_timer.get().into_iter().chain(next_task).min();
@@ -42,7 +42,9 @@ impl Agent {
                 control.inbox.receive(&mut batch, deadline, expects_news && !control.has_ended());
             }
             if let Some(event) = batch.pop_front() {
-                self.handle(event);
+                if let Some(rest) = self.handle(event) {
+                    batch.push_front(rest);
+                }
             }
         }
     }
@@ -85,7 +87,8 @@ impl Agent {
         !self.state.control.has_ended()
     }
 
-    fn handle(&self, event: Event) {
+    /// Takes one turn. Gives back what is left of the event.
+    fn handle(&self, event: Event) -> Option<Event> {
         match event {
             Event::Gate(ToAgent::Reply(id, answer), charge) => {
                 drop(charge);
@@ -99,12 +102,13 @@ impl Agent {
                 self.state.modules.borrow_mut().add_charged(modules, charge)
             }
             Event::Gate(..) => {}
-            Event::Port(port) => {
-                if let Some(arguments) = self.take_delivery(port) {
-                    self.turn("message", arguments);
-                }
+            Event::Port(mut notice) => {
+                self.turn("message", self.take_delivery(notice.port)?);
+                notice.deliveries -= 1;
+                return (notice.deliveries > 0).then_some(Event::Port(notice));
             }
         }
+        None
     }
 
     /// One task of the event loop.

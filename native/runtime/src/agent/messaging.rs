@@ -19,7 +19,8 @@ impl State {
             "post" if self.control.has_ended() => {}
             "post" => {
                 let (from, shared) = (args.integer()?, SharedMemory::take_exported());
-                ports.post(agent, meter, from, Parcel { parts: args.rest(), shared });
+                let inside = args.optional(|args| args.list()?.each(Args::integer))?.unwrap_or_default();
+                ports.post(agent, meter, from, Parcel { parts: args.rest(), shared, ports: inside });
                 // The guest lets go of what it transferred, and then asks for a check.
                 return Ok(meter.is_over().into());
             }

@@ -47,6 +47,8 @@ struct State {
     /// Whether to call the `idle` hook when only a message could make anything happen.
     awaits_idle: Cell<bool>,
     unanswered: Cell<u32>,
+    /// Each is one of the unanswered requests for as long as it lives.
+    live_workers: Cell<u32>,
     output_bytes: Cell<u64>,
     /// The JSON text of the value, which stands unless a rejection turns out to be unhandled.
     returned: Cell<Option<String>>,
@@ -66,6 +68,7 @@ impl Agent {
             has_ticks: Cell::default(),
             awaits_idle: Cell::default(),
             unanswered: Cell::default(),
+            live_workers: Cell::default(),
             output_bytes: Cell::default(),
             returned: Cell::default(),
         });

@@ -50,10 +50,16 @@ impl State {
             "module.frames" => return Ok(self.modules.borrow().guest_frames(&args.text()?).into()),
 
             "memory.check" => self.control.check_memory_soon(),
+            "memory.reclaim" => {
+                if self.job()?.family.needs_collection() {
+                    workcell_engine::collect_garbage();
+                }
+            }
             "memory.refuse" => return Err(self.memory_fault()),
 
             "loop.now" => return Ok((self.origin.get().elapsed().as_secs_f64() * 1000.0).into()),
             "loop.idle" => self.awaits_idle.set(true),
+            "loop.workers" => self.live_workers.set(args.integer()?),
             "loop.ticks" => self.has_ticks.set(true),
             "loop.timer" => {
                 let due =
