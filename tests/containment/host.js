@@ -1,11 +1,13 @@
 // Runs one runaway program beside a neighbour, in a process of its own, and prints what became of the host.
 const { Workspace, WorkerJavaScriptBackend } = require("workcell");
 const programs = require("./programs.js");
+const workerPrograms = require("./worker-programs.js");
 
-const [name, isolation] = process.argv.slice(2);
+const [name, isolation, place] = process.argv.slice(2);
 const needsLargeAnswers = name.includes("host answer");
 const backend = new WorkerJavaScriptBackend({
   isolation,
+  permissions: ["workers", "imports"],
   modules: {
     "ws:host": { ping: () => "pong", flood: () => "x".repeat(12 << 20) },
     loader: "export const load = (name) => import(name);",
@@ -20,13 +22,31 @@ const workspace = new Workspace({ backends: [backend] });
 const run = async (source, timeoutMs) =>
   (await workspace.runtime.exec(source, { timeoutMs, encoding: "utf8" })).result();
 
+const PARENT = `export default () => new Promise((resolve, reject) => {
+  const worker = new Worker("./worker.js", { permissions: "inherit" });
+  worker.onmessage = resolve;
+  worker.onerror = (event) => reject(event.error);
+});`;
+const CALLER = `import program from "./program.js";
+  postMessage(await (typeof program === "function" ? program() : program));`;
+
+async function runProgram() {
+  if (place === "top") return run(programs[name], 2000);
+  const { parent = PARENT, worker = CALLER, timeoutMs = 1000 } = workerPrograms[name] ?? {};
+  await workspace.fs.mkdir("/workspace", { recursive: true });
+  await workspace.fs.writeFile("/workspace/program.js", programs[name] ?? "");
+  await workspace.fs.writeFile("/workspace/worker.js", worker);
+  return run(parent, timeoutMs);
+}
+
 async function observe() {
   const neighbour = run("export default () => new Promise((done) => setTimeout(done, 100, 7));");
-  const outcome = await run(programs[name], 2000).catch((error) => ({ status: "rejected", error }));
+  const outcome = await runProgram().catch((error) => ({ status: "rejected", error }));
   const next = await run("export default 7;");
   const report = {
     status: outcome.status,
     message: outcome.error?.message.slice(0, 200),
+    stdout: outcome.stdout?.slice(0, 200),
     others: [(await neighbour).value, next.value],
     peakRssMb: Math.round(process.resourceUsage().maxRSS / 1024),
   };

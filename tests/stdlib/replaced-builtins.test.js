@@ -85,6 +85,18 @@ const WORK = {
   "web streams": `const source = new ReadableStream({ start(controller) { controller.enqueue("é"); controller.close(); } });
     const packed = source.pipeThrough(new TextEncoderStream()).pipeThrough(new CompressionStream("gzip"));
     for await (const text of packed.pipeThrough(new DecompressionStream("gzip")).pipeThrough(new TextDecoderStream())) console.log(text);`,
+  Worker: `await fs.writeFile("w.js", "onmessage = ({ data }) => { postMessage([data, process.env.A]); throw new RangeError('no'); };");
+    const worker = new Worker("./w.js", { permissions: ["read"], env: { A: 1 } }), buffer = new ArrayBuffer(1);
+    worker.postMessage([map, buffer, new SharedArrayBuffer(1)], [buffer]);
+    worker.onmessage = ({ data }) => console.log(data);
+    const event = await new NativePromise((resolve) => { worker.onerror = resolve; });
+    return [event.error.name, event.message, event.lineno];`,
+  MessageChannel: `const { port1, port2 } = new MessageChannel(), stream = new Blob(["a"]).stream();
+    port1.postMessage({ stream }, [stream]);
+    const { data } = await new NativePromise((resolve) => { port2.onmessage = resolve; });
+    return await new Response(data.stream).text();`,
+  BroadcastChannel: `const channel = new BroadcastChannel("a"); new BroadcastChannel("a").postMessage(map);
+    console.log((await new NativePromise((resolve) => { channel.onmessage = resolve; })).data);`,
   FormData: `const body = new FormData(); body.append("a", new Blob(["é"]), "a.txt");
     return await (await new Request("https://example.com", { method: "POST", body }).formData()).get("a").text();`,
   Response: `const response = new Response("[1]", { headers: { a: "b" } });
@@ -110,6 +122,7 @@ describe.each([
 ])("once %s", (_, sabotage) => {
   test.each(Object.entries(WORK))("%s works as before", async (_, work) => {
     const workspace = open({
+      permissions: ["workers", "imports"],
       modules: { "ws:host": { echo: ([value]) => value } },
       globalOutbound: { fetch: async (request) => new Response(await request.text(), { status: 201 }) },
     });

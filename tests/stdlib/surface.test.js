@@ -21,7 +21,8 @@ const FUNCTIONS = words(`
   ReadableStreamBYOBRequest ReadableByteStreamController WritableStream WritableStreamDefaultWriter
   WritableStreamDefaultController TransformStream TransformStreamDefaultController
   ByteLengthQueuingStrategy CountQueuingStrategy TextEncoderStream TextDecoderStream
-  CompressionStream DecompressionStream Blob File FormData Headers Request Response fetch Buffer`);
+  CompressionStream DecompressionStream Blob File FormData Headers Request Response fetch Buffer
+  Worker MessageChannel MessagePort BroadcastChannel`);
 const OBJECTS = words("Atomics Intl console process crypto crypto.subtle performance navigator self global");
 const ABSENT = words("require module __dirname WebAssembly");
 
