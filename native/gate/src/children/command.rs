@@ -67,7 +67,7 @@ impl Command {
     pub(crate) fn read(mut args: Args, held: Permissions, host_env: &Arc<HostEnv>) -> Result<Self, Fault> {
         let program = args.text()?;
         let given = args.list()?.each(Args::text)?;
-        let argv = [program.clone()].into_iter().chain(given).map(c_string).collect::<Result<_, _>>()?;
+        let words = [program.clone()].into_iter().chain(given).map(c_string).collect::<Result<_, _>>()?;
         let cwd = args.optional(Args::text)?;
         let inherited = if args.flag() {
             held.require(Permission::Env, "inheritEnv")?;
@@ -77,7 +77,7 @@ impl Command {
         };
         Ok(Self {
             program,
-            argv,
+            argv: words,
             cwd,
             env: environment(inherited, args.list()?)?,
             has_input: args.flag(),
