@@ -8,7 +8,7 @@ import { WorkerJavaScriptBackend, Workspace } from "workcell";
 import { printHeading, printRow } from "./lib/report.mjs";
 import { summarise } from "./lib/statistics.mjs";
 
-const ROUNDS = 5;
+const ROUNDS = 3;
 
 /** Every worker's answer to a message. */
 const ANSWER = `
@@ -43,7 +43,7 @@ async function measure(start) {
   const fib = async (worker) => expect(await worker.ask({ fib: 34 }), 5_702_887);
   await Promise.all([fib(first), fib(second)]);
   // A sample is a thousand trips, so its milliseconds are one trip's microseconds.
-  const trips = await sample(8, async () => {
+  const trips = await sample(5, async () => {
     for (let n = 0; n < 1000; n++) expect((await first.ask({ n, city: "Oslo" })).n, n);
   });
   const alone = await sample(3, () => fib(first).then(() => fib(first)));

@@ -24,7 +24,7 @@ const run = async (source, timeoutMs) =>
 
 const PARENT = `export default () => new Promise((resolve, reject) => {
   const worker = new Worker("./worker.js", { permissions: "inherit" });
-  worker.onmessage = resolve;
+  worker.onmessage = () => resolve("finished");
   worker.onerror = (event) => reject(event.error);
 });`;
 const CALLER = `import program from "./program.js";

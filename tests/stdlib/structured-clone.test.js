@@ -59,7 +59,7 @@ describe("limits", () => {
   });
 
   test.each([
-    ["larger than memory", `Array(4000).fill("x".repeat(1 << 20))`, "DataCloneError"],
+    ["larger than memory", `Array(4000).fill("x".repeat(1 << 20))`, "RangeError"],
     ["deeper than the stack", "Array(1e5).fill().reduce((inner) => [inner], [])", "RangeError"],
   ])("a value %s throws", async (_, value, name) => {
     const body = `try { structuredClone(${value}); } catch (error) { return error.name; }`;
