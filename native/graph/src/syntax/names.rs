@@ -27,7 +27,7 @@ pub struct Names<'a> {
     label_letters: usize,
     private_letters: usize,
     /// How many members of the open classes have each private name.
-    private_names: HashMap<&'a str, usize>,
+    private_members: HashMap<&'a str, usize>,
 }
 
 impl<'a> Names<'a> {
@@ -42,18 +42,18 @@ impl<'a> Names<'a> {
                 self.declare();
             }
             AstKind::TSEnumMember(_) | AstKind::PropertyDefinition(_) | AstKind::MethodDefinition(_) => {
-                self.declare()
+                self.declare();
             }
             AstKind::LabeledStatement(statement) => self.label_letters += letters(&statement.label.name),
             AstKind::LabelIdentifier(label) => self.compare(letters(&label.name), self.label_letters),
             AstKind::ClassBody(class) => {
                 for name in private_names(class) {
                     self.private_letters += letters(name);
-                    *self.private_names.entry(name).or_default() += 1;
+                    *self.private_members.entry(name).or_default() += 1;
                 }
             }
             AstKind::PrivateIdentifier(private)
-                if self.private_names.get(private.name.as_str()).is_none_or(|&count| count == 0) =>
+                if self.private_members.get(private.name.as_str()).is_none_or(|&count| count == 0) =>
             {
                 self.compare(letters(&private.name), self.private_letters);
             }
@@ -67,7 +67,7 @@ impl<'a> Names<'a> {
             AstKind::ClassBody(class) => {
                 for name in private_names(class) {
                     self.private_letters -= letters(name);
-                    self.private_names.entry(name).and_modify(|count| *count -= 1);
+                    self.private_members.entry(name).and_modify(|count| *count -= 1);
                 }
             }
             AstKind::Program(program) if !program.source_type.is_typescript() => {
