@@ -41,10 +41,10 @@ impl Agent {
                 let expects_news = state.unanswered.get() > 0 || self.is_worker();
                 control.inbox.receive(&mut batch, deadline, expects_news && !control.has_ended());
             }
-            if let Some(event) = batch.pop_front() {
-                if let Some(rest) = self.handle(event) {
-                    batch.push_front(rest);
-                }
+            if let Some(event) = batch.pop_front()
+                && let Some(rest) = self.handle(event)
+            {
+                batch.push_front(rest);
             }
         }
     }
@@ -99,7 +99,7 @@ impl Agent {
                 );
             }
             Event::Gate(ToAgent::Modules(modules), charge) => {
-                self.state.modules.borrow_mut().add_charged(modules, charge)
+                self.state.modules.borrow_mut().add_charged(modules, charge);
             }
             Event::Gate(..) => {}
             Event::Port(mut notice) => {
