@@ -1,0 +1,113 @@
+import { isBytes, toBytes } from "../../bytes.js";
+import { optionalText, text } from "../../fs/arguments.js";
+import { isStream } from "../../fs/streams.js";
+import type { BucketBinding } from "../../mounts/r2-bucket.js";
+import { checkInteger, checkOptionNames, invalid } from "../../validate.js";
+import type { HttpMetadata } from "../headers.js";
+import { checkSegments } from "../keys.js";
+import { type S3Error, send, sendForXml } from "./requests.js";
+import { type S3Options, s3Settings } from "./settings.js";
+import { upload } from "./upload.js";
+import { elements, textOf } from "./xml.js";
+
+interface PutOptions {
+  httpMetadata?: Partial<HttpMetadata>;
+  customMetadata?: Record<string, string>;
+}
+
+/** A bucket for `createAssets` and for the `R2Bucket` mount. */
+export interface S3Bucket extends BucketBinding {
+  list(options?: Parameters<BucketBinding["list"]>[0]): ReturnType<BucketBinding["list"]>;
+  put(
+    key: string,
+    content: ReadableStream<Uint8Array> | Uint8Array | string,
+    options?: PutOptions,
+  ): Promise<void>;
+}
+
+const HTTP_HEADERS: Record<string, string> = {
+  contentType: "content-type",
+  contentDisposition: "content-disposition",
+};
+
+/** A bucket of any S3-compatible service. */
+export function createS3Bucket(options: S3Options): S3Bucket {
+  const s3 = s3Settings(options);
+  return {
+    async put(key, content, putOptions = {}) {
+      const isWhole = typeof content === "string" || isBytes(content);
+      if (!isWhole && !isStream(content)) throw invalid("content", "a stream, bytes or a string", content);
+      await upload(s3, objectKey(key), isWhole ? [toBytes(content)] : content, headersFor(putOptions));
+    },
+
+    async get(key) {
+      try {
+        const { body, headers } = await send(s3, {
+          action: "read the object",
+          method: "GET",
+          key: objectKey(key),
+        });
+        return { body: body ?? new Blob([]).stream(), size: Number(headers.get("content-length")) };
+      } catch (error) {
+        // A missing bucket is a 404 too, and is not to be taken for an empty one.
+        const { status, reason = "NoSuchKey" } = error as S3Error;
+        if (status === 404 && reason === "NoSuchKey") return null;
+        throw error;
+      }
+    },
+
+    async list(listOptions = {}) {
+      checkOptionNames("list", listOptions, ["prefix", "cursor", "limit"]);
+      checkInteger("limit", listOptions.limit, 1);
+      const query = {
+        "list-type": 2,
+        prefix: optionalText("prefix", listOptions.prefix),
+        "continuation-token": optionalText("cursor", listOptions.cursor),
+        "max-keys": listOptions.limit,
+      };
+      const page = await sendForXml(
+        s3,
+        { action: "list the bucket", method: "GET", query },
+        "ListBucketResult",
+      );
+      const objects = elements(page, "Contents").map((entry) => ({
+        key: textOf(entry, "Key") ?? "",
+        size: Number(textOf(entry, "Size")),
+      }));
+      if (textOf(page, "IsTruncated") !== "true") return { objects, truncated: false };
+      return { objects, truncated: true, cursor: textOf(page, "NextContinuationToken") };
+    },
+  };
+}
+
+function objectKey(given: unknown): string {
+  const key = text("key", given);
+  // A request with an empty key would act on the bucket itself.
+  if (key === "") throw invalid("key", "a non-empty string", key);
+  checkSegments("key", key);
+  return key;
+}
+
+function headersFor(options: PutOptions): Record<string, string> {
+  checkOptionNames("put", options, ["httpMetadata", "customMetadata"]);
+  const { httpMetadata = {}, customMetadata = {} } = options;
+  checkOptionNames("httpMetadata", httpMetadata, Object.keys(HTTP_HEADERS));
+  const headers: Record<string, string> = {};
+  for (const [name, header] of Object.entries(HTTP_HEADERS)) {
+    const value = optionalText(name, Reflect.get(httpMetadata, name));
+    if (value === undefined) continue;
+    if (/[^ -~]/.test(value)) throw invalid(name, "printable ASCII", value);
+    headers[header] = value;
+  }
+  for (const [name, value] of Object.entries(customMetadata)) {
+    if (!/^[\w.-]+$/.test(name))
+      throw invalid("A name in customMetadata", "letters, digits, ., _ and -", name);
+    headers[`x-amz-meta-${name}`] = metadataValue(text(`customMetadata.${name}`, value));
+  }
+  return headers;
+}
+
+/** What a header cannot carry unchanged goes as an RFC 2047 word, which is S3's own convention. */
+function metadataValue(value: string): string {
+  return /[^ -~]|^ | $|=\?/.test(value) ? `=?UTF-8?B?${Buffer.from(value).toString("base64")}?=` : value;
+}
