@@ -21,7 +21,7 @@ use crate::trouble::{self, Trouble};
 /// How long an agent over its CPU budget has to say where it was.
 const CPU_GRACE: Duration = Duration::from_millis(300);
 
-/// How long a thread has to leave the guest's code once its run has ended.
+/// The CPU time that a thread has to leave the guest's code once its run has ended.
 const STUCK_AFTER: Duration = Duration::from_secs(1);
 
 /// What a queued message takes besides its payload.
@@ -47,6 +47,7 @@ struct Place {
 }
 
 pub(crate) struct Control {
+    this: Weak<Self>,
     pub(crate) inbox: Inbox<Event>,
     pub(crate) meter: Arc<Meter>,
     /// Whether V8 has posted a task since the event loop last looked.
@@ -65,7 +66,8 @@ pub(crate) struct Control {
 impl Control {
     /// For an agent on the calling thread.
     pub(crate) fn new(ceiling_bytes: usize) -> Arc<Self> {
-        Arc::new(Self {
+        Arc::new_cyclic(|this| Self {
+            this: this.clone(),
             inbox: Inbox::new(),
             meter: Meter::new(ceiling_bytes),
             has_platform_tasks: true.into(),
@@ -132,7 +134,7 @@ impl Control {
         self.inbox.wake();
         if let Some(family) = self.place.get().and_then(|place| place.family.upgrade()) {
             if !matches!(outcome, Outcome::Returned(_)) {
-                self.set_alarm(Alarm::after(STUCK_AFTER, || trouble::report(Trouble::Stuck)));
+                self.watch_departure(self.clock.read() + STUCK_AFTER);
             }
             family.agent_ended(self.id());
         }
@@ -215,6 +217,14 @@ impl Control {
             }
         };
         self.set_alarm(alarm);
+    }
+
+    /// Goes by CPU time, since on a busy machine a thread can be slow to leave without being stuck.
+    fn watch_departure(&self, limit: Duration) {
+        let Some(left) = limit.checked_sub(self.clock.read()) else { return trouble::report(Trouble::Stuck) };
+        let control = self.this.clone();
+        let look_again = move || control.upgrade().iter().for_each(|control| control.watch_departure(limit));
+        self.set_alarm(Alarm::after(left.max(Duration::from_millis(10)), look_again));
     }
 
     fn set_alarm(&self, alarm: Alarm) {
