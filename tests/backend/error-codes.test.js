@@ -4,7 +4,7 @@ const { join } = require("node:path");
 const ROOT = join(__dirname, "../..");
 
 /** These mirror Node's standard library, so of their codes only the ones below are workcell's. */
-const STANDARD_LIBRARY = /^(js\/guest\/(?!core\/)|native\/ops\/)/;
+const STANDARD_LIBRARY = /^(js\/guest\/(?!core\/)|native\/(ops|crypto)\/)/;
 const OWN_IN_STANDARD_LIBRARY = ["ERR_FS_ASYNC_ONLY", "ERR_MAX_BUFFER", "ERR_NOT_SUPPORTED"];
 
 /** Node's codes for bad arguments, which the bridge raises on the standard library's behalf. */
