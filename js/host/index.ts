@@ -1,8 +1,7 @@
+export type * from "./artifacts/types.js";
 export { WorkerJavaScriptBackend } from "./backends/worker-javascript/backend.js";
 export type * from "./backends/worker-javascript/types.js";
 export type {
-  ArtifactsClient,
-  ArtifactsOptions,
   AssetsClient,
   GitClient,
   GitIdentity,

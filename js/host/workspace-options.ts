@@ -1,4 +1,5 @@
-import type { ArtifactsOptions, AssetsClient, GitClient, GitIdentity } from "./clients/types.js";
+import type { ArtifactsOptions } from "./artifacts/types.js";
+import type { AssetsClient, GitClient, GitIdentity } from "./clients/types.js";
 import type { Mount, MountFactory } from "./mounts/types.js";
 import type { WorkspaceObserver } from "./observer.js";
 import type { Backend, WorkspaceOutputOptions } from "./runtime/types.js";

@@ -1,6 +1,7 @@
+import type { ArtifactsClient } from "./artifacts/types.js";
 import { artifactsFor } from "./clients/artifacts.js";
 import { gitNotConfigured, unconfiguredGit } from "./clients/git.js";
-import type { ArtifactsClient, AssetsClient, GitClient } from "./clients/types.js";
+import type { AssetsClient, GitClient } from "./clients/types.js";
 import type { WorkspaceFs } from "./fs/types.js";
 import { fillMounts } from "./mounts/fill.js";
 import { readOnlyRoots, resolveMounts } from "./mounts/resolve.js";
@@ -26,7 +27,7 @@ export class Workspace implements AsyncDisposable {
   readonly sessionId: string;
   /** The `observer` option, or `noopObserver`. */
   readonly observer: WorkspaceObserver;
-  /** Always an object. Without a client behind it, its methods fail with `ENOCONFIG`. */
+  /** Always an object. Without the `artifacts` option, its methods fail with `ENOCONFIG`. */
   readonly artifacts: ArtifactsClient;
   /** The client from the `assets` option. */
   readonly assets: AssetsClient | undefined;

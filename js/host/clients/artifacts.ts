@@ -1,42 +1,40 @@
-import type { ArtifactsClient, ArtifactsOptions } from "./types.js";
+import type { ArtifactsCLIInput, ArtifactsClient, ArtifactsOptions } from "../artifacts/types.js";
 
-export class ArtifactError extends Error {
-  override name = "ArtifactError";
-
-  constructor(
-    readonly code: string,
-    message: string,
-  ) {
-    super(message);
-  }
-}
-
-const METHODS = [
-  "create",
-  "get",
-  "list",
-  "import",
-  "delete",
-  "createToken",
-  "listTokens",
-  "getToken",
-  "revokeToken",
-];
-
-/** The `artifacts` member of a workspace. Its methods fail with `ENOCONFIG`, and say what is missing. */
+/** The `artifacts` member of a workspace. An application that does not use it loads none of its code. */
 export function artifactsFor(
   options: ArtifactsOptions | undefined,
   workspaceSessionId: string | undefined,
 ): ArtifactsClient {
-  const scope = options?.sessionId === undefined ? workspaceSessionId : options.sessionId;
-  const missing = options
-    ? "this version of workcell has no client for the binding"
-    : "the Workspace has no `artifacts` option";
-  const message = `Artifacts is not configured: ${missing}.`;
-  const reject = () => Promise.reject(new ArtifactError("ENOCONFIG", message));
-  const methods = {
-    ...Object.fromEntries(METHODS.map((name) => [name, reject])),
-    cli: async () => ({ stdout: "", stderr: `${message}\n`, exitCode: 1 }),
+  if (!options) return unconfiguredArtifacts();
+  const { createArtifact }: typeof import("../artifacts/client.js") = require("../artifacts/client.js");
+  const { binding, sessionId = workspaceSessionId } = options;
+  return createArtifact(binding, sessionId);
+}
+
+function unconfiguredArtifacts(): ArtifactsClient {
+  const client: ArtifactsClient = {
+    sessionId: undefined,
+    create: refuse,
+    get: refuse,
+    list: refuse,
+    import: refuse,
+    delete: refuse,
+    createToken: refuse,
+    listTokens: refuse,
+    getToken: refuse,
+    revokeToken: refuse,
+    cli(input: ArtifactsCLIInput) {
+      const cli: typeof import("../artifacts/cli/run.js") = require("../artifacts/cli/run.js");
+      return cli.runArtifactsCLI(client, input);
+    },
   };
-  return { sessionId: scope ?? undefined, ...methods };
+  return client;
+}
+
+async function refuse(): Promise<never> {
+  const { ArtifactError }: typeof import("../artifacts/errors.js") = require("../artifacts/errors.js");
+  throw new ArtifactError(
+    "ENOCONFIG",
+    "Artifacts is not configured. Give the Workspace an `artifacts` option.",
+  );
 }

@@ -6,19 +6,6 @@ export interface GitIdentity {
   email: string;
 }
 
-/** The `artifacts` option. */
-export interface ArtifactsOptions {
-  binding: object;
-  /** Scopes the names of repositories. Defaults to the workspace's `sessionId`; `null` means no scope. */
-  sessionId?: string | null;
-}
-
-/** What `workspace.artifacts` is. */
-export interface ArtifactsClient {
-  /** The scope of the names of repositories, if there is one. */
-  readonly sessionId: string | undefined;
-}
-
 /** How a file is published. */
 export interface ShareOptions {
   /** Milliseconds until the URL stops working. */

@@ -1,4 +1,5 @@
-import type { ArtifactsClient, AssetsClient, GitClient } from "../clients/types.js";
+import type { ArtifactsClient } from "../artifacts/types.js";
+import type { AssetsClient, GitClient } from "../clients/types.js";
 import type { WorkspaceFs } from "../fs/types.js";
 
 /** Plain JSON data: what `input` and a run's value are made of. */

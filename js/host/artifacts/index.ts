@@ -1,0 +1,5 @@
+export { runArtifactsCLI } from "./cli/run.js";
+export { createArtifact } from "./client.js";
+export { ArtifactError, InvalidRepoNameError, InvalidSessionIdError, NotFoundError } from "./errors.js";
+export { createLocalArtifacts, type LocalArtifacts, type LocalArtifactsOptions } from "./local/binding.js";
+export type * from "./types.js";
