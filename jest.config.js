@@ -3,6 +3,7 @@ const ISOLATIONS = chosen ? [chosen] : ["thread", "process"];
 
 /** These run no guest, or choose the isolation themselves. Every other test runs in each mode. */
 const ONCE = [
+  "tests/artifacts/",
   "tests/assets/",
   "tests/(fs|types|workspace)/",
   "tests/git/client/",

@@ -74,8 +74,7 @@ async function transfer(exchange: Exchange): Promise<void> {
   const child = git.start([service, "--stateless-rpc", repository.gitDir], optionsOf(exchange));
   response.once("close", child.stop).setHeader("Content-Type", `application/x-git-${service}-result`);
   child.stdout.pipe(response, { end: false });
-  const discardBody = feed(child, request, encoding !== "identity");
-  const { ok } = await child.ended.finally(discardBody);
+  const ok = await feed(child, request, encoding !== "identity");
 
   // Git also exits with 0 from a push that it refused. The response ends last, so that the client finds the new time.
   if (refsBefore && !refsBefore.equals(await listRefs())) await repository.recordPush();
@@ -83,14 +82,21 @@ async function transfer(exchange: Exchange): Promise<void> {
   else refuse(response, 400, "Git could not read the request.");
 }
 
-/** Streams the body to git. The function that it gives drops the rest, so that the client can finish sending. */
-function feed({ stdin }: GitProcess, request: IncomingMessage, gzipped: boolean): () => void {
+/** Streams the body to git until it ends. Gives whether both the body and git were sound. */
+async function feed(
+  { stdin, ended }: GitProcess,
+  request: IncomingMessage,
+  gzipped: boolean,
+): Promise<boolean> {
   const gunzip = gzipped ? createGunzip().on("error", () => stdin.end()) : undefined;
   (gunzip ? request.pipe(gunzip) : request).pipe(stdin);
-  return () => {
+  try {
+    return (await ended).ok && !gunzip?.errored;
+  } finally {
+    // The rest is dropped, so that the client can finish sending and read the answer.
     request.unpipe().resume();
     gunzip?.destroy();
-  };
+  }
 }
 
 function optionsOf({ request }: Exchange): GitOptions {
