@@ -28,6 +28,7 @@ class S3Server {
   #client = new AwsClient({ ...KEYS, service: "s3", region: "us-east-1", retries: 0 });
   #dir;
   #child;
+  #ports = [];
   /** The options of `createS3Bucket`, once it has started. */
   options;
 
@@ -43,6 +44,7 @@ class S3Server {
     const identities = [{ name: "test", credentials, actions: ["Admin", "Read", "Write", "List"] }];
     fs.writeFileSync(join(this.#dir, "s3.json"), JSON.stringify({ identities }));
     const ports = await freePorts(PORT_FLAGS.length);
+    this.#ports = ports;
     const flags = [
       ...["-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false"],
       ...["-s3", "-s3.config=s3.json", "-s3.port.iceberg=0", "-s3.localSocket=s3.sock"],
@@ -62,6 +64,11 @@ class S3Server {
   async stop() {
     if (this.#child?.kill("SIGKILL")) await once(this.#child, "exit");
     if (this.#dir) fs.rmSync(this.#dir, { recursive: true, force: true });
+    // SeaweedFS puts these in /tmp, whatever TMPDIR says.
+    for (const [index, flag] of PORT_FLAGS.entries()) {
+      const [part, , grpc] = flag.split(".");
+      if (grpc) fs.rmSync(`/tmp/seaweedfs-${part}-grpc-${this.#ports[index]}.sock`, { force: true });
+    }
   }
 
   async #untilStored(path, body) {
