@@ -484,7 +484,7 @@ export declare interface GitClient {
     }>): Promise<void>;
     /** Downloads commits and moves the remote-tracking branches. */
     fetch(options?: GitFetchOptions): Promise<GitFetchResult>;
-    /** Uploads a branch or tag. An update that is refused resolves with `ok: false`. */
+    /** Uploads a branch or tag. An update that is refused rejects, with the reason. */
     push(options?: GitPushOptions): Promise<GitPushResult>;
     /** Fetches, then merges. */
     pull(options?: GitPullOptions): Promise<void>;

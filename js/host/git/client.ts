@@ -1,0 +1,132 @@
+import { posix } from "node:path";
+import type { GitIdentity } from "../clients/types.js";
+import { messageOf } from "../errors.js";
+import type { WorkspaceFs } from "../fs/types.js";
+import type { GitClientFactory } from "../workspace-options.js";
+import * as branches from "./commands/branches.js";
+import { diff, diffSummary } from "./commands/diff.js";
+import * as history from "./commands/history.js";
+import { merge } from "./commands/merge.js";
+import * as network from "./commands/network.js";
+import { checkedOptions } from "./commands/options.js";
+import * as setup from "./commands/setup.js";
+import * as staging from "./commands/staging.js";
+import { stashList, stashPop, stashPush } from "./commands/stash.js";
+import { CONFINE, type ConfinableClient } from "./confine.js";
+import { GitError } from "./errors.js";
+import { type Access, confinedAccess, openAccess } from "./repo/access.js";
+import { Files } from "./repo/files.js";
+import { isWithin } from "./repo/paths.js";
+import { type Call, Repository } from "./repo/repository.js";
+import { withoutCredentials } from "./repo/transport.js";
+import { Turns } from "./turns.js";
+
+/** What a client shares with its confined twins. */
+interface Shared {
+  fs: WorkspaceFs;
+  defaultIdentity: GitIdentity | undefined;
+  turns: Turns;
+}
+
+interface Traits {
+  required?: string[];
+  /** Reads one small file and waits for no turn, so `onAuth` may call it in the middle of a fetch. */
+  isImmediate?: boolean;
+}
+
+/** For the Workspace's `git` option: git on the workspace's own file tree. */
+export function createGitClient(): GitClientFactory {
+  return ({ ws, defaultIdentity }) =>
+    clientOver(openAccess(ws.fs), { fs: ws.fs, defaultIdentity, turns: new Turns() });
+}
+
+function clientOver(access: Access, shared: Shared): ConfinableClient {
+  /** A method that either succeeds, or changes nothing and fails with a `GitError`. */
+  function method<Options, Result>(
+    code: string,
+    command: (call: Call, options: Options) => Promise<Result>,
+    { required = [], isImmediate }: Traits = {},
+  ) {
+    return async (given?: Options): Promise<Result> => {
+      try {
+        const options = checkedOptions(given ?? {}, required);
+        const dir = posix.resolve("/", options.dir ?? "/");
+        const files = new Files(access);
+        const attempt = () =>
+          command({ files, dir, defaultIdentity: shared.defaultIdentity }, options as Options).catch(
+            async (error) => {
+              await files.rollBack();
+              throw error;
+            },
+          );
+        return await (isImmediate ? attempt() : shared.turns.take(dir, attempt));
+      } catch (error) {
+        if (error instanceof GitError) throw error;
+        throw new GitError(code, withoutCredentials(messageOf(error)));
+      }
+    };
+  }
+
+  function inRepository<Options, Result>(
+    code: string,
+    command: (repo: Repository, options: Options) => Promise<Result>,
+    traits?: Traits,
+  ) {
+    return method(
+      code,
+      async (call, options: Options) => command(await Repository.open(call), options),
+      traits,
+    );
+  }
+
+  const needs = (...required: string[]) => ({ required });
+  const client: ConfinableClient = {
+    init: method("EINITFAIL", setup.init),
+    clone: method("EFETCHFAIL", network.clone, needs("url")),
+    status: inRepository("ESTATUSFAIL", staging.status),
+    diff: inRepository("ESTATUSFAIL", diff),
+    diffSummary: inRepository("ESTATUSFAIL", diffSummary),
+    add: inRepository("EADDFAIL", staging.add),
+    rm: inRepository("ERMFAIL", staging.rm, needs("paths")),
+    commit: inRepository("ECOMMITFAIL", staging.commit),
+    log: inRepository("ELOGFAIL", history.log),
+    show: inRepository("ESHOWFAIL", history.show, needs("ref")),
+    revParse: inRepository("EREVPARSEFAIL", history.revParse, needs("ref")),
+    repoRoot: method("EREVPARSEFAIL", setup.repoRoot),
+    currentBranch: inRepository("ECURRENTBRANCHFAIL", branches.currentBranch),
+    lsFiles: inRepository("ELSFILESFAIL", history.lsFiles),
+    lsTree: inRepository("ELSTREEFAIL", history.lsTree, needs("ref")),
+    branch: inRepository("EBRANCHFAIL", branches.branch, needs("name")),
+    branchDelete: inRepository("EBRANCHFAIL", branches.branchDelete, needs("name")),
+    branchList: inRepository("EBRANCHFAIL", branches.branchList),
+    tag: inRepository("ETAGFAIL", branches.tag, needs("name")),
+    tagDelete: inRepository("ETAGFAIL", branches.tagDelete, needs("name")),
+    tagList: inRepository("ETAGFAIL", branches.tagList),
+    checkout: inRepository("ECHECKOUTFAIL", branches.checkout, needs("ref")),
+    fetch: inRepository("EFETCHFAIL", network.fetch),
+    push: inRepository("EPUSHFAIL", network.push),
+    pull: inRepository("EPULLFAIL", network.pull),
+    merge: inRepository("EMERGEFAIL", merge, needs("theirs")),
+    remoteAdd: inRepository("EREMOTEFAIL", setup.remoteAdd, needs("name", "url")),
+    remoteRemove: inRepository("EREMOTEFAIL", setup.remoteRemove, needs("name")),
+    remoteList: inRepository("EREMOTEFAIL", setup.remoteList),
+    hashObject: method("EHASHFAIL", history.hashObject, needs("content")),
+    catFile: inRepository("ECATFILEFAIL", history.catFile, needs("oid")),
+    updateRef: inRepository("EUPDATEREFFAIL", branches.updateRef, needs("ref", "value")),
+    configGet: inRepository("ECONFIGFAIL", setup.configGet, { ...needs("path"), isImmediate: true }),
+    configSet: inRepository("ECONFIGFAIL", setup.configSet, needs("path")),
+    stashPush: inRepository("ESTASHFAIL", stashPush),
+    stashList: inRepository("ESTASHFAIL", stashList),
+    stashPop: inRepository("ESTASHFAIL", stashPop),
+    reset: inRepository("ERESETFAIL", staging.reset),
+    clean: inRepository("ECLEANFAIL", staging.clean),
+    cli: async () => ({ stdout: "", stderr: "git: there is no command line yet\n", exitCode: 1 }),
+    [CONFINE](given) {
+      const root = posix.resolve("/", given);
+      if (!isWithin(access.root, root))
+        throw new GitError("EPATHOUTSIDE", `${root} is outside ${access.root}`);
+      return clientOver(confinedAccess(shared.fs, root), shared);
+    },
+  };
+  return client;
+}

@@ -1,0 +1,44 @@
+import { isBytes } from "../../bytes.js";
+import { invalid, isObject } from "../../validate.js";
+import type { GitClient } from "../types.js";
+
+export type Method = Exclude<keyof GitClient, "cli">;
+export type Options<Name extends Method> = NonNullable<Parameters<GitClient[Name]>[0]>;
+
+const isString = (value: unknown) => typeof value === "string";
+
+/** An option has the same type in every method that takes it. */
+const KINDS: [names: string, expected: string, accepts: (value: unknown) => boolean][] = [
+  ["dir url ref to message name startPoint object remote remoteRef theirs ours", "a string", isString],
+  ["oid filepath path defaultBranch corsProxy", "a string", isString],
+  ["paths", "an array of strings", (value) => Array.isArray(value) && value.every(isString)],
+  ["depth index", "a number", (value) => typeof value === "number"],
+  ["author committer env headers", "an object", isObject],
+  ["onAuth onProgress onMessage", "a function", (value) => typeof value === "function"],
+  ["content", "a string or Uint8Array", (value) => isString(value) || isBytes(value)],
+  ["value", "a string, number or boolean", (value) => ["string", "number", "boolean"].includes(typeof value)],
+  [
+    "bare singleBranch noTags force all trackedOnly amend fullname checkout tags prune delete " +
+      "fastForward fastForwardOnly write symbolic append hard directories dryRun",
+    "a boolean",
+    (value) => typeof value === "boolean",
+  ],
+];
+
+const CHECKS = new Map(KINDS.flatMap(([names, ...check]) => names.split(" ").map((name) => [name, check])));
+
+/** A checked copy of `given`. A `null`, which is how JSON says "absent", is left out. */
+export function checkedOptions(given: unknown, required: readonly string[]): { dir?: string } {
+  if (!isObject(given)) throw invalid("the options", "an object", given);
+  const options = Object.fromEntries(Object.entries(given).filter(([, value]) => value != null));
+  for (const name of new Set([...required, ...Object.keys(options)])) {
+    const check = CHECKS.get(name);
+    if (check && !check[1](options[name])) throw invalid(name, check[0], options[name]);
+  }
+  return options;
+}
+
+/** A depth that is not positive and finite means all of the history. */
+export function depthLimit(depth: number | undefined): number | undefined {
+  return depth !== undefined && depth > 0 && Number.isFinite(depth) ? Math.ceil(depth) : undefined;
+}

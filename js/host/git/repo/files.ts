@@ -1,0 +1,132 @@
+import { posix } from "node:path";
+import type { Dirent, Stat } from "../../fs/types.js";
+import { type Access, codeOf, ifMissing, ignoring } from "./access.js";
+import { remembered } from "./pace.js";
+
+/** The file tree as one call sees it. It notes how to undo each change, so that a failure leaves none. */
+export class Files {
+  readonly #access: Access;
+  readonly #directories = new Map<string, Promise<void>>();
+  readonly #undo: (() => Promise<unknown>)[] = [];
+
+  constructor(access: Access) {
+    this.#access = access;
+  }
+
+  get root(): string {
+    return this.#access.root;
+  }
+
+  lstat(path: string): Promise<Stat | undefined> {
+    return this.#access.use(path, "entry", (fs, at) => fs.lstat(at)).catch(ifMissing);
+  }
+
+  stat(path: string): Promise<Stat | undefined> {
+    return this.#access.use(path, "target", (fs, at) => fs.stat(at)).catch(ifMissing);
+  }
+
+  async list(path: string): Promise<Dirent[]> {
+    return (await this.#access.use(path, "target", (fs, at) => fs.readdir(at)).catch(ifMissing)) ?? [];
+  }
+
+  readlink(path: string): Promise<string> {
+    return this.#access.use(path, "entry", (fs, at) => fs.readlink(at));
+  }
+
+  async read(path: string): Promise<Buffer | undefined> {
+    const opening = this.#access.use(path, "target", (fs, at) => fs.readFile(at));
+    const stream = await opening.catch(ignoring("ENOENT", "ENOTDIR", "EISDIR"));
+    if (!stream) return undefined;
+    const chunks: Uint8Array[] = [];
+    for await (const chunk of stream) chunks.push(chunk);
+    return Buffer.concat(chunks);
+  }
+
+  async readText(path: string): Promise<string> {
+    return (await this.read(path))?.toString() ?? "";
+  }
+
+  /** Creates or replaces a file, and the directories that lead to it. */
+  async write(path: string, content: string | Uint8Array, mode?: number): Promise<void> {
+    if (await this.create(path, content, mode)) return;
+    const restore = await this.#restorer(path);
+    await this.#access.use(path, "target", (fs, at) => fs.writeFile(at, content, { mode }));
+    if (restore) this.#undo.push(restore);
+  }
+
+  /** As `write`, but leaves what is already there, and then gives `false`. */
+  async create(path: string, content: string | Uint8Array, mode?: number): Promise<boolean> {
+    await this.mkdir(posix.dirname(path));
+    try {
+      // An exclusive write follows no final link.
+      await this.#access.use(path, "entry", (fs, at) => fs.writeFile(at, content, { mode, exclusive: true }));
+    } catch (error) {
+      if (codeOf(error) === "EEXIST") return false;
+      throw error;
+    }
+    this.#undo.push(() => this.#unlink(path));
+    return true;
+  }
+
+  async symlink(target: string, path: string): Promise<void> {
+    await this.mkdir(posix.dirname(path));
+    await this.#access.use(path, "entry", (fs, at) => fs.symlink(target, at));
+    this.#undo.push(() => this.#unlink(path));
+  }
+
+  /** Makes sure of a directory and its parents. */
+  mkdir(path: string): Promise<void> {
+    return remembered(this.#directories, path, async () => {
+      if (await this.stat(path)) return;
+      if (path !== this.root) await this.mkdir(posix.dirname(path));
+      await this.#access.use(path, "target", (fs, at) => fs.mkdir(at, { recursive: true }));
+      this.#undo.push(() => this.#unlink(path));
+    });
+  }
+
+  /** Removes a file, a link or an empty directory, if there is one. */
+  async remove(path: string): Promise<void> {
+    const restore = await this.#restorer(path);
+    if (!restore) return;
+    await this.#unlink(path);
+    this.#directories.delete(path);
+    this.#undo.push(restore);
+  }
+
+  /** Removes `path` if it is an empty directory. */
+  async prune(path: string): Promise<void> {
+    if ((await this.lstat(path))?.isDirectory) await this.remove(path).catch(ignoring("ENOTEMPTY"));
+  }
+
+  /** The tree's own time, which the `now` option may set. Only a write can tell it. */
+  async clock(directory: string): Promise<number> {
+    const path = posix.join(directory, "clock.tmp");
+    await this.#access.use(path, "target", (fs, at) => fs.writeFile(at, ""));
+    const stat = await this.lstat(path);
+    await this.#unlink(path);
+    return stat?.mtime ?? 0;
+  }
+
+  /** Undoes every change. A step that fails, such as for a directory that others have filled, is passed over. */
+  async rollBack(): Promise<void> {
+    for (const step of this.#undo.splice(0).reverse()) await step().catch(() => {});
+  }
+
+  #unlink(path: string): Promise<void> {
+    return this.#access.use(path, "entry", (fs, at) => fs.rm(at, { force: true }));
+  }
+
+  /** What would put `path` back as it is now. */
+  async #restorer(path: string): Promise<(() => Promise<void>) | undefined> {
+    const stat = await this.lstat(path);
+    if (!stat) return undefined;
+    const { mode } = stat;
+    if (stat.isDirectory) return () => this.#access.use(path, "entry", (fs, at) => fs.mkdir(at, { mode }));
+    if (stat.isSymbolicLink) {
+      const target = await this.readlink(path);
+      return () => this.#access.use(path, "entry", (fs, at) => fs.symlink(target, at));
+    }
+    const content = (await this.read(path)) ?? "";
+    return () => this.#access.use(path, "target", (fs, at) => fs.writeFile(at, content, { mode }));
+  }
+}

@@ -1,0 +1,58 @@
+import { posix } from "node:path";
+import type { PromiseFsClient } from "isomorphic-git";
+import { codedError } from "../../errors.js";
+import { ignoring } from "./access.js";
+import type { Files } from "./files.js";
+import { remembered } from "./pace.js";
+import { isWithin } from "./paths.js";
+
+const missing = (path: string) => codedError("ENOENT", `no such file: ${path}`);
+const statOf = (isDirectory: boolean) => ({ isDirectory: () => isDirectory, isFile: () => !isDirectory });
+
+/** What isomorphic-git gets for `fs`. It sees `gitdir` alone, whatever a ref or a server names. */
+export function libraryFs(files: Files, gitdir: string): PromiseFsClient {
+  const packs = posix.join(gitdir, "objects/pack");
+  // The library lists the packs again for each object that it reads.
+  const listings = new Map<string, Promise<string[]>>();
+  const names = async (path: string) => (await files.list(path)).map(({ name }) => name);
+
+  function inside(given: string): string {
+    const path = posix.resolve("/", given);
+    if (!isWithin(gitdir, path)) throw missing(path);
+    return path;
+  }
+
+  async function stat(path: string) {
+    if (path === gitdir) return statOf(true);
+    // The library would print any other failure. The read or write that follows is refused anyway.
+    const found = await files.stat(inside(path)).catch(ignoring("EPATHOUTSIDE", "ELOOP", "ENAMETOOLONG"));
+    if (!found) throw missing(path);
+    return statOf(found.isDirectory);
+  }
+
+  const remove = async (path: string) => await files.remove(inside(path));
+  const noLinks = () => Promise.reject(new Error("a git directory holds no symbolic links"));
+
+  const promises = {
+    async readFile(path?: string, options?: string | { encoding?: string }) {
+      // The library tells a promise API by a call with no arguments.
+      if (path === undefined) return undefined;
+      const content = await files.read(inside(path));
+      return typeof options === "string" || options?.encoding ? content?.toString() : content;
+    },
+    async writeFile(path: string, content: string | Uint8Array) {
+      await files.write(inside(path), content);
+      listings.clear();
+    },
+    readdir: async (path: string) =>
+      path === packs ? [...(await remembered(listings, path, () => names(path)))] : names(inside(path)),
+    mkdir: async (path: string) => await files.mkdir(inside(path)),
+    unlink: remove,
+    rmdir: remove,
+    stat,
+    lstat: stat,
+    readlink: noLinks,
+    symlink: noLinks,
+  };
+  return { promises };
+}

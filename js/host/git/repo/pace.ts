@@ -1,0 +1,35 @@
+import { setImmediate } from "node:timers/promises";
+
+const BATCH = 64;
+const SLICE_MS = 10;
+let sliceStart = 0;
+
+/** Lets the event loop turn, if it has not done so here for a while. */
+export async function breathe(): Promise<void> {
+  if (performance.now() - sliceStart < SLICE_MS) return;
+  await setImmediate();
+  sliceStart = performance.now();
+}
+
+/** Maps a batch at a time. A failure waits for the rest of its batch, so that no write follows a rollback. */
+export async function inBatches<Item, Result>(
+  items: Iterable<Item>,
+  work: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  const all = [...items];
+  const results: Result[] = [];
+  for (let start = 0; start < all.length; start += BATCH) {
+    for (const outcome of await Promise.allSettled(all.slice(start, start + BATCH).map(work))) {
+      if (outcome.status === "rejected") throw outcome.reason;
+      results.push(outcome.value);
+    }
+    await breathe();
+  }
+  return results;
+}
+
+/** The value of `key`, which is made on first use. */
+export function remembered<Key, Value>(memory: Map<Key, Value>, key: Key, make: () => Value): Value {
+  if (!memory.has(key)) memory.set(key, make());
+  return memory.get(key) as Value;
+}
