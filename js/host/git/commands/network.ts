@@ -100,6 +100,10 @@ export async function clone(call: Call, options: Options<"clone">): Promise<void
 
   const commit = await refs.resolveCommit(repo, fetchHead);
   const tracking = "refs/remotes/origin/";
+  // Where the server does not say what HEAD names, the library guesses the branch but does not track it.
+  if (defaultBranch === refs.BRANCHES + name && ref === undefined) {
+    await refs.writeRef(repo, tracking + name, fetchHead);
+  }
   const isBranch = (await refs.readRef(repo, tracking + name)) === fetchHead;
   if (isBranch) {
     await refs.writeRef(repo, refs.branchRef(name), commit);
