@@ -159,6 +159,24 @@ describe("requests", () => {
     );
   });
 
+  test("close() ends a transfer that is under way", async () => {
+    const { binding, client } = local();
+    const { remote, token } = await seeded(client, "notes");
+    const headers = { "content-type": "application/x-git-upload-pack-request", "git-protocol": "version=2" };
+    const request = http.request(`${remote}/git-upload-pack`, {
+      method: "POST",
+      headers,
+      auth: `x:${token}`,
+    });
+    const failed = once(request, "error");
+    request.write("0014command=ls-refs\n");
+    // A whole request on another connection gives the first one time to reach git.
+    await ask(remote, `/notes.git/${REFS}`, token);
+    await binding.close();
+    expect(await failed).toMatchObject([{ code: "ECONNRESET" }]);
+    expect(await once(http.get(remote, { agent: false }), "error")).toMatchObject([{ code: "ECONNREFUSED" }]);
+  });
+
   test("a token also works as a bearer token", async () => {
     const { remote, token } = await local().client.create("notes");
     const headers = { authorization: `Bearer ${token}`, "git-protocol": "version=2" };
