@@ -551,6 +551,7 @@ export declare interface GitClient {
     }>): Promise<void>;
     /** Removes untracked paths and gives them, sorted. Untracked directories stay without `directories`. */
     clean(options?: In<{
+        paths?: readonly string[];
         directories?: boolean;
         dryRun?: boolean;
     }>): Promise<string[]>;

@@ -6,7 +6,7 @@ const ONCE = [
   "tests/artifacts/",
   "tests/assets/",
   "tests/(fs|types|workspace)/",
-  "tests/git/client/",
+  "tests/git/cli(ent/|[-.])",
   "tests/storage/(crash|damage)",
   "tests/lifetime/(helpers|quarantine|signals)",
   "error-codes.test",

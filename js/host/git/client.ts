@@ -3,6 +3,7 @@ import type { GitIdentity } from "../clients/types.js";
 import { messageOf } from "../errors.js";
 import type { WorkspaceFs } from "../fs/types.js";
 import type { GitClientFactory } from "../workspace-options.js";
+import { runGitCli } from "./cli/index.js";
 import * as branches from "./commands/branches.js";
 import { diff, diffSummary } from "./commands/diff.js";
 import * as history from "./commands/history.js";
@@ -120,7 +121,7 @@ function clientOver(access: Access, shared: Shared): ConfinableClient {
     stashPop: inRepository("ESTASHFAIL", stashPop),
     reset: inRepository("ERESETFAIL", staging.reset),
     clean: inRepository("ECLEANFAIL", staging.clean),
-    cli: async () => ({ stdout: "", stderr: "git: there is no command line yet\n", exitCode: 1 }),
+    cli: (input) => runGitCli(client, input),
     [CONFINE](given) {
       const root = posix.resolve("/", given);
       if (!isWithin(access.root, root))

@@ -10,7 +10,7 @@ const isString = (value: unknown) => typeof value === "string";
 /** An option has the same type in every method that takes it. */
 const KINDS: [names: string, expected: string, accepts: (value: unknown) => boolean][] = [
   ["dir url ref to message name startPoint object remote remoteRef theirs ours", "a string", isString],
-  ["oid filepath path defaultBranch corsProxy", "a string", isString],
+  ["oid filepath path defaultBranch corsProxy under", "a string", isString],
   ["paths", "an array of strings", (value) => Array.isArray(value) && value.every(isString)],
   ["depth index", "a number", (value) => typeof value === "number"],
   ["author committer env headers", "an object", isObject],

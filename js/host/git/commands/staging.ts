@@ -5,7 +5,7 @@ import { signatures } from "../repo/identity.js";
 import { stage, writeIndex } from "../repo/index-file.js";
 import { readCommit, writeCommit } from "../repo/objects.js";
 import { inBatches } from "../repo/pace.js";
-import { isSafeName, Pathspec, parentsOf, sorted } from "../repo/paths.js";
+import { isSafeName, Pathspec, parentsOf, relativeTo, sorted } from "../repo/paths.js";
 import { moveHead, readRef, resolveCommit } from "../repo/refs.js";
 import type { Repository } from "../repo/repository.js";
 import { type Entry, isSame, Mode, snapshotOf, writeSnapshot } from "../repo/trees.js";
@@ -114,9 +114,15 @@ export async function reset(
   await writeIndex(repo, tree.index);
 }
 
-export async function clean(repo: Repository, { directories, dryRun }: Options<"clean">): Promise<string[]> {
+export async function clean(
+  repo: Repository,
+  { directories, dryRun, under = "" }: Options<"clean">,
+): Promise<string[]> {
   const tree = await Worktree.open(repo);
-  const found = await findUntracked(tree);
+  const top = relativeTo(repo.dir, under);
+  const isUnder = (path: string) => top === "" || path.startsWith(`${top}/`);
+  const all = await findUntracked(tree);
+  const found = { ...all, files: all.files.filter(isUnder), directories: all.directories.filter(isUnder) };
   const isIn = (set: Set<string>) => (path: string) => parentsOf(path).some((parent) => set.has(parent));
   const isInUntracked = isIn(new Set(found.directories));
   const files = directories ? found.files : found.files.filter((path) => !isInUntracked(path));

@@ -1,0 +1,64 @@
+import { posix } from "node:path";
+import { PathspecNotFoundError } from "../errors.js";
+import type { GitClient, GitCliInput } from "../types.js";
+import type { Arguments, Flag } from "./arguments.js";
+
+export type GitMethods = Omit<GitClient, "cli">;
+
+export interface Invocation {
+  git: GitMethods;
+  args: Arguments;
+  place: Place;
+  env: GitCliInput["env"];
+  stdin: string | Uint8Array;
+}
+
+/** The text for stdout, or an answer of "no" that is not an error. */
+export type Outcome = string | { exitCode: 1 };
+
+export interface Command {
+  /** What follows the subcommand's name in its usage line. */
+  usage: string;
+  flags?: readonly Flag[];
+  /** Set when the subcommand has no use for the repository around the working directory. */
+  standalone?: true;
+  // biome-ignore lint/suspicious/noConfusingVoidType: most subcommands print nothing, and return nothing.
+  run(invocation: Invocation): Promise<Outcome | void>;
+}
+
+export type Commands = Readonly<Record<string, Command>>;
+
+/** The working directory, and the repository that it is in. */
+export class Place {
+  constructor(
+    readonly cwd: string,
+    /** The top of the repository. */
+    readonly dir: string = cwd,
+  ) {}
+
+  /** A bare repository has no `.git` to find, so without one the client judges `cwd` itself. */
+  static async find(git: GitMethods, cwd: string): Promise<Place> {
+    try {
+      return new Place(cwd, await git.repoRoot({ dir: cwd }));
+    } catch (error) {
+      if ((error as { code?: unknown }).code === "ENOTAREPO") return new Place(cwd);
+      throw error;
+    }
+  }
+
+  /** The client's spelling of a path that the user typed. */
+  fromTop(typed: string): string {
+    if (typed === "") throw new PathspecNotFoundError(typed);
+    return posix.relative(this.dir, posix.resolve(this.cwd, typed)) || ".";
+  }
+
+  /** The same for a list, in which no path means no limit. */
+  limit(typed: readonly string[]): string[] | undefined {
+    return typed.length > 0 ? typed.map((path) => this.fromTop(path)) : undefined;
+  }
+
+  /** The user's spelling of a path that the client gave. */
+  fromCwd(path: string): string {
+    return posix.relative(this.cwd, posix.join(this.dir, path));
+  }
+}
