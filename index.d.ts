@@ -549,11 +549,14 @@ export declare interface GitClient {
         paths?: readonly string[];
         hard?: boolean;
     }>): Promise<void>;
-    /** Removes untracked paths and gives them, sorted. Untracked directories stay without `directories`. */
+    /**
+     * Removes untracked paths and gives them, sorted. Untracked directories stay without `directories`.
+     * `under` limits it to what one directory holds.
+     */
     clean(options?: In<{
-        paths?: readonly string[];
         directories?: boolean;
         dryRun?: boolean;
+        under?: string;
     }>): Promise<string[]>;
     /** Runs a git command line. A failure is an exit code, never a rejection. */
     cli(input: GitCliInput): Promise<GitCliResult>;
