@@ -31,4 +31,8 @@ module.exports = {
     ),
   ],
   testTimeout: 30_000,
+  // Jest would leave a core free, though most of these tests wait for other processes.
+  maxWorkers: "100%",
+  workerIdleMemoryLimit: "600MB",
+  maxConcurrency: 3,
 };

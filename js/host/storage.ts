@@ -3,6 +3,7 @@ import { optionalText, text, texts } from "./fs/arguments.js";
 import { Calls, type NativeWorkspace } from "./fs/calls.js";
 import { toError } from "./fs/failure.js";
 import type { WorkspaceFs } from "./fs/types.js";
+import { pairWithoutLinks } from "./fs/without-links.js";
 import { createFs } from "./fs/workspace-fs.js";
 
 export type { NativeWorkspace };
@@ -27,8 +28,9 @@ export class Storage {
     this.native = translatingFailure(() => new Workspace(options.path, options.durability === "full"));
     this.now = options.now;
     this.#calls = new Calls(this.native);
-    this.fs = createFs(this.#calls, this.now, false);
-    this.unrestrictedFs = createFs(this.#calls, this.now, true);
+    this.fs = createFs(this.#calls, this.now, {});
+    this.unrestrictedFs = createFs(this.#calls, this.now, { unrestricted: true });
+    pairWithoutLinks(this.fs, createFs(this.#calls, this.now, { refusesLinks: true }));
     storages.set(this.fs, this).set(this.unrestrictedFs, this);
   }
 

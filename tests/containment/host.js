@@ -1,5 +1,6 @@
 // Runs one runaway program beside a neighbour, in a process of its own, and prints what became of the host.
 const { Workspace, WorkerJavaScriptBackend } = require("workcell");
+const { peakRssMb } = require("../support/peak-memory.js");
 const programs = require("./programs.js");
 const workerPrograms = require("./worker-programs.js");
 
@@ -48,7 +49,7 @@ async function observe() {
     message: outcome.error?.message.slice(0, 200),
     stdout: outcome.stdout?.slice(0, 200),
     others: [(await neighbour).value, next.value],
-    peakRssMb: Math.round(process.resourceUsage().maxRSS / 1024),
+    peakRssMb: peakRssMb(),
   };
   await workspace.close();
   console.log(JSON.stringify(report));

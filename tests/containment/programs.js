@@ -67,7 +67,7 @@ module.exports = {
     "let link = {}; for (let n = 0; n < 1e6; n++) link = new Proxy(link, {}); return Object.keys(link);",
   ),
   "a chain of bound functions": main(
-    "let call = () => 1; for (let n = 0; n < 1e6; n++) call = call.bind(null); return call.name + call();",
+    "let call = () => 1; for (let n = 1; ; n++) { call = call.bind(null); if (n % 1e5 === 0) call(call.name); }",
   ),
   "a proxy that is an endless array": main(
     "return new Proxy([], { get: (_, key) => (key === 'length' ? Infinity : key === 'then' ? undefined : 1) });",

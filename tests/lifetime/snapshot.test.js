@@ -50,11 +50,12 @@ test.concurrent.each(
     ],
   ].map(([name, body, expected, timeoutMs = 30_000]) => ({ name, body, expected, timeoutMs })),
 )("with Node's snapshot: $name", async ({ expected, ...data }) => {
-  const application = async ({ open, outcome, say }, { body, timeoutMs }) => {
+  const application = async ({ open, outcome, say }, { body, timeoutMs, peakMemory }) => {
     const workspace = open({ maxMemoryMb: 32 });
     say(await outcome(workspace, body, { timeoutMs }), await outcome(workspace, "return 7;"));
-    say(process.resourceUsage().maxRSS < 400 * 1024);
+    say(require(peakMemory).peakRssMb() < 400);
   };
+  data.peakMemory = require.resolve("../support/peak-memory.js");
   expect(await saidBy(application, { env, data })).toEqual([expected, 7, true]);
 });
 

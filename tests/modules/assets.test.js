@@ -84,3 +84,17 @@ test("the description names the export, its options and the default", () => {
     /publish\(path.*expiresAfter.*filename.*disposition.*contentType.*1234 ms/,
   );
 });
+
+test("a link that is moved into the path after its check is not followed", async () => {
+  const entries = { ...FILES, "/workspace/d/x": "mine", "/workspace/trap/x": { link: "/secret" } };
+  const { workspace, assets } = await openWithAssets(entries, {}, modulesWith());
+  const { share } = assets;
+  assets.share = async (path, options) => {
+    await workspace.fs.rm("/workspace/d", { recursive: true });
+    await workspace.fs.rename("/workspace/trap", "/workspace/d");
+    return share(path, options);
+  };
+  const body = `return publish("d/x").catch((error) => error.code);`;
+  expect(await returned(workspace, main(body, IMPORT))).toBe("ERR_PATH_SYMLINK");
+  expect((await download(await share("/workspace/d/x", { expiresAfter: 60_000 }))).text).toBe("hidden");
+});

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import type { AssetsClient } from "../clients/types.js";
 import { optionalText, text } from "../fs/arguments.js";
 import type { WorkspaceFs } from "../fs/types.js";
+import { withoutLinks } from "../fs/without-links.js";
 import { checkOptionNames, invalid } from "../validate.js";
 import { checkHeaderOptions, HEADER_OPTIONS, type HttpMetadata, httpMetadataFor } from "./headers.js";
 import { checkSegments, randomId } from "./keys.js";
@@ -24,6 +25,14 @@ export interface Asset {
 
 /** The longest that SigV4 allows. */
 const MAX_LIFETIME_SECONDS = 7 * 86_400;
+
+const fromGuests = new WeakSet<object>();
+
+/** Marks the options of a guest's call, whose path must not be opened through a link. */
+export function forGuest<Options extends object>(options: Options): Options {
+  fromGuests.add(options);
+  return options;
+}
 
 /** A client's `share`. It checks the call and opens the file, and `publish` stores it and gives the URL. */
 export function shareWith(
@@ -52,7 +61,7 @@ export function shareWith(
       key: [...prefix.split("/").filter(Boolean), id, baseName].join("/"),
       lifetimeSeconds: Math.min(Math.ceil(expiresAfter / 1000), MAX_LIFETIME_SECONDS),
       httpMetadata: httpMetadataFor(baseName, { ...options, filename }),
-      content: await ws.fs.readFile(sourcePath),
+      content: await (fromGuests.has(options) ? withoutLinks(ws.fs) : ws.fs).readFile(sourcePath),
     };
     try {
       return await publish(asset);

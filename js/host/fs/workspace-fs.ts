@@ -12,10 +12,10 @@ const utf8 = new TextDecoder();
 export function createFs(
   calls: Calls,
   clock: (() => number) | undefined,
-  unrestricted: boolean,
+  view: { unrestricted?: true; refusesLinks?: true },
 ): WorkspaceFs {
   const now = () => (clock ? timestamp(clock()) : undefined);
-  const at = (path: unknown) => ({ path: check.text("path", path), unrestricted });
+  const at = (path: unknown) => ({ path: check.text("path", path), ...view });
 
   async function readFile(path: string, options?: "utf8" | ReadFileOptions) {
     const { encoding, byteOffset, byteLength }: Partial<Record<keyof ReadFileOptions, unknown>> =

@@ -1,4 +1,5 @@
 import { checkHeaderOptions, HEADER_OPTIONS } from "../assets/headers.js";
+import { forGuest } from "../assets/share.js";
 import type { HostModuleFactory } from "../backends/worker-javascript/types.js";
 import { parseDuration } from "../duration.js";
 import { codedError } from "../errors.js";
@@ -51,7 +52,7 @@ export function createAssetsModule(
         checkHeaderOptions(headerOptions);
         const resolved = await context.resolvePath(path);
         context.signal.throwIfAborted();
-        return assets.share(resolved, { expiresAfter, ...headerOptions });
+        return assets.share(resolved, forGuest({ expiresAfter, ...headerOptions }));
       },
     };
   });

@@ -42,7 +42,7 @@ impl Launcher for ProcessLauncher {
     fn launch(&self, memory_mb: u64, prepare: Prepare) {
         match self.reserve() {
             Ok((helper, run)) => {
-                background::blocking(move || RemoteRun::start(helper, run, memory_mb, prepare))
+                background::blocking(move || RemoteRun::start(helper, run, memory_mb, prepare));
             }
             Err(fault) => drop(prepare(Err(fault))),
         }

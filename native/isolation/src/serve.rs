@@ -69,7 +69,9 @@ fn start(launcher: &dyn Launcher, run: RunNumber, memory_mb: u64, launch: Launch
         let link = link.map_err(|fault| gate.fail(TOP_AGENT, fault)).ok()?;
         let before = RUNS.lock().insert(run, Slot::Started(Arc::clone(&link)));
         if let Some(Slot::Waiting(early)) = before {
-            early.into_iter().for_each(|(to, message)| link.send(to, message));
+            for (to, message) in early {
+                link.send(to, message);
+            }
         }
         Some((launch, gate as Arc<dyn GateLink>))
     };

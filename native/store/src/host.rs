@@ -14,6 +14,7 @@ use crate::tree::{Dirent, Kind, Links, Place, Stat};
 pub struct Host {
     pub(crate) store: Arc<Store>,
     mounts: Mounts,
+    refuses_links: bool,
 }
 
 /// A part of a sequence.
@@ -38,7 +39,21 @@ impl WriteOptions {
 
 impl Host {
     pub fn new(store: Arc<Store>, mounts: Mounts) -> Self {
-        Self { store, mounts }
+        Self { store, mounts, refuses_links: false }
+    }
+
+    /// For acting on a guest's behalf: a call fails where it would have followed a link.
+    #[must_use]
+    pub fn refusing_links(self) -> Self {
+        Self { refuses_links: true, ..self }
+    }
+
+    fn locate<'p>(&self, tx: &Transaction<'_>, path: &'p str, links: Links) -> Result<Place<'p>> {
+        match links {
+            Links::Follow if self.refuses_links => tx.locate(path, Links::Refuse),
+            Links::FollowParents if self.refuses_links => tx.locate(path, Links::RefuseParents),
+            _ => tx.locate(path, links),
+        }
     }
 
     pub fn write_file(&self, path: &str, bytes: &[u8], options: WriteOptions, now: i64) -> Result<()> {
@@ -50,7 +65,7 @@ impl Host {
     pub fn mkdir(&self, path: &str, recursive: bool, mode: Option<u32>, now: i64) -> Result<()> {
         self.change(path, Links::FollowParents, Reach::Entry, |tx, place| {
             let is_link = place.existing().is_some_and(|node| node.kind == Kind::Symlink);
-            if recursive && is_link && tx.locate(place.path, Links::Follow)?.directory().is_ok() {
+            if recursive && is_link && self.locate(tx, place.path, Links::Follow)?.directory().is_ok() {
                 return Ok(());
             }
             tx.mkdir(place, recursive, mode, now)
@@ -78,7 +93,7 @@ impl Host {
         path::check_length(target)?;
         self.change(path, Links::Keep, Reach::Entry, |tx, place| {
             // A link that leads into a read-only mount is refused for that reason first.
-            if let Ok(followed) = tx.locate(place.path, Links::FollowParents) {
+            if let Ok(followed) = self.locate(tx, place.path, Links::FollowParents) {
                 self.check_writable(tx, &followed, Reach::Entry)?;
             }
             tx.symlink(target, place, now)
@@ -118,7 +133,7 @@ impl Host {
     ) -> Result<T> {
         let path = path::normalize(path)?;
         let outcome = self.store.read(|tx| {
-            let place = tx.locate(&path, links)?;
+            let place = self.locate(tx, &path, links)?;
             action(tx, &place)
         });
         outcome.map_err(|error| error.at(&path))
@@ -144,7 +159,7 @@ impl Host {
         links: Links,
         reach: Reach,
     ) -> Result<Place<'p>> {
-        let place = tx.locate(path, links)?;
+        let place = self.locate(tx, path, links)?;
         self.check_writable(tx, &place, reach)?;
         Ok(place)
     }

@@ -1,5 +1,6 @@
 const { createHash } = require("node:crypto");
 const { deflateSync } = require("node:zlib");
+const { withoutLinks } = require("../../../dist/host/fs/without-links.js");
 const { confinedTo } = require("../../../dist/host/git/confine.js");
 const { addEntries } = require("../../support/files.js");
 const { expectRefusal, gitRepository } = require("../../support/git-repository.js");
@@ -66,18 +67,23 @@ test("a link in place of a tracked directory is neither read nor written through
   ]);
 });
 
-test("a read is void when a link appears between its check and its use", async () => {
-  const { fs, git, dir } = await confined();
+test.each([
+  ["readFile", (git, dir) => git.diff({ dir })],
+  ["writeFile", (git, dir) => git.reset({ dir, hard: true })],
+])("a link that appears just before %s is not followed", async (method, act) => {
+  const { fs, git, dir, outside } = await confined();
   await fs.writeFile(`${dir}/d/secret`, "edited\n");
-  const { readFile } = fs;
-  jest.spyOn(fs, "readFile").mockImplementation((path) => {
+  const linkless = withoutLinks(fs);
+  const original = linkless[method];
+  jest.spyOn(linkless, method).mockImplementation(async (path, ...rest) => {
     if (path === `${dir}/d/secret`) {
-      fs.rm(`${dir}/d`, { recursive: true });
-      fs.symlink("/repo", `${dir}/d`);
+      await fs.rm(`${dir}/d`, { recursive: true, force: true });
+      await fs.symlink("/repo", `${dir}/d`);
     }
-    return readFile(path);
+    return original(path, ...rest);
   });
-  await expect(git.diff({ dir })).rejects.toMatchObject({ code: "EPATHOUTSIDE" });
+  await expect(act(git, dir)).rejects.toMatchObject({ code: "EPATHOUTSIDE" });
+  expect(await outside.read("secret")).toBe("secret\n");
 });
 
 test.each(["..", ".git", ".GIT", "a/../../x"])("a tree entry named %s is not checked out", async (name) => {

@@ -18,23 +18,23 @@ export class Files {
   }
 
   lstat(path: string): Promise<Stat | undefined> {
-    return this.#access.use(path, "entry", (fs, at) => fs.lstat(at)).catch(ifMissing);
+    return this.#access.use(path, (fs, at) => fs.lstat(at)).catch(ifMissing);
   }
 
   stat(path: string): Promise<Stat | undefined> {
-    return this.#access.use(path, "target", (fs, at) => fs.stat(at)).catch(ifMissing);
+    return this.#access.use(path, (fs, at) => fs.stat(at)).catch(ifMissing);
   }
 
   async list(path: string): Promise<Dirent[]> {
-    return (await this.#access.use(path, "target", (fs, at) => fs.readdir(at)).catch(ifMissing)) ?? [];
+    return (await this.#access.use(path, (fs, at) => fs.readdir(at)).catch(ifMissing)) ?? [];
   }
 
   readlink(path: string): Promise<string> {
-    return this.#access.use(path, "entry", (fs, at) => fs.readlink(at));
+    return this.#access.use(path, (fs, at) => fs.readlink(at));
   }
 
   async read(path: string): Promise<Buffer | undefined> {
-    const opening = this.#access.use(path, "target", (fs, at) => fs.readFile(at));
+    const opening = this.#access.use(path, (fs, at) => fs.readFile(at));
     const stream = await opening.catch(ignoring("ENOENT", "ENOTDIR", "EISDIR"));
     if (!stream) return undefined;
     const chunks: Uint8Array[] = [];
@@ -50,7 +50,7 @@ export class Files {
   async write(path: string, content: string | Uint8Array, mode?: number): Promise<void> {
     if (await this.create(path, content, mode)) return;
     const restore = await this.#restorer(path);
-    await this.#access.use(path, "target", (fs, at) => fs.writeFile(at, content, { mode }));
+    await this.#access.use(path, (fs, at) => fs.writeFile(at, content, { mode }));
     if (restore) this.#undo.push(restore);
   }
 
@@ -59,7 +59,7 @@ export class Files {
     await this.mkdir(posix.dirname(path));
     try {
       // An exclusive write follows no final link.
-      await this.#access.use(path, "entry", (fs, at) => fs.writeFile(at, content, { mode, exclusive: true }));
+      await this.#access.use(path, (fs, at) => fs.writeFile(at, content, { mode, exclusive: true }));
     } catch (error) {
       if (codeOf(error) === "EEXIST") return false;
       throw error;
@@ -70,7 +70,7 @@ export class Files {
 
   async symlink(target: string, path: string): Promise<void> {
     await this.mkdir(posix.dirname(path));
-    await this.#access.use(path, "entry", (fs, at) => fs.symlink(target, at));
+    await this.#access.use(path, (fs, at) => fs.symlink(target, at));
     this.#undo.push(() => this.#unlink(path));
   }
 
@@ -79,7 +79,7 @@ export class Files {
     return remembered(this.#directories, path, async () => {
       if (await this.stat(path)) return;
       if (path !== this.root) await this.mkdir(posix.dirname(path));
-      await this.#access.use(path, "target", (fs, at) => fs.mkdir(at, { recursive: true }));
+      await this.#access.use(path, (fs, at) => fs.mkdir(at, { recursive: true }));
       this.#undo.push(() => this.#unlink(path));
     });
   }
@@ -101,7 +101,7 @@ export class Files {
   /** The tree's own time, which the `now` option may set. Only a write can tell it. */
   async clock(directory: string): Promise<number> {
     const path = posix.join(directory, "clock.tmp");
-    await this.#access.use(path, "target", (fs, at) => fs.writeFile(at, ""));
+    await this.#access.use(path, (fs, at) => fs.writeFile(at, ""));
     const stat = await this.lstat(path);
     await this.#unlink(path);
     return stat?.mtime ?? 0;
@@ -113,7 +113,7 @@ export class Files {
   }
 
   #unlink(path: string): Promise<void> {
-    return this.#access.use(path, "entry", (fs, at) => fs.rm(at, { force: true }));
+    return this.#access.use(path, (fs, at) => fs.rm(at, { force: true }));
   }
 
   /** What would put `path` back as it is now. */
@@ -121,12 +121,12 @@ export class Files {
     const stat = await this.lstat(path);
     if (!stat) return undefined;
     const { mode } = stat;
-    if (stat.isDirectory) return () => this.#access.use(path, "entry", (fs, at) => fs.mkdir(at, { mode }));
+    if (stat.isDirectory) return () => this.#access.use(path, (fs, at) => fs.mkdir(at, { mode }));
     if (stat.isSymbolicLink) {
       const target = await this.readlink(path);
-      return () => this.#access.use(path, "entry", (fs, at) => fs.symlink(target, at));
+      return () => this.#access.use(path, (fs, at) => fs.symlink(target, at));
     }
     const content = (await this.read(path)) ?? "";
-    return () => this.#access.use(path, "target", (fs, at) => fs.writeFile(at, content, { mode }));
+    return () => this.#access.use(path, (fs, at) => fs.writeFile(at, content, { mode }));
   }
 }

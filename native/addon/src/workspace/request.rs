@@ -47,6 +47,7 @@ pub struct Arguments {
     pub to: String,
     pub target: String,
     pub unrestricted: bool,
+    pub refuses_links: bool,
     pub mode: Option<u32>,
     pub recursive: bool,
     pub force: bool,

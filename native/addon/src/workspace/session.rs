@@ -25,6 +25,7 @@ impl Session {
         let Arguments { ref path, mode, recursive, force, stream, .. } = arguments;
         let mounts = if arguments.unrestricted { Mounts::Ignored } else { Mounts::Enforced };
         let host = Host::new(Arc::clone(&self.store), mounts);
+        let host = if arguments.refuses_links { host.refusing_links() } else { host };
         match op {
             Operation::ReadFile => read_whole(&host, &arguments),
             Operation::WriteFile => {
