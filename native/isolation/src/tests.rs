@@ -58,6 +58,9 @@ fn summaries(messages: &Receiver<ToGate>) -> Vec<String> {
 
 fn launch() -> Launch {
     Launch {
+        host_env: None,
+        permissions: Vec::new(),
+        worker: None,
         modules: Vec::new(),
         input: "null".into(),
         env: None,

@@ -46,7 +46,7 @@ struct Queue {
 #[napi]
 impl Workspace {
     #[napi(constructor, catch_unwind)]
-    pub fn new(env: &Env, path: Option<String>, sync_every_write: bool) -> napi::Result<Self, &'static str> {
+    pub fn new(env: Env, path: Option<String>, sync_every_write: bool) -> napi::Result<Self, &'static str> {
         let durability = if sync_every_write { Durability::Full } else { Durability::Normal };
         let store =
             Arc::new(Store::open(path.as_deref().map(Path::new), durability).map_err(outcome::thrown)?);

@@ -12,7 +12,7 @@ thread_local! {
     static STORES: RefCell<Option<Vec<Weak<Store>>>> = const { RefCell::new(None) };
 }
 
-pub(super) fn close_with_this_thread(env: &Env, store: &Arc<Store>) -> napi::Result<()> {
+pub(super) fn close_with_this_thread(env: Env, store: &Arc<Store>) -> napi::Result<()> {
     if STORES.with_borrow(Option::is_none) {
         env.add_env_cleanup_hook((), |()| {
             STORES.take().iter().flatten().filter_map(Weak::upgrade).for_each(|store| store.close_for_good());
