@@ -11,7 +11,8 @@ import { footprint } from "./lib/footprint.mjs";
 
 const AT_ONCE = 8;
 const CROWD = 500;
-const WARM_UP_RUNS = 2000;
+/** Node's own young generation takes about this long to reach its full size, which adds some 25 MB. */
+const WARM_UP_RUNS = 12_000;
 const SAMPLES = 5;
 /** Long enough for spare threads to end, and too short for an idle helper to. */
 const SETTLE_MS = 4000;

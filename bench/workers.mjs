@@ -12,8 +12,9 @@ const ROUNDS = 3;
 
 /** Every worker's answer to a message. */
 const ANSWER = `
-  const fib = (n) => (n < 2 ? n : fib(n - 1) + fib(n - 2));
-  const answer = (data) => (data.fib ? fib(data.fib) : data);`;
+  // A chain of multiplications, because the time of a recursive function varies too much between calls.
+  const churn = (steps) => { let x = 1; while (steps-- > 0) x = (Math.imul(x, 1103515245) + 12345) | 0; return x; };
+  const answer = (data) => (data.steps ? churn(data.steps) : data);`;
 
 /**
  * One round's samples. Its source also runs as the guest, so it uses nothing outside itself.
@@ -40,14 +41,14 @@ async function measure(start) {
     return worker.stop;
   });
   const [first, second] = [start(), start()];
-  const fib = async (worker) => expect(await worker.ask({ fib: 34 }), 5_702_887);
-  await Promise.all([fib(first), fib(second)]);
+  const compute = async (worker) => expect(await worker.ask({ steps: 60_000_000 }), -1_780_195_071);
+  await Promise.all([compute(first), compute(second)]);
   // A sample is a thousand trips, so its milliseconds are one trip's microseconds.
   const trips = await sample(5, async () => {
     for (let n = 0; n < 1000; n++) expect((await first.ask({ n, city: "Oslo" })).n, n);
   });
-  const alone = await sample(3, () => fib(first).then(() => fib(first)));
-  const together = await sample(3, () => Promise.all([fib(first), fib(second)]).then(() => {}));
+  const alone = await sample(3, () => compute(first).then(() => compute(first)));
+  const together = await sample(3, () => Promise.all([compute(first), compute(second)]).then(() => {}));
   await Promise.all([first.stop(), second.stop()]);
   return { starts, trips, alone, together };
 }
@@ -110,8 +111,8 @@ printRow(
   samplesOf("starts"),
 );
 printRow({ title: "A small object's round trip (aim: a ratio of 1)", unit: "µs" }, samplesOf("trips"));
-printRow({ title: "fib(34) twice, on one worker", unit: "ms" }, samplesOf("alone"));
-printRow({ title: "fib(34) twice, on two workers", unit: "ms" }, samplesOf("together"));
+printRow({ title: "Two computations, on one worker", unit: "ms" }, samplesOf("alone"));
+printRow({ title: "Two computations, on two workers", unit: "ms" }, samplesOf("together"));
 const gains = Object.keys(rounds).map(
   (name) => `${name} ${(medianOf("alone", name) / medianOf("together", name)).toFixed(2)}`,
 );
