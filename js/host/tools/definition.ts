@@ -1,0 +1,40 @@
+import type { z } from "zod";
+
+/** A tool, written once. Each adapter turns it into the shape of its library. */
+export interface ToolDefinition<Input = never, Output = unknown> {
+  description: string;
+  inputSchema: z.ZodType;
+  outputSchema?: z.ZodType;
+  /** Mends what models commonly get wrong, before the schema sees it. */
+  prepareArguments?(raw: unknown): unknown;
+  /** An iterable gives snapshots, and its last value is the output. */
+  execute(input: Input, context?: ToolContext): Promise<Output> | AsyncIterable<Output>;
+  /** What the model is shown, where that is not simply the output. */
+  show?(input: Input, output: Output): ModelView;
+}
+
+export interface ToolContext {
+  abortSignal?: AbortSignal | undefined;
+}
+
+/** A failure that the model can act on. */
+export interface ToolFailure {
+  error: string;
+}
+
+export type ModelView =
+  | { type: "text"; text: string }
+  | { type: "error"; text: string }
+  | { type: "json"; value: unknown }
+  | {
+      type: "media";
+      text: string;
+      kind: "image" | "file";
+      data: string;
+      mediaType: string;
+      filename: string;
+    };
+
+export const READ_ONLY_TOOLS = ["read", "ls", "find", "grep"] as const;
+
+export type ToolName = (typeof READ_ONLY_TOOLS)[number] | "write" | "edit" | "delete" | "exec" | "publish";
