@@ -1,4 +1,5 @@
 // Builds the JavaScript and the addon. `--dev` skips optimisation; `--js` skips the addon.
+import { chmodSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { buildAddon } from "./lib/addon.mjs";
 import { installDependencies, requireTools, run } from "./lib/commands.mjs";
@@ -11,6 +12,7 @@ const { values: flags } = parseArgs({
 if (!flags.js) requireTools();
 installDependencies();
 run("npx", ["tsc"]);
+chmodSync(new URL("../dist/host/cli/main.js", import.meta.url), 0o755);
 // Imported late, because they need the dependencies installed above.
 const { buildDeclarations } = await import("./lib/declarations.mjs");
 const { bundleGuest } = await import("./lib/guest.mjs");

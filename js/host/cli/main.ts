@@ -1,0 +1,45 @@
+#!/usr/bin/env node
+import { messageOf } from "../errors.js";
+import { parseArguments } from "./arguments.js";
+import type { Command, CommandGroup } from "./command.js";
+import { workcell } from "./commands.js";
+import { commandHelp, groupHelp } from "./help.js";
+import { report } from "./report.js";
+import { UsageError } from "./usage-error.js";
+
+const HELP_FLAGS = ["--help", "-h"];
+
+function print(text: string): number {
+  process.stdout.write(text);
+  return 0;
+}
+
+async function dispatch(name: string, target: Command | CommandGroup, args: string[]): Promise<number> {
+  if ("run" in target) {
+    const beforeOperands = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
+    if (beforeOperands.some((arg) => HELP_FLAGS.includes(arg))) return print(commandHelp(name, target));
+    const { flags, operands } = parseArguments(name, target, args);
+    return await target.run(flags, operands);
+  }
+  const [word = "", ...rest] = args;
+  if (HELP_FLAGS.includes(word)) return print(groupHelp(name, target));
+  if (word === "--version") return print(`${require("../../../package.json").version}\n`);
+  const load = Object.hasOwn(target.commands, word) ? target.commands[word] : undefined;
+  if (load) return await dispatch(`${name} ${word}`, load(), rest);
+  const problem = word && !word.startsWith("-") ? `Unknown command "${word}"` : "A command must come first";
+  const choices = Object.keys(target.commands).join(" | ");
+  throw new UsageError(`${problem}. Write "${name} ${choices}", or see "${name} --help".`);
+}
+
+// A failed write is reported to its own callback. Unheard, the event would also end the process with a stack.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+dispatch("workcell", workcell, process.argv.slice(2)).then(
+  (code) => {
+    process.exitCode = code;
+  },
+  (error: unknown) => {
+    report(messageOf(error));
+    process.exitCode = error instanceof UsageError ? 2 : 1;
+  },
+);

@@ -1,0 +1,129 @@
+// The flags of every command that runs guests, and the workspace that they describe.
+
+import { WorkerJavaScriptBackend } from "../backends/worker-javascript/backend.js";
+import type { WorkerJavaScriptBackendOptions } from "../backends/worker-javascript/types.js";
+import { parseDuration } from "../duration.js";
+import { messageOf } from "../errors.js";
+import type { Permission } from "../runtime/types.js";
+import { Workspace } from "../workspace.js";
+import type { WorkspaceOptions } from "../workspace-options.js";
+import type { FlagTable, FlagValues } from "./command.js";
+import { UsageError } from "./usage-error.js";
+
+export const SANDBOX_FLAGS = {
+  storage: {
+    value: "db",
+    help: "Keep the files in this SQLite file, created if missing. Default: in memory",
+  },
+  env: { value: "K=V", multiple: true, help: "Set a variable in the guest's process.env. Repeatable" },
+  timeout: { value: "duration", help: "Stop a run after this long, such as 500ms, 30s or 5m. Default: 60s" },
+  memory: { value: "mb", help: "Limit a run's memory, in megabytes. Default: 128" },
+  "read-only": { help: "Refuse changes to the files" },
+  isolation: { value: "mode", help: 'Keep isolates on a "thread" or in a helper "process"' },
+  allow: { value: "permissions", multiple: true, help: "Grant permissions by name, such as workers,imports" },
+  "allow-read": { help: "Read the workspace's files. Always granted" },
+  "allow-write": { help: "Change the workspace's files. Granted unless --read-only is given" },
+  "allow-net": { help: "Fetch from public addresses" },
+  "allow-listen": { help: "Accepted, and grants nothing" },
+  "allow-env": { help: "Read this process's environment" },
+  "allow-run": { help: "Start programs on this machine, which ends the sandbox" },
+  "allow-signals": { help: "Handle the signal that cancels a run" },
+  "allow-imports": { help: "Choose modules while running" },
+  "allow-workers": { help: "Start workers. Needs --allow-imports" },
+} as const satisfies FlagTable & Record<`allow-${Permission}`, unknown>;
+
+export type SandboxFlags = FlagValues<typeof SANDBOX_FLAGS>;
+
+export interface Sandbox {
+  workspace: Workspace;
+  backend: WorkerJavaScriptBackend;
+  /** From `--env`, to be passed to each run. */
+  env: Record<string, string>;
+}
+
+/** What a command chooses for itself. The flags override it. */
+export interface SandboxDefaults {
+  backend?: WorkerJavaScriptBackendOptions;
+  workspace?: Omit<WorkspaceOptions, "storage" | "backends">;
+}
+
+const PERMISSIONS = Object.keys(SANDBOX_FLAGS).flatMap((key) => key.match(/(?<=^allow-).+/) ?? []);
+
+/** Refuses a mistake in the flags before it opens the storage. The caller closes the workspace. */
+export function openSandbox(flags: SandboxFlags, defaults: SandboxDefaults = {}): Sandbox {
+  return planSandbox(flags, defaults)();
+}
+
+/** Checks the flags now, and gives the function that opens the storage. */
+export function planSandbox(flags: SandboxFlags, defaults: SandboxDefaults = {}): () => Sandbox {
+  const env = Object.fromEntries(flags.env.map(parseVariable));
+  const backend = createBackend({ ...defaults.backend, ...backendOptions(flags) });
+  const options = { ...defaults.workspace, storage: flags.storage, backends: [backend] };
+  return () => ({ workspace: new Workspace(options), backend, env });
+}
+
+function backendOptions(flags: SandboxFlags): WorkerJavaScriptBackendOptions {
+  const options: WorkerJavaScriptBackendOptions = { permissions: parsePermissions(flags) };
+  if (flags["read-only"]) options.access = "read";
+  if (flags.isolation) options.isolation = parseIsolation(flags.isolation);
+  if (flags.memory) options.maxMemoryMb = parseMemory(flags.memory);
+  if (flags.timeout) {
+    options.maxTimeoutMs = parseTimeout(flags.timeout);
+    options.defaultTimeoutMs = options.maxTimeoutMs;
+  }
+  return options;
+}
+
+/** The backend knows the range of each limit, but words a refusal with its own names. */
+function createBackend(options: WorkerJavaScriptBackendOptions): WorkerJavaScriptBackend {
+  try {
+    return new WorkerJavaScriptBackend(options);
+  } catch (error) {
+    const message = messageOf(error);
+    const reworded = message
+      .replace(/.*\bmaxMemoryMb\b/, "--memory")
+      .replace(/.*\b(max|default)TimeoutMs\b/, "--timeout, in milliseconds,");
+    throw reworded === message ? error : new UsageError(reworded);
+  }
+}
+
+function parseVariable(text: string): [string, string] {
+  const at = text.indexOf("=");
+  // The text may be a secret that lost its name, so it is not repeated.
+  if (at < 1) throw new UsageError("--env needs a name and a value. Write --env NAME=value.");
+  return [text.slice(0, at), text.slice(at + 1)];
+}
+
+function parseIsolation(text: string): "thread" | "process" {
+  if (text === "thread" || text === "process") return text;
+  throw new UsageError(`--isolation must be "thread" or "process", not "${text}".`);
+}
+
+function parseMemory(text: string): number {
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new UsageError(`--memory must be a whole number of megabytes, such as 256, not "${text}".`);
+}
+
+function parseTimeout(text: string): number {
+  const ms = /^\d+ms$/i.test(text) ? Number.parseInt(text, 10) : (parseDuration(text) ?? 0) * 1000;
+  if (ms > 0) return ms;
+  throw new UsageError(`--timeout must be a duration such as 500ms, 30s or 1h30m, not "${text}".`);
+}
+
+function parsePermissions(flags: SandboxFlags): Permission[] {
+  const listed = flags.allow.flatMap((list) => list.split(",")).map((name) => name.trim());
+  const unknown = listed.find((name) => !PERMISSIONS.includes(name));
+  if (unknown !== undefined) {
+    throw new UsageError(`Unknown permission "${unknown}". Give --allow some of ${PERMISSIONS.join(",")}.`);
+  }
+  const granted = (PERMISSIONS as Permission[]).filter(
+    (name) => flags[`allow-${name}`] || listed.includes(name),
+  );
+  if (granted.includes("workers") && !granted.includes("imports")) {
+    throw new UsageError("--allow-workers needs --allow-imports, to load a worker's module. Add it.");
+  }
+  if (granted.includes("write") && flags["read-only"]) {
+    throw new UsageError("--read-only contradicts --allow-write. Leave one out.");
+  }
+  return granted;
+}
