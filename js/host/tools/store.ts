@@ -1,0 +1,115 @@
+import { posix } from "node:path";
+import { concatBytes } from "../bytes.js";
+import type { AssetsClient } from "../clients/types.js";
+import { codeOf } from "../errors.js";
+import type { WorkspaceFs } from "../fs/types.js";
+import type { WorkspaceRuntime } from "../runtime/types.js";
+import { invalid, isObject } from "../validate.js";
+
+/** The part of a file tree that the tools use. */
+export type ToolFs = Pick<
+  WorkspaceFs,
+  "readFile" | "writeFile" | "mkdir" | "rm" | "stat" | "lstat" | "readlink" | "readdir" | "find" | "grep"
+>;
+
+/** A `Workspace`, or an object with the same members. */
+export interface ToolWorkspace {
+  readonly fs: ToolFs;
+  readonly runtime?: WorkspaceRuntime | undefined;
+  readonly assets?: Pick<AssetsClient, "share"> | undefined;
+  readonly sessionId?: string | undefined;
+}
+
+export interface FileStat {
+  size: number;
+  /** Epoch milliseconds. */
+  mtime: number;
+  mode?: number | undefined;
+}
+
+/** Where `read`, `write`, `edit` and `delete` keep files. */
+export interface FileStore {
+  /** Stores with the same identity share their locks. Default: the store itself. */
+  readonly lockIdentity?: object | undefined;
+  /** `null` when there is no file at the path, which includes a directory. */
+  stat(path: string): Promise<FileStat | null>;
+  /** `null` when there is no file at the path. */
+  readAll(path: string): Promise<Uint8Array | null>;
+  readChunks(path: string, byteOffset?: number, byteLength?: number): AsyncIterable<Uint8Array>;
+  /** Creates or replaces a file, and creates its missing parents. */
+  write(path: string, bytes: Uint8Array, options?: { mode?: number | undefined }): Promise<void>;
+  remove(path: string, options?: { recursive?: boolean; force?: boolean }): Promise<void>;
+}
+
+/** What each confined file tree was made from. */
+export const confinements = new WeakMap<object, { fs: ToolFs; root: string }>();
+
+const storeRoots = new WeakMap<object, string>();
+
+/** The one spelling of `path` that locks go by, within `store.lockIdentity ?? store`. It never throws. */
+export function lockPath(store: FileStore, path: string): string {
+  return posix.resolve(storeRoots.get(store) ?? "/", path);
+}
+
+export function checkWorkspace(workspace: unknown): asserts workspace is ToolWorkspace {
+  if (isObject(workspace) && isObject((workspace as Partial<ToolWorkspace>).fs)) return;
+  throw invalid("workspace", "a Workspace, or an object with its `fs`", workspace);
+}
+
+function nullIfNoFile(error: unknown): null {
+  if (["ENOENT", "ENOTDIR", "EISDIR"].includes(codeOf(error) as string)) return null;
+  throw error;
+}
+
+/** The files of a workspace, as a {@link FileStore}. */
+export class WorkspaceFileStore implements FileStore {
+  readonly lockIdentity: object;
+  readonly #fs: ToolFs;
+
+  constructor(workspace: ToolWorkspace) {
+    checkWorkspace(workspace);
+    this.#fs = workspace.fs;
+    const confinement = confinements.get(workspace.fs);
+    this.lockIdentity = confinement?.fs ?? workspace.fs;
+    if (confinement) storeRoots.set(this, confinement.root);
+  }
+
+  async stat(path: string): Promise<FileStat | null> {
+    const stat = await this.#fs.stat(path).catch(nullIfNoFile);
+    return stat?.isFile ? { size: stat.size, mtime: stat.mtime, mode: stat.mode } : null;
+  }
+
+  readAll(path: string): Promise<Uint8Array | null> {
+    return collect(this.readChunks(path)).catch(nullIfNoFile);
+  }
+
+  async *readChunks(path: string, byteOffset = 0, byteLength?: number): AsyncIterable<Uint8Array> {
+    yield* await this.#fs.readFile(path, { byteOffset, byteLength });
+  }
+
+  async write(path: string, bytes: Uint8Array, options?: { mode?: number | undefined }): Promise<void> {
+    const write = () => this.#fs.writeFile(path, bytes, options?.mode === undefined ? undefined : options);
+    // Writing comes first so that a path which is refused leaves no new directory behind.
+    try {
+      await write();
+    } catch (error) {
+      if (codeOf(error) !== "ENOENT") throw error;
+      await this.#fs.mkdir(posix.dirname(posix.normalize(path)), { recursive: true });
+      await write();
+    }
+  }
+
+  remove(path: string, options?: { recursive?: boolean; force?: boolean }): Promise<void> {
+    return this.#fs.rm(path, options);
+  }
+}
+
+export async function collect(chunks: AsyncIterable<Uint8Array>): Promise<Uint8Array> {
+  const all: Uint8Array[] = [];
+  let length = 0;
+  for await (const chunk of chunks) {
+    all.push(chunk);
+    length += chunk.length;
+  }
+  return concatBytes(all, length);
+}
