@@ -1,0 +1,154 @@
+import { posix } from "node:path";
+import { codeOf, messageOf } from "../errors.js";
+import { flag } from "../fs/arguments.js";
+import { checkInteger, checkOptionNames, invalid } from "../validate.js";
+import type { ModelView, ToolDefinition, ToolFailure } from "./definition.js";
+import { z } from "./peers.js";
+import { type MediaType, typeOfFile } from "./read-media.js";
+import { type ReadInput, readText, type TextLimits, type TextPage } from "./read-text.js";
+import { collect, type FileStore } from "./store.js";
+
+export type { ReadInput };
+
+export interface ReadLimits {
+  /** The most lines in one result. Default 2000. */
+  maxLines?: number;
+  /** The most bytes of `content` in one result. Default 256 KiB. */
+  maxBytes?: number;
+  /** Puts its number and a tab before each line. */
+  includeLineNumbers?: boolean;
+  /** Cuts longer lines. */
+  lineTruncation?: { bytes: number } | { chars: number };
+  /** The largest image or PDF that is attached. Default 3.5 MiB. */
+  maxModelBytes?: number;
+  /** How much of a file is examined when its name does not give its type. Default 512. */
+  mediaSniffBytes?: number;
+}
+
+export interface ReadToolOptions extends ReadLimits {
+  store: FileStore;
+}
+
+export interface MediaFile extends MediaType {
+  path: string;
+  name: string;
+  sizeBytes: number;
+  /** Base64. Absent above `maxModelBytes`, and for the kind `"binary"`. */
+  data?: string;
+  unsupported?: true;
+}
+
+export type ReadOutput = TextPage | MediaFile | ToolFailure;
+
+const INTEGER_OPTIONS = ["maxLines", "maxBytes", "maxModelBytes", "mediaSniffBytes"] as const;
+export const READ_LIMITS = [...INTEGER_OPTIONS, "includeLineNumbers", "lineTruncation"];
+
+/** The failures that are thrown instead of returned. */
+const BAD_PATH_CODES: unknown[] = ["EINVAL", "ENAMETOOLONG", "ERR_PATH_OUTSIDE_ROOT", "ERR_PATH_SYMLINK"];
+
+const NEEDS_OFFSET = "offset is required when byteOffset is above 0.";
+
+const hasLineNumber = ({ offset, byteOffset }: ReadInput) => !byteOffset || offset !== undefined;
+const notFound = (path: string) => ({ error: `File not found: ${path}` });
+
+export function defineRead(options: ReadToolOptions): ToolDefinition<ReadInput, ReadOutput> {
+  checkOptionNames("read", options, ["store", ...READ_LIMITS]);
+  for (const name of INTEGER_OPTIONS) checkInteger(name, options[name], 1);
+  const { store, maxModelBytes = 3.5 * 1024 * 1024, mediaSniffBytes = 512 } = options;
+  if (typeof store?.readChunks !== "function") throw invalid("store", "a file store", store);
+  const limits = textLimits(options);
+
+  async function read(input: ReadInput): Promise<ReadOutput> {
+    const { path } = input;
+    if (!hasLineNumber(input)) return { error: NEEDS_OFFSET };
+    const stat = await store.stat(path);
+    if (!stat) return notFound(path);
+    const type = input.byteOffset ? "text" : await typeOfFile(store, path, mediaSniffBytes);
+    if (type === "text") return readText(store, input, limits);
+
+    const { kind, mediaType } = type;
+    const file = { kind, path, name: posix.basename(path), mediaType, sizeBytes: stat.size };
+    if (kind === "binary") return { ...file, unsupported: true };
+    if (stat.size > maxModelBytes) return file;
+    // The file may have grown since it was measured.
+    const bytes = await collect(store.readChunks(path, 0, maxModelBytes + 1));
+    if (bytes.length === 0) return { error: `${path} is an empty file, so there is nothing to attach.` };
+    if (bytes.length > maxModelBytes) return { ...file, sizeBytes: bytes.length };
+    return { ...file, sizeBytes: bytes.length, data: Buffer.from(bytes).toString("base64") };
+  }
+
+  return {
+    description: describe(limits),
+    inputSchema: inputSchema(),
+    execute: (input) =>
+      read(input).catch((error: unknown) => {
+        if (BAD_PATH_CODES.includes(codeOf(error))) throw error;
+        return codeOf(error) === "ENOENT" ? notFound(input.path) : { error: messageOf(error) };
+      }),
+    show: (input, output) => show(input, output, maxModelBytes),
+  };
+}
+
+function textLimits(options: ReadLimits): TextLimits {
+  const { maxLines = 2000, maxBytes = 256 * 1024, lineTruncation } = options;
+  if (lineTruncation !== undefined) checkOptionNames("lineTruncation", lineTruncation, ["bytes", "chars"]);
+  const { bytes, chars }: { bytes?: number; chars?: number } = lineTruncation ?? {};
+  checkInteger("lineTruncation.bytes", bytes, 1);
+  checkInteger("lineTruncation.chars", chars, 1);
+  if (lineTruncation && bytes === undefined && chars === undefined) {
+    throw new TypeError("lineTruncation must have bytes or chars, as a positive integer.");
+  }
+  return {
+    maxLines,
+    maxBytes,
+    includeLineNumbers: flag("includeLineNumbers", options.includeLineNumbers),
+    lineBytes: bytes ?? Infinity,
+    lineChars: chars ?? Infinity,
+  };
+}
+
+function describe({ maxLines, maxBytes, includeLineNumbers }: TextLimits): string {
+  const size = maxBytes % 1024 === 0 ? `${maxBytes / 1024}KB` : `${maxBytes} bytes`;
+  return [
+    "Read a text file, or look at an image (PNG, JPEG, GIF, WebP) or a PDF.",
+    `One call returns at most ${maxLines} lines and ${size} of text.`,
+    "When the result is truncated, continue by passing nextOffset as offset and nextByteOffset as byteOffset.",
+    "Bytes that are not valid UTF-8 appear as U+FFFD.",
+    ...(includeLineNumbers ? ["The number and tab that start each line are not part of the file."] : []),
+  ].join(" ");
+}
+
+function inputSchema() {
+  return z
+    .object({
+      path: z.string().describe("Absolute path of the file."),
+      offset: z.int().min(1).optional().describe("The first line to read, counting from 1."),
+      limit: z.int().min(1).optional().describe("The most lines to read."),
+      byteOffset: z
+        .int()
+        .min(0)
+        .optional()
+        .describe("The nextByteOffset of the previous result. Pass it only together with its nextOffset."),
+    })
+    .refine(hasLineNumber, { path: ["byteOffset"], message: NEEDS_OFFSET });
+}
+
+function show(input: ReadInput, output: ReadOutput, maxModelBytes: number): ModelView {
+  if ("error" in output) return { type: "error", text: output.error };
+  if ("content" in output) {
+    const isWhole = !output.truncated && input.offset === undefined && input.byteOffset === undefined;
+    return isWhole && output.content
+      ? { type: "text", text: output.content }
+      : { type: "json", value: output };
+  }
+  const { kind, path, name, mediaType, sizeBytes, data } = output;
+  if (kind === "binary") return { type: "json", value: output };
+  const file = `${path} (${mediaType}, ${sizeBytes} bytes)`;
+  if (data === undefined) {
+    return {
+      type: "error",
+      text: `${file} is too large to attach: it exceeds the limit of ${maxModelBytes} bytes.`,
+    };
+  }
+  return { type: "media", text: `Read ${file}.`, kind, data, mediaType, filename: name };
+}
