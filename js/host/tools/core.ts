@@ -1,0 +1,8 @@
+export {
+  defineExec,
+  type ExecBackends,
+  type ExecDefinition,
+  type ExecToolInput,
+  type ExecToolOptions,
+  type ExecToolOutput,
+} from "./exec.js";

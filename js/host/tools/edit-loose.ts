@@ -1,0 +1,56 @@
+// Loose matching: text with its typography folded away, and the way back to the original.
+
+// Normalising takes time that is quadratic in a run of combining marks. No writing has one this long.
+const ENDLESS_MARKS = /(?<![\p{M}\uFF9E\uFF9F])[\p{M}\uFF9E\uFF9F]{128}/u;
+
+/** Long strides, then every size that a character with its marks can have. */
+const PIECE_SIZES = [4096, 64, ...Array.from({ length: 32 }, (_, index) => index + 1)];
+
+function foldCharacters(text: string): string {
+  return text
+    .normalize("NFKC")
+    .replace(/[\u2018-\u201B]/g, "'")
+    .replace(/[\u201C-\u201F]/g, '"')
+    .replace(/[\u2010-\u2015\u2212]/g, "-")
+    .replace(/[\u00A0\u1680\u2000-\u200A\u202F\u205F\u3000]/g, " ");
+}
+
+export function canFold(text: string): boolean {
+  return !ENDLESS_MARKS.test(text);
+}
+
+/** Folding keeps each line break, so a position maps back by its line and then within that line. */
+export class FoldedText {
+  readonly text: string;
+  readonly #source: string;
+
+  constructor(source: string) {
+    this.#source = source;
+    const lines = foldCharacters(source).split("\n");
+    this.text = lines.map((line) => line.trimEnd()).join("\n");
+  }
+
+  /** The position in the source, or `undefined` for one inside what a single character folded to. */
+  sourceOffset(offset: number, edge: "start" | "end"): number | undefined {
+    const [source, folded] = [this.#source, this.text];
+    let from = 0;
+    let at = 0;
+    for (let end = folded.indexOf("\n"); end !== -1 && end < offset; end = folded.indexOf("\n", at)) {
+      at = end + 1;
+      from = source.indexOf("\n", from) + 1;
+    }
+    // The spaces that were stripped before this line break are not part of the match.
+    if (edge === "start" && folded[offset] === "\n") return source.indexOf("\n", from);
+    walk: while (at < offset) {
+      for (const size of PIECE_SIZES) {
+        const piece = foldCharacters(source.slice(from, from + size));
+        if (piece === "" || at + piece.length > offset || !folded.startsWith(piece, at)) continue;
+        from = Math.min(from + size, source.length);
+        at += piece.length;
+        continue walk;
+      }
+      return undefined;
+    }
+    return from;
+  }
+}

@@ -1,0 +1,57 @@
+import type { BackendInfo, OutputLimits } from "../runtime/types.js";
+import { formatSize } from "./exec-output.js";
+
+/** A backend that the model may use. `guidance` is what the application says about it. */
+export interface OfferedBackend extends BackendInfo {
+  guidance: string | undefined;
+}
+
+export function describeExec(backends: readonly OfferedBackend[], limits: Required<OutputLimits>): string {
+  const output =
+    `stdout and stderr each show their last ${limits.maxLines} lines or ${formatSize(limits.maxBytes)}, ` +
+    "whichever is less. A note follows a stream that was cut, and names the file with all of it if one was saved.";
+  const files = "To look at or change a file, prefer the file tools: read, ls, find, grep, write and edit.";
+  const [only] = backends;
+  const paragraphs = only && backends.length === 1 ? describeOne(only) : describeSeveral(backends);
+  return [...paragraphs, `${output} ${files}`].join("\n\n");
+}
+
+/** What the `command` field holds. */
+export function describeCommand(backends: readonly BackendInfo[]): string {
+  if (backends.every(takesSource)) return "The source of the module to run.";
+  if (!backends.some(takesSource)) return "The shell command to run.";
+  return "Module source or a shell command, whichever the backend takes.";
+}
+
+function describeOne(backend: OfferedBackend): string[] {
+  return [
+    `Run ${takesSource(backend) ? "code" : "a shell command"} in the workspace.`,
+    describeBackend(backend),
+    ...(backend.callable ? [`The code is callable. ${INPUT_AND_RESULT}`] : []),
+  ];
+}
+
+function describeSeveral(backends: readonly OfferedBackend[]): string[] {
+  const entry = (backend: OfferedBackend) =>
+    `- ${JSON.stringify(backend.id)}${backend.callable ? " (callable)" : ""}: ${describeBackend(backend)}`;
+  return [
+    "Run a command or code in the workspace. Name a `backend` on every call. The backends are:",
+    ...backends.map(entry),
+    ...(backends.some(({ callable }) => callable)
+      ? [`Only a callable backend takes \`input\`. ${INPUT_AND_RESULT}`]
+      : []),
+  ];
+}
+
+const INPUT_AND_RESULT =
+  "Pass data as the `input` object, which the code receives as its argument. " +
+  "The value that it returns comes back as `result`.";
+
+function describeBackend(backend: OfferedBackend): string {
+  const told = [backend.guidance, backend.description].filter((text) => text?.trim()).join("\n\n");
+  return told || (takesSource(backend) ? "Takes module source as `command`." : "Takes shell commands.");
+}
+
+function takesSource({ callable, protocol }: BackendInfo): boolean {
+  return callable || protocol === "module";
+}

@@ -1,0 +1,111 @@
+import { unlessAborted } from "../runtime/abort.js";
+import type { ExecEvent, ExecHandle, ExitEvent, JsonValue, OutputLimits } from "../runtime/types.js";
+import { ShownStream } from "./exec-output.js";
+
+const SNAPSHOT_INTERVAL_MS = 100;
+
+/** A run so far. */
+export interface RunSnapshot {
+  /** `null` until the run has ended. */
+  exitCode: number | null;
+  stdout: string;
+  stderr: string;
+  /** The value that the run returned. */
+  result?: JsonValue;
+  /** Where the run failed. */
+  stack?: string;
+}
+
+type Handle = ExecHandle<JsonValue, string>;
+type Ending = Pick<ExitEvent, "code" | "result" | "truncated" | "error">;
+
+/** Yields a run's snapshots and then its outcome. Kills it when a signal aborts, or if it is left unfinished. */
+export async function* followRun(
+  handle: Handle,
+  limits: Required<OutputLimits>,
+  now: () => number,
+  signals: readonly (AbortSignal | undefined)[],
+): AsyncGenerator<RunSnapshot> {
+  const streams = { stdout: new ShownStream(limits), stderr: new ShownStream(limits) };
+  const stopper = new Stopper(handle, signals);
+  let events: AsyncIterator<ExecEvent<JsonValue, string>> | undefined;
+  let ending: Ending | undefined;
+  try {
+    // An application's own runtime may give a handle that has only `result()`.
+    if (typeof handle[Symbol.asyncIterator] !== "function") {
+      const { exitCode, stdout, stderr, value, truncated, error } = await handle.result();
+      streams.stdout.add(stdout);
+      streams.stderr.add(stderr);
+      ending = { code: exitCode, result: value, truncated, error };
+    }
+    let pending: Promise<IteratorResult<ExecEvent<JsonValue, string>>> | undefined;
+    let shownAt = Number.NEGATIVE_INFINITY;
+    let hasNews = false;
+    while (!ending) {
+      events ??= handle[Symbol.asyncIterator]();
+      pending ??= events.next();
+      // Output that came too soon for a snapshot still gets one if the run then goes quiet.
+      const step = await (hasNews ? within(pending, SNAPSHOT_INTERVAL_MS) : pending);
+      if (step) {
+        pending = undefined;
+        if (step.done) ending = { code: -1 };
+        else if (step.value.name === "exit") ending = step.value;
+        else {
+          streams[step.value.name].add(step.value.value);
+          hasNews = true;
+        }
+      }
+      if (ending) break;
+      const time = now();
+      // A clock that was set back must not silence the run.
+      if (Math.abs(time - shownAt) < SNAPSHOT_INTERVAL_MS) continue;
+      [shownAt, hasNews] = [time, false];
+      yield { exitCode: null, stdout: streams.stdout.text(), stderr: streams.stderr.text() };
+    }
+  } finally {
+    stopper.release();
+    if (!ending) await stopper.kill();
+    // Not awaited, since it queues behind a read that only the backend can end.
+    events?.return?.().catch(() => {});
+  }
+  const { code, result, truncated, error } = ending;
+  yield {
+    exitCode: code,
+    stdout: streams.stdout.finalText(truncated?.stdout),
+    stderr: streams.stderr.finalText(truncated?.stderr),
+    ...(result !== undefined && { result }),
+    ...(error?.stack !== undefined && { stack: error.stack }),
+  };
+}
+
+/** Kills a run at most once. */
+class Stopper {
+  readonly #handle: Handle;
+  #killed: Promise<void> | undefined;
+  release: () => void = () => {};
+
+  constructor(handle: Handle, signals: readonly (AbortSignal | undefined)[]) {
+    this.#handle = handle;
+    const released = new Promise<void>((resolve) => {
+      this.release = resolve;
+    });
+    for (const signal of signals) {
+      if (signal?.aborted) void this.kill();
+      else unlessAborted(released, signal).catch(() => this.kill());
+    }
+  }
+
+  kill(): Promise<void> {
+    // A kill fails when the run is gone already.
+    this.#killed ??= (async () => this.#handle.kill())().catch(() => {});
+    return this.#killed;
+  }
+}
+
+/** Settles as `promise` does, or with `undefined` after `ms`. */
+function within<T>(promise: Promise<T>, ms: number): Promise<T | undefined> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(resolve, ms, undefined);
+    promise.finally(() => clearTimeout(timer)).then(resolve, reject);
+  });
+}

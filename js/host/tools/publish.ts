@@ -1,0 +1,53 @@
+import { messageOf } from "../errors.js";
+import { checkOptionNames } from "../validate.js";
+import type { ToolDefinition } from "./definition.js";
+import { z } from "./peers.js";
+import type { ToolWorkspace } from "./store.js";
+
+const ONE_HOUR_MS = 3_600_000;
+
+export interface PublishToolOptions {
+  workspace: Pick<ToolWorkspace, "assets" | "sessionId">;
+}
+
+export interface PublishInput {
+  path: string;
+  expiresAfterMs?: number | undefined;
+}
+
+export type PublishOutput = { ok: true; url: string } | { ok: false; error: string };
+
+export function definePublish(options: PublishToolOptions): ToolDefinition<PublishInput, PublishOutput> {
+  checkOptionNames("publish tool", options, ["workspace"]);
+  const { assets, sessionId } = options.workspace ?? {};
+  if (!assets) throw new TypeError("The publish tool needs a workspace with the `assets` option.");
+  return {
+    description:
+      "Publish a file of the workspace, and get a URL that anyone can open until it expires. " +
+      "The URL serves the file as it is now, so publish it again after a change.",
+    inputSchema: z.object({
+      path: z.string().min(1).describe("The path of the file."),
+      expiresAfterMs: z
+        .number()
+        .int()
+        .positive()
+        .optional()
+        .describe(`How long the URL works, in milliseconds. Defaults to one hour (${ONE_HOUR_MS}).`),
+    }),
+    outputSchema: z.union([
+      z.object({ ok: z.literal(true), url: z.string() }),
+      z.object({ ok: z.literal(false).optional(), error: z.string() }),
+    ]),
+    async execute({ path, expiresAfterMs }) {
+      try {
+        const url = await assets.share(path, {
+          expiresAfter: expiresAfterMs ?? ONE_HOUR_MS,
+          ...(sessionId && { prefix: `agent-${sessionId}` }),
+        });
+        return { ok: true, url };
+      } catch (error) {
+        return { ok: false, error: messageOf(error) };
+      }
+    },
+  };
+}
