@@ -38,6 +38,12 @@ export function checkChoice(name: string, value: unknown, choices: readonly stri
   throw invalid(name, choices.map((choice) => `"${choice}"`).join(" or "), value);
 }
 
+export function checkStrings(name: string, value: unknown): void {
+  if (value === undefined || (Array.isArray(value) && value.every((item) => typeof item === "string")))
+    return;
+  throw invalid(name, "an array of strings", value);
+}
+
 export function checkInteger(name: string, value: unknown, least: 0 | 1): void {
   if (value === undefined || (Number.isSafeInteger(value) && (value as number) >= least)) return;
   throw invalid(name, least === 1 ? "a positive integer" : "a non-negative integer", value);

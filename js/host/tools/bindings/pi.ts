@@ -1,0 +1,113 @@
+import type { ToolAnswer, ToolBinding } from "../../modules/tools.js";
+import type { JsonValue } from "../../runtime/types.js";
+import { checkOptionNames, checkStrings, checkType, invalid } from "../../validate.js";
+import { READ_ONLY_TOOLS } from "../definition.js";
+import { newCallId } from "./call-id.js";
+
+interface ToolResult {
+  content: readonly { type: string; text?: string; mimeType?: string }[];
+  details?: unknown;
+  structuredContent?: unknown;
+  isError?: boolean;
+}
+
+interface ToolCall {
+  type: "toolCall";
+  id: string;
+  name: string;
+  arguments: { [key: string]: JsonValue };
+}
+
+interface Declaration {
+  name: string;
+  prepareArguments?(input: unknown): unknown;
+}
+
+/** The parts of a pi agent's tool that a binding uses. */
+interface AgentTool extends Declaration {
+  execute(id: string, args: never, signal: AbortSignal): ToolResult | Promise<ToolResult>;
+}
+
+/** What `createPiTools` returns. */
+interface ToolSet<Tool> {
+  tools: readonly Tool[];
+  execute(call: ToolCall, context: { abortSignal: AbortSignal }): Promise<ToolResult>;
+}
+
+type Tools<Tool> = readonly (Tool & AgentTool)[] | ToolSet<Tool>;
+
+type Run = (call: ToolCall, signal: AbortSignal) => ToolResult | Promise<ToolResult>;
+
+/** The options of `forPiTools`. */
+export interface ForPiToolsOptions<Tool> {
+  /** Returns the arguments to use, or throws. pi's `validateToolArguments` fits. Without it nothing is checked. */
+  validate?: (tool: Tool, call: ToolCall) => unknown;
+  /** The tools that a run without write access may call. */
+  readOnly?: readonly string[];
+}
+
+/** Bindings of a pi agent's tools, or of the result of `createPiTools`, for `createToolBindings`. */
+export function forPiTools<Tool extends Declaration>(
+  tools: Tools<Tool> | (() => Tools<Tool>),
+  options: ForPiToolsOptions<NoInfer<Tool>> = {},
+): () => ToolBinding[] {
+  checkOptionNames("forPiTools", options, ["validate", "readOnly"]);
+  const { validate, readOnly = [] } = options;
+  checkType("validate", validate, "function");
+  checkStrings("readOnly", readOnly);
+  if (typeof tools !== "function") checkTools(tools);
+
+  const bind = (tool: Tool, readers: readonly string[], run: Run): ToolBinding => ({
+    name: tool.name,
+    readOnly: readers.includes(tool.name),
+    async call(input, { signal }) {
+      const prepared = tool.prepareArguments ? tool.prepareArguments(input) : input;
+      const call = { type: "toolCall", id: newCallId(), name: tool.name, arguments: prepared } as ToolCall;
+      const checked = validate ? await validate(tool, call) : prepared;
+      signal.throwIfAborted();
+      return answerOf(await run({ ...call, arguments: checked } as ToolCall, signal));
+    },
+  });
+
+  return () => {
+    const current = typeof tools === "function" ? tools() : tools;
+    checkTools(current);
+    if ("execute" in current) {
+      const run: Run = (call, abortSignal) => current.execute(call, { abortSignal });
+      return current.tools.map((tool) => bind(tool, [...READ_ONLY_TOOLS, ...readOnly], run));
+    }
+    return current.map((tool) =>
+      bind(tool, readOnly, (call, signal) => tool.execute(call.id, call.arguments as never, signal)),
+    );
+  };
+}
+
+function checkTools(tools: unknown): void {
+  if (Array.isArray(tools)) {
+    const index = tools.findIndex(
+      (tool) => typeof tool?.name !== "string" || typeof tool.execute !== "function",
+    );
+    if (index === -1) return;
+    throw new TypeError(
+      `tools[${index}] needs a name and an execute function. From createPiTools(), pass the whole result.`,
+    );
+  }
+  const set = tools as Partial<ToolSet<unknown>> | null | undefined;
+  if (Array.isArray(set?.tools) && typeof set.execute === "function") return;
+  throw invalid("The pi tools", "an array of tools, or the result of createPiTools()", tools);
+}
+
+function answerOf({ content = [], details, structuredContent, isError }: ToolResult): ToolAnswer {
+  return {
+    text: content.map(textOf).join("\n"),
+    // These are checked on their way to the guest, as every answer is.
+    details: (details ?? null) as JsonValue,
+    ...(structuredContent !== undefined && { structuredContent: structuredContent as JsonValue }),
+    isError: isError === true,
+  };
+}
+
+function textOf({ type, text = "", mimeType }: ToolResult["content"][number]): string {
+  if (type === "text") return text;
+  return type === "image" ? `[image: ${mimeType}]` : `[${type}]`;
+}
