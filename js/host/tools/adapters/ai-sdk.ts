@@ -1,0 +1,59 @@
+import type { ZodType } from "zod";
+import type { JsonValue } from "../../runtime/types.js";
+import type { ModelView, ToolContext, ToolDefinition } from "../definition.js";
+import { viewOf } from "../invoke.js";
+import { isVersion6 } from "./ai-version.js";
+
+/** What the model is shown of a `read`. */
+export type AIModelOutput =
+  | { type: "text" | "error-text"; value: string }
+  | { type: "json"; value: JsonValue }
+  // biome-ignore lint/suspicious/noExplicitAny: each major of `ai` refuses the other's type for an attachment.
+  | { type: "content"; value: any[] };
+
+/** A tool for versions 6 and 7 of the AI SDK. */
+export interface AITool<Input = unknown, Output = unknown, Result = Promise<Output>> {
+  description: string;
+  inputSchema: ZodType<Input>;
+  execute(input: Input, options?: ToolContext & { toolCallId?: string; messages?: unknown[] }): Result;
+  toModelOutput?(call: { toolCallId?: string; input: Input; output: Output }): AIModelOutput;
+}
+
+export function toAITool<Input, Output, Result = Promise<Output>>(
+  definition: ToolDefinition<Input, Output>,
+): AITool<Input, Output, Result> {
+  let version6 = isVersion6();
+  const tool: AITool<Input, Output, Result> = {
+    description: definition.description,
+    inputSchema: definition.inputSchema as ZodType<Input>,
+    execute(input, options) {
+      version6 = isVersion6(options);
+      return definition.execute(input, { abortSignal: options?.abortSignal }) as Result;
+    },
+  };
+  if (definition.show) {
+    tool.toModelOutput = ({ input, output }) => modelOutput(viewOf(definition, input, output), version6);
+  }
+  return tool;
+}
+
+function modelOutput(view: ModelView, version6: boolean): AIModelOutput {
+  switch (view.type) {
+    case "text":
+      return { type: "text", value: view.text };
+    case "error":
+      return { type: "error-text", value: view.text };
+    case "json":
+      return { type: "json", value: view.value as JsonValue };
+    case "media":
+      return { type: "content", value: [{ type: "text", text: view.text }, attachment(view, version6)] };
+  }
+}
+
+function attachment(media: Extract<ModelView, { type: "media" }>, version6: boolean): object {
+  const { kind, data, mediaType, filename } = media;
+  if (!version6) return { type: "file", data: { type: "data", data }, mediaType, filename };
+  return kind === "image"
+    ? { type: "image-data", data, mediaType }
+    : { type: "file-data", data, mediaType, filename };
+}

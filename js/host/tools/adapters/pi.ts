@@ -1,0 +1,82 @@
+import type { JsonValue } from "../../runtime/types.js";
+import { checkOptionNames, invalid } from "../../validate.js";
+import type { ToolContext } from "../definition.js";
+import { invoke, type Outcome } from "../invoke.js";
+import { inputJsonSchema, type ObjectSchema } from "../json-schema.js";
+import { defineTools, TOOL_SET_OPTIONS, type ToolSetOptions } from "../set.js";
+
+export interface PiToolsOptions extends ToolSetOptions {
+  /** How firmly a provider is asked to hold `read`, `write` and `edit` to their schemas. Default: `"prefer"`. */
+  constrainedSampling?: "prefer" | "require" | false | undefined;
+}
+
+export interface PiTool {
+  name: string;
+  description: string;
+  parameters: ObjectSchema;
+  constrainedSampling?: { type: "json_schema"; strict: "prefer" | "require" };
+}
+
+export interface PiToolCall {
+  id: string;
+  name: string;
+  arguments?: unknown;
+}
+
+export interface PiToolResult {
+  content: ({ type: "text"; text: string } | { type: "image"; data: string; mimeType: string })[];
+  isError: boolean;
+  /** The tool's raw output. */
+  details?: JsonValue;
+}
+
+export interface PiTools {
+  /** For pi's `Context.tools`. */
+  tools: PiTool[];
+  /** Runs one of the model's tool calls. It never rejects. */
+  execute(call: PiToolCall, context?: ToolContext): Promise<PiToolResult>;
+}
+
+const CONSTRAINED = ["read", "write", "edit"];
+
+/** The tools of a workspace, for pi. */
+export function createPiTools(options: PiToolsOptions): PiTools {
+  checkOptionNames("tools", options, [...TOOL_SET_OPTIONS, "constrainedSampling"]);
+  const { constrainedSampling: strict = "prefer", ...setOptions } = options;
+  if (strict !== "prefer" && strict !== "require" && strict !== false) {
+    throw invalid("constrainedSampling", '"prefer", "require" or false', strict);
+  }
+  const definitions = defineTools(setOptions);
+  const tools = Object.entries(definitions).map(([name, { description, inputSchema }]) => {
+    const tool: PiTool = { name, description, parameters: inputJsonSchema(inputSchema) };
+    if (strict && CONSTRAINED.includes(name)) tool.constrainedSampling = { type: "json_schema", strict };
+    return tool;
+  });
+  return {
+    tools,
+    execute: async (call, context) =>
+      resultOf(await invoke(definitions, call?.name, call?.arguments, { abortSignal: context?.abortSignal })),
+  };
+}
+
+function resultOf({ view, output }: Outcome): PiToolResult {
+  if (view.type !== "media") {
+    const text = view.type === "json" ? JSON.stringify(view.value) : view.text;
+    const details = output === undefined ? {} : { details: output as JsonValue };
+    return { content: [{ type: "text", text }], isError: view.type === "error", ...details };
+  }
+  // Without `details`, which would put the file in the transcript a second time.
+  const content: PiToolResult["content"] =
+    view.kind === "image"
+      ? [
+          { type: "text", text: view.text },
+          { type: "image", data: view.data, mimeType: view.mediaType },
+        ]
+      : [
+          {
+            type: "text",
+            text: `${view.text} This file cannot be attached: a tool result holds only text and images.`,
+          },
+        ];
+  return { content, isError: false };
+}

@@ -1,0 +1,3 @@
+export { createAITools } from "./adapters/ai-builders.js";
+export * from "./index.js";
+export type { ToolSetOptions } from "./set.js";

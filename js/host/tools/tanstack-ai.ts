@@ -1,0 +1,1 @@
+export { createTanStackTools, type TanStackTool, type TanStackToolsOptions } from "./adapters/tanstack.js";
