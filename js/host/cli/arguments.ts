@@ -49,10 +49,9 @@ function settle(key: string, flag: Flag, values: string[]): string[] | string | 
 
 function checkOperands(name: string, declared: readonly string[], operands: string[]): void {
   const usage = `Write "${[name, ...declared].join(" ")}".`;
-  const missing = declared.find((operand, at) => operand.startsWith("<") && at >= operands.length);
+  const missing = declared.filter((operand) => operand.startsWith("<"))[operands.length];
   if (missing) throw new UsageError(`${missing} is missing. ${usage}`);
-  const empty = declared[operands.indexOf("")];
-  if (empty) throw new UsageError(`${empty} is empty. ${usage}`);
+  if (operands.includes("")) throw new UsageError(`An argument is empty. ${usage}`);
   const extra = operands[declared.length];
   if (extra !== undefined) throw new UsageError(`Unexpected argument ${JSON.stringify(extra)}. ${usage}`);
 }

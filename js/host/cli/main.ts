@@ -5,12 +5,13 @@ import type { Command, CommandGroup } from "./command.js";
 import { workcell } from "./commands.js";
 import { commandHelp, groupHelp } from "./help.js";
 import { report } from "./report.js";
+import { ClosedPipe, write } from "./streams.js";
 import { UsageError } from "./usage-error.js";
 
 const HELP_FLAGS = ["--help", "-h"];
 
-function print(text: string): number {
-  process.stdout.write(text);
+async function print(text: string): Promise<number> {
+  await write(process.stdout, text);
   return 0;
 }
 
@@ -39,6 +40,7 @@ dispatch("workcell", workcell, process.argv.slice(2)).then(
     process.exitCode = code;
   },
   (error: unknown) => {
+    if (error instanceof ClosedPipe) return;
     report(messageOf(error));
     process.exitCode = error instanceof UsageError ? 2 : 1;
   },

@@ -110,7 +110,7 @@ function parseTimeout(text: string): number {
   throw new UsageError(`--timeout must be a duration such as 500ms, 30s or 1h30m, not "${text}".`);
 }
 
-function parsePermissions(flags: SandboxFlags): Permission[] {
+export function parsePermissions(flags: SandboxFlags): Permission[] {
   const listed = flags.allow.flatMap((list) => list.split(",")).map((name) => name.trim());
   const unknown = listed.find((name) => !PERMISSIONS.includes(name));
   if (unknown !== undefined) {

@@ -1,0 +1,36 @@
+import { statSync } from "node:fs";
+import { posix } from "node:path";
+import type { WorkspaceFs } from "../../fs/types.js";
+import { WORKSPACE_ROOT } from "../../root.js";
+import { Workspace } from "../../workspace.js";
+
+export const STORAGE_FLAG = {
+  storage: { value: "db", required: true, help: "The workspace's SQLite file" },
+} as const;
+
+/** A relative path starts where a guest's does. */
+export function workspacePath(operand = "."): string {
+  return posix.resolve(WORKSPACE_ROOT, operand);
+}
+
+export async function withStorage(
+  storage: string,
+  use: (fs: WorkspaceFs) => Promise<number>,
+): Promise<number> {
+  const workspace = new Workspace({ storage });
+  try {
+    return await use(workspace.fs);
+  } finally {
+    await workspace.close();
+  }
+}
+
+/** For commands that only read: opening a missing or empty file would make it a workspace. */
+export async function withExistingStorage(
+  ...[storage, use]: Parameters<typeof withStorage>
+): Promise<number> {
+  const stats = statSync(storage, { throwIfNoEntry: false });
+  if (!stats) throw new Error(`The storage file ${storage} does not exist. Check the path after --storage.`);
+  if (stats.isFile() && stats.size === 0) throw new Error(`${storage} is empty, and is not a workspace.`);
+  return await withStorage(storage, use);
+}

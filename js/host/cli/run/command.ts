@@ -1,0 +1,52 @@
+import type { RunError } from "../../runtime/types.js";
+import { defineCommand } from "../command.js";
+import { parsePermissions, planSandbox, SANDBOX_FLAGS } from "../sandbox-flags.js";
+import { refusalOf } from "./failures.js";
+import { parseInput, readEntry, stdinForEntry, stdinForImports } from "./input.js";
+import { LIMITS } from "./limits.js";
+import { type Handle, printLive, printRefusal, printResult } from "./output.js";
+import { forwardSignals } from "./signals.js";
+
+export const command = defineCommand({
+  summary: 'Run an ES module from a file, or from stdin for "-", and print its value as JSON',
+  operands: ["<file | ->"],
+  flags: {
+    input: { value: "json", help: "Call the default export with this" },
+    json: { help: "Print only the whole result, as JSON, once the run has ended" },
+    ...SANDBOX_FLAGS,
+  },
+
+  async run(flags, [file = "-"]) {
+    const input = parseInput(flags.input);
+    const open = planSandbox(flags, { backend: LIMITS, workspace: { output: false } });
+    const entry = await readEntry(file);
+    // Before the storage is opened, since the command that feeds us may be using it.
+    const stdin = await stdinForEntry(entry);
+    const { workspace, env } = open();
+    let stopForwarding: (() => void) | undefined;
+    try {
+      const starting = workspace.runtime.exec(entry.source, {
+        input,
+        language: entry.language,
+        // Even an empty `env` would hide the environment that --allow-env grants.
+        env: flags.env.length > 0 ? env : undefined,
+        stdin: stdin ?? (await stdinForImports(entry, workspace.fs)),
+        encoding: flags.json ? "utf8" : undefined,
+      });
+      stopForwarding = forwardSignals(starting, parsePermissions(flags).includes("signals"));
+      let run: Handle;
+      try {
+        run = await starting;
+      } catch (error) {
+        return await printRefusal(refusalOf(error as RunError, entry.name), flags.json);
+      }
+      const exitCode = await (flags.json ? printResult : printLive)(run, entry.name);
+      // Nothing can ask for this run again, and its record holds all of its output.
+      await workspace.runtime.disposeExec(run.id).catch(() => {});
+      return exitCode;
+    } finally {
+      await workspace.close();
+      stopForwarding?.();
+    }
+  },
+});

@@ -1,0 +1,44 @@
+// Words a run's errors for someone who has a file and flags, where the backend knows a source and options.
+
+import { WORKSPACE_ROOT } from "../../root.js";
+import type { RunError } from "../../runtime/types.js";
+
+const ENTRY = new RegExp(`(${WORKSPACE_ROOT}/)?<entry>`, "g");
+
+const IMPORT_ADVICE =
+  "Imports come from the workspace, not from this machine. Copy the files in with " +
+  '"workcell fs import <directory> --storage <db>" and run with that --storage, or bundle them into one file.';
+
+const REFUSAL_ADVICE: Record<string, string> = {
+  ENOENT: IMPORT_ADVICE,
+  ERR_PATH_OUTSIDE_ROOT: IMPORT_ADVICE,
+  ERR_MODULE_NOT_CONFIGURED:
+    "There is no node_modules here. To use an npm package, bundle it into the entry.",
+};
+
+const RUN_ADVICE: Record<string, string> = {
+  ERR_NO_NETWORK: "--allow-net lets a run fetch.",
+  ERR_TIMEOUT: "--timeout <duration> gives a run more time.",
+  ERR_CPU_LIMIT: "--timeout <duration> gives a run more time.",
+  ERR_MEMORY_LIMIT: "--memory <mb> gives a run more memory.",
+  ERR_CAPABILITY_DENIED: 'The --allow flags grant permissions. See "workcell run --help".',
+};
+
+export function withEntryName(error: RunError, entryName: string): RunError {
+  const named = (text: string) => text.replace(ENTRY, () => entryName);
+  const { name, message, code, stack } = error;
+  return { name, message: named(message), code, stack: stack && named(stack) };
+}
+
+/** Why `exec` rejected. Its stack is ours, and would not help. */
+export function refusalOf(thrown: RunError, entryName: string): RunError {
+  const { name, message, code } = withEntryName(thrown, entryName);
+  const advice = code && REFUSAL_ADVICE[code];
+  return { name, message: advice ? `${message}\n${advice}` : message, code };
+}
+
+/** What follows the error's message, which the run has put on stderr itself. */
+export function detailsOf({ stack = "", code = "" }: RunError): string[] {
+  const frames = stack.split("\n").filter((line) => line.startsWith("    at "));
+  return Object.hasOwn(RUN_ADVICE, code) ? [...frames, `workcell: ${RUN_ADVICE[code]}`] : frames;
+}

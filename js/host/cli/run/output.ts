@@ -1,0 +1,59 @@
+// The two ways to show a run. Each resolves to its exit code.
+
+import type { ExecHandle, ExecResult, JsonValue, RunError } from "../../runtime/types.js";
+import { printable } from "../report.js";
+import { write } from "../streams.js";
+import { detailsOf, withEntryName } from "./failures.js";
+
+export type Handle = ExecHandle<JsonValue, string | Uint8Array>;
+
+const NEWLINE = 0x0a;
+
+export async function printLive(run: Handle, entryName: string): Promise<number> {
+  const isMidLine = { stdout: false, stderr: false };
+  const printLines = (name: "stdout" | "stderr", lines: string[]) =>
+    write(process[name], `${isMidLine[name] ? "\n" : ""}${lines.join("\n")}\n`);
+
+  for await (const event of run) {
+    if (event.name !== "exit") {
+      if (event.value.length > 0) isMidLine[event.name] = event.value.at(-1) !== NEWLINE;
+      await write(process[event.name], event.value);
+      continue;
+    }
+    const details = event.error ? detailsOf(withEntryName(event.error, entryName)) : [];
+    if (details.length > 0) await printLines("stderr", details.map(printable));
+    if (event.result !== undefined) await printLines("stdout", [JSON.stringify(event.result)]);
+    return event.code;
+  }
+  throw new Error("The run ended without an exit code.");
+}
+
+export async function printResult(run: Handle, entryName: string): Promise<number> {
+  const result = await run.result();
+  await printJson({ ...result, error: result.error && withEntryName(result.error, entryName) });
+  return result.exitCode;
+}
+
+/** With `--json`, a run that never started has a result too, so that a script reads one shape. */
+export async function printRefusal(error: RunError, asJson: boolean): Promise<number> {
+  const lines = error.message.split("\n").map((line) => line.split("\t").map(printable).join("\t"));
+  await write(process.stderr, `workcell: ${lines.join("\n")}\n`);
+  if (asJson) {
+    await printJson({
+      status: "failed",
+      exitCode: 1,
+      stdout: "",
+      stderr: `${error.message}\n`,
+      pushed: 0,
+      pulled: 0,
+      skipped: [],
+      sync: { status: "complete", applied: 0, skipped: [] },
+      error,
+    });
+  }
+  return 1;
+}
+
+function printJson(result: ExecResult<JsonValue, string | Uint8Array>): Promise<void> {
+  return write(process.stdout, `${JSON.stringify(result)}\n`);
+}
