@@ -7,6 +7,7 @@ const ONCE = [
   "tests/assets/",
   "tests/(fs|types|workspace)/",
   "tests/git/cli(ent/|[-.])",
+  "tests/tools/(read|root|search|set)\\.",
   "tests/storage/(crash|damage)",
   "tests/lifetime/(helpers|quarantine|signals)",
   "error-codes.test",

@@ -1,19 +1,18 @@
 import { flag } from "../fs/arguments.js";
+import type { OutputLimits } from "../runtime/types.js";
 import { checkInteger, checkOptionNames, invalid, isObject } from "../validate.js";
 import type { ToolDefinition, ToolName } from "./definition.js";
+import { defineDelete } from "./delete.js";
+import { defineEdit, type EditLimits } from "./edit.js";
+import { defineExec, type ExecBackends } from "./exec.js";
 import { defineFind } from "./find.js";
 import { defineGrep } from "./grep.js";
 import { defineList } from "./list.js";
+import { definePublish } from "./publish.js";
 import { defineRead, READ_LIMITS, type ReadLimits } from "./read.js";
 import { confine, normalRoot } from "./root.js";
 import { checkWorkspace, type ToolWorkspace, WorkspaceFileStore } from "./store.js";
-
-type OfferedBackends = Record<string, { description?: string }>;
-
-interface OutputLimits {
-  maxLines?: number;
-  maxBytes?: number;
-}
+import { defineWrite, type WriteLimits } from "./write.js";
 
 export interface ToolSetOptions {
   workspace: ToolWorkspace;
@@ -22,16 +21,16 @@ export interface ToolSetOptions {
   /** Confines the file tools and `publish` to this directory. It does not confine `exec`. */
   root?: string;
   read?: ReadLimits;
-  write?: { maxBytes?: number };
-  edit?: { maxBytes?: number; maxDiffLines?: number; maxDiffBytes?: number };
+  write?: WriteLimits;
+  edit?: EditLimits;
   /** The backends that `exec` offers, by id. Default: all. `{}` leaves the tool out. */
-  exec?: OfferedBackends;
+  exec?: ExecBackends;
   /** How much of each output stream `exec` shows. Default: 2000 lines and 64 KiB. */
   execOutput?: OutputLimits;
   /** `false` leaves `publish` out. */
   assets?: boolean;
   /** @deprecated Use `exec` and `execOutput`. It is ignored when `exec` is given. */
-  shell?: OutputLimits & { backends: OfferedBackends; defaultBackend?: string };
+  shell?: OutputLimits & { backends: ExecBackends; defaultBackend?: string };
 }
 
 type ToolSet = Partial<Record<ToolName, ToolDefinition>>;
@@ -76,7 +75,27 @@ export function defineTools(options: ToolSetOptions): ToolSet {
     find: confined(defineFind({ workspace })),
     grep: confined(defineGrep({ workspace })),
   };
+  if (options.readonly) return tools;
+  tools.write = confined(defineWrite({ store, ...options.write }));
+  tools.edit = confined(defineEdit({ store, ...options.edit }));
+  tools.delete = confined(defineDelete({ store }));
+  const exec = execTool(options);
+  if (exec) tools.exec = exec;
+  if (workspace.assets && options.assets !== false) tools.publish = confined(definePublish({ workspace }));
   return tools;
+}
+
+function execTool({ workspace, exec, execOutput, shell }: ToolSetOptions): ToolDefinition | undefined {
+  const older = exec === undefined ? shell : undefined;
+  const backends = exec ?? older?.backends;
+  const offered = backends ? Object.keys(backends) : (workspace.runtime?.backends() ?? []);
+  if (offered.length === 0) return undefined;
+  return defineExec({
+    workspace,
+    backends,
+    maxLines: execOutput?.maxLines ?? older?.maxLines,
+    maxBytes: execOutput?.maxBytes ?? older?.maxBytes,
+  });
 }
 
 function checkOptions(options: ToolSetOptions): void {
@@ -89,7 +108,10 @@ function checkOptions(options: ToolSetOptions): void {
     if (nested !== undefined) checkOptionNames(name, nested, known);
   }
   for (const name of OUTPUT_LIMITS) checkInteger(`execOutput.${name}`, options.execOutput?.[name], 1);
-  if (options.exec !== undefined && !isObject(options.exec)) {
-    throw invalid("exec", "an object with a key for each backend to offer", options.exec);
-  }
+  if (options.exec !== undefined) checkBackends("exec", options.exec);
+  else if (options.shell) checkBackends("shell.backends", options.shell.backends);
+}
+
+function checkBackends(name: string, backends: unknown): void {
+  if (!isObject(backends)) throw invalid(name, "an object with a key for each backend to offer", backends);
 }

@@ -1,12 +1,9 @@
 import { posix } from "node:path";
+import { codeOf } from "../../errors.js";
 import type { WorkspaceFs } from "../../fs/types.js";
 import { withoutLinks } from "../../fs/without-links.js";
 import { GitError } from "../errors.js";
 import { isWithin } from "./paths.js";
-
-export function codeOf(error: unknown): unknown {
-  return (error as { code?: unknown } | null | undefined)?.code;
-}
 
 /** For `catch`: turns the failures with these codes into `undefined`. */
 export function ignoring(...codes: string[]): (error: unknown) => undefined {

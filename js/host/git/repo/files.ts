@@ -1,6 +1,7 @@
 import { posix } from "node:path";
+import { codeOf } from "../../errors.js";
 import type { Dirent, Stat } from "../../fs/types.js";
-import { type Access, codeOf, ifMissing, ignoring } from "./access.js";
+import { type Access, ifMissing, ignoring } from "./access.js";
 import { remembered } from "./pace.js";
 
 /** The file tree as one call sees it. It notes how to undo each change, so that a failure leaves none. */

@@ -1,0 +1,94 @@
+const { createFindTool, createGrepTool, createListTool } = require("workcell/tools");
+const { callable, failure, toolsOver } = require("../support/file-tools.js");
+
+const TREE = {
+  "/workspace/a.ts": "one\nTODO a.c\nthree\n",
+  "/workspace/b,c.md": "TODO b",
+  "/workspace/lib/d.js": "todo abc\nTODO d",
+  "/workspace/link": { link: "lib" },
+};
+
+const names = (items) => items.map(({ path }) => path.replace("/workspace/", ""));
+
+test("ls describes each entry", async () => {
+  const { ls } = await toolsOver(TREE, {}, { now: () => 5 });
+  const entry = { mtime: 5, isFile: false, isDirectory: false, isSymbolicLink: false };
+  expect(await ls({ path: "/workspace", offset: 1 })).toEqual({
+    path: "/workspace",
+    count: 3,
+    entries: [
+      { ...entry, name: "b,c.md", size: 6, isFile: true },
+      { ...entry, name: "lib", size: 0, isDirectory: true },
+      { ...entry, name: "link", size: 3, isSymbolicLink: true },
+    ],
+  });
+});
+
+test("find searches /workspace by default", async () => {
+  const { find } = await toolsOver(TREE);
+  const entries = [{ path: "/workspace/lib/d.js", type: "file" }];
+  expect(await find({ pattern: "**/*.js" })).toEqual({
+    path: "/workspace",
+    pattern: "**/*.js",
+    count: 1,
+    entries,
+  });
+  expect(names((await find({ pattern: "**", exclude: "lib" })).entries)).toEqual(["a.ts", "b,c.md", "link"]);
+  expect(names((await find({ pattern: "*", exclude: ["li*", " ", "a*"] })).entries)).toEqual(["b,c.md"]);
+});
+
+test.each([
+  [{ query: "a.c" }, ["a.ts"]],
+  [{ query: "a.c", regex: true }, ["a.ts", "lib/d.js"]],
+  [{ query: "todo", path: "/workspace/lib", ignoreCase: true }, ["lib/d.js", "lib/d.js"]],
+  [{ query: "TODO", include: "*.ts" }, ["a.ts"]],
+  [{ query: "TODO", include: ["**/*.{js,mjs}", "", "*.ts"] }, ["a.ts", "lib/d.js"]],
+  [{ query: "TODO", include: ["b,c.md", "*.ts"] }, ["a.ts", "b,c.md"]],
+  [{ query: "TODO", include: [" "], exclude: "*.md" }, ["a.ts", "lib/d.js"]],
+  [{ query: "absent" }, []],
+])("grep %j", async (input, expected) => {
+  const { count, matches } = await (await toolsOver(TREE)).grep(input);
+  expect([count, names(matches)]).toEqual([expected.length, expected]);
+});
+
+test("grep gives context", async () => {
+  const { matches } = await (await toolsOver(TREE)).grep({ query: "three", context: 1 });
+  const context = [
+    { line: 2, text: "TODO a.c", isMatch: false },
+    { line: 3, text: "three", isMatch: true },
+  ];
+  expect(matches).toEqual([{ path: "/workspace/a.ts", line: 3, text: "three", context }]);
+});
+
+describe.each([
+  ["ls", createListTool, {}],
+  ["find", createFindTool, { pattern: "*" }],
+  ["grep", createGrepTool, { query: "x" }],
+])("%s", (name, create, fields) => {
+  const input = { path: "/d", ...fields };
+
+  test("has nextOffset only while results remain", async () => {
+    const files = Array.from({ length: 202 }, (_, index) => [`/d/${index}`, "x"]);
+    const { workspace } = await toolsOver(Object.fromEntries(files));
+    const { tool } = callable({ tool: create({ workspace }) });
+    expect(await tool(input)).toMatchObject({ count: 200, nextOffset: 200 });
+    expect(await tool({ ...input, offset: 200, limit: 1 })).toMatchObject({ count: 1, nextOffset: 201 });
+    const last = await tool({ ...input, offset: 200, limit: 2 });
+    expect([last.count, "nextOffset" in last]).toEqual([2, false]);
+  });
+
+  test("returns failures, and its schema bounds the page", async () => {
+    const tool = (await toolsOver({}))[name];
+    expect(await tool(input)).toEqual(failure("/d"));
+    expect(await tool({ ...input, path: "d" })).toEqual(failure("absolute"));
+    for (const page of [{ limit: 0 }, { limit: 1001 }, { offset: -1 }]) {
+      await expect(tool({ ...input, ...page })).rejects.toThrow(Object.keys(page)[0]);
+    }
+  });
+});
+
+test("a malformed regular expression is a returned failure", async () => {
+  expect(await (await toolsOver(TREE)).grep({ query: "(", regex: true })).toEqual(
+    failure("regular expression"),
+  );
+});
