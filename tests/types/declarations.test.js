@@ -5,10 +5,18 @@ const { dirname, join } = require("node:path");
 const TSC = join(dirname(require.resolve("typescript/package.json")), "bin/tsc");
 const declarations = readFileSync(join(__dirname, "../../index.d.ts"), "utf8");
 
+function compile(project) {
+  const args = [TSC, "--project", join(__dirname, project)];
+  const { status, stdout } = spawnSync(process.execPath, args, { encoding: "utf8" });
+  return { status, stdout };
+}
+
 test.each(["tsconfig.json", "tsconfig.dom.json"])("ESM and CommonJS consumers compile under %s", (config) => {
-  const project = join(__dirname, "consumer", config);
-  const { status, stdout } = spawnSync(process.execPath, [TSC, "--project", project], { encoding: "utf8" });
-  expect({ status, stdout }).toEqual({ status: 0, stdout: "" });
+  expect(compile(`consumer/${config}`)).toEqual({ status: 0, stdout: "" });
+});
+
+test("the agent libraries' tools fit the bindings of ws:tools", () => {
+  expect(compile("bindings")).toEqual({ status: 0, stdout: "" });
 });
 
 test("index.d.ts declares exactly the values that the package exports", () => {

@@ -6,3 +6,4 @@ export {
   type PiTools,
   type PiToolsOptions,
 } from "./adapters/pi.js";
+export { type ForPiToolsOptions, forPiTools } from "./bindings/pi.js";
