@@ -8,6 +8,7 @@ const ONCE = [
   "tests/(fs|types|workspace)/",
   "tests/git/cli(ent/|[-.])",
   "tests/tools/(read|root|search|set)\\.",
+  "tests/tools/(edit|locks|publish|write)\\.",
   "tests/storage/(crash|damage)",
   "tests/lifetime/(helpers|quarantine|signals)",
   "error-codes.test",

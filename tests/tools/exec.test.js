@@ -32,7 +32,7 @@ describe("with a real backend", () => {
   });
 
   test("a failure has a stack and no `error`", async () => {
-    const output = await last(real().execute({ command: "\nthrow new Error('boom');" }));
+    const output = await last(real().execute({ command: "export default () => {\nthrow new Error() }" }));
     expect(output).toMatchObject({ exitCode: 1, stack: expect.stringContaining(":2:") });
     expect(output).not.toHaveProperty("error");
   });
@@ -40,7 +40,7 @@ describe("with a real backend", () => {
   test.each(["before", "during"])("an abort %s the run kills it", async (when) => {
     const controller = new AbortController();
     if (when === "before") controller.abort();
-    const command = "console.log(1); await new Promise((resolve) => setTimeout(resolve, 1e6));";
+    const command = "export default () => new Promise((end) => { console.log(1); setTimeout(end, 1e6); })";
     let output;
     for await (output of real().execute({ command }, { abortSignal: controller.signal })) controller.abort();
     expect(output.exitCode).toBe(130);
