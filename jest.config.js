@@ -6,6 +6,7 @@ const ONCE = [
   "tests/artifacts/",
   "tests/assets/",
   "tests/(fs|types|workspace)/",
+  "tests/examples/",
   "tests/git/cli(ent/|[-.])",
   "tests/tools/(read|root|search|set)\\.",
   "tests/tools/(edit|locks|publish|write)\\.",
