@@ -12,6 +12,7 @@ const ONCE = [
   "tests/tools/(edit|locks|publish|write)\\.",
   "tests/storage/(crash|damage)",
   "tests/lifetime/(helpers|quarantine|signals)",
+  "tests/tools/(entry-points|shapes)\\.",
   "error-codes.test",
   "notices.test",
 ];

@@ -15,6 +15,13 @@ test.each(["tsconfig.json", "tsconfig.dom.json"])("ESM and CommonJS consumers co
   expect(compile(`consumer/${config}`)).toEqual({ status: 0, stdout: "" });
 });
 
+test.each(["tsconfig.json", "tsconfig.bundler.json"])(
+  "our tools fit the agent libraries under %s",
+  (config) => {
+    expect(compile(`agents/${config}`)).toEqual({ status: 0, stdout: "" });
+  },
+);
+
 test("the agent libraries' tools fit the bindings of ws:tools", () => {
   expect(compile("bindings")).toEqual({ status: 0, stdout: "" });
 });

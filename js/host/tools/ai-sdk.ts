@@ -1,4 +1,4 @@
-export { createAITools } from "./adapters/ai-builders.js";
+export * from "./adapters/ai-builders.js";
+export type { AITool } from "./adapters/ai-sdk.js";
 export { forAISDKTools } from "./bindings/ai-sdk.js";
-export * from "./index.js";
 export type { ToolSetOptions } from "./set.js";
