@@ -3,6 +3,9 @@
 // Normalising takes time that is quadratic in a run of combining marks. No writing has one this long.
 const ENDLESS_MARKS = /(?<![\p{M}\uFF9E\uFF9F])[\p{M}\uFF9E\uFF9F]{128}/u;
 
+// The lookbehind lets a match start only where a run does, which keeps the search linear.
+const TRAILING_SPACES = /(?<![^\S\n])[^\S\n]+(?=\n|$)/g;
+
 /** Long strides, then every size that a character with its marks can have. */
 const PIECE_SIZES = [4096, 64, ...Array.from({ length: 32 }, (_, index) => index + 1)];
 
@@ -26,8 +29,7 @@ export class FoldedText {
 
   constructor(source: string) {
     this.#source = source;
-    const lines = foldCharacters(source).split("\n");
-    this.text = lines.map((line) => line.trimEnd()).join("\n");
+    this.text = foldCharacters(source).replace(TRAILING_SPACES, "");
   }
 
   /** The position in the source, or `undefined` for one inside what a single character folded to. */

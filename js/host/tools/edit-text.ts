@@ -1,5 +1,9 @@
 // A file's text as `edit` sees it: no byte order mark, and `\n` for each line ending.
 
+import { setImmediate } from "node:timers/promises";
+
+const LINES_PER_TURN = 100_000;
+
 export const BOM = "\uFEFF";
 
 const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
@@ -35,12 +39,13 @@ export class EditedText {
 }
 
 /** The lines of `text`, each with its `\n` if it has one. */
-export function linesOf(text: string): string[] {
+export async function linesOf(text: string): Promise<string[]> {
   const lines: string[] = [];
   for (let start = 0; start < text.length; ) {
     const end = text.indexOf("\n", start) + 1 || text.length;
     lines.push(text.slice(start, end));
     start = end;
+    if (lines.length % LINES_PER_TURN === 0) await setImmediate();
   }
   return lines;
 }

@@ -71,9 +71,9 @@ export function defineEdit(options: EditToolOptions): ToolDefinition<EditInput, 
     // Made before the write, so that no error can follow a change to the file.
     let report: EditReport = { diff: "", patch: "", diffTruncated: true };
     if (linesSpanned(file.plain, replacements) <= maxDiffLines) {
-      const shown = compareLines(file.plain, replacements, linesOf(file.plain), linesOf(plain));
+      const shown = compareLines(file.plain, replacements, await linesOf(file.plain), await linesOf(plain));
       const isPlain = stored === plain && file.stored === file.plain;
-      const exact = isPlain ? shown : compareStored(shown, linesOf(file.stored), linesOf(stored));
+      const exact = isPlain ? shown : compareStored(shown, await linesOf(file.stored), await linesOf(stored));
       const diff = joinWithin(numberedDiff(shown), maxDiffBytes);
       const patch = joinWithin(unifiedPatch(exact, path), maxDiffBytes);
       const firstChangedLine = (shown.changes[0]?.newStart ?? 0) + 1;
