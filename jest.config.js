@@ -5,6 +5,7 @@ const ISOLATIONS = chosen ? [chosen] : ["thread", "process"];
 const ONCE = [
   "tests/artifacts/",
   "tests/assets/",
+  "tests/cli/(fs|usage)",
   "tests/(fs|types|workspace)/",
   "tests/examples/",
   "tests/git/cli(ent/|[-.])",
