@@ -154,6 +154,10 @@ test("ls --long describes entries, and sends no control character to the termina
   );
 });
 
+test("ls of a workspace that has no /workspace yet is no failure", async () => {
+  expect(await command(await storageWith({}), "ls")).toEqual(refused(0, /no \/workspace yet/));
+});
+
 test("cat gives the bytes, and ends quietly when its reader goes", async () => {
   const bytes = patternedBytes(3_000_000);
   const cwd = await storageWith({ "/a": bytes });

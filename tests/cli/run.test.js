@@ -54,6 +54,12 @@ describe("output", () => {
     expect(await ended).toMatchObject({ code: 0, stderr: "" });
   });
 
+  test("a closed pipe does not hide the exit code of a run that has ended", async () => {
+    const { child, ended } = startRun("export default () => process.exit(3);", ["--json"]);
+    child.stdout.destroy();
+    expect(await ended).toEqual({ code: 3, stdout: "", stderr: "" });
+  });
+
   test("--json prints only the result, with its output uncut", async () => {
     const source = `export default () => { console.log("a\\n".repeat(5000)); console.error("b"); return 2; };`;
     const { stdout, ...rest } = await run(source, "--json");
@@ -103,11 +109,12 @@ describe("a failure", () => {
   });
 
   test.concurrent.each([
+    ["e\0x\0", [], "UTF-16"],
     ['import "./b.js"; export default 1', [], "workcell fs import"],
     ['import "../b.js"; export default 1', [], "workcell fs import"],
     ["export default () => { for (;;); }", ["--timeout", "50ms"], "--timeout"],
     ["export default () => { for (const all = []; ; ) all.push([1]); }", ["--memory", "16"], "--memory"],
-  ])("of `%s` says what to do", async (source, flags, advice) => {
+  ])("of %j says what to do", async (source, flags, advice) => {
     expect(await run(source, ...flags)).toEqual({
       code: 1,
       stdout: "",

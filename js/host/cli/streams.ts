@@ -10,3 +10,12 @@ export function write(stream: NodeJS.WriteStream, data: string | Uint8Array): Pr
     });
   });
 }
+
+/** For the last words of a command whose exit code is settled, and must not be lost with the reader. */
+export async function writeLast(stream: NodeJS.WriteStream, text: string): Promise<void> {
+  try {
+    await write(stream, text);
+  } catch (error) {
+    if (!(error instanceof ClosedPipe)) throw error;
+  }
+}

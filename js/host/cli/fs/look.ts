@@ -3,9 +3,10 @@
 import { posix } from "node:path";
 import type { WorkspaceFs } from "../../fs/types.js";
 import { defineCommand } from "../command.js";
-import { printable } from "../report.js";
+import { printable, report } from "../report.js";
 import { write } from "../streams.js";
 import { STORAGE_FLAG, withExistingStorage, workspacePath } from "./storage.js";
+import { WorkspaceTree } from "./workspace-tree.js";
 
 const LINES_PER_WRITE = 1024;
 
@@ -20,6 +21,10 @@ export const ls = defineCommand({
   run: (flags, [operand]) =>
     withExistingStorage(flags.storage, async (fs) => {
       const path = workspacePath(operand);
+      if (operand === undefined && !(await new WorkspaceTree(fs).describe(path))) {
+        report(`There is no ${path} yet. Give the path "/" to list the top of the tree.`);
+        return 0;
+      }
       const { isDirectory } = await fs.stat(path);
       const directory = isDirectory ? path : posix.dirname(path);
       const names = isDirectory ? await namesIn(fs, path, flags.recursive) : [posix.basename(path)];

@@ -9,6 +9,8 @@ const IMPORT_ADVICE =
   "Imports come from the workspace, not from this machine. Copy the files in with " +
   '"workcell fs import <directory> --storage <db>" and run with that --storage, or bundle them into one file.';
 
+const NUL_ADVICE = "The file has NUL bytes, as UTF-16 does. Save it as UTF-8.";
+
 const REFUSAL_ADVICE: Record<string, string> = {
   ENOENT: IMPORT_ADVICE,
   ERR_PATH_OUTSIDE_ROOT: IMPORT_ADVICE,
@@ -33,7 +35,7 @@ export function withEntryName(error: RunError, entryName: string): RunError {
 /** Why `exec` rejected. Its stack is ours, and would not help. */
 export function refusalOf(thrown: RunError, entryName: string): RunError {
   const { name, message, code } = withEntryName(thrown, entryName);
-  const advice = code && REFUSAL_ADVICE[code];
+  const advice = code === "ERR_SYNTAX" && message.includes("\0") ? NUL_ADVICE : code && REFUSAL_ADVICE[code];
   return { name, message: advice ? `${message}\n${advice}` : message, code };
 }
 

@@ -2,7 +2,7 @@
 
 import type { ExecHandle, ExecResult, JsonValue, RunError } from "../../runtime/types.js";
 import { printable } from "../report.js";
-import { write } from "../streams.js";
+import { write, writeLast } from "../streams.js";
 import { detailsOf, withEntryName } from "./failures.js";
 
 export type Handle = ExecHandle<JsonValue, string | Uint8Array>;
@@ -12,7 +12,7 @@ const NEWLINE = 0x0a;
 export async function printLive(run: Handle, entryName: string): Promise<number> {
   const isMidLine = { stdout: false, stderr: false };
   const printLines = (name: "stdout" | "stderr", lines: string[]) =>
-    write(process[name], `${isMidLine[name] ? "\n" : ""}${lines.join("\n")}\n`);
+    writeLast(process[name], `${isMidLine[name] ? "\n" : ""}${lines.join("\n")}\n`);
 
   for await (const event of run) {
     if (event.name !== "exit") {
@@ -37,7 +37,7 @@ export async function printResult(run: Handle, entryName: string): Promise<numbe
 /** With `--json`, a run that never started has a result too, so that a script reads one shape. */
 export async function printRefusal(error: RunError, asJson: boolean): Promise<number> {
   const lines = error.message.split("\n").map((line) => line.split("\t").map(printable).join("\t"));
-  await write(process.stderr, `workcell: ${lines.join("\n")}\n`);
+  await writeLast(process.stderr, `workcell: ${lines.join("\n")}\n`);
   if (asJson) {
     await printJson({
       status: "failed",
@@ -55,5 +55,5 @@ export async function printRefusal(error: RunError, asJson: boolean): Promise<nu
 }
 
 function printJson(result: ExecResult<JsonValue, string | Uint8Array>): Promise<void> {
-  return write(process.stdout, `${JSON.stringify(result)}\n`);
+  return writeLast(process.stdout, `${JSON.stringify(result)}\n`);
 }
