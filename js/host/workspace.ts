@@ -54,7 +54,8 @@ export class Workspace implements AsyncDisposable {
     this.#mounts = resolveMounts(options.mounts, this.sessionId);
 
     const storage = new Storage({
-      path: options.storage,
+      // SQLite's own name for no file, which nobody means as the name of one.
+      path: options.storage === ":memory:" ? undefined : options.storage,
       durability: options.durability ?? "normal",
       now: options.now,
     });

@@ -185,3 +185,10 @@ describe("refusal", () => {
     expect(await withWorkspace((fs) => fs.readdir("/"))).toEqual([]);
   });
 });
+
+test('":memory:" names no file, so two workspaces share nothing', async () => {
+  const [first, second] = [new Workspace({ storage: ":memory:" }), new Workspace({ storage: ":memory:" })];
+  await first.fs.writeFile("/note.txt", "mine");
+  await expect(second.fs.stat("/note.txt")).rejects.toMatchObject({ code: "ENOENT" });
+  expect(disk.existsSync(":memory:")).toBe(false);
+});
