@@ -16,8 +16,9 @@ chmodSync(new URL("../dist/host/cli/main.js", import.meta.url), 0o755);
 // Imported late, because they need the dependencies installed above.
 const { buildDeclarations } = await import("./lib/declarations.mjs");
 const { bundleGuest } = await import("./lib/guest.mjs");
+const { bundleMcpServer } = await import("./lib/mcp.mjs");
 buildDeclarations();
-const bundled = await bundleGuest();
+const bundled = (await Promise.all([bundleGuest(), bundleMcpServer()])).flat();
 if (!flags.js) {
   buildAddon({ dev: flags.dev, node: flags.node });
   writeNotices(bundled);

@@ -1,4 +1,4 @@
-// The licences of the npm packages and the Rust crates whose code is in the addon.
+// The licences of the npm packages and the Rust crates whose code is in the addon or the MCP server.
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";

@@ -1,0 +1,46 @@
+import type { AssetsClient } from "../../clients/types.js";
+import { WORKSPACE_ROOT } from "../../root.js";
+import type { ToolDefinition, ToolName } from "../../tools/definition.js";
+import { defineTools } from "../../tools/set.js";
+import type { Workspace } from "../../workspace.js";
+import type { Reach } from "./annotations.js";
+
+/** What the flags chose. */
+export interface Offer extends Reach {
+  workspace: Workspace;
+  assets: AssetsClient | undefined;
+  env: Record<string, string>;
+  durable: boolean;
+}
+
+export type Tools = Partial<Record<ToolName, ToolDefinition>>;
+
+export function toolsOf({ workspace: { fs, runtime }, assets, env, writes }: Offer): Tools {
+  const tools: Tools = defineTools({ workspace: { fs, runtime, assets } });
+  if (tools.exec) tools.exec = withEnv(tools.exec, env);
+  if (writes) return tools;
+  // A read-only set has no `exec`, but here the backend itself refuses writes.
+  return { ...defineTools({ workspace: { fs }, readonly: true }), exec: tools.exec };
+}
+
+function withEnv(exec: ToolDefinition, env: Offer["env"]): ToolDefinition<{ env?: Offer["env"] }> {
+  return {
+    description: exec.description,
+    inputSchema: exec.inputSchema,
+    prepareArguments: exec.prepareArguments,
+    execute: (input, context) => exec.execute({ ...input, env: { ...env, ...input.env } } as never, context),
+  };
+}
+
+export function instructionsFor({ durable, writes }: Offer): string {
+  return [
+    "These tools share one file tree, which is separate from the user's own files.",
+    `Paths are absolute, and the working directory is ${WORKSPACE_ROOT}.`,
+    "exec runs a JavaScript module in a fresh sandbox, so only files last from one call to the next.",
+    !writes
+      ? "The files are read-only."
+      : durable
+        ? "The files are kept between sessions."
+        : "The files are lost when this server stops.",
+  ].join(" ");
+}

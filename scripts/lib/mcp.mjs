@@ -1,0 +1,60 @@
+// Replaces tsc's output for the MCP server with a bundle that holds the SDK, zod and the tools,
+// so that `workcell mcp` needs nothing installed and other applications install nothing for it.
+import { readFileSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import { build } from "esbuild";
+import { ROOT } from "./commands.mjs";
+
+const HOST = join(ROOT, "js/host");
+const SERVER = join(HOST, "cli/mcp");
+const INLINED = [SERVER, join(HOST, "tools")];
+
+const isWithin = (directory, path) => !relative(directory, path).startsWith("..");
+
+/** The rest of workcell has state, such as the addon, so the bundle must share it and not copy it. */
+const shareWorkcell = {
+  name: "share-workcell",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\./ }, ({ path, importer }) => {
+      if (!isWithin(HOST, importer)) return undefined;
+      const target = resolve(dirname(importer), path);
+      if (INLINED.some((directory) => isWithin(directory, target))) return undefined;
+      return { path: relative(SERVER, target), external: true };
+    });
+  },
+};
+
+// The SDK's own shims bring a copy of Ajv, without its licence, to check elicited forms. This server elicits none.
+const SHIMS = `
+  export { default as process } from "node:process";
+  export class DefaultJsonSchemaValidator {
+    getValidator() { throw new Error("workcell mcp is built without a JSON Schema validator."); }
+  }`;
+
+const leaveOutAjv = {
+  name: "leave-out-ajv",
+  setup(bundler) {
+    const filter = /^@modelcontextprotocol\/server\/_shims$/;
+    bundler.onResolve({ filter }, () => ({ path: "shims", namespace: "mcp" }));
+    bundler.onLoad({ filter: /^shims$/, namespace: "mcp" }, () => ({ contents: SHIMS }));
+  },
+};
+
+/** Gives the paths of the files that went into the bundle. */
+export async function bundleMcpServer() {
+  const { dependencies } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+  const { metafile } = await build({
+    entryPoints: [join(SERVER, "server.ts")],
+    outfile: join(ROOT, "dist/host/cli/mcp/server.js"),
+    absWorkingDir: ROOT,
+    metafile: true,
+    bundle: true,
+    format: "cjs",
+    target: "node20",
+    platform: "node",
+    legalComments: "none",
+    external: Object.keys(dependencies),
+    plugins: [shareWorkcell, leaveOutAjv],
+  });
+  return Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
+}
