@@ -56,5 +56,7 @@ export async function bundleMcpServer() {
     external: Object.keys(dependencies),
     plugins: [shareWorkcell, leaveOutAjv],
   });
-  return Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
+  const files = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
+  // The SDK has a copy of this package inside its own files. The 1.x SDK installs it, licence and all.
+  return [...files, "node_modules/content-type"];
 }

@@ -55,7 +55,7 @@ describe("the bundle", () => {
       expect.arrayContaining(["node_modules/zod", "node_modules/@modelcontextprotocol/server"]),
     );
     const notices = readFileSync(join(ROOT, "THIRD-PARTY-NOTICES"), "utf8");
-    for (const directory of packages) {
+    for (const directory of [...packages, "node_modules/content-type"]) {
       const licence = readdirSync(join(ROOT, directory)).find((file) => /^licen[cs]e/i.test(file));
       expect(notices).toContain(readFileSync(join(ROOT, directory, licence), "utf8").trim());
     }
