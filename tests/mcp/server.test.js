@@ -4,9 +4,9 @@ const { Workspace } = require("workcell");
 const { newStoragePath } = require("../support/application");
 const { BIN, outputOf, startBare } = require("../support/mcp");
 
-const waitFor = (path) => `import { existsSync } from "node:fs";
+const waitFor = (path) => `import fs from "node:fs/promises";
   export default async () => {
-    while (!existsSync("${path}")) await new Promise((resolve) => setTimeout(resolve, 20));
+    while (await fs.access("${path}").catch(() => true)) await new Promise((resolve) => setTimeout(resolve, 50));
     return "found";
   }`;
 
@@ -73,7 +73,8 @@ describe("one server, on the first version of the protocol", () => {
     const waiting = Array.from({ length: 3 }, () =>
       server.call("exec", { command: waitFor("/workspace/go") }),
     );
-    const command = 'import fs from "node:fs"; export default () => fs.writeFileSync("/workspace/go", "")';
+    const command =
+      'import fs from "node:fs/promises"; export default () => fs.writeFile("/workspace/go", "")';
     await server.call("exec", { command });
     expect((await Promise.all(waiting)).map((result) => outputOf(result).result)).toEqual([
       "found",
@@ -120,8 +121,11 @@ test("--read-only offers no tool that writes, and runs cannot write", async () =
   expect(tools.map(({ name }) => name)).toEqual(["read", "ls", "find", "grep", "exec"]);
   expect(tools.filter(({ annotations }) => !annotations.readOnlyHint)).toEqual([]);
   expect(await server.call("write", { path: "/workspace/a", content: "" })).toMatchObject({ isError: true });
-  const command = 'import fs from "node:fs"; export default () => fs.writeFileSync("/workspace/a", "")';
-  expect(outputOf(await server.call("exec", { command })).exitCode).toBe(1);
+  const command = 'import fs from "node:fs/promises"; export default () => fs.writeFile("/workspace/a", "")';
+  expect(outputOf(await server.call("exec", { command }))).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining("needs write access"),
+  });
   expect(outputOf(await server.call("ls", { path: "/workspace" })).count).toBe(0);
 });
 

@@ -46,6 +46,7 @@ async function startBare(flags = [], { bin = BIN, protocolVersion = "2025-06-18"
   cleanups.push(() => child.kill() && server.closed);
   child.stderr.on("data", (chunk) => (server.stderr += chunk));
   const output = createInterface({ input: child.stdout }).on("line", (line) => server.lines.push(line));
+  output.setMaxListeners(0);
 
   let lastId = 0;
   server.send = (message) => child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);

@@ -5,7 +5,6 @@ export const workcell: CommandGroup = {
   commands: {
     run: () => require("./run/command.js").command,
     fs: () => require("./fs/commands.js").commands,
-    // Each line reads: name: () => require("./name.js").command,
     mcp: () => require("./mcp/command.js").command,
   },
 };
