@@ -2,6 +2,7 @@ const { spawnSync } = require("node:child_process");
 const { existsSync } = require("node:fs");
 const { Workspace } = require("workcell");
 const { newStoragePath } = require("../support/application");
+const { until } = require("../support/children");
 const { BIN, outputOf, startBare } = require("../support/mcp");
 
 const waitFor = (path) => `import fs from "node:fs/promises";
@@ -170,6 +171,19 @@ test.each([
   const workspace = new Workspace({ storage });
   expect(await workspace.fs.readFile("/workspace/kept.txt", "utf8")).toBe("kept");
   await workspace.close();
+});
+
+test("SIGTERM ends it though the client has stopped reading", async () => {
+  const server = await startBare();
+  const content = "x".repeat(200_000);
+  await server.call("write", { path: "/large.txt", content });
+  server.child.stdout.pause();
+  const params = { name: "read", arguments: { path: "/large.txt" } };
+  for (let id = 100; id < 120; id++) server.send({ id, method: "tools/call", params });
+  await until(() => server.child.stdout.readableLength > 0);
+  server.child.kill("SIGTERM");
+  server.child.once("exit", () => server.child.stdout.destroy());
+  expect(await server.closed).toEqual([0, null]);
 });
 
 test("a message that is too long ends it with the reason", async () => {

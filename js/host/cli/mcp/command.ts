@@ -6,6 +6,7 @@ import { openSandbox, SANDBOX_FLAGS, type SandboxFlags } from "../sandbox-flags.
 import { UsageError } from "../usage-error.js";
 
 const STOP_SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"];
+const FLUSH_GRACE_MS = 1000;
 
 /** Each signal is heard once, so that a second ends a process that is slow to close. */
 function stopRequested(): Promise<unknown> {
@@ -50,6 +51,8 @@ export const command = defineCommand({
       return await serve({ workspace, assets, env, durable, writes, leavesSandbox }, stopped);
     } finally {
       await Promise.all([assets?.close(), workspace.close()]);
+      // Answers that the client never reads would keep the process alive.
+      setTimeout(() => process.exit(), FLUSH_GRACE_MS).unref();
     }
   },
 });
