@@ -1,0 +1,85 @@
+import { addon } from "../../addon.js";
+import type { WorkspaceFs } from "../../fs/types.js";
+import type { SkippedChange } from "../../runtime/types.js";
+import { type NativeWorkspace, type Storage, storageOf } from "../../storage.js";
+
+export interface MirrorOptions {
+  /** An existing host directory that stands for the workspace's `/`. Commands must not see its parent. */
+  directory: string;
+  /** Paths that stay on the command's side. */
+  ignore: readonly string[];
+  /** Top-level names that belong to the sandbox, and never move either way. */
+  reserved: readonly string[];
+  /** The largest file that comes back. 1 GiB by default. */
+  maxFileBytes?: number;
+  /** The most that one pull brings back. 4 GiB by default. */
+  maxPullBytes?: number;
+}
+
+export interface Pulled {
+  applied: number;
+  skipped: SkippedChange[];
+  /** Says what could not come back. */
+  error?: string;
+}
+
+/** Options and outcomes cross as JSON, so that no object changes realm. */
+interface NativeMirror {
+  push(): Promise<string>;
+  pull(now: number): Promise<string>;
+  remove(): Promise<string>;
+}
+
+interface Addon {
+  Mirror: new (workspace: NativeWorkspace, options: string) => NativeMirror;
+}
+
+const GIB = 1024 ** 3;
+
+/** Keeps a host directory and a workspace in step. Its calls take turns. */
+export class Mirror {
+  readonly #storage: Storage;
+  readonly #native: NativeMirror;
+  #lastTurn: Promise<unknown> = Promise.resolve();
+
+  constructor(fs: WorkspaceFs, options: MirrorOptions) {
+    const { maxFileBytes = GIB, maxPullBytes = 4 * GIB } = options;
+    const settings = JSON.stringify({ ...options, maxFileBytes, maxPullBytes });
+    this.#storage = storageOf(fs);
+    this.#native = new (addon<Addon>().Mirror)(this.#storage.native, settings);
+  }
+
+  /** Copies the workspace's changes to the directory. */
+  push(): Promise<{ pushed: number }> {
+    return this.#inTurn(async () => {
+      await this.#earlierFileCalls();
+      return await this.#native.push();
+    });
+  }
+
+  /** Copies the directory's changes to the workspace. A failure is reported in `error`, never thrown. */
+  pull(): Promise<Pulled> {
+    return this.#inTurn<Pulled>(async () => {
+      await this.#earlierFileCalls();
+      return await this.#native.pull(Math.trunc((this.#storage.now ?? Date.now)()));
+    }).catch((error: Error) => ({ applied: 0, skipped: [], error: error.message }));
+  }
+
+  /** Deletes the directory with all that it holds. */
+  async remove(): Promise<void> {
+    await this.#inTurn(() => this.#native.remove());
+  }
+
+  /** File calls take effect in order, so one more waits for them all. */
+  #earlierFileCalls(): Promise<unknown> {
+    return this.#storage.fs.stat("/");
+  }
+
+  async #inTurn<Value>(action: () => Promise<string>): Promise<Value> {
+    const turn = this.#lastTurn.then(action, action);
+    this.#lastTurn = turn;
+    const outcome: { Ok: Value } | { Err: string } = JSON.parse(await turn);
+    if ("Err" in outcome) throw new Error(outcome.Err);
+    return outcome.Ok;
+  }
+}
