@@ -29,6 +29,11 @@ export class Handle
     this.#subscription = subscription;
   }
 
+  /** Whether the result of `handle` is held to output limits, which a workspace can turn off. */
+  static cutsOutput(handle: object): boolean {
+    return #run in handle && handle.#run.cut !== undefined;
+  }
+
   result(): Promise<HandleResult> {
     return this.#subscription.result();
   }

@@ -13,6 +13,7 @@ import type {
   WorkspaceOutputOptions,
 } from "./types.js";
 
+export const DEFAULT_MAX_LINES = 2000;
 const MAX_ID_BYTES = 256;
 const LIMITS = ["maxLines", "maxBytes"] as const;
 const MODULE_ONLY = ["permissions", "language", "onInterrupt"] as const;
@@ -37,7 +38,7 @@ export type OutputSettings = Required<WorkspaceOutputOptions>;
 export function outputSettings(output: WorkspaceOutputOptions | false = {}): OutputSettings | undefined {
   if (output === false) return undefined;
   checkLimits(output, [...LIMITS, "dir", "keep"]);
-  const { maxLines = 2000, maxBytes = 64 * 1024, dir = "/.computer/output", keep = 50 } = output;
+  const { maxLines = DEFAULT_MAX_LINES, maxBytes = 64 * 1024, dir = "/.computer/output", keep = 50 } = output;
   checkInteger("output.keep", keep, 1);
   checkDirectoryPath("output.dir", dir);
   return { maxLines, maxBytes, dir, keep };
