@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { addon } from "./addon.js";
 import { optionalText, text, texts } from "./fs/arguments.js";
 import { Calls, type NativeWorkspace } from "./fs/calls.js";
@@ -17,6 +18,8 @@ const storages = new WeakMap<WorkspaceFs, Storage>();
 /** A workspace's database, and the file tree in it. */
 export class Storage {
   readonly native: NativeWorkspace;
+  /** The absolute path of the file, unless the database is in memory. */
+  readonly path: string | undefined;
   readonly now: (() => number) | undefined;
   readonly fs: WorkspaceFs;
   /** Ignores read-only mounts, for filling them. */
@@ -26,6 +29,7 @@ export class Storage {
   constructor(options: { path?: string; durability: "normal" | "full"; now?: () => number }) {
     const { Workspace } = addon<Addon>();
     this.native = translatingFailure(() => new Workspace(options.path, options.durability === "full"));
+    this.path = options.path && resolve(options.path);
     this.now = options.now;
     this.#calls = new Calls(this.native);
     this.fs = createFs(this.#calls, this.now, {});

@@ -1,0 +1,79 @@
+import { envelopeOf } from "../../runtime/feed.js";
+import type { Envelope, KillSignal, RunError, SyncOutcome, SyncStatus } from "../../runtime/types.js";
+import type { Pulled } from "./mirror.js";
+import type { Command } from "./options.js";
+import { OutputLog } from "./output-log.js";
+import type { SandboxProcess } from "./sandbox-process.js";
+
+/** What a run needs from its connection. */
+export interface Steps {
+  push(): Promise<{ pushed: number }>;
+  start(): Promise<SandboxProcess>;
+  /** Never rejects. */
+  pull(): Promise<Pulled>;
+}
+
+/** One command, from the copy in to the copy back. */
+export class CommandRun {
+  readonly log: OutputLog;
+  /** Rejects if the command never ran. */
+  readonly started: Promise<NonNullable<Envelope["sync"]>>;
+  /** Resolves once nothing is left to do, not even a deferred copy. Never rejects. */
+  readonly settled: Promise<unknown>;
+  readonly #id: string;
+  #process: SandboxProcess | undefined;
+  #earlySignal: KillSignal | undefined;
+  #copyBack: Promise<SyncOutcome> | undefined;
+
+  constructor(id: string, { timeoutMs }: Command, defersSync: boolean, steps: Steps) {
+    this.#id = id;
+    this.log = new OutputLog(id);
+    this.started = steps.push().then(async ({ pushed }) => {
+      this.#process = await steps.start();
+      if (this.#earlySignal) this.#process.stop(this.#earlySignal);
+      return { pushed, outcome: this.#follow(this.#process, timeoutMs, defersSync, steps) };
+    });
+    this.settled = this.started.then(
+      ({ outcome }) => outcome.then(() => this.#copyBack),
+      () => {},
+    );
+  }
+
+  async envelope(after?: number | "tail"): Promise<Envelope> {
+    const feed = this.log.subscribe(after);
+    return Object.assign(envelopeOf(this.#id, feed), { sync: await this.started });
+  }
+
+  kill(signal: KillSignal): void {
+    if (this.#process) this.#process.stop(signal);
+    else if (this.#earlySignal !== "SIGKILL") this.#earlySignal = signal;
+  }
+
+  async #follow(process: SandboxProcess, timeoutMs: number, defersSync: boolean, steps: Steps) {
+    let error: RunError | undefined;
+    const timer = setTimeout(() => {
+      const message = `The command timed out after ${Math.round(timeoutMs)} ms.`;
+      error = { name: "Error", message, code: "ERR_TIMEOUT" };
+      process.stop("SIGTERM");
+    }, timeoutMs);
+    process.read((name, chunk) => this.log.write(name, chunk));
+    const code = await process.ended;
+    clearTimeout(timer);
+
+    this.#copyBack = steps
+      .pull()
+      .then(({ error, ...changes }) =>
+        outcomeOf(error ? { status: "pending", ...changes, error } : { status: "complete", ...changes }),
+      );
+    // The exit event waits too, so that a reader of the stream finds the files when it comes.
+    const outcome = defersSync
+      ? outcomeOf({ status: "pending", applied: 0, skipped: [] })
+      : await this.#copyBack;
+    this.log.end(error && code !== 0 ? { code, error } : { code });
+    return outcome;
+  }
+}
+
+function outcomeOf(sync: SyncStatus): SyncOutcome {
+  return { applied: sync.applied, skipped: sync.skipped, sync };
+}

@@ -1,0 +1,2 @@
+export { ContainerBackend } from "./backend.js";
+export type * from "./types.js";

@@ -1,0 +1,96 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { closeSync } from "node:fs";
+import type { Socket } from "node:net";
+import { messageOf } from "../../errors.js";
+import { HOSTNAME } from "./etc.js";
+import { initScript } from "./init-script.js";
+import type { Layout } from "./layout.js";
+import type { Command } from "./options.js";
+import type { PrivateDirectory } from "./private-directory.js";
+import { inheritableDescriptors } from "./processes.js";
+import { outputOf, unavailable } from "./programs.js";
+import { SandboxProcess } from "./sandbox-process.js";
+import { openPipe, type PipePaths, Stdio } from "./stdio.js";
+
+const [INFO_FD, SCRIPT_FD] = [4, 5];
+const SCRIPT_PATH = "/run/init";
+const PROBE = { source: "true", cwd: "/", env: {}, stdin: new Uint8Array(), timeoutMs: 30_000 };
+
+/** Starts commands under bubblewrap, each in new namespaces over the same layout. */
+export class Sandbox {
+  readonly #argv: string[];
+  readonly #searchPath: string;
+  readonly #directory: PrivateDirectory;
+  readonly #stdio: Stdio;
+  readonly #inheritable = inheritableDescriptors().filter((fd) => fd > SCRIPT_FD);
+
+  private constructor(argv: string[], searchPath: string, directory: PrivateDirectory) {
+    this.#argv = argv;
+    this.#searchPath = searchPath;
+    this.#directory = directory;
+    this.#stdio = new Stdio(directory.path);
+  }
+
+  /** Resolves once a first command has run. */
+  static async open(bwrap: string, directory: PrivateDirectory, layout: Layout, hasNetwork: boolean) {
+    try {
+      const canForbidNesting = (await outputOf(bwrap, ["--help"])).includes("--disable-userns");
+      const argv = [
+        ...[bwrap, "--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--hostname", HOSTNAME],
+        ...(canForbidNesting ? ["--disable-userns"] : []),
+        ...(hasNetwork ? ["--share-net"] : []),
+        ...["--new-session", "--die-with-parent", "--as-pid-1", "--clearenv", "--info-fd", `${INFO_FD}`],
+        ...layout.mounts,
+        ...["--file", `${SCRIPT_FD}`, SCRIPT_PATH, "--chdir", "/run", "/bin/sh", SCRIPT_PATH],
+      ];
+      const sandbox = new Sandbox(argv, layout.searchPath, directory);
+      const probe = await sandbox.start(PROBE);
+      probe.read(() => undefined);
+      const code = await probe.ended;
+      if (code !== 0) throw new Error(`\`true\` exited with ${code}.`);
+      return sandbox;
+    } catch (error) {
+      throw unavailable(
+        `${messageOf(error)}\nContainerBackend needs bubblewrap 0.5 or later (\`apt install bubblewrap\`), a /bin/sh, and the right to make user namespaces. Docker's default profiles, AppArmor and the sysctl user.max_user_namespaces can each withhold that right: allow it there.`,
+      );
+    }
+  }
+
+  /** Resolves when the command is running, and rejects if its sandbox could not be made. */
+  async start(command: Command): Promise<SandboxProcess> {
+    const pipes = await this.#stdio.takePipes();
+    const started = new SandboxProcess(...this.#spawn(command, pipes), this.#directory.users);
+    started.ended.then(() => this.#stdio.returnPipes(pipes));
+    await started.untilRunning();
+    return started;
+  }
+
+  #spawn(command: Command, pipes: PipePaths): [ChildProcess, stdout: Socket, stderr: Socket] {
+    const lent: number[] = [];
+    const lend = (fd: number) => lent[lent.push(fd) - 1] as number;
+    const readers: Socket[] = [];
+    try {
+      const stdin = lend(this.#stdio.openFileWith(command.stdin));
+      const script = lend(this.#stdio.openFileWith(initScript(command, this.#searchPath)));
+      const writers = pipes.map((path) => {
+        const { reader, writer } = openPipe(path);
+        readers.push(reader);
+        return lend(writer);
+      });
+      const stdio: (number | "pipe" | "ignore")[] = [stdin, ...writers, "pipe", "pipe", script];
+      // Node cannot close a descriptor in a child, but it can put a harmless one in its place.
+      for (const fd of this.#inheritable) {
+        while (stdio.length <= fd) stdio.push("ignore");
+        stdio[fd] = stdin;
+      }
+      const [program, ...args] = this.#argv as [string, ...string[]];
+      const child = spawn(program, args, { cwd: "/", env: {}, stdio, detached: true });
+      return [child, ...(readers as [Socket, Socket])];
+    } catch (error) {
+      for (const reader of readers) reader.destroy();
+      throw error;
+    } finally {
+      for (const fd of lent) closeSync(fd);
+    }
+  }
+}
