@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, realpathSync } from "node:fs";
+import { existsSync, mkdtempSync, realpathSync } from "node:fs";
 import { lstat, readdir } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -13,6 +13,12 @@ const EXIT_WAIT_MS = 2000;
 /** Unlike `fs.rm`, this copes with directories that are unreadable or nested past the longest path. */
 function removal(path: string): string[] {
   return ["-c", 'rm -rf "$1" 2>/dev/null || { chmod -R u+rwx "$1" 2>/dev/null; rm -rf "$1"; }', "sh", path];
+}
+
+/** A status can also be missing for lack of descriptors, and a live copy must never be swept. */
+function mayBeAlive(pid: number, startTime: string | undefined): boolean {
+  const status = statusOf(pid);
+  return status ? status.startTime === startTime : existsSync(`/proc/${pid}`);
 }
 
 /** Where a connection keeps its files on the host. Only the user can enter it, and it goes with the process. */
@@ -42,7 +48,7 @@ export class PrivateDirectory {
     const removals = (await readdir(parent).catch(() => [])).map(async (name) => {
       const [, ownerNamespace, pid, startTime] = OWNER.exec(name) ?? [];
       // A pid from another namespace says nothing about whether its process lives.
-      if (!pid || ownerNamespace !== namespace || statusOf(Number(pid))?.startTime === startTime) return;
+      if (!pid || ownerNamespace !== namespace || mayBeAlive(Number(pid), startTime)) return;
       const path = join(parent, name);
       const stats = await lstat(path);
       if (stats.isDirectory() && stats.uid === process.geteuid?.()) await outputOf("/bin/sh", removal(path));

@@ -1,7 +1,8 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { closeSync } from "node:fs";
+import { chmodSync, closeSync } from "node:fs";
 import type { Socket } from "node:net";
 import { messageOf } from "../../errors.js";
+import { guardDevices } from "./devices.js";
 import { HOSTNAME } from "./etc.js";
 import { initScript } from "./init-script.js";
 import type { Layout } from "./layout.js";
@@ -19,14 +20,14 @@ const PROBE = { source: "true", cwd: "/", env: {}, stdin: new Uint8Array(), time
 /** Starts commands under bubblewrap, each in new namespaces over the same layout. */
 export class Sandbox {
   readonly #argv: string[];
-  readonly #searchPath: string;
+  readonly #layout: Layout;
   readonly #directory: PrivateDirectory;
   readonly #stdio: Stdio;
   readonly #inheritable = inheritableDescriptors().filter((fd) => fd > SCRIPT_FD);
 
-  private constructor(argv: string[], searchPath: string, directory: PrivateDirectory) {
+  private constructor(argv: string[], layout: Layout, directory: PrivateDirectory) {
     this.#argv = argv;
-    this.#searchPath = searchPath;
+    this.#layout = layout;
     this.#directory = directory;
     this.#stdio = new Stdio(directory.path);
   }
@@ -35,15 +36,18 @@ export class Sandbox {
   static async open(bwrap: string, directory: PrivateDirectory, layout: Layout, hasNetwork: boolean) {
     try {
       const canForbidNesting = (await outputOf(bwrap, ["--help"])).includes("--disable-userns");
+      const devices = await guardDevices(directory.path);
       const argv = [
+        ...devices.launcher,
         ...[bwrap, "--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--hostname", HOSTNAME],
         ...(canForbidNesting ? ["--disable-userns"] : []),
         ...(hasNetwork ? ["--share-net"] : []),
         ...["--new-session", "--die-with-parent", "--as-pid-1", "--clearenv", "--info-fd", `${INFO_FD}`],
         ...layout.mounts,
+        ...devices.mounts,
         ...["--file", `${SCRIPT_FD}`, SCRIPT_PATH, "--chdir", "/run", "/bin/sh", SCRIPT_PATH],
       ];
-      const sandbox = new Sandbox(argv, layout.searchPath, directory);
+      const sandbox = new Sandbox(argv, layout, directory);
       const probe = await sandbox.start(PROBE);
       probe.read(() => undefined);
       const code = await probe.ended;
@@ -58,6 +62,8 @@ export class Sandbox {
 
   /** Resolves when the command is running, and rejects if its sandbox could not be made. */
   async start(command: Command): Promise<SandboxProcess> {
+    // An earlier command can have locked it, and then nothing could start.
+    chmodSync(this.#layout.root, 0o755);
     const pipes = await this.#stdio.takePipes();
     const started = new SandboxProcess(...this.#spawn(command, pipes), this.#directory.users);
     started.ended.then(() => this.#stdio.returnPipes(pipes));
@@ -71,7 +77,7 @@ export class Sandbox {
     const readers: Socket[] = [];
     try {
       const stdin = lend(this.#stdio.openFileWith(command.stdin));
-      const script = lend(this.#stdio.openFileWith(initScript(command, this.#searchPath)));
+      const script = lend(this.#stdio.openFileWith(initScript(command, this.#layout.searchPath)));
       const writers = pipes.map((path) => {
         const { reader, writer } = openPipe(path);
         readers.push(reader);
