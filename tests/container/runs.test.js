@@ -67,7 +67,7 @@ describeForEachUser("a container's runs", (user) => {
 
   test("keep only the end of output that nobody reads, and say so", async () => {
     const outcome = await user.run(async ({ start, sh, workspace }) => {
-      const handle = await start("yes | head -c 400000000; echo end; touch done", { output: false });
+      const handle = await start("yes | head -c 260000000; echo end; touch done", { output: false });
       await sh("until [ -e done ]; do sleep 0.02; done");
       for await (const _ of await workspace.runtime.getExec(handle.id, { resume: "tail" }));
       const peakMb = process.resourceUsage().maxRSS / 1024;
@@ -76,7 +76,16 @@ describeForEachUser("a container's runs", (user) => {
     });
     expect(outcome).toMatchObject({ end: "y\nend\n", stderr: expect.stringContaining("output was dropped") });
     expect(outcome.length).toBeLessThanOrEqual(16 * 1024 * 1024);
-    expect(outcome.peakMb).toBeLessThan(300);
+    expect(outcome.peakMb).toBeLessThan(250);
+  });
+
+  test("are stopped when their output has no end", async () => {
+    const outcome = await user.run(async ({ workspace }) => {
+      let last;
+      for await (last of await workspace.runtime.exec("yes", { output: false }));
+      return last;
+    });
+    expect(outcome).toMatchObject({ name: "exit", code: 143, error: { code: "ERR_OUTPUT_LIMIT" } });
   });
 
   test("are forgotten, oldest first, when their output is too much to keep", async () => {

@@ -5,6 +5,9 @@ import type { Command } from "./options.js";
 import { OutputLog } from "./output-log.js";
 import type { SandboxProcess } from "./sandbox-process.js";
 
+/** The workspace saves long output whole, perhaps in memory, so an endless stream has to be stopped. */
+const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
+
 /** What a run needs from its connection. */
 export interface Steps {
   push(): Promise<{ pushed: number }>;
@@ -51,12 +54,24 @@ export class CommandRun {
 
   async #follow(process: SandboxProcess, timeoutMs: number, defersSync: boolean, steps: Steps) {
     let error: RunError | undefined;
-    const timer = setTimeout(() => {
-      const message = `The command timed out after ${Math.round(timeoutMs)} ms.`;
-      error = { name: "Error", message, code: "ERR_TIMEOUT" };
+    const stopFor = (code: string, message: string) => {
+      if (error) return;
+      error = { name: "Error", message, code };
       process.stop("SIGTERM");
-    }, timeoutMs);
-    process.read((name, chunk) => this.log.write(name, chunk));
+    };
+    const timer = setTimeout(
+      stopFor,
+      timeoutMs,
+      "ERR_TIMEOUT",
+      `The command timed out after ${Math.round(timeoutMs)} ms.`,
+    );
+    let outputBytes = 0;
+    process.read((name, chunk) => {
+      outputBytes += chunk.length;
+      if (outputBytes <= MAX_OUTPUT_BYTES) return this.log.write(name, chunk);
+      stopFor("ERR_OUTPUT_LIMIT", "The command printed more than 256 MiB. Send its output to a file.");
+      return undefined;
+    });
     const code = await process.ended;
     clearTimeout(timer);
 
@@ -69,7 +84,7 @@ export class CommandRun {
     const outcome = defersSync
       ? outcomeOf({ status: "pending", applied: 0, skipped: [] })
       : await this.#copyBack;
-    this.log.end(error && code !== 0 ? { code, error } : { code });
+    this.log.end(error ? { code, error } : { code });
     return outcome;
   }
 }
