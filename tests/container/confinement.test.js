@@ -103,6 +103,7 @@ describeForEachUser("a container's confinement", (user) => {
   test("lets neither a command nor the workspace replace a mount point", async () => {
     const outside = user.directory();
     const outcome = await user.run(async ({ sh, workspace }, outside) => {
+      await workspace.fs.mkdir("/workspace");
       await workspace.fs.symlink(`/oldroot${outside}`, "/run");
       const { stdout } = await sh(
         "for name in /*; do mv $name $name-moved 2>&- && echo $name; done; ln -s /.. /up; ls /up/",
