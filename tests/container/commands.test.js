@@ -22,6 +22,15 @@ describeForEachUser("a container's commands", (user) => {
     expect(stdout).toBe("base|it's $(a)\n`b`\n42\n");
   });
 
+  test("can unpack an archive of another user's files", async () => {
+    const result = await user.run(({ sh }) =>
+      sh(
+        "cd /tmp; echo text >a; tar --owner=1234 --group=1234 -cf a.tar a; rm a; tar -xf a.tar && cat a; whoami",
+      ),
+    );
+    expect(result).toMatchObject({ stdout: "text\nuser\n", stderr: "" });
+  });
+
   test("may be long, and may leave a large stdin unread", async () => {
     const results = await user.run(async ({ sh }) => [
       await sh(`: '${"x".repeat(500_000)}'; cat`, { stdin: "long" }),

@@ -7,6 +7,7 @@ export const HOME = "/run/home";
 export const HOSTNAME = "workcell";
 export const RESOLVER_FILES = ["resolv.conf", "hosts"];
 
+const ORDINARY_ID = 1000;
 const SHARED = [
   ...["ld.so.cache", "ld.so.conf", "ld.so.conf.d", "alternatives", "os-release", "debian_version"],
   ...["localtime", "timezone", "locale.alias", "mime.types", "protocols", "services", "fonts"],
@@ -16,16 +17,20 @@ const SHARED = [
 /** Debian keeps parts of these runtimes in /etc, and links to them from /usr. */
 const RUNTIMES = /^(java(-\d+-openjdk)?|python3\.\d+|ld-musl-.*\.path)$/;
 
+/** The ids that commands see as theirs. Never root's, or `tar` and its like would try to change owners, and fail. */
+export function account(): { uid: number; gid: number } {
+  return { uid: process.getuid?.() || ORDINARY_ID, gid: process.getgid?.() || ORDINARY_ID };
+}
+
 /**
  * Fills `directory`, and gives the host's directories that are to be mounted in it.
  * Files are copied, since each mount slows every command.
  */
 export function buildEtc(directory: string, hasNetwork: boolean): string[] {
-  const [uid, gid] = [process.getuid?.(), process.getgid?.()];
-  const user = uid === 0 ? "root" : "user";
+  const { uid, gid } = account();
   const written = {
-    passwd: `${user}:x:${uid}:${gid}::${HOME}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n`,
-    group: `${user}:x:${gid}:\nnogroup:x:65534:\n`,
+    passwd: `user:x:${uid}:${gid}::${HOME}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n`,
+    group: `user:x:${gid}:\nnogroup:x:65534:\n`,
     hostname: `${HOSTNAME}\n`,
     hosts: `127.0.0.1 localhost ${HOSTNAME}\n::1 localhost\n`,
     "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",

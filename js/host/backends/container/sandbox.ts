@@ -3,7 +3,7 @@ import { chmodSync, closeSync } from "node:fs";
 import type { Socket } from "node:net";
 import { messageOf } from "../../errors.js";
 import { guardDevices } from "./devices.js";
-import { HOSTNAME } from "./etc.js";
+import { account, HOSTNAME } from "./etc.js";
 import { initScript } from "./init-script.js";
 import type { Layout } from "./layout.js";
 import type { Command } from "./options.js";
@@ -37,9 +37,11 @@ export class Sandbox {
     try {
       const canForbidNesting = (await outputOf(bwrap, ["--help"])).includes("--disable-userns");
       const devices = await guardDevices(directory.path);
+      const { uid, gid } = account();
       const argv = [
         ...devices.launcher,
         ...[bwrap, "--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--hostname", HOSTNAME],
+        ...["--uid", `${uid}`, "--gid", `${gid}`],
         ...(canForbidNesting ? ["--disable-userns"] : []),
         ...(hasNetwork ? ["--share-net"] : []),
         ...["--new-session", "--die-with-parent", "--as-pid-1", "--clearenv", "--info-fd", `${INFO_FD}`],
