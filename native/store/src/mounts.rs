@@ -45,16 +45,22 @@ impl Store {
 
 impl Transaction<'_> {
     pub fn check_writable(&self, place: &Place<'_>, reach: Reach) -> Result<()> {
+        match self.protecting_root(place, reach) {
+            Some(root) => {
+                Err(Error::new("EROFS", format!("the mount at {root} is read-only")).at(place.path))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub fn protecting_root(&self, place: &Place<'_>, reach: Reach) -> Option<&String> {
         let changed = place.real_path();
         let touches = |root: &str| {
             path::is_within(changed, root) || (reach == Reach::Subtree && path::is_within(root, changed))
         };
-        for root in self.read_only_roots {
-            // A root that lies behind a link is protected under both of its names.
-            if touches(root) || self.locate(root, Links::Follow).is_ok_and(|root| touches(root.real_path())) {
-                return Err(Error::new("EROFS", format!("the mount at {root} is read-only")).at(place.path));
-            }
-        }
-        Ok(())
+        // A root that lies behind a link is protected under both of its names.
+        self.read_only_roots.iter().find(|root| {
+            touches(root) || self.locate(root, Links::Follow).is_ok_and(|root| touches(root.real_path()))
+        })
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Result};
 
-const MAX_BYTES: usize = 16 * 1024;
+pub const MAX_BYTES: usize = 16 * 1024;
 const QUOTED_BYTES: usize = 100;
 
 pub fn check_length(path: &str) -> Result<()> {

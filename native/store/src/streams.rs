@@ -131,15 +131,26 @@ impl Writer {
 
     /// Makes the staged bytes the file's, in one short transaction.
     pub fn finish(self, now: i64) -> Result<()> {
-        let Some(Pin { content, .. }) = self.staged else {
-            return self.host.write_file(&self.path, &self.pending, self.options, now);
-        };
+        self.finish_then(now, |_, _| Ok(()))
+    }
+
+    /// `after` is given the path, in the same transaction.
+    pub(crate) fn finish_then(
+        self,
+        now: i64,
+        after: impl FnOnce(&Transaction<'_>, &str) -> Result<()>,
+    ) -> Result<()> {
         self.host.change(&self.path, self.options.links(), Reach::Entry, |tx, place| {
             let destination = place.destination(self.options.exclusive)?;
-            self.extend(tx, content, &self.pending)?;
-            tx.set_linked(content, true)?;
-            let size = self.staged_size + self.pending.len() as u64;
-            tx.put_file(destination, Body::Chunked { content, size }, self.options.mode, now)
+            let body = if let Some(Pin { content, .. }) = self.staged {
+                self.extend(tx, content, &self.pending)?;
+                tx.set_linked(content, true)?;
+                Body::Chunked { content, size: self.staged_size + self.pending.len() as u64 }
+            } else {
+                tx.store_body(&self.pending)?
+            };
+            tx.put_file(destination, body, self.options.mode, now)?;
+            after(tx, &self.path)
         })
     }
 }

@@ -61,7 +61,7 @@ export class Mirror {
   pull(): Promise<Pulled> {
     return this.#inTurn<Pulled>(async () => {
       await this.#earlierFileCalls();
-      return await this.#native.pull(Math.trunc((this.#storage.now ?? Date.now)()));
+      return await this.#native.pull(Math.floor((this.#storage.now ?? Date.now)()));
     }).catch((error: Error) => ({ applied: 0, skipped: [], error: error.message }));
   }
 

@@ -43,6 +43,19 @@ impl Filter {
     }
 }
 
+/// One glob, in which `x/**` matches `x` too.
+pub struct Glob(Regex);
+
+impl Glob {
+    pub fn new(glob: &str) -> Result<Self> {
+        compile(glob, true).map(Self)
+    }
+
+    pub fn matches(&self, path: &str) -> bool {
+        self.0.is_match(path)
+    }
+}
+
 /// With `covers_directory`, `x/**` matches `x` too.
 fn compile(glob: &str, covers_directory: bool) -> Result<Regex> {
     if glob.len() > MAX_GLOB_BYTES {

@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::host::{Host, Page};
 use crate::tree::{Kind, Links, Node, Walk};
 use glob::Filter;
+pub use glob::Glob;
 pub use grep::{ContextLine, Grep, Match};
 
 const MAX_RESULT_BYTES: usize = 256 << 20;

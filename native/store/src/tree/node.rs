@@ -44,7 +44,7 @@ pub struct Node {
 }
 
 impl Node {
-    fn from_row(row: &Row<'_>) -> rusqlite::Result<Self> {
+    pub fn from_row(row: &Row<'_>) -> rusqlite::Result<Self> {
         let kind = match row.get(1)? {
             0 => Kind::File,
             1 => Kind::Directory,

@@ -1,0 +1,83 @@
+//! Moves files between a workspace and a copy on the host, in which hostile commands may be running.
+
+mod directory;
+mod ledger;
+mod pull;
+mod push;
+mod scope;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use workcell_store::{Replica, Store};
+
+use directory::Directory;
+use ledger::{Ledger, Problems};
+pub use pull::{Pulled, Skipped};
+use scope::Scope;
+
+type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Store(#[from] workcell_store::Error),
+    #[error(transparent)]
+    Host(#[from] std::io::Error),
+    /// Trying again is of no use until the entry changes.
+    #[error("{0}")]
+    Unfit(String),
+    #[error("{0}")]
+    Other(String),
+}
+
+impl From<rustix::io::Errno> for Error {
+    fn from(errno: rustix::io::Errno) -> Self {
+        Self::Host(errno.into())
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Options {
+    /// Stands for the workspace's `/`.
+    pub directory: PathBuf,
+    pub ignore: Vec<String>,
+    /// Top-level names that never move.
+    pub reserved: Vec<String>,
+    pub max_file_bytes: u64,
+    pub max_pull_bytes: u64,
+}
+
+/// Inside this crate the path of the root is empty, so that a child's is always `{parent}/{name}`.
+pub struct Mirror {
+    replica: Replica,
+    options: Options,
+    scope: Scope,
+    ledger: Ledger,
+    problems: Problems,
+}
+
+impl Mirror {
+    pub fn new(store: Arc<Store>, options: Options) -> Result<Self> {
+        let scope = Scope::new(&options)?;
+        Ok(Self {
+            replica: Replica::new(store),
+            options,
+            scope,
+            ledger: Ledger::default(),
+            problems: Problems::default(),
+        })
+    }
+
+    /// Deletes the copy.
+    pub fn remove(&mut self) -> Result<()> {
+        self.ledger = Ledger::default();
+        let emptied = Directory::open_root(&self.options.directory).and_then(|root| root.empty());
+        match emptied.and_then(|()| std::fs::remove_dir(&self.options.directory)) {
+            Err(error) if error.kind() != std::io::ErrorKind::NotFound => Err(error.into()),
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,298 @@
+//! From the copy to the workspace.
+
+use std::ffi::CStr;
+use std::fs::File;
+use std::io::{ErrorKind, Read, Seek};
+
+use rustix::fs::{self, FileType};
+use serde::Serialize;
+use workcell_store::{Applied, Change, Replica};
+
+use crate::directory::{Cursor, Directory, stamp};
+use crate::ledger::{Record, Stamp, split};
+use crate::{Error, Mirror, Result};
+
+const MAX_ENTRIES: usize = 1_000_000;
+const MAX_TOTAL_PATH_BYTES: usize = 256 << 20;
+/// A transaction ends at either of these. A larger file is streamed.
+const BATCH_BYTES: u64 = 1 << 20;
+const BATCH_CHANGES: usize = 256;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Pulled {
+    pub applied: usize,
+    pub skipped: Vec<Skipped>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Skipped {
+    pub path: String,
+    pub mount_root: String,
+    pub op: &'static str,
+    pub reason: &'static str,
+}
+
+impl Mirror {
+    /// `now` is epoch milliseconds.
+    pub fn pull(&mut self, now: i64) -> Pulled {
+        let mut pull = Pull {
+            bytes_left: self.options.max_pull_bytes,
+            entries_left: MAX_ENTRIES,
+            path_bytes: 0,
+            mirror: self,
+            now,
+            pending: vec![String::new()],
+            changes: Vec::new(),
+            records: Vec::new(),
+            batch_cost: 0,
+            pulled: Pulled::default(),
+        };
+        if let Err(error) = pull.walk() {
+            pull.mirror.problems.add("/", &error);
+        }
+        pull.flush();
+        Pulled { error: pull.mirror.problems.take(), ..pull.pulled }
+    }
+}
+
+struct Pull<'a> {
+    mirror: &'a mut Mirror,
+    now: i64,
+    bytes_left: u64,
+    entries_left: usize,
+    path_bytes: usize,
+    /// Directories yet to be read.
+    pending: Vec<String>,
+    changes: Vec<(String, Change)>,
+    /// What the ledger is to say after each change.
+    records: Vec<Option<Record>>,
+    batch_cost: u64,
+    pulled: Pulled,
+}
+
+impl Pull<'_> {
+    fn walk(&mut self) -> Result<()> {
+        let mut cursor = Cursor::new(&self.mirror.options.directory, Directory::child)?;
+        while let Some(path) = self.pending.pop() {
+            let outcome = cursor
+                .go(&path)
+                .map_err(Error::from)
+                .and_then(|directory| self.read_directory(directory, &path));
+            self.report(&path, 0, outcome);
+        }
+        Ok(())
+    }
+
+    fn report(&mut self, path: &str, state: i128, outcome: Result<()>) {
+        match outcome {
+            Ok(()) => {}
+            // A running command has just moved it, and its own pull will see that.
+            Err(Error::Host(error))
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
+            Err(Error::Unfit(reason)) => self.mirror.problems.add_lasting(path, state, &reason),
+            Err(error) => self.mirror.problems.add(path, &error),
+        }
+    }
+
+    fn read_directory(&mut self, directory: &Directory, parent: &str) -> Result<()> {
+        let mut names = directory.names(self.entries_left + 1)?;
+        let path_bytes =
+            self.path_bytes + names.iter().map(|name| parent.len() + name.count_bytes()).sum::<usize>();
+        if names.len() > self.entries_left || path_bytes > MAX_TOTAL_PATH_BYTES {
+            return Err(Error::Other(format!(
+                "the copy has over {MAX_ENTRIES} entries, or {MAX_TOTAL_PATH_BYTES} bytes of paths"
+            )));
+        }
+        (self.entries_left, self.path_bytes) = (self.entries_left - names.len(), path_bytes);
+        names.sort_unstable();
+        let is_gone =
+            |name: &&String| names.binary_search_by(|listed| listed.to_bytes().cmp(name.as_bytes())).is_err();
+        for name in self.mirror.ledger.names(parent).filter(is_gone).cloned().collect::<Vec<_>>() {
+            // A listing can miss an entry that is being replaced.
+            if directory.stamp(&std::ffi::CString::new(&*name).map_err(std::io::Error::from)?)?.is_none() {
+                self.delete(&format!("{parent}/{name}"), true);
+            }
+        }
+        for raw_name in &names {
+            let name = raw_name.to_string_lossy();
+            if self.mirror.scope.leaves_out(parent, &name) {
+                continue;
+            }
+            let Some(stamp) = directory.stamp(raw_name)? else { continue };
+            let known = self.mirror.ledger.get(parent, &name);
+            if known.is_some_and(|known| known.stamp == stamp && !known.is_racy && !known.is_directory()) {
+                continue;
+            }
+            let path = format!("{parent}/{name}");
+            let outcome = self.read_entry(directory, raw_name, &path, stamp, known);
+            self.report(&path, stamp.mtime, outcome);
+        }
+        Ok(())
+    }
+
+    fn read_entry(
+        &mut self,
+        directory: &Directory,
+        name: &CStr,
+        path: &str,
+        stamp: Stamp,
+        known: Option<Record>,
+    ) -> Result<()> {
+        if name.to_str().is_err() {
+            return Err(Error::Unfit("its name is not UTF-8".into()));
+        }
+        if path.len() > Replica::MAX_PATH_BYTES {
+            return Err(Error::Unfit(format!("its path is longer than {} bytes", Replica::MAX_PATH_BYTES)));
+        }
+        let known = known.filter(|known| known.stamp.kind == stamp.kind);
+        let mut record = Record::new(None, stamp);
+        match stamp.kind {
+            FileType::Directory => {
+                self.pending.push(path.to_owned());
+                if known.is_none_or(|known| known.stamp.mode != stamp.mode) {
+                    self.write(path, Change::Directory { mode: stamp.mode }, record);
+                }
+            }
+            FileType::Symlink => {
+                let target = fs::readlinkat(&directory.fd, name, Vec::new())?.into_string();
+                let target = target.map_err(|_| Error::Unfit("its target is not UTF-8".into()))?;
+                record.digest = Some(blake3::hash(target.as_bytes()));
+                if !self.is_untouched(path, known, record) {
+                    self.write(path, Change::Symlink { target }, record);
+                }
+            }
+            FileType::RegularFile => self.read_file(directory.file(name)?, path, known)?,
+            _ => return Err(Error::Unfit("it is not a file, directory or symbolic link".into())),
+        }
+        Ok(())
+    }
+
+    /// If so, notes the new stamp.
+    fn is_untouched(&mut self, path: &str, known: Option<Record>, record: Record) -> bool {
+        let Some(known) = known.filter(|known| looks_alike(known, &record) && known.digest == record.digest)
+        else {
+            return false;
+        };
+        self.mirror.ledger.set(path, Record { version: known.version, ..record });
+        true
+    }
+
+    fn read_file(&mut self, mut file: File, path: &str, known: Option<Record>) -> Result<()> {
+        let mut record = Record::new(None, stamp(&file)?);
+        let Stamp { size, mode, .. } = record.stamp;
+        if known.is_some_and(|known| looks_alike(&known, &record)) {
+            record.digest = Some(blake3::Hasher::new().update_reader((&file).take(size))?.finalize());
+            if self.is_untouched(path, known, record) {
+                return Ok(());
+            }
+            file.rewind()?;
+        }
+        let crate::Options { max_file_bytes, max_pull_bytes, .. } = self.mirror.options;
+        if size > max_file_bytes {
+            return Err(Error::Unfit(format!(
+                "its {size} bytes are over the limit of {max_file_bytes} for a file"
+            )));
+        }
+        let over = || Error::Other(format!("one copy back is limited to {max_pull_bytes} bytes"));
+        self.bytes_left = self.bytes_left.checked_sub(size).ok_or_else(over)?;
+        // What a running command appends from here on changes the stamp, and comes with the next pull.
+        let mut file = file.take(size);
+        let mut bytes = Vec::new();
+        if size <= BATCH_BYTES {
+            file.read_to_end(&mut bytes)?;
+            record.digest = Some(blake3::hash(&bytes));
+            self.batch_cost += size;
+            self.write(path, Change::File { bytes, mode }, record);
+            return Ok(());
+        }
+        self.delete(path, false);
+        self.flush();
+        let room = self.mirror.replica.apply(&[(path.to_owned(), Change::RoomForFile)], self.now)?.pop();
+        if let Some(refusal @ Applied::ReadOnly { .. }) = room {
+            record.digest = Some(blake3::Hasher::new().update_reader(file)?.finalize());
+            self.settle(path.to_owned(), Some(record), refusal);
+            return Ok(());
+        }
+        let (mut writer, mut hasher) = (self.mirror.replica.open_writer(path, mode)?, blake3::Hasher::new());
+        while (&mut file).take(BATCH_BYTES).read_to_end(&mut bytes)? > 0 {
+            hasher.update(&bytes);
+            writer.write(&bytes)?;
+            bytes.clear();
+        }
+        record.digest = Some(hasher.finalize());
+        let version = Replica::finish(writer, self.now)?;
+        self.settle(path.to_owned(), Some(record), Applied::Written(version));
+        Ok(())
+    }
+
+    fn write(&mut self, path: &str, change: Change, record: Record) {
+        let (parent, name) = split(path);
+        if !record.is_directory()
+            && self.mirror.ledger.get(parent, name).is_some_and(|known| known.is_directory())
+        {
+            self.delete(path, false);
+        }
+        self.queue(path.to_owned(), change, Some(record));
+    }
+
+    /// Deletes only what the copy once held, so that what the workspace gained meanwhile stays.
+    fn delete(&mut self, top: &str, includes_top: bool) {
+        for (path, is_directory) in self.mirror.ledger.subtree(top) {
+            if includes_top || path != top {
+                self.queue(path, Change::Delete { is_directory }, None);
+            }
+        }
+    }
+
+    fn queue(&mut self, path: String, change: Change, record: Option<Record>) {
+        // A long path is slow to look up, so it fills a batch sooner.
+        self.batch_cost += 64 * path.len() as u64;
+        self.changes.push((path, change));
+        self.records.push(record);
+        if self.changes.len() >= BATCH_CHANGES || self.batch_cost >= BATCH_BYTES {
+            self.flush();
+        }
+    }
+
+    /// After a failure the ledger is as it was, so the next pull tries again.
+    fn flush(&mut self) {
+        let (changes, records) = (std::mem::take(&mut self.changes), std::mem::take(&mut self.records));
+        self.batch_cost = 0;
+        if changes.is_empty() {
+            return;
+        }
+        match self.mirror.replica.apply(&changes, self.now) {
+            Ok(outcomes) => {
+                for (((path, _), record), outcome) in changes.into_iter().zip(records).zip(outcomes) {
+                    self.settle(path, record, outcome);
+                }
+            }
+            Err(error) => changes.iter().for_each(|(path, _)| self.mirror.problems.add(path, &error)),
+        }
+    }
+
+    fn settle(&mut self, path: String, record: Option<Record>, outcome: Applied) {
+        let version = if let Applied::Written(version) = outcome { version } else { None };
+        match record {
+            Some(record) => self.mirror.ledger.set(&path, Record { version, ..record }),
+            None => self.mirror.ledger.forget(&path),
+        }
+        match outcome {
+            Applied::Written(_) | Applied::Deleted => self.pulled.applied += 1,
+            Applied::Unchanged => {}
+            Applied::ReadOnly { root } => {
+                let op = if record.is_some() { "write" } else { "delete" };
+                self.pulled.skipped.push(Skipped { path, mount_root: root, op, reason: "read-only" });
+            }
+        }
+    }
+}
+
+/// Whether only the bytes can tell the two apart. A new hard link, for one, changes just the ctime.
+fn looks_alike(known: &Record, found: &Record) -> bool {
+    let outside = |Record { stamp, .. }: &Record| (stamp.mode, stamp.size, stamp.mtime);
+    outside(known) == outside(found)
+}
