@@ -137,9 +137,8 @@ impl Transaction<'_> {
         let existing = place.existing();
         let is_in_the_way = existing.is_some_and(|node| match change {
             Change::File { .. } | Change::RoomForFile => node.kind != Kind::File,
-            Change::Directory { .. } => node.kind != Kind::Directory,
+            Change::Directory { .. } | Change::Delete { .. } => node.kind != Kind::Directory,
             Change::Symlink { .. } => true,
-            Change::Delete { .. } => node.kind != Kind::Directory,
         });
         let reach = if is_in_the_way { Reach::Subtree } else { Reach::Entry };
         if let Some(root) = self.protecting_root(&place, reach) {
