@@ -5,56 +5,69 @@ import { parseArgs } from "node:util";
 import { fail, ROOT, run } from "../scripts/lib/commands.mjs";
 import { compare } from "./lib/compare.mjs";
 import { printHeading, printRow } from "./lib/report.mjs";
-import { prepareSandboxes } from "./lib/sandboxes/index.mjs";
-import { WORKLOADS } from "./lib/workloads.mjs";
+import { GROUPS, ROWS } from "./lib/rows.mjs";
+import { prepareSandboxes, SANDBOXES } from "./lib/sandboxes/index.mjs";
 
-const ROWS = Object.keys(WORKLOADS);
 const SCRIPTS = readdirSync(join(ROOT, "bench"))
   .filter((file) => file.endsWith(".mjs") && file !== "run.mjs")
   .map((file) => file.replace(/\.mjs$/, ""));
-const USAGE = `Usage: npm run bench -- [row or script ...] [--no-build] [--quick]
-  Rows        ${ROWS.join(", ")} (all of them by default)
-  Scripts     ${SCRIPTS.join(", ")}
+const USAGE = `Usage: npm run bench -- [group, row or script ...] [options]
+Groups and their rows (table by default)
+${Object.entries(GROUPS)
+  .map(([group, rows]) => `  ${group.padEnd(9)}${Object.keys(rows).join(", ")}`)
+  .join("\n")}
+Scripts
+  ${SCRIPTS.join(", ")}
+Options
+  --only A,B  Only these of ${Object.keys(SANDBOXES).join(", ")}
   --no-build  Measure the addon that is already built
-  --quick     Few samples of each row: checks the benchmark, but its figures mean little
+  --quick     A fifth of the samples: checks the benchmark, but its figures are rough
   --isolation thread|process, --runs N
               For soak: one mode instead of both, and the runs in each (50000)`;
 
 const SCRIPT_OPTIONS = ["isolation", "runs"];
-
-const FULL = { rounds: 5, scale: 1 };
-const QUICK = { rounds: 1, scale: 0.1 };
+const QUICK_EFFORT = 0.2;
 
 function readArguments() {
-  const options = { "no-build": { type: "boolean" }, quick: { type: "boolean" }, help: { type: "boolean" } };
-  for (const name of SCRIPT_OPTIONS) options[name] = { type: "string" };
+  const options = {};
+  for (const name of ["no-build", "quick", "help"]) options[name] = { type: "boolean" };
+  for (const name of ["only", ...SCRIPT_OPTIONS]) options[name] = { type: "string" };
   try {
     const { values: flags, positionals } = parseArgs({ options, allowPositionals: true });
-    const unknown = positionals.find((name) => !ROWS.includes(name) && !SCRIPTS.includes(name));
-    if (unknown !== undefined) throw new Error(`There is no row or script named "${unknown}".`);
-    return { flags, names: positionals.length > 0 ? positionals : ROWS };
+    const names = (positionals.length > 0 ? positionals : ["table"]).flatMap((name) =>
+      Object.hasOwn(GROUPS, name) ? Object.keys(GROUPS[name]) : name,
+    );
+    const unknown = names.find((name) => !Object.hasOwn(ROWS, name) && !SCRIPTS.includes(name));
+    if (unknown !== undefined) throw new Error(`There is no group, row or script named "${unknown}".`);
+    const chosen = flags.only?.split(",") ?? Object.keys(SANDBOXES);
+    const stranger = chosen.find((name) => !Object.hasOwn(SANDBOXES, name));
+    if (stranger !== undefined) throw new Error(`There is no sandbox named "${stranger}".`);
+    return { flags, names, chosen };
   } catch (error) {
     return fail(`${error.message}\n${USAGE}`);
   }
 }
 
-async function measureRows(rows, effort) {
-  const usable = prepareSandboxes(rows.flatMap((row) => WORKLOADS[row].sandboxes));
+async function measureRows(rows) {
+  const wanted = rows.flatMap((row) => ROWS[row].sandboxes).filter((name) => chosen.includes(name));
+  const usable = prepareSandboxes(wanted);
   printHeading();
   for (const row of rows) {
-    const sandboxes = WORKLOADS[row].sandboxes.filter((name) => usable.includes(name));
-    const samples = await compare(row, sandboxes, effort).catch((error) => fail(error.message));
-    printRow(WORKLOADS[row], samples);
+    const sandboxes = ROWS[row].sandboxes.filter((name) => usable.includes(name));
+    const samples = await compare(row, sandboxes, flags.quick ? QUICK_EFFORT : 1).catch((error) =>
+      fail(error.message),
+    );
+    printRow(ROWS[row], samples);
   }
 }
 
-const { flags, names } = readArguments();
+const { flags, names, chosen } = readArguments();
 if (flags.help) {
   console.log(USAGE);
 } else {
   if (!flags["no-build"]) run(process.execPath, ["scripts/build.mjs"]);
-  const rows = names.filter((name) => ROWS.includes(name));
-  if (rows.length > 0) await measureRows(rows, flags.quick ? QUICK : FULL);
+  const rows = names.filter((name) => Object.hasOwn(ROWS, name));
+  if (rows.length > 0) await measureRows(rows);
   const passedOn = SCRIPT_OPTIONS.filter((name) => name in flags).map((name) => `--${name}=${flags[name]}`);
   for (const script of names.filter((name) => SCRIPTS.includes(name))) {
     run(process.execPath, [`bench/${script}.mjs`, ...passedOn]);

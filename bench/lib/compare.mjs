@@ -1,33 +1,72 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
+import { availableParallelism } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Worker } from "node:worker_threads";
+import { ROWS } from "./rows.mjs";
 import { SANDBOXES } from "./sandboxes/index.mjs";
 
-const ROUND_LIMIT_MS = 300_000;
+const ROW_LIMIT_MS = 300_000;
+// Lets one sandbox finish disposing of its isolates before the next is timed.
+const SETTLE_MS = 10;
 
-/** A process for each round keeps one sandbox's threads, memory and flags out of another's figures. */
-async function measureInChild(row, sandbox, scale) {
-  const child = fork(new URL("round.mjs", import.meta.url), [row, sandbox, String(scale)], {
+/** A process for each sandbox keeps its threads, memory and flags out of another's figures. */
+async function startContestant(row, sandbox) {
+  const child = fork(new URL("contestant.mjs", import.meta.url), [row, sandbox], {
     execArgv: ["--expose-gc", ...(SANDBOXES[sandbox].flags ?? [])],
-    timeout: ROUND_LIMIT_MS,
+    timeout: ROW_LIMIT_MS,
     killSignal: "SIGKILL",
   });
-  let samples;
-  child.on("message", (message) => {
-    samples = message;
+  const exited = once(child, "exit").then(([code, signal]) => {
+    if (code === 0) return;
+    const cause = child.killed ? `not done in ${ROW_LIMIT_MS} ms` : (signal ?? `exit code ${code}`);
+    throw new Error(`${sandbox} failed the row "${row}" (${cause}).`);
   });
-  const [code, signal] = await once(child, "close");
-  if (code === 0 && samples) return samples;
-  const cause = child.killed ? `no answer in ${ROUND_LIMIT_MS} ms` : (signal ?? `exit code ${code}`);
-  throw new Error(`${sandbox} failed the row "${row}" (${cause}).`);
+  const answer = async () => (await Promise.race([once(child, "message"), exited]))[0];
+  await answer();
+  return {
+    takeTurn(scale) {
+      child.send({ scale });
+      return answer();
+    },
+    stop() {
+      child.disconnect();
+      return exited;
+    },
+  };
+}
+
+/** Keeps every core but one busy. */
+function startLoad() {
+  const length = Math.max(1, availableParallelism() - 1);
+  return Array.from({ length }, () => new Worker("for (;;);", { eval: true }));
+}
+
+/** Less work means fewer turns, evenly spread, and only then a shorter turn. */
+function planOf(turns, share) {
+  const count = Math.max(1, Math.round(turns * share));
+  const taken = Array.from({ length: count }, (_, index) => Math.floor((index * turns) / count));
+  return { taken, scale: Math.min(1, turns * share) };
 }
 
 /** Each sandbox's samples. They take turns, in alternating order, so that drift in the machine hits all. */
-export async function compare(row, sandboxes, { rounds, scale }) {
-  const samples = new Map(sandboxes.map((sandbox) => [sandbox, []]));
-  for (let round = 0; round < rounds; round++) {
-    for (const sandbox of round % 2 === 0 ? sandboxes : sandboxes.toReversed()) {
-      samples.set(sandbox, samples.get(sandbox).concat(await measureInChild(row, sandbox, scale)));
+export async function compare(row, sandboxes, effort) {
+  const { turns, share, isFresh, isLoaded } = ROWS[row];
+  const load = isLoaded ? startLoad() : [];
+  const entrants = sandboxes.map((name) => ({
+    name,
+    samples: [],
+    ...planOf(turns, (share[name] ?? 1) * effort),
+  }));
+  for (let turn = 0; turn < turns; turn++) {
+    for (const entrant of turn % 2 === 0 ? entrants : entrants.toReversed()) {
+      if (!entrant.taken.includes(turn)) continue;
+      if (isFresh || turn === 0) entrant.process = await startContestant(row, entrant.name);
+      await sleep(SETTLE_MS);
+      entrant.samples.push(...(await entrant.process.takeTurn(entrant.scale)));
+      if (isFresh || turn === entrant.taken.at(-1)) await entrant.process.stop();
     }
   }
-  return samples;
+  await Promise.all(load.map((worker) => worker.terminate()));
+  return new Map(entrants.map(({ name, samples }) => [name, samples]));
 }

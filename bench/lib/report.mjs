@@ -1,26 +1,31 @@
-import { availableParallelism, cpus, loadavg } from "node:os";
-import { summarise } from "./statistics.mjs";
-
-const { format } = new Intl.NumberFormat("en", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
+import { availableParallelism, cpus, loadavg, release, totalmem, type } from "node:os";
+import { figuresOf, ratioOf, show, verdictsOf } from "./verdicts.mjs";
 
 function printCells(name, ...figures) {
-  console.log(`  ${name.padEnd(12)}${figures.map((cell) => cell.padStart(13)).join("")}`.trimEnd());
+  console.log(`  ${name.padEnd(19)}${figures.map((cell) => cell.padStart(12)).join("")}`.trimEnd());
+}
+
+export function describeMachine() {
+  const processor = `${availableParallelism()} cores of ${cpus()[0]?.model.trim() ?? process.arch}`;
+  const system = `${type()} ${release().match(/^\d+\.\d+/)}`;
+  return `${processor}, ${Math.round(totalmem() / 2 ** 30)} GiB, ${system}, Node ${process.versions.node}`;
 }
 
 export function printHeading() {
-  const processor = `${availableParallelism()} cores of ${cpus()[0]?.model ?? process.arch}`;
-  console.log(`Node ${process.versions.node}, ${processor}, load ${loadavg()[0].toFixed(2)}`);
+  console.log(`${describeMachine()}, load ${loadavg()[0].toFixed(2)}`);
   console.log("A ratio compares medians. Above 1, workcell is that many times better.\n");
   printCells("", "median", "p99", "samples", "ratio");
 }
 
-export function printRow({ title, unit, moreIsBetter }, samples) {
-  const show = (value) => (value === undefined ? "-" : `${format(value)} ${unit}`);
-  const ours = summarise(samples.get("workcell")).median;
-  console.log(title);
-  for (const [name, values] of samples) {
-    const { count, median, p99 } = summarise(values);
-    const ratio = name === "workcell" ? "" : (moreIsBetter ? ours / median : median / ours).toFixed(2);
-    printCells(name, show(median), show(p99), String(count), ratio);
+export function printRow(row, samples) {
+  const figures = figuresOf(row, samples);
+  console.log(row.isLoaded ? `${row.title}, on a busy machine` : row.title);
+  for (const [name, { count, median, p99 }] of Object.entries(figures)) {
+    const ratio = ratioOf(row, figures, name)?.toFixed(2) ?? "";
+    printCells(name, show(median, row.unit), show(p99, row.unit), String(count ?? "recorded"), ratio);
+  }
+  for (const { subject, wanted, reached, holds, isAim } of verdictsOf(row, figures)) {
+    const verdict = `${isAim ? "Aim" : "Target"} ${holds ? "holds" : "MISSED"}`;
+    console.log(`  ${verdict}: ${subject} needs ${wanted}, and has ${reached}`);
   }
 }

@@ -1,20 +1,46 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { WorkerJavaScriptBackend, Workspace } from "workcell";
 
-export function open() {
+const MIB = 2 ** 20;
+
+// Raised for the rows that go past the defaults. They are all still enforced.
+const LIMITS = {
+  maxCapabilityCalls: 100_000,
+  maxCapabilityRequestBytes: 64 * MIB,
+  maxCapabilityResponseBytes: 64 * MIB,
+  maxInputBytes: 16 * MIB,
+  maxResultBytes: 16 * MIB,
+  maxSourceBytes: 16 * MIB,
+  maxStdioBytes: 16 * MIB,
+};
+
+/** With a `durability`, the storage is a file. */
+export function open({ library, memoryMb, isolation = "thread", durability }) {
   const backend = new WorkerJavaScriptBackend({
-    modules: { "ws:host": { call: ([value]) => sandbox.onCall(value) } },
-    // Raised for the rows that make thousands of calls in one run. They are still counted.
-    maxCapabilityCalls: 100_000,
+    ...LIMITS,
+    isolation,
+    maxMemoryMb: memoryMb,
+    modules: { "ws:host": { call: ([value]) => sandbox.onCall(value) }, ...(library && { library }) },
   });
-  const workspace = new Workspace({ backends: [backend] });
+  const directory = durability && mkdtempSync(join(tmpdir(), "workcell-bench-"));
+  const workspace = new Workspace({
+    backends: [backend],
+    ...(directory && { storage: join(directory, "bench.db"), durability }),
+  });
+  async function complete(source, input) {
+    const result = await (await workspace.runtime.exec(source, { input })).result();
+    if (result.status === "completed") return result;
+    throw new Error(`The run did not complete: ${Buffer.from(result.stderr)}`);
+  }
   const sandbox = {
-    async run(source, input) {
-      const handle = await workspace.runtime.exec(source, { input });
-      const { status, stderr, value } = await handle.result();
-      if (status !== "completed") throw new Error(`The run did not complete: ${Buffer.from(stderr)}`);
-      return value;
+    run: async (source, input) => (await complete(source, input)).value,
+    output: async (source, input) => (await complete(source, input)).stdout,
+    async close() {
+      await workspace.close();
+      if (directory) rmSync(directory, { recursive: true });
     },
-    close: () => workspace.close(),
   };
   return sandbox;
 }
