@@ -6,7 +6,7 @@ const ONCE = [
   "tests/artifacts/",
   "tests/assets/",
   "tests/cli/(fs|usage)",
-  "tests/container/(commands|confinement|files|lifetime|options|runs)\\.",
+  "tests/container/(commands|confinement|files(-\\w+)?|lifetime|options|runs)\\.",
   "tests/mcp/",
   "tests/(fs|types|workspace)/",
   "tests/examples/",

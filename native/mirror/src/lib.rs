@@ -2,6 +2,7 @@
 
 mod directory;
 mod ledger;
+mod limits;
 mod pull;
 mod push;
 mod scope;
@@ -14,6 +15,7 @@ use workcell_store::{Replica, Store};
 
 use directory::Directory;
 use ledger::{Ledger, Problems};
+pub use limits::Limits;
 pub use pull::{Pulled, Skipped};
 use scope::Scope;
 
@@ -46,8 +48,8 @@ pub struct Options {
     pub ignore: Vec<String>,
     /// Top-level names that never move.
     pub reserved: Vec<String>,
-    pub max_file_bytes: u64,
-    pub max_pull_bytes: u64,
+    #[serde(skip)]
+    pub limits: Limits,
 }
 
 /// Inside this crate the path of the root is empty, so that a child's is always `{parent}/{name}`.

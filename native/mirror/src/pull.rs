@@ -5,15 +5,14 @@ use std::fs::File;
 use std::io::{ErrorKind, Read, Seek};
 
 use rustix::fs::{self, FileType};
+use rustix::io::Errno;
 use serde::Serialize;
 use workcell_store::{Applied, Change, Replica};
 
 use crate::directory::{Cursor, Directory, stamp};
 use crate::ledger::{Record, Stamp, split};
-use crate::{Error, Mirror, Result};
+use crate::{Error, Limits, Mirror, Result};
 
-const MAX_ENTRIES: usize = 1_000_000;
-const MAX_TOTAL_PATH_BYTES: usize = 256 << 20;
 /// A transaction ends at either of these. A larger file is streamed.
 const BATCH_BYTES: u64 = 1 << 20;
 const BATCH_CHANGES: usize = 256;
@@ -39,8 +38,8 @@ impl Mirror {
     /// `now` is epoch milliseconds.
     pub fn pull(&mut self, now: i64) -> Pulled {
         let mut pull = Pull {
-            bytes_left: self.options.max_pull_bytes,
-            entries_left: MAX_ENTRIES,
+            bytes_left: self.options.limits.pull_bytes,
+            entries_left: self.options.limits.entries,
             path_bytes: 0,
             mirror: self,
             now,
@@ -81,7 +80,7 @@ impl Pull<'_> {
                 .go(&path)
                 .map_err(Error::from)
                 .and_then(|directory| self.read_directory(directory, &path));
-            self.report(&path, 0, outcome);
+            self.report(if path.is_empty() { "/" } else { &path }, 0, outcome);
         }
         Ok(())
     }
@@ -98,12 +97,13 @@ impl Pull<'_> {
     }
 
     fn read_directory(&mut self, directory: &Directory, parent: &str) -> Result<()> {
+        let Limits { entries: max_entries, path_bytes: max_path_bytes, .. } = self.mirror.options.limits;
         let mut names = directory.names(self.entries_left + 1)?;
         let path_bytes =
             self.path_bytes + names.iter().map(|name| parent.len() + name.count_bytes()).sum::<usize>();
-        if names.len() > self.entries_left || path_bytes > MAX_TOTAL_PATH_BYTES {
+        if names.len() > self.entries_left || path_bytes > max_path_bytes {
             return Err(Error::Other(format!(
-                "the copy has over {MAX_ENTRIES} entries, or {MAX_TOTAL_PATH_BYTES} bytes of paths"
+                "the copy has over {max_entries} entries, or {max_path_bytes} bytes of paths"
             )));
         }
         (self.entries_left, self.path_bytes) = (self.entries_left - names.len(), path_bytes);
@@ -122,12 +122,24 @@ impl Pull<'_> {
                 continue;
             }
             let Some(stamp) = directory.stamp(raw_name)? else { continue };
+            // Its lossy form may be the name of another entry, so the ledger must not be asked.
+            if raw_name.to_str().is_err() {
+                let unfit = Error::Unfit("its name is not UTF-8".into());
+                self.report(&format!("{parent}/{name}"), stamp.mtime, Err(unfit));
+                continue;
+            }
             let known = self.mirror.ledger.get(parent, &name);
             if known.is_some_and(|known| known.stamp == stamp && !known.is_racy && !known.is_directory()) {
                 continue;
             }
             let path = format!("{parent}/{name}");
             let outcome = self.read_entry(directory, raw_name, &path, stamp, known);
+            // The command removed what was there, even though its successor cannot come back.
+            if matches!(outcome, Err(Error::Unfit(_)))
+                && known.is_some_and(|known| known.stamp.kind != stamp.kind)
+            {
+                self.delete(&path, true);
+            }
             self.report(&path, stamp.mtime, outcome);
         }
         Ok(())
@@ -141,12 +153,7 @@ impl Pull<'_> {
         stamp: Stamp,
         known: Option<Record>,
     ) -> Result<()> {
-        if name.to_str().is_err() {
-            return Err(Error::Unfit("its name is not UTF-8".into()));
-        }
-        if path.len() > Replica::MAX_PATH_BYTES {
-            return Err(Error::Unfit(format!("its path is longer than {} bytes", Replica::MAX_PATH_BYTES)));
-        }
+        self.mirror.options.limits.check_path(path)?;
         let known = known.filter(|known| known.stamp.kind == stamp.kind);
         let mut record = Record::new(None, stamp);
         match stamp.kind {
@@ -157,7 +164,11 @@ impl Pull<'_> {
                 }
             }
             FileType::Symlink => {
-                let target = fs::readlinkat(&directory.fd, name, Vec::new())?.into_string();
+                let target = match fs::readlinkat(&directory.fd, name, Vec::new()) {
+                    // A running command has just put something else there.
+                    Err(Errno::INVAL) => return Ok(()),
+                    target => target?.into_string(),
+                };
                 let target = target.map_err(|_| Error::Unfit("its target is not UTF-8".into()))?;
                 record.digest = Some(blake3::hash(target.as_bytes()));
                 if !self.is_untouched(path, known, record) {
@@ -190,7 +201,8 @@ impl Pull<'_> {
             }
             file.rewind()?;
         }
-        let crate::Options { max_file_bytes, max_pull_bytes, .. } = self.mirror.options;
+        let Limits { file_bytes: max_file_bytes, pull_bytes: max_pull_bytes, .. } =
+            self.mirror.options.limits;
         if size > max_file_bytes {
             return Err(Error::Unfit(format!(
                 "its {size} bytes are over the limit of {max_file_bytes} for a file"

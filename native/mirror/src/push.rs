@@ -47,16 +47,20 @@ impl Mirror {
 
     /// A full disk or a failing store ends the push. Trouble with one entry does not.
     fn tolerate(&mut self, path: &str, outcome: Result<usize>) -> Result<Option<usize>> {
-        match outcome {
-            Err(Error::Host(error))
-                if !matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) =>
-            {
-                self.problems.add_lasting(path, 0, &format!("it did not reach the container: {error}"));
-                Ok(None)
-            }
-            Err(error) => Err(Error::Other(format!("Could not copy '{path}' to the container: {error}"))),
-            Ok(count) => Ok(Some(count)),
+        let error = match outcome {
+            Ok(count) => return Ok(Some(count)),
+            Err(error) => error,
+        };
+        let is_fatal = match &error {
+            Error::Host(error) => matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded),
+            Error::Unfit(_) => false,
+            Error::Store(_) | Error::Other(_) => true,
+        };
+        if is_fatal {
+            return Err(Error::Other(format!("Could not copy '{path}' to the container: {error}")));
         }
+        self.problems.add_lasting(path, 0, &format!("it did not reach the container: {error}"));
+        Ok(None)
     }
 
     fn push_removal(&mut self, cursor: &mut Cursor, path: &str) -> Result<usize> {
@@ -70,6 +74,7 @@ impl Mirror {
     }
 
     fn push_entry(&mut self, cursor: &mut Cursor, path: &str, version: Version) -> Result<usize> {
+        self.options.limits.check_path(path)?;
         let (parent, name) = split(path);
         let was_directory = self.ledger.get(parent, name).is_some_and(|record| record.is_directory());
         let name = c_name(name)?;

@@ -10,10 +10,6 @@ export interface MirrorOptions {
   ignore: readonly string[];
   /** Top-level names that belong to the sandbox, and never move either way. */
   reserved: readonly string[];
-  /** The largest file that comes back. 1 GiB by default. */
-  maxFileBytes?: number;
-  /** The most that one pull brings back. 4 GiB by default. */
-  maxPullBytes?: number;
 }
 
 export interface Pulled {
@@ -34,8 +30,6 @@ interface Addon {
   Mirror: new (workspace: NativeWorkspace, options: string) => NativeMirror;
 }
 
-const GIB = 1024 ** 3;
-
 /** Keeps a host directory and a workspace in step. Its calls take turns. */
 export class Mirror {
   readonly #storage: Storage;
@@ -43,10 +37,8 @@ export class Mirror {
   #lastTurn: Promise<unknown> = Promise.resolve();
 
   constructor(fs: WorkspaceFs, options: MirrorOptions) {
-    const { maxFileBytes = GIB, maxPullBytes = 4 * GIB } = options;
-    const settings = JSON.stringify({ ...options, maxFileBytes, maxPullBytes });
     this.#storage = storageOf(fs);
-    this.#native = new (addon<Addon>().Mirror)(this.#storage.native, settings);
+    this.#native = new (addon<Addon>().Mirror)(this.#storage.native, JSON.stringify(options));
   }
 
   /** Copies the workspace's changes to the directory. */
