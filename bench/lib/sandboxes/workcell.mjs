@@ -29,14 +29,14 @@ export function open({ library, memoryMb, isolation = "thread", durability }) {
     backends: [backend],
     ...(directory && { storage: join(directory, "bench.db"), durability }),
   });
-  async function complete(source, input) {
-    const result = await (await workspace.runtime.exec(source, { input })).result();
+  async function complete(source, options) {
+    const result = await (await workspace.runtime.exec(source, options)).result();
     if (result.status === "completed") return result;
     throw new Error(`The run did not complete: ${Buffer.from(result.stderr)}`);
   }
   const sandbox = {
-    run: async (source, input) => (await complete(source, input)).value,
-    output: async (source, input) => (await complete(source, input)).stdout,
+    run: async (source, input) => (await complete(source, { input })).value,
+    output: async (source, input) => (await complete(source, { input, output: false })).stdout,
     async close() {
       await workspace.close();
       if (directory) rmSync(directory, { recursive: true });
