@@ -6,6 +6,7 @@
 mod confined;
 mod database;
 mod error;
+mod finished;
 mod host;
 mod mounts;
 mod path;

@@ -3,6 +3,7 @@
 use rusqlite::Row;
 
 use crate::error::{Error, Result};
+use crate::finished::FinishedRuns;
 use crate::store::Store;
 use crate::transaction::{Transaction, signed, unsigned};
 
@@ -52,7 +53,7 @@ pub struct Runs<'a> {
 
 struct Record {
     key: i64,
-    is_finished: bool,
+    finish_order: Option<i64>,
 }
 
 impl Store {
@@ -63,14 +64,14 @@ impl Store {
 
 impl Runs<'_> {
     pub fn start_run(&self, id: &str, now: i64, retention: &Retention) -> Result<RunKey> {
+        let sql = "INSERT OR IGNORE INTO runs (backend, id) VALUES (?, ?)";
         self.after_pruning(now, retention, |tx| {
-            if tx.execute("INSERT OR IGNORE INTO runs (backend, id) VALUES (?, ?)", [self.backend, id])? == 1
-            {
-                return Ok(RunKey(tx.connection.last_insert_rowid()));
+            if tx.execute(sql, [self.backend, id])? == 1 {
+                return Ok(Ok(RunKey(tx.connection.last_insert_rowid())));
             }
-            self.finished_key(tx, id)?;
-            Err(Error::new("EEXEC_EXISTS", format!("a run with the id \"{id}\" already exists")))
-        })
+            let exists = Error::new("EEXEC_EXISTS", format!("a run with the id \"{id}\" already exists"));
+            Ok(self.finish_order(tx, id).and(Err(exists)))
+        })?
     }
 
     pub fn append_events(&self, key: RunKey, events: &[Event]) -> Result<()> {
@@ -92,23 +93,19 @@ impl Runs<'_> {
         retention: &Retention,
         sync: bool,
     ) -> Result<()> {
-        self.store.write_and_sync(sync, |tx| {
-            let last_order: Option<i64> = tx.first(
-                "SELECT finish_order FROM runs WHERE backend = ? AND finish_order IS NOT NULL
-                 ORDER BY finish_order DESC LIMIT 1",
-                [self.backend],
-                |row| row.get(0),
-            )?;
+        self.store.write_runs(self.backend, sync, |tx, finished| {
+            let order = finished.next_order();
             let marked = tx.execute(
                 "UPDATE runs SET finished_at = ?, finish_order = ?
                  WHERE key = ? AND backend = ? AND finished_at IS NULL",
-                (now, last_order.unwrap_or(0) + 1, key.0, self.backend),
+                (now, order, key.0, self.backend),
             )?;
             if marked == 0 {
                 return Err(not_running());
             }
             insert_events(tx, key, events)?;
-            self.apply_retention(tx, now, retention, 1)
+            finished.add(order, key.0, now);
+            apply_retention(tx, finished, now, retention)
         })
     }
 
@@ -126,10 +123,10 @@ impl Runs<'_> {
     }
 
     pub fn dispose(&self, id: &str) -> Result<()> {
-        self.store.write(|tx| {
-            delete_run(tx, self.finished_key(tx, id)?)?;
-            self.add_to_count(tx, -1)
-        })
+        self.store.write_runs(self.backend, false, |tx, finished| match self.finish_order(tx, id) {
+            Ok(order) => finished.remove(order).map_or(Ok(()), |key| delete_run(tx, key)).map(Ok),
+            Err(refusal) => Ok(Err(refusal)),
+        })?
     }
 
     /// Each unfinished run with its last `seq`, which is 0 when it has no events.
@@ -154,59 +151,40 @@ impl Runs<'_> {
         retention: &Retention,
         action: impl FnOnce(&Transaction<'_>) -> Result<T>,
     ) -> Result<T> {
-        self.store.write(|tx| {
-            self.apply_retention(tx, now, retention, 0)?;
+        self.store.write_runs(self.backend, false, |tx, finished| {
+            apply_retention(tx, finished, now, retention)?;
             action(tx)
         })
     }
 
-    /// `uncounted` is how many runs this transaction has finished.
-    fn apply_retention(
-        &self,
-        tx: &Transaction<'_>,
-        now: i64,
-        retention: &Retention,
-        uncounted: i64,
-    ) -> Result<()> {
-        let delete = |sql, bound: i64| {
-            let keys = tx.all(sql, (self.backend, bound), |row| row.get(0))?;
-            keys.iter().try_for_each(|key| delete_run(tx, *key)).map(|()| signed(keys.len()))
-        };
-        let counted: i64 = tx
-            .first("SELECT finished_runs FROM backends WHERE id = ?", [self.backend], |row| row.get(0))?
-            .unwrap_or(0);
-        let mut kept = counted + uncounted;
-        let excess = kept - signed(retention.max_count);
-        if excess > 0 {
-            let sql = "SELECT key FROM runs WHERE backend = ? AND finish_order IS NOT NULL
-                       ORDER BY finish_order LIMIT ?";
-            kept -= delete(sql, excess)?;
-        }
-        let cutoff = now.saturating_sub(retention.max_age_ms);
-        kept -= delete("SELECT key FROM runs WHERE backend = ? AND finished_at < ?", cutoff)?;
-        if kept == counted { Ok(()) } else { self.add_to_count(tx, kept - counted) }
-    }
-
-    fn add_to_count(&self, tx: &Transaction<'_>, change: i64) -> Result<()> {
-        let sql = "INSERT INTO backends VALUES (?1, ?2) ON CONFLICT DO UPDATE SET finished_runs = finished_runs + ?2";
-        tx.execute(sql, (self.backend, change)).map(drop)
-    }
-
     fn record(&self, tx: &Transaction<'_>, id: &str) -> Result<Option<Record>> {
         tx.first(
-            "SELECT key, finished_at IS NOT NULL FROM runs WHERE backend = ? AND id = ?",
+            "SELECT key, finish_order FROM runs WHERE backend = ? AND id = ?",
             [self.backend, id],
-            |row| Ok(Record { key: row.get(0)?, is_finished: row.get(1)? }),
+            |row| Ok(Record { key: row.get(0)?, finish_order: row.get(1)? }),
         )
     }
 
-    fn finished_key(&self, tx: &Transaction<'_>, id: &str) -> Result<i64> {
+    fn finish_order(&self, tx: &Transaction<'_>, id: &str) -> Result<i64> {
         match self.record(tx, id)? {
-            Some(Record { key, is_finished: true }) => Ok(key),
+            Some(Record { finish_order: Some(order), .. }) => Ok(order),
             Some(_) => Err(Error::new("EEXEC_BUSY", format!("the run \"{id}\" is still running"))),
             None => Err(unknown(id)),
         }
     }
+}
+
+fn apply_retention(
+    tx: &Transaction<'_>,
+    finished: &mut FinishedRuns,
+    now: i64,
+    retention: &Retention,
+) -> Result<()> {
+    while let Some(key) = finished.take_expired(retention.max_count, now.saturating_sub(retention.max_age_ms))
+    {
+        delete_run(tx, key)?;
+    }
+    Ok(())
 }
 
 fn insert_events(tx: &Transaction<'_>, key: RunKey, events: &[Event]) -> Result<()> {

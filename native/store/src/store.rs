@@ -4,6 +4,7 @@ use parking_lot::Mutex;
 
 use crate::database::{self, Database, Durability};
 use crate::error::{Error, Result};
+use crate::finished::FinishedRuns;
 use crate::transaction::{Pins, Transaction};
 
 /// A workspace's database. Calls from any thread take turns on its one connection.
@@ -55,21 +56,35 @@ impl Store {
     }
 
     pub(crate) fn write<T>(&self, action: impl FnOnce(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
-        self.write_and_sync(false, action)
+        self.enter(|database, transaction| {
+            transaction.atomically(action).map_err(|error| database.after_failed_write(error))
+        })
     }
 
-    /// With `sync`, this commit and all before it reach the disk, whatever the durability.
-    pub(crate) fn write_and_sync<T>(
+    /// A write to one backend's records. With `sync`, this commit and all before it reach the disk,
+    /// whatever the durability.
+    pub(crate) fn write_runs<T>(
         &self,
+        backend: &str,
         sync: bool,
-        action: impl FnOnce(&mut Transaction<'_>) -> Result<T>,
+        action: impl FnOnce(&Transaction<'_>, &mut FinishedRuns) -> Result<T>,
     ) -> Result<T> {
         let raise = sync && self.file.is_some() && self.durability == Durability::Normal;
         self.enter(|database, transaction| {
+            // Put back only after a commit, so that it is read again after a rollback.
+            let (backend, mut finished) = match database.finished_runs.borrow_mut().remove_entry(backend) {
+                Some(known) => known,
+                None => (backend.to_owned(), FinishedRuns::load(transaction, backend)?),
+            };
             if raise {
                 database.set_durability(Durability::Full)?;
             }
-            let outcome = transaction.atomically(action).map_err(|error| database.after_failed_write(error));
+            let outcome = transaction
+                .atomically(|transaction| action(transaction, &mut finished))
+                .map_err(|error| database.after_failed_write(error));
+            if outcome.is_ok() {
+                database.finished_runs.borrow_mut().insert(backend, finished);
+            }
             if raise {
                 database.set_durability(self.durability)?;
             }

@@ -102,3 +102,21 @@ fn age_removes_only_finished_runs_even_when_the_clock_went_back() {
     runs.prune(i64::MAX, &KEEP).unwrap();
     assert_eq!(retained(runs, 0), "u");
 }
+
+#[test]
+fn retention_follows_another_owner_and_forgets_a_failed_finish() {
+    let directory = tempfile::tempdir().unwrap();
+    let open = || Store::open(Some(&directory.path().join("db")), Durability::Normal).unwrap();
+    let store = open();
+    let runs = store.runs("js");
+    complete(runs, "a", 0);
+    complete(runs, "b", 0);
+    store.release();
+    complete(open().runs("js"), "c", 0);
+    let key = runs.start_run("d", 0, &KEEP).unwrap();
+    let twice = [event(1, EventKind::Stdout), event(1, EventKind::Exit)];
+    assert!(runs.finish_run(key, &twice, 0, &KEEP, false).is_err());
+    assert_eq!(retained(runs, 0), "abcd");
+    runs.finish_run(key, &[], 0, &KEEP, false).unwrap();
+    assert_eq!(retained(runs, 0), "bcd");
+}

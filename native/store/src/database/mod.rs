@@ -3,6 +3,8 @@
 mod format;
 mod ownership;
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
 
@@ -10,6 +12,7 @@ use rusqlite::Connection;
 use rusqlite::config::DbConfig;
 
 use crate::error::{Error, Result};
+use crate::finished::FinishedRuns;
 use ownership::Ownership;
 pub use ownership::real_path;
 
@@ -28,6 +31,8 @@ pub struct Database {
     // Fields drop in order, so the connection closes while the file is still owned.
     pub connection: Connection,
     _ownership: Option<Ownership>,
+    /// By backend. It holds only while the file is owned, since nobody else can write until then.
+    pub finished_runs: RefCell<HashMap<String, FinishedRuns>>,
 }
 
 impl Database {
@@ -35,7 +40,7 @@ impl Database {
         let connection = Connection::open_in_memory()?;
         configure(&connection)?;
         format::prepare(&connection)?;
-        Ok(Self { connection, _ownership: None })
+        Ok(Self { connection, _ownership: None, finished_runs: RefCell::default() })
     }
 
     pub fn open(path: &Path, durability: Durability) -> Result<Self> {
@@ -54,7 +59,7 @@ impl Database {
         }
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
         connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8388608")?;
-        let database = Self { connection, _ownership: Some(ownership) };
+        let database = Self { connection, _ownership: Some(ownership), finished_runs: RefCell::default() };
         database.set_durability(durability)?;
         Ok(database)
     }

@@ -55,14 +55,6 @@ CREATE TABLE runs (
   finish_order INTEGER, -- rises within a backend, whatever the clock does
   UNIQUE (backend, id)
 ) STRICT;
-CREATE INDEX runs_by_time ON runs (backend, finished_at);
-CREATE INDEX runs_by_order ON runs (backend, finish_order) WHERE finish_order IS NOT NULL;
-
--- Lets retention know how many finished runs there are without counting them.
-CREATE TABLE backends (
-  id TEXT PRIMARY KEY,
-  finished_runs INTEGER NOT NULL
-) STRICT, WITHOUT ROWID;
 
 CREATE TABLE events (
   run INTEGER NOT NULL,

@@ -1,0 +1,53 @@
+//! One backend's finished runs, in the two orders that retention needs. Indexes would do the same,
+//! but each one costs every run two more statements and a page of the log.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::error::Result;
+use crate::transaction::Transaction;
+
+#[derive(Default)]
+pub struct FinishedRuns {
+    /// Each run's key and time, by its `finish_order`.
+    by_order: BTreeMap<i64, (i64, i64)>,
+    /// The clock may have gone back, so this order can differ.
+    by_time: BTreeSet<(i64, i64)>,
+}
+
+impl FinishedRuns {
+    pub fn load(tx: &Transaction<'_>, backend: &str) -> Result<Self> {
+        let sql =
+            "SELECT finish_order, key, finished_at FROM runs WHERE backend = ? AND finished_at IS NOT NULL";
+        let mut finished = Self::default();
+        for (order, key, time) in tx.all(sql, [backend], |row| row.try_into())? {
+            finished.add(order, key, time);
+        }
+        Ok(finished)
+    }
+
+    pub fn next_order(&self) -> i64 {
+        self.by_order.last_key_value().map_or(1, |(order, _)| order.saturating_add(1))
+    }
+
+    pub fn add(&mut self, order: i64, key: i64, time: i64) {
+        self.by_order.insert(order, (key, time));
+        self.by_time.insert((time, order));
+    }
+
+    /// Gives the run's key.
+    pub fn remove(&mut self, order: i64) -> Option<i64> {
+        let (key, time) = self.by_order.remove(&order)?;
+        self.by_time.remove(&(time, order));
+        Some(key)
+    }
+
+    /// Removes a run that is beyond `max_count`, or that finished before `cutoff`, and gives its key.
+    pub fn take_expired(&mut self, max_count: u64, cutoff: i64) -> Option<i64> {
+        let order = if self.by_order.len() as u64 > max_count {
+            *self.by_order.first_key_value()?.0
+        } else {
+            self.by_time.first().filter(|(time, _)| *time < cutoff)?.1
+        };
+        self.remove(order)
+    }
+}
