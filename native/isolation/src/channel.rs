@@ -3,8 +3,10 @@
 use std::collections::VecDeque;
 use std::io::{self, BufReader, Read, Write};
 use std::net::Shutdown;
+use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::{Condvar, Mutex};
 use socket2::SockRef;
@@ -34,6 +36,9 @@ impl Receiver {
     pub(crate) fn next(&mut self, is_allowed: impl FnOnce(u64) -> bool) -> Option<&[u8]> {
         self.frame.clear();
         self.frame.shrink_to(READ_BUFFER_BYTES);
+        if self.socket.buffer().is_empty() {
+            wait_until_readable(self.socket.get_ref());
+        }
         let mut header = [0; 4];
         self.socket.read_exact(&mut header).ok()?;
         let length = u64::from(u32::from_le_bytes(header));
@@ -44,11 +49,21 @@ impl Receiver {
     }
 }
 
+/// A thread that sleeps in `read` is also woken, for nothing, whenever the other side takes a frame.
+#[allow(unsafe_code)]
+fn wait_until_readable(socket: &UnixStream) {
+    let mut watch = libc::pollfd { fd: socket.as_raw_fd(), events: libc::POLLIN, revents: 0 };
+    // SAFETY: the call is given one entry, which outlives it. If it fails, `read` does the waiting.
+    unsafe { libc::poll(&raw mut watch, 1, -1) };
+}
+
 /// Sends from any thread without blocking. What the socket cannot take at once is queued.
 pub(crate) struct Sender {
     socket: UnixStream,
     backlog: Mutex<Backlog>,
     progress: Condvar,
+    /// Read without the lock, whose holder has often lost its core to the reader that it has just woken.
+    has_backlog: AtomicBool,
 }
 
 #[derive(Default)]
@@ -60,7 +75,12 @@ struct Backlog {
 
 impl Sender {
     pub(crate) fn new(socket: UnixStream) -> Arc<Self> {
-        Arc::new(Self { socket, backlog: Mutex::default(), progress: Condvar::new() })
+        Arc::new(Self {
+            socket,
+            backlog: Mutex::default(),
+            progress: Condvar::new(),
+            has_backlog: AtomicBool::new(false),
+        })
     }
 
     /// A failure is left for the receiving thread to find, since it means that the other side has gone.
@@ -83,11 +103,14 @@ impl Sender {
         }
         backlog.bytes += frame.len();
         backlog.frames.push_back(frame);
+        self.has_backlog.store(true, Ordering::Relaxed);
     }
 
     /// Holds the calling thread back while the other side is more than `bytes` behind.
     pub(crate) fn wait_until_backlog_is_under(&self, bytes: usize) {
-        self.progress.wait_while(&mut self.backlog.lock(), |backlog| backlog.bytes > bytes);
+        if self.has_backlog.load(Ordering::Relaxed) {
+            self.progress.wait_while(&mut self.backlog.lock(), |backlog| backlog.bytes > bytes);
+        }
     }
 
     /// Ends every read and write under way, on both sides.
@@ -102,6 +125,7 @@ impl Sender {
             _ = (&self.socket).write_all(&frame);
             backlog = self.backlog.lock();
             backlog.bytes -= frame.len();
+            self.has_backlog.store(backlog.bytes > 0, Ordering::Relaxed);
             self.progress.notify_all();
         }
     }

@@ -171,6 +171,8 @@ impl Seat {
             agent.control().end(Outcome::Failed(Fault::internal("the event loop panicked")));
         }
         agent.control().stop_watching();
+        // Whoever was woken for the outcome may be queued on this core, behind the making of an isolate.
+        std::thread::yield_now();
         let stays = self.rejoin();
         agent.retire();
         stays

@@ -113,6 +113,8 @@ const ALLOWED: &[c_long] = &[
     libc::SYS_pkey_alloc,
     libc::SYS_pkey_free,
     libc::SYS_pkey_mprotect,
+    #[cfg(target_arch = "x86_64")]
+    libc::SYS_poll,
     libc::SYS_ppoll,
     libc::SYS_read,
     libc::SYS_recvfrom,
