@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Worker as NodeWorker } from "node:worker_threads";
 import { WorkerJavaScriptBackend, Workspace } from "workcell";
-import { printHeading, printRow } from "./lib/report.mjs";
+import { printColumns, printRow } from "./lib/report.mjs";
 import { summarise } from "./lib/statistics.mjs";
 
 const ROUNDS = 3;
@@ -105,7 +105,7 @@ const samplesOf = (row) =>
   new Map(Object.entries(rounds).map(([name, all]) => [name, all.flatMap((one) => one[row])]));
 const medianOf = (row, name) => summarise(samplesOf(row).get(name)).median;
 
-printHeading();
+printColumns();
 printRow(
   { title: "From new Worker to its first answer (aim: a ratio of 5)", unit: "ms" },
   samplesOf("starts"),

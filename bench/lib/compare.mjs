@@ -1,14 +1,11 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { availableParallelism } from "node:os";
-import { setTimeout as sleep } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import { ROWS } from "./rows.mjs";
 import { SANDBOXES } from "./sandboxes/index.mjs";
 
 const ROW_LIMIT_MS = 300_000;
-// Lets one sandbox finish disposing of its isolates before the next is timed.
-const SETTLE_MS = 10;
 
 /** A process for each sandbox keeps its threads, memory and flags out of another's figures. */
 async function startContestant(row, sandbox) {
@@ -62,7 +59,6 @@ export async function compare(row, sandboxes, effort) {
     for (const entrant of turn % 2 === 0 ? entrants : entrants.toReversed()) {
       if (!entrant.taken.includes(turn)) continue;
       if (isFresh || turn === 0) entrant.process = await startContestant(row, entrant.name);
-      await sleep(SETTLE_MS);
       entrant.samples.push(...(await entrant.process.takeTurn(entrant.scale)));
       if (isFresh || turn === entrant.taken.at(-1)) await entrant.process.stop();
     }

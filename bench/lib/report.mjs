@@ -13,6 +13,10 @@ export function describeMachine() {
 
 export function printHeading() {
   console.log(`${describeMachine()}, load ${loadavg()[0].toFixed(2)}`);
+  printColumns();
+}
+
+export function printColumns() {
   console.log("A ratio compares medians. Above 1, workcell is that many times better.\n");
   printCells("", "median", "p99", "samples", "ratio");
 }

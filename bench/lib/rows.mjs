@@ -50,8 +50,8 @@ const TABLE = {
     unit: "ms",
     sandboxes: [...ALL, "node"],
     measure: fibonacci,
-    turns: 40,
-    share: { quickjs: 0.075, worker_threads: 0.25 },
+    turns: 80,
+    share: { "workcell-process": 0.25, "isolated-vm": 0.25, quickjs: 0.04, worker_threads: 0.1 },
     targets: [{ rival: "node", ratio: 1 / 1.1 }],
   },
   "guest-file": {
@@ -117,7 +117,7 @@ const TENFOLD = vary("tenfold", {
     share: { "workcell-process": 0.2, "isolated-vm": 0.1, quickjs: 0.1, worker_threads: 0.004 },
   }),
   "host-call": tenfold("One host call, with 10 objects", 2),
-  fib: tenfold("fib(37)", 3, { sandboxes: [...MODES, "isolated-vm", "worker_threads", "node"] }),
+  fib: tenfold("fib(37)", 3, { sandboxes: [...MODES, "isolated-vm", "worker_threads", "node"], share: {} }),
   "guest-file": tenfold("Write and read back 10 KiB", 4),
   memory: tenfold("Memory per live run, 1,000 at once", 1, {
     sandboxes: [...MODES, "isolated-vm", "quickjs"],
@@ -136,7 +136,7 @@ const LOADED = vary("loaded", {
   trivial: loaded(4),
   throughput: loaded(1, { share: { "isolated-vm": 0.5, worker_threads: 0.02 } }),
   "host-call": loaded(4),
-  fib: loaded(10),
+  fib: loaded(20),
   "guest-file": loaded(4),
   memory: loaded(1),
 });
