@@ -212,10 +212,12 @@ impl Run {
         });
         let mut state = self.state.lock();
         let Some(flight) = state.calls.in_flight.remove(&call) else { return };
-        if !flight.is_late {
-            self.reply(flight.asker, state.calls.budget.pass(self.limits(), answer));
-        }
+        let answer = (!flight.is_late).then(|| state.calls.budget.pass(self.limits(), answer));
+        // The guest may wake on this core and call again at once, and must not find the lock taken.
         drop(state);
+        if let Some(answer) = answer {
+            self.reply(flight.asker, answer);
+        }
         self.advance();
     }
 
