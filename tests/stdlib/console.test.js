@@ -1,4 +1,5 @@
 const { runGuest, runNode } = require("../support/differential.js");
+const { seededPicker } = require("../support/files.js");
 
 const outputOf = ({ stdout, stderr }) => ({ stdout, stderr });
 const printed = async (body, options) =>
@@ -26,6 +27,45 @@ test.each([
   `const { log } = console; [1].forEach(log); console.clear(); console.log(String(console))`,
 ])("prints as Node does: %s", async (body) => {
   expect(await printed(body)).toEqual(outputOf(runNode(body)));
+});
+
+// Each has a run of its own, since the first value that needs `inspect` changes how the rest are printed.
+test.each([
+  `{ get a() { throw 1; } }`,
+  `{ "a-b": 1, $: 2, 3: 4 }`,
+  `{ ["__proto__"]: 1 }`,
+  `{ [Symbol("s")]: 1 }`,
+  `["it's", "a\\nb", "\\\\", "\\x7f\\x9f", "\\ud800"]`,
+  `Object.assign([1, , 3], { a: 1 })`,
+  `[1, 2, 3, 4, 5, 6, 7]`,
+  `[[[[1]]]]`,
+  `Object.create(null)`,
+  `new (class A extends Array {})()`,
+  `Object.setPrototypeOf(new Date(0), Object.prototype)`,
+  `(Object.prototype[Symbol.toStringTag] = "T", { a: 1 })`,
+  `(Array.prototype[Symbol.for("nodejs.util.inspect.custom")] = () => "mine", [1])`,
+])("prints nearly plain data as Node does: %s", async (value) => {
+  const body = `console.log(${value})`;
+  expect(await printed(body)).toEqual(outputOf(runNode(body)));
+});
+
+test("plain data is laid out as Node does", async () => {
+  const pick = seededPicker(1);
+  const lengths = Array.from({ length: 30 }, (_, length) => length);
+  const several = (make) => Array.from({ length: pick([0, 1, 2, 3, 4, 6]) }, make).join();
+  const scalars = ["-0", "1.5", "NaN", "null", "undefined", "true", `'é"語'`];
+  const scalar = () => pick([pick(scalars), `"${"x".repeat(pick(lengths) * pick([1, 1, 4]))}"`]);
+  const list = (depth) => `[${several(() => value(depth + 1))}]`;
+  const object = (depth) => `{${several((_, index) => `k_${index}: ${value(depth + 1)}`)}}`;
+  const value = (depth) => (depth > 2 ? scalar() : pick([scalar, list, object])(depth));
+  const body = Array.from({ length: 100 }, () => `console.log("=", ${value(0)});`).join("");
+  expect(await printed(body)).toEqual(outputOf(runNode(body)));
+});
+
+test("follows inspect's default options", async () => {
+  const { stdout } = await runGuest(`import { inspect } from "node:util";
+    export default () => { inspect.defaultOptions.depth = 0; console.log({ a: { b: 1 } }); };`);
+  expect(stdout).toBe("{ a: [Object] }\n");
 });
 
 test("a Console writes to the streams that it is given", async () => {

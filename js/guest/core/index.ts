@@ -27,6 +27,7 @@ export {
   uncurry,
 } from "./primordials.js";
 export { callFiles, request } from "./requests.js";
+export { isLoaded } from "./units.js";
 export { load, settings };
 
 const workerScope = () => load<typeof import("../internal/workers/scope.js")>("internal/workers/scope");

@@ -16,3 +16,5 @@ export function load<Exports>(name: string): Exports {
   units[name] ??= intrinsic("loadUnit")(name)(load, builtins, $owners, $saved);
   return units[name] as Exports;
 }
+
+export const isLoaded = (name: string) => units[name] !== undefined;

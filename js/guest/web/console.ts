@@ -1,6 +1,6 @@
-// Most lines are primitives alone, so nothing heavy is loaded until a line needs it.
+// Most lines are primitives and plain data, so nothing heavy is loaded until a line needs it.
 
-import { define, indexOf, keys, load, op, settings, slice, table, write } from "../core/index.js";
+import { define, indexOf, isLoaded, keys, load, op, settings, slice, table, write } from "../core/index.js";
 
 type Print = (text: string) => void;
 
@@ -15,7 +15,10 @@ interface Options {
   groupIndentation?: number;
 }
 
+const NO_OPTIONS = {};
+
 const inspection = () => load<typeof import("../internal/inspect.js")>("internal/inspect");
+const plain = () => load<typeof import("../internal/inspect-plain.js")>("internal/inspect-plain");
 const errors = () => load<typeof import("../internal/errors.js")>("internal/errors");
 
 /** Each character is a byte or more, so what is kept still passes the budget, and the gate marks the cut. */
@@ -23,8 +26,8 @@ function clip(text: string): string {
   return text.length > settings.maxStdioBytes ? slice(text, 0, settings.maxStdioBytes + 1) : text;
 }
 
-/** Gives `undefined` if the line has an object or a `%` directive in it. */
-function formatPrimitives(args: unknown[]): string | undefined {
+/** Gives `undefined` if the line needs `inspect`, or has a `%` directive in it. */
+function formatSimply(args: unknown[], hasDefaultOptions: boolean): string | undefined {
   const first = args[0];
   if (args.length > 1 && typeof first === "string" && indexOf(first, "%") !== -1) {
     if (/%[sdifjoOc%]/.test(first)) return undefined;
@@ -36,8 +39,11 @@ function formatPrimitives(args: unknown[]): string | undefined {
     if (typeof value === "string") line += line.length > settings.maxStdioBytes ? "" : value;
     else if (typeof value === "bigint") line += `${value}n`;
     else if (value === 0 && 1 / value < 0) line += "-0";
-    else if (typeof value === "function" || (typeof value === "object" && value !== null)) return undefined;
-    else line += String(value);
+    else if (typeof value === "function" || (typeof value === "object" && value !== null)) {
+      const text = hasDefaultOptions ? plain().inspectPlain(value) : undefined;
+      if (text === undefined) return undefined;
+      line += text;
+    } else line += String(value);
   }
   return line;
 }
@@ -54,7 +60,7 @@ function formatDuration(ms: number): string {
 const warn = (message: string) => write(true, `Warning: ${clip(message)}\n`);
 
 /** The methods use no `this`, so each works when it is passed around alone. */
-function methodsOf(out: Print, err: Print, inspectOptions: object = {}, groupIndentation = 2) {
+function methodsOf(out: Print, err: Print, inspectOptions: object = NO_OPTIONS, groupIndentation = 2) {
   const counts = table<number>();
   const starts = table<number>();
   let indent = "";
@@ -63,7 +69,9 @@ function methodsOf(out: Print, err: Print, inspectOptions: object = {}, groupInd
     for (let index = 0; index < args.length; index++) {
       if (typeof args[index] === "string") args[index] = clip(args[index] as string);
     }
-    return formatPrimitives(args) ?? inspection().formatWithOptions(inspectOptions, ...args);
+    // Once `inspect` is loaded, a guest may have changed its defaults.
+    const hasDefaultOptions = inspectOptions === NO_OPTIONS && !isLoaded("vendor/inspect");
+    return formatSimply(args, hasDefaultOptions) ?? inspection().formatWithOptions(inspectOptions, ...args);
   }
 
   function print(to: Print, text: string): void {
