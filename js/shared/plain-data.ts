@@ -1,7 +1,7 @@
 // The rules for values that cross between the application and a guest. Both sides run this file.
 
 // Taken now, because a guest may replace them later.
-const { getPrototypeOf, hasOwn, keys, prototype: objectPrototype } = Object;
+const { create, getPrototypeOf, hasOwn, keys, prototype: objectPrototype } = Object;
 const { isArray } = Array;
 const { stringify } = JSON;
 
@@ -74,19 +74,43 @@ interface Frame {
   depth: number;
 }
 
+/** How much text is gathered before it is made into one flat string. */
+const PIECE_LENGTH = 4096;
+
+/** A value with more different keys than this is unlikely to repeat them. */
+const MAX_LABELS = 512;
+
 /** JSON text that keeps what `JSON.stringify` loses (-0), and never consults `toJSON`. */
 export function encode(root: unknown, rules: Rules): string {
-  let length = 0;
+  let done = "";
+  let piece = "";
+  /** The keys met so far, as they are written. Only a long value repays this. */
+  let labels: Record<string, string> | undefined;
+  let labelCount = 0;
 
-  function counted(text: string): string {
-    length += text.length;
-    if (length > rules.maxLength) throw rules.tooLong();
-    return text;
+  function put(text: string): void {
+    piece += text;
+    if (done.length + piece.length > rules.maxLength) throw rules.tooLong();
+    // Reading a character has V8 flatten the piece, whose many parts each collection would otherwise move.
+    if (piece.length > PIECE_LENGTH && piece[0]) {
+      done += piece;
+      piece = "";
+      labels ??= create(null);
+    }
   }
 
   function quoted(text: string): string {
     if (text.length > rules.maxLength) throw rules.tooLong();
-    return counted(stringify(text));
+    return stringify(text);
+  }
+
+  function labelOf(name: string): string {
+    if (!labels || labelCount > MAX_LABELS) return `${quoted(name)}:`;
+    if (labels[name] === undefined) {
+      labels[name] = `${quoted(name)}:`;
+      labelCount++;
+    }
+    return labels[name];
   }
 
   function refuse(at: Frame | undefined, rule: string, found: string): never {
@@ -102,45 +126,53 @@ export function encode(root: unknown, rules: Rules): string {
     throw error;
   }
 
-  function writeContainer(container: object, parent: Frame | undefined): string {
+  function writeContainer(container: object, parent: Frame | undefined): void {
     for (let frame = parent; frame; frame = frame.parent) {
       if (frame.container === container)
         refuse(parent, "must be acyclic, with no cycles", "a value inside itself");
     }
     const frame: Frame = { parent, container, key: 0, depth: parent ? parent.depth + 1 : 1 };
     if (frame.depth > MAX_DEPTH) refuse(undefined, "is nested too deeply", `more than ${MAX_DEPTH} levels`);
-    let text = "";
-    if (isArray(container) && isArray(getPrototypeOf(container))) {
-      for (let index = 0; index < container.length; index++) {
-        frame.key = index;
-        text += index === 0 ? write(container[index], frame) : counted(",") + write(container[index], frame);
-      }
-      return counted("[") + text + counted("]");
+    if (isArray(container) && isArray(getPrototypeOf(container))) writeItems(container, frame);
+    else if (isPlainObject(container)) writeFields(container, frame);
+    else refuse(parent, "must be plain data, made of plain objects and arrays", describe(container));
+  }
+
+  function writeItems(items: unknown[], frame: Frame): void {
+    put("[");
+    for (let index = 0; index < items.length; index++) {
+      frame.key = index;
+      if (index > 0) put(",");
+      write(items[index], frame);
     }
-    if (!isPlainObject(container)) {
-      refuse(parent, "must be plain data, made of plain objects and arrays", describe(container));
-    }
-    const names = keys(container);
+    put("]");
+  }
+
+  function writeFields(fields: Record<string, unknown>, frame: Frame): void {
+    const names = keys(fields);
+    let opening = "{";
     for (let index = 0; index < names.length; index++) {
       const name = names[index] as string;
-      const item = container[name];
+      const item = fields[name];
       if (item === undefined) continue;
       frame.key = name;
-      text += (text === "" ? "" : counted(",")) + quoted(name) + counted(":") + write(item, frame);
+      put(opening + labelOf(name));
+      opening = ",";
+      write(item, frame);
     }
-    return counted("{") + text + counted("}");
+    put(opening === "{" ? "{}" : "}");
   }
 
-  function write(value: unknown, at: Frame | undefined): string {
-    if (typeof value === "string") return quoted(value);
-    if (typeof value === "object" && value !== null) return writeContainer(value, at);
-    if (value === 0) return counted(1 / value < 0 ? "-0" : "0");
-    if (typeof value === "number" ? value - value === 0 : typeof value === "boolean" || value === null) {
-      return counted(`${value}`);
-    }
-    if (value === undefined && (rules.isLenient || !at)) return counted("null");
-    return refuse(at, "must be JSON-compatible plain data", describe(value));
+  function write(value: unknown, at: Frame | undefined): void {
+    if (typeof value === "string") put(quoted(value));
+    else if (typeof value === "object" && value !== null) writeContainer(value, at);
+    else if (value === 0) put(1 / value < 0 ? "-0" : "0");
+    else if (typeof value === "number" ? value - value === 0 : typeof value === "boolean" || value === null) {
+      put(`${value}`);
+    } else if (value === undefined && (rules.isLenient || !at)) put("null");
+    else refuse(at, "must be JSON-compatible plain data", describe(value));
   }
 
-  return write(root, undefined);
+  write(root, undefined);
+  return done + piece;
 }

@@ -60,6 +60,8 @@ mod ffi {
 
         type Source;
         fn code(self: &Source) -> &str;
+        /// Keeps the text alive, and not its code cache.
+        fn text_alone(self: &Source) -> Box<Source>;
         fn cache(self: &Source) -> &[u8];
         fn is_cacheable(self: &Source) -> bool;
         fn is_eager(self: &Source) -> bool;

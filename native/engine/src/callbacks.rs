@@ -183,6 +183,11 @@ impl Source {
         self.unit.or(self.script.as_ref().map(|script| script.code.as_str())).unwrap_or_default()
     }
 
+    #[expect(clippy::unnecessary_box_returns, reason = "C++ can hold a Rust value only in a box")]
+    pub(crate) fn text_alone(&self) -> Box<Self> {
+        Box::new(Self { script: self.script.clone(), cache: None, ..*self })
+    }
+
     pub(crate) fn cache(&self) -> &[u8] {
         self.cache.as_deref().unwrap_or_default()
     }

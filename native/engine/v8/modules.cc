@@ -6,16 +6,31 @@ namespace {
 
 using Compiler = v8::ScriptCompiler;
 
-// A unit's text is part of the addon, so every isolate reads it in place.
-class StaticText final : public v8::String::ExternalOneByteStringResource {
+// Shorter text costs less to copy than to share.
+constexpr size_t kMinSharedBytes = 4096;
+
+// ASCII text that every isolate reads in place. V8 deletes this when it is done with the string.
+class SharedText final : public v8::String::ExternalOneByteStringResource {
  public:
-  explicit StaticText(rust::Str text) : text_(text) {}
+  explicit SharedText(rust::Box<Source> owner) : owner_(std::move(owner)), text_(owner_->code()) {}
   const char* data() const override { return text_.data(); }
   size_t length() const override { return text_.size(); }
 
  private:
+  rust::Box<Source> owner_;
   rust::Str text_;
 };
+
+v8::MaybeLocal<v8::String> share_text(const Source& source) {
+  return v8::String::NewExternalOneByte(realm->isolate, new SharedText(source.text_alone()));
+}
+
+v8::MaybeLocal<v8::String> module_text(const Source& source) {
+  rust::Str code = source.code();
+  bool is_worth_sharing = code.size() >= kMinSharedBytes && code.size() <= static_cast<size_t>(v8::String::kMaxLength);
+  if (is_worth_sharing && is_ascii({code.data(), code.size()})) return share_text(source);
+  return from_rust(new_text(code)).As<v8::String>();
+}
 
 v8::ScriptOrigin origin_of(v8::Local<v8::String> name, bool is_module) {
 #if V8_MAJOR_VERSION >= 12
@@ -91,7 +106,7 @@ v8::MaybeLocal<v8::Value> evaluate_unit(v8::Local<v8::String> name) {
     return {};
   }
   v8::Local<v8::String> code, resource = v8::String::Concat(realm->isolate, name_of("workcell:"), name);
-  if (!v8::String::NewExternalOneByte(realm->isolate, new StaticText(source->code())).ToLocal(&code)) return {};
+  if (!share_text(*source).ToLocal(&code)) return {};
   Compiler::Source input(code, origin_of(resource, false), cached_data_of(*source));
   v8::Local<v8::UnboundScript> script;
   if (!Compiler::CompileUnboundScript(realm->isolate, &input, options_for(*source)).ToLocal(&script)) return {};
@@ -109,9 +124,9 @@ void compile_module(const Arguments& args) {
   if (!args[0]->IsString()) return;
   std::string name = string_of(args[0]);
   rust::Box<Source> source = realm->callbacks->source(name, false);
-  v8::Local<v8::Value> code = from_rust(new_text(source->code()));
-  if (code.IsEmpty()) return;
-  Compiler::Source input(code.As<v8::String>(), origin_of(args[0].As<v8::String>(), true), cached_data_of(*source));
+  v8::Local<v8::String> code;
+  if (!module_text(*source).ToLocal(&code)) return;
+  Compiler::Source input(code, origin_of(args[0].As<v8::String>(), true), cached_data_of(*source));
   v8::Local<v8::Module> module;
   if (!Compiler::CompileModule(realm->isolate, &input, options_for(*source)).ToLocal(&module)) return;
   register_module(name, module);

@@ -91,6 +91,7 @@ void answer(const Arguments& args, v8::MaybeLocal<T> value) {
 
 // The error that V8 itself throws when the allocator refuses.
 Local throw_allocation_failure();
+bool is_ascii(std::string_view text);
 
 // Calls one of the functions that the bootstrap returned.
 v8::MaybeLocal<v8::Value> invoke(rust::Str hook, std::vector<v8::Local<v8::Value>> args);

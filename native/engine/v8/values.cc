@@ -11,7 +11,26 @@ Local throw_range_error(const char* message) {
   return {};
 }
 
+// V8 copies one-byte text many times faster than it encodes it, and ASCII needs no encoding.
+bool copy_ascii(v8::Local<v8::String> text, std::string& bytes) {
+  if (!text->IsOneByte()) return false;
+  bytes.resize(text->Length());
+  auto* target = reinterpret_cast<uint8_t*>(bytes.data());
+#if V8_MAJOR_VERSION >= 13
+  text->WriteOneByteV2(realm->isolate, 0, text->Length(), target);
+#else
+  text->WriteOneByte(realm->isolate, target, 0, text->Length(), v8::String::NO_NULL_TERMINATION);
+#endif
+  return is_ascii(bytes);
+}
+
 }  // namespace
+
+bool is_ascii(std::string_view text) {
+  char seen = 0;
+  for (char byte : text) seen |= byte;
+  return (seen & 0x80) == 0;
+}
 
 Local throw_allocation_failure() { return throw_range_error("Array buffer allocation failed"); }
 
@@ -51,6 +70,7 @@ rust::String text_of(Local local) {
   if (!from_rust(local)->IsString()) return {};
   v8::Local<v8::String> text = from_rust(local).As<v8::String>();
   std::string bytes;
+  if (copy_ascii(text, bytes)) return rust::String(bytes);
 #if V8_MAJOR_VERSION >= 13
   bytes.resize(text->Utf8LengthV2(realm->isolate));
   text->WriteUtf8V2(realm->isolate, bytes.data(), bytes.size(), v8::String::WriteFlags::kReplaceInvalidUtf8);

@@ -28,8 +28,9 @@ pub(crate) fn measure(text: &str, max_depth: usize) -> Result<u64, Fault> {
                 (size, token_length) = (size + decoded.max(1), length);
             }
             b't' | b'f' | b'n' | b'-' | b'0'..=b'9' => {
-                token_length = rest.find([',', ']', '}', ' ', '\n', '\r', '\t']).unwrap_or(rest.len());
-                if rest[..token_length].parse::<f64>().is_ok_and(f64::is_infinite) {
+                let ends = |byte| matches!(byte, b',' | b']' | b'}') || u8::is_ascii_whitespace(&byte);
+                token_length = rest.bytes().position(ends).unwrap_or(rest.len());
+                if is_infinite(&rest[..token_length]) {
                     return Err(invalid());
                 }
                 size += ITEM_BYTES;
@@ -41,11 +42,17 @@ pub(crate) fn measure(text: &str, max_depth: usize) -> Result<u64, Fault> {
     Ok(size)
 }
 
+/// Only an exponent or hundreds of digits can overflow, so most numbers need no parsing.
+fn is_infinite(token: &str) -> bool {
+    (token.len() > 300 || token.bytes().any(|byte| matches!(byte, b'e' | b'E')))
+        && token.parse::<f64>().is_ok_and(f64::is_infinite)
+}
+
 /// The length of the string literal that `text` starts with, and the UTF-8 bytes of its value.
 fn measure_string(text: &str) -> Option<(usize, u64)> {
     let (mut at, mut decoded) = (1, 0);
     loop {
-        let plain = text.as_bytes().get(at..)?.iter().position(|byte| matches!(byte, b'"' | b'\\'))?;
+        let plain = memchr::memchr2(b'"', b'\\', text.as_bytes().get(at..)?)?;
         (at, decoded) = (at + plain, decoded + plain);
         let (escape, bytes) = match text.as_bytes().get(at..)? {
             [b'"', ..] => return Some((at + 1, decoded as u64)),
@@ -84,6 +91,7 @@ mod tests {
         for text in ["", "[1,]", "1 2", "1e999", "[-1e999]", "undefined", r#""\x""#, r#"1,"code":0"#] {
             assert_eq!(size(text), None, "{text}");
         }
+        assert_eq!(size(&"9".repeat(309)), None);
     }
 
     #[test]
