@@ -7,13 +7,17 @@ use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 use socket2::SockRef;
-use workcell_gate::background;
+use workcell_gate::background::{self, Alarm};
 use workcell_protocol::Launch;
 
 const READ_BUFFER_BYTES: usize = 64 << 10;
+
+/// How long a frame that is in no hurry waits for others to join it.
+const BATCH_DELAY: Duration = Duration::from_millis(1);
 
 /// The largest frame that a helper may send for this run. Escapes can make JSON text this much
 /// larger than what a limit counts.
@@ -71,6 +75,9 @@ struct Backlog {
     frames: VecDeque<Vec<u8>>,
     /// Includes the frame that is being written, so it is zero only when nobody is writing.
     bytes: usize,
+    /// Frames that go in front of the next one, or when the alarm rings.
+    batch: Vec<u8>,
+    batch_alarm: Option<Alarm>,
 }
 
 impl Sender {
@@ -86,6 +93,13 @@ impl Sender {
     /// A failure is left for the receiving thread to find, since it means that the other side has gone.
     pub(crate) fn send(self: &Arc<Self>, mut frame: Vec<u8>) {
         let mut backlog = self.backlog.lock();
+        if !backlog.batch.is_empty() {
+            backlog.batch.append(&mut frame);
+            frame = std::mem::take(&mut backlog.batch);
+        }
+        if frame.is_empty() {
+            return;
+        }
         if backlog.bytes == 0 {
             let sent = match SockRef::from(&self.socket).send_with_flags(&frame, libc::MSG_DONTWAIT) {
                 Ok(sent) if sent == frame.len() => return,
@@ -104,6 +118,23 @@ impl Sender {
         backlog.bytes += frame.len();
         backlog.frames.push_back(frame);
         self.has_backlog.store(true, Ordering::Relaxed);
+    }
+
+    /// Keeps the order of frames, but lets many share one system call and one wake-up.
+    pub(crate) fn send_soon(self: &Arc<Self>, mut frame: Vec<u8>) {
+        let mut backlog = self.backlog.lock();
+        if backlog.batch.len() + frame.len() > READ_BUFFER_BYTES {
+            drop(backlog);
+            return self.send(frame);
+        }
+        backlog.batch.append(&mut frame);
+        backlog.batch_alarm.get_or_insert_with(|| {
+            let sender = Arc::clone(self);
+            Alarm::after(BATCH_DELAY, move || {
+                let _rung = { sender.backlog.lock().batch_alarm.take() };
+                sender.send(Vec::new());
+            })
+        });
     }
 
     /// Holds the calling thread back while the other side is more than `bytes` behind.

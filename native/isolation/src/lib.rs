@@ -9,6 +9,7 @@ mod launcher;
 mod locale;
 mod remote_run;
 mod sandbox;
+mod scripts;
 mod serve;
 #[cfg(test)]
 mod tests;

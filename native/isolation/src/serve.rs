@@ -5,6 +5,7 @@ use std::convert::Infallible;
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -16,9 +17,13 @@ use workcell_protocol::{
 
 use crate::channel::{Receiver, Sender, max_frame_bytes};
 use crate::sandbox;
+use crate::scripts::Scripts;
 
 /// A guest that writes faster than the application reads waits once it is this far ahead.
 const MAX_BACKLOG_BYTES: usize = 1 << 20;
+
+/// A run's first writes leave at once. The rest are a flood, and leave in batches.
+const PROMPT_WRITES: u64 = 64;
 
 enum Slot {
     /// It has no thread yet, and these messages wait for one.
@@ -40,10 +45,14 @@ pub fn serve(launcher: &dyn Launcher) -> io::Result<Infallible> {
     missing.extend(sandbox::give_up_system_calls().err());
     send(&FromHelper::Ready { missing });
 
+    let mut scripts = Scripts::default();
     while let Some(message) = receiver.next(|_| true).and_then(ToHelper::decode) {
         match message {
             ToHelper::Warm { memory_mb } => launcher.warm(memory_mb),
-            ToHelper::Start { run, memory_mb, launch } => start(launcher, run, memory_mb, *launch),
+            ToHelper::Start { run, memory_mb, mut launch } => {
+                scripts.restore(&mut launch.modules);
+                start(launcher, run, memory_mb, *launch);
+            }
             ToHelper::Agent { run, to, message } => deliver(run, to, message),
         }
     }
@@ -64,8 +73,12 @@ fn send(message: &FromHelper) {
 
 fn start(launcher: &dyn Launcher, run: RunNumber, memory_mb: u64, launch: Launch) {
     RUNS.lock().insert(run, Slot::Waiting(Vec::new()));
-    let gate =
-        Arc::new(RemoteGate { run, max_frame_bytes: max_frame_bytes(&launch), held: Mutex::default() });
+    let gate = Arc::new(RemoteGate {
+        run,
+        max_frame_bytes: max_frame_bytes(&launch),
+        held: Mutex::default(),
+        writes: 0.into(),
+    });
     let prepare = move |link: Result<Arc<dyn RunLink>, Fault>| {
         let link = link.map_err(|fault| gate.fail(TOP_AGENT, fault)).ok()?;
         let before = RUNS.lock().insert(run, Slot::Started(Arc::clone(&link)));
@@ -93,6 +106,7 @@ struct RemoteGate {
     max_frame_bytes: u64,
     /// `None` until the run's first message. Then, a frame that waits to go with the next one.
     held: Mutex<Option<Vec<u8>>>,
+    writes: AtomicU64,
 }
 
 impl RemoteGate {
@@ -112,6 +126,8 @@ impl GateLink for RemoteGate {
             let _slot = { RUNS.lock().remove(&self.run) };
         }
         let is_loaded = matches!(message, ToGate::Loaded);
+        let can_wait = matches!(message, ToGate::Output(..))
+            && self.writes.fetch_add(1, Ordering::Relaxed) >= PROMPT_WRITES;
         // The application would take such a message for an attack, and kill us with every other run.
         let is_sane = message.is_within_wire_limits();
         let frame = wire::frame(&FromHelper::Agent { run: self.run, from, message }).ok();
@@ -130,6 +146,7 @@ impl GateLink for RemoteGate {
             // The gate has nothing to do about a guest that loaded in silence, so it is not woken for that.
             None if is_loaded => *held = Some(frame),
             Some(first) if !first.is_empty() => sender.send([first, frame].concat()),
+            _ if can_wait => sender.send_soon(frame),
             _ => sender.send(frame),
         }
         drop(held);
