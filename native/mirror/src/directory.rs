@@ -188,26 +188,31 @@ impl Directory {
     }
 }
 
-/// Holds one directory open at a time, however deep the tree.
+/// Keeps the way to its directory open, so that the next one nearby costs one step however deep it lies.
+/// The limit on depth bounds its descriptors.
 pub struct Cursor {
     root: Directory,
-    current: Option<(String, Directory)>,
+    trail: Vec<(String, Directory)>,
     step: fn(&Directory, &CStr) -> Result<Directory>,
 }
 
 impl Cursor {
     pub fn new(root: &Path, step: fn(&Directory, &CStr) -> Result<Directory>) -> Result<Self> {
-        Ok(Self { root: Directory::open_root(root)?, current: None, step })
+        Ok(Self { root: Directory::open_root(root)?, trail: Vec::new(), step })
     }
 
     pub fn go(&mut self, path: &str) -> Result<&Directory> {
-        let leads_there =
-            |at: &str| path.strip_prefix(at).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
-        let (at, mut directory) = self.current.take().filter(|(at, _)| leads_there(at)).unzip();
-        for name in path[at.map_or(0, |at| at.len())..].split('/').skip(1) {
-            directory = Some((self.step)(directory.as_ref().unwrap_or(&self.root), &CString::new(name)?)?);
+        let names = path.split('/').skip(1);
+        let shared = names.clone().zip(&self.trail).take_while(|(name, (open, _))| name == open).count();
+        self.trail.truncate(shared);
+        for name in names.skip(shared) {
+            let child = (self.step)(self.current(), &CString::new(name)?)?;
+            self.trail.push((name.to_owned(), child));
         }
-        self.current = directory.map(|directory| (path.to_owned(), directory));
-        Ok(self.current.as_ref().map_or(&self.root, |(_, directory)| directory))
+        Ok(self.current())
+    }
+
+    fn current(&self) -> &Directory {
+        self.trail.last().map_or(&self.root, |(_, directory)| directory)
     }
 }

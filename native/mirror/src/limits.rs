@@ -14,7 +14,7 @@ pub struct Limits {
     pub entries: usize,
     /// The total length of their paths.
     pub path_bytes: usize,
-    /// The most names in a path that moves. Both sides find an entry by walking down from the root,
+    /// The most names in a path that moves. The store finds an entry by walking down from the root,
     /// so a chain of directories costs the square of its length.
     pub depth: usize,
 }
