@@ -4,7 +4,7 @@ import { show } from "./verdicts.mjs";
 
 const [PANEL_WIDTH, PANEL_HEIGHT, COLUMNS, MARGIN] = [410, 180, 2, 16];
 const [LABEL_WIDTH, BAR_WIDTH, BAR_HEIGHT, LINE_HEIGHT] = [120, 190, 14, 21];
-// A bar longer than this many times the middle one is cut, or the others could not be told apart.
+// A losing bar longer than this many times the middle one is cut, or the others could not be told apart.
 const MAX_SPREAD = 4;
 const COLOURS = {
   paper: "#f6f8fa",
@@ -30,7 +30,8 @@ function panel({ title, unit, moreIsBetter, figures }, index) {
   const medians = Object.values(figures)
     .map(({ median }) => median)
     .sort((a, b) => a - b);
-  const longest = Math.min(medians.at(-1), MAX_SPREAD * medians[Math.floor(medians.length / 2)]);
+  const room = moreIsBetter ? Infinity : MAX_SPREAD * medians[Math.floor(medians.length / 2)];
+  const longest = Math.min(medians.at(-1), room);
   const x = MARGIN + (index % COLUMNS) * PANEL_WIDTH;
   const y = MARGIN + Math.floor(index / COLUMNS) * PANEL_HEIGHT;
   return [

@@ -14,7 +14,7 @@ const STORAGES = ["workcell", "workcell-file", "workcell-file-full"];
 const ALL = [...MODES, "isolated-vm", "quickjs", "worker_threads"];
 
 // @cloudflare/computer needs workerd and another Node. docs/performance.md says how it was measured.
-const ORIGINAL_GUEST_FILE_US = 880;
+const ORIGINAL_GUEST_FILE_US = 1240;
 
 const TABLE = {
   trivial: {
@@ -114,7 +114,7 @@ const tenfold = (title, turns, more) => ({ title, turns, size: 10, ...more });
 const TENFOLD = vary("tenfold", {
   trivial: tenfold("A trivial run, with 10 fields", 4),
   throughput: tenfold("Runs a second, 80 at once", 1, {
-    share: { "workcell-process": 0.2, "isolated-vm": 0.1, quickjs: 0.1, worker_threads: 0.004 },
+    share: { "workcell-process": 0.1, "isolated-vm": 0.1, quickjs: 0.1, worker_threads: 0.004 },
   }),
   "host-call": tenfold("One host call, with 10 objects", 2),
   fib: tenfold("fib(37)", 3, { sandboxes: [...MODES, "isolated-vm", "worker_threads", "node"], share: {} }),

@@ -2,7 +2,11 @@
 // Values cross as JSON text, which is faster than building them handle by handle.
 import { requirePeer } from "../peers.mjs";
 
-const engine = await requirePeer("quickjs-emscripten").getQuickJS();
+const { newQuickJSWASMModuleFromVariant, newVariant, RELEASE_SYNC } = requirePeer("quickjs-emscripten");
+
+// 1 GiB, resident only once used. With memory that grows during a job, disposing of the runtime aborts.
+const wasmMemory = new WebAssembly.Memory({ initial: 16_384, maximum: 32_768 });
+const engine = await newQuickJSWASMModuleFromVariant(newVariant(RELEASE_SYNC, { wasmMemory }));
 
 const HOST_MODULE = "export const call = (value) => host(JSON.stringify(value)).then(JSON.parse);";
 
