@@ -7,6 +7,7 @@ import { CALLER } from "./calls.mjs";
 import { timed, times } from "./sampling.mjs";
 
 const WARM_UP = { runs: 300, ms: 300 };
+const STEADY_MB = 0.5;
 
 /** A function that makes one run, whose input, code and value each have `size` fields. */
 function trivialRun(sandbox, size = 1) {
@@ -67,14 +68,21 @@ export async function whileLive(sandbox, count, observe) {
 async function residentMb() {
   globalThis.gc();
   // Isolates are made and disposed of in the background.
-  await sleep(200);
+  await sleep(150);
   const { application, helpers } = footprint();
   return application.rssMb + helpers.rssMb;
 }
 
+/** What the warm-up left behind, such as a compiler's scratch space, takes a while to go. */
+async function steadyMb() {
+  let [previous, current] = [Infinity, await residentMb()];
+  while (previous - current > STEADY_MB) [previous, current] = [current, await residentMb()];
+  return current;
+}
+
 export async function memory({ sandbox, scaled, size }) {
   const count = Math.max(scaled(100 * size), 20);
-  const before = await residentMb();
+  const before = await steadyMb();
   return [((await whileLive(sandbox, count, residentMb)) - before) / count];
 }
 
