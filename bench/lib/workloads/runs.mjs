@@ -7,7 +7,7 @@ import { CALLER } from "./calls.mjs";
 import { timed, times } from "./sampling.mjs";
 
 const WARM_UP = { runs: 300, ms: 300 };
-const STEADY_MB = 0.5;
+const QUIET_CPU_US = 5000;
 
 /** A function that makes one run, whose input, code and value each have `size` fields. */
 function trivialRun(sandbox, size = 1) {
@@ -73,16 +73,20 @@ async function residentMb() {
   return application.rssMb + helpers.rssMb;
 }
 
-/** What the warm-up left behind, such as a compiler's scratch space, takes a while to go. */
-async function steadyMb() {
-  let [previous, current] = [Infinity, await residentMb()];
-  while (previous - current > STEADY_MB) [previous, current] = [current, await residentMb()];
-  return current;
+/** A compiler that is still at work in the background holds memory that it will free later. */
+async function untilQuiet() {
+  for (let tries = 0; tries < 50; tries++) {
+    const before = process.cpuUsage();
+    await sleep(100);
+    if (process.cpuUsage(before).user < QUIET_CPU_US) return;
+  }
+  throw new Error("The sandbox keeps using the CPU with nothing to do.");
 }
 
 export async function memory({ sandbox, scaled, size }) {
   const count = Math.max(scaled(100 * size), 20);
-  const before = await steadyMb();
+  await untilQuiet();
+  const before = await residentMb();
   return [((await whileLive(sandbox, count, residentMb)) - before) / count];
 }
 
