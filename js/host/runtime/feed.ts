@@ -35,7 +35,9 @@ const LAZY_EVENTS: PropertyDescriptor & ThisType<Required<FeedEnvelope>> = {
 
 /** An envelope whose `events` stream is built only if someone asks for it. */
 export function envelopeOf(id: string, feed: EventFeed): Envelope {
-  return Object.defineProperty({ id, [FEED]: { feed } }, "events", LAZY_EVENTS) as unknown as Envelope;
+  const envelope = { id } as FeedEnvelope;
+  envelope[FEED] = { feed };
+  return Object.defineProperty(envelope, "events", LAZY_EVENTS);
 }
 
 /** The feed that `envelope` was made from, or else one that reads its `events`. */

@@ -121,6 +121,8 @@ export class EventLog {
           wake = resolve;
           this.#onBatch.push(resolve);
         });
+        // Resolving a promise again is reported to Node, which is slow.
+        wake = undefined;
       }
       if (!isOpen || position === this.#batches.length) return void cancel();
       const events: BackendEvent[] = [];
