@@ -26,7 +26,7 @@ export class Connection implements ModuleHandle {
   }
 
   async exec(input: ExecInput): Promise<Envelope> {
-    const id = input.id ?? crypto.randomUUID();
+    const id = input.id ?? this.#scope.connection.newRunId();
     if (this.#live.has(id)) throw stillRunning(id);
     const request = execArguments(id, input, this.#settings);
     const run = new LiveRun(this.#scope, request, this.#now, () => this.#live.delete(id));

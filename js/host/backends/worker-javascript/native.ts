@@ -45,6 +45,7 @@ export interface NativeRun {
 
 export interface NativeConnection {
   exec(listener: Listener, hasClock: boolean, ...request: ExecArguments): NativeRun;
+  newRunId(): string;
   recover(): Promise<Answer>;
   resolvePrograms(searchPath: string): Promise<Answer>;
   replay(id: string): Promise<Answer>;

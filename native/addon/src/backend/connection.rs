@@ -56,6 +56,13 @@ impl Connection {
         Ok(Run::new(self.0.exec(request, Arc::new(host)).map_err(thrown)?, times))
     }
 
+    /// Node's `randomUUID` would have the first run wait while Node loads its `crypto` module.
+    #[allow(clippy::unused_self)]
+    #[napi(catch_unwind)]
+    pub fn new_run_id(&self) -> String {
+        uuid::Uuid::new_v4().to_string()
+    }
+
     #[napi(catch_unwind)]
     pub fn recover(&self) -> AsyncTask<Query> {
         self.query(|connection| connection.recover().map(|()| Answer::default()))
