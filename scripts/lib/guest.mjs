@@ -59,22 +59,25 @@ function toScript(name, moduleText) {
         .join(", ");
       return "";
     });
-  const used = BUILTINS.filter((builtin) => new RegExp(`\\b${builtin}\\b`).test(body)).join(", ");
+  const used = BUILTINS.filter((builtin) => new RegExp(`\\b${builtin}\\b`).test(body));
+  const pristine = (builtin) =>
+    name === "core" ? `$global.${builtin}` : `$builtins[${BUILTINS.indexOf(builtin)}]`;
+  const bind = (names, prefix = "") => names.map((it) => `const ${prefix}${it} = ${pristine(it)};`).join("");
+  const forGuards = bind(["Object", "Symbol"], "$");
   const exports = `{__proto__: null, ${exported}}`;
   // The inner block lets a unit declare a name of its own that is also a built-in's.
-  const block = (result) =>
-    `const {${used}} = $builtins; {${imports.join("")}${prelude}\n${body}\nreturn ${result};}`;
+  const block = (result) => `${bind(used)} {${imports.join("")}${prelude}\n${body}\nreturn ${result};}`;
   if (name === "core") {
     // Saved after the bootstrap, which replaces a few built-ins itself.
     const boot = `[boot(${exports}), $owners = ${SNAPSHOT.owners}, $saved = ${SNAPSHOT.saved}][0]`;
-    return `(function ($op, $intrinsic) {"use strict"; const $builtins = globalThis; let $owners, $saved; {${block(boot)}}})`;
+    return `(function ($op, $intrinsic) {"use strict"; const $global = globalThis; ${forGuards} let $owners, $saved; {${block(boot)}}})`;
   }
   const slots =
     name === PRISTINE
       ? `const $slots = ${SNAPSHOT.slots}, $descriptorFields = ${SNAPSHOT.descriptorFields};`
       : "";
   const make = name.startsWith("vendor/") ? whilePristine(block(exports)) : block(exports);
-  return `(function ($load, $builtins, $owners, $saved) {"use strict"; ${slots}${make}})`;
+  return `(function ($load, $builtins, $owners, $saved) {"use strict"; ${forGuards}${slots}${make}})`;
 }
 
 /** Unchanged files keep their times, so that cargo has nothing to rebuild. */

@@ -28,7 +28,7 @@ const SLOTS = OWNERS.flatMap((path, owner) => {
   return spelt.map((key) => ({ path, owner, key }));
 }).map((slot, index) => ({ ...slot, index }));
 
-const access = (key) => (key.startsWith("@@") ? `[$builtins.Symbol.${key.slice(2)}]` : `.${key}`);
+const access = (key) => (key.startsWith("@@") ? `[$Symbol.${key.slice(2)}]` : `.${key}`);
 const slotsNamed = (...keys) => SLOTS.filter((slot) => keys.includes(slot.key));
 const slotAt = (path, key) => SLOTS.find((slot) => slot.path === path && slot.key === key);
 
@@ -50,7 +50,7 @@ const COLLECTIONS = new Set(["Map", "Set", "WeakMap", "WeakSet", "AggregateError
 
 /** Every property descriptor inherits these, once a guest has put them on Object.prototype. */
 const DESCRIPTOR_FIELDS = ["get", "set", "value", "writable", "enumerable", "configurable"];
-const IS_UNPOLLUTED = `!(${DESCRIPTOR_FIELDS.map((field) => `"${field}" in $builtins.Object.prototype`).join(" || ")})`;
+const IS_UNPOLLUTED = `!(${DESCRIPTOR_FIELDS.map((field) => `"${field}" in $Object.prototype`).join(" || ")})`;
 
 /** Assigning to one of these fails while it is inherited from a frozen prototype. */
 const INHERITED = new Set(
@@ -62,10 +62,10 @@ const INHERITED = new Set(
 /** Source text for the values of `$owners` and `$saved`, and for the keys that `$saved` goes by. */
 export const SNAPSHOT = {
   descriptorFields: JSON.stringify(DESCRIPTOR_FIELDS),
-  owners: `[${OWNERS.join(", ")}]`,
   // As arguments, because V8 fills an array literal far more slowly in code that runs once.
+  owners: `((...all) => all)(${OWNERS.join(", ")})`,
   saved: `((...all) => all)(${SLOTS.map(({ owner, key }) => `$owners[${owner}]${access(key)}`).join(", ")})`,
-  slots: `[${SLOTS.map(({ owner, key }) => `[${owner}, ${key.startsWith("@@") ? `$builtins.Symbol.${key.slice(2)}` : `"${key}"`}]`)}]`,
+  slots: `[${SLOTS.map(({ owner, key }) => `[${owner}, ${key.startsWith("@@") ? `$Symbol.${key.slice(2)}` : `"${key}"`}]`)}]`,
 };
 
 /** `Object.prototype` for that expression, and `undefined` for anything but names and dots. */

@@ -1,8 +1,10 @@
+import { list } from "./primordials.js";
+
 /**
  * The global bindings as they were before any guest code ran. The bundler reads this list, one name
- * to a line, and has every unit take these names from here.
+ * to a line, and has every unit take these names from here, by position.
  */
-export const builtins = {
+export const builtins = list(
   AggregateError,
   Array,
   ArrayBuffer,
@@ -50,4 +52,4 @@ export const builtins = {
   globalThis,
   parseFloat,
   parseInt,
-};
+);

@@ -34,6 +34,8 @@ const workerScope = () => load<typeof import("../internal/workers/scope.js")>("i
 
 /** What Rust and the engine call, by these names. */
 const hooks = {
+  // Without a prototype it is a hash table, which V8 makes faster than a new shape.
+  __proto__: null,
   start(
     entry: string,
     input: unknown,
@@ -66,6 +68,7 @@ const hooks = {
       bytes,
       extras,
     ),
+  global: (unit: string, name: string) => load<Record<string, unknown>>(unit)[name],
   error: toError,
   stack: formatStack,
   import: importDynamically,

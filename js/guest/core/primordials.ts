@@ -24,3 +24,6 @@ export function define(target: object, key: PropertyKey, value: unknown, enumera
 export function table<Value>(): Record<string | number, Value | undefined> {
   return { __proto__: null } as unknown as Record<string, Value>;
 }
+
+/** An array of its arguments. V8 fills an array literal far more slowly in code that runs once. */
+export const list = (...items: unknown[]): unknown[] => items;

@@ -1,5 +1,6 @@
 /** What the run was started with. The limits only spare useless work: the gate enforces them. */
 export const settings = {
+  __proto__: null,
   entry: "",
   hasNodeModules: true,
   isWorker: false,

@@ -64,7 +64,7 @@ mod ffi {
         fn text_alone(self: &Source) -> Box<Source>;
         fn cache(self: &Source) -> &[u8];
         fn is_cacheable(self: &Source) -> bool;
-        fn is_eager(self: &Source) -> bool;
+        fn renews_cache(self: &Source) -> bool;
     }
 
     // Called on any thread, also after the isolate is gone.

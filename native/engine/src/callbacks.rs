@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use workcell_protocol::{Args, Fault, Script, Value};
 
@@ -115,7 +116,7 @@ impl Callbacks {
             script: if is_unit { None } else { self.0.embedder.script(name) },
             cache: key.as_ref().and_then(code_cache::get),
             is_cacheable: key.is_some(),
-            is_eager: is_unit && name == BOOTSTRAP_UNIT,
+            renews_cache: is_unit && name == BOOTSTRAP_UNIT && is_time_to_renew(),
         })
     }
 
@@ -175,7 +176,7 @@ pub(crate) struct Source {
     script: Option<Arc<Script>>,
     cache: Option<Arc<[u8]>>,
     is_cacheable: bool,
-    is_eager: bool,
+    renews_cache: bool,
 }
 
 impl Source {
@@ -196,8 +197,8 @@ impl Source {
         self.is_cacheable
     }
 
-    pub(crate) fn is_eager(&self) -> bool {
-        self.is_eager
+    pub(crate) fn renews_cache(&self) -> bool {
+        self.renews_cache
     }
 }
 
@@ -227,4 +228,13 @@ impl Allowance {
     pub(crate) fn wake(&self) {
         (self.wake)();
     }
+}
+
+/// Every isolate pays for each function in the bootstrap's cache, so that holds only those that runs have called.
+/// It learns of them from isolates 1, 2, 4 and so on, and later from one in every `PERIOD`.
+fn is_time_to_renew() -> bool {
+    const PERIOD: u64 = 128;
+    static ISOLATES: AtomicU64 = AtomicU64::new(1);
+    let number = ISOLATES.fetch_add(1, Ordering::Relaxed);
+    number.is_power_of_two() || number.is_multiple_of(PERIOD)
 }

@@ -110,7 +110,6 @@ impl Isolate {
         if !unsafe { bridge::bootstrap(BOOTSTRAP_UNIT) } {
             return Err(Fault::internal("the guest runtime did not start"));
         }
-        isolate.publish_code_caches();
         isolate.shared.measure();
         Ok(isolate)
     }

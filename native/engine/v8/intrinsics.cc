@@ -131,8 +131,32 @@ void growable_length(const Arguments& args) {
   if (args[0]->IsSharedArrayBuffer()) answer_growable_length(args, args[0].As<v8::SharedArrayBuffer>());
 }
 
+// Not V8's own lazy property, which crashes if the property is changed while its value is being made.
+void read_lazy_global(v8::Local<v8::Name> name, const v8::PropertyCallbackInfo<v8::Value>& info) {
+  v8::Local<v8::Value> value;
+  if (!invoke("global", {info.Data(), name}).ToLocal(&value)) return;
+  // This makes it a plain property, unless the guest has frozen it.
+  if (context()->Global()->Set(context(), name, value).IsJust()) info.GetReturnValue().Set(value);
+}
+
+void define_lazy_globals(const Arguments& args) {
+  const std::string lines = string_of(args[0]);
+  v8::Local<v8::Context> current = context();
+  v8::Local<v8::Object> global = current->Global();
+  v8::Local<v8::String> unit;
+  for (size_t start = 1, end; (end = lines.find_first_of(" \n", start)) != std::string::npos; start = end + 1) {
+    v8::Local<v8::String> word = name_of({lines.data() + start, end - start});
+    if (lines[start - 1] == '\n') {
+      unit = word;
+    } else if (global->SetNativeDataProperty(current, word, read_lazy_global, nullptr, unit, v8::DontEnum).IsNothing()) {
+      return;
+    }
+  }
+}
+
 constexpr std::pair<std::string_view, v8::FunctionCallback> kIntrinsics[] = {
     {"loadUnit", load_unit},
+    {"defineLazyGlobals", define_lazy_globals},
     {"compileModule", compile_module},
     {"defineModule", define_module},
     {"evaluateModule", evaluate_module},

@@ -47,11 +47,11 @@ Compiler::CachedData* cached_data_of(const Source& source) {
 }
 
 Compiler::CompileOptions options_for(const Source& source) {
-  if (!source.cache().empty()) return Compiler::kConsumeCodeCache;
-  return source.is_eager() ? Compiler::kEagerCompile : Compiler::kNoCompileOptions;
+  return source.cache().empty() ? Compiler::kNoCompileOptions : Compiler::kConsumeCodeCache;
 }
 
 bool needs_cache(const Source& source, const Compiler::Source& compiled) {
+  if (source.renews_cache()) return true;
   return source.is_cacheable() && (compiled.GetCachedData() == nullptr || compiled.GetCachedData()->rejected);
 }
 

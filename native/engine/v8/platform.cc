@@ -13,6 +13,9 @@ std::atomic<node::MultiIsolatePlatform*> node_platform = nullptr;
 
 constexpr double kLoopPollSeconds = 0.005;
 
+// V8 counts three semi-spaces, so each starts as one page and not four. They grow as objects survive.
+constexpr size_t kInitialYoungBytes = 3 * (256 << 10);
+
 double now_seconds() { return static_cast<double>(uv_hrtime()) / 1e9; }
 
 node::Environment* current_environment() {
@@ -67,6 +70,7 @@ v8::Isolate* Tasks::create_isolate(const IsolateOptions& options) {
   params.array_buffer_allocator_shared = allocator_;
   params.constraints.set_max_old_generation_size_in_bytes(options.old_bytes);
   params.constraints.set_max_young_generation_size_in_bytes(options.young_bytes);
+  params.constraints.set_initial_young_generation_size_in_bytes(kInitialYoungBytes);
   v8::Isolate* isolate = v8::Isolate::Allocate();
   // Initialising already asks the platform for this isolate's task runner.
   node_platform.load()->RegisterIsolate(isolate, this);

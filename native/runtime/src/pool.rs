@@ -15,8 +15,8 @@ use crate::agent::Agent;
 use crate::control::Control;
 use crate::family::Family;
 
-/// Warm isolates kept for each ceiling.
-const MAX_SPARE: usize = 8;
+/// Warm isolates kept for each ceiling, beyond those that jobs are waiting for.
+const MAX_SPARE: usize = 12;
 
 /// How long a warm isolate waits for a run before it gives its memory and thread back.
 const IDLE_LIFE: Duration = Duration::from_secs(3);
@@ -191,8 +191,10 @@ impl Seat {
 
     fn rejoin(&self) -> bool {
         let mut pool = POOL.lock();
-        let is_wanted = pool.users > 0 && pool.lane(self.memory_mb).spare < MAX_SPARE;
-        pool.lane(self.memory_mb).spare += usize::from(is_wanted);
+        let has_users = pool.users > 0;
+        let lane = pool.lane(self.memory_mb);
+        let is_wanted = has_users && lane.spare < lane.jobs.len() + MAX_SPARE;
+        lane.spare += usize::from(is_wanted);
         is_wanted
     }
 }
