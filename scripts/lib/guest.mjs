@@ -2,7 +2,7 @@
 // `core/` is one unit, the bootstrap. Every other file is a unit of its own, named by its path.
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import { build } from "esbuild";
+import { build, transformSync } from "esbuild";
 import { fail, ROOT } from "./commands.mjs";
 import { harden, PRISTINE, SNAPSHOT, whilePristine } from "./harden.mjs";
 import { inspectPlugin } from "./inspect-plugin.mjs";
@@ -30,6 +30,9 @@ const linkUnits = {
     });
   },
 };
+
+/** Every isolate makes a string of each name in the bootstrap, except for those of one letter. */
+const shortenNames = (script) => transformSync(script, { minifyIdentifiers: true, treeShaking: false }).code;
 
 /** Turns the bundler's import and export statements into plain bindings, which cost least to run. */
 function toScript(name, moduleText) {
@@ -70,7 +73,9 @@ function toScript(name, moduleText) {
   if (name === "core") {
     // Saved after the bootstrap, which replaces a few built-ins itself.
     const boot = `[boot(${exports}), $owners = ${SNAPSHOT.owners}, $saved = ${SNAPSHOT.saved}][0]`;
-    return `(function ($op, $intrinsic) {"use strict"; const $global = globalThis; ${forGuards} let $owners, $saved; {${block(boot)}}})`;
+    return shortenNames(
+      `(function ($op, $intrinsic) {"use strict"; const $global = globalThis; ${forGuards} let $owners, $saved; {${block(boot)}}})`,
+    );
   }
   const slots =
     name === PRISTINE

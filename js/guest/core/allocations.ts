@@ -31,13 +31,15 @@ function guard(
   const original = (owner as Record<string, Method | undefined>)[name];
   if (!original) return;
   const guarded = {
-    [name](this: unknown, ...args: unknown[]) {
-      if (bytes(this as never, args[0] as never, args[1] as never) > settings.maxMemoryBytes)
+    [name](this: unknown, first: never) {
+      // biome-ignore lint/complexity/noArguments: with one parameter, most guards have the right `length` for free.
+      const args = arguments;
+      if (bytes(this as never, first, args[1] as never) > settings.maxMemoryBytes)
         refuse(`This call of ${name}`);
       return apply(original, this, args);
     },
   }[name] as Method;
-  if (original.length !== 0) defineProperty(guarded, "length", { value: original.length });
+  if (original.length !== 1) defineProperty(guarded, "length", { value: original.length });
   (owner as Record<string, Method>)[name] = guarded;
 }
 

@@ -1,6 +1,7 @@
 // The bootstrap: the only code that runs in every isolate, before it has a run. Keep it small.
 
 import { guardAllocations } from "./allocations.js";
+import { intrinsic } from "./engine.js";
 import { fail, formatStack, toError } from "./errors.js";
 import { installGlobals, removeNodeGlobals } from "./globals.js";
 import { failForRejection, runEntry } from "./main.js";
@@ -80,5 +81,9 @@ export function boot(exports: object): object {
   units.core = exports;
   guardAllocations();
   installGlobals();
+  // Every run needs these, and is not waiting yet.
+  intrinsic("compileModule");
+  intrinsic("evaluateModule");
+  intrinsic("moduleNamespace");
   return hooks;
 }
