@@ -77,16 +77,17 @@ interface Frame {
 /** How much text is gathered before it is made into one flat string. */
 const PIECE_LENGTH = 4096;
 
-/** A value with more different keys than this is unlikely to repeat them. */
 const MAX_LABELS = 512;
+const MAX_LABEL_LENGTH = 64;
+
+/** The first short keys that were met, as they are written. Most values repeat a few. */
+const labels: Record<string, string> = create(null);
+let labelCount = 0;
 
 /** JSON text that keeps what `JSON.stringify` loses (-0), and never consults `toJSON`. */
 export function encode(root: unknown, rules: Rules): string {
   let done = "";
   let piece = "";
-  /** The keys met so far, as they are written. Only a long value repays this. */
-  let labels: Record<string, string> | undefined;
-  let labelCount = 0;
 
   function put(text: string): void {
     piece += text;
@@ -95,7 +96,6 @@ export function encode(root: unknown, rules: Rules): string {
     if (piece.length > PIECE_LENGTH && piece[0]) {
       done += piece;
       piece = "";
-      labels ??= create(null);
     }
   }
 
@@ -105,12 +105,14 @@ export function encode(root: unknown, rules: Rules): string {
   }
 
   function labelOf(name: string): string {
-    if (!labels || labelCount > MAX_LABELS) return `${quoted(name)}:`;
-    if (labels[name] === undefined) {
-      labels[name] = `${quoted(name)}:`;
+    let label = labels[name];
+    if (label !== undefined) return label;
+    label = `${quoted(name)}:`;
+    if (labelCount < MAX_LABELS && name.length <= MAX_LABEL_LENGTH) {
+      labels[name] = label;
       labelCount++;
     }
-    return labels[name];
+    return label;
   }
 
   function refuse(at: Frame | undefined, rule: string, found: string): never {

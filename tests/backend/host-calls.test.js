@@ -166,3 +166,40 @@ describe("a factory", () => {
     );
   });
 });
+
+describe("calls in quick succession", () => {
+  const caller = main(
+    "for (let n = 0; n < input; n++) await step(); return 0;",
+    'import { step } from "ws:host";',
+  );
+  const callOften = (step, calls) =>
+    returned(open({ modules: { "ws:host": { step } }, maxCapabilityCalls: calls }), caller, { input: calls });
+
+  test("each comes after the ticks and microtasks that the last one left", async () => {
+    let [calls, leftovers, early] = [0, 0, 0];
+    await callOften(() => {
+      if (leftovers !== calls++) early++;
+      Promise.resolve().then(() => process.nextTick(() => leftovers++));
+    }, 3000);
+    expect({ calls, early }).toEqual({ calls: 3000, early: 0 });
+  });
+
+  test("leave Node's event loop turning", async () => {
+    let turns = 0;
+    let immediate = setImmediate(function count() {
+      turns++;
+      immediate = setImmediate(count);
+    });
+    const turnsSeen = new Set();
+    await callOften(() => void turnsSeen.add(turns), 3000).finally(() => clearImmediate(immediate));
+    // Node itself would take 500 calls in one turn.
+    expect(turnsSeen.size).toBeGreaterThan(20);
+  });
+
+  test("each has a context that keeps its signal when it is spread", async () => {
+    const copies = [];
+    await callOften((_, context) => void copies.push({ ...context }), 2);
+    expect(copies.map(({ signal }) => signal.aborted)).toEqual([false, false]);
+    expect(copies[0].signal).not.toBe(copies[1].signal);
+  });
+});

@@ -7,18 +7,22 @@ import { apply, table } from "./primordials.js";
 import { settings } from "./settings.js";
 
 interface Waiter {
+  id: number;
   wake: () => void;
   isOk: boolean;
   answer: unknown;
 }
 
-const waiters = table<Waiter>();
+/** The newest is kept apart, since it is usually the only one and a table with gaps is slow. */
+let newest: Waiter | undefined;
+const older = table<Waiter>();
 let lastId = 0;
 
 export function onReply(id: number, isOk: boolean, answer: unknown): void {
-  const waiter = waiters[id];
+  const waiter = newest?.id === id ? newest : older[id];
   if (!waiter) return;
-  delete waiters[id];
+  if (waiter === newest) newest = undefined;
+  else delete older[id];
   waiter.isOk = isOk;
   waiter.answer = answer;
   waiter.wake();
@@ -30,8 +34,9 @@ async function ask<Answer>(message: OpArgument[]): Promise<Answer> {
   const id = lastId;
   message[1] = id;
   apply(op, undefined, message);
-  const waiter: Waiter = { wake: undefined as never, isOk: false, answer: undefined };
-  waiters[id] = waiter;
+  const waiter: Waiter = { id, wake: undefined as never, isOk: false, answer: undefined };
+  if (newest) older[newest.id] = newest;
+  newest = waiter;
   await new Promise<void>((wake) => {
     waiter.wake = wake;
   });

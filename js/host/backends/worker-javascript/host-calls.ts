@@ -37,6 +37,29 @@ class LazyAbort {
   }
 }
 
+class Context implements HostCallContext {
+  declare readonly signal: AbortSignal;
+  readonly #abort: LazyAbort;
+
+  /** Shared, since a getter of its own makes each context slow. Not inherited, so that spreading keeps it. */
+  static readonly #signal = {
+    enumerable: true,
+    get(this: Context) {
+      return this.#abort.signal;
+    },
+  };
+
+  constructor(
+    abort: LazyAbort,
+    readonly deadline: number,
+    readonly access: HostCallContext["access"],
+    readonly resolvePath: HostCallContext["resolvePath"],
+  ) {
+    this.#abort = abort;
+    Object.defineProperty(this, "signal", Context.#signal);
+  }
+}
+
 export function textField(thrown: unknown, name: "code" | "path"): string | undefined {
   const value = (thrown as Record<string, unknown> | null | undefined)?.[name];
   return typeof value === "string" ? value : undefined;
@@ -66,14 +89,7 @@ export class HostCalls {
     try {
       const [key, name, deadline, args]: [string, string, number, JsonValue[]] = JSON.parse(request);
       const module = this.#scope.modules.get(key);
-      const context: HostCallContext = {
-        get signal() {
-          return abort.signal;
-        },
-        deadline,
-        access: this.#access,
-        resolvePath: this.#resolvePath,
-      };
+      const context = new Context(abort, deadline, this.#access, this.#resolvePath);
       const answer = await module?.functions.get(name)?.call(module.object, args, context);
       const rules = callRules(`The answer of ${key} ${name}`, "response", this.#scope.maxAnswerBytes);
       this.#run.resolve(call, encode(answer, rules));

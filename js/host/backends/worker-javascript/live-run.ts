@@ -24,6 +24,8 @@ export class LiveRun {
 
     const listener: Listener = (kind, number, text, bytes) => {
       switch (kind) {
+        case "linger":
+          return;
         case "started":
           canWrite = number === 1;
           return settleStart(undefined);

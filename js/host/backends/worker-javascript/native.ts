@@ -7,7 +7,7 @@ import type { NativeWorkspace } from "../../storage.js";
 export type FetchNotice = "fetch.open" | "fetch.chunk" | "fetch.pull" | "fetch.close";
 
 export type NoticeKind =
-  "refused" | "started" | "call" | "abort" | "clock" | "output" | "exit" | "warning" | FetchNotice;
+  "refused" | "started" | "call" | "abort" | "clock" | "linger" | "output" | "exit" | "warning" | FetchNotice;
 
 export type Listener = (kind: NoticeKind, number: number, text: string, bytes: Uint8Array | null) => void;
 

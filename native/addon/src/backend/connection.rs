@@ -53,7 +53,9 @@ impl Connection {
         let request =
             RunRequest { id, source, cwd, input, env, stdin, timeout_ms, language, permissions, host_env };
         let (host, times) = NodeHost::new(&listener, has_clock)?;
-        Ok(Run::new(self.0.exec(request, Arc::new(host)).map_err(thrown)?, times))
+        let host = Arc::new(host);
+        let weak_host = Arc::downgrade(&host);
+        Ok(Run::new(self.0.exec(request, host).map_err(thrown)?, weak_host, times))
     }
 
     /// Node's `randomUUID` would have the first run wait while Node loads its `crypto` module.

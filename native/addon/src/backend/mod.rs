@@ -5,6 +5,7 @@
 #![allow(clippy::needless_pass_by_value, reason = "napi hands arguments over by value")]
 
 mod connection;
+mod linger;
 mod notices;
 mod run;
 

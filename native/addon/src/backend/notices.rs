@@ -2,6 +2,7 @@
 //! That function keeps Node alive exactly as long as the run is in flight.
 
 use std::fmt::Write;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use napi::Status;
@@ -15,6 +16,7 @@ use workcell_protocol::Fault;
 use workcell_store::{Event, EventKind};
 
 use super::fault_json;
+use super::linger::{self, Linger};
 
 /// A kind, a number, a text and bytes, as `js/host/backends/worker-javascript/native.ts` reads them.
 type Packed = (&'static str, f64, String, Vec<u8>);
@@ -22,7 +24,12 @@ type ListenerArgs = FnArgs<(&'static str, f64, String, Option<Buffer>)>;
 
 pub(super) type Listener<'scope> = Function<'scope, ListenerArgs, ()>;
 
+/// Not news, but a place in the queue for [`Linger::wait`]. By then the answer's ticks and microtasks
+/// have run, and Node takes what comes meanwhile without a turn of its loop.
+const LINGER: &str = "linger";
+
 pub(super) struct NodeHost {
+    linger: Arc<Linger>,
     listener: ThreadsafeFunction<Packed, (), ListenerArgs, Status, false>,
     /// Readings of the application's own clock, if it has one.
     times: Option<Mutex<Receiver<f64>>>,
@@ -30,18 +37,33 @@ pub(super) struct NodeHost {
 
 impl NodeHost {
     pub(super) fn new(listener: &Listener<'_>, has_clock: bool) -> napi::Result<(Self, Option<Sender<f64>>)> {
-        let listener =
-            listener.build_threadsafe_function().build_callback(|call: ThreadsafeCallContext<Packed>| {
+        let linger = Arc::new(Linger::default());
+        let waiter = Arc::clone(&linger);
+        let listener = listener.build_threadsafe_function().build_callback(
+            move |call: ThreadsafeCallContext<Packed>| {
                 let (kind, number, text, bytes) = call.value;
+                if kind == LINGER {
+                    waiter.wait();
+                }
                 Ok(FnArgs::from((kind, number, text, buffer(bytes))))
-            })?;
+            },
+        )?;
         let (sender, receiver) = has_clock.then(channel).unzip();
-        Ok((Self { listener, times: receiver.map(Mutex::new) }, sender))
+        Ok((Self { linger, listener, times: receiver.map(Mutex::new) }, sender))
     }
 
     /// Fails only when Node is going away, and then nobody is left to tell.
     fn send(&self, packed: Packed) {
         self.listener.call(packed, ThreadsafeFunctionCallMode::NonBlocking);
+        linger::count_notice();
+    }
+
+    /// Called on Node's thread, just before it answers a call.
+    pub(super) fn expect_another_call(&self) {
+        if self.linger.plan() {
+            self.listener
+                .call((LINGER, 0.0, String::new(), Vec::new()), ThreadsafeFunctionCallMode::NonBlocking);
+        }
     }
 }
 

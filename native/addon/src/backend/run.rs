@@ -1,20 +1,28 @@
-use std::sync::Arc;
 use std::sync::mpsc::Sender;
+use std::sync::{Arc, Weak};
 
 use napi_derive::napi;
 use workcell_gate::{GatewayAnswer, ResponseHead};
 use workcell_protocol::Fault;
 
+use super::notices::NodeHost;
+
 /// The application's answers to one run.
 #[napi]
 pub struct Run {
     run: Arc<workcell_gate::Run>,
+    /// Weak, because the host keeps Node alive.
+    host: Weak<NodeHost>,
     times: Option<Sender<f64>>,
 }
 
 impl Run {
-    pub(super) fn new(run: Arc<workcell_gate::Run>, times: Option<Sender<f64>>) -> Self {
-        Self { run, times }
+    pub(super) fn new(
+        run: Arc<workcell_gate::Run>,
+        host: Weak<NodeHost>,
+        times: Option<Sender<f64>>,
+    ) -> Self {
+        Self { run, host, times }
     }
 }
 
@@ -22,6 +30,9 @@ impl Run {
 impl Run {
     #[napi(catch_unwind)]
     pub fn resolve(&self, call: u32, json: String) {
+        if let Some(host) = self.host.upgrade() {
+            host.expect_another_call();
+        }
         self.run.settle(call, Ok(json));
     }
 
