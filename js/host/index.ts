@@ -24,7 +24,7 @@ export {
   type WorkspaceObserver,
   type WorkspaceSpan,
 } from "./observer.js";
-export { WORKSPACE_ROOT } from "./root.js";
+export { WORKSPACE_ROOT } from "./paths.js";
 export type * from "./runtime/types.js";
 export { type ShellValue, sh, shellQuote } from "./shell.js";
 export { Workspace } from "./workspace.js";

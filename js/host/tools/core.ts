@@ -5,4 +5,4 @@ export {
   type ExecToolInput,
   type ExecToolOptions,
   type ExecToolOutput,
-} from "./exec.js";
+} from "./exec/tool.js";

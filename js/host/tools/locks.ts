@@ -1,3 +1,4 @@
+import { isWithin } from "../paths.js";
 import { type FileStore, lockPath } from "./store.js";
 
 /** For each path in use, the end of the last call that has asked for it. */
@@ -20,8 +21,8 @@ export async function withLock<T>(
   const key = lockPath(store, path);
 
   const earlier = [paths.get(key)];
-  for (const [top, end] of subtrees) if (isBeneath(key, top)) earlier.push(end);
-  if (scope === "subtree") for (const [other, end] of paths) if (isBeneath(other, key)) earlier.push(end);
+  for (const [top, end] of subtrees) if (isWithin(top, key)) earlier.push(end);
+  if (scope === "subtree") for (const [other, end] of paths) if (isWithin(key, other)) earlier.push(end);
 
   let release = () => {};
   const end = new Promise<void>((resolve) => {
@@ -36,8 +37,4 @@ export async function withLock<T>(
     for (const queue of queues) if (queue.get(key) === end) queue.delete(key);
     release();
   }
-}
-
-function isBeneath(path: string, directory: string): boolean {
-  return path.startsWith(directory === "/" ? directory : `${directory}/`);
 }

@@ -5,7 +5,7 @@ import { forGuest } from "../assets/share.js";
 import { codeOf } from "../errors.js";
 import { fsError } from "../fs/failure.js";
 import { withoutLinks } from "../fs/without-links.js";
-import { isWithin } from "../git/repo/paths.js";
+import { isWithin } from "../paths.js";
 import { invalid } from "../validate.js";
 import { confinements, type ToolFs, type ToolWorkspace } from "./store.js";
 

@@ -1,8 +1,7 @@
 // What `ls`, `find` and `grep` share: their options, their paging and their globs.
 
 import { messageOf } from "../errors.js";
-import { isWithin } from "../git/repo/paths.js";
-import { WORKSPACE_ROOT } from "../root.js";
+import { isWithin, WORKSPACE_ROOT } from "../paths.js";
 import { checkOptionNames } from "../validate.js";
 import type { ToolFailure } from "./definition.js";
 import { z } from "./peers.js";

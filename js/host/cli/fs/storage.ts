@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { posix } from "node:path";
 import type { WorkspaceFs } from "../../fs/types.js";
-import { WORKSPACE_ROOT } from "../../root.js";
+import { WORKSPACE_ROOT } from "../../paths.js";
 import { Workspace } from "../../workspace.js";
 
 export const STORAGE_FLAG = {

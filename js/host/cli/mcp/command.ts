@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { WORKSPACE_ROOT } from "../../root.js";
+import { WORKSPACE_ROOT } from "../../paths.js";
 import type { Workspace } from "../../workspace.js";
 import { defineCommand } from "../command.js";
 import { openSandbox, SANDBOX_FLAGS, type SandboxFlags } from "../sandbox-flags.js";

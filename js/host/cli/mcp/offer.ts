@@ -1,5 +1,5 @@
 import type { AssetsClient } from "../../clients/types.js";
-import { WORKSPACE_ROOT } from "../../root.js";
+import { WORKSPACE_ROOT } from "../../paths.js";
 import type { ToolDefinition, ToolName } from "../../tools/definition.js";
 import { defineTools } from "../../tools/set.js";
 import type { Workspace } from "../../workspace.js";

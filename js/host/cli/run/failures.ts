@@ -1,6 +1,6 @@
 // Words a run's errors for someone who has a file and flags, where the backend knows a source and options.
 
-import { WORKSPACE_ROOT } from "../../root.js";
+import { WORKSPACE_ROOT } from "../../paths.js";
 import type { RunError } from "../../runtime/types.js";
 
 const ENTRY = new RegExp(`(${WORKSPACE_ROOT}/)?<entry>`, "g");

@@ -4,7 +4,7 @@ import { createReadStream } from "node:fs";
 import { isatty } from "node:tty";
 import { messageOf } from "../../errors.js";
 import type { WorkspaceFs } from "../../fs/types.js";
-import { WORKSPACE_ROOT } from "../../root.js";
+import { WORKSPACE_ROOT } from "../../paths.js";
 import { causeOf, codeOf } from "../system-error.js";
 import { UsageError } from "../usage-error.js";
 import { LIMITS, MIB } from "./limits.js";

@@ -2,8 +2,8 @@ import { posix } from "node:path";
 import { codeOf } from "../../errors.js";
 import type { WorkspaceFs } from "../../fs/types.js";
 import { withoutLinks } from "../../fs/without-links.js";
+import { isWithin } from "../../paths.js";
 import { GitError } from "../errors.js";
-import { isWithin } from "./paths.js";
 
 /** For `catch`: turns the failures with these codes into `undefined`. */
 export function ignoring(...codes: string[]): (error: unknown) => undefined {

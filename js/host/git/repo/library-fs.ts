@@ -1,10 +1,10 @@
 import { posix } from "node:path";
 import type { PromiseFsClient } from "isomorphic-git";
 import { codedError } from "../../errors.js";
+import { isWithin } from "../../paths.js";
 import { ignoring } from "./access.js";
 import type { Files } from "./files.js";
 import { remembered } from "./pace.js";
-import { isWithin } from "./paths.js";
 
 const missing = (path: string) => codedError("ENOENT", `no such file: ${path}`);
 const statOf = (isDirectory: boolean) => ({ isDirectory: () => isDirectory, isFile: () => !isDirectory });

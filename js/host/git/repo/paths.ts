@@ -1,10 +1,6 @@
 import { posix } from "node:path";
+import { isWithin } from "../../paths.js";
 import { PathOutsideRepoError, PathspecNotFoundError } from "../errors.js";
-
-/** Whether `path` is `directory` or under it. Both are absolute and normal. */
-export function isWithin(directory: string, path: string): boolean {
-  return directory === "/" || path === directory || path.startsWith(`${directory}/`);
-}
 
 /** The directories that lead to a relative path, outermost first. */
 export function parentsOf(path: string): string[] {

@@ -1,12 +1,12 @@
 import type { ToolDefinition } from "../definition.js";
 import { type DeleteInput, type DeleteOutput, type DeleteToolOptions, defineDelete } from "../delete.js";
-import { defineEdit, type EditInput, type EditOutput, type EditToolOptions } from "../edit.js";
-import { defineExec, type ExecToolInput, type ExecToolOptions, type ExecToolOutput } from "../exec.js";
+import { defineEdit, type EditInput, type EditOutput, type EditToolOptions } from "../edit/tool.js";
+import { defineExec, type ExecToolInput, type ExecToolOptions, type ExecToolOutput } from "../exec/tool.js";
 import { defineFind, type FindInput, type FindOutput } from "../find.js";
 import { defineGrep, type GrepInput, type GrepOutput } from "../grep.js";
 import { defineList, type ListInput, type ListOutput } from "../list.js";
 import { definePublish, type PublishInput, type PublishOutput, type PublishToolOptions } from "../publish.js";
-import { defineRead, type ReadInput, type ReadOutput, type ReadToolOptions } from "../read.js";
+import { defineRead, type ReadInput, type ReadOutput, type ReadToolOptions } from "../read/tool.js";
 import type { SearchToolOptions } from "../search.js";
 import { defineTools, type ToolSetOptions } from "../set.js";
 import { defineWrite, type WriteInput, type WriteOutput, type WriteToolOptions } from "../write.js";

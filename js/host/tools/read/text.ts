@@ -1,6 +1,6 @@
-import type { ToolFailure } from "./definition.js";
-import { LineCursor } from "./read-lines.js";
-import type { FileStore } from "./store.js";
+import type { ToolFailure } from "../definition.js";
+import type { FileStore } from "../store.js";
+import { LineCursor } from "./lines.js";
 
 export interface ReadInput {
   path: string;

@@ -1,7 +1,7 @@
 // Decides whether a file is text, something that a model can look at, or neither.
 
 import { posix } from "node:path";
-import { collect, type FileStore } from "./store.js";
+import { collect, type FileStore } from "../store.js";
 
 export interface MediaType {
   kind: "image" | "file" | "binary";

@@ -1,12 +1,12 @@
 import { posix } from "node:path";
-import { codeOf, messageOf } from "../errors.js";
-import { flag } from "../fs/arguments.js";
-import { checkInteger, checkOptionNames, invalid } from "../validate.js";
-import type { ModelView, ToolDefinition, ToolFailure } from "./definition.js";
-import { z } from "./peers.js";
-import { type MediaType, typeOfFile } from "./read-media.js";
-import { type ReadInput, readText, type TextLimits, type TextPage } from "./read-text.js";
-import { collect, type FileStore } from "./store.js";
+import { codeOf, messageOf } from "../../errors.js";
+import { flag } from "../../fs/arguments.js";
+import { checkInteger, checkOptionNames, invalid } from "../../validate.js";
+import type { ModelView, ToolDefinition, ToolFailure } from "../definition.js";
+import { z } from "../peers.js";
+import { collect, type FileStore } from "../store.js";
+import { type MediaType, typeOfFile } from "./media.js";
+import { type ReadInput, readText, type TextLimits, type TextPage } from "./text.js";
 
 export type { ReadInput };
 

@@ -1,5 +1,5 @@
-import type { BackendInfo, OutputLimits } from "../runtime/types.js";
-import { formatSize } from "./exec-output.js";
+import type { BackendInfo, OutputLimits } from "../../runtime/types.js";
+import { formatSize } from "./output.js";
 
 /** A backend that the model may use. `guidance` is what the application says about it. */
 export interface OfferedBackend extends BackendInfo {

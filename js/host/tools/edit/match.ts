@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { canFold, FoldedText } from "./edit-loose.js";
+import { canFold, FoldedText } from "./loose.js";
 
 const TURN_MS = 10;
 const PROBE_LENGTH = 16;

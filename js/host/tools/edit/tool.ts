@@ -1,13 +1,13 @@
-import { toBytes } from "../bytes.js";
-import { invalid, isObject } from "../validate.js";
-import { change, checkChangeOptions, DEFAULT_MAX_FILE_BYTES, orFailure } from "./change.js";
-import type { ToolDefinition, ToolFailure } from "./definition.js";
-import { compareLines, compareStored, linesSpanned } from "./edit-changes.js";
-import { joinWithin, numberedDiff, unifiedPatch } from "./edit-diff.js";
-import { applyReplacements, type Edit, editName, locateEdits } from "./edit-match.js";
-import { BOM, EditedText, linesOf } from "./edit-text.js";
-import { z } from "./peers.js";
-import type { FileStore } from "./store.js";
+import { toBytes } from "../../bytes.js";
+import { invalid, isObject } from "../../validate.js";
+import { change, checkChangeOptions, DEFAULT_MAX_FILE_BYTES, orFailure } from "../change.js";
+import type { ToolDefinition, ToolFailure } from "../definition.js";
+import { z } from "../peers.js";
+import type { FileStore } from "../store.js";
+import { compareLines, compareStored, linesSpanned } from "./changes.js";
+import { joinWithin, numberedDiff, unifiedPatch } from "./diff.js";
+import { applyReplacements, type Edit, editName, locateEdits } from "./match.js";
+import { BOM, EditedText, linesOf } from "./text.js";
 
 export interface EditLimits {
   /** The largest file that can be edited. @default 2097152 */

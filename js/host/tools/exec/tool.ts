@@ -1,11 +1,18 @@
 import type { ZodType } from "zod";
-import { messageOf } from "../errors.js";
-import type { ExecOptions, JsonValue, OutputLimits, WorkspaceRuntime } from "../runtime/types.js";
-import { checkInteger, checkOptionNames, checkType, describeValue, invalid, isObject } from "../validate.js";
-import type { ToolContext, ToolFailure } from "./definition.js";
-import { describeCommand, describeExec, type OfferedBackend } from "./exec-description.js";
-import { followRun, type RunSnapshot } from "./exec-run.js";
-import { z } from "./peers.js";
+import { messageOf } from "../../errors.js";
+import type { ExecOptions, JsonValue, OutputLimits, WorkspaceRuntime } from "../../runtime/types.js";
+import {
+  checkInteger,
+  checkOptionNames,
+  checkType,
+  describeValue,
+  invalid,
+  isObject,
+} from "../../validate.js";
+import type { ToolContext, ToolFailure } from "../definition.js";
+import { z } from "../peers.js";
+import { describeCommand, describeExec, type OfferedBackend } from "./description.js";
+import { followRun, type RunSnapshot } from "./run.js";
 
 /** The backends that the model may use, by id. A `description` goes before the backend's own. */
 export type ExecBackends = Readonly<Record<string, { description?: string | undefined }>>;

@@ -1,8 +1,8 @@
 // Which lines an edit changed. Only the lines around each replacement are compared, never the whole file.
 
 import { diffArrays } from "diff";
-import type { Replacement } from "./edit-match.js";
-import { countBreaks } from "./edit-text.js";
+import type { Replacement } from "./match.js";
+import { countBreaks } from "./text.js";
 
 /** Comparing is quadratic in the lines that differ. Past this many, a stretch is shown as replaced whole. */
 const MAX_COMPARED_CHANGES = 200;

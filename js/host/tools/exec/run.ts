@@ -1,6 +1,6 @@
-import { unlessAborted } from "../runtime/abort.js";
-import type { ExecEvent, ExecHandle, ExitEvent, JsonValue, OutputLimits } from "../runtime/types.js";
-import { ShownStream } from "./exec-output.js";
+import { unlessAborted } from "../../runtime/abort.js";
+import type { ExecEvent, ExecHandle, ExitEvent, JsonValue, OutputLimits } from "../../runtime/types.js";
+import { ShownStream } from "./output.js";
 
 const SNAPSHOT_INTERVAL_MS = 100;
 
