@@ -3,6 +3,7 @@ const fs = require("node:fs");
 const { outputOf, startApplication } = require("../support/application.js");
 const { PRELUDE, exists, guest, until, withRun } = require("../support/children.js");
 const { open, openWith, returned, run } = require("../support/guest.js");
+const { onLinux } = require("../support/linux.js");
 
 /** Starts a child that only SIGKILL ends, and prints its id. */
 const START = `const child = await sh("trap '' TERM INT HUP; echo ready; exec sleep 60", { stdin: "piped" }).spawn();
@@ -38,7 +39,7 @@ describe("a child is reaped before the exit event", () => {
   });
 });
 
-test.each(["piped", "inherit"])(
+onLinux("it reads /proc").each(["piped", "inherit"])(
   "a descendant lives on, and its %s output does not hold the run",
   async (stderr) => {
     const body = `const child = await sh("sleep 60 & echo $!; wait", { stderr: input }).spawn();
@@ -118,7 +119,7 @@ describe("the application", () => {
     expect(exists(+printed)).toBe(false);
   });
 
-  test("takes its children with it when it is killed", async () => {
+  onLinux("only its kernel does this")("takes its children with it when it is killed", async () => {
     const application = startApplication(HOLD);
     const pid = +(await once(application.stdout, "data"))[0];
     // Reaping it is then up to init.
@@ -145,15 +146,17 @@ describe("the application", () => {
     expect(await outputOf(body)).toBe("4 5 4 5 4 4 5\n");
   });
 
-  test("is left with no child and no descriptor, however children and runs end", async () => {
-    const churn = `await failure(sleeper({ timeout: 20 }).output());
+  onLinux("it reads /proc")(
+    "is left with no child and no descriptor, however children and runs end",
+    async () => {
+      const churn = `await failure(sleeper({ timeout: 20 }).output());
       await failure(new Command("yes", { maxBuffer: 10 }).output());
       await failure(new Command("no-such-program").spawn());
       await (await sleeper({ stdin: "piped" }).spawn()).kill();
       await sh("echo unread").spawn();
       for (let count = 0; count < 10; count++) sleeper({ stdout: "inherit" }).spawn();
       if (input) await sleeper().output();`;
-    const body = `${OPEN} const fs = require("node:fs");
+      const body = `${OPEN} const fs = require("node:fs");
       const children = () => fs.readdirSync("/proc").filter((pid) => {
         try { return new RegExp("[(](sleep|sh|yes|workcell-clock)[)] . " + process.pid + " ").test(fs.readFileSync("/proc/" + pid + "/stat", "utf8")); } catch {}
       });
@@ -163,10 +166,11 @@ describe("the application", () => {
       const before = descriptors();
       const codes = await Promise.all([false, true, false, true].map(round));
       console.log(JSON.stringify([codes, children(), descriptors() - before]));`;
-    expect(JSON.parse(await outputOf(body))).toEqual([[0, 1, 0, 1], [], 0]);
-  });
+      expect(JSON.parse(await outputOf(body))).toEqual([[0, 1, 0, 1], [], 0]);
+    },
+  );
 
-  test("keeps no pipe for a child that ended with nothing to read", async () => {
+  onLinux("it reads /proc")("keeps no pipe for a child that ended with nothing to read", async () => {
     const body = `const count = async () => +(await printed(sh("ls /proc/$PPID/fd | wc -l")));
       const before = await count();
       for (let round = 0; round < 50; round++) await (await sh("", { stdin: "piped" }).spawn()).status;

@@ -1,6 +1,7 @@
 const fs = require("node:fs");
 const { guest, hostDirectory, restoreEnvAfterEach, script, withRun } = require("../support/children.js");
 const { open, returned } = require("../support/guest.js");
+const { onLinux } = require("../support/linux.js");
 
 restoreEnvAfterEach();
 
@@ -130,7 +131,7 @@ describe("what a child inherits", () => {
     ]);
   });
 
-  test("it has three descriptors, and no signal blocked or ignored", async () => {
+  onLinux("it reads /proc")("it has three descriptors, and no signal blocked or ignored", async () => {
     const status = ["grep", { args: ["-E", "^Sig(Blk|Ign)", "/proc/self/status"] }];
     // The fourth is the directory that ls is reading.
     expect(await tryEach([["ls", { args: ["/proc/self/fd"] }], status])).toEqual([

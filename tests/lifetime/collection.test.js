@@ -1,5 +1,6 @@
 const { newStoragePath } = require("../support/application.js");
 const { saidBy } = require("./process.js");
+const { onLinux } = require("../support/linux.js");
 
 const flags = ["--expose-gc"];
 
@@ -44,18 +45,15 @@ test.concurrent("a run whose workspace and handle are dropped goes on to its end
   expect(await saidBy(application, { flags })).toEqual(["written"]);
 });
 
-(process.platform === "linux" ? test.concurrent : test.skip)(
-  "idle workspaces hold no thread and no helper",
-  async () => {
-    const application = async ({ children, open, outcome, proc, say, threadsOf, until }) => {
-      const names = () => threadsOf("self").map((thread) => proc(`${thread}/comm`).trim());
-      const ours = () => names().filter((name) => name.startsWith("workcell"));
-      const workspaces = Array.from({ length: 12 }, () => open());
-      await Promise.all(workspaces.map((workspace) => outcome(workspace, "await fs.readdir('.');")));
-      say(ours().length > 1);
-      await until(() => ours().length === 1 && children().length === 0);
-      say(ours(), await outcome(workspaces[0], "return 7;"));
-    };
-    expect(await saidBy(application)).toEqual([true, ["workcell-clock"], 7]);
-  },
-);
+onLinux("it reads /proc", test.concurrent)("idle workspaces hold no thread and no helper", async () => {
+  const application = async ({ children, open, outcome, proc, say, threadsOf, until }) => {
+    const names = () => threadsOf("self").map((thread) => proc(`${thread}/comm`).trim());
+    const ours = () => names().filter((name) => name.startsWith("workcell"));
+    const workspaces = Array.from({ length: 12 }, () => open());
+    await Promise.all(workspaces.map((workspace) => outcome(workspace, "await fs.readdir('.');")));
+    say(ours().length > 1);
+    await until(() => ours().length === 1 && children().length === 0);
+    say(ours(), await outcome(workspaces[0], "return 7;"));
+  };
+  expect(await saidBy(application)).toEqual([true, ["workcell-clock"], 7]);
+});

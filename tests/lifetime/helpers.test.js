@@ -2,11 +2,12 @@
 const { newStoragePath } = require("../support/application.js");
 const { proc, until } = require("./kit.js");
 const { ending, saidBy } = require("./process.js");
+const { onLinux } = require("../support/linux.js");
 
 const isolation = "process";
-const onLinux = process.platform === "linux" ? test.concurrent : test.skip;
+const procTest = onLinux("it reads /proc", test.concurrent);
 
-onLinux("a helper has no environment, no file and no privilege on any thread", async () => {
+procTest("a helper has no environment, no file and no privilege on any thread", async () => {
   const application = async ({ children, makeBusy, proc, say, threadsOf }, storage) => {
     const fs = require("node:fs");
     const { workspace } = await makeBusy("awaiting a timer", { storage });
@@ -38,7 +39,7 @@ onLinux("a helper has no environment, no file and no privilege on any thread", a
   ]);
 });
 
-onLinux("runs and workspaces share a helper", async () => {
+procTest("runs and workspaces share a helper", async () => {
   const application = async ({ children, makeBusy, say }) => {
     const busy = await Promise.all([1, 2, 3].map(() => makeBusy("awaiting a timer")));
     say(children().length);
@@ -47,7 +48,7 @@ onLinux("runs and workspaces share a helper", async () => {
   expect(await saidBy(application, { isolation })).toEqual([1]);
 });
 
-onLinux.each(["running", "stopped"])("a %s helper dies with a parent that is killed", async (data) => {
+procTest.each(["running", "stopped"])("a %s helper dies with a parent that is killed", async (data) => {
   const application = async ({ children, makeBusy, say }, state) => {
     await makeBusy("inside an uninterruptible built-in");
     const [helper] = children();
@@ -61,7 +62,7 @@ onLinux.each(["running", "stopped"])("a %s helper dies with a parent that is kil
   await until(() => !/^State:\t[^Z]/m.test(proc(`${said[0]}/status`)));
 });
 
-onLinux("a helper outlives the worker thread that first needed it", async () => {
+procTest("a helper outlives the worker thread that first needed it", async () => {
   const application = async ({ children, inWorker, once, open, outcome, say }) => {
     await once(
       inWorker(({ open, outcome }) => outcome(open(), "")),
@@ -73,7 +74,7 @@ onLinux("a helper outlives the worker thread that first needed it", async () => 
   expect(await saidBy(application, { isolation })).toEqual([7, 1, true]);
 });
 
-onLinux.each(["SIGKILL", "SIGTERM", "SIGSEGV"])(
+procTest.each(["SIGKILL", "SIGTERM", "SIGSEGV"])(
   "a helper ended by %s fails its runs, and is replaced",
   async (data) => {
     const application = async ({ children, makeBusy, outcome, say }, signal) => {
@@ -91,7 +92,7 @@ onLinux.each(["SIGKILL", "SIGTERM", "SIGSEGV"])(
   },
 );
 
-onLinux("a stopped helper's run times out, and the helper is replaced and reaped", async () => {
+procTest("a stopped helper's run times out, and the helper is replaced and reaped", async () => {
   const application = async ({ children, open, outcome, say, until }) => {
     const workspace = open();
     await outcome(workspace, "");
@@ -105,7 +106,7 @@ onLinux("a stopped helper's run times out, and the helper is replaced and reaped
   expect(await saidBy(application, { isolation })).toEqual(["ERR_TIMEOUT", 7]);
 });
 
-onLinux.each(["FATAL", "STUCK"])(
+procTest.each(["FATAL", "STUCK"])(
   "a helper tainted by a %s guest finishes its other runs, then goes",
   async (data) => {
     const application = async (kit, guest) => {

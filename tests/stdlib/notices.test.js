@@ -31,3 +31,25 @@ test("the crates that the addon links are there with their licences, and those t
   expect(crates.filter((name) => /^(cc|syn|workcell-.*)$/.test(name))).toEqual([]);
   expect(notices).toMatch(/Copyright.*rusqlite developers/);
 });
+
+test("every npm package that is bundled or installed with workcell has only licences that deny.toml allows", () => {
+  const read = (file) => readFileSync(join(ROOT, file), "utf8");
+  const allowed = /^allow = \[(.*?)\]/ms.exec(read("deny.toml"))[1].match(/(?<=")[\w.-]+(?=")/g);
+  const bundled = [...read("THIRD-PARTY-NOTICES").matchAll(/^(\S+) \d\S* \((?!Rust crate)(.*)\)$/gm)];
+  const installed = Object.entries(JSON.parse(read("package-lock.json")).packages).filter(
+    ([, { dev }]) => !dev,
+  );
+  const licences = new Map([
+    ...bundled.map(([, name, licence]) => [name, licence]),
+    ...installed.map(([path, { license }]) => [path, String(license)]),
+  ]);
+  expect([...licences.keys()]).toEqual(expect.arrayContaining(["unenv", "node_modules/isomorphic-git"]));
+
+  // Both sides of an OR must be allowed too, which is stricter than SPDX.
+  const isAllowed = (licence) =>
+    licence
+      .replace(/[()]/g, "")
+      .split(/ AND | OR /)
+      .every((id) => allowed.includes(id));
+  expect([...licences].filter(([, licence]) => !isAllowed(licence))).toEqual([]);
+});

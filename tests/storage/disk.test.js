@@ -5,8 +5,8 @@ const { basename, dirname, join } = require("node:path");
 const { newStoragePath, outputOf } = require("../support/application.js");
 const { saying } = require("../support/failures.js");
 const { main } = require("../support/guest.js");
+const { onLinux } = require("../support/linux.js");
 
-const onLinux = process.platform === "linux" ? describe : describe.skip;
 const library = join(dirname(newStoragePath()), "watched-disk.so");
 
 function compileLibrary() {
@@ -81,7 +81,7 @@ const GUEST_WRITES = [
   `fs.unlink("moved")`,
 ];
 
-onLinux("on a watched disk", () => {
+onLinux("it uses LD_PRELOAD", describe)("on a watched disk", () => {
   beforeAll(compileLibrary, 120_000);
 
   test.each([

@@ -14,7 +14,7 @@ const printed = async (command) => text((await command.output()).stdout);
 const failure = (promise) => promise.then(() => "ok", ({ name, code, message }) => ({ name, code, message }));
 const ready = async (child) => text((await child.stdout.getReader().read()).value).trim();
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-const isAlive = async (pid) => (await sh("test -e /proc/" + pid).output()).success;`;
+const isAlive = async (pid) => (await sh("kill -0 " + pid).output()).success;`;
 
 const guest = (body) => main(body, PRELUDE);
 
@@ -43,7 +43,14 @@ function hostDirectory(entries = {}) {
 const script = (body) => `#!/bin/sh\n${body}\n`;
 
 /** True of a zombie too. */
-const exists = (pid) => fs.existsSync(`/proc/${pid}`);
+function exists(pid) {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    if (error.code === "ESRCH") return false;
+    throw error;
+  }
+}
 
 async function until(condition) {
   const deadline = Date.now() + 10_000;

@@ -87,7 +87,9 @@ function describeWithS3(title, body) {
   const server = new S3Server();
   const skipped = !fs.existsSync(WEED) && !process.env.WORKCELL_REQUIRE_S3;
   if (skipped) {
-    process.stderr.write(`Skipped the tests "${title}": there is no ${WEED}. .ci/install-s3 installs it.\n`);
+    process.stderr.write(
+      `Skipped the tests "${title}": there is no ${WEED}. Run .ci/install-tool seaweedfs.\n`,
+    );
   }
   (skipped ? describe.skip : describe)(title, () => {
     beforeAll(() => server.start(), START_MS);

@@ -1,5 +1,6 @@
 // Each case is an application of its own, which counts its threads and descriptors, and its helpers'.
 const { outputOf } = require("../support/application.js");
+const { onLinux } = require("../support/linux.js");
 
 const WORKER = `if (name === "outer") new Worker("./worker.js", { name: "inner" }).onmessage = () => postMessage(0);
   else { postMessage(0); if (name === "inner") for (;;); Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0); }`;
@@ -40,7 +41,7 @@ const application = (options, ending) => `
   await sleep(500);
   console.log(JSON.stringify({ wasReady, left, descriptors: footprint().application.descriptors - before }));`;
 
-(process.platform === "linux" ? test.concurrent : test.skip).each([
+onLinux("it reads /proc", test.concurrent).each([
   ["a timeout", { timeoutMs: 4000 }, ""],
   ["kill()", {}, "await handle.kill();"],
   ["close()", {}, "await workspace.close(); break;"],
