@@ -1,11 +1,17 @@
-//! What concerns the whole process: logging, its exit, and serving as a helper.
+//! What concerns the whole process: its V8, logging, its exit, and serving as a helper.
 
 use napi::Env;
-use napi::bindgen_prelude::{JsObjectValue, Unknown};
+use napi::bindgen_prelude::{JsObjectValue, Object, Unknown};
 use napi_derive::napi;
 use tracing_subscriber::EnvFilter;
 use workcell_gate::warnings;
 use workcell_runtime::{ThreadLauncher, Trouble};
+
+/// Fails the load of a binary that was made for another V8, whatever its file is called.
+#[napi(module_exports)]
+pub fn refuse_other_v8(_exports: Object) -> napi::Result<()> {
+    workcell_runtime::check_v8_version().map_err(napi::Error::from_reason)
+}
 
 #[napi(catch_unwind)]
 pub fn start_logging(filter: String) {

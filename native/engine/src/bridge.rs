@@ -89,6 +89,10 @@ mod ffi {
 
         type Isolate;
 
+        /// The version of the headers that the bridge was compiled against.
+        fn compiled_version() -> &'static str;
+        fn running_version() -> &'static str;
+
         /// Finds Node's V8 platform. Works only on a thread that is running Node's JavaScript.
         fn attach_to_node() -> bool;
         /// Calls back when the calling thread's Node ends, whether by itself or by `process.exit`.

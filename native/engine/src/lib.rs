@@ -9,6 +9,7 @@ mod convert;
 mod fatal;
 mod isolate;
 mod meter;
+mod version;
 
 use std::sync::Arc;
 
@@ -19,6 +20,7 @@ pub use isolate::{
     exit_now,
 };
 pub use meter::{Charge, Meter};
+pub use version::check_v8_version;
 
 /// The unit that every isolate starts with. It returns the hooks that [`Isolate::call`] names.
 pub const BOOTSTRAP_UNIT: &str = "core";

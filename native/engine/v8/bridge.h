@@ -38,6 +38,9 @@ class Isolate {
   std::unique_ptr<Realm> realm_;
 };
 
+rust::Str compiled_version();
+rust::Str running_version();
+
 bool attach_to_node();
 void at_node_exit(rust::Fn<void()> callback);
 void exit_now(int32_t code);

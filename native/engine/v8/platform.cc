@@ -27,6 +27,12 @@ node::Environment* current_environment() {
 
 }  // namespace
 
+rust::Str compiled_version() {
+  return NODE_STRINGIFY(V8_MAJOR_VERSION) "." NODE_STRINGIFY(V8_MINOR_VERSION) "." NODE_STRINGIFY(V8_BUILD_NUMBER);
+}
+
+rust::Str running_version() { return v8::V8::GetVersion(); }
+
 bool attach_to_node() {
   node::Environment* environment = current_environment();
   if (environment != nullptr) node_platform = node::GetMultiIsolatePlatform(environment);

@@ -14,3 +14,4 @@ mod units;
 pub use family::ThreadLauncher;
 pub use shutdown::{attach_to_node, note_exit_code};
 pub use trouble::{Trouble, on_trouble};
+pub use workcell_engine::check_v8_version;
