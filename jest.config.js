@@ -5,6 +5,7 @@ const ISOLATIONS = chosen ? [chosen] : ["thread", "process"];
 const ONCE = [
   "tests/artifacts/",
   "tests/assets/",
+  "tests/bundlers/",
   "tests/cli/(fs|usage)",
   "tests/container/(commands|confinement|files(-\\w+)?|lifetime|options|runs)\\.",
   "tests/mcp/",

@@ -1,8 +1,11 @@
+// Picks the native addon's binary, and loads it.
+
 import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
+import { binaryName, foreignEngine, platformName } from "./addon/runtime.js";
 
-const PLATFORM = `${process.platform}-${process.arch}`;
-
+let path: string | undefined;
 let loaded: unknown;
 
 /**
@@ -10,23 +13,42 @@ let loaded: unknown;
  * Its objects belong to Node's main realm, so none of them may be handed to the application.
  */
 export function addon<Exports>(): Exports {
-  loaded ??= load();
+  loaded ??= load(addonPath());
   return loaded as Exports;
 }
 
-/** A binary works with one V8 only, which the ABI number identifies. */
 export function addonPath(): string {
-  return join(__dirname, "../../prebuilds", PLATFORM, `workcell.abi${process.versions.modules}.node`);
+  path ??= find();
+  return path;
 }
 
-function load(): unknown {
-  if (!existsSync(addonPath())) {
-    throw new Error(
-      `workcell has no binary for Node ${process.versions.node} on ${PLATFORM}. ` +
-        "Build one with `npm run build` in a clone of its repository.",
-    );
+const failures = (): typeof import("./addon/failures.js") => require("./addon/failures.js");
+
+function find(): string {
+  const engine = foreignEngine();
+  if (engine) throw failures().unsupportedEngine(engine);
+  const directory = prebuildsDirectory();
+  const binary = join(directory, platformName(), binaryName());
+  if (!existsSync(binary)) throw failures().noBinary(directory);
+  return binary;
+}
+
+function prebuildsDirectory(): string {
+  // An ES module bundle has no `__dirname`. File tracers read this `join`, and so copy the binaries.
+  const beside = typeof __dirname === "string" ? join(__dirname, "../../prebuilds") : undefined;
+  if (beside && existsSync(join(__dirname, "addon/runtime.js"))) return beside;
+  const bundled: typeof import("./addon/bundled.js") = require("./addon/bundled.js");
+  return join(bundled.installedPackage(), "prebuilds");
+}
+
+function load(binary: string): unknown {
+  let exports: { startLogging(filter: string): void };
+  try {
+    // A bundler would rewrite a plain `require`. The binary itself refuses a V8 that it was not built for.
+    exports = createRequire(binary)(binary);
+  } catch (cause) {
+    throw failures().loadFailed(binary, cause);
   }
-  const exports: { startLogging(filter: string): void } = require(addonPath());
   if (process.env.WORKCELL_LOG) exports.startLogging(process.env.WORKCELL_LOG);
   return exports;
 }

@@ -1,3 +1,5 @@
+import "./addon/require-check.js";
+
 export type * from "./artifacts/types.js";
 export { WorkerJavaScriptBackend } from "./backends/worker-javascript/backend.js";
 export type * from "./backends/worker-javascript/types.js";

@@ -1,0 +1,4 @@
+export default {
+  serverExternalPackages: ["workcell"],
+  output: "standalone",
+};
