@@ -10,7 +10,7 @@ const ONCE = [
   "tests/container/(commands|confinement|files(-\\w+)?|lifetime|options|runs)\\.",
   "tests/mcp/",
   "tests/(fs|types|workspace)/",
-  "tests/examples/",
+  "tests/(docs|examples)/",
   "tests/git/cli(ent/|[-.])",
   "tests/tools/(read|root|search|set)\\.",
   "tests/tools/(edit|locks|publish|write)\\.",
