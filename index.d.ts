@@ -150,7 +150,7 @@ export declare type Backend = ModuleBackend | CommandBackend;
 export declare type BackendEvent = ExecEvent<JsonValue, Uint8Array>;
 
 /** What backends of both protocols have. */
-export declare interface BackendIdentity {
+declare interface BackendIdentity {
     /** Unique within a workspace. */
     readonly id: string;
     /** The kind of backend, for traces. */
@@ -356,6 +356,32 @@ export declare interface ExitEvent<Value = JsonValue> {
     usage?: Usage;
 }
 
+export declare interface FileStat {
+    size: number;
+    /** Epoch milliseconds. */
+    mtime: number;
+    mode?: number | undefined;
+}
+
+/** Where `read`, `write`, `edit` and `delete` keep files. */
+export declare interface FileStore {
+    /** Stores with the same identity share their locks. Default: the store itself. */
+    readonly lockIdentity?: object | undefined;
+    /** `null` when there is no file at the path, which includes a directory. */
+    stat(path: string): Promise<FileStat | null>;
+    /** `null` when there is no file at the path. */
+    readAll(path: string): Promise<Uint8Array | null>;
+    readChunks(path: string, byteOffset?: number, byteLength?: number): AsyncIterable<Uint8Array>;
+    /** Creates or replaces a file, and creates its missing parents. */
+    write(path: string, bytes: Uint8Array, options?: {
+        mode?: number | undefined;
+    }): Promise<void>;
+    remove(path: string, options?: {
+        recursive?: boolean;
+        force?: boolean;
+    }): Promise<void>;
+}
+
 /** One result of `find`. */
 export declare interface FindEntry {
     /** Absolute. */
@@ -549,14 +575,10 @@ export declare interface GitClient {
         paths?: readonly string[];
         hard?: boolean;
     }>): Promise<void>;
-    /**
-     * Removes untracked paths and gives them, sorted. Untracked directories stay without `directories`.
-     * `under` limits it to what one directory holds.
-     */
+    /** Removes untracked paths and gives them, sorted. Untracked directories stay without `directories`. */
     clean(options?: In<{
         directories?: boolean;
         dryRun?: boolean;
-        under?: string;
     }>): Promise<string[]>;
     /** Runs a git command line. A failure is an exit code, never a rejection. */
     cli(input: GitCliInput): Promise<GitCliResult>;
@@ -577,7 +599,7 @@ declare interface GitCliInput {
     stdin?: string | Uint8Array;
 }
 
-declare interface GitCliResult {
+export declare interface GitCliResult {
     stdout: string;
     stderr: string;
     exitCode: number;
@@ -598,7 +620,7 @@ declare interface GitCloneOptions extends GitRepoOptions, GitNetworkOptions {
     corsProxy?: string;
 }
 
-declare interface GitCommit {
+export declare interface GitCommit {
     oid: string;
     message: string;
     tree: string;
@@ -622,7 +644,7 @@ declare interface GitDiffOptions extends GitRepoOptions {
     paths?: readonly string[];
 }
 
-declare interface GitDiffSummaryEntry {
+export declare interface GitDiffSummaryEntry {
     path: string;
     status: "A" | "M" | "D";
     insertions: number;
@@ -644,7 +666,7 @@ declare interface GitFetchOptions extends GitRemoteOptions {
     prune?: boolean;
 }
 
-declare interface GitFetchResult {
+export declare interface GitFetchResult {
     defaultBranch: string | null;
     fetchHead: string | null;
 }
@@ -671,7 +693,7 @@ declare interface GitMergeOptions extends GitRepoOptions, GitFastForwardOptions,
     message?: string;
 }
 
-declare interface GitMergeResult {
+export declare interface GitMergeResult {
     oid?: string;
     alreadyMerged?: boolean;
     fastForward?: boolean;
@@ -688,13 +710,13 @@ declare interface GitNetworkOptions {
     onMessage?: (message: string) => void;
 }
 
-declare interface GitObject {
+export declare interface GitObject {
     oid: string;
     bytes: Uint8Array;
     type?: "blob" | "tree" | "commit" | "tag";
 }
 
-declare interface GitPerson extends GitIdentity {
+export declare interface GitPerson extends GitIdentity {
     /** Epoch seconds. */
     timestamp: number;
     /** Minutes behind UTC, as `Date.prototype.getTimezoneOffset` counts: +0200 is -120. */
@@ -717,7 +739,7 @@ declare interface GitPushOptions extends GitRemoteOptions {
     delete?: boolean;
 }
 
-declare interface GitPushResult {
+export declare interface GitPushResult {
     ok: boolean;
     error: string | null;
     refs: Record<string, {
@@ -744,7 +766,7 @@ declare interface GitRepoOptions {
     dir?: string;
 }
 
-declare interface GitStatusEntry {
+export declare interface GitStatusEntry {
     path: string;
     /** The index against HEAD. */
     index: " " | "A" | "M" | "D";
@@ -752,7 +774,7 @@ declare interface GitStatusEntry {
     worktree: " " | "A" | "M" | "D" | "?";
 }
 
-declare interface GitTreeEntry {
+export declare interface GitTreeEntry {
     /** Six octal digits. */
     mode: string;
     /** The name within the listed tree. */
@@ -772,7 +794,7 @@ export declare interface GrepOptions extends FindOptions {
 }
 
 /** How a handle presents output. */
-export declare interface HandleOptions extends BackendSelector {
+declare interface HandleOptions extends BackendSelector {
     /** `"utf8"` gives strings in place of bytes. */
     encoding?: "utf8";
     /** Overrides the workspace's limits. `false` keeps all output and saves none. */
@@ -891,7 +913,7 @@ export declare type MountFactory = (context: {
 }) => Mount;
 
 /** How much a mount may copy. Passing a limit fails `ready()`. */
-export declare interface MountLimits {
+declare interface MountLimits {
     /** The total size of its files. */
     maxBytes?: number;
     /** The number of its `writeFile` and `mkdir` calls. */
@@ -1000,7 +1022,7 @@ export declare interface RunError {
 }
 
 /** The options of a run that its backend receives. */
-export declare interface RunOptions {
+declare interface RunOptions {
     /** Unique within the backend, and at most 256 bytes. Defaults to a random UUID. */
     id?: string;
     /** The directory that the source runs in. */
@@ -1085,6 +1107,17 @@ export declare interface SyncStatus {
     applied: number;
     skipped: SkippedChange[];
     error?: string;
+}
+
+/** The part of a file tree that the tools use. */
+declare type ToolFs = Pick<WorkspaceFs, "readFile" | "writeFile" | "mkdir" | "rm" | "stat" | "lstat" | "readlink" | "readdir" | "find" | "grep">;
+
+/** A `Workspace`, or an object with the same members. */
+export declare interface ToolWorkspace {
+    readonly fs: ToolFs;
+    readonly runtime?: WorkspaceRuntime | undefined;
+    readonly assets?: Pick<AssetsClient, "share"> | undefined;
+    readonly sessionId?: string | undefined;
 }
 
 /** A stream that was over its limits: how big it was, and where all of it went. */
@@ -1263,6 +1296,22 @@ export declare class Workspace implements AsyncDisposable {
 
 /** The directory that runs work in unless their backend names another. */
 export declare const WORKSPACE_ROOT = "/workspace";
+
+/** The files of a workspace, as a {@link FileStore}. */
+export declare class WorkspaceFileStore implements FileStore {
+    readonly lockIdentity: object;
+    constructor(workspace: ToolWorkspace);
+    stat(path: string): Promise<FileStat | null>;
+    readAll(path: string): Promise<Uint8Array | null>;
+    readChunks(path: string, byteOffset?: number, byteLength?: number): AsyncIterable<Uint8Array>;
+    write(path: string, bytes: Uint8Array, options?: {
+        mode?: number | undefined;
+    }): Promise<void>;
+    remove(path: string, options?: {
+        recursive?: boolean;
+        force?: boolean;
+    }): Promise<void>;
+}
 
 /**
  * The workspace's file tree. Paths are absolute, each change is atomic, and calls take effect in

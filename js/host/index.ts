@@ -1,18 +1,71 @@
 import "./addon/require-check.js";
 
-export type * from "./artifacts/types.js";
+export type {
+  ArtifactInfo,
+  ArtifactRepository,
+  ArtifactScope,
+  ArtifactSource,
+  ArtifactSummary,
+  ArtifactsBinding,
+  ArtifactsCLIInput,
+  ArtifactsCLIResult,
+  ArtifactsClient,
+  ArtifactsOptions,
+  ArtifactToken,
+  ArtifactTokenInfo,
+  ArtifactTokenList,
+  CreateArtifactOptions,
+  CreatedArtifact,
+  ImportArtifactOptions,
+} from "./artifacts/types.js";
 export { WorkerJavaScriptBackend } from "./backends/worker-javascript/backend.js";
-export type * from "./backends/worker-javascript/types.js";
+export type {
+  Egress,
+  Gateway,
+  HostCallContext,
+  HostFunction,
+  HostModule,
+  HostModuleFactory,
+  HostModuleServices,
+  WorkerJavaScriptBackendOptions,
+} from "./backends/worker-javascript/types.js";
 export type {
   AssetsClient,
   GitClient,
   GitIdentity,
   ShareOptions,
 } from "./clients/types.js";
-export type * from "./fs/types.js";
+export type {
+  Dirent,
+  FindEntry,
+  FindOptions,
+  GrepOptions,
+  Match,
+  MkdirOptions,
+  ReaddirOptions,
+  ReadFileOptions,
+  RmOptions,
+  Stat,
+  WorkspaceFs,
+  WorkspaceFsError,
+  WriteFileContent,
+  WriteFileOptions,
+} from "./fs/types.js";
+export type {
+  GitCliResult,
+  GitCommit,
+  GitDiffSummaryEntry,
+  GitFetchResult,
+  GitMergeResult,
+  GitObject,
+  GitPerson,
+  GitPushResult,
+  GitStatusEntry,
+  GitTreeEntry,
+} from "./git/types.js";
 export type { BundleFile, BundleFilter } from "./mounts/bundle-entries.js";
 export { type BucketBinding, R2Bucket, type R2BucketOptions } from "./mounts/r2-bucket.js";
-export type * from "./mounts/types.js";
+export type { Mount, MountFactory, MountMode, MountWriter } from "./mounts/types.js";
 export {
   type BundleFiles,
   type BundleSource,
@@ -27,7 +80,44 @@ export {
   type WorkspaceSpan,
 } from "./observer.js";
 export { WORKSPACE_ROOT } from "./paths.js";
-export type * from "./runtime/types.js";
+export type {
+  Backend,
+  BackendEvent,
+  BackendInfo,
+  BackendSelector,
+  CommandBackend,
+  CommandHandle,
+  CommandHost,
+  CommandInput,
+  Envelope,
+  ExecEvent,
+  ExecHandle,
+  ExecInput,
+  ExecOptions,
+  ExecResult,
+  ExitEvent,
+  GetExecOptions,
+  JsonValue,
+  KillOptions,
+  KillSignal,
+  ModuleBackend,
+  ModuleHandle,
+  ModuleHost,
+  OutputEvent,
+  OutputLimits,
+  Permission,
+  RunControl,
+  RunError,
+  SkippedChange,
+  SyncOutcome,
+  SyncStatus,
+  TruncatedStream,
+  Truncation,
+  Usage,
+  WorkspaceOutputOptions,
+  WorkspaceRuntime,
+} from "./runtime/types.js";
 export { type ShellValue, sh, shellQuote } from "./shell.js";
+export { type FileStat, type FileStore, type ToolWorkspace, WorkspaceFileStore } from "./tools/store.js";
 export { Workspace } from "./workspace.js";
 export type { GitClientFactory, WorkspaceOptions } from "./workspace-options.js";

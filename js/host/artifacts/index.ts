@@ -2,4 +2,21 @@ export { runArtifactsCLI } from "./cli/run.js";
 export { createArtifact } from "./client.js";
 export { ArtifactError, InvalidRepoNameError, InvalidSessionIdError, NotFoundError } from "./errors.js";
 export { createLocalArtifacts, type LocalArtifacts, type LocalArtifactsOptions } from "./local/binding.js";
-export type * from "./types.js";
+export type {
+  ArtifactInfo,
+  ArtifactRepository,
+  ArtifactScope,
+  ArtifactSource,
+  ArtifactSummary,
+  ArtifactsBinding,
+  ArtifactsCLIInput,
+  ArtifactsCLIResult,
+  ArtifactsClient,
+  ArtifactsOptions,
+  ArtifactToken,
+  ArtifactTokenInfo,
+  ArtifactTokenList,
+  CreateArtifactOptions,
+  CreatedArtifact,
+  ImportArtifactOptions,
+} from "./types.js";

@@ -1,4 +1,35 @@
 export type { GitIdentity } from "../clients/types.js";
 export { createGitClient } from "./client.js";
-export * from "./errors.js";
-export type * from "./types.js";
+export {
+  AlreadyInitializedError,
+  GitError,
+  MissingIdentityError,
+  NotARepositoryError,
+  PathOutsideRepoError,
+  PathspecNotFoundError,
+} from "./errors.js";
+export type {
+  GitAddOptions,
+  GitAuth,
+  GitClient,
+  GitCliInput,
+  GitCliResult,
+  GitCloneOptions,
+  GitCommit,
+  GitCommitOptions,
+  GitDiffOptions,
+  GitDiffSummaryEntry,
+  GitFetchOptions,
+  GitFetchResult,
+  GitMergeOptions,
+  GitMergeResult,
+  GitObject,
+  GitPerson,
+  GitProgress,
+  GitPullOptions,
+  GitPushOptions,
+  GitPushResult,
+  GitRepoOptions,
+  GitStatusEntry,
+  GitTreeEntry,
+} from "./types.js";

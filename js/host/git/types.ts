@@ -287,11 +287,8 @@ export interface GitClient {
   stashPop(options?: In<{ index?: number }>): Promise<void>;
   /** Sets `paths` of the index (default all) to `ref`. `hard` moves the branch and restores tracked files. */
   reset(options?: In<{ ref?: string; paths?: readonly string[]; hard?: boolean }>): Promise<void>;
-  /**
-   * Removes untracked paths and gives them, sorted. Untracked directories stay without `directories`.
-   * `under` limits it to what one directory holds.
-   */
-  clean(options?: In<{ directories?: boolean; dryRun?: boolean; under?: string }>): Promise<string[]>;
+  /** Removes untracked paths and gives them, sorted. Untracked directories stay without `directories`. */
+  clean(options?: In<{ directories?: boolean; dryRun?: boolean }>): Promise<string[]>;
   /** Runs a git command line. A failure is an exit code, never a rejection. */
   cli(input: GitCliInput): Promise<GitCliResult>;
 }

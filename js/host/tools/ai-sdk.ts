@@ -1,4 +1,4 @@
 export * from "./adapters/ai-builders.js";
-export type { AITool } from "./adapters/ai-sdk.js";
 export { forAISDKTools } from "./bindings/ai-sdk.js";
+export type * from "./builder-types.js";
 export type { ToolSetOptions } from "./set.js";

@@ -163,6 +163,8 @@ test("clean spares ignored files and other repositories", async () => {
   await write({ x: "", "src/y": "", "new/deep/z": "", "mixed/a": "", "mixed/b.log": "kept" });
   await ws.git.init({ dir: "/repo/inner" });
   expect(await git.clean({ dryRun: true })).toEqual(["src/y", "x"]);
+  // Only the command line can keep it to one directory.
+  expect(await git.clean({ dryRun: true, under: "src" })).toEqual(["src/y", "x"]);
   expect(await git.clean({ directories: true })).toEqual(["mixed/a", "new", "src/y", "x"]);
   expect((await ws.fs.readdir("/repo")).map(({ name }) => name).join()).toBe(
     ".git,.gitignore,inner,mixed,src",

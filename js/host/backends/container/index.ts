@@ -1,2 +1,2 @@
 export { ContainerBackend } from "./backend.js";
-export type * from "./types.js";
+export type { ContainerBackendOptions, ContainerEgress } from "./types.js";

@@ -1,2 +1,11 @@
 export { WorkerJavaScriptBackend } from "./backend.js";
-export type * from "./types.js";
+export type {
+  Egress,
+  Gateway,
+  HostCallContext,
+  HostFunction,
+  HostModule,
+  HostModuleFactory,
+  HostModuleServices,
+  WorkerJavaScriptBackendOptions,
+} from "./types.js";

@@ -1,3 +1,4 @@
+import { UNDER } from "../commands/options.js";
 // The subcommands that work on the index and the working tree.
 
 import { Pathspec } from "../repo/paths.js";
@@ -101,8 +102,8 @@ export const worktreeCommands: Commands = {
       const dryRun = args.has("--dry-run");
       if (!dryRun && !args.has("--force"))
         throw new UsageError("give -f to remove files, or -n to list them");
-      const under = place.fromTop(".");
-      const removed = await git.clean({ dir: place.dir, directories: args.has("-d"), dryRun, under });
+      const options = { dir: place.dir, directories: args.has("-d"), dryRun, [UNDER]: place.fromTop(".") };
+      const removed = await git.clean(options);
       const verb = dryRun ? "Would remove" : "Removing";
       return lines(removed.map((path) => `${verb} ${quotePath(place.fromCwd(path))}`));
     },

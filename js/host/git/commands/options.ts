@@ -5,12 +5,16 @@ import type { GitClient } from "../types.js";
 export type Method = Exclude<keyof GitClient, "cli">;
 export type Options<Name extends Method> = NonNullable<Parameters<GitClient[Name]>[0]>;
 
+/** Limits `clean` to what one directory holds. A symbol, since only the command line may give it. */
+export const UNDER = Symbol("under");
+export type CleanOptions = Options<"clean"> & { [UNDER]?: string };
+
 const isString = (value: unknown) => typeof value === "string";
 
 /** An option has the same type in every method that takes it. */
 const KINDS: [names: string, expected: string, accepts: (value: unknown) => boolean][] = [
   ["dir url ref to message name startPoint object remote remoteRef theirs ours", "a string", isString],
-  ["oid filepath path defaultBranch corsProxy under", "a string", isString],
+  ["oid filepath path defaultBranch corsProxy", "a string", isString],
   ["paths", "an array of strings", (value) => Array.isArray(value) && value.every(isString)],
   ["depth index", "a number", (value) => typeof value === "number"],
   ["author committer env headers", "an object", isObject],
@@ -30,7 +34,8 @@ const CHECKS = new Map(KINDS.flatMap(([names, ...check]) => names.split(" ").map
 /** A checked copy of `given`. A `null`, which is how JSON says "absent", is left out. */
 export function checkedOptions(given: unknown, required: readonly string[]): { dir?: string } {
   if (!isObject(given)) throw invalid("the options", "an object", given);
-  const options = Object.fromEntries(Object.entries(given).filter(([, value]) => value != null));
+  const options: Record<string, unknown> = { ...given };
+  for (const name of Object.keys(options)) if (options[name] == null) delete options[name];
   for (const name of new Set([...required, ...Object.keys(options)])) {
     const check = CHECKS.get(name);
     if (check && !check[1](options[name])) throw invalid(name, check[0], options[name]);

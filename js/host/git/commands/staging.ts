@@ -12,7 +12,7 @@ import { type Entry, isSame, Mode, snapshotOf, writeSnapshot } from "../repo/tre
 import { findUntracked } from "../repo/untracked.js";
 import { Worktree } from "../repo/worktree.js";
 import type { GitStatusEntry } from "../types.js";
-import type { Options } from "./options.js";
+import { type CleanOptions, type Options, UNDER } from "./options.js";
 
 export function changeLetter(before: Entry | undefined, after: Entry | undefined): "A" | "M" | "D" {
   if (!before) return "A";
@@ -116,7 +116,7 @@ export async function reset(
 
 export async function clean(
   repo: Repository,
-  { directories, dryRun, under = "" }: Options<"clean">,
+  { directories, dryRun, [UNDER]: under = "" }: CleanOptions,
 ): Promise<string[]> {
   const tree = await Worktree.open(repo);
   const top = relativeTo(repo.dir, under);
