@@ -1,9 +1,13 @@
 import { execFileSync } from "node:child_process";
 import { copyFileSync, existsSync, mkdirSync, realpathSync, renameSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
 import { fail, ROOT, run } from "./commands.mjs";
 
 export const TARGET = resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target");
+export const CARGO_HOME = resolve(process.env.CARGO_HOME ?? join(homedir(), ".cargo"));
+
+const rustcPrints = (what) => execFileSync("rustc", ["--print", what], { encoding: "utf8" }).trim();
 
 /** The headers that lie beside the `node` binary. The addon uses that Node's V8, so no others will do. */
 export function headersOf(node) {
@@ -15,20 +19,59 @@ export function headersOf(node) {
   );
 }
 
-/** Builds the addon for the given `node` binary, and puts it where that Node's loader looks. */
+/** Where the loader of the given `node` looks for the addon. */
+export function binaryFor(node) {
+  const abi = execFileSync(node, ["-p", "process.versions.modules"], { encoding: "utf8" }).trim();
+  return join(ROOT, "prebuilds", `${process.platform}-${process.arch}`, `workcell.abi${abi}.node`);
+}
+
+function place(outputs, node) {
+  const built = join(outputs, `libworkcell_addon.${process.platform === "darwin" ? "dylib" : "so"}`);
+  const binary = binaryFor(node);
+  mkdirSync(dirname(binary), { recursive: true });
+  // Renamed into place, because writing over a loaded library crashes the process that loaded it.
+  copyFileSync(built, `${binary}.new`);
+  renameSync(`${binary}.new`, binary);
+  return binary;
+}
+
+/** Builds the addon for the given `node` binary. */
 export function buildAddon({ dev = false, node = process.execPath } = {}) {
   const env = { ...process.env, WORKCELL_NODE_INCLUDE: headersOf(node) };
   // Naming examples brings in the features of dev-dependencies, so that `cargo test` reuses this build.
   const targets = dev ? ["--package", "workcell-addon"] : ["--release", "--workspace", "--lib", "--examples"];
   run("cargo", ["build", ...targets], { env });
+  place(join(TARGET, dev ? "debug" : "release"), node);
+}
 
-  const library = `libworkcell_addon.${process.platform === "darwin" ? "dylib" : "so"}`;
-  const built = join(TARGET, dev ? "debug" : "release", library);
-  const abi = execFileSync(node, ["-p", "process.versions.modules"], { encoding: "utf8" }).trim();
-  const directory = join(ROOT, "prebuilds", `${process.platform}-${process.arch}`);
-  const binary = join(directory, `workcell.abi${abi}.node`);
-  mkdirSync(directory, { recursive: true });
-  // Renamed into place, because writing over a loaded library crashes the process that loaded it.
-  copyFileSync(built, `${binary}.new`);
-  renameSync(`${binary}.new`, binary);
+/** The directories of this machine that a compiler may name, each with what a release calls it. */
+export function buildPaths() {
+  return [
+    [rustcPrints("sysroot"), "rust"],
+    [CARGO_HOME, "cargo"],
+    [resolve(ROOT), "workcell"],
+    [TARGET, "target"],
+  ];
+}
+
+/** Builds an addon for other machines, in a target directory of its own, and returns its path. */
+export function buildReleaseAddon(node, toolchain) {
+  const renames = buildPaths().map(([path, name]) => `${path}=${name}`);
+  const cFlags = renames.map((rename) => `"-ffile-prefix-map=${rename}"`).join(" ");
+  const env = {
+    ...process.env,
+    ...toolchain?.env,
+    WORKCELL_NODE_INCLUDE: headersOf(node),
+    CARGO_ENCODED_RUSTFLAGS: renames.map((rename) => `--remap-path-prefix=${rename}`).join("\x1f"),
+    CC_SHELL_ESCAPED_FLAGS: "1",
+    CFLAGS: cFlags,
+    CXXFLAGS: cFlags,
+  };
+  const directory = join(TARGET, toolchain ? "portable" : "host-toolchain");
+  // Naming the target keeps these flags from build scripts and macros.
+  const target = rustcPrints("host-tuple");
+  const selection = ["--release", "--locked", "--package", "workcell-addon", "--lib"];
+  const output = ["--target", target, "--target-dir", directory];
+  run("cargo", ["rustc", ...selection, ...output, "--", ...(toolchain?.linkFlags ?? [])], { env });
+  return place(join(directory, target, "release"), node);
 }

@@ -1,9 +1,10 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, statSync, utimesSync } from "node:fs";
+import { existsSync, readFileSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const MANIFEST = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
 
 const TOOLS = [
   { command: "cargo", name: "Rust", remedy: "Install Rust 1.95 or later from https://rustup.rs." },

@@ -2,9 +2,11 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { TARGET } from "./addon.mjs";
-import { run } from "./commands.mjs";
+import { MANIFEST, run } from "./commands.mjs";
 
-export const MAJORS = [20, 22, 24, 26];
+/** The oldest supported version of each major, whose headers a release is built against. */
+export const OLDEST_VERSIONS = MANIFEST.engines.node.match(/\d+\.\d+\.\d+/g);
+export const MAJORS = OLDEST_VERSIONS.map((version) => Number.parseInt(version, 10));
 
 const PLATFORM = `${process.platform}-${process.arch}`;
 const PACKAGE = PLATFORM === "darwin-arm64" ? `node-bin-${PLATFORM}` : `node-${PLATFORM}`;

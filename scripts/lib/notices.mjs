@@ -1,9 +1,8 @@
 // The licences of the npm packages and the Rust crates whose code is in the addon or the MCP server.
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
-import { TARGET } from "./addon.mjs";
+import { CARGO_HOME, TARGET } from "./addon.mjs";
 import { fail, ROOT } from "./commands.mjs";
 
 const HEADING = "workcell includes code from the packages below, each under its own licence.";
@@ -18,6 +17,16 @@ function licencesIn(directory) {
 }
 
 const noticeOf = (titles, text) => `${RULE}\n${titles.join("\n")}\n${RULE}\n\n${text}`;
+
+/** What the compilers and Node's headers add, which no lock file lists. */
+const TOOLCHAIN = [
+  ["Rust's standard library (MIT OR Apache-2.0)", "https://github.com/rust-lang/rust/blob/HEAD/COPYRIGHT"],
+  ["The headers of Node (MIT) and V8 (BSD-3-Clause)", "https://github.com/nodejs/node/blob/HEAD/LICENSE"],
+  [
+    "libstdc++, on Linux (GPL-3.0-or-later WITH GCC-exception-3.1, which sets no terms for workcell or its users)",
+    "https://gcc.gnu.org/onlinedocs/libstdc++/manual/license.html",
+  ],
+].map(([title, address]) => noticeOf([title], `The licence and its copyright notices are at ${address}`));
 
 function packageNotice(directory) {
   const { name, version, license } = JSON.parse(readFileSync(join(directory, "package.json"), "utf8"));
@@ -44,7 +53,7 @@ function linkedCrates() {
 
 /** `cargo metadata` knows where the sources are too, but downloads crates that the build does not need. */
 function crateLicences({ name, version, repository }) {
-  const sources = join(process.env.CARGO_HOME ?? join(homedir(), ".cargo"), "registry/src");
+  const sources = join(CARGO_HOME, "registry/src");
   const directory = (existsSync(sources) ? readdirSync(sources) : [])
     .map((registry) => join(sources, registry, `${name}-${version}`))
     .find(existsSync);
@@ -79,6 +88,6 @@ export function writeNotices(inputs) {
   const notices = [...new Set(packages)].sort().map((directory) => packageNotice(join(ROOT, directory)));
   writeFileSync(
     join(ROOT, "THIRD-PARTY-NOTICES"),
-    `${[HEADING, ...notices, cachedCrateNotices()].join("\n\n")}\n`,
+    `${[HEADING, ...notices, cachedCrateNotices(), ...TOOLCHAIN].join("\n\n")}\n`,
   );
 }

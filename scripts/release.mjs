@@ -1,0 +1,36 @@
+// Builds the addon for every supported Node, checks each binary, and packs them in one tarball.
+// On Linux, `--host-toolchain` uses this machine's compiler and glibc in place of the portable ones.
+import { rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { buildReleaseAddon } from "./lib/addon.mjs";
+import { ROOT, requireTools, run } from "./lib/commands.mjs";
+import { buildJavaScript } from "./lib/javascript.mjs";
+import { nodePath, OLDEST_VERSIONS } from "./lib/nodes.mjs";
+import { writeNotices } from "./lib/notices.mjs";
+import { pack } from "./lib/pack.mjs";
+import { checkNamesNoBuildPath, checkSymbolVersions } from "./lib/portability.mjs";
+import { portableToolchain } from "./lib/toolchain.mjs";
+
+const { values: flags } = parseArgs({ options: { "host-toolchain": { type: "boolean" } } });
+
+requireTools();
+const toolchain = process.platform === "linux" && !flags["host-toolchain"] ? portableToolchain() : undefined;
+
+for (const output of ["dist", "prebuilds"]) rmSync(join(ROOT, output), { recursive: true, force: true });
+const bundled = await buildJavaScript();
+
+for (const version of OLDEST_VERSIONS) {
+  console.log(`\n== Node ${version}`);
+  const node = nodePath(version);
+  const binary = buildReleaseAddon(node, toolchain);
+  checkNamesNoBuildPath(binary);
+  if (toolchain) checkSymbolVersions(binary, toolchain);
+  // A function that the oldest Node or glibc lacks has no version to check, and shows only on loading.
+  const [command, ...args] = [...(toolchain?.onOldestGlibc ?? []), node, "examples/demo.mjs"];
+  run(command, args);
+}
+
+writeNotices(bundled);
+const tarball = pack(ROOT);
+console.log(`\n${tarball}: ${(statSync(tarball).size / 1e6).toFixed(1)} MB`);
