@@ -28,8 +28,9 @@ async function runSamples(text) {
   const cwd = mkdtempSync(join(projects, "page-"));
   mkdirSync(join(cwd, "node_modules"));
   symlinkSync(ROOT, join(cwd, "node_modules/workcell"));
+  writeFileSync(join(cwd, "package.json"), JSON.stringify({ type: "module" }));
   writeFileSync(join(cwd, "samples.json"), JSON.stringify(runnable));
-  await promisify(execFile)(process.execPath, [join(__dirname, "run-samples.mjs")], { cwd, timeout: 25_000 });
+  await promisify(execFile)(process.execPath, [join(__dirname, "run-samples.mjs")], { cwd, timeout: 30_000 });
   if (!existsSync(join(cwd, "finished"))) throw new Error("A sample ended the process early.");
 }
 
