@@ -109,7 +109,7 @@ describe("stdout and stderr", () => {
   test("pipe from one child to another", async () => {
     const body = `const { stdout } = await new Command("seq", { args: [50000] }).spawn();
       return printed(new Command("wc", { args: ["-l"], stdin: stdout }));`;
-    expect(await withRun(body)).toBe("50000\n");
+    expect(await withRun(body)).toMatch(/^ *50000\n$/);
   });
 
   test("inherited, go to the run's output in order", async () => {

@@ -61,6 +61,15 @@ fn wait_until_readable(socket: &UnixStream) {
     unsafe { libc::poll(&raw mut watch, 1, -1) };
 }
 
+fn send_without_waiting(socket: &UnixStream, bytes: &[u8]) -> io::Result<usize> {
+    if cfg!(target_os = "linux") {
+        SockRef::from(socket).send_with_flags(bytes, libc::MSG_DONTWAIT)
+    } else {
+        // macOS ignores that flag, so a helper that stopped reading would hold the caller for good.
+        Err(io::ErrorKind::WouldBlock.into())
+    }
+}
+
 /// Sends from any thread without blocking. What the socket cannot take at once is queued.
 pub(crate) struct Sender {
     socket: UnixStream,
@@ -101,7 +110,7 @@ impl Sender {
             return;
         }
         if backlog.bytes == 0 {
-            let sent = match SockRef::from(&self.socket).send_with_flags(&frame, libc::MSG_DONTWAIT) {
+            let sent = match send_without_waiting(&self.socket, &frame) {
                 Ok(sent) if sent == frame.len() => return,
                 Ok(sent) => sent,
                 Err(error)

@@ -53,8 +53,8 @@ pub(super) fn start(
         env: pointers(&command.env),
         streams: streams.each_ref().map(AsRawFd::as_raw_fd),
         report: report.as_raw_fd(),
-        // SAFETY: it only reads a limit.
-        fd_limit: unsafe { libc::sysconf(libc::_SC_OPEN_MAX) }.try_into().unwrap_or(c_int::MAX),
+        // SAFETY: it only reads a limit. On macOS `sysconf` may say that there is none.
+        fd_limit: unsafe { libc::getdtablesize() },
         #[cfg(target_os = "linux")]
         parent: std::process::id(),
     };
