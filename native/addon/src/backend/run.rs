@@ -10,7 +10,7 @@ use super::notices::NodeHost;
 /// The application's answers to one run.
 #[napi]
 pub struct Run {
-    run: Arc<workcell_gate::Run>,
+    inner: Arc<workcell_gate::Run>,
     /// Weak, because the host keeps Node alive.
     host: Weak<NodeHost>,
     times: Option<Sender<f64>>,
@@ -22,7 +22,7 @@ impl Run {
         host: Weak<NodeHost>,
         times: Option<Sender<f64>>,
     ) -> Self {
-        Self { run, host, times }
+        Self { inner: run, host, times }
     }
 }
 
@@ -33,14 +33,14 @@ impl Run {
         if let Some(host) = self.host.upgrade() {
             host.expect_another_call();
         }
-        self.run.settle(call, Ok(json));
+        self.inner.settle(call, Ok(json));
     }
 
     #[napi(catch_unwind)]
     pub fn reject(&self, call: u32, message: String, code: Option<String>, path: Option<String>) {
         let mut fault = Fault::uncoded(message);
         (fault.code, fault.path) = (code, path);
-        self.run.settle(call, Err(fault));
+        self.inner.settle(call, Err(fault));
     }
 
     #[napi(catch_unwind)]
@@ -52,12 +52,12 @@ impl Run {
 
     #[napi(catch_unwind)]
     pub fn signal(&self, name: String) -> bool {
-        self.run.signal(&name)
+        self.inner.signal(&name)
     }
 
     #[napi(catch_unwind)]
     pub fn cancel(&self) {
-        self.run.cancel();
+        self.inner.cancel();
     }
 }
 
@@ -68,34 +68,34 @@ impl Run {
     pub fn fetch_head(&self, call: u32, status: u16, status_text: String, headers: Vec<String>) {
         // The body of a `Response` is always plain, whatever its headers say.
         let head = ResponseHead { status, status_text, headers, is_encoded: false };
-        self.run.answer_fetch(call, GatewayAnswer::Head(head));
+        self.inner.answer_fetch(call, GatewayAnswer::Head(head));
     }
 
     #[napi(catch_unwind)]
     pub fn fetch_chunk(&self, call: u32, chunk: Option<&[u8]>) {
-        self.run.answer_fetch(call, GatewayAnswer::Chunk(chunk.unwrap_or_default().to_vec()));
+        self.inner.answer_fetch(call, GatewayAnswer::Chunk(chunk.unwrap_or_default().to_vec()));
     }
 
     #[napi(catch_unwind)]
     pub fn fetch_pull(&self, call: u32) {
-        self.run.answer_fetch(call, GatewayAnswer::Pull);
+        self.inner.answer_fetch(call, GatewayAnswer::Pull);
     }
 
     #[napi(catch_unwind)]
     pub fn fetch_failed(&self, call: u32, message: String, code: Option<String>) {
         let fault = Fault::type_error(code.as_deref().unwrap_or("ERR_GATEWAY"), message);
-        self.run.answer_fetch(call, GatewayAnswer::Failed(fault));
+        self.inner.answer_fetch(call, GatewayAnswer::Failed(fault));
     }
 
     #[napi(catch_unwind)]
     pub fn fetch_closed(&self, call: u32) {
-        self.run.answer_fetch(call, GatewayAnswer::Closed);
+        self.inner.answer_fetch(call, GatewayAnswer::Closed);
     }
 }
 
 /// The run's listener holds this object, so with a run in flight it is dropped only when Node ends.
 impl Drop for Run {
     fn drop(&mut self) {
-        self.run.abandon();
+        self.inner.abandon();
     }
 }
