@@ -21,7 +21,7 @@ jobs:
   check:
     name: Every check
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
         with:
@@ -33,6 +33,9 @@ jobs:
         with:
           init-shell: none
       - run: .ci/run
+      # Not in .ci/run, because their dependencies have other features and are all compiled again.
+      - name: Clippy, fuzz targets
+        run: cargo clippy --manifest-path fuzz/Cargo.toml --locked -- -D warnings
 
   # The S3 tests do not depend on the platform, so they run only above.
   test:
