@@ -1,4 +1,5 @@
-import "./addon/require-check.js";
+// First, so that a bundle which cannot work says why.
+import "./addon.js";
 
 export type {
   ArtifactInfo,

@@ -22,7 +22,9 @@ export function headersOf(node) {
 /** Where the loader of the given `node` looks for the addon. */
 export function binaryFor(node) {
   const abi = execFileSync(node, ["-p", "process.versions.modules"], { encoding: "utf8" }).trim();
-  return join(ROOT, "prebuilds", `${process.platform}-${process.arch}`, `workcell.abi${abi}.node`);
+  const usesMusl = process.platform === "linux" && !process.report.getReport().header.glibcVersionRuntime;
+  const platform = `${process.platform}-${process.arch}${usesMusl ? "-musl" : ""}`;
+  return join(ROOT, "prebuilds", platform, `workcell.abi${abi}.node`);
 }
 
 function place(outputs, node) {

@@ -21,6 +21,11 @@ export function installedPackage(): string {
   throw notUsable(`the bundle has version ${version} and ${directory} has ${installed}.`);
 }
 
+/** Node's own `require`, which a bundler has replaced. */
+export function requireFile<Exports>(path: string): Exports {
+  return createRequire(path)(path);
+}
+
 /** Where the bundle, or else the main script, would find a package. The working directory may be anyone's. */
 function searchedDirectories(): string[] {
   const scripts = [typeof __filename === "string" ? __filename : undefined, process.argv[1]];

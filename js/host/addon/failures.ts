@@ -2,8 +2,8 @@
 
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { glibcVersion } from "../addon.js";
 import { type CodedError, codedError, messageOf } from "../errors.js";
-import { glibcVersion } from "./runtime.js";
 
 const OLDEST_GLIBC = "2.28";
 const NODE_BY_ABI: Record<string, number> = { 115: 20, 127: 22, 137: 24, 147: 26 };
