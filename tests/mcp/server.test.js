@@ -102,9 +102,8 @@ describe("one server, on the first version of the protocol", () => {
   });
 
   test("refuses a result that would make a client hang up", async () => {
-    const content = "x".repeat(1_500_000);
-    for (const name of "abcdef") await server.call("write", { path: `/large/${name}`, content });
-    expect(await server.call("grep", { path: "/large", query: "x" })).toMatchObject({
+    await server.call("write", { path: "/large", content: `${"x".repeat(2000)}\n`.repeat(220) });
+    expect(await server.call("grep", { path: "/large", query: "x", context: 10 })).toMatchObject({
       isError: true,
       content: [{ text: expect.stringContaining("too large to send") }],
     });
@@ -121,6 +120,7 @@ test("--read-only offers no tool that writes, and runs cannot write", async () =
   const { tools } = (await server.request("tools/list")).result;
   expect(tools.map(({ name }) => name)).toEqual(["read", "ls", "find", "grep", "exec"]);
   expect(tools.filter(({ annotations }) => !annotations.readOnlyHint)).toEqual([]);
+  expect(tools.at(-1).description).toMatch(/file tools: read, ls, find and grep\.$/);
   expect(await server.call("write", { path: "/workspace/a", content: "" })).toMatchObject({ isError: true });
   const command = 'import fs from "node:fs/promises"; export default () => fs.writeFile("/workspace/a", "")';
   expect(outputOf(await server.call("exec", { command }))).toMatchObject({
@@ -137,6 +137,12 @@ test("exec is not marked read-only if it can start programs", async () => {
     name: "exec",
     annotations: { readOnlyHint: false, openWorldHint: true },
   });
+});
+
+test("--allow-env shows runs the server's environment", async () => {
+  const server = await startBare(["--allow-env"], { env: { ...process.env, COLOUR: "teal" } });
+  const command = 'import { env } from "runtime:process"; export default () => env.COLOUR';
+  expect(outputOf(await server.call("exec", { command })).result).toBe("teal");
 });
 
 test("--env reaches every run, and a call can add to it", async () => {

@@ -31,6 +31,10 @@ describe("with a real backend", () => {
     });
   });
 
+  test("a call without a command says so", async () => {
+    expect((await last(real().execute({}))).error).toContain("command must be a string");
+  });
+
   test("a failure has a stack and no `error`", async () => {
     const output = await last(real().execute({ command: "export default () => {\nthrow new Error() }" }));
     expect(output).toMatchObject({ exitCode: 1, stack: expect.stringContaining(":2:") });

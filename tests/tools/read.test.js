@@ -182,6 +182,14 @@ describe("text", () => {
 });
 
 describe("types", () => {
+  test("an image comes whole from a store that reuses its buffer", async () => {
+    const { execute } = createReadTool({ store: chunkedStore(PNG, 3) });
+    expect(await execute({ path: "/a" })).toMatchObject({
+      mediaType: "image/png",
+      data: PNG.toString("base64"),
+    });
+  });
+
   test.each([
     ["/a.PNG", "text", "image/png"],
     ["/a.jpg", "text", "image/jpeg"],

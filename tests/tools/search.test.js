@@ -51,6 +51,27 @@ test.each([
   expect([count, names(matches)]).toEqual([expected.length, expected]);
 });
 
+test("several includes keep their commas and lone braces literal, and page in the tree's order", async () => {
+  const included = ["a/z.ts", "a,b.md", "a.ts", "c}", "z.js", "{d"];
+  const files = [...included, "a-b.md", "b.md", "cx"].map((name) => [`/workspace/${name}`, "x\nx"]);
+  const { grep } = await toolsOver(Object.fromEntries(files));
+  const input = { query: "x", include: ["{d", "*.js", "a,b.md", "c}", "**/*.ts", "a,*"] };
+  const { matches } = await grep(input);
+  expect(names(matches)).toEqual(included.flatMap((name) => [name, name]));
+  expect(await grep({ ...input, offset: 3, limit: 4 })).toMatchObject({
+    matches: matches.slice(3, 7),
+    nextOffset: 7,
+  });
+});
+
+test("grep cuts a long line around its match, between characters", async () => {
+  const filler = "😀".repeat(50_000);
+  const { grep } = await toolsOver({ "/workspace/min.js": `-${filler}\n${filler}-Needle${filler}` });
+  const [{ text, context }] = (await grep({ query: "needle", ignoreCase: true, context: 1 })).matches;
+  expect(text).toMatch(/^\(truncated\) \.{3}😀{249}-Needle😀{747}\.{3} \(truncated\)$/u);
+  expect(context.map((line) => line.text)).toEqual([`-${"😀".repeat(999)}... (truncated)`, text]);
+});
+
 test("grep gives context", async () => {
   const { matches } = await (await toolsOver(TREE)).grep({ query: "three", context: 1 });
   const context = [

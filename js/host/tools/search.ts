@@ -23,6 +23,11 @@ export interface Page {
   nextOffset?: number;
 }
 
+export interface Range {
+  limit: number;
+  offset: number;
+}
+
 export type Globs = string | readonly string[] | undefined;
 
 const DEFAULT_LIMIT = 200;
@@ -73,7 +78,7 @@ export function globList(globs: Globs): string[] | undefined {
 /** Fetches one result more than was asked for, to learn whether another page follows. */
 export async function paged<Item, Output>(
   { limit = DEFAULT_LIMIT, offset = 0 }: PageInput,
-  fetch: (range: { limit: number; offset: number }) => Promise<Item[]>,
+  fetch: (range: Range) => Promise<Item[]>,
   present: (items: Item[], count: number) => Output,
 ): Promise<(Output & Pick<Page, "nextOffset">) | ToolFailure> {
   try {

@@ -6,7 +6,7 @@ import { defineDelete } from "./delete.js";
 import { defineEdit, type EditLimits } from "./edit/tool.js";
 import { defineExec, type ExecBackends } from "./exec/tool.js";
 import { defineFind } from "./find.js";
-import { defineGrep } from "./grep.js";
+import { defineGrep } from "./grep/tool.js";
 import { defineList } from "./list.js";
 import { definePublish } from "./publish.js";
 import { defineRead, READ_LIMITS, type ReadLimits } from "./read/tool.js";

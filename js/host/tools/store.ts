@@ -108,7 +108,8 @@ export async function collect(chunks: AsyncIterable<Uint8Array>): Promise<Uint8A
   const all: Uint8Array[] = [];
   let length = 0;
   for await (const chunk of chunks) {
-    all.push(chunk);
+    // A copy, since a store may fill the same buffer for its next chunk.
+    all.push(new Uint8Array(chunk));
     length += chunk.length;
   }
   return concatBytes(all, length);

@@ -1,6 +1,7 @@
 import type { AssetsClient } from "../../clients/types.js";
 import { WORKSPACE_ROOT } from "../../paths.js";
 import type { ToolDefinition, ToolName } from "../../tools/definition.js";
+import { besideReadingTools } from "../../tools/exec/description.js";
 import { defineTools } from "../../tools/set.js";
 import type { Workspace } from "../../workspace.js";
 import type { Reach } from "./annotations.js";
@@ -17,10 +18,12 @@ export type Tools = Partial<Record<ToolName, ToolDefinition>>;
 
 export function toolsOf({ workspace: { fs, runtime }, assets, env, writes }: Offer): Tools {
   const tools: Tools = defineTools({ workspace: { fs, runtime, assets } });
-  if (tools.exec) tools.exec = withEnv(tools.exec, env);
+  // Even an empty `env` would hide the environment that --allow-env grants.
+  if (tools.exec && Object.keys(env).length > 0) tools.exec = withEnv(tools.exec, env);
   if (writes) return tools;
   // A read-only set has no `exec`, but here the backend itself refuses writes.
-  return { ...defineTools({ workspace: { fs }, readonly: true }), exec: tools.exec };
+  const exec = tools.exec && { ...tools.exec, description: besideReadingTools(tools.exec.description) };
+  return { ...defineTools({ workspace: { fs }, readonly: true }), exec };
 }
 
 function withEnv(exec: ToolDefinition, env: Offer["env"]): ToolDefinition<{ env?: Offer["env"] }> {

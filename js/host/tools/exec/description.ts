@@ -6,14 +6,22 @@ export interface OfferedBackend extends BackendInfo {
   guidance: string | undefined;
 }
 
+const FILE_TOOLS =
+  "To look at or change a file, prefer the file tools: read, ls, find, grep, write and edit.";
+const READING_TOOLS = "To look at a file, prefer the file tools: read, ls, find and grep.";
+
+/** The description of an `exec` that is offered beside only the tools that read. */
+export function besideReadingTools(description: string): string {
+  return description.replace(FILE_TOOLS, READING_TOOLS);
+}
+
 export function describeExec(backends: readonly OfferedBackend[], limits: Required<OutputLimits>): string {
   const output =
     `stdout and stderr each show their last ${limits.maxLines} lines or ${formatSize(limits.maxBytes)}, ` +
     "whichever is less. A note follows a stream that was cut, and names the file with all of it if one was saved.";
-  const files = "To look at or change a file, prefer the file tools: read, ls, find, grep, write and edit.";
   const [only] = backends;
   const paragraphs = only && backends.length === 1 ? describeOne(only) : describeSeveral(backends);
-  return [...paragraphs, `${output} ${files}`].join("\n\n");
+  return [...paragraphs, `${output} ${FILE_TOOLS}`].join("\n\n");
 }
 
 /** What the `command` field holds. */

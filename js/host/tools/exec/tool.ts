@@ -78,7 +78,7 @@ export function defineExec(options: ExecToolOptions): ExecDefinition {
       if (input !== undefined && !backend.callable) {
         throw new TypeError(`Backend "${backend.id}" is not callable, so it takes no \`input\`.`);
       }
-      checkType("command", command, "string");
+      if (typeof command !== "string") throw invalid("command", "a string", command);
       const settings = {
         backend: backend.id,
         encoding: "utf8",

@@ -1,6 +1,6 @@
-import type { Match } from "../fs/types.js";
-import type { ToolDefinition, ToolFailure } from "./definition.js";
-import { z } from "./peers.js";
+import type { Match } from "../../fs/types.js";
+import type { ToolDefinition, ToolFailure } from "../definition.js";
+import { z } from "../peers.js";
 import {
   defaultDirectory,
   excludeField,
@@ -13,8 +13,11 @@ import {
   type PageInput,
   paged,
   pageFields,
+  type Range,
   type SearchToolOptions,
-} from "./search.js";
+} from "../search.js";
+import { MAX_LINE_LENGTH, withExcerpts } from "./excerpts.js";
+import { searchAny } from "./includes.js";
 
 export interface GrepInput extends PageInput {
   query: string;
@@ -32,7 +35,9 @@ export function defineGrep(options: SearchToolOptions): ToolDefinition<GrepInput
   const fs = fsOf("grep", options);
   const directory = defaultDirectory(fs);
   return {
-    description: `Search the contents of files, and return each matching line with its path and number. ${PAGING}`,
+    description:
+      "Search the contents of files, and return each matching line with its path and number. " +
+      `A line is cut to ${MAX_LINE_LENGTH} characters. ${PAGING}`,
     inputSchema: z.object({
       query: z.string().describe("The text to look for. It is literal and case-sensitive by default."),
       path: z.string().default(directory).describe("Absolute path of the file or directory to search."),
@@ -45,28 +50,28 @@ export function defineGrep(options: SearchToolOptions): ToolDefinition<GrepInput
     }),
     execute(input) {
       const { query, path = directory, regex = false, ignoreCase = false, context = 0 } = input;
-      const globs = () => ({ include: anyOf(globList(input.include)), exclude: globList(input.exclude) });
+      const search = (include: string | undefined, range: Range) =>
+        fs.grep(query, path, {
+          regex,
+          ignoreCase,
+          context,
+          include,
+          exclude: globList(input.exclude),
+          ...range,
+        });
+      const fold = (text: string) => (ignoreCase ? text.toLowerCase() : text);
+      // A model's regular expression is never run on Node's thread, where nothing bounds its time.
+      const indexIn = (text: string) => fold(text).indexOf(fold(query));
       return paged(
         input,
-        (range) => fs.grep(query, path, { regex, ignoreCase, context, ...globs(), ...range }),
-        (matches, count) => ({ path, query, count, matches }),
+        (range) => searchAny(globList(input.include) ?? [], range, search),
+        (matches, count) => ({
+          path,
+          query,
+          count,
+          matches: matches.map((match) => withExcerpts(match, indexIn)),
+        }),
       );
     },
   };
-}
-
-/** One glob for several, since `fs.grep` takes one. */
-function anyOf(globs: string[] | undefined): string | undefined {
-  return globs && globs.length > 1 ? `{${globs.map(asAlternative).join(",")}}` : globs?.[0];
-}
-
-/** Globs have no escapes, so a comma that would split the alternative becomes a wildcard. */
-function asAlternative(glob: string): string {
-  let depth = 0;
-  return glob.replace(/[{,}]/g, (mark) => {
-    if (mark === "{") depth++;
-    else if (depth === 0) return "?";
-    else if (mark === "}") depth--;
-    return mark;
-  });
 }
