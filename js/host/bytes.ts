@@ -17,3 +17,9 @@ export function concatBytes(chunks: readonly Uint8Array[], length: number): Uint
   }
   return joined;
 }
+
+/** As much of the start of `text` as fits in `maxBytes` of UTF-8, cut between characters. */
+export function startWithin(text: string, maxBytes: number): string {
+  if (Buffer.byteLength(text) <= maxBytes) return text;
+  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(maxBytes)).read);
+}

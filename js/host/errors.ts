@@ -23,3 +23,7 @@ export function messageOf(thrown: unknown): string {
 export function codeOf(thrown: unknown): unknown {
   return (thrown as { code?: unknown } | null | undefined)?.code;
 }
+
+export function hasCode(thrown: unknown, ...codes: string[]): boolean {
+  return codes.includes(codeOf(thrown) as string);
+}

@@ -29,7 +29,7 @@ export function checkOptionNames(owner: string, options: unknown, known: readonl
 
 // The checks below let `undefined` through, since it stands for an option's default.
 
-export function checkType(name: string, value: unknown, type: "string" | "function"): void {
+export function checkType(name: string, value: unknown, type: "string" | "boolean" | "function"): void {
   if (value !== undefined && typeof value !== type) throw invalid(name, `a ${type}`, value);
 }
 
@@ -47,6 +47,12 @@ export function checkStrings(name: string, value: unknown): void {
 export function checkInteger(name: string, value: unknown, least: 0 | 1): void {
   if (value === undefined || (Number.isSafeInteger(value) && (value as number) >= least)) return;
   throw invalid(name, least === 1 ? "a positive integer" : "a non-negative integer", value);
+}
+
+/** The value of a switch, which is off unless it is given. */
+export function flag(name: string, value: unknown): boolean {
+  if (value != null && typeof value !== "boolean") throw invalid(name, "a boolean", value);
+  return value ?? false;
 }
 
 /** Throws unless `path` is a directory below `/`, written the one way that the tree reports it. */

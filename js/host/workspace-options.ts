@@ -2,7 +2,8 @@ import type { ArtifactsOptions } from "./artifacts/types.js";
 import type { AssetsClient, GitClient, GitIdentity } from "./clients/types.js";
 import type { Mount, MountFactory } from "./mounts/types.js";
 import type { WorkspaceObserver } from "./observer.js";
-import type { Backend, WorkspaceOutputOptions } from "./runtime/types.js";
+import type { Backend } from "./runtime/backend-types.js";
+import type { WorkspaceOutputOptions } from "./runtime/types.js";
 import { checkChoice, checkOptionNames, checkType, invalid, isObject } from "./validate.js";
 import type { Workspace } from "./workspace.js";
 

@@ -36,7 +36,6 @@ export type SandboxFlags = FlagValues<typeof SANDBOX_FLAGS>;
 
 export interface Sandbox {
   workspace: Workspace;
-  backend: WorkerJavaScriptBackend;
   /** From `--env`, to be passed to each run. */
   env: Record<string, string>;
 }
@@ -59,7 +58,7 @@ export function planSandbox(flags: SandboxFlags, defaults: SandboxDefaults = {})
   const env = Object.fromEntries(flags.env.map(parseVariable));
   const backend = createBackend({ ...defaults.backend, ...backendOptions(flags) });
   const options = { ...defaults.workspace, storage: flags.storage, backends: [backend] };
-  return () => ({ workspace: new Workspace(options), backend, env });
+  return () => ({ workspace: new Workspace(options), env });
 }
 
 function backendOptions(flags: SandboxFlags): WorkerJavaScriptBackendOptions {

@@ -1,10 +1,6 @@
 import { getSystemErrorMap } from "node:util";
 import { messageOf } from "../errors.js";
 
-export function codeOf(error: unknown): string {
-  return (error as NodeJS.ErrnoException | undefined)?.code ?? "";
-}
-
 /** The cause without Node's code, call and path around it: "permission denied". */
 export function causeOf(error: unknown): string {
   return getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(error);

@@ -24,11 +24,6 @@ export function optionsOf<Options extends object>(value: Options | undefined): P
   return value ?? {};
 }
 
-export function flag(name: string, value: unknown): boolean {
-  if (value != null && typeof value !== "boolean") throw invalid(name, "a boolean", value);
-  return value ?? false;
-}
-
 function isCount(value: unknown): value is number {
   return typeof value === "number" && Number.isSafeInteger(value) && value >= 0;
 }

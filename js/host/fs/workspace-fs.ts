@@ -1,6 +1,6 @@
 import { constants } from "node:buffer";
 import { isBytes } from "../bytes.js";
-import { invalid } from "../validate.js";
+import { flag, invalid } from "../validate.js";
 import * as check from "./arguments.js";
 import type { Calls } from "./calls.js";
 import { isStream, readStream, writeStream } from "./streams.js";
@@ -43,7 +43,7 @@ export function createFs(
       const request = {
         ...at(path),
         mode: check.optionalMode(mode),
-        exclusive: check.flag("exclusive", exclusive),
+        exclusive: flag("exclusive", exclusive),
       };
       if (isStream(content)) return writeStream(calls, request, content, now);
       const bytes = typeof content === "string" ? Buffer.from(content) : content;
@@ -53,13 +53,13 @@ export function createFs(
 
     async mkdir(path, options) {
       const { mode, recursive } = check.optionsOf(options);
-      const settings = { mode: check.optionalMode(mode), recursive: check.flag("recursive", recursive) };
+      const settings = { mode: check.optionalMode(mode), recursive: flag("recursive", recursive) };
       await calls.value({ op: "mkdir", ...at(path), ...settings, now: now() });
     },
 
     async rm(path, options) {
       const { recursive, force } = check.optionsOf(options);
-      const settings = { recursive: check.flag("recursive", recursive), force: check.flag("force", force) };
+      const settings = { recursive: flag("recursive", recursive), force: flag("force", force) };
       await calls.value({ op: "rm", ...at(path), ...settings, now: now() });
     },
 
@@ -93,8 +93,8 @@ export function createFs(
         ...at(path),
         ...selection(options),
         pattern: check.text("pattern", pattern),
-        regex: check.flag("regex", regex),
-        ignoreCase: check.flag("ignoreCase", ignoreCase),
+        regex: flag("regex", regex),
+        ignoreCase: flag("ignoreCase", ignoreCase),
         context: check.count("context", context) ?? 0,
         include: check.optionalText("include", include),
       });

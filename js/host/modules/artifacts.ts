@@ -4,7 +4,7 @@ import type { HostCallContext, HostModuleFactory } from "../backends/worker-java
 import { parseDuration } from "../duration.js";
 import { codedError } from "../errors.js";
 import type { JsonValue } from "../runtime/types.js";
-import { checkInteger, checkOptionNames, checkType, invalid, isObject } from "../validate.js";
+import { checkInteger, checkOptionNames, checkType, flag, invalid, isObject } from "../validate.js";
 import {
   checkArgumentCount,
   describedFactory,
@@ -25,7 +25,7 @@ export function createArtifactsModule(
 ): HostModuleFactory & { readonly description: string } {
   checkOptionNames("createArtifactsModule", options, ["allowNetwork"]);
   const { allowNetwork = false } = options;
-  if (typeof allowNetwork !== "boolean") throw invalid("allowNetwork", "a boolean", allowNetwork);
+  checkType("allowNetwork", allowNetwork, "boolean");
 
   return describedFactory(describe(allowNetwork), ({ artifacts }) => ({
     get: async (args) => artifacts.get(nameIn("get", args, 1)),
@@ -119,8 +119,7 @@ function settingsOf(
   const settings = readOptions(call, given, known);
   checkType("description", settings.description, "string");
   checkType("setDefaultBranch", settings.setDefaultBranch, "string");
-  if (typeof (settings.readOnly ?? false) !== "boolean")
-    throw invalid("readOnly", "a boolean", settings.readOnly);
+  flag("readOnly", settings.readOnly);
   return settings as CreateArtifactOptions;
 }
 

@@ -1,6 +1,6 @@
 // What a guest learns of a command, bounded so that it fits one host call's answer.
 
-import { toBytes } from "../bytes.js";
+import { startWithin, toBytes } from "../bytes.js";
 import { DEFAULT_MAX_LINES } from "../runtime/options.js";
 import { Tail } from "../runtime/tail.js";
 import type { JsonValue, SyncStatus } from "../runtime/types.js";
@@ -49,7 +49,7 @@ function syncReport({ status, skipped, error }: SyncStatus): JsonValue {
 }
 
 function startOf(message: string): string {
-  const { read, written } = new TextEncoder().encodeInto(message, new Uint8Array(MAX_ERROR_BYTES));
-  if (read === message.length) return message;
-  return `${message.slice(0, read)}\n\n[truncated, ${Buffer.byteLength(message) - written} more bytes]`;
+  const kept = startWithin(message, MAX_ERROR_BYTES);
+  const dropped = Buffer.byteLength(message.slice(kept.length));
+  return dropped === 0 ? message : `${kept}\n\n[truncated, ${dropped} more bytes]`;
 }

@@ -7,7 +7,7 @@ import { CLI_OPTIONS, checkCliInput, checkStrings, checkStringTable } from "../g
 import { confinedTo } from "../git/confine.js";
 import type { GitClient } from "../git/types.js";
 import type { JsonValue } from "../runtime/types.js";
-import { checkInteger, checkOptionNames, checkType, invalid } from "../validate.js";
+import { checkInteger, checkOptionNames, checkType } from "../validate.js";
 import {
   checkArgumentCount,
   describedFactory,
@@ -38,10 +38,7 @@ interface GuestOptions {
 }
 
 const checkString = (name: string, value: unknown) => checkType(name, value, "string");
-
-function checkBoolean(name: string, value: unknown): void {
-  if (typeof value !== "boolean") throw invalid(name, "a boolean", value);
-}
+const checkBoolean = (name: string, value: unknown) => checkType(name, value, "boolean");
 
 const CHECKS: Record<keyof GuestOptions, (name: string, value: unknown) => void> = {
   dir: checkString,

@@ -1,4 +1,4 @@
-import type { RunControl } from "./types.js";
+import type { RunControl } from "./backend-types.js";
 
 // One listener serves all the runs of a signal, since Node warns of a leak from the eleventh.
 const watchers = new WeakMap<AbortSignal, Set<() => void>>();

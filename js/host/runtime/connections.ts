@@ -2,7 +2,7 @@ import { codedError } from "../errors.js";
 import { observe, type WorkspaceObserver } from "../observer.js";
 import { checkChoice, describeValue, invalid } from "../validate.js";
 import { AbortLinks } from "./abort.js";
-import type { Backend, CommandHandle, ModuleHandle, ModuleHost, RunControl } from "./types.js";
+import type { Backend, CommandHandle, ModuleHandle, ModuleHost, RunControl } from "./backend-types.js";
 
 /** A connected backend of either protocol. */
 export interface Connection {

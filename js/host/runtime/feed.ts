@@ -1,4 +1,4 @@
-import type { BackendEvent, Envelope } from "./types.js";
+import type { BackendEvent, Envelope } from "./backend-types.js";
 
 /** A run's events without a web stream, which costs more to build than a short run does. */
 export interface EventFeed {
@@ -53,7 +53,7 @@ export function feedOf(envelope: Envelope): EventFeed {
 }
 
 /** A stream that takes nothing from `feed` before it is read. */
-export function streamOf(feed: EventFeed): ReadableStream<BackendEvent> {
+function streamOf(feed: EventFeed): ReadableStream<BackendEvent> {
   let cancelled = false;
   return new ReadableStream<BackendEvent>(
     {

@@ -1,9 +1,10 @@
 import { codedError } from "../errors.js";
+import type { Envelope } from "./backend-types.js";
 import { EventReader, type HandleEvent } from "./event-reader.js";
 import { type EventFeed, feedOf } from "./feed.js";
 import { collectResult, type HandleResult } from "./result.js";
 import type { Run } from "./run.js";
-import type { Envelope, ExecHandle, JsonValue, KillSignal } from "./types.js";
+import type { ExecHandle, JsonValue, KillSignal } from "./types.js";
 
 type Controller = ReadableStreamDefaultController<HandleEvent>;
 

@@ -1,9 +1,8 @@
 import { isBytes, toBytes } from "../bytes.js";
 import { codedError } from "../errors.js";
 import { checkChoice, checkDirectoryPath, checkInteger, checkOptionNames, invalid } from "../validate.js";
+import type { Backend, ExecInput } from "./backend-types.js";
 import type {
-  Backend,
-  ExecInput,
   ExecOptions,
   GetExecOptions,
   HandleOptions,

@@ -1,8 +1,9 @@
 import { messageOf } from "../errors.js";
+import type { Envelope, SyncOutcome } from "./backend-types.js";
 import type { EventFeed } from "./feed.js";
 import { RunOutput } from "./output.js";
 import type { Run } from "./run.js";
-import type { Envelope, ExecResult, ExitEvent, JsonValue, SyncOutcome } from "./types.js";
+import type { ExecResult, ExitEvent, JsonValue } from "./types.js";
 
 export type HandleResult = ExecResult<JsonValue, string | Uint8Array>;
 

@@ -1,5 +1,6 @@
+import type { Envelope } from "./backend-types.js";
 import type { OutputFiles } from "./output-files.js";
-import type { Envelope, KillSignal, OutputLimits } from "./types.js";
+import type { KillSignal, OutputLimits } from "./types.js";
 
 /** What one handle knows about its run. */
 export interface Run {

@@ -1,22 +1,19 @@
 import { noopObserver, observe, type WorkspaceObserver } from "../observer.js";
 import { checkOptionNames } from "../validate.js";
 import { unlessAborted } from "./abort.js";
+import type { Backend, Envelope, ExecInput, RunControl } from "./backend-types.js";
 import type { Connections } from "./connections.js";
 import { Handle } from "./handle.js";
 import { checkExec, checkId, checkKillOptions, execInput, resumePoint } from "./options.js";
 import type { OutputFiles } from "./output-files.js";
 import type { Run } from "./run.js";
 import type {
-  Backend,
   BackendInfo,
   BackendSelector,
-  Envelope,
-  ExecInput,
   ExecOptions,
   GetExecOptions,
   HandleOptions,
   KillOptions,
-  RunControl,
   WorkspaceRuntime,
 } from "./types.js";
 

@@ -38,3 +38,5 @@ export type ModelView =
 export const READ_ONLY_TOOLS = ["read", "ls", "find", "grep"] as const;
 
 export type ToolName = (typeof READ_ONLY_TOOLS)[number] | "write" | "edit" | "delete" | "exec" | "publish";
+
+export type ToolSet = Partial<Record<ToolName, ToolDefinition>>;

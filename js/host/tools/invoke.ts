@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { messageOf } from "../errors.js";
 import { isObject } from "../validate.js";
-import type { ModelView, ToolContext, ToolDefinition, ToolName } from "./definition.js";
+import type { ModelView, ToolContext, ToolDefinition, ToolName, ToolSet } from "./definition.js";
 
 export interface InvokeContext extends ToolContext {
   /** Called with every value of a tool that streams, the last included. */
@@ -16,7 +16,7 @@ export interface Outcome {
 
 /** Takes a call from a model's raw arguments to what the model is shown. It never rejects. */
 export async function invoke(
-  tools: Partial<Record<ToolName, ToolDefinition>>,
+  tools: ToolSet,
   name: string,
   raw: unknown,
   context: InvokeContext = {},

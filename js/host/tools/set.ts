@@ -1,7 +1,6 @@
-import { flag } from "../fs/arguments.js";
 import type { OutputLimits } from "../runtime/types.js";
-import { checkInteger, checkOptionNames, invalid, isObject } from "../validate.js";
-import type { ToolDefinition, ToolName } from "./definition.js";
+import { checkInteger, checkOptionNames, flag, invalid, isObject } from "../validate.js";
+import type { ToolDefinition, ToolSet } from "./definition.js";
 import { defineDelete } from "./delete.js";
 import { defineEdit, type EditLimits } from "./edit/tool.js";
 import { defineExec, type ExecBackends } from "./exec/tool.js";
@@ -32,8 +31,6 @@ export interface ToolSetOptions {
   /** @deprecated Use `exec` and `execOutput`. It is ignored when `exec` is given. */
   shell?: OutputLimits & { backends: ExecBackends; defaultBackend?: string };
 }
-
-type ToolSet = Partial<Record<ToolName, ToolDefinition>>;
 
 export const TOOL_SET_OPTIONS = [
   "workspace",

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { concatBytes } from "../bytes.js";
 import type { AssetsClient } from "../clients/types.js";
-import { codeOf } from "../errors.js";
+import { codeOf, hasCode } from "../errors.js";
 import type { WorkspaceFs } from "../fs/types.js";
 import type { WorkspaceRuntime } from "../runtime/types.js";
 import { invalid, isObject } from "../validate.js";
@@ -57,7 +57,7 @@ export function checkWorkspace(workspace: unknown): asserts workspace is ToolWor
 }
 
 function nullIfNoFile(error: unknown): null {
-  if (["ENOENT", "ENOTDIR", "EISDIR"].includes(codeOf(error) as string)) return null;
+  if (hasCode(error, "ENOENT", "ENOTDIR", "EISDIR")) return null;
   throw error;
 }
 

@@ -1,4 +1,4 @@
-import { messageOf } from "../../errors.js";
+import { codeOf, messageOf } from "../../errors.js";
 import { shellQuote } from "../../shell.js";
 import { credentialUrl, encodedSecret } from "../sharing.js";
 import type { ArtifactsCLIInput, ArtifactsClient } from "../types.js";
@@ -47,7 +47,7 @@ async function createOrReuse(
   try {
     return { ...(await client.create(name, { description, setDefaultBranch: defaultBranch })), isNew: true };
   } catch (error) {
-    if ((error as { code?: unknown } | null)?.code !== "ALREADY_EXISTS") throw error;
+    if (codeOf(error) !== "ALREADY_EXISTS") throw error;
     if (!force) throw new Error(`The repository "${name}" already exists. --force reuses it.`);
     return { ...(await client.get(name)), isNew: false };
   }

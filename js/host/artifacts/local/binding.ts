@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { resolve } from "node:path";
+import { hasCode } from "../../errors.js";
 import { LOCAL_SERVER_OPTIONS, LocalServer, type LocalServerOptions } from "../../local-server.js";
 import { checkOptionNames, invalid } from "../../validate.js";
 import type {
@@ -9,7 +10,7 @@ import type {
   ImportArtifactOptions,
 } from "../types.js";
 import { checkName, checkPage, checkRepositoryOptions, checkSource, checkToken } from "./checks.js";
-import { alreadyExists, asBindingError, BindingError, hasCode, notFound } from "./errors.js";
+import { alreadyExists, asBindingError, BindingError, notFound } from "./errors.js";
 import { Git } from "./git.js";
 import { cloneSource, withoutCredentials } from "./import.js";
 import { readEach } from "./records.js";

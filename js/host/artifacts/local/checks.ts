@@ -1,5 +1,5 @@
 import { messageOf } from "../../errors.js";
-import { checkChoice, checkInteger, checkOptionNames, checkType, invalid } from "../../validate.js";
+import { checkChoice, checkInteger, checkOptionNames, checkType, flag, invalid } from "../../validate.js";
 import { isName, NAME_RULE } from "../names.js";
 import type { ArtifactScope, ArtifactSource, CreateArtifactOptions } from "../types.js";
 import { BindingError, type BindingErrorCode } from "./errors.js";
@@ -33,7 +33,7 @@ export function checkRepositoryOptions(call: "create" | "import", options: Creat
     if (description && description.length > LONGEST_DESCRIPTION) {
       throw invalid("description", `at most ${LONGEST_DESCRIPTION} characters`, description);
     }
-    if (typeof (readOnly ?? false) !== "boolean") throw invalid("readOnly", "a boolean", readOnly);
+    flag("readOnly", readOnly);
     checkBranch("setDefaultBranch", options.setDefaultBranch);
   });
 }

@@ -31,10 +31,6 @@ export function alreadyExists(name: string): BindingError {
   return new BindingError("ALREADY_EXISTS", `The repository "${name}" already exists.`);
 }
 
-export function hasCode(error: unknown, ...codes: string[]): boolean {
-  return codes.includes((error as NodeJS.ErrnoException).code ?? "");
-}
-
 export function asBindingError(error: unknown): BindingError {
   if (error instanceof BindingError) return error;
   const { code = "an unexpected error" } = error as NodeJS.ErrnoException;

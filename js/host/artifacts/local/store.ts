@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, readdir, rename, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
+import { hasCode } from "../../errors.js";
 import type { ArtifactSummary } from "../types.js";
 import { isStorableName } from "./checks.js";
-import { alreadyExists, hasCode } from "./errors.js";
+import { alreadyExists } from "./errors.js";
 import { readRecord, writeRecord } from "./records.js";
 import { DEFAULT_TTL, Tokens } from "./tokens.js";
 

@@ -1,6 +1,6 @@
 import { type FileHandle, mkdir, open, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { CodedError } from "../../errors.js";
+import { codeOf } from "../../errors.js";
 import type { HttpMetadata } from "../headers.js";
 import type { Asset } from "../share.js";
 
@@ -56,7 +56,7 @@ export class Copies {
       const headers: HttpMetadata = JSON.parse(await readFile(join(path, HEADERS), "utf8"));
       return { ...headers, file: await open(join(path, CONTENT)) };
     } catch (error) {
-      if ((error as CodedError).code === "ENOENT") return undefined;
+      if (codeOf(error) === "ENOENT") return undefined;
       throw error;
     }
   }

@@ -1,7 +1,7 @@
 import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import { chmod, link, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { type CodedError, codedError } from "../../errors.js";
+import { type CodedError, codedError, codeOf } from "../../errors.js";
 import { encodeKey, percentEncode, randomId } from "../keys.js";
 import type { CopyName } from "./copies.js";
 
@@ -79,7 +79,7 @@ async function createSecret(dir: string, path: string): Promise<void> {
     await writeFile(draft, randomBytes(SECRET_BYTES), { mode: 0o600, flag: "wx", flush: true });
     await link(draft, path);
   } catch (error) {
-    if ((error as CodedError).code !== "EEXIST") throw error;
+    if (codeOf(error) !== "EEXIST") throw error;
   } finally {
     await rm(draft, { force: true });
   }

@@ -1,12 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { codedError } from "../../errors.js";
 import type { WorkspaceFs } from "../../fs/types.js";
-import type { CommandInput, Envelope, KillSignal } from "../../runtime/types.js";
+import { WORKSPACE_ROOT } from "../../paths.js";
+import type { CommandInput, Envelope } from "../../runtime/backend-types.js";
+import type { KillSignal } from "../../runtime/types.js";
 import { storageOf } from "../../storage.js";
 import { CommandRun } from "./command-run.js";
 import { buildLayout } from "./layout.js";
 import { Mirror } from "./mirror.js";
-import { commandOf, DEFAULT_CWD, type Settings } from "./options.js";
+import { commandOf, type Settings } from "./options.js";
 import { PrivateDirectory } from "./private-directory.js";
 import { findBubblewrap } from "./programs.js";
 import { Sandbox } from "./sandbox.js";
@@ -111,7 +113,7 @@ export class Connection {
   async #push(cwd: string): Promise<{ pushed: number }> {
     const { fs, mirror } = this.#parts;
     // If something is in the way, the command fails and says that it has no cwd.
-    if (cwd === DEFAULT_CWD) await fs.mkdir(cwd, { recursive: true }).catch(() => {});
+    if (cwd === WORKSPACE_ROOT) await fs.mkdir(cwd, { recursive: true }).catch(() => {});
     return await mirror.push();
   }
 

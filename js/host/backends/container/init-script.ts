@@ -3,7 +3,7 @@ import { HOME } from "./etc.js";
 import { type Command, MAX_STRING_BYTES } from "./options.js";
 
 /** On this descriptor the script says `started`, and then `ended <code>` if it outlives the command. */
-export const REPORT_FD = 3;
+const REPORT_FD = 3;
 
 /**
  * The script of a sandbox's first process. The kernel ends all the others before that one's exit is seen.

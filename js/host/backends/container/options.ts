@@ -2,11 +2,11 @@
 
 import { posix, resolve } from "node:path";
 import { codedError } from "../../errors.js";
-import type { CommandInput } from "../../runtime/types.js";
+import { WORKSPACE_ROOT } from "../../paths.js";
+import type { CommandInput } from "../../runtime/backend-types.js";
 import { checkOptionNames, checkStrings, describeValue, invalid, isObject } from "../../validate.js";
 import type { ContainerBackendOptions, ContainerEgress } from "./types.js";
 
-export const DEFAULT_CWD = "/workspace";
 /** Linux's bound on one argument or variable, less its closing NUL. */
 export const MAX_STRING_BYTES = 128 * 1024 - 1;
 const DEFAULT_TIMEOUT_MS = 320_000;
@@ -45,7 +45,7 @@ export function settingsOf(options: ContainerBackendOptions): Settings {
 }
 
 export function commandOf(input: CommandInput, settings: Settings): Command {
-  const { source, cwd = DEFAULT_CWD, env = {}, stdin = [], timeoutMs = DEFAULT_TIMEOUT_MS } = input;
+  const { source, cwd = WORKSPACE_ROOT, env = {}, stdin = [], timeoutMs = DEFAULT_TIMEOUT_MS } = input;
   checkText("The command", source);
   checkFilled("cwd", cwd);
   if (typeof timeoutMs !== "number" || !(timeoutMs > 0)) {
@@ -53,7 +53,7 @@ export function commandOf(input: CommandInput, settings: Settings): Command {
   }
   return {
     source,
-    cwd: posix.resolve(DEFAULT_CWD, cwd),
+    cwd: posix.resolve(WORKSPACE_ROOT, cwd),
     env: { ...settings.env, ...checkedEnv("env", env) },
     stdin: new Uint8Array(stdin),
     timeoutMs: Math.min(timeoutMs, MAX_TIMER_MS),

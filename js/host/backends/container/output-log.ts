@@ -1,5 +1,6 @@
+import type { BackendEvent } from "../../runtime/backend-types.js";
 import type { EventFeed } from "../../runtime/feed.js";
-import type { BackendEvent, ExitEvent } from "../../runtime/types.js";
+import type { ExitEvent } from "../../runtime/types.js";
 
 const MAX_BYTES = 16 * 1024 * 1024;
 /** Roughly what an event costs besides its data, so that tiny ones are bounded too. */

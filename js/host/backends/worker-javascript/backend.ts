@@ -1,4 +1,4 @@
-import type { ModuleBackend, ModuleHandle, ModuleHost } from "../../runtime/types.js";
+import type { ModuleBackend, ModuleHandle, ModuleHost } from "../../runtime/backend-types.js";
 import { storageOf } from "../../storage.js";
 import { Connection } from "./connection.js";
 import { attachToNode, helperArguments } from "./isolation.js";

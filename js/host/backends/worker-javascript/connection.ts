@@ -1,6 +1,7 @@
 import { codedError } from "../../errors.js";
+import type { Envelope, ExecInput, ModuleHandle } from "../../runtime/backend-types.js";
 import { envelopeOf } from "../../runtime/feed.js";
-import type { Envelope, ExecInput, KillSignal, ModuleHandle } from "../../runtime/types.js";
+import type { KillSignal } from "../../runtime/types.js";
 import { EventLog, Subscribers } from "./event-log.js";
 import type { CallScope } from "./host-calls.js";
 import { LiveRun } from "./live-run.js";

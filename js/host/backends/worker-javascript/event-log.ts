@@ -1,8 +1,9 @@
 // A run's events, and the handles that are subscribed to them.
 
 import { codedError } from "../../errors.js";
+import type { BackendEvent } from "../../runtime/backend-types.js";
 import type { EventFeed } from "../../runtime/feed.js";
-import type { BackendEvent, ExitEvent } from "../../runtime/types.js";
+import type { ExitEvent } from "../../runtime/types.js";
 import type { Answer } from "./native.js";
 
 type PackedEvent =

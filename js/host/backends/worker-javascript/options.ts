@@ -3,7 +3,7 @@
 import { describe, encode, isPlainObject, valueRules } from "../../../shared/plain-data.js";
 import { isBytes } from "../../bytes.js";
 import { codedError } from "../../errors.js";
-import type { ExecInput } from "../../runtime/types.js";
+import type { ExecInput } from "../../runtime/backend-types.js";
 import { describeValue, isObject } from "../../validate.js";
 import type { ExecArguments, Settings } from "./native.js";
 

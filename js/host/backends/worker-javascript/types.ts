@@ -1,4 +1,5 @@
-import type { JsonValue, ModuleHost, Permission } from "../../runtime/types.js";
+import type { ModuleHost } from "../../runtime/backend-types.js";
+import type { JsonValue, Permission } from "../../runtime/types.js";
 
 /** What a host function knows about the call that it is serving. */
 export interface HostCallContext {

@@ -2,8 +2,9 @@
 
 import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
+import { codeOf } from "../../errors.js";
 import { report } from "../report.js";
-import { causeOf, codeOf } from "../system-error.js";
+import { causeOf } from "../system-error.js";
 import { Progress } from "./progress.js";
 import { type Entry, type Place, SMALL_FILE_BYTES, type Tree } from "./tree.js";
 
@@ -115,7 +116,7 @@ class Copier {
     try {
       await action();
     } catch (error) {
-      if (FATAL_CODES.test(codeOf(error))) throw error;
+      if (FATAL_CODES.test(String(codeOf(error)))) throw error;
       this.isComplete = false;
       this.#progress.clear();
       report(`Skipped ${path}: ${causeOf(error)}`);

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { WORKSPACE_ROOT } from "../../paths.js";
 import type { Workspace } from "../../workspace.js";
 import { defineCommand } from "../command.js";
-import { openSandbox, SANDBOX_FLAGS, type SandboxFlags } from "../sandbox-flags.js";
+import { openSandbox, parsePermissions, SANDBOX_FLAGS } from "../sandbox-flags.js";
 import { UsageError } from "../usage-error.js";
 
 const STOP_SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"];
@@ -11,10 +11,6 @@ const FLUSH_GRACE_MS = 1000;
 /** Each signal is heard once, so that a second ends a process that is slow to close. */
 function stopRequested(): Promise<unknown> {
   return Promise.race(STOP_SIGNALS.map((signal) => once(process, signal)));
-}
-
-function grants(flags: SandboxFlags, permission: "net" | "run"): boolean {
-  return flags[`allow-${permission}`] || flags.allow.some((list) => list.includes(permission));
 }
 
 function openAssets(ws: Workspace, dir: string) {
@@ -46,7 +42,7 @@ export const command = defineCommand({
       await workspace.fs.mkdir(WORKSPACE_ROOT, { recursive: true });
       // Loaded late, so that help and usage mistakes do not wait for the SDK.
       const { serve }: typeof import("./server.js") = require("./server.js");
-      const leavesSandbox = grants(flags, "net") || grants(flags, "run");
+      const leavesSandbox = parsePermissions(flags).some((name) => name === "net" || name === "run");
       const durable = flags.storage !== undefined;
       return await serve({ workspace, assets, env, durable, writes, leavesSandbox }, stopped);
     } finally {

@@ -1,6 +1,6 @@
 import type { AssetsClient } from "../../clients/types.js";
 import { WORKSPACE_ROOT } from "../../paths.js";
-import type { ToolDefinition, ToolName } from "../../tools/definition.js";
+import type { ToolDefinition, ToolSet } from "../../tools/definition.js";
 import { besideReadingTools } from "../../tools/exec/description.js";
 import { defineTools } from "../../tools/set.js";
 import type { Workspace } from "../../workspace.js";
@@ -14,10 +14,8 @@ export interface Offer extends Reach {
   durable: boolean;
 }
 
-export type Tools = Partial<Record<ToolName, ToolDefinition>>;
-
-export function toolsOf({ workspace: { fs, runtime }, assets, env, writes }: Offer): Tools {
-  const tools: Tools = defineTools({ workspace: { fs, runtime, assets } });
+export function toolsOf({ workspace: { fs, runtime }, assets, env, writes }: Offer): ToolSet {
+  const tools = defineTools({ workspace: { fs, runtime, assets } });
   // Even an empty `env` would hide the environment that --allow-env grants.
   if (tools.exec && Object.keys(env).length > 0) tools.exec = withEnv(tools.exec, env);
   if (writes) return tools;

@@ -3,18 +3,18 @@
 import { McpServer, type Tool } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { codeOf } from "../../errors.js";
-import type { ToolName } from "../../tools/definition.js";
+import type { ToolName, ToolSet } from "../../tools/definition.js";
 import { invoke } from "../../tools/invoke.js";
 import { inputJsonSchema } from "../../tools/json-schema.js";
 import { report } from "../report.js";
 import { annotationsFor } from "./annotations.js";
-import { instructionsFor, type Offer, type Tools, toolsOf } from "./offer.js";
+import { instructionsFor, type Offer, toolsOf } from "./offer.js";
 import { startProgress } from "./progress.js";
 import { resultOf } from "./results.js";
 
 const { name, version } = require("../../../../package.json");
 
-function describe(tools: Tools, offer: Offer): Tool[] {
+function describe(tools: ToolSet, offer: Offer): Tool[] {
   const annotations = annotationsFor(offer);
   return Object.entries(tools).map(([name, tool]) => ({
     name,
@@ -24,7 +24,7 @@ function describe(tools: Tools, offer: Offer): Tool[] {
   }));
 }
 
-function createServer(tools: Tools, offer: Offer): McpServer {
+function createServer(tools: ToolSet, offer: Offer): McpServer {
   const product = new McpServer({ name, version }, { instructions: instructionsFor(offer) });
   // `registerTool` would validate arguments before they are mended, and refuse an unknown tool out of the model's sight.
   const { server } = product;

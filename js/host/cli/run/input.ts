@@ -2,10 +2,10 @@
 
 import { createReadStream } from "node:fs";
 import { isatty } from "node:tty";
-import { messageOf } from "../../errors.js";
+import { codeOf, messageOf } from "../../errors.js";
 import type { WorkspaceFs } from "../../fs/types.js";
 import { WORKSPACE_ROOT } from "../../paths.js";
-import { causeOf, codeOf } from "../system-error.js";
+import { causeOf } from "../system-error.js";
 import { UsageError } from "../usage-error.js";
 import { LIMITS, MIB } from "./limits.js";
 

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { codeOf } from "../../errors.js";
 import { PathspecNotFoundError } from "../errors.js";
 import type { GitClient, GitCliInput } from "../types.js";
 import type { Arguments, Flag } from "./arguments.js";
@@ -41,7 +42,7 @@ export class Place {
     try {
       return new Place(cwd, await git.repoRoot({ dir: cwd }));
     } catch (error) {
-      if ((error as { code?: unknown }).code === "ENOTAREPO") return new Place(cwd);
+      if (codeOf(error) === "ENOTAREPO") return new Place(cwd);
       throw error;
     }
   }

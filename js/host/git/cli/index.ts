@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { messageOf } from "../../errors.js";
+import { codeOf, messageOf } from "../../errors.js";
 import type { GitCliInput, GitCliResult } from "../types.js";
 import { Arguments, splitDirectory, UsageError } from "./arguments.js";
 import { type Command, type GitMethods, type Outcome, Place } from "./command.js";
@@ -74,7 +74,7 @@ function withoutSecrets(word: string): string {
 
 function failure(speaker: string, error: unknown): GitCliResult {
   const message = messageOf(error).trim().split(/\s+/).map(withoutSecrets).join(" ");
-  const isFatal = FATAL_CODES.includes((error as { code?: unknown } | undefined)?.code);
+  const isFatal = FATAL_CODES.includes(codeOf(error));
   const exitCode = error instanceof UsageError ? 129 : isFatal ? 128 : 1;
   return { stdout: "", stderr: `${speaker}: ${message}\n`, exitCode };
 }

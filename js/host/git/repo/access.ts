@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { codeOf } from "../../errors.js";
+import { codeOf, hasCode } from "../../errors.js";
 import type { WorkspaceFs } from "../../fs/types.js";
 import { withoutLinks } from "../../fs/without-links.js";
 import { isWithin } from "../../paths.js";
@@ -8,7 +8,7 @@ import { GitError } from "../errors.js";
 /** For `catch`: turns the failures with these codes into `undefined`. */
 export function ignoring(...codes: string[]): (error: unknown) => undefined {
   return (error) => {
-    if (!codes.includes(codeOf(error) as string)) throw error;
+    if (!hasCode(error, ...codes)) throw error;
   };
 }
 

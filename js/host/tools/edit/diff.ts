@@ -1,5 +1,6 @@
 // The two renderings of an edit: a numbered diff to read, and a patch to apply.
 
+import { startWithin } from "../../bytes.js";
 import type { Change, Comparison } from "./changes.js";
 
 const CONTEXT_LINES = 4;
@@ -47,10 +48,7 @@ export function joinWithin(pieces: Iterable<string>, maxBytes: number): { text: 
   let room = maxBytes;
   for (const piece of pieces) {
     const size = Buffer.byteLength(piece);
-    if (size > room) {
-      const { read } = new TextEncoder().encodeInto(piece, new Uint8Array(room));
-      return { text: text + piece.slice(0, read), isCut: true };
-    }
+    if (size > room) return { text: text + startWithin(piece, room), isCut: true };
     text += piece;
     room -= size;
   }

@@ -1,3 +1,4 @@
+import { startWithin } from "../../bytes.js";
 import type { ToolFailure } from "../definition.js";
 import type { FileStore } from "../store.js";
 import { LineCursor } from "./lines.js";
@@ -111,6 +112,5 @@ function present(text: string, number: number, limits: TextLimits): string {
 
 function cut(text: string, { lineBytes, lineChars }: TextLimits): string {
   const kept = text.length > lineChars ? Array.from(text).slice(0, lineChars).join("") : text;
-  if (Buffer.byteLength(kept) <= lineBytes) return kept;
-  return kept.slice(0, new TextEncoder().encodeInto(kept, new Uint8Array(lineBytes)).read);
+  return startWithin(kept, lineBytes);
 }

@@ -1,7 +1,6 @@
 import { posix } from "node:path";
 import { codeOf, messageOf } from "../../errors.js";
-import { flag } from "../../fs/arguments.js";
-import { checkInteger, checkOptionNames, invalid } from "../../validate.js";
+import { checkInteger, checkOptionNames, flag, invalid } from "../../validate.js";
 import type { ModelView, ToolDefinition, ToolFailure } from "../definition.js";
 import { z } from "../peers.js";
 import { collect, type FileStore } from "../store.js";
