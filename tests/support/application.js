@@ -1,20 +1,13 @@
 // Runs applications in Node processes of their own, on storage files that are removed at the end.
 const { execFile, spawn } = require("node:child_process");
-const { mkdtempSync, rmSync } = require("node:fs");
-const { tmpdir } = require("node:os");
 const { join } = require("node:path");
 const { promisify } = require("node:util");
+const { newDirectory } = require("./directories.js");
 
 const OPTIONS = { cwd: join(__dirname, "../..") };
-const directories = [];
-
-afterAll(() => {
-  for (const directory of directories) rmSync(directory, { recursive: true, force: true });
-});
 
 function newStoragePath() {
-  directories.push(mkdtempSync(join(tmpdir(), "workcell-")));
-  return join(directories.at(-1), "agent.db");
+  return join(newDirectory(), "agent.db");
 }
 
 /** The body has `Workspace`, `WorkerJavaScriptBackend` and `isolation`, and may `await`. */

@@ -1,10 +1,11 @@
 // Local Artifacts in temporary directories, and stock git as their client. All of it goes after its test.
 const { execFile } = require("node:child_process");
-const { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } = require("node:fs");
-const { devNull, tmpdir } = require("node:os");
+const { readdirSync, readFileSync, statSync, writeFileSync } = require("node:fs");
+const { devNull } = require("node:os");
 const { join } = require("node:path");
 const { promisify } = require("node:util");
 const { createArtifact, createLocalArtifacts } = require("workcell/artifacts");
+const { newDirectory } = require("./directories.js");
 
 const GIT_ENV = {
   PATH: process.env.PATH,
@@ -17,17 +18,8 @@ const GIT_ENV = {
 process.env.no_proxy = "127.0.0.1";
 
 const bindings = [];
-const directories = [];
 
-afterEach(async () => {
-  await Promise.all(bindings.splice(0).map((binding) => binding.close()));
-  for (const directory of directories.splice(0)) rmSync(directory, { recursive: true, force: true });
-});
-
-function newDirectory() {
-  directories.push(mkdtempSync(join(tmpdir(), "workcell-artifacts-")));
-  return directories.at(-1);
-}
+afterEach(() => Promise.all(bindings.splice(0).map((binding) => binding.close())));
 
 /** A local binding, its directory, and a client with no scope. */
 function local({ dir = newDirectory(), ...options } = {}) {

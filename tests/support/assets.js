@@ -1,7 +1,7 @@
 // Workspaces with local assets, whose servers are closed after each test.
-const { dirname, join } = require("node:path");
+const { join } = require("node:path");
 const { createLocalAssets } = require("workcell/assets");
-const { newStoragePath } = require("./application.js");
+const { newDirectory } = require("./directories.js");
 const { openWith } = require("./guest.js");
 
 const clients = [];
@@ -10,7 +10,7 @@ afterEach(() => Promise.all(clients.splice(0).map((client) => client.close())));
 
 /** A path for `dir`, which does not exist yet. */
 function newAssetsDir() {
-  return join(dirname(newStoragePath()), "assets");
+  return join(newDirectory(), "assets");
 }
 
 async function openWithAssets(entries, { dir = newAssetsDir(), ...options } = {}, backendOptions = {}) {

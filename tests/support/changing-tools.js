@@ -21,7 +21,4 @@ function executors(tools) {
   return Object.fromEntries(Object.entries(tools).map(bound));
 }
 
-/** Matches a tool's failure that says `words`. */
-const failure = (words) => ({ error: expect.stringContaining(words) });
-
-module.exports = { executors, failure, toolsOpener };
+module.exports = { executors, toolsOpener };

@@ -1,8 +1,8 @@
 // Guests that run real programs, and ways to see what has become of those.
 const fs = require("node:fs");
-const { tmpdir } = require("node:os");
 const { join } = require("node:path");
 const { setTimeout: sleep } = require("node:timers/promises");
+const { newDirectory } = require("./directories.js");
 const { main, open, returned } = require("./guest.js");
 
 /** What every guest here starts with. `ready` resolves with the first thing that a child prints. */
@@ -23,16 +23,9 @@ function withRun(body, backendOptions, execOptions) {
   return returned(open({ permissions: ["run"], ...backendOptions }), guest(body), execOptions);
 }
 
-const directories = [];
-
-afterAll(() => {
-  for (const directory of directories) fs.rmSync(directory, { recursive: true, force: true });
-});
-
 /** A directory of the host with these executable files. A value is a file's content, or `{ link }`. */
 function hostDirectory(entries = {}) {
-  const directory = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "workcell-")));
-  directories.push(directory);
+  const directory = newDirectory();
   for (const [name, content] of Object.entries(entries)) {
     if (typeof content === "object") fs.symlinkSync(content.link, join(directory, name));
     else fs.writeFileSync(join(directory, name), content, { mode: 0o755 });

@@ -1,21 +1,14 @@
 // Runs the package's `bin` as a shell would, in directories that are removed at the end.
-const { execFileSync, spawn } = require("node:child_process");
+const { spawn } = require("node:child_process");
 const { once } = require("node:events");
-const { mkdirSync, mkdtempSync, rmSync, writeFileSync } = require("node:fs");
-const { tmpdir } = require("node:os");
+const { mkdirSync, writeFileSync } = require("node:fs");
 const { dirname, join } = require("node:path");
+const { newDirectory } = require("./directories.js");
 
 const BIN = join(__dirname, "../..", require("../../package.json").bin.workcell);
-const directories = [];
-
-afterAll(() => {
-  if (directories.length > 0) execFileSync("chmod", ["-R", "u+rwx", ...directories]);
-  for (const directory of directories) rmSync(directory, { recursive: true });
-});
 
 function directoryWith(files = {}) {
-  const directory = mkdtempSync(join(tmpdir(), "workcell-cli-"));
-  directories.push(directory);
+  const directory = newDirectory();
   for (const [path, content] of Object.entries(files)) {
     mkdirSync(dirname(join(directory, path)), { recursive: true });
     writeFileSync(join(directory, path), content);

@@ -15,6 +15,7 @@ async function toolsOver(entries, options = {}, workspaceOptions = {}) {
   return { workspace, tools, ...callable(tools) };
 }
 
+/** Matches a tool's failure that says `words`. */
 const failure = (words) => ({ error: expect.stringContaining(words) });
 
 module.exports = { callable, failure, toolsOver };

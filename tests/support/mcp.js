@@ -1,13 +1,9 @@
 // Starts `workcell mcp`, under an official client or on bare pipes.
 const { spawn } = require("node:child_process");
 const { once } = require("node:events");
-const { dirname, join } = require("node:path");
 const { createInterface } = require("node:readline");
+const { BIN } = require("./command-line.js");
 
-const BIN = join(
-  dirname(require.resolve("workcell/package.json")),
-  require("workcell/package.json").bin.workcell,
-);
 const IDENTITY = { name: "tests", version: "1.0.0" };
 const cleanups = [];
 

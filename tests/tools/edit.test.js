@@ -2,7 +2,8 @@ const { execFileSync } = require("node:child_process");
 const disk = require("node:fs");
 const { tmpdir } = require("node:os");
 const { join } = require("node:path");
-const { failure, toolsOpener } = require("../support/changing-tools.js");
+const { toolsOpener } = require("../support/changing-tools.js");
+const { failure } = require("../support/file-tools.js");
 
 const open = toolsOpener();
 const path = "/workspace/a.txt";

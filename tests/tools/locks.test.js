@@ -1,6 +1,7 @@
 const { createDeleteTool, createWriteTool } = require("workcell/tools");
 const { createAITools } = require("workcell/tools/ai-sdk");
-const { executors, failure, toolsOpener } = require("../support/changing-tools.js");
+const { executors, toolsOpener } = require("../support/changing-tools.js");
+const { failure } = require("../support/file-tools.js");
 const { deferred, nextTurn } = require("../support/scripted-backend.js");
 
 const open = toolsOpener();

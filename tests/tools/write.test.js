@@ -1,5 +1,6 @@
 const { createWriteTool, WorkspaceFileStore } = require("workcell/tools");
-const { failure, toolsOpener } = require("../support/changing-tools.js");
+const { toolsOpener } = require("../support/changing-tools.js");
+const { failure } = require("../support/file-tools.js");
 
 const open = toolsOpener();
 const path = "/workspace/a.txt";
