@@ -1,6 +1,6 @@
 import type { HostCallContext, HostModuleFactory } from "../backends/worker-javascript/types.js";
 import { codedError } from "../errors.js";
-import { Handle } from "../runtime/handle.js";
+import { cutsOutput } from "../runtime/handle.js";
 import type { ExecOptions, JsonValue, RunOptions, WorkspaceRuntime } from "../runtime/types.js";
 import { checkInteger, checkOptionNames, checkType, invalid, isObject } from "../validate.js";
 import {
@@ -68,7 +68,7 @@ export function createContainerModule(
         const execOptions: ExecOptions = { ...runOptions(given, context), backend, output };
         const handle = await startUnlessAborted(runtime, opening + command, execOptions, context.signal);
         const result = await resultOrKill(handle, context.signal);
-        return answerOf(result, Handle.cutsOutput(handle) ? undefined : output);
+        return answerOf(result, cutsOutput(handle) ? undefined : output);
       },
     };
   });

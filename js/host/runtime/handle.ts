@@ -11,6 +11,13 @@ type Controller = ReadableStreamDefaultController<HandleEvent>;
 // With no room in its queue, a stream pulls only when it is read.
 const ON_DEMAND = { highWaterMark: 0 };
 
+let runOf: (handle: object) => Run | undefined;
+
+/** Whether the result of `handle` is held to output limits, which a workspace can turn off. */
+export function cutsOutput(handle: object): boolean {
+  return runOf(handle)?.cut !== undefined;
+}
+
 export class Handle
   extends ReadableStream<HandleEvent>
   implements ExecHandle<JsonValue, string | Uint8Array>
@@ -30,9 +37,9 @@ export class Handle
     this.#subscription = subscription;
   }
 
-  /** Whether the result of `handle` is held to output limits, which a workspace can turn off. */
-  static cutsOutput(handle: object): boolean {
-    return #run in handle && handle.#run.cut !== undefined;
+  // A static method would be within an application's reach, through `handle.constructor`.
+  static {
+    runOf = (handle) => (#run in handle ? handle.#run : undefined);
   }
 
   result(): Promise<HandleResult> {
