@@ -56,10 +56,12 @@ describe.each(LOSSES)("after %s", (_, guest, warning) => {
     expect(await endingAfterLoss(finish)).toEqual({ exit: 5, stderr: "", said: [] });
   });
 
-  test.concurrent("on a worker thread, the application still exits with its own code", async () => {
-    const application = async ({ inWorker, once, open, say }, guest) => {
-      // Only the main thread can learn the exit code, so it must have used a backend too.
-      await open().ready({ all: true });
+  test.concurrent.each([
+    ["has used a backend too", true],
+    ["has not", false],
+  ])("on a worker thread, the application exits with its own code if the main thread %s", async (_, isUsed) => {
+    const application = async ({ inWorker, once, open, say }, { guest, isUsed }) => {
+      if (isUsed) await open().ready({ all: true });
       const worker = inWorker(async (kit, guest) => {
         kit.collectWarnings();
         await kit.run(kit.open(), kit[guest], { timeoutMs: guest === "STUCK" ? 500 : 30_000 });
@@ -67,7 +69,7 @@ describe.each(LOSSES)("after %s", (_, guest, warning) => {
       say(await once(worker, "exit"));
       process.exitCode = 3;
     };
-    const { stderr, ...rest } = await ending(application, { data: guest, isolation: "thread" });
+    const { stderr, ...rest } = await ending(application, { data: { guest, isUsed }, isolation: "thread" });
     expect({ stderr: withoutV8Report(stderr), ...rest }).toEqual({ exit: 3, stderr: "", said: [[0]] });
   });
 });
