@@ -54,7 +54,7 @@ mod ffi {
         fn on_interrupt(self: &Callbacks);
         fn before_collection(self: &Callbacks);
         fn after_collection(self: &Callbacks, was_full: bool);
-        fn on_heap_limit(self: &Callbacks, limit: usize, initial: usize) -> usize;
+        fn on_heap_limit(self: &Callbacks, limit: usize, initial: usize, is_for_buffer: bool) -> usize;
         /// Does not return.
         fn on_fatal(self: &Callbacks, message: String, out_of_memory: bool);
 

@@ -159,8 +159,11 @@ impl Callbacks {
     }
 
     /// Lends memory once. Code that cannot be interrupted and still wants more is quarantined.
-    pub(crate) fn on_heap_limit(&self, limit: usize, initial: usize) -> usize {
-        self.0.run_out_of_memory();
+    pub(crate) fn on_heap_limit(&self, limit: usize, initial: usize, is_for_buffer: bool) -> usize {
+        // A refused buffer throws. If the heap is full as well, the next collection finds that.
+        if !is_for_buffer {
+            self.0.run_out_of_memory();
+        }
         limit.max(initial.saturating_add(initial.max(MIN_HEADROOM_BYTES)))
     }
 

@@ -38,6 +38,12 @@ void on_fatal(const char* message, bool out_of_memory) {
   if (realm != nullptr) realm->callbacks->on_fatal(rust::String::lossy(message ? message : ""), out_of_memory);
 }
 
+size_t on_heap_limit(void*, size_t limit, size_t initial) {
+  // V8 14 also comes here as its last resort for a buffer that we refused.
+  const bool is_for_buffer = V8_MAJOR_VERSION >= 14 && realm->allocator->take_refusal();
+  return realm->callbacks->on_heap_limit(limit, initial, is_for_buffer);
+}
+
 void on_promise_rejected(v8::PromiseRejectMessage message) {
   if (message.GetEvent() != v8::kPromiseRejectWithNoHandler) return;
   Realm::Handles& handles = *realm->handles;
@@ -74,8 +80,7 @@ void install_callbacks(v8::Isolate* isolate) {
   isolate->SetMicrotasksPolicy(v8::MicrotasksPolicy::kExplicit);
   isolate->SetFatalErrorHandler([](const char*, const char* message) { on_fatal(message, false); });
   isolate->SetOOMErrorHandler([](const char* where, const v8::OOMDetails&) { on_fatal(where, true); });
-  isolate->AddNearHeapLimitCallback(
-      [](void*, size_t limit, size_t initial) { return realm->callbacks->on_heap_limit(limit, initial); }, nullptr);
+  isolate->AddNearHeapLimitCallback(on_heap_limit, nullptr);
   isolate->AddGCPrologueCallback(
       [](v8::Isolate*, v8::GCType, v8::GCCallbackFlags) { realm->callbacks->before_collection(); });
   isolate->AddGCEpilogueCallback([](v8::Isolate*, v8::GCType type, v8::GCCallbackFlags) {

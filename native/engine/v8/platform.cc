@@ -74,7 +74,9 @@ void exit_now(int32_t code) {
 }
 
 void* Allocator::Allocate(size_t length) {
-  if (!allowance_->take(length)) return nullptr;
+  const bool fits = allowance_->take(length);
+  has_refused_.store(!fits, std::memory_order_relaxed);
+  if (!fits) return nullptr;
   void* data = std::calloc(length == 0 ? 1 : length, 1);
   if (data == nullptr) allowance_->give_back(length);
   return data;

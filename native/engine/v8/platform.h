@@ -3,6 +3,7 @@
 
 #include <uv.h>
 
+#include <atomic>
 #include <map>
 #include <mutex>
 
@@ -21,10 +22,14 @@ class Allocator final : public node::ArrayBufferAllocator {
 
   const Allowance& allowance() const { return *allowance_; }
 
+  // Whether the last buffer was refused, and nobody has asked this since.
+  bool take_refusal() { return has_refused_.exchange(false); }
+
  private:
   node::NodeArrayBufferAllocator* GetImpl() override { return nullptr; }
 
   rust::Box<Allowance> allowance_;
+  std::atomic<bool> has_refused_ = false;
 };
 
 // V8 posts from any thread. The tasks run on the isolate's own, between turns of its event loop.
