@@ -19,13 +19,28 @@ const OWNERS = [
   ...["[]", '""', "new Map()", "new Set()"].map(iteratorOf),
 ];
 
+/** Methods that Node 20 lacks. A build made on one Node must guard them on every other. */
+const LATER_METHODS = {
+  Array: "fromAsync",
+  "ArrayBuffer.prototype": "transfer transferToFixedLength",
+  "DataView.prototype": "getFloat16 setFloat16",
+  JSON: "isRawJSON rawJSON",
+  "Map.prototype": "getOrInsert getOrInsertComputed",
+  Math: "f16round",
+  Object: "groupBy",
+  Promise: "try withResolvers",
+  "Set.prototype": "difference intersection isDisjointFrom isSubsetOf isSupersetOf symmetricDifference union",
+  "WeakMap.prototype": "getOrInsert getOrInsertComputed",
+};
+
 /** `key` is a name, or a well-known symbol as `@@name`. */
 const SLOTS = OWNERS.flatMap((path, owner) => {
   const object = new Function(`return ${path}`)();
   const isMethod = (key) => typeof Object.getOwnPropertyDescriptor(object, key).value === "function";
   const keys = Reflect.ownKeys(object).filter((key) => key !== "constructor" && isMethod(key));
   const spelt = keys.map((key) => (typeof key === "string" ? key : key.description.replace("Symbol.", "@@")));
-  return spelt.map((key) => ({ path, owner, key }));
+  const all = new Set([...spelt, ...(LATER_METHODS[path]?.split(" ") ?? [])]);
+  return [...all].map((key) => ({ path, owner, key }));
 }).map((slot, index) => ({ ...slot, index }));
 
 const access = (key) => (key.startsWith("@@") ? `[$Symbol.${key.slice(2)}]` : `.${key}`);
