@@ -24,7 +24,7 @@ const FUNCTIONS = words(`
   CompressionStream DecompressionStream Blob File FormData Headers Request Response fetch Buffer
   Worker MessageChannel MessagePort BroadcastChannel`);
 const OBJECTS = words("Atomics Intl console process crypto crypto.subtle performance navigator self global");
-const ABSENT = words("require module __dirname WebAssembly");
+const ABSENT = words("require module __dirname WebAssembly Temporal Date.prototype.toTemporalInstant");
 
 for (const name of MODULES) hasNodeExports(`node:${name}`);
 

@@ -53,8 +53,10 @@ export function installGlobals(): void {
     defineProperty(Symbol, "dispose", { value: Symbol.for("nodejs.dispose") });
     defineProperty(Symbol, "asyncDispose", { value: Symbol.for("nodejs.asyncDispose") });
   }
-  // Its memory would escape the ceiling.
+  // Their memory would escape the ceiling.
   Reflect.deleteProperty(globalThis, "WebAssembly");
+  Reflect.deleteProperty(globalThis, "Temporal");
+  Reflect.deleteProperty(Date.prototype, "toTemporalInstant");
 }
 
 export function removeNodeGlobals(): void {
