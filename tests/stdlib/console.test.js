@@ -34,7 +34,6 @@ test.each([
   `{ get a() { throw 1; } }`,
   `{ "a-b": 1, $: 2, 3: 4 }`,
   `{ ["__proto__"]: 1 }`,
-  `{ [Symbol("s")]: 1 }`,
   `["it's", "a\\nb", "\\\\", "\\x7f\\x9f", "\\ud800"]`,
   `Object.assign([1, , 3], { a: 1 })`,
   `[1, 2, 3, 4, 5, 6, 7]`,
@@ -47,6 +46,11 @@ test.each([
 ])("prints nearly plain data as Node does: %s", async (value) => {
   const body = `console.log(${value})`;
   expect(await printed(body)).toEqual(outputOf(runNode(body)));
+});
+
+// Later versions of Node drop the brackets.
+test("prints a symbol key as Node 20 does", async () => {
+  expect((await printed(`console.log({ [Symbol("s")]: 1 })`)).stdout).toBe("{ [Symbol(s)]: 1 }\n");
 });
 
 test("plain data is laid out as Node does", async () => {

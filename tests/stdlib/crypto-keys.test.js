@@ -74,9 +74,10 @@ matchesNode(
       `pub(pem.rsa).export({ type: "spki", format: "pem" })`,
       `{ key: pem.rsa, format: "nope" }`,
       `{ key: data, format: "der" }`,
-      `{ key: { kty: "oct" }, format: "jwk" }`,
-      `{ key: { kty: "RSA" }, format: "jwk" }`,
     ].map((key) => `priv(${key})`),
+    // Node 26 has one code for every bad JWK.
+    `failsAsOneOf(["ERR_INVALID_ARG_VALUE", "ERR_CRYPTO_INVALID_JWK"], () => priv({ key: { kty: "oct" }, format: "jwk" }))`,
+    `failsAsOneOf(["ERR_INVALID_ARG_TYPE", "ERR_CRYPTO_INVALID_JWK"], () => priv({ key: { kty: "RSA" }, format: "jwk" }))`,
     `pub({ key: { kty: "EC", crv: "P-256", x: "AQ", y: "AQ" }, format: "jwk" })`,
     "pub(pub(pem.rsa))",
     ...["pkcs8", "sec1"].flatMap((type) => [

@@ -18,6 +18,8 @@ const prelude = `
     start((error, value) => (error ? reject(error) : resolve([isLater, error, value])));
     isLater = true;
   });
+  // Node 26 gives this no prototype, and an undefined ivLength where the others give none.
+  const infoOf = (...args) => JSON.parse(JSON.stringify(crypto.getCipherInfo(...args) ?? "none"));
   const cipherOf = (make, name, iv, options) => {
     const { keyLength, ivLength } = crypto.getCipherInfo(name);
     return make(name, bytes(keyLength), iv ?? (ivLength ? bytes(ivLength, 7) : null), options);
@@ -143,13 +145,13 @@ describe("ciphers", () => {
     [
       ...CIPHERS.flatMap((name) => [
         `[0, 15, 64, 100].map((length) => roundTrip("${name}", length))`,
-        `crypto.getCipherInfo("${name}")`,
+        `infoOf("${name}")`,
       ]),
       ...["cbc", "ctr", "gcm"].map((mode) => `roundTrip("aes-256-${mode}", 600001)`),
       `[1, 8, 16, 60].map((length) => roundTrip("aes-128-gcm", 70, bytes(length), { authTagLength: 12 }))`,
       `roundTrip("aes-128-ctr", 70, Buffer.alloc(16, 255))`,
       `roundTrip("AES256", 20)`,
-      `[crypto.getCipherInfo("nope"), crypto.getCipherInfo(419), crypto.getCipherInfo("aes128", { ivLength: 3 })]`,
+      `[infoOf("nope"), infoOf(419), infoOf("aes128", { ivLength: 3 })]`,
       `((c) => c.update("héllo wörld, héllo", "utf8", "base64") + "|" + c.final("base64"))(${cbc("createCipheriv")})`,
       `((c) => [c.update(bytes(32)), c.final()])(${cbc("createDecipheriv")}.setAutoPadding(false))`,
       `((c) => [c.update("a"), c.final()])(${cbc("createCipheriv")}.setAutoPadding(false))`,

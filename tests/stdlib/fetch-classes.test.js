@@ -1,4 +1,5 @@
 const { matchesNode } = require("../support/differential.js");
+const { evaluate } = require("../support/guest.js");
 
 const prelude = String.raw`
   const URL_ = "http://example.invalid/a?b#c";
@@ -82,7 +83,7 @@ matchesNode(
   ((r) => Promise.all([r.clone().text(), r.text()]))(new Response(streamOf(Uint8Array.of(97))))
   ofRequest(new Request(URL_))
   ofRequest(new Request(new URL(URL_), { method: "delete", redirect: "manual", cache: "no-store", credentials: "omit", referrer: "", keepalive: 1 }))
-  ofRequest(new Request(post("a", { headers: { a: "1" }, referrerPolicy: "origin" })))
+  ofRequest(new Request(post("a", { headers: { a: "1" } })))
   ofRequest(new Request(post("a", { referrerPolicy: "origin" }), { headers: { b: "2" }, method: "purge" }))
   (async (r) => [await new Request(r).text(), r.bodyUsed])(post("a"))
   (async (r) => [await new Request(r, { body: "b" }).text(), r.bodyUsed])(post("a"))
@@ -121,3 +122,9 @@ matchesNode(
 `),
   { prelude },
 );
+
+// Not compared with Node, because Node 24 loses it, against the standard.
+test("a copy of a request keeps its referrer policy", async () => {
+  const original = `new Request("http://example.invalid", { referrerPolicy: "origin" })`;
+  expect(await evaluate(`return new Request(${original}).referrerPolicy;`)).toBe("origin");
+});

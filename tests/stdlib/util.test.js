@@ -95,6 +95,7 @@ matchesNode(
     [util.diff("abc", "axc"), util.diff(["a", "b"], ["a"]), util.diff("a", "a")]
     util.diff([1], ["a"])
     util.isDeepStrictEqual(new (class { a = 1 })(), { a: 1 }, true)
+    [{ a: [2] }, { a: [3] }, { c: 1 }].map((part) => util.isPartialDeepStrictEqual({ a: [1, 2], b: 1 }, part))
     ["SIGHUP", "SIGKILL", "SIGTERM", "SIGSYS"].map(util.convertProcessSignalToExitCode)
     util.convertProcessSignalToExitCode("SIGNONE")
     util.markPromiseAsHandled(Promise.reject(1))

@@ -28,6 +28,9 @@ const prelude = `
     return [sealed, await subtle.decrypt(algorithm, key, sealed)];
   }
   async function reimport(format, key) {
+    // A format that the algorithm lacks is a NotSupportedError only in later versions of Node.
+    const isLacking = key.type === "secret" ? format === "spki" : format === "raw" && /^RSA/.test(key.algorithm.name);
+    if (isLacking) return failsAsOneOf(["InvalidAccessError", "NotSupportedError"], () => subtle.exportKey(format, key));
     const exported = await subtle.exportKey(format, key);
     const copy = await subtle.importKey(format, exported, key.algorithm, true, key.usages);
     // Only newer versions of Node give an Ed25519 key an "alg".
@@ -82,9 +85,11 @@ matchesNode(
     "[crypto instanceof Crypto, subtle instanceof SubtleCrypto, (await secret(hmac, ['sign'])) instanceof CryptoKey]",
     ...["Crypto", "SubtleCrypto", "CryptoKey"].map((name) => `new ${name}()`),
     "crypto.getRandomValues(new BigInt64Array(8)).every(Boolean)",
-    ...["new Float32Array(1)", "new DataView(new ArrayBuffer(1))", "[]", ""].map(
+    ...["new Float32Array(1)", "new DataView(new ArrayBuffer(1))", ""].map(
       (array) => `crypto.getRandomValues(${array})`,
     ),
+    // Node 26 checks the argument's type first.
+    `failsAsOneOf(["TypeMismatchError", "TypeError"], () => crypto.getRandomValues([]))`,
     "(() => { try { crypto.getRandomValues(new Uint8Array(65537)); } catch (error) { return error.name; } })()",
     "(0, crypto.randomUUID)()",
     `(0, subtle.digest)("SHA-1", bytes(1))`,

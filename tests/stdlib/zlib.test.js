@@ -96,7 +96,8 @@ matchesNode(
     `(async (s) => { s.write("lost"); await promisify(s.flush).call(s); s.read(); s.reset(); return zlib.inflateSync(await drain(s.end("kept"))); })(zlib.createDeflate())`,
     "zlib.createDeflate().params(10, 0)",
     `(async (s) => { s.close(); await once(s, "close"); return s.destroyed; })(zlib.createGzip())`,
-    `Object.entries(zlib.constants).filter(([name]) => !/ZSTD|VERNUM/.test(name)).sort()`,
+    // The last two are codes of a later Brotli than Node 20's.
+    `Object.entries(zlib.constants).filter(([name]) => !/ZSTD|VERNUM|COMPOUND_DICTIONARY|BLOCK_SWITCH/.test(name)).sort()`,
     "[zlib.codes, zlib.Z_FINISH, Object.isFrozen(zlib.codes)]",
 
     ...["gzip", "deflate", "deflate-raw"].map(

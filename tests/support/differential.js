@@ -62,6 +62,12 @@ function programOf(moduleName, expressions, prelude) {
     ${prelude};
     const $portray = ${portray};
     const messageOf = async (act) => { try { await act(); } catch (error) { return error.message; } };
+    const failsAsOneOf = async (kinds, act) => {
+      try { return await act(); } catch (error) {
+        if (kinds.includes(error.code) || kinds.includes(error.name)) return { failsAsOneOf: kinds };
+        throw error;
+      }
+    };
     async function $answer() {
       const answers = [];
       for (const ask of [${expressions.map((expression) => `async () => (${expression}\n)`).join(",\n")}]) {
@@ -75,6 +81,7 @@ function programOf(moduleName, expressions, prelude) {
 /**
  * Declares a test for each expression, which must give the same answer in a guest as in Node.
  * Errors are compared by class, name and code; `messageOf(() => ...)` gives the message instead.
+ * Where Node's majors disagree, `failsAsOneOf([codes or names], () => ...)` takes their errors as the same.
  *
  * The module's default export is in scope under its name: `path` for "node:path", and `timersPromises`
  * for "node:timers/promises". Pass `null` to test globals. `prelude` is module code, imports included.

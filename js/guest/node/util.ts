@@ -25,6 +25,11 @@ function isDeepStrictEqual(a: unknown, b: unknown, skipPrototype?: boolean): boo
   return isDeepEqual(a, b, skipPrototype ? "strict-but-for-prototypes" : "strict");
 }
 
+function isPartialDeepStrictEqual(whole: unknown, part: unknown): boolean {
+  const { isDeepEqual } = load<typeof import("../internal/deep-equal.js")>("internal/deep-equal");
+  return isDeepEqual(whole, part, "partial");
+}
+
 function parseArgs(config?: Config) {
   return load<typeof import("../internal/util/parse-args.js")>("internal/util/parse-args").parseArgs(config);
 }
@@ -75,6 +80,7 @@ export default {
   inherits,
   inspect,
   isDeepStrictEqual,
+  isPartialDeepStrictEqual,
   markPromiseAsHandled,
   parseArgs,
   parseEnv,

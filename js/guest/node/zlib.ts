@@ -14,6 +14,8 @@ type Done = (error: unknown, result?: Result) => void;
 
 const ZSTD =
   "ZstdCompress ZstdDecompress createZstdCompress createZstdDecompress zstdCompress zstdCompressSync zstdDecompress zstdDecompressSync";
+const ZIP =
+  "ZipBuffer ZipEntry ZipFile createZipArchive createZipArchiveSync getMaxZipContentSize setMaxZipContentSize zipFiles";
 
 /** It is joined to its base when first called, so that importing this module does not load the streams. */
 function streamClass(mode: Mode): StreamClass {
@@ -101,7 +103,7 @@ function crc32(data: string | ArrayBufferView, value = 0): number {
 
 const zlib: Record<string, unknown> = Object.assign({ crc32, constants, codes }, ...MODES.map(exportsFor));
 
-for (const name of ZSTD.split(" ")) {
+for (const name of `${ZSTD} ${ZIP} crc32c`.split(" ")) {
   zlib[name] = function refuse(): never {
     throw errors().notSupported(`zlib.${name}`);
   };
