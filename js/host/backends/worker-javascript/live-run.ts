@@ -1,3 +1,4 @@
+import { AsyncResource } from "node:async_hooks";
 import { EventLog } from "./event-log.js";
 import { GatewayCalls } from "./gateway.js";
 import { type CallScope, HostCalls } from "./host-calls.js";
@@ -56,7 +57,10 @@ export class LiveRun {
           return fetches.take(kind, number, text, bytes);
       }
     };
-    this.#native = attempt(() => scope.connection.exec(listener, now !== undefined, ...request));
+    // From Node 24 on, a call from native code does not bring back the caller's AsyncLocalStorage context.
+    const caller = new AsyncResource("workcell");
+    const inContext: Listener = (...notice) => caller.runInAsyncScope(listener, undefined, ...notice);
+    this.#native = attempt(() => scope.connection.exec(inContext, now !== undefined, ...request));
   }
 
   /** Gives the signal to the guest's handlers for it. With none, it cancels the run. */
