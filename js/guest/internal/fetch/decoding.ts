@@ -30,7 +30,8 @@ function decoded(source: Feed, mode: Mode): Feed {
     try {
       return pieces?.next().value ?? undefined;
     } catch (error) {
-      throw networkError(error, "terminated");
+      // A lack of memory is no fault of the network.
+      throw error instanceof RangeError ? error : networkError(error, "terminated");
     }
   }
 
