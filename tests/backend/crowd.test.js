@@ -30,9 +30,10 @@ const hasGlibc = process.report.getReport().header.glibcVersionRuntime !== undef
       const before = process.memoryUsage.rss();
       const keptMb = () => (process.memoryUsage.rss() - before) / 1e6;
       await Promise.all(Array.from({ length: 150 }, run));
-      for (let tries = 0; tries < 100 && keptMb() >= 15; tries++) await new Promise((done) => setTimeout(done, 200));
+      // The V8 of Node 26 pools the pages of ended isolates for about 20 seconds.
+      for (let tries = 0; tries < 200 && keptMb() >= 15; tries++) await new Promise((done) => setTimeout(done, 200));
       console.log(keptMb());`;
     expect(Number.parseFloat(await outputOf(application))).toBeLessThan(15);
   },
-  60_000,
+  90_000,
 );

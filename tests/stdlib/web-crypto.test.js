@@ -28,8 +28,8 @@ const prelude = `
     return [sealed, await subtle.decrypt(algorithm, key, sealed)];
   }
   async function reimport(format, key) {
-    // A format that the algorithm lacks is a NotSupportedError only in later versions of Node.
-    const isLacking = key.type === "secret" ? format === "spki" : format === "raw" && /^RSA/.test(key.algorithm.name);
+    // Node's majors disagree on the error for a format that does not suit the key.
+    const isLacking = format === "spki" ? key.type !== "public" : format === "raw" && /^RSA/.test(key.algorithm.name);
     if (isLacking) return failsAsOneOf(["InvalidAccessError", "NotSupportedError"], () => subtle.exportKey(format, key));
     const exported = await subtle.exportKey(format, key);
     const copy = await subtle.importKey(format, exported, key.algorithm, true, key.usages);
