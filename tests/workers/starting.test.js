@@ -175,3 +175,13 @@ test("the top level has no worker scope", async () => {
     "return [typeof DedicatedWorkerGlobalScope, typeof postMessage, navigator.hardwareConcurrency > 0];";
   expect(await returned(open(), parent(body))).toEqual(["undefined", "undefined", true]);
 });
+
+test("huge options and specifiers are refused before they wait in the application", async () => {
+  const source = `postMessage(await attempt(() => import("./" + "x".repeat(1 << 17))));`;
+  const body = `const huge = "x".repeat(3 << 20);
+    return [await refusal(start({ name: huge })), await refusal(start({ env: { huge } })),
+      await next(start({ permissions: "inherit", env: { large: "x".repeat(1 << 20) } }))];`;
+  const tooLarge = { code: "ERR_WORKER_LIMIT", message: expect.stringContaining("maxEnvBytes") };
+  const tooLong = { code: "ENAMETOOLONG", message: expect.stringContaining("specifier of an import()") };
+  expect(await answer(source, body)).toMatchObject([tooLarge, tooLarge, tooLong]);
+});

@@ -185,6 +185,15 @@ pub fn graph_too_large(limit: u64, name: &str) -> Fault {
     over_limit(SOURCE_LIMIT, &format!("graph exceeds {limit} source bytes"), name, "maxSourceBytes")
 }
 
+pub fn paths_too_long(limit: u64, name: &str) -> Fault {
+    over_limit(
+        SOURCE_LIMIT,
+        &format!("graph exceeds {limit} bytes of resolved paths"),
+        name,
+        "maxSourceBytes",
+    )
+}
+
 pub fn too_many_modules(limit: u64, name: &str) -> Fault {
     over_limit("ERR_MODULE_LIMIT", &format!("graph exceeds {limit} modules"), name, "maxModules")
 }

@@ -10,6 +10,11 @@ use crate::suggest::{self, Request};
 use crate::syntax::{self, Parsed, Problem};
 use crate::{Catalog, encoding, faults, json, path};
 
+/// Each import keeps the whole path that it means, so a few bytes of source can stand for 16 KiB.
+/// Together those paths may take this many times the limit on source, and never less than the minimum.
+const PATH_BYTES_PER_SOURCE_BYTE: u64 = 8;
+const MIN_PATH_BYTES: u64 = 8 << 20;
+
 /// Built-in and host modules count toward none of these, and source modules not toward the bytes.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -101,12 +106,13 @@ struct Walk<'a> {
     modules: Vec<Module>,
     counted: u64,
     source_bytes: u64,
+    path_bytes: u64,
 }
 
 impl<'a> Walk<'a> {
     fn new(loader: &'a Loader<'a>, in_worker: bool) -> Self {
         let (seen, queue, modules) = Default::default();
-        Self { loader, in_worker, seen, queue, modules, counted: 0, source_bytes: 0 }
+        Self { loader, in_worker, seen, queue, modules, counted: 0, source_bytes: 0, path_bytes: 0 }
     }
 
     fn enqueue(&mut self, pending: Pending<'a>) -> Result<(), Fault> {
@@ -170,9 +176,19 @@ impl<'a> Walk<'a> {
 
     fn add_script(&mut self, name: String, parsed: &Parsed, depth: u64) -> Result<(), Fault> {
         let dynamic = if self.in_worker { &[][..] } else { &parsed.dynamic_imports };
+        let max_path_bytes = self
+            .loader
+            .limits
+            .max_source_bytes
+            .saturating_mul(PATH_BYTES_PER_SOURCE_BYTE)
+            .max(MIN_PATH_BYTES);
         let mut imports = Vec::new();
         for specifier in parsed.static_imports.iter().chain(dynamic) {
             let target = resolve::resolve(self.loader.catalog, &name, specifier)?;
+            self.path_bytes += target.name.len() as u64;
+            if self.path_bytes > max_path_bytes {
+                return Err(faults::paths_too_long(max_path_bytes, &name));
+            }
             imports.push((specifier.clone(), target.name.clone()));
             if !self.seen.contains(&target.name) {
                 let request = Some(Request { importer: name.clone(), specifier: specifier.clone() });

@@ -15,9 +15,14 @@ pub struct Module {
 impl Module {
     /// Roughly the memory that holding this module takes.
     pub fn footprint(&self) -> usize {
+        let import_bytes = |import: &(String, String)| size_of_val(import) + import.0.len() + import.1.len();
         self.name.len()
+            + self.imports.iter().map(import_bytes).sum::<usize>()
             + match &self.body {
-                Body::Script(script) => script.code.len(),
+                Body::Script(script) => {
+                    script.code.len()
+                        + script.line_map.as_ref().map_or(0, |map| size_of_val(map.0.as_slice()))
+                }
                 Body::Json(text) => text.len(),
                 Body::Builtin | Body::Host(_) => 0,
             }

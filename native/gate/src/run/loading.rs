@@ -10,6 +10,9 @@ use crate::permissions::Permission;
 
 const MAX_WAITING_LOADS: usize = 1024;
 
+/// A waiting load holds its names in the application's memory. This is room for two of the longest paths, twice.
+const MAX_NAME_BYTES: usize = 64 << 10;
+
 impl Run {
     /// Files are read on the run's authority. The asker's right to choose them has been checked before.
     pub(super) fn load(
@@ -31,6 +34,11 @@ impl Run {
         let is_worker = asker.agent != TOP_AGENT;
         if is_worker && !specifier.starts_with("ws:") {
             asker.permissions.require(Permission::Imports, "import() in a worker")?;
+        }
+        if referrer.len() + specifier.len() > MAX_NAME_BYTES {
+            let message =
+                format!("The specifier of an import() is too long: it has {} bytes.", specifier.len());
+            return Err(Fault::new("ENAMETOOLONG", message));
         }
         if self.loading.waiting() >= MAX_WAITING_LOADS {
             let message = format!("More than {MAX_WAITING_LOADS} import() calls are waiting at once.");

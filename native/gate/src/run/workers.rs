@@ -6,10 +6,14 @@ use workcell_protocol::{AgentId, Args, Fault, Launch, Outcome, ToAgent, Value};
 
 use super::agents::Worker;
 use super::{Asker, Run, ended};
+use crate::budget::limit;
 use crate::permissions::{Permission, Permissions};
 use crate::{hints, json};
 
 const MAX_WORKERS: usize = 64;
+
+/// How far a request may pass `maxEnvBytes`. It waits its turn in the application's memory.
+const SPARE_REQUEST_BYTES: u64 = 1 << 20;
 
 /// The arguments of `new Worker`, as the guest runtime has reduced them.
 struct Request {
@@ -36,6 +40,15 @@ impl Request {
             port: args.integer()?,
         })
     }
+
+    fn check_size(&self, max_env_bytes: u64) -> Result<(), Fault> {
+        let max = max_env_bytes.saturating_add(SPARE_REQUEST_BYTES);
+        if (self.path.len() + self.name.len() + self.env.as_ref().map_or(0, String::len)) as u64 > max {
+            let message = format!("A worker's path, name and env exceed {max} bytes");
+            return Err(limit("ERR_WORKER_LIMIT", &message, "maxEnvBytes"));
+        }
+        Ok(())
+    }
 }
 
 impl Run {
@@ -47,6 +60,7 @@ impl Run {
         asker.permissions.require(Permission::Workers, "new Worker")?;
         asker.permissions.require(Permission::Imports, "new Worker")?;
         let request = Request::read(args)?;
+        request.check_size(self.limits().max_env_bytes)?;
 
         let parent = state.workers.live.get(&asker.agent);
         let ceiling = parent.map_or(self.limits().max_memory_mb, |parent| parent.memory_mb);

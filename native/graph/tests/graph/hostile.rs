@@ -247,3 +247,17 @@ fn large_ordinary_code_loads() {
         }
     }
 }
+
+#[test]
+fn short_specifiers_cannot_multiply_a_long_path() {
+    let directory = "d".repeat(16_000);
+    let with_aliases = |count| {
+        Fixture::new()
+            .file(&format!("{directory}/m.js"), "")
+            .file(&format!("{directory}/all.js"), numbered(count, |n| format!("import'./{n}/../m.js';")))
+            .import(&format!("./{directory}/all.js"))
+    };
+    refused(with_aliases(1000), "ERR_SOURCE_LIMIT", &["bytes of resolved paths", "maxSourceBytes"]);
+    let held: usize = with_aliases(100).unwrap().iter().map(workcell_protocol::Module::footprint).sum();
+    assert!(held > 100 * directory.len(), "{held}");
+}

@@ -17,7 +17,9 @@ pub(super) struct Modules {
 impl Modules {
     /// A module has one instance in a run, so the first of a name stays.
     pub(super) fn add(&mut self, modules: Vec<Module>) {
-        for module in modules {
+        for mut module in modules {
+            // V8 resolves every import of a module in one step, which nothing can interrupt.
+            module.imports.sort_unstable();
             self.by_name.entry(module.name.clone()).or_insert(module);
         }
     }
@@ -37,7 +39,8 @@ impl Modules {
 
     pub(super) fn resolve(&self, referrer: &str, specifier: &str) -> Option<&str> {
         let imports = &self.by_name.get(referrer)?.imports;
-        imports.iter().find(|(written, _)| written == specifier).map(|(_, name)| name.as_str())
+        let index = imports.binary_search_by(|(written, _)| written.as_str().cmp(specifier)).ok()?;
+        Some(&imports[index].1)
     }
 
     /// What the guest runtime needs in order to define a module: its kind, and what that kind has.
