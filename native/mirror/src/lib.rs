@@ -7,7 +7,8 @@ mod pull;
 mod push;
 mod scope;
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -59,6 +60,16 @@ pub struct Mirror {
     scope: Scope,
     ledger: Ledger,
     problems: Problems,
+    _shield: File,
+}
+
+/// `systemd-tmpfiles` deletes old files under `/tmp`, which a pull would take for a command's doing.
+/// It spares a directory that is locked.
+fn shield_from_cleaning(directory: &Path) -> Result<File> {
+    let directory = File::open(directory)?;
+    // A file system without locks can still hold the copy.
+    _ = directory.try_lock_shared();
+    Ok(directory)
 }
 
 impl Mirror {
@@ -66,6 +77,7 @@ impl Mirror {
         let scope = Scope::new(&options)?;
         Ok(Self {
             replica: Replica::new(store),
+            _shield: shield_from_cleaning(&options.directory)?,
             options,
             scope,
             ledger: Ledger::default(),

@@ -125,3 +125,12 @@ fn a_push_does_not_write_through_a_hard_link_to_the_outside() {
     assert_eq!(fs::read(&canary).unwrap(), b"canary");
     assert_eq!(fs::metadata(&canary).unwrap().permissions(), permissions);
 }
+
+#[test]
+fn the_copy_is_locked_against_cleaners_for_as_long_as_it_is_mirrored() {
+    let fixture = Fixture::new(Limits::default());
+    let cleaner = fs::File::open(&fixture.copy).unwrap();
+    assert!(matches!(cleaner.try_lock(), Err(fs::TryLockError::WouldBlock)));
+    drop(fixture.mirror);
+    cleaner.try_lock().unwrap();
+}
