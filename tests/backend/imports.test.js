@@ -125,3 +125,31 @@ test("a file that import() loads inside the function may do I/O at its top level
   const workspace = await openWith({ "/workspace/late.js": late });
   expect(await returned(workspace, main(`return (await import("./late.js")).default;`))).toEqual(["late.js"]);
 });
+
+test("long modules with the same text each keep their own name", async () => {
+  const twin = `export const load = () => import("./own.js"); export const stack = new Error().stack;
+    // ${"x".repeat(5000)}`;
+  const workspace = await openWith({
+    "/workspace/a/twin.js": twin,
+    "/workspace/a/own.js": `export default "a"`,
+    "/workspace/b/twin.js": twin,
+    "/workspace/b/own.js": `export default "b"`,
+  });
+  // Compiled code is kept some time after its run has ended, so this takes a few rounds.
+  for (const directory of "aaabab") {
+    const source = main(
+      "return [(await load()).default, stack];",
+      `import { load, stack } from "./${directory}/twin.js";`,
+    );
+    expect(await returned(workspace, source)).toEqual([
+      directory,
+      expect.stringContaining(`/${directory}/twin.js`),
+    ]);
+  }
+});
+
+test("a module can be imported under thousands of spellings", async () => {
+  const workspace = await openWith({ "/workspace/a.js": "export default 1" });
+  const imports = Array.from({ length: 5000 }, (_, index) => `import "./${index}/../a.js";`).join("");
+  expect(await returned(workspace, `${imports} export { default } from "./a.js";`)).toBe(1);
+});

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use workcell_protocol::{Args, Fault, Script, Value};
 
 use crate::bridge::{self, Local};
-use crate::code_cache::{self, Key};
+use crate::code_cache::{self, Key, ModuleKey};
 use crate::convert::{self, Failure, Reader};
 use crate::{BOOTSTRAP_UNIT, Embedder, Meter};
 
@@ -68,7 +68,10 @@ impl Shared {
         if is_unit {
             Some(Key::Unit(name.to_owned()))
         } else {
-            self.embedder.script(name)?.digest.map(Key::Module)
+            Some(Key::Module(ModuleKey {
+                digest: self.embedder.script(name)?.digest?,
+                name: name.to_owned(),
+            }))
         }
     }
 }

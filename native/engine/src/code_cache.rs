@@ -1,53 +1,68 @@
 //! V8's compiled code, kept for the life of the process so that each isolate need not parse again.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock};
 
+use hashlink::LinkedHashMap;
 use parking_lot::Mutex;
 
 /// For guests' modules. workcell's own units are few, and always kept.
 const MAX_MODULE_BYTES: usize = 64 << 20;
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Key {
     Unit(String),
-    Module([u8; 32]),
+    Module(ModuleKey),
 }
 
-struct Entry {
-    code: Arc<[u8]>,
-    last_use: u64,
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct ModuleKey {
+    pub(crate) digest: [u8; 32],
+    /// The V8 of Node 20 takes a module's name from its cached code, and `import()` resolves against that.
+    pub(crate) name: String,
 }
 
+impl ModuleKey {
+    fn weight(&self, code: &[u8]) -> usize {
+        size_of::<Self>() + self.name.len() + code.len()
+    }
+}
+
+#[derive(Default)]
 struct Cache {
-    entries: BTreeMap<Key, Entry>,
-    clock: u64,
+    units: HashMap<String, Arc<[u8]>>,
+    /// The one that has gone unused the longest comes first.
+    modules: LinkedHashMap<ModuleKey, Arc<[u8]>>,
+    module_bytes: usize,
 }
 
-static CACHE: Mutex<Cache> = Mutex::new(Cache { entries: BTreeMap::new(), clock: 0 });
+static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
 
 pub(crate) fn get(key: &Key) -> Option<Arc<[u8]>> {
-    let cache = &mut *CACHE.lock();
-    let entry = cache.entries.get_mut(key)?;
-    cache.clock += 1;
-    entry.last_use = cache.clock;
-    Some(Arc::clone(&entry.code))
+    let mut cache = CACHE.lock();
+    match key {
+        Key::Unit(name) => cache.units.get(name).cloned(),
+        Key::Module(key) => cache.modules.to_back(key).cloned(),
+    }
 }
 
 pub(crate) fn put(key: Key, code: &[u8]) {
     let code = Arc::from(code);
-    let cache = &mut *CACHE.lock();
-    cache.clock += 1;
-    cache.entries.insert(key, Entry { code, last_use: cache.clock });
-    loop {
-        let modules = || cache.entries.iter().filter(|(key, _)| matches!(key, Key::Module(_)));
-        if modules().map(|(_, entry)| entry.code.len()).sum::<usize>() <= MAX_MODULE_BYTES {
-            return;
+    let mut cache = CACHE.lock();
+    match key {
+        Key::Unit(name) => drop(cache.units.insert(name, code)),
+        Key::Module(key) => cache.put_module(key, code),
+    }
+}
+
+impl Cache {
+    fn put_module(&mut self, key: ModuleKey, code: Arc<[u8]>) {
+        self.module_bytes -= self.modules.remove(&key).map_or(0, |old| key.weight(&old));
+        self.module_bytes += key.weight(&code);
+        self.modules.insert(key, code);
+        while self.module_bytes > MAX_MODULE_BYTES
+            && let Some((key, code)) = self.modules.pop_front()
+        {
+            self.module_bytes -= key.weight(&code);
         }
-        let Some(oldest) = modules().min_by_key(|(_, entry)| entry.last_use).map(|(key, _)| key.clone())
-        else {
-            return;
-        };
-        cache.entries.remove(&oldest);
     }
 }

@@ -23,7 +23,7 @@ pub use meter::{Charge, Meter};
 pub use version::check_v8_version;
 
 /// The unit that every isolate starts with. It returns the hooks that [`Isolate::call`] names.
-pub const BOOTSTRAP_UNIT: &str = "core";
+const BOOTSTRAP_UNIT: &str = "core";
 
 /// What an isolate asks of the code that runs it. All calls come on the isolate's thread, and may nest.
 pub trait Embedder {
