@@ -73,7 +73,7 @@ impl Connection {
             let events = run::interruption(last_seq, &self.options.limits);
             self.records().finish_run(key, &events, epoch_ms(), retention, false).map_err(files::fault)?;
         }
-        self.records().prune(epoch_ms(), retention).map(drop).map_err(files::fault)
+        self.records().prune(epoch_ms(), retention).map_err(files::fault)
     }
 
     /// Settles which files `run.allow` means, given the application's `PATH`. It blocks.

@@ -103,7 +103,7 @@ impl Files<'_> {
         let value =
             |entry: Dirent| match entry.parent_path.get(base..).map(|rest| rest.trim_start_matches('/')) {
                 _ if with_types => {
-                    vec![entry.name.into(), entry.parent_path.into(), kind_value(entry.kind)].into()
+                    Value::List(vec![entry.name.into(), entry.parent_path.into(), entry.kind.name().into()])
                 }
                 Some("") | None => entry.name.into(),
                 Some(parent) => Value::from(format!("{parent}/{}", entry.name)),
@@ -141,18 +141,10 @@ fn decode(bytes: Vec<u8>) -> String {
     text
 }
 
-fn kind_value(kind: Kind) -> Value {
-    Value::from(match kind {
-        Kind::File => "file",
-        Kind::Directory => "dir",
-        Kind::Symlink => "symlink",
-    })
-}
-
 #[expect(clippy::cast_precision_loss, reason = "inodes and times are far below 2^53")]
 fn stat_value(stat: Stat) -> Value {
     let numbers = [stat.inode as f64, stat.mode.into(), stat.mtime as f64, stat.size as f64];
     Value::List(
-        [stat.name.into(), kind_value(stat.kind)].into_iter().chain(numbers.map(Value::from)).collect(),
+        [stat.name.into(), stat.kind.name().into()].into_iter().chain(numbers.map(Value::from)).collect(),
     )
 }

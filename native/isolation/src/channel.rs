@@ -54,7 +54,7 @@ impl Receiver {
 }
 
 /// A thread that sleeps in `read` is also woken, for nothing, whenever the other side takes a frame.
-#[allow(unsafe_code)]
+#[expect(unsafe_code, reason = "std cannot wait for a socket without reading it")]
 fn wait_until_readable(socket: &UnixStream) {
     let mut watch = libc::pollfd { fd: socket.as_raw_fd(), events: libc::POLLIN, revents: 0 };
     // SAFETY: the call is given one entry, which outlives it. If it fails, `read` does the waiting.

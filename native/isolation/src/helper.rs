@@ -60,8 +60,8 @@ struct State {
 }
 
 impl Helper {
-    /// Returns at once, with one run reserved. The process starts on the permanent thread, since Linux ties a child's life to
-    /// the thread that made it.
+    /// Returns at once, with one run reserved. The process starts on the permanent thread, since Linux
+    /// ties a child's life to the thread that made it.
     pub(crate) fn start(command: HelperCommand) -> Result<(Arc<Self>, RunNumber), Fault> {
         let (ours, theirs) = UnixStream::pair().map_err(|error| unavailable(&error))?;
         let receiver = Receiver::new(ours.try_clone().map_err(|error| unavailable(&error))?);

@@ -82,7 +82,7 @@ impl Workspace {
     }
 
     /// The caller allocates `target`, so that it belongs to the caller's realm.
-    #[allow(unsafe_code)]
+    #[allow(unsafe_code, reason = "napi cannot know that nothing else uses the array")]
     #[napi(catch_unwind)]
     pub fn take_bytes(&self, mut target: Uint8ArraySlice<'_>) -> napi::Result<()> {
         let bytes = self.queue.contents.lock().pop_front().filter(|bytes| bytes.len() == target.len());

@@ -121,12 +121,7 @@ pub struct Found {
 
 impl From<(String, Kind)> for Found {
     fn from((path, kind): (String, Kind)) -> Self {
-        let r#type = match kind {
-            Kind::File => "file",
-            Kind::Directory => "dir",
-            Kind::Symlink => "symlink",
-        };
-        Self { path, r#type }
+        Self { path, r#type: kind.name() }
     }
 }
 

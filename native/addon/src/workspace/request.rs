@@ -1,6 +1,5 @@
-use std::time::{SystemTime, UNIX_EPOCH};
-
 use serde::Deserialize;
+use workcell_gate::background::epoch_ms;
 use workcell_store::{Grep, Page, Selection, WriteOptions};
 
 #[derive(Clone, Copy, Deserialize)]
@@ -69,10 +68,7 @@ pub struct Arguments {
 impl Arguments {
     /// The application's clock if it has one, and otherwise the system's.
     pub fn now(&self) -> i64 {
-        self.now.unwrap_or_else(|| {
-            let elapsed = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-            i64::try_from(elapsed.as_millis()).unwrap_or(i64::MAX)
-        })
+        self.now.unwrap_or_else(epoch_ms)
     }
 
     pub fn page(&self) -> Page {

@@ -84,7 +84,7 @@ impl Database {
     }
 
     /// SQLite reports quotas, file size limits and a failed sync as plain I/O errors.
-    #[allow(unsafe_code)]
+    #[expect(unsafe_code, reason = "rusqlite does not give the errno behind an error")]
     fn did_run_out_of_room(&self) -> bool {
         // SAFETY: the handle is open while `self` is borrowed, and the call only reads a field of it.
         let errno = unsafe { rusqlite::ffi::sqlite3_system_errno(self.connection.handle()) };

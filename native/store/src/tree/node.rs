@@ -13,6 +13,17 @@ pub enum Kind {
     Symlink = 2,
 }
 
+impl Kind {
+    /// As applications and guests see it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::File => "file",
+            Self::Directory => "dir",
+            Self::Symlink => "symlink",
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Stat {
     pub name: String,
