@@ -33,6 +33,8 @@ const prelude = `
   const join = (...parts) => Buffer.concat(parts.map((part) => Buffer.from(part)));
   const failure = async (act) => { try { await act(); } catch (error) { return [error.code, error.errno, error.message]; } };
   const drain = async (stream) => { const all = []; for await (const chunk of stream) all.push(chunk); return Buffer.concat(all); };
+  // One read() gives all that is buffered, except in Node 26.
+  const readSoFar = (stream) => stream.read(stream.readableLength);
   const through = (stream, bytes, size) => { for (let at = 0; at < bytes.length; at += size) stream.write(bytes.subarray(at, at + size)); return drain(stream.end()); };
   const web = (stream, ...chunks) => drain(new Blob(chunks).stream().pipeThrough(stream));`;
 
@@ -89,11 +91,11 @@ matchesNode(
     `zlib.crc32("", -1)`,
     `((s) => [s instanceof zlib.Gzip, s instanceof Transform, s.constructor.name, s.bytesWritten])(new zlib.Gzip())`,
     "new (class Mine extends zlib.Deflate { x = 1; })().x",
-    `(async (s) => { s.write("abc"); await promisify(s.flush).call(s); return [zlib.inflateSync(s.read(), { finishFlush: 2 }), s.bytesWritten]; })(zlib.createDeflate())`,
-    `(async (s) => { s.write("abc"); await promisify(s.flush).call(s); return zlib.brotliDecompressSync(s.read(), { finishFlush: 1 }); })(zlib.createBrotliCompress())`,
+    `(async (s) => { s.write("abc"); await promisify(s.flush).call(s); return [zlib.inflateSync(readSoFar(s), { finishFlush: 2 }), s.bytesWritten]; })(zlib.createDeflate())`,
+    `(async (s) => { s.write("abc"); await promisify(s.flush).call(s); return zlib.brotliDecompressSync(readSoFar(s), { finishFlush: 1 }); })(zlib.createBrotliCompress())`,
     `(async (s) => { s.write(text); await promisify(s.params).call(s, 0, 0); const all = await drain(s.end(text)); return [all.length > text.length, all.length < 1.2 * Buffer.byteLength(text), String(zlib.inflateSync(all)) === text + text]; })(zlib.createDeflate())`,
     `(async (s) => { await promisify(s.params).call(s, 6, zlib.constants.Z_HUFFMAN_ONLY); return (await drain(s.end(text))).length > 50000; })(zlib.createDeflate())`,
-    `(async (s) => { s.write("lost"); await promisify(s.flush).call(s); s.read(); s.reset(); return zlib.inflateSync(await drain(s.end("kept"))); })(zlib.createDeflate())`,
+    `(async (s) => { s.write("lost"); await promisify(s.flush).call(s); readSoFar(s); s.reset(); return zlib.inflateSync(await drain(s.end("kept"))); })(zlib.createDeflate())`,
     "zlib.createDeflate().params(10, 0)",
     `(async (s) => { s.close(); await once(s, "close"); return s.destroyed; })(zlib.createGzip())`,
     // The last two are codes of a later Brotli than Node 20's.
