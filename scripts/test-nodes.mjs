@@ -27,11 +27,13 @@ function sharedCheck(title, script, isolation) {
   };
 }
 
-/** The checks of one stage run side by side. Jest fills every core by itself. */
+/** The checks of one stage run side by side. Jest fills every core by itself, and the others mostly wait. */
 const STAGES = [
   ...["host", ...ISOLATIONS].map((project) => [jestCheck(project)]),
-  ISOLATIONS.map((isolation) => sharedCheck("Conformance", "../shared/conformance/run.mjs", isolation)),
-  ISOLATIONS.map((isolation) => sharedCheck("Runaway", "../shared/runaway/run.mjs", isolation)),
+  [
+    ...ISOLATIONS.map((isolation) => sharedCheck("Conformance", "../shared/conformance/run.mjs", isolation)),
+    ...ISOLATIONS.map((isolation) => sharedCheck("Runaway", "../shared/runaway/run.mjs", isolation)),
+  ],
 ];
 
 /** Runs a check with `node` first on the PATH, so that what it starts uses that Node too. */
