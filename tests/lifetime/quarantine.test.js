@@ -13,6 +13,10 @@ const LOSSES = [
   ["a stuck thread", "STUCK", "WORKCELL_STUCK_THREAD"],
 ];
 
+const MAIN_THREADS = [["has used a backend too", true]];
+// Node 24 crashes in this case, which docs/security.md gives as a limit.
+if (!process.version.startsWith("v24.")) MAIN_THREADS.push(["has not", false]);
+
 describe.each(LOSSES)("after %s", (_, guest, warning) => {
   /** `finish` runs once the thread is lost and the warning has come. */
   async function endingAfterLoss(finish) {
@@ -56,22 +60,22 @@ describe.each(LOSSES)("after %s", (_, guest, warning) => {
     expect(await endingAfterLoss(finish)).toEqual({ exit: 5, stderr: "", said: [] });
   });
 
-  test.concurrent.each([
-    ["has used a backend too", true],
-    ["has not", false],
-  ])("on a worker thread, the application exits with its own code if the main thread %s", async (_, isUsed) => {
-    const application = async ({ inWorker, once, open, say }, { guest, isUsed }) => {
-      if (isUsed) await open().ready({ all: true });
-      const worker = inWorker(async (kit, guest) => {
-        kit.collectWarnings();
-        await kit.run(kit.open(), kit[guest], { timeoutMs: guest === "STUCK" ? 500 : 30_000 });
-      }, guest);
-      say(await once(worker, "exit"));
-      process.exitCode = 3;
-    };
-    const { stderr, ...rest } = await ending(application, { data: { guest, isUsed }, isolation: "thread" });
-    expect({ stderr: withoutV8Report(stderr), ...rest }).toEqual({ exit: 3, stderr: "", said: [[0]] });
-  });
+  test.concurrent.each(MAIN_THREADS)(
+    "on a worker thread, the application exits with its own code if the main thread %s",
+    async (_, isUsed) => {
+      const application = async ({ inWorker, once, open, say }, { guest, isUsed }) => {
+        if (isUsed) await open().ready({ all: true });
+        const worker = inWorker(async (kit, guest) => {
+          kit.collectWarnings();
+          await kit.run(kit.open(), kit[guest], { timeoutMs: guest === "STUCK" ? 500 : 30_000 });
+        }, guest);
+        say(await once(worker, "exit"));
+        process.exitCode = 3;
+      };
+      const { stderr, ...rest } = await ending(application, { data: { guest, isUsed }, isolation: "thread" });
+      expect({ stderr: withoutV8Report(stderr), ...rest }).toEqual({ exit: 3, stderr: "", said: [[0]] });
+    },
+  );
 });
 
 test.concurrent("the quarantine warning comes with the failed run, and points to process isolation", async () => {

@@ -28,7 +28,8 @@ node::Environment* current_environment() {
 
 // V8 traps at a natural exit if any isolate still counts as a member of the default group, as a quarantined
 // one would for good. The group outlives our use of it anyway, so an isolate's count is given up while it lives.
-#if NODE_MAJOR_VERSION >= 24
+// That does not help Node 24, whose V8 then crashes as it frees the group.
+#if NODE_MAJOR_VERSION >= 26
 void give_up_group_count() {
   v8::IsolateGroup group = v8::IsolateGroup::GetDefault();
   // The handle is one counted pointer. Ending a copy of its bytes counts down once more than it counted up.
@@ -43,6 +44,7 @@ void take_back_group_count() {
 }
 #else
 void give_up_group_count() {}
+[[maybe_unused]] void take_back_group_count() {}
 #endif
 
 }  // namespace
