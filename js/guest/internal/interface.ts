@@ -28,10 +28,6 @@ export function requireArguments(given: ArrayLike<unknown>, ...names: string[]):
   if (given.length < names.length) throw errors().missingArgs(...names);
 }
 
-export function oneLevelDown(options: InspectOptions): InspectOptions {
-  return { ...options, depth: options.depth === null ? null : options.depth - 1 };
-}
-
 function inspectorOf(shown: readonly string[]) {
   return function (this: Record<string, unknown>, depth: number, options: InspectOptions, inspect: Inspect) {
     const { name } = this.constructor;
