@@ -66,11 +66,11 @@ describeForEachUser("a container's runs", (user) => {
   });
 
   test("keep only the end of output that nobody reads, and say so", async () => {
-    const outcome = await user.run(async ({ start, sh, workspace }) => {
+    const outcome = await user.run(async ({ start, sh, workspace, peakRssMb }) => {
       const handle = await start("yes | head -c 260000000; echo end; touch done", { output: false });
       await sh("until [ -e done ]; do sleep 0.02; done");
       for await (const _ of await workspace.runtime.getExec(handle.id, { resume: "tail" }));
-      const peakMb = process.resourceUsage().maxRSS / 1024;
+      const peakMb = peakRssMb();
       const { stdout, stderr } = await handle.result();
       return { peakMb, length: stdout.length, end: stdout.slice(-6), stderr };
     });

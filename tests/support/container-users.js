@@ -6,13 +6,14 @@ const { tmpdir } = require("node:os");
 const { join } = require("node:path");
 const { text } = require("node:stream/consumers");
 const { describeWithContainer } = require("./container");
+const { peakRssMb } = require("./peak-memory");
 
 const PACKAGE = join(__dirname, "../..");
 const ORDINARY = { uid: 54321, gid: 54321 };
 const IS_ROOT = process.getuid?.() === 0;
 
 /** Runs in the application. A scenario is sent as text, so it can use only its two arguments and Node's globals. */
-async function application(scenario, input) {
+async function application(scenario, input, peakRssMb) {
   const { Workspace } = require("workcell");
   const { ContainerBackend } = require("workcell/backends/container");
   const open = (options, workspaceOptions) => {
@@ -30,7 +31,7 @@ async function application(scenario, input) {
   const fs = require("node:fs");
   const failure = (promise) => promise.then(null, ({ code, message }) => ({ code, message }));
   const commandLines = () => require("node:child_process").execSync("cat /proc/[0-9]*/cmdline 2>&-; true");
-  const tools = { ...open(), open, fs, failure, commandLines };
+  const tools = { ...open(), open, fs, failure, commandLines, peakRssMb };
   console.log(JSON.stringify((await scenario(tools, input)) ?? null));
 }
 
@@ -71,7 +72,7 @@ class User {
   }
 
   start(scenario, input, { env, node = this.node, launcher = [], descriptors = [] } = {}) {
-    const script = `(${application})(${scenario}, JSON.parse(require("node:fs").readFileSync(0, "utf8")).input)`;
+    const script = `(${application})(${scenario}, JSON.parse(require("node:fs").readFileSync(0, "utf8")).input, ${peakRssMb})`;
     const [program, ...args] = [...launcher, node, "--eval", "eval(process.env.APPLICATION)"];
     const child = spawn(program, args, {
       ...this.#ids,
