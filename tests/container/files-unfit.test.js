@@ -25,6 +25,15 @@ describeForEachUser("a container's files that cannot move", (user) => {
     expect(outcome).toEqual({ status: "pending", names: ["grown"], grown: "old", stdout: "new" });
   });
 
+  test("keep the name that they had before a command renamed them", async () => {
+    const outcome = await user.run(async ({ sh, workspace: { fs } }) => {
+      await sh("mkdir d; printf kept > d/a; touch d/b");
+      const { sync } = await sh(`mv d/a "$(printf 'x\\377')"; rm -r d`);
+      return [sync.status, await fs.ls("/workspace"), await fs.readFile("/workspace/d/a", "utf8")];
+    });
+    expect(outcome).toEqual(["pending", ["/workspace/d/a"], "kept"]);
+  });
+
   test("do not stand for a file whose name looks the same", async () => {
     const content = await user.run(async ({ sh, workspace }) => {
       await sh("printf kept > x\ufffd");

@@ -22,6 +22,14 @@ pub struct Stamp {
     inode: u64,
 }
 
+/// What a rename leaves of a stamp. An inode's number alone is soon given to another file.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Identity {
+    inode: u64,
+    size: u64,
+    mtime: i128,
+}
+
 impl Stamp {
     // The types of the fields differ between platforms.
     #[allow(clippy::useless_conversion)]
@@ -34,6 +42,10 @@ impl Stamp {
             ctime: i128::from(stat.st_ctime) * SECOND + i128::from(stat.st_ctime_nsec),
             inode: stat.st_ino,
         }
+    }
+
+    pub fn identity(&self) -> Identity {
+        Identity { inode: self.inode, size: self.size, mtime: self.mtime }
     }
 
     /// Whether a change made now could fall in the same tick of the file system's clock.
@@ -87,14 +99,14 @@ impl Ledger {
         self.0.entry(parent.to_owned()).or_default().insert(name.to_owned(), record);
     }
 
-    /// The entry and all below it, each with whether it is a directory, children before their parents.
-    pub fn subtree(&self, path: &str) -> Vec<(String, bool)> {
+    /// The entry and all below it, children before their parents.
+    pub fn subtree(&self, path: &str) -> Vec<(String, Record)> {
         let (mut found, mut pending) = (Vec::new(), vec![path.to_owned()]);
         while let Some(path) = pending.pop() {
             pending.extend(self.names(&path).map(|name| format!("{path}/{name}")));
             let (parent, name) = split(&path);
             if let Some(record) = self.get(parent, name) {
-                found.push((path, record.is_directory()));
+                found.push((path, record));
             }
         }
         found.reverse();

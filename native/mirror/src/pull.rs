@@ -1,5 +1,6 @@
 //! From the copy to the workspace.
 
+use std::collections::HashSet;
 use std::ffi::CStr;
 use std::fs::File;
 use std::io::{ErrorKind, Read, Seek};
@@ -10,7 +11,7 @@ use serde::Serialize;
 use workcell_store::{Applied, Change, Replica};
 
 use crate::directory::{Cursor, Directory, stamp};
-use crate::ledger::{Record, Stamp, split};
+use crate::ledger::{Identity, Record, Stamp, split};
 use crate::{Error, Limits, Mirror, Result};
 
 /// A transaction ends at either of these. A larger file is streamed.
@@ -44,6 +45,8 @@ impl Mirror {
             mirror: self,
             now,
             pending: vec![String::new()],
+            gone: Vec::new(),
+            stranded: HashSet::new(),
             changes: Vec::new(),
             records: Vec::new(),
             batch_cost: 0,
@@ -53,6 +56,9 @@ impl Mirror {
             pull.mirror.problems.add("/", &error);
         }
         pull.flush();
+        pull.delete_gone();
+        pull.flush();
+        pull.pulled.skipped.sort_by(|one, other| one.path.cmp(&other.path));
         Pulled { error: pull.mirror.problems.take(), ..pull.pulled }
     }
 }
@@ -65,6 +71,10 @@ struct Pull<'a> {
     path_bytes: usize,
     /// Directories yet to be read.
     pending: Vec<String>,
+    /// Entries that the copy no longer has.
+    gone: Vec<String>,
+    /// Entries that it has, and that could not come back.
+    stranded: HashSet<Identity>,
     changes: Vec<(String, Change)>,
     /// What the ledger is to say after each change.
     records: Vec<Option<Record>>,
@@ -113,7 +123,7 @@ impl Pull<'_> {
         for name in self.mirror.ledger.names(parent).filter(is_gone).cloned().collect::<Vec<_>>() {
             // A listing can miss an entry that is being replaced.
             if directory.stamp(&std::ffi::CString::new(&*name).map_err(std::io::Error::from)?)?.is_none() {
-                self.delete(&format!("{parent}/{name}"), true);
+                self.gone.push(format!("{parent}/{name}"));
             }
         }
         for raw_name in &names {
@@ -125,6 +135,7 @@ impl Pull<'_> {
             // Its lossy form may be the name of another entry, so the ledger must not be asked.
             if raw_name.to_str().is_err() {
                 let unfit = Error::Unfit("its name is not UTF-8".into());
+                self.stranded.insert(stamp.identity());
                 self.report(&format!("{parent}/{name}"), stamp.mtime, Err(unfit));
                 continue;
             }
@@ -140,6 +151,7 @@ impl Pull<'_> {
             {
                 self.delete(&path, true);
             }
+            self.stranded.extend(outcome.is_err().then(|| stamp.identity()));
             self.report(&path, stamp.mtime, outcome);
         }
         Ok(())
@@ -252,9 +264,23 @@ impl Pull<'_> {
 
     /// Deletes only what the copy once held, so that what the workspace gained meanwhile stays.
     fn delete(&mut self, top: &str, includes_top: bool) {
-        for (path, is_directory) in self.mirror.ledger.subtree(top) {
+        for (path, record) in self.mirror.ledger.subtree(top) {
             if includes_top || path != top {
-                self.queue(path, Change::Delete { is_directory }, None);
+                self.queue(path, Change::Delete { is_directory: record.is_directory() }, None);
+            }
+        }
+    }
+
+    /// A file that was renamed, and could not come back under its new name, keeps its old one.
+    fn delete_gone(&mut self) {
+        let mut kept_parents = HashSet::new();
+        for top in std::mem::take(&mut self.gone) {
+            for (path, record) in self.mirror.ledger.subtree(&top) {
+                if kept_parents.contains(&path) || self.stranded.contains(&record.stamp.identity()) {
+                    kept_parents.insert(split(&path).0.to_owned());
+                } else {
+                    self.queue(path, Change::Delete { is_directory: record.is_directory() }, None);
+                }
             }
         }
     }
@@ -282,7 +308,12 @@ impl Pull<'_> {
                     self.settle(path, record, outcome);
                 }
             }
-            Err(error) => changes.iter().for_each(|(path, _)| self.mirror.problems.add(path, &error)),
+            Err(error) => {
+                self.stranded.extend(records.iter().flatten().map(|record| record.stamp.identity()));
+                for (path, _) in &changes {
+                    self.mirror.problems.add(path, &error);
+                }
+            }
         }
     }
 

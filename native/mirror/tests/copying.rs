@@ -63,6 +63,37 @@ fn a_file_over_the_limit_keeps_its_earlier_content_until_it_shrinks() {
 }
 
 #[test]
+fn a_renamed_file_keeps_its_old_name_until_the_new_one_has_come_back() {
+    let mut fixture = Fixture::new(Limits { pull_bytes: 10, ..Limits::default() });
+    for name in ["old/a", "old/b"] {
+        fixture.leave(name, 6);
+        fixture.pull_succeeds();
+    }
+    let sizes = |fixture: &Fixture| ["/old/a", "/old/b", "/new/a", "/new/b"].map(|path| fixture.size(path));
+    fs::rename(fixture.copy.join("old"), fixture.copy.join("new")).unwrap();
+    fixture.pull_fails("'/new/b': one copy back is limited to 10 bytes");
+    assert_eq!(sizes(&fixture), [None, Some(6), Some(6), None]);
+    assert_eq!(fixture.mirror.push().unwrap(), 0);
+    fixture.pull_succeeds();
+    assert_eq!(sizes(&fixture), [None, None, Some(6), Some(6)]);
+    assert_eq!(fixture.size("/old"), None);
+}
+
+#[test]
+fn a_file_over_the_limit_survives_a_rename_but_not_a_deletion() {
+    let mut fixture = Fixture::new(Limits { file_bytes: 10, ..Limits::default() });
+    fixture.host.write_file("/a", &[0; 11], WriteOptions { mode: None, exclusive: false }, 0).unwrap();
+    fixture.mirror.push().unwrap();
+    fs::rename(fixture.copy.join("a"), fixture.copy.join("b")).unwrap();
+    fixture.pull_fails("'/b': its 11 bytes are over the limit of 10");
+    fixture.pull_succeeds();
+    assert_eq!([fixture.size("/a"), fixture.size("/b")], [Some(11), None]);
+    fs::remove_file(fixture.copy.join("b")).unwrap();
+    fixture.pull_succeeds();
+    assert_eq!(fixture.size("/a"), None);
+}
+
+#[test]
 fn later_pulls_bring_what_one_could_not() {
     let mut fixture = Fixture::new(Limits { pull_bytes: 10, ..Limits::default() });
     for (name, size) in [("a", 6), ("b", 6), ("c", 6), ("d", 4)] {
