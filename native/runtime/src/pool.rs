@@ -173,9 +173,9 @@ impl Seat {
         agent.control().stop_watching();
         // Whoever was woken for the outcome may be queued on this core, behind the making of an isolate.
         std::thread::yield_now();
-        let stays = self.rejoin();
-        agent.retire();
-        stays
+        // No job may count on this thread yet: the guest's code decides how long this takes, and if V8 survives it.
+        agent.publish_code_caches();
+        self.rejoin()
     }
 
     /// Waits for a job. Either way, the thread is then no longer spare.

@@ -89,8 +89,8 @@ impl Agent {
         &self.state.control
     }
 
-    /// Keeps what was compiled for later runs, and frees the isolate.
-    pub(crate) fn retire(self) {
+    /// Keeps what was compiled for later runs.
+    pub(crate) fn publish_code_caches(&self) {
         self.isolate.publish_code_caches();
     }
 }
