@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { signalOf, withSignal } from "../call-signals.js";
 import type { AssetsClient } from "../clients/types.js";
 import { optionalText, text } from "../fs/arguments.js";
 import type { WorkspaceFs } from "../fs/types.js";
@@ -63,6 +64,7 @@ export function shareWith(
       httpMetadata: httpMetadataFor(baseName, { ...options, filename }),
       content: await (fromGuests.has(options) ? withoutLinks(ws.fs) : ws.fs).readFile(sourcePath),
     };
+    withSignal(asset.content, signalOf(options));
     try {
       return await publish(asset);
     } catch (error) {

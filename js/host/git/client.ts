@@ -41,7 +41,7 @@ export function createGitClient(): GitClientFactory {
     clientOver(openAccess(ws.fs), { fs: ws.fs, defaultIdentity, turns: new Turns() });
 }
 
-function clientOver(access: Access, shared: Shared): ConfinableClient {
+function clientOver(access: Access, shared: Shared, signal?: AbortSignal): ConfinableClient {
   /** A method that either succeeds, or changes nothing and fails with a `GitError`. */
   function method<Options, Result>(
     code: string,
@@ -54,13 +54,13 @@ function clientOver(access: Access, shared: Shared): ConfinableClient {
         const dir = posix.resolve("/", options.dir ?? "/");
         const files = new Files(access);
         const attempt = () =>
-          command({ files, dir, defaultIdentity: shared.defaultIdentity }, options as Options).catch(
+          command({ files, dir, defaultIdentity: shared.defaultIdentity, signal }, options as Options).catch(
             async (error) => {
               await files.rollBack();
               throw error;
             },
           );
-        return await (isImmediate ? attempt() : shared.turns.take(dir, attempt));
+        return await (isImmediate ? attempt() : shared.turns.take(dir, attempt, signal));
       } catch (error) {
         if (error instanceof GitError) throw error;
         throw new GitError(code, withoutCredentials(messageOf(error)));
@@ -122,11 +122,11 @@ function clientOver(access: Access, shared: Shared): ConfinableClient {
     reset: inRepository("ERESETFAIL", staging.reset),
     clean: inRepository("ECLEANFAIL", staging.clean),
     cli: (input) => runGitCli(client, input),
-    [CONFINE](given) {
+    [CONFINE](given, callSignal) {
       const root = posix.resolve("/", given);
       if (!isWithin(access.root, root))
         throw new GitError("EPATHOUTSIDE", `${root} is outside ${access.root}`);
-      return clientOver(confinedAccess(shared.fs, root), shared);
+      return clientOver(confinedAccess(shared.fs, root), shared, callSignal);
     },
   };
   return client;

@@ -1,6 +1,7 @@
 import { isScope, shareUrl } from "../artifacts/sharing.js";
 import type { ArtifactScope, ArtifactSource, CreateArtifactOptions } from "../artifacts/types.js";
 import type { HostCallContext, HostModuleFactory } from "../backends/worker-javascript/types.js";
+import { withSignal } from "../call-signals.js";
 import { parseDuration } from "../duration.js";
 import { codedError } from "../errors.js";
 import type { JsonValue } from "../runtime/types.js";
@@ -55,7 +56,7 @@ export function createArtifactsModule(
         throw codedError("EACCES", "importArtifact needs the network, and the module's allowNetwork is off.");
       }
       const name = nameIn("importArtifact", args, 3);
-      const source = sourceOf(args[1]);
+      const source = withSignal(sourceOf(args[1]), context.signal);
       return artifacts.import(
         name,
         source,

@@ -1,6 +1,7 @@
 import { checkHeaderOptions, HEADER_OPTIONS } from "../assets/headers.js";
 import { forGuest } from "../assets/share.js";
 import type { HostModuleFactory } from "../backends/worker-javascript/types.js";
+import { withSignal } from "../call-signals.js";
 import { parseDuration } from "../duration.js";
 import { codedError } from "../errors.js";
 import { checkOptionNames, invalid } from "../validate.js";
@@ -52,7 +53,10 @@ export function createAssetsModule(
         checkHeaderOptions(headerOptions);
         const resolved = await context.resolvePath(path);
         context.signal.throwIfAborted();
-        return assets.share(resolved, forGuest({ expiresAfter, ...headerOptions }));
+        return assets.share(
+          resolved,
+          withSignal(forGuest({ expiresAfter, ...headerOptions }), context.signal),
+        );
       },
     };
   });

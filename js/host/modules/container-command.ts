@@ -32,7 +32,6 @@ export async function startUnlessAborted(
 export async function resultOrKill(command: Command, signal: AbortSignal): Promise<CommandResult> {
   const result = command.result();
   try {
-    signal.throwIfAborted();
     return await unlessAborted(result, signal);
   } catch (error) {
     // Also when the output broke off, since nothing else would stop the command then.

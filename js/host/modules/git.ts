@@ -94,7 +94,7 @@ export function createGitModule(options: GitModuleOptions = {}): HostModuleFacto
 
   return describedFactory(describe(allowNetwork), (host) => {
     const clientFor = async (context: HostCallContext): Promise<GitClient> =>
-      confinedTo(host.git, await context.resolvePath(".", { allowMissing: true }));
+      confinedTo(host.git, await context.resolvePath(".", { allowMissing: true }), context.signal);
 
     const reader =
       (method: "status" | "diff" | "log", known: (keyof GuestOptions)[]) =>

@@ -26,6 +26,7 @@ export function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal | unde
       unwatch();
       reject(signal.reason);
     });
+    if (signal.aborted) reject(signal.reason);
     promise.finally(unwatch).then(resolve, reject);
   });
 }

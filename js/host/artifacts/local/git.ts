@@ -2,6 +2,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import { devNull } from "node:os";
 import { hasCode } from "../../errors.js";
+import { unlessAborted } from "../../runtime/abort.js";
 import { BindingError } from "./errors.js";
 
 /** Given through the environment, so that they outrank a repository's own and stay out of `ps`. */
@@ -62,9 +63,13 @@ export class Git {
     return started;
   }
 
-  /** Runs git to its end, with no input. */
-  async attempt(args: string[], options?: GitOptions) {
-    const { stdin, stdout, ended } = this.start(args, options);
+  /** Runs git to its end, with no input. `signal` stops it. */
+  async attempt(
+    args: string[],
+    { signal, ...options }: GitOptions & { signal?: AbortSignal | undefined } = {},
+  ) {
+    const { stdin, stdout, ended, stop } = this.start(args, options);
+    unlessAborted(ended, signal).catch(stop);
     const chunks: Buffer[] = [];
     stdin.end();
     stdout.on("data", (chunk: Buffer) => chunks.push(chunk));

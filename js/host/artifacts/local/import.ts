@@ -1,4 +1,5 @@
 import { unescape as percentDecode } from "node:querystring";
+import { signalOf } from "../../call-signals.js";
 import type { ArtifactSource } from "../types.js";
 import { BindingError, type BindingErrorCode } from "./errors.js";
 import type { Git } from "./git.js";
@@ -40,9 +41,10 @@ export function withoutCredentials(url: URL): string {
 export async function cloneSource(
   git: Git,
   url: URL,
-  { branch, depth }: ArtifactSource,
+  source: ArtifactSource,
   gitDir: string,
 ): Promise<string> {
+  const { branch, depth } = source;
   const address = withoutCredentials(url);
   const flags = [
     ...(branch === undefined ? [] : ["--single-branch", `--branch=${branch}`]),
@@ -56,6 +58,7 @@ export async function cloneSource(
     {
       env,
       settings: { ...SETTINGS, ...credentialSettings(url) },
+      signal: signalOf(source),
     },
   );
   const failure = (code: BindingErrorCode, reason: string) =>

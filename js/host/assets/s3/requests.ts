@@ -16,6 +16,7 @@ export interface S3Request {
   query?: Record<string, string | number | undefined>;
   headers?: Record<string, string>;
   body?: Uint8Array | string;
+  signal?: AbortSignal | undefined;
 }
 
 /** `status` and `reason` are what the service answered, if it did. */
@@ -45,7 +46,7 @@ export async function send(s3: S3Settings, request: S3Request): Promise<Response
       return await sendOnce(s3, request);
     } catch (error) {
       const { status = 500 } = error as S3Error;
-      if (status < 500 && status !== 429) throw error;
+      if ((status < 500 && status !== 429) || request.signal?.aborted) throw error;
     }
     await sleep(delay);
   }
@@ -64,7 +65,7 @@ export async function sendForXml(s3: S3Settings, request: S3Request, root: strin
 }
 
 async function sendOnce(s3: S3Settings, request: S3Request): Promise<Response> {
-  const { action, method, key, query, body } = request;
+  const { action, method, key, query, body, signal } = request;
   // With the body's hash signed, the service refuses an upload that was damaged on its way.
   const hash = Buffer.from(await subtle.digest("SHA-256", toBytes(body ?? ""))).toString("hex");
   const { url, headers } = await new AwsV4Signer({
@@ -75,9 +76,11 @@ async function sendOnce(s3: S3Settings, request: S3Request): Promise<Response> {
   }).sign();
   // It is left unsigned, because proxies rewrite it.
   headers.set("accept-encoding", "identity");
-  const response = await fetch(url, { method, headers, body, redirect: "manual" }).catch((cause: unknown) => {
-    throw connectionError(action, cause);
-  });
+  const response = await fetch(url, { method, headers, body, signal, redirect: "manual" }).catch(
+    (cause: unknown) => {
+      throw connectionError(action, cause);
+    },
+  );
   if (!response.ok) throw refusal(action, response.status, await response.text().catch(() => ""));
   return response;
 }

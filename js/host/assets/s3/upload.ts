@@ -1,4 +1,5 @@
 import { isBytes } from "../../bytes.js";
+import { signalOf } from "../../call-signals.js";
 import { invalid } from "../../validate.js";
 import { type S3Request, s3Error, send, sendForXml } from "./requests.js";
 import type { S3Settings } from "./settings.js";
@@ -16,7 +17,7 @@ export async function upload(
   content: Chunks,
   headers: Record<string, string>,
 ): Promise<void> {
-  const target = { action: "store the object", key };
+  const target = { action: "store the object", key, signal: signalOf(content) };
   let multipart: MultipartUpload | undefined;
   try {
     for await (const body of inParts(content)) {
@@ -30,7 +31,9 @@ export async function upload(
     await multipart?.complete();
   } catch (error) {
     // The service keeps unfinished parts, and charges for them. The first failure is the one to report.
-    await multipart?.abort().catch(() => {});
+    const cleanUp = multipart?.abort().catch(() => {});
+    // A service that has stalled would stall this too.
+    if (!target.signal?.aborted) await cleanUp;
     throw error;
   }
 }
@@ -54,7 +57,7 @@ async function* inParts(content: Chunks): AsyncGenerator<Uint8Array> {
   yield part.subarray(0, length);
 }
 
-type Target = Pick<S3Request, "action" | "key">;
+type Target = Pick<S3Request, "action" | "key" | "signal">;
 
 class MultipartUpload {
   readonly #s3: S3Settings;
@@ -91,6 +94,6 @@ class MultipartUpload {
   }
 
   async abort(): Promise<void> {
-    await (await send(this.#s3, { ...this.#request, method: "DELETE" })).body?.cancel();
+    await (await send(this.#s3, { ...this.#request, method: "DELETE", signal: undefined })).body?.cancel();
   }
 }

@@ -44,7 +44,7 @@ export async function fetch(
     prune,
     corsProxy,
   };
-  const { defaultBranch, fetchHead } = await new Transport(options).run(url, async (network) => {
+  const { defaultBranch, fetchHead } = await new Transport(options, repo.signal).run(url, async (network) => {
     const fetchRef = (name: string) =>
       git.fetch({ ...repo.library, ...network, ...settings, remoteRef: name });
     const wanted = remoteRef ?? options.ref ?? "HEAD";
@@ -77,7 +77,7 @@ export async function push(repo: Repository, options: Options<"push">): Promise<
   const ref = options.delete ? "HEAD" : (peer.local ?? "HEAD");
   if (!options.delete) await refs.resolveRevision(repo, ref);
   const settings = { ref, remoteRef, remote: peer.remote, force: options.force, delete: options.delete };
-  const result = await new Transport(options).run(peer.url, (network) =>
+  const result = await new Transport(options, repo.signal).run(peer.url, (network) =>
     git.push({ ...repo.library, ...network, ...settings }),
   );
   const updated = Object.entries(result.refs).map(([name, { ok }]) => [name, { ok }]);

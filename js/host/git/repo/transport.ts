@@ -11,12 +11,14 @@ export function withoutCredentials(text: string): string {
 /** One call's talk with a server. It keeps the credentials that it sends out of what it reports. */
 export class Transport {
   readonly #options: GitNetworkOptions;
+  readonly #signal: AbortSignal | undefined;
   readonly #secrets = new Set<string>();
   /** Where the first request was redirected. The later ones go straight there. */
   #moved: { from: string; to: string } | undefined;
 
-  constructor(options: GitNetworkOptions) {
+  constructor(options: GitNetworkOptions, signal: AbortSignal | undefined) {
     this.#options = options;
+    this.#signal = signal;
   }
 
   /** Runs `talk` with the network arguments of isomorphic-git. */
@@ -58,7 +60,12 @@ export class Transport {
     let response: Response;
     let content: Buffer;
     try {
-      response = await fetch(url, { method, headers, body: body && Buffer.concat(chunks) });
+      response = await fetch(url, {
+        method,
+        headers,
+        body: body && Buffer.concat(chunks),
+        signal: this.#signal,
+      });
       content = Buffer.from(await response.arrayBuffer());
     } catch (error) {
       throw new Error(`no answer from ${new URL(url).host}: ${messageOf((error as Error).cause ?? error)}`);
