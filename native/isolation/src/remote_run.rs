@@ -22,9 +22,28 @@ impl RemoteRun {
         let link = run.helper.wait_until_ready().map(|()| Arc::clone(&run) as Arc<dyn RunLink>);
         let Some((launch, gate)) = prepare(link) else { return run.helper.release(number) };
         run.helper.launch(number, memory_mb, launch, gate);
-        let early = run.early.lock().take().unwrap_or_default();
-        for (to, message) in early {
-            run.send(to, message);
+        while let Some(early) = run.take_early() {
+            for (to, message) in early {
+                run.forward(to, message);
+            }
+        }
+    }
+
+    /// Queueing ends only when none are left, so that a later message cannot overtake those taken.
+    fn take_early(&self) -> Option<Vec<(AgentId, ToAgent)>> {
+        let mut early = self.early.lock();
+        let taken = early.take().filter(|messages| !messages.is_empty())?;
+        *early = Some(Vec::new());
+        Some(taken)
+    }
+
+    fn forward(&self, to: AgentId, message: ToAgent) {
+        let is_abandoned = to == TOP_AGENT && matches!(message, ToAgent::Abandon);
+        self.helper.send(&ToHelper::Agent { run: self.number, to, message });
+        // Its thread is still busy, and only the end of the process is sure to stop it.
+        if is_abandoned {
+            self.helper.retire();
+            self.helper.release(self.number);
         }
     }
 }
@@ -34,12 +53,6 @@ impl RunLink for RemoteRun {
         if let Some(early) = &mut *self.early.lock() {
             return early.push((to, message));
         }
-        let is_abandoned = to == TOP_AGENT && matches!(message, ToAgent::Abandon);
-        self.helper.send(&ToHelper::Agent { run: self.number, to, message });
-        // Its thread is still busy, and only the end of the process is sure to stop it.
-        if is_abandoned {
-            self.helper.retire();
-            self.helper.release(self.number);
-        }
+        self.forward(to, message);
     }
 }

@@ -5,10 +5,13 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 
-use workcell_protocol::wire::{self, FromHelper, RunNumber};
-use workcell_protocol::{AgentId, GateLink, Launch, Outcome, Stream, TOP_AGENT, ToGate, Usage};
+use workcell_protocol::wire::{self, FromHelper, RunNumber, ToHelper};
+use workcell_protocol::{
+    AgentId, Fault, GateLink, Launch, Outcome, RunLink, Stream, TOP_AGENT, ToAgent, ToGate, Usage,
+};
 
 use crate::helper::{Helper, HelperCommand};
+use crate::remote_run::RemoteRun;
 
 /// Writes its first argument to the socket, waits for a run, writes its second, and then stays.
 const SCRIPT: &str = r#"PATH=/usr/bin:/bin
@@ -123,4 +126,45 @@ fn a_program_that_is_missing_is_unavailable() {
     let command = HelperCommand { program: "/absent/node".into(), args: Vec::new() };
     let fault = Helper::start(command).unwrap().0.wait_until_ready().unwrap_err();
     assert!(fault.is("ERR_HELPER_UNAVAILABLE") && fault.message.contains("No such file"), "{fault:?}");
+}
+
+#[test]
+fn what_the_gate_says_during_a_launch_keeps_its_order() {
+    const EARLY: AgentId = 20_000;
+    let copy = std::env::temp_dir().join(format!("workcell-frames-{}", std::process::id()));
+    let ready = escaped(&wire::frame(&FromHelper::Ready { missing: Vec::new() }).unwrap());
+    let to_agent = |to| wire::frame(&ToHelper::Agent { run: 0, to, message: ToAgent::Stop }).unwrap();
+    let mut expected =
+        wire::frame(&ToHelper::Start { run: 0, memory_mb: 16, launch: launch().into() }).unwrap();
+    let first_bytes = expected.len();
+    expected.extend((0..=EARLY).flat_map(to_agent));
+    // It speaks once the early messages have begun to arrive, and ends when it has them all.
+    let script = format!(
+        r#"PATH=/usr/bin:/bin; printf "$1" >&0; dd bs=1 count={} >"$3"; printf "$2" >&0; head -c {} >>"$3""#,
+        first_bytes + 1,
+        expected.len() - first_bytes - 1,
+    );
+    let args = ["-c", &script, "sh", &ready, &escaped(&output(0, "")), copy.to_str().unwrap()];
+    let command = HelperCommand { program: "/bin/sh".into(), args: args.map(String::from).into() };
+    let (helper, run) = Helper::start(command).unwrap();
+
+    let (sender, messages) = channel();
+    let (give_link, links) = channel::<Arc<dyn RunLink>>();
+    let answering = std::thread::spawn(move || {
+        let link = links.recv().unwrap();
+        messages.recv().unwrap();
+        link.send(EARLY, ToAgent::Stop);
+        summaries(&messages)
+    });
+    let prepare = move |link: Result<Arc<dyn RunLink>, Fault>| {
+        let link = link.unwrap();
+        (0..EARLY).for_each(|to| link.send(to, ToAgent::Stop));
+        give_link.send(link).unwrap();
+        Some((launch(), Arc::new(Recorder(sender)) as Arc<dyn GateLink>))
+    };
+    RemoteRun::start(helper, run, 16, Box::new(prepare));
+    assert_eq!(answering.join().unwrap(), ["ERR_HELPER_DIED"]);
+    let received = std::fs::read(&copy).unwrap();
+    std::fs::remove_file(copy).unwrap();
+    assert!(received == expected, "The helper got the messages in another order.");
 }
