@@ -4,13 +4,13 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, posix } from "node:path";
 import { parseArgs } from "node:util";
+import { describeCommands } from "./lib/api-commands.mjs";
 import { describeTypes } from "./lib/api-types.mjs";
-import { fail, ROOT } from "./lib/commands.mjs";
+import { fail, MANIFEST, ROOT } from "./lib/commands.mjs";
 
 const SNAPSHOT = join(ROOT, "api-snapshot.txt");
 const UPDATE = "npm run api:update";
 const require = createRequire(join(ROOT, "package.json"));
-const manifest = require("./package.json");
 
 const section = (title, lines) => [`== ${title}`, ...lines].join("\n");
 
@@ -27,12 +27,12 @@ function describeValue(value) {
 }
 
 function entryPointSections() {
-  const entries = Object.entries(manifest.exports).filter(([, target]) => target.types);
+  const entries = Object.entries(MANIFEST.exports).filter(([, target]) => target.types);
   // index.d.ts is generated from this file, and would declare everything a second time.
   const typesOf = ([path, { types }]) => join(ROOT, path === "." ? "dist/host/index.d.ts" : types);
   const { exports, declarations } = describeTypes(entries.map(typesOf));
   const sections = entries.map(([path], index) => {
-    const specifier = posix.join(manifest.name, path);
+    const specifier = posix.join(MANIFEST.name, path);
     const values = Object.entries(require(specifier)).map(
       ([name, value]) => `run time ${name}: ${describeValue(value)}`,
     );
@@ -45,32 +45,19 @@ function entryPointSections() {
   return [...sections, section("Declarations. A name with a $ is not exported.", declarations)];
 }
 
-function commandSections(name, target) {
-  if (target.commands) {
-    const keys = Object.keys(target.commands).sort();
-    return keys.flatMap((key) => commandSections(`${name} ${key}`, target.commands[key]()));
-  }
-  const flags = Object.entries(target.flags).map(([key, { value, multiple, required }]) =>
-    [`--${key}`, value && "<value>", multiple && "multiple", required && "required"]
-      .filter(Boolean)
-      .join(" "),
-  );
-  return [section(["$", name, ...target.operands].join(" "), flags.sort())];
-}
-
-function describeApi() {
-  const { exports, typesVersions, bin } = manifest;
+async function describeApi() {
+  const { exports, typesVersions, bin } = MANIFEST;
   const sections = [
     `The public API, recorded by \`${UPDATE}\`. Do not edit.`,
     section("package.json", [JSON.stringify({ exports, typesVersions, bin }, null, 2)]),
-    ...commandSections("workcell", require("./dist/host/cli/commands.js").workcell),
+    ...(await describeCommands()).map(({ usage, flags }) => section(`$ ${usage}`, flags.toSorted())),
     ...entryPointSections(),
   ];
   return `${sections.join("\n\n")}\n`;
 }
 
 const { values: flags } = parseArgs({ options: { update: { type: "boolean" } } });
-const api = describeApi();
+const api = await describeApi();
 if (flags.update) writeFileSync(SNAPSHOT, api);
 else if (api !== readFileSync(SNAPSHOT, "utf8")) {
   spawnSync("diff", ["-u", SNAPSHOT, "-"], { input: api, stdio: ["pipe", "inherit", "inherit"] });
