@@ -7,7 +7,7 @@ import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { ROOT, run } from "./lib/commands.mjs";
+import { MANIFEST, ROOT, run } from "./lib/commands.mjs";
 
 const LOOPBACK = "127.0.0.1";
 const NEXT = "node_modules/next/dist/bin/next";
@@ -21,9 +21,8 @@ process.env.NEXT_TELEMETRY_DISABLED = "1";
 
 function install() {
   cpSync(join(ROOT, "tests/bundlers/next-app"), project, { recursive: true });
-  const workcell = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
-  const { ai, zod } = workcell.devDependencies;
-  const dependencies = { ...workcell.dependencies, ai, zod, next: "^16", react: "^19", "react-dom": "^19" };
+  const { ai, zod } = MANIFEST.devDependencies;
+  const dependencies = { ...MANIFEST.dependencies, ai, zod, next: "^16", react: "^19", "react-dom": "^19" };
   const manifest = join(project, "package.json");
   writeFileSync(manifest, JSON.stringify({ ...JSON.parse(readFileSync(manifest, "utf8")), dependencies }));
   run("npm", ["install", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"], {

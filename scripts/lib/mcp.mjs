@@ -1,9 +1,8 @@
 // Replaces tsc's output for the MCP server with a bundle that holds the SDK, zod and the tools,
 // so that `workcell mcp` needs nothing installed and other applications install nothing for it.
-import { readFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { build } from "esbuild";
-import { ROOT } from "./commands.mjs";
+import { MANIFEST, ROOT } from "./commands.mjs";
 
 const HOST = join(ROOT, "js/host");
 const SERVER = join(HOST, "cli/mcp");
@@ -42,7 +41,6 @@ const leaveOutAjv = {
 
 /** Gives the paths of the files that went into the bundle. */
 export async function bundleMcpServer() {
-  const { dependencies } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
   const { metafile } = await build({
     entryPoints: [join(SERVER, "server.ts")],
     outfile: join(ROOT, "dist/host/cli/mcp/server.js"),
@@ -53,7 +51,7 @@ export async function bundleMcpServer() {
     target: "node20",
     platform: "node",
     legalComments: "none",
-    external: Object.keys(dependencies),
+    external: Object.keys(MANIFEST.dependencies),
     plugins: [shareWorkcell, leaveOutAjv],
   });
   const files = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));

@@ -1,11 +1,14 @@
 // conda-forge's GCC with an old glibc, so that a release loads on every Linux that Node itself runs on.
 import { spawnSync } from "node:child_process";
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { TARGET } from "./addon.mjs";
-import { fail, run } from "./commands.mjs";
+import { fail, ROOT, run } from "./commands.mjs";
 
-export const OLDEST_GLIBC = "2.28";
+/** The loader's messages promise this glibc. It is read from their source, since `dist` may not be built yet. */
+export const [, OLDEST_GLIBC] =
+  /^const OLDEST_GLIBC = "([\d.]+)";$/m.exec(readFileSync(join(ROOT, "js/host/addon/failures.ts"), "utf8")) ??
+  fail("js/host/addon/failures.ts no longer declares OLDEST_GLIBC.");
 const GCC = "14.3.0";
 
 const MACHINES = {

@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { glibcVersion } from "../addon.js";
 import { type CodedError, codedError, messageOf } from "../errors.js";
 
+/** scripts/lib/toolchain.mjs reads this line, and builds a release against that glibc. */
 const OLDEST_GLIBC = "2.28";
 const NODE_BY_ABI: Record<string, number> = { 115: 20, 127: 22, 137: 24, 147: 26 };
 const HOW_TO_BUILD =
