@@ -3,11 +3,11 @@ const { spawnSync } = require("node:child_process");
 const { mkdirSync, readFileSync, rmSync, writeFileSync } = require("node:fs");
 const { dirname, join } = require("node:path");
 const { newProject } = require("../lifetime/process.js");
+const { onLinux } = require("../support/linux.js");
 
 const PLATFORM = `${process.platform}-${process.arch}`;
 const BINARY = `${PLATFORM}/workcell.abi${process.versions.modules}.node`;
 const FOUND = `Found: Node ${process.versions.node} (ABI ${process.versions.modules}, V8 ${process.versions.v8}) on ${process.platform} ${process.arch}`;
-const onLinux = process.platform === "linux" ? test : test.skip;
 
 const realBinary = () => readFileSync(join(__dirname, "../../prebuilds", BINARY));
 
@@ -68,8 +68,7 @@ test("a binary that does not load gives the system's reason too", () => {
   }
 });
 
-// macOS would refuse the changed file for its signature.
-onLinux("a binary with the right name that was built for another V8 refuses to load", () => {
+onLinux("macOS refuses a changed binary for its signature")("a binary for another V8 refuses to load", () => {
   const binary = realBinary();
   const [major, minor] = process.versions.v8.split(".");
   const [stamp] = new RegExp(`${major}\\.${minor}\\.\\d{3}\0`).exec(binary.toString("latin1"));
@@ -94,23 +93,23 @@ test.each([
   expect(message).toContain(name);
 });
 
-describe("where musl is installed", () => {
+onLinux("only it has musl", describe)("where musl is installed", () => {
   const HAS_MUSL = `const { existsSync } = fs;
     fs.existsSync = (path) => String(path).startsWith("/lib/ld-musl-") || existsSync(path)`;
   const USES_MUSL = `${HAS_MUSL}; process.report.getReport = () => ({ header: {} })`;
 
-  onLinux("a Node that uses it does not load a glibc binary", () => {
+  test("a Node that uses it does not load a glibc binary", () => {
     const { code, message } = outcome(projectWith({ [BINARY]: "" }), USES_MUSL);
     expect(code).toBe("ERR_ADDON_NOT_FOUND");
     expect(message).toContain(`${FOUND} with musl.`);
   });
 
-  onLinux("a Node that uses it loads a binary built there", () => {
+  test("a Node that uses it loads a binary built there", () => {
     const project = projectWith({ [BINARY.replace("/", "-musl/")]: realBinary() });
     expect(outcome(project, USES_MUSL)).toBe("opened");
   });
 
-  onLinux("a Node that uses glibc still loads its own", () => {
+  test("a Node that uses glibc still loads its own", () => {
     expect(outcome(newProject().project, HAS_MUSL)).toBe("opened");
   });
 });

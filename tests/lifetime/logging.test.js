@@ -44,5 +44,6 @@ test.concurrent("the filter selects by level and by crate", async () => {
   const log = await logWith("workcell_gate=debug");
   expect(log).toContain("finished");
   expect(log).not.toMatch(/TRACE|workcell_isolation/);
-  expect(await logWith("warn")).toBe("");
+  // A system that lacks Landlock or seccomp says so at this level.
+  expect((await logWith("warn")).replace(/^.*WORKCELL_NO_(LANDLOCK|SECCOMP).*\n/gm, "")).toBe("");
 });
