@@ -1,6 +1,9 @@
 const { once } = require("node:events");
+const { closeSync, openSync, readFileSync, readSync } = require("node:fs");
+const { join } = require("node:path");
 const { setTimeout: sleep } = require("node:timers/promises");
 const { directoryWith, refused, start, succeeded, workcell } = require("../support/command-line.js");
+const { onLinux } = require("../support/linux.js");
 
 const ISOLATION = ["--isolation", process.env.WORKCELL_TEST_ISOLATION || "thread"];
 const ECHO = `export default async () => {
@@ -142,6 +145,45 @@ describe("stdin", () => {
     child.stdin.end("piped");
     expect(await ended).toEqual(succeeded('"piped"\n'));
   });
+
+  async function startWithModules(entry, modules) {
+    const cwd = directoryWith({ "a.js": entry });
+    await workcell(cwd, "fs", "import", directoryWith(modules), "--storage", "a.db");
+    return start(cwd, ["run", "a.js", "--storage", "a.db", ...ISOLATION]);
+  }
+
+  test.concurrent.each([
+    ["with any name", '"./bin/b"', { "bin/b": 'export { default } from "../c.txt";', "c.txt": ECHO }],
+    ["in UTF-16", '"./b.js"', { "b.js": Buffer.from(`\ufeff${ECHO}`, "utf16le") }],
+    ["imported after a block comment", '/* c */ "./b.js"', { "b.js": ECHO }],
+    ["imported after a line comment", '// c\n"/workspace/b.js"', { "b.js": ECHO }],
+  ])("reaches a module %s", async (_, specifier, modules) => {
+    const { child, ended } = await startWithModules(`export { default } from ${specifier};`, modules);
+    child.stdin.end("piped");
+    expect(await ended).toEqual(succeeded('"piped"\n'));
+  });
+
+  test("is not awaited for a module that nothing imports", async () => {
+    const modules = { "b.js": 'import "./b.js"; export default 1', "other.js": ECHO };
+    const { ended } = await startWithModules('export { default } from "./b.js";', modules);
+    expect(await ended).toEqual(succeeded("1\n"));
+  });
+
+  onLinux("/proc has the offset")(
+    "that is a file reaches code that never spells it, and is left for the next reader",
+    async () => {
+      const file = openSync(join(directoryWith({ list: "one\ntwo\n" }), "list"));
+      try {
+        readSync(file, Buffer.alloc(4));
+        const source = ECHO.replace(".stdin", '["std" + "in"]');
+        const { ended } = startRun(source, [], { stdio: [file, "pipe", "pipe"] });
+        expect(await ended).toEqual(succeeded('"two\\n"\n'));
+        expect(readFileSync(file, "utf8")).toBe("two\n");
+      } finally {
+        closeSync(file);
+      }
+    },
+  );
 });
 
 describe("permissions", () => {

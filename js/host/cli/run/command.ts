@@ -2,10 +2,11 @@ import type { RunError } from "../../runtime/types.js";
 import { defineCommand } from "../command.js";
 import { parsePermissions, planSandbox, SANDBOX_FLAGS } from "../sandbox-flags.js";
 import { refusalOf } from "./failures.js";
-import { parseInput, readEntry, stdinForEntry, stdinForImports } from "./input.js";
+import { parseInput, readEntry } from "./input.js";
 import { LIMITS } from "./limits.js";
 import { type Handle, printLive, printRefusal, printResult } from "./output.js";
 import { forwardSignals } from "./signals.js";
+import { stdinForEntry, stdinForImports } from "./stdin.js";
 
 export const command = defineCommand({
   summary: 'Run an ES module from a file, or from stdin for "-", and print its value as JSON',
