@@ -98,6 +98,8 @@ test("reports the change with four lines of context", async () => {
       "    ...",
     ].join("\n"),
     patch: [
+      `Index: ${path}`,
+      "=".repeat(67),
       `--- ${path}`,
       `+++ ${path}`,
       "@@ -4,9 +4,10 @@",
@@ -143,6 +145,10 @@ test("matches loosely at the end of one long line", async () => {
   const start = "ﬁe\u0301".repeat(3e5);
   const { text } = await edited(`${start}“a”`, [['"a"', "x"]]);
   expect(text === `${start}x`).toBe(true);
+});
+
+test("line numbers leave room for the line after a final line break", async () => {
+  expect((await edited(numbered(9), [["line 1", "x"]])).diff).toMatch(/^- 1 line 1\n\+ 1 x\n/);
 });
 
 test("random edits give the expected file, and a patch with which git gives it too", async () => {

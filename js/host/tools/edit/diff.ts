@@ -12,7 +12,7 @@ interface Hunk extends Change {
 
 export function* numberedDiff(comparison: Comparison): Generator<string> {
   const { before, after } = comparison;
-  const width = String(Math.max(before.length, after.length)).length;
+  const width = String(Math.max(endLine(before), endLine(after))).length;
   let separator = "";
   let shownTo = 0;
   for (const hunk of hunksOf(comparison)) {
@@ -31,8 +31,9 @@ export function* numberedDiff(comparison: Comparison): Generator<string> {
 
 export function* unifiedPatch(comparison: Comparison, path: string): Generator<string> {
   // Quoted, so that a name cannot pass for a line. Without the tab, `patch` would end it at a space.
-  const name = (/["\\\n\r\t]/.test(path) ? JSON.stringify(path) : path) + (path.includes(" ") ? "\t" : "");
-  yield `--- ${name}\n+++ ${name}\n`;
+  const quoted = /["\\\n\r\t]/.test(path) ? JSON.stringify(path) : path;
+  const name = quoted + (path.includes(" ") ? "\t" : "");
+  yield `Index: ${quoted}\n${"=".repeat(67)}\n--- ${name}\n+++ ${name}\n`;
   for (const hunk of hunksOf(comparison)) {
     const { oldStart, oldEnd, newStart, newEnd } = hunk;
     yield `@@ -${span(oldStart, oldEnd)} +${span(newStart, newEnd)} @@\n`;
@@ -53,6 +54,11 @@ export function joinWithin(pieces: Iterable<string>, maxBytes: number): { text: 
     room -= size;
   }
   return { text, isCut: false };
+}
+
+/** The line that the file ends on. After a final line break, that is one more than it has. */
+function endLine(lines: readonly string[]): number {
+  return lines.length + (lines.at(-1)?.endsWith("\n") ? 1 : 0);
 }
 
 function span(start: number, end: number): string {
