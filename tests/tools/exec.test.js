@@ -31,6 +31,11 @@ describe("with a real backend", () => {
     });
   });
 
+  test("an empty cwd is the default one", async () => {
+    const output = await last(real().execute({ command: "export default () => process.cwd()", cwd: "" }));
+    expect(output).toMatchObject({ exitCode: 0, result: "/workspace" });
+  });
+
   test("a call without a command says so", async () => {
     expect((await last(real().execute({}))).error).toContain("command must be a string");
   });
@@ -94,7 +99,7 @@ describe("a cut stream", () => {
   const printing = (text) => (run) => run.stdout(text).exit();
 
   test.each([
-    [{ maxLines: 2 }, "a\nb\nc\n", "b\nc\n\n[Showing lines 2-3 of 3"],
+    [{ maxLines: 2 }, "a\nb\nc\n", "b\nc\n\n\n[Showing lines 2-3 of 3"],
     [{ maxBytes: 4 }, "a\nb\nc", "b\nc\n\n[Showing lines 2-3 of 3 (4B limit)"],
     [{}, `a\n${"x".repeat(70000)}`, `${"x".repeat(65536)}\n\n[Showing last 64.0KB of line 2`],
   ])("ends with a note: %j", async (limits, text, shown) => {
@@ -106,7 +111,7 @@ describe("a cut stream", () => {
 
   test("says when saving is off, or failed", async () => {
     const off = scripted(printing("a\nb\n"), { maxLines: 1 }, false);
-    expect((await last(off.tool.execute({ command: "" }))).stdout).toBe("b\n\n[Showing lines 2-2 of 2.]");
+    expect((await last(off.tool.execute({ command: "" }))).stdout).toBe("b\n\n\n[Showing lines 2-2 of 2.]");
     const failing = scripted(printing("a\nb\n"), { maxLines: 1 }, { dir: "/file/output" });
     await failing.workspace.fs.writeFile("/file", "");
     expect((await last(failing.tool.execute({ command: "" }))).stdout).toMatch(/of 2\. .*not saved: .+\]$/);

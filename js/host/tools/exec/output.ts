@@ -34,7 +34,7 @@ export class ShownStream {
     const text = this.text();
     const extent = this.#extent(cut);
     if (!extent) return text;
-    return `${text}${text.endsWith("\n") ? "" : "\n"}\n[Showing ${extent}.${whereSaved(cut)}]`;
+    return `${text}\n\n[Showing ${extent}.${whereSaved(cut)}]`;
   }
 
   #extent(cut: TruncatedStream | undefined): string | undefined {

@@ -83,7 +83,8 @@ export function defineExec(options: ExecToolOptions): ExecDefinition {
         backend: backend.id,
         encoding: "utf8",
         output: { ...limits },
-        ...(cwd != null && { cwd }),
+        // Models that fill in every field send "" for the default.
+        ...(cwd != null && cwd !== "" && { cwd }),
         ...(env != null && { env }),
         ...(input !== undefined && { input }),
       } satisfies ExecOptions;
