@@ -60,19 +60,17 @@ async function readStdin(): Promise<Uint8Array> {
  * because the file may be feeding a shell's `while read` loop around this command.
  */
 function peekAtFile(): Uint8Array | undefined {
-  const stat = fstatSync(0);
-  const offset = stat.isFile() ? offsetOfStdin() : undefined;
-  if (offset === undefined || stat.size - offset > LIMITS.maxStdinBytes) return undefined;
-  const bytes = Buffer.alloc(Math.max(0, stat.size - offset));
-  return bytes.subarray(0, readSync(0, bytes, 0, bytes.length, offset));
-}
-
-/** Node has no `lseek`, so this is known only where there is a `/proc`. */
-function offsetOfStdin(): number | undefined {
   try {
-    const digits = /^pos:\s*(\d+)/.exec(readFileSync("/proc/self/fdinfo/0", "utf8"))?.[1];
-    return digits === undefined ? undefined : Number(digits);
+    const stat = fstatSync(0);
+    if (!stat.isFile()) return undefined;
+    // Node has no `lseek`.
+    const offset = Number(/^pos:\s*(\d+)/.exec(readFileSync("/proc/self/fdinfo/0", "utf8"))?.[1]);
+    const length = stat.size - offset;
+    if (!(length > 0 && length <= LIMITS.maxStdinBytes)) return undefined;
+    const bytes = Buffer.alloc(length);
+    return bytes.subarray(0, readSync(0, bytes, 0, length, offset));
   } catch {
+    // There is no /proc, or the file is open only for writing. Neither may fail code that did not ask for it.
     return undefined;
   }
 }
