@@ -15,6 +15,13 @@ function streamOf(chunks, { failure, cancel } = {}) {
   });
 }
 
+test("writeFile accepts the encoding in place of its options", async () => {
+  const fs = await treeOf();
+  await fs.writeFile("/file", "é", "utf8");
+  expect(await fs.readFile("/file", "utf8")).toBe("é");
+  await expect(fs.writeFile("/file", "é", "latin1")).rejects.toThrow(TypeError);
+});
+
 describe("readFile", () => {
   test("text drops a leading byte order mark and replaces invalid bytes", async () => {
     const fs = await treeOf({ "/file": Uint8Array.of(0xef, 0xbb, 0xbf, 0x61, 0xff, 0x62) });

@@ -57,6 +57,9 @@ class TreeModel {
     const real = this.#real(path, false);
     if (recursive && this.entries.has(real) && this.entries.get(this.#real(path, true))?.type === "dir")
       return;
+    for (let parent = posix.dirname(path); recursive && parent !== "/"; parent = posix.dirname(parent)) {
+      if (this.entries.has(this.#real(parent, false))) this.#get(this.#real(parent, true));
+    }
     this.#add(real, { type: "dir", mode }, recursive);
   }
 
@@ -74,6 +77,7 @@ class TreeModel {
     if (entry.type === "dir" && to.startsWith(`${from}/`)) fail("EINVAL");
     if (old && (old.type === "dir") !== (entry.type === "dir"))
       fail(old.type === "dir" ? "EISDIR" : "ENOTDIR");
+    if (this.#get(posix.dirname(to)).type !== "dir") fail("ENOENT");
     if (old) this.rm(to, {});
     this.#add(to, entry);
     for (const path of this.#under(from)) this.entries.set(to + path.slice(from.length), this.#get(path));

@@ -23,6 +23,12 @@ describe.each(["module", "command"])("on a %s backend", (protocol) => {
     const handle = await runtime.exec("x", { id: "r", ...options });
     return { handle, runtime, backend, run: backend.runs.get("r") };
   }
+
+  test("result and kill work when taken off the handle", async () => {
+    const { result, kill } = (await start(chatty)).handle;
+    expect((await result()).value).toEqual({ n: 3 });
+    await kill();
+  });
   const resultOf = async (script, options) => (await start(script, options)).handle.result();
   const eventsOf = async (script, options) => readAll((await start(script, options)).handle);
 

@@ -1,6 +1,7 @@
 const { AsyncLocalStorage } = require("node:async_hooks");
 const { getEventListeners } = require("node:events");
 const { runInNewContext } = require("node:vm");
+const { WorkerJavaScriptBackend } = require("workcell");
 const {
   bytes,
   deferred,
@@ -17,6 +18,12 @@ function setUp(script, fields) {
   const backend = scriptedBackend(script, fields);
   return { backend, runtime: open({ backends: [backend] }).runtime };
 }
+
+test("a null cwd or timeoutMs is not given", async () => {
+  const { runtime } = open({ backends: [new WorkerJavaScriptBackend()] });
+  const handle = await runtime.exec("export default 1", { cwd: null, timeoutMs: null });
+  expect((await handle.result()).value).toBe(1);
+});
 
 describe("choosing a backend", () => {
   test("the first is the default, and a run is found only on its own", async () => {

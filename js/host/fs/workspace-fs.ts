@@ -7,6 +7,7 @@ import { isStream, readStream, writeStream } from "./streams.js";
 import type { FindOptions, ReaddirOptions, ReadFileOptions, WorkspaceFs } from "./types.js";
 
 const utf8 = new TextDecoder();
+const isUtf8 = (encoding: unknown) => encoding === "utf8" || encoding === "utf-8";
 
 /** Checks the types of arguments and passes them on. The rules of the tree are all in the addon. */
 export function createFs(
@@ -26,7 +27,7 @@ export function createFs(
       limit: check.byteCount("byteLength", byteLength, path),
     };
     if (encoding == null) return readStream(calls, request);
-    if (encoding !== "utf8" && encoding !== "utf-8") throw invalid("encoding", '"utf8"', encoding);
+    if (!isUtf8(encoding)) throw invalid("encoding", '"utf8"', encoding);
     const { bytes } = await calls.reply({
       op: "readFile",
       ...request,
@@ -39,7 +40,8 @@ export function createFs(
     readFile: readFile as WorkspaceFs["readFile"],
 
     async writeFile(path, content, options) {
-      const { mode, exclusive } = check.optionsOf(options);
+      // Node's way to name the encoding, which `@cloudflare/computer` lets pass.
+      const { mode, exclusive } = check.optionsOf(isUtf8(options) ? undefined : options);
       const request = {
         ...at(path),
         mode: check.optionalMode(mode),

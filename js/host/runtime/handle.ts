@@ -42,13 +42,9 @@ export class Handle
     runOf = (handle) => (#run in handle ? handle.#run : undefined);
   }
 
-  result(): Promise<HandleResult> {
-    return this.#subscription.result();
-  }
-
-  kill(signal?: KillSignal): Promise<void> {
-    return this.#run.kill(signal);
-  }
+  // Fields, so that both work when they are taken off the handle.
+  readonly result = (): Promise<HandleResult> => this.#subscription.result();
+  readonly kill = (signal?: KillSignal): Promise<void> => this.#run.kill(signal);
 
   [Symbol.dispose](): void {
     this.#subscription.dispose();

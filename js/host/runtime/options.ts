@@ -80,7 +80,8 @@ export function execInput(backend: Backend, source: string, options: ExecOptions
   const input: ExecInput & Record<string, unknown> = { source };
   for (const name of RUN_OPTIONS as readonly string[]) {
     const value = options[name as keyof RunOptions];
-    if (value !== undefined) input[name] = value;
+    const isAbsent = value === undefined || (value === null && (name === "cwd" || name === "timeoutMs"));
+    if (!isAbsent) input[name] = value;
   }
   return backend.protocol === "module" ? input : commandInput(backend, input);
 }

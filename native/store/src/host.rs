@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use crate::error::Result;
+use crate::error::{Errno, Result};
 use crate::mounts::{Mounts, Reach};
 use crate::path;
 use crate::store::Store;
 use crate::transaction::Transaction;
-use crate::tree::{Dirent, Kind, Links, Place, Stat};
+use crate::tree::{Dirent, Found, Kind, Links, Place, Stat};
 
 /// Each change is one transaction. `now` is epoch milliseconds.
 #[derive(Clone)]
@@ -68,8 +68,22 @@ impl Host {
             if recursive && is_link && self.locate(tx, place.path, Links::Follow)?.directory().is_ok() {
                 return Ok(());
             }
+            if recursive && place.real_path() != place.path {
+                Self::refuse_dangling_parents(tx, place.path)?;
+            }
             tx.mkdir(place, recursive, mode, now)
         })
+    }
+
+    /// Creating parents must not create the target of a link.
+    fn refuse_dangling_parents(tx: &Transaction<'_>, path: &str) -> Result<()> {
+        for (end, _) in path.match_indices('/').skip(1) {
+            if tx.locate(&path[..end], Links::Follow)?.existing().is_none() {
+                let is_link = tx.locate(&path[..end], Links::FollowParents)?.existing().is_some();
+                return if is_link { Err(Errno::Missing.at(path)) } else { Ok(()) };
+            }
+        }
+        Ok(())
     }
 
     pub fn rm(&self, path: &str, recursive: bool, force: bool, now: i64) -> Result<()> {
@@ -81,7 +95,12 @@ impl Host {
     pub fn rename(&self, from: &str, to: &str, now: i64) -> Result<()> {
         let to = path::normalize(to)?;
         self.change(from, Links::FollowParents, Reach::Subtree, |tx, from| {
-            tx.rename(from, &self.writable(tx, &to, Links::FollowParents, Reach::Subtree)?, now)
+            let to = self.writable(tx, &to, Links::FollowParents, Reach::Subtree)?;
+            // Here a file in place of the new directory counts as a missing one. Guests get Node's ENOTDIR.
+            tx.rename(from, &to, now).map_err(|error| match (to.found, error.code()) {
+                (Found::Blocked, "ENOTDIR") => Errno::Missing.at(to.path),
+                _ => error,
+            })
         })
     }
 

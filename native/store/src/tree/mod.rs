@@ -8,6 +8,6 @@ mod remove;
 mod walk;
 
 pub use content::{Body, CHUNK_BYTES};
-pub use lookup::{Links, Place};
+pub use lookup::{Found, Links, Place};
 pub use node::{Dirent, Kind, Node, Stat};
 pub use walk::Walk;
