@@ -1,4 +1,5 @@
 const { commandLine, committed } = require("../support/git-cli.js");
+const { gitRepository } = require("../support/git-repository.js");
 
 const FILES = { "a.txt": "one\n", "sub/b.txt": "two\n" };
 
@@ -169,4 +170,13 @@ test("an unset key exits with 1", async () => {
   for (const flags of [[], ["--get"], ["--get-all"]]) {
     expect(await attempt("config", ...flags, "a.b")).toEqual({ stdout: "", stderr: "", exitCode: 1 });
   }
+});
+
+test("a directory that is missing is in no repository, and an empty message is a usage mistake", async () => {
+  const { ws, write, read } = await gitRepository({ a: "1" });
+  await write({ a: "2" });
+  const exitOf = async (...argv) => (await ws.git.cli({ argv, cwd: "/repo" })).exitCode;
+  expect(await exitOf("-C", "mistyped", "reset", "--hard")).toBe(128);
+  expect(await read("a")).toBe("2");
+  expect(await exitOf("commit", "-m", "")).toBe(129);
 });

@@ -17,6 +17,7 @@ import { stashList, stashPop, stashPush } from "./commands/stash.js";
 import { CONFINE, type ConfinableClient } from "./confine.js";
 import { GitError } from "./errors.js";
 import { type Access, confinedAccess, openAccess } from "./repo/access.js";
+import { Allowance } from "./repo/allowance.js";
 import { Files } from "./repo/files.js";
 import { type Call, Repository } from "./repo/repository.js";
 import { withoutCredentials } from "./repo/transport.js";
@@ -52,9 +53,9 @@ function clientOver(access: Access, shared: Shared, signal?: AbortSignal): Confi
       try {
         const options = checkedOptions(given ?? {}, required);
         const dir = posix.resolve("/", options.dir ?? "/");
-        const files = new Files(access);
+        const files = new Files(access, signal && new Allowance(signal));
         const attempt = () =>
-          command({ files, dir, defaultIdentity: shared.defaultIdentity, signal }, options as Options).catch(
+          command({ files, dir, defaultIdentity: shared.defaultIdentity }, options as Options).catch(
             async (error) => {
               await files.rollBack();
               throw error;

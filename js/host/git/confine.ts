@@ -7,7 +7,7 @@ export type ConfinableClient = GitClient & { [CONFINE]?: (root: string, signal: 
 
 /**
  * `client`, over a file layer that refuses every path outside `root` or through a symbolic link.
- * When `signal` aborts, its transfers stop and its calls that still wait for their turn fail.
+ * When `signal` aborts, its calls fail, whether they are under way or wait for their turn.
  * A client that the application wrote has file access of its own, and is returned as it is.
  */
 export function confinedTo(client: ConfinableClient, root: string, signal: AbortSignal): GitClient {

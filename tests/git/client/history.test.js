@@ -13,6 +13,17 @@ async function diverged(ours, theirs) {
   return repository;
 }
 
+test("a merge joins a rewrite of many lines with an edit elsewhere", async () => {
+  const block = (word) => Array.from({ length: 30_000 }, (_, at) => `${word}${at}\n`).join("");
+  const { git, commit, read } = await gitRepository({ text: `${block("a")}-\nend\n` });
+  await git.branch({ name: "side" });
+  await commit({ text: `${block("b")}-\nend\n` });
+  await git.checkout({ ref: "side" });
+  await commit({ text: `${block("a")}-\nEND\n` });
+  await git.merge({ theirs: "main" });
+  expect((await read("text")) === `${block("b")}-\nEND\n`).toBe(true);
+});
+
 test("init makes a repository once, and repoRoot finds it", async () => {
   const { ws, git, judge } = gitWorkspace();
   await expect(git.status()).rejects.toBeInstanceOf(errors.NotARepositoryError);

@@ -62,6 +62,21 @@ describe("status and add", () => {
     expect(await git.lsFiles()).toEqual(["a.log"]);
   });
 
+  test.each([
+    "[[:digit:]]x\n[z-a]\n[\n\\\n(",
+    "[!a]\n[]b]x\n\\#c\n\\!d",
+    "a/**\n!a/b/\n!a/b/c",
+    "**/b/c\n/?x  \ne\\ ",
+    "*\n!*/\n!*x",
+    "a/**/c\r\nb/\r\n",
+  ])("read the ignore patterns %j as stock git does", async (patterns) => {
+    const { git, write, judge } = await gitRepository();
+    const names = ["1x", "]x", "(", "z", "#c", "!d", "e ", "a/c", "a/b/c", "a/b/x", "b/c", "d/b"];
+    await write({ ...Object.fromEntries(names.map((name) => [name, ""])), ".gitignore": patterns });
+    const [untracked] = await judge("ls-files -z --others --exclude-standard");
+    expect((await git.status()).map(({ path }) => path)).toEqual(untracked.split("\0").slice(0, -1));
+  });
+
   test("follow a file that becomes a directory", async () => {
     const { git, write, remove } = await gitRepository({ a: "1" });
     await remove("a");

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { codeOf } from "../../errors.js";
+import { MUST_EXIST } from "../commands/options.js";
 import { PathspecNotFoundError } from "../errors.js";
 import type { GitClient, GitCliInput } from "../types.js";
 import type { Arguments, Flag } from "./arguments.js";
@@ -40,7 +41,9 @@ export class Place {
   /** A bare repository has no `.git` to find, so without one the client judges `cwd` itself. */
   static async find(git: GitMethods, cwd: string): Promise<Place> {
     try {
-      return new Place(cwd, await git.repoRoot({ dir: cwd }));
+      // A mistyped directory must not aim the command at the repository around it.
+      const options = { dir: cwd, [MUST_EXIST]: true };
+      return new Place(cwd, await git.repoRoot(options));
     } catch (error) {
       if (codeOf(error) === "ENOTAREPO") return new Place(cwd);
       throw error;

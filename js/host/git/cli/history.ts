@@ -38,7 +38,7 @@ export const historyCommands: Commands = {
     async run({ git, args, place: { dir }, env }) {
       args.operands([]);
       const [message, author] = [messageOf(args), authorOf(args)];
-      if (message === undefined) throw new UsageError("missing -m <message>");
+      if (!message) throw new UsageError("missing -m <message>");
       if (args.has("--all") && message.trim())
         await git.add({ dir, paths: [], all: true, trackedOnly: true });
       const { oid } = await git.commit({ dir, message, author, amend: args.has("--amend"), env });

@@ -1,6 +1,6 @@
-import { UNDER } from "../commands/options.js";
 // The subcommands that work on the index and the working tree.
 
+import { UNDER } from "../commands/options.js";
 import { Pathspec } from "../repo/paths.js";
 import type { GitStatusEntry } from "../types.js";
 import { atMost, UsageError } from "./arguments.js";

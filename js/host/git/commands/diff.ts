@@ -1,4 +1,5 @@
 import { type StructuredPatch, type StructuredPatchHunk, structuredPatch } from "diff";
+import { MAX_EDITS, QUICK_EDITS } from "../repo/line-merge.js";
 import { isBinary, linesOf, readAs } from "../repo/objects.js";
 import { breathe, inBatches } from "../repo/pace.js";
 import { Pathspec, sorted } from "../repo/paths.js";
@@ -9,11 +10,6 @@ import { findUntracked } from "../repo/untracked.js";
 import { Worktree } from "../repo/worktree.js";
 import type { GitDiffOptions, GitDiffSummaryEntry } from "../types.js";
 import { changeLetter } from "./staging.js";
-
-/** The search for a shortest diff is quadratic in the changed lines. Up to here it runs in one go. */
-const QUICK_EDITS = 300;
-/** Up to here it runs in steps, and beyond it the file is shown as replaced. */
-const MAX_EDITS = 4000;
 
 interface Change {
   path: string;

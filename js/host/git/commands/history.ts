@@ -10,7 +10,7 @@ import type { GitCommit, GitObject, GitTreeEntry } from "../types.js";
 import { depthLimit, type Options } from "./options.js";
 
 export async function log(repo: Repository, { ref = "HEAD", depth }: Options<"log">): Promise<GitCommit[]> {
-  const limit = depth === 0 ? 0 : (depthLimit(depth) ?? Number.POSITIVE_INFINITY);
+  const limit = depthLimit(depth) ?? Number.POSITIVE_INFINITY;
   const shallow = new Set((await repo.files.readText(repo.own("shallow"))).split("\n"));
   const newestFirst = [await show(repo, { ref })];
   const seen = new Set<string>();

@@ -44,16 +44,19 @@ export async function fetch(
     prune,
     corsProxy,
   };
-  const { defaultBranch, fetchHead } = await new Transport(options, repo.signal).run(url, async (network) => {
-    const fetchRef = (name: string) =>
-      git.fetch({ ...repo.library, ...network, ...settings, remoteRef: name });
-    const wanted = remoteRef ?? options.ref ?? "HEAD";
-    // An upstream that has gone from the server must not stop the fetch that would prune it.
-    const isOptional = wanted !== "HEAD" && !options.ref && !options.remoteRef && !singleBranch;
-    return isOptional
-      ? ((await fetchRef(wanted).catch(refs.ifNotFound)) ?? fetchRef("HEAD"))
-      : fetchRef(wanted);
-  });
+  const { defaultBranch, fetchHead } = await new Transport(options, repo.files.allowance).run(
+    url,
+    async (network) => {
+      const fetchRef = (name: string) =>
+        git.fetch({ ...repo.library, ...network, ...settings, remoteRef: name });
+      const wanted = remoteRef ?? options.ref ?? "HEAD";
+      // An upstream that has gone from the server must not stop the fetch that would prune it.
+      const isOptional = wanted !== "HEAD" && !options.ref && !options.remoteRef && !singleBranch;
+      return isOptional
+        ? ((await fetchRef(wanted).catch(refs.ifNotFound)) ?? fetchRef("HEAD"))
+        : fetchRef(wanted);
+    },
+  );
   // The refs have moved by now, even if the pack was cut short. Reading from it checks it.
   if (fetchHead) await readObject(repo, fetchHead);
   return { defaultBranch: defaultBranch ?? null, fetchHead };
@@ -77,7 +80,7 @@ export async function push(repo: Repository, options: Options<"push">): Promise<
   const ref = options.delete ? "HEAD" : (peer.local ?? "HEAD");
   if (!options.delete) await refs.resolveRevision(repo, ref);
   const settings = { ref, remoteRef, remote: peer.remote, force: options.force, delete: options.delete };
-  const result = await new Transport(options, repo.signal).run(peer.url, (network) =>
+  const result = await new Transport(options, repo.files.allowance).run(peer.url, (network) =>
     git.push({ ...repo.library, ...network, ...settings }),
   );
   const updated = Object.entries(result.refs).map(([name, { ok }]) => [name, { ok }]);

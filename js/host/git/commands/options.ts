@@ -9,6 +9,10 @@ export type Options<Name extends Method> = NonNullable<Parameters<GitClient[Name
 export const UNDER = Symbol("under");
 export type CleanOptions = Options<"clean"> & { [UNDER]?: string };
 
+/** Has `repoRoot` find nothing from a directory that is missing. Also for the command line only. */
+export const MUST_EXIST = Symbol("must exist");
+export type RepoRootOptions = Options<"repoRoot"> & { [MUST_EXIST]?: boolean };
+
 const isString = (value: unknown) => typeof value === "string";
 
 /** An option has the same type in every method that takes it. */

@@ -4,7 +4,7 @@ import { AlreadyInitializedError, NotARepositoryError } from "../errors.js";
 import { sortedBy } from "../repo/paths.js";
 import { branchRef, checkedName, deleteRef, listRefs } from "../repo/refs.js";
 import { type Call, findGitdir, Repository } from "../repo/repository.js";
-import type { Options } from "./options.js";
+import { MUST_EXIST, type Options, type RepoRootOptions } from "./options.js";
 
 export async function createRepository(
   call: Call,
@@ -26,7 +26,8 @@ export async function init(call: Call, options: Options<"init">): Promise<void> 
   await createRepository(call, options);
 }
 
-export async function repoRoot({ files, dir }: Call): Promise<string> {
+export async function repoRoot({ files, dir }: Call, options: RepoRootOptions): Promise<string> {
+  if (options[MUST_EXIST] && !(await files.stat(dir))?.isDirectory) throw new NotARepositoryError(dir);
   for (let at = dir; ; at = posix.dirname(at)) {
     if (await files.lstat(posix.join(at, ".git"))) return at;
     if (at === files.root) throw new NotARepositoryError(dir);

@@ -2,15 +2,19 @@ import { posix } from "node:path";
 import { codeOf } from "../../errors.js";
 import type { Dirent, Stat } from "../../fs/types.js";
 import { type Access, ifMissing, ignoring } from "./access.js";
+import { type Allowance, gather } from "./allowance.js";
 import { remembered } from "./pace.js";
 
 /** The file tree as one call sees it. It notes how to undo each change, so that a failure leaves none. */
 export class Files {
+  /** Only a call for a guest has one. */
+  readonly allowance: Allowance | undefined;
   readonly #access: Access;
   readonly #directories = new Map<string, Promise<void>>();
   readonly #undo: (() => Promise<unknown>)[] = [];
 
-  constructor(access: Access) {
+  constructor(access: Access, allowance: Allowance | undefined) {
+    this.allowance = allowance;
     this.#access = access;
   }
 
@@ -37,10 +41,7 @@ export class Files {
   async read(path: string): Promise<Buffer | undefined> {
     const opening = this.#access.use(path, (fs, at) => fs.readFile(at));
     const stream = await opening.catch(ignoring("ENOENT", "ENOTDIR", "EISDIR"));
-    if (!stream) return undefined;
-    const chunks: Uint8Array[] = [];
-    for await (const chunk of stream) chunks.push(chunk);
-    return Buffer.concat(chunks);
+    return stream && gather(stream, this.allowance);
   }
 
   async readText(path: string): Promise<string> {

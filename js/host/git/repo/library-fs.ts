@@ -9,9 +9,23 @@ import { remembered } from "./pace.js";
 const missing = (path: string) => codedError("ENOENT", `no such file: ${path}`);
 const statOf = (isDirectory: boolean) => ({ isDirectory: () => isDirectory, isFile: () => !isDirectory });
 
+const LOOSE_OBJECT = /^\/?objects\/[^/]{2}\/[^/]+$/;
+
+/** The library parses settings on the Node thread, in a time that is quadratic in the length of each. */
+function checkConfig(content: string | Uint8Array): void {
+  if (content.length > 256 * 1024) throw new Error("a repository's config may have at most 256 KiB");
+  const settings = Buffer.from(content)
+    .toString()
+    .replace(/\\[^\S\n]*\n/g, "  ")
+    .split("\n");
+  if (settings.some(({ length }) => length > 4096))
+    throw new Error("a setting may have at most 4,096 characters");
+}
+
 /** What isomorphic-git gets for `fs`. It sees `gitdir` alone, whatever a ref or a server names. */
 export function libraryFs(files: Files, gitdir: string): PromiseFsClient {
   const packs = posix.join(gitdir, "objects/pack");
+  const config = posix.join(gitdir, "config");
   // The library lists the packs again for each object that it reads.
   const listings = new Map<string, Promise<string[]>>();
   const names = async (path: string) => (await files.list(path)).map(({ name }) => name);
@@ -38,9 +52,13 @@ export function libraryFs(files: Files, gitdir: string): PromiseFsClient {
       // The library tells a promise API by a call with no arguments.
       if (path === undefined) return undefined;
       const content = await files.read(inside(path));
+      if (content && path === config) checkConfig(content);
+      if (content && LOOSE_OBJECT.test(path.slice(gitdir.length)))
+        await files.allowance?.spendInflated(content);
       return typeof options === "string" || options?.encoding ? content?.toString() : content;
     },
     async writeFile(path: string, content: string | Uint8Array) {
+      if (path === config) checkConfig(content);
       await files.write(inside(path), content);
       listings.clear();
     },

@@ -53,7 +53,9 @@ export async function readCommit(repo: Repository, oid: string): Promise<GitComm
 
 export function writeCommit(repo: Repository, commit: Omit<GitCommit, "oid">): Promise<string> {
   if (commit.message.includes("\0")) throw new Error("a commit message cannot hold a NUL character");
-  return git.writeCommit({ ...repo.library, commit });
+  // As git does. The library takes quadratic time over a run of blank lines, at every reading.
+  const message = commit.message.replaceAll("\r", "").replace(/\n{3,}/g, "\n\n");
+  return git.writeCommit({ ...repo.library, commit: { ...commit, message } });
 }
 
 export function isBinary(content: Buffer): boolean {

@@ -4,9 +4,13 @@ const BATCH = 64;
 const SLICE_MS = 10;
 let sliceStart = 0;
 
+export function isOutOfBreath(): boolean {
+  return performance.now() - sliceStart >= SLICE_MS;
+}
+
 /** Lets the event loop turn, if it has not done so here for a while. */
 export async function breathe(): Promise<void> {
-  if (performance.now() - sliceStart < SLICE_MS) return;
+  if (!isOutOfBreath()) return;
   await setImmediate();
   sliceStart = performance.now();
 }

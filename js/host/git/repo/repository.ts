@@ -10,8 +10,6 @@ export interface Call {
   files: Files;
   dir: string;
   defaultIdentity: GitIdentity | undefined;
-  /** Stops a transfer. */
-  signal: AbortSignal | undefined;
 }
 
 /** A repository, for the length of one call. `core.worktree` and alternates are never read. */
@@ -20,16 +18,14 @@ export class Repository {
   readonly dir: string;
   readonly gitdir: string;
   readonly defaultIdentity: GitIdentity | undefined;
-  readonly signal: AbortSignal | undefined;
   /** The arguments that every call of isomorphic-git takes. */
   readonly library: { fs: PromiseFsClient; gitdir: string; cache: object };
 
-  constructor({ files, dir, defaultIdentity, signal }: Call, gitdir: string) {
+  constructor({ files, dir, defaultIdentity }: Call, gitdir: string) {
     this.files = files;
     this.dir = dir;
     this.gitdir = gitdir;
     this.defaultIdentity = defaultIdentity;
-    this.signal = signal;
     this.library = { fs: libraryFs(files, gitdir), gitdir, cache: {} };
   }
 

@@ -1,13 +1,11 @@
 import { findMergeBase } from "isomorphic-git";
 import { listed } from "./checkout.js";
+import { mergeLines } from "./line-merge.js";
 import { isBinary, linesOf, readAs, writeObject } from "./objects.js";
 import { breathe, inBatches } from "./pace.js";
 import { parentsOf } from "./paths.js";
 import type { Repository } from "./repository.js";
 import { differences, type Entry, isSame, Mode, type Snapshot, snapshotOf } from "./trees.js";
-
-// The package has no type declarations.
-const diff3: (ours: string[], base: string[], theirs: string[]) => { ok?: string[] }[] = require("diff3");
 
 export function mergeBases(repo: Repository, ours: string, theirs: string): Promise<string[]> {
   return findMergeBase({ ...repo.library, oids: [ours, theirs] });
@@ -62,8 +60,7 @@ async function mergeFile(
   await breathe();
   // Latin-1 gives every byte back, whatever the file's real encoding.
   const [our = [], old = [], their = []] = contents.map((content) => linesOf(content.toString("latin1")));
-  const regions = diff3(our, old, their);
-  if (regions.some(({ ok }) => !ok)) return undefined;
-  const text = regions.flatMap(({ ok }) => ok).join("");
+  const text = await mergeLines(old, our, their);
+  if (text === undefined) return undefined;
   return { oid: await writeObject(repo, "blob", Buffer.from(text, "latin1")), mode };
 }

@@ -1,6 +1,7 @@
 import type { GitHttpRequest, GitHttpResponse } from "isomorphic-git";
 import { messageOf } from "../../errors.js";
 import type { GitNetworkOptions, GitProgress } from "../types.js";
+import { type Allowance, gather } from "./allowance.js";
 import { breathe } from "./pace.js";
 
 /** `text`, with the user and password taken out of every URL in it. */
@@ -11,14 +12,14 @@ export function withoutCredentials(text: string): string {
 /** One call's talk with a server. It keeps the credentials that it sends out of what it reports. */
 export class Transport {
   readonly #options: GitNetworkOptions;
-  readonly #signal: AbortSignal | undefined;
+  readonly #allowance: Allowance | undefined;
   readonly #secrets = new Set<string>();
   /** Where the first request was redirected. The later ones go straight there. */
   #moved: { from: string; to: string } | undefined;
 
-  constructor(options: GitNetworkOptions, signal: AbortSignal | undefined) {
+  constructor(options: GitNetworkOptions, allowance: Allowance | undefined) {
     this.#options = options;
-    this.#signal = signal;
+    this.#allowance = allowance;
   }
 
   /** Runs `talk` with the network arguments of isomorphic-git. */
@@ -38,7 +39,7 @@ export class Transport {
     // A listener that fails must not end the transfer, nor surface as an unhandled rejection.
     const tell = (listen: () => unknown) => void (async () => listen())().catch(() => {});
     return {
-      url: url.replace(/\/+$/, ""),
+      url: url.replace(/(?<!\/)\/+$/, ""),
       http: { request: (request: GitHttpRequest) => this.#request(request) },
       headers: { ...headers },
       onAuth,
@@ -64,9 +65,9 @@ export class Transport {
         method,
         headers,
         body: body && Buffer.concat(chunks),
-        signal: this.#signal,
+        signal: this.#allowance?.signal,
       });
-      content = Buffer.from(await response.arrayBuffer());
+      content = response.body ? await gather(response.body, this.#allowance) : Buffer.alloc(0);
     } catch (error) {
       throw new Error(`no answer from ${new URL(url).host}: ${messageOf((error as Error).cause ?? error)}`);
     }

@@ -1,5 +1,5 @@
-import ignore, { type Ignore } from "ignore";
-import { inBatches } from "./pace.js";
+import { IgnoreRules } from "./ignore-rules.js";
+import { breathe, inBatches, isOutOfBreath } from "./pace.js";
 import { parentsOf } from "./paths.js";
 import { Mode } from "./trees.js";
 import type { Worktree } from "./worktree.js";
@@ -7,7 +7,7 @@ import type { Worktree } from "./worktree.js";
 /** The patterns of one ignore file, and the directory that they are relative to. */
 interface Rules {
   prefix: string;
-  patterns: Ignore;
+  patterns: IgnoreRules;
 }
 
 interface Visit {
@@ -25,26 +25,12 @@ export interface Untracked {
   skipped: string[];
 }
 
-function parseRules(prefix: string, text: string): Rules {
-  return { prefix, patterns: ignore({ ignorecase: false, allowRelativePaths: true }).add(text) };
-}
-
-function isIgnored(rules: Rules[], path: string): boolean {
+function isIgnored(rules: Rules[], path: string, isDirectory: boolean): boolean {
   for (const { prefix, patterns } of rules) {
-    const { ignored, unignored } = patterns.test(path.slice(prefix.length));
-    if (ignored || unignored) return ignored;
+    const verdict = patterns.verdict(path.slice(prefix.length), isDirectory);
+    if (verdict !== undefined) return verdict;
   }
   return false;
-}
-
-/** The library holds that an ignored parent decides, but a deeper ignore file may have let this one back in. */
-function readmitting(rules: Rules[], directory: string): Rules[] {
-  return rules.map(({ prefix, patterns }) => {
-    const relative = directory.slice(prefix.length);
-    if (!patterns.ignores(relative)) return { prefix, patterns };
-    const exception = `!/${relative.replace(/[\\*?[\]]/g, "\\$&")}`;
-    return { prefix, patterns: parseRules(prefix, "").patterns.add(patterns).add(exception) };
-  });
 }
 
 /** Finds what the index does not have. */
@@ -52,6 +38,10 @@ export async function findUntracked(tree: Worktree, { withIgnored = false } = {}
   const { index, repo } = tree;
   const found: Untracked = { files: [], directories: [], skipped: [] };
   const trackedDirectories = new Set([...index.keys()].flatMap(parentsOf));
+
+  async function readRules(prefix: string, file: string): Promise<Rules> {
+    return { prefix, patterns: new IgnoreRules(file, await repo.files.readText(file)) };
+  }
 
   async function visit({ prefix, rules: inherited }: Visit): Promise<Visit[]> {
     const entries = await repo.files.list(tree.absolute(prefix));
@@ -63,21 +53,23 @@ export async function findUntracked(tree: Worktree, { withIgnored = false } = {}
     }
     let rules = inherited;
     if (!withIgnored && entries.some(({ name, isFile }) => isFile && name === ".gitignore")) {
-      rules = [parseRules(prefix, await repo.files.readText(tree.absolute(`${prefix}.gitignore`))), ...rules];
+      rules = [await readRules(prefix, tree.absolute(`${prefix}.gitignore`)), ...rules];
     }
     const deeper: Visit[] = [];
     for (const { name, isDirectory } of entries) {
       const path = prefix + name;
       if (name === ".git" || (isDirectory ? index.get(path)?.mode === Mode.submodule : index.has(path)))
         continue;
-      if (isIgnored(rules, isDirectory ? `${path}/` : path)) found.skipped.push(path);
-      else if (isDirectory) deeper.push({ prefix: `${path}/`, rules: readmitting(rules, `${path}/`) });
+      while (isOutOfBreath()) await breathe();
+      repo.files.allowance?.signal.throwIfAborted();
+      if (isIgnored(rules, path, isDirectory)) found.skipped.push(path);
+      else if (isDirectory) deeper.push({ prefix: `${path}/`, rules });
       else found.files.push(path);
     }
     return deeper;
   }
 
-  const rules = withIgnored ? [] : [parseRules("", await repo.files.readText(repo.own("info/exclude")))];
+  const rules = withIgnored ? [] : [await readRules("", repo.own("info/exclude"))];
   let level: Visit[] = [{ prefix: "", rules }];
   while (level.length > 0) level = (await inBatches(level, visit)).flat();
   return found;

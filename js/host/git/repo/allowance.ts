@@ -1,0 +1,36 @@
+import { createInflate } from "node:zlib";
+
+const MAX_MIB = 256;
+
+/** What one call may bring into the application's memory for a guest, and for how long. */
+export class Allowance {
+  readonly signal: AbortSignal;
+  #left = MAX_MIB * 1024 * 1024;
+
+  constructor(signal: AbortSignal) {
+    this.signal = signal;
+  }
+
+  spend(bytes: number): void {
+    this.signal.throwIfAborted();
+    this.#left -= bytes;
+    if (this.#left < 0) throw new Error(`a guest's git call may read and download at most ${MAX_MIB} MiB`);
+  }
+
+  /** Spends what `compressed` inflates to, without holding it. */
+  async spendInflated(compressed: Uint8Array): Promise<void> {
+    for await (const chunk of createInflate().end(compressed)) this.spend(chunk.length);
+  }
+}
+
+export async function gather(
+  chunks: AsyncIterable<Uint8Array>,
+  allowance: Allowance | undefined,
+): Promise<Buffer> {
+  const all: Uint8Array[] = [];
+  for await (const chunk of chunks) {
+    allowance?.spend(chunk.length);
+    all.push(chunk);
+  }
+  return Buffer.concat(all);
+}
