@@ -192,6 +192,12 @@ describe("redirects", () => {
     expect(await guest(direct(server), body, server.url)).toEqual(["resolved", "redirect count exceeded"]);
   });
 
+  test("a streamed body needs no duplex option", async () => {
+    const server = await serve(async (request, response) => request.pipe(response));
+    const body = `return (await fetch(input, { method: "POST", body: new Blob(["x"]).stream() })).text();`;
+    expect(await guest(direct(server), body, server.url)).toBe("x");
+  });
+
   test("a streamed body is not sent twice", async () => {
     const server = await serve();
     const body = `return outcome(fetch(input, { method: "POST", body: new Blob(["x"]).stream(), duplex: "half" }));`;

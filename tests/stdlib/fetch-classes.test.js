@@ -102,7 +102,7 @@ matchesNode(
   new Request(URL_, { mode: "no-cors", method: "PUT" })
   new Request(URL_, { cache: "only-if-cached" })
   new Request(URL_, { signal: {} })
-  post(streamOf(), { duplex: undefined })
+  post(streamOf(), { keepalive: true })
   shown(await after(formOf(["a", 1], ["b", 2], ["a", 3], ["c", 4]), (f) => { f.set("a", 5); f.set("d", 6); f.delete("c"); }))
   shown(formOf(["a", new Blob(["1"], { type: "x/y" })], ["b", new File(["2"], "f")], ["c", new File(["3"], "f"), "g"]))
   ((f) => [f.get("a"), f.getAll("a"), f.get("b"), f.has("a"), [...f.keys()], String(f)])(formOf(["a", 1], ["a", "\ud800"]))

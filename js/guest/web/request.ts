@@ -91,10 +91,7 @@ function chooseBody(state: RequestState, init: Partial<RequestInit>, inherited: 
   }
   if (!isGiven) return inherited?.move();
   const body = extractBody(init.body, state.headers);
-  if (body.bytes) return body;
-  if (state.keepalive) throw new TypeError("A keepalive request cannot stream its body.");
-  if (init.duplex === undefined)
-    throw new TypeError("RequestInit: duplex option is required when sending a body.");
+  if (!body.bytes && state.keepalive) throw new TypeError("A keepalive request cannot stream its body.");
   return body;
 }
 
