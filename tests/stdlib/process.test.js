@@ -41,6 +41,10 @@ test("env keeps a variable named __proto__, given or written", async () => {
   expect((await run(body, { env })).value).toEqual([[["__proto__", "given"]], [["__proto__", "1"]]]);
 });
 
+test("env can be cloned", async () => {
+  expect((await run("return structuredClone(process.env);", { env: { A: "b" } })).value).toEqual({ A: "b" });
+});
+
 test("env can be returned", async () => {
   expect((await run("return process.env;", { env: { A: "b" } })).value).toEqual({ A: "b" });
 });

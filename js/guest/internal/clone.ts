@@ -1,6 +1,6 @@
 // Structured clone in two halves, which may run in different isolates.
 
-import { type CloneReader, type CloneWriter, intrinsic, load, settings } from "../core/index.js";
+import { type CloneReader, type CloneWriter, intrinsic, isLoaded, load, settings } from "../core/index.js";
 import { type Kind, kindNamed, kindOf } from "./cloneable.js";
 import { errors } from "./validate.js";
 
@@ -81,6 +81,13 @@ function revive([unit, name, data]: Described): object {
   return kind.revive(data);
 }
 
+/** V8 refuses every proxy, and `process.env` is one only so that what is written becomes text. */
+function unwrapEnv(value: unknown): unknown {
+  if (!isLoaded("node/process")) return value;
+  const isEnv = value === load<{ default: { env: unknown } }>("node/process").default.env;
+  return (isEnv && intrinsic("proxyDetails")(value)?.[0]) || value;
+}
+
 /** Nothing in `transfer` is given up unless the whole value can be cloned. */
 export function pack(value: unknown, transfer: readonly object[] = []): Packed {
   const places = new Map(transfer.map((item, index) => [item, index]));
@@ -92,11 +99,11 @@ export function pack(value: unknown, transfer: readonly object[] = []): Packed {
     pack: (object) => places.get(object) ?? describe(object),
     share: (buffer) => shared.push(buffer) - 1,
   };
-  let root = value;
+  let root = unwrapEnv(value);
   const ordinary = transfer.filter((item) => kindOf(item)?.needsStandIn);
   if (ordinary.length > 0) {
     const { withStandIns } = load<typeof import("./workers/stand-ins.js")>("internal/workers/stand-ins");
-    const { copy, standIns } = withStandIns(value, ordinary);
+    const { copy, standIns } = withStandIns(root, ordinary);
     for (const [index, standIn] of standIns.entries())
       places.set(standIn, transfer.indexOf(ordinary[index] as object));
     root = copy;
