@@ -86,6 +86,15 @@ describe("entries", () => {
     expect(typed[2]).toEqual({ name: "b c.txt", parentPath: "/workspace/dir" });
   });
 
+  test("an empty cwd is root", async () => {
+    expect(await inTree("return process.cwd();", { cwd: "" })).toBe("/workspace");
+  });
+
+  test("a write costs its path, its data and 16 bytes more", async () => {
+    const body = `return Promise.all([239, 240].map((n) => fs.writeFile("f", "x".repeat(n)).then(() => true, () => false)));`;
+    expect(await returned(open({ maxCapabilityBytes: 256 }), main(body))).toEqual([true, false]);
+  });
+
   test("stat is plain data, and its times follow the workspace's clock", async () => {
     const workspace = open({}, { now: () => 1234 });
     const stats = await returned(workspace, main(`await fs.writeFile("a", "é"); return fs.stat("a");`));

@@ -125,7 +125,7 @@ test("resolvePath starts at root, whatever the cwd, and confines", async () => {
   const call = ([path, allowMissing], { resolvePath }) =>
     resolvePath(path, { allowMissing }).catch((e) => e.code ?? e.name);
   const workspace = await openWith({ "/workspace/a": "", "/workspace/link": { link: "a" } }, serving(call));
-  const input = [["a"], ["b"], ["b/c", true], ["../a", true], ["link", true], [1]];
+  const input = [["a"], ["b"], ["b/c", true], ["../a", true], ["link", true], [1], [""]];
   const source = main("return Promise.all(input.map((args) => call(...args)));", IMPORT);
   expect(await returned(workspace, source, { input, cwd: "sub" })).toEqual([
     "/workspace/a",
@@ -134,6 +134,7 @@ test("resolvePath starts at root, whatever the cwd, and confines", async () => {
     "ERR_PATH_OUTSIDE_ROOT",
     "ERR_PATH_SYMLINK",
     "TypeError",
+    "/workspace",
   ]);
 });
 

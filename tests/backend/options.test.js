@@ -104,7 +104,7 @@ test("modules are fixed at construction", async () => {
 });
 
 describe("root", () => {
-  test.each(["relative", "/a/../b", "/a\0b"])("%j is refused by exec", async (root) => {
+  test.each(["", "relative", "/a/../b", "/a\0b"])("%j is refused by exec", async (root) => {
     expect(await refusalOf(open({ root }), "export default 1")).toMatchObject(
       saying("ERR_INVALID_OPTION", "root"),
     );

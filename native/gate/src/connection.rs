@@ -115,9 +115,10 @@ impl Connection {
         self.records().dispose(id).map_err(files::fault)
     }
 
-    /// Confines a path for a host function. It blocks.
+    /// Confines a run's `cwd`, or a path for a host function. An empty one is `root`. It blocks.
     pub fn resolve_path(&self, path: &str, allow_missing: bool) -> Result<String, Fault> {
         let root = self.root()?;
+        let path = if path.is_empty() { "." } else { path };
         self.store.confined(root, root.as_str()).resolve(path, allow_missing).map_err(files::fault)
     }
 

@@ -43,8 +43,9 @@ function dataOf(data: unknown, encoding: unknown): string | ArrayBuffer | ArrayB
 
 async function write(path: unknown, data: unknown, options: Options, flag: unknown): Promise<void> {
   const name = flag === "a" ? "appendFile" : "writeFile";
-  const isExclusive = flag === "wx" || flag === "ax";
-  await callFiles(name, [pathOf(path), dataOf(data, options.encoding), modeOf(options.mode), isExclusive]);
+  const args = [pathOf(path), dataOf(data, options.encoding), modeOf(options.mode)];
+  // Each argument counts toward maxCapabilityBytes, so the last is sent only when it is true.
+  await callFiles(name, flag === "wx" || flag === "ax" ? [args[0], args[1], args[2], true] : args);
 }
 
 const constants = { F_OK: 0, X_OK: 1, W_OK: 2, R_OK: 4, COPYFILE_EXCL: 1 };

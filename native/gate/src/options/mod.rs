@@ -87,7 +87,9 @@ impl Options {
             id: fields.text("id")?.unwrap_or_else(|| "worker-javascript".into()),
             isolation: fields.choice("isolation", &isolations)?.unwrap_or(Isolation::Thread),
             limits: parse_limits(&mut fields)?,
-            root: fields.text("root")?.unwrap_or_else(|| "/workspace".into()),
+            root: fields
+                .read("root", "a string", |root| root.as_str().map(str::to_owned))?
+                .unwrap_or_else(|| "/workspace".into()),
             modules: parse_modules(&mut fields)?,
             permissions,
             egress,
