@@ -95,6 +95,12 @@ describe("entries", () => {
     expect(await returned(open({ maxCapabilityBytes: 256 }), main(body))).toEqual([true, false]);
   });
 
+  test("a read costs its path and 8 bytes more", async () => {
+    const workspace = await openWith({ "/workspace/f": "" }, { maxCapabilityRequestBytes: 18 });
+    const body = `return [await fs.readFile("f", "utf8"), await fs.readdir("."), await fs.stat("f").catch((e) => e.code)];`;
+    expect(await returned(workspace, main(body))).toEqual(["", ["f"], "ERR_REQUEST_TOTAL_LIMIT"]);
+  });
+
   test("stat is plain data, and its times follow the workspace's clock", async () => {
     const workspace = open({}, { now: () => 1234 });
     const stats = await returned(workspace, main(`await fs.writeFile("a", "é"); return fs.stat("a");`));

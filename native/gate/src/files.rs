@@ -14,7 +14,11 @@ const WRITES: [&str; 10] =
     ["writeFile", "appendFile", "copyFile", "rename", "unlink", "rmdir", "mkdir", "rm", "chmod", "symlink"];
 
 pub(crate) fn is_function(name: &str) -> bool {
-    READS.contains(&name) || is_write(name)
+    is_read(name) || is_write(name)
+}
+
+pub(crate) fn is_read(function: &str) -> bool {
+    READS.contains(&function)
 }
 
 pub(crate) fn is_write(function: &str) -> bool {

@@ -146,6 +146,12 @@ impl Run {
     fn size_of_request(&self, call: &Call) -> Result<u64, Fault> {
         let Callee { module, function } = &call.callee;
         match call.args.as_slice() {
+            // A read costs its path. Its flags are workcell's encoding of the options, given or not.
+            [path, Value::Bool(_)] | [path, Value::Bool(_), Value::Bool(_)]
+                if call.is_file_call() && files::is_read(function) =>
+            {
+                budget::size_of_list(std::slice::from_ref(path))
+            }
             args if call.is_file_call() && files::is_function(function) => budget::size_of_list(args),
             // The array around the arguments is one more level.
             [Value::Text(args)] if args.starts_with('[') && self.connection.exports(module, function) => {
