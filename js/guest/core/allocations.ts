@@ -46,6 +46,9 @@ function guard(
 const numeric = (value: unknown) =>
   typeof value === "number" ? value : typeof value === "string" ? +value : 0;
 const textLength = (value: unknown) => (typeof value === "string" ? value.length : 0);
+const lengthOf = (items?: Sized) =>
+  numeric(typeof items === "object" || typeof items === "string" ? items?.length : 0);
+const copyBytes = (items: Sized) => lengthOf(items) * ITEM_BYTES;
 const arrayBytes = (array: unknown) => (isArray(array) ? array.length * ITEM_BYTES : 0);
 
 /** Has a buffer that can grow charged for its memory, which V8 maps by itself. */
@@ -79,15 +82,9 @@ export function guardAllocations(): void {
   const arrays = Array.prototype;
   // A range may be a small part of a sparse array.
   guard(arrays, "fill", (array, _, start) => (start === undefined || start === 0 ? arrayBytes(array) : 0));
-  for (const name of ["join", "toReversed", "toSorted", "toSpliced", "with"]) {
-    guard(arrays, name, name === "join" ? (array) => arrayBytes(array) / ITEM_BYTES : arrayBytes);
-  }
-  guard(
-    Array,
-    "from",
-    (_, items?: Sized) =>
-      numeric(typeof items === "object" || typeof items === "string" ? items?.length : 0) * ITEM_BYTES,
-  );
+  guard(arrays, "join", (items, separator) => lengthOf(items) * (textLength(separator) || 1));
+  for (const name of ["toReversed", "toSorted", "toSpliced", "with"]) guard(arrays, name, copyBytes);
+  guard(Array, "from", (_, items) => copyBytes(items));
 
   const strings = String.prototype;
   guard(strings, "repeat", (text, count) => textLength(text) * numeric(count));
