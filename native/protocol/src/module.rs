@@ -46,7 +46,7 @@ pub struct Script {
     pub code: String,
     /// Present when `code` is not what the author wrote.
     pub line_map: Option<LineMap>,
-    /// A hash of `code`, present when it is long enough for V8's code cache to pay.
+    /// A hash of `code`, present when it is likely to be run again, so that V8's code cache pays.
     pub digest: Option<[u8; 32]>,
 }
 

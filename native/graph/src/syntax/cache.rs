@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::mem;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
@@ -10,8 +11,8 @@ use parking_lot::Mutex;
 use super::{Parsed, Problem};
 use crate::Language;
 
-/// A shorter text parses in microseconds, and is seldom seen twice.
-const MIN_TEXT_BYTES: usize = 512;
+/// Most shorter texts are run once, so they are kept only from their second time.
+const ALWAYS_KEPT_BYTES: usize = 4096;
 const GENERATION_BYTES: usize = 8 << 20;
 /// Covers an entry's key, its structures and the allocator's own records.
 const ENTRY_OVERHEAD: usize = 512;
@@ -60,20 +61,32 @@ fn weight(parsed: &Parsed) -> usize {
     ENTRY_OVERHEAD + parsed.script.code.len() + map_bytes + name_bytes
 }
 
+/// Notes the text too. A mistake either way costs only time.
+fn was_seen_lately(hash: &blake3::Hash) -> bool {
+    static MARKS: [AtomicU32; 256] = [const { AtomicU32::new(0) }; 256];
+    let [slot, a, b, c, d, ..] = *hash.as_bytes();
+    let mark = u32::from_le_bytes([a, b, c, d]);
+    MARKS[usize::from(slot)].swap(mark, Ordering::Relaxed) == mark
+}
+
 /// `parse` runs with the cache unlocked, so that one slow text holds up no other.
 pub fn remember(
     text: &str,
     language: Option<Language>,
     parse: impl FnOnce() -> Result<Parsed, Problem>,
 ) -> Result<Arc<Parsed>, Problem> {
-    if text.len() < MIN_TEXT_BYTES {
-        return parse().map(Arc::new);
-    }
     let key = (blake3::hash(text.as_bytes()), language);
     if let Some(parsed) = CACHE.lock().get(key) {
         return Ok(parsed);
     }
-    let parsed = Arc::new(parse()?);
+    let mut parsed = parse()?;
+    if text.len() < ALWAYS_KEPT_BYTES && !was_seen_lately(&key.0) {
+        return Ok(Arc::new(parsed));
+    }
+    if let Some(script) = Arc::get_mut(&mut parsed.script) {
+        script.digest = Some(blake3::hash(script.code.as_bytes()).into());
+    }
+    let parsed = Arc::new(parsed);
     CACHE.lock().insert(key, &parsed);
     Ok(parsed)
 }

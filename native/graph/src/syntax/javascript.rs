@@ -11,9 +11,6 @@ use workcell_protocol::Script;
 use super::stack::Room;
 use super::{Parsed, Problem, tree};
 
-/// Shorter code compiles faster than V8 can check a cached copy.
-const MIN_DIGESTED_BYTES: usize = 4096;
-
 pub fn compile(code: &str, room: Room) -> Result<Parsed, Problem> {
     let arena = Allocator::new();
     let (program, survey) = tree::build(&arena, code, SourceType::mjs(), room)?;
@@ -22,9 +19,8 @@ pub fn compile(code: &str, room: Room) -> Result<Parsed, Problem> {
     let mut if_new = |specifier| seen.insert(specifier).then(|| str::to_owned(specifier));
     let static_imports = program.body.iter().filter_map(specifier_of).filter_map(&mut if_new).collect();
     let dynamic_imports = survey.literal_imports.into_iter().filter_map(if_new).collect();
-    let digest = (code.len() >= MIN_DIGESTED_BYTES).then(|| blake3::hash(code.as_bytes()).into());
     Ok(Parsed {
-        script: Arc::new(Script { code: code.to_owned(), line_map: None, digest }),
+        script: Arc::new(Script { code: code.to_owned(), line_map: None, digest: None }),
         static_imports,
         dynamic_imports,
         computed_import: survey.computed_import,

@@ -11,7 +11,7 @@ fn javascript_is_passed_on_unchanged_but_for_a_bom() {
     let as_file = Fixture::new().file("a.js", &marked).import("./a.js").unwrap();
     for module in [&run(source).unwrap()[0], &run(&marked).unwrap()[0], &as_file[1]] {
         assert_eq!(script(module).code, source);
-        assert!(script(module).line_map.is_none() && script(module).digest.is_none());
+        assert!(script(module).line_map.is_none());
     }
 }
 
@@ -21,6 +21,17 @@ fn long_code_has_a_digest_and_is_parsed_once() {
     let (first, second) = (run(&source).unwrap(), run(&source).unwrap());
     assert_eq!(script(&first[0]).digest, Some(blake3::hash(source.as_bytes()).into()));
     assert!(ptr::eq(script(&first[0]), script(&second[0])));
+}
+
+#[test]
+fn short_code_is_kept_once_it_has_come_again() {
+    let source = "export default 'again'";
+    // Tests run side by side, and another's text can take this one's place among those seen lately.
+    let runs: Vec<_> = (0..20).map(|_| run(source).unwrap()).collect();
+    let [first, .., earlier, last] = &runs[..] else { unreachable!() };
+    assert_eq!(script(&first[0]).digest, None);
+    assert_eq!(script(&last[0]).digest, Some(blake3::hash(source.as_bytes()).into()));
+    assert!(ptr::eq(script(&earlier[0]), script(&last[0])));
 }
 
 #[test]
