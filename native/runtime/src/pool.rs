@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 use workcell_engine::THREAD_STACK_BYTES;
@@ -36,7 +36,8 @@ struct Lane {
     jobs: VecDeque<Job>,
     /// Threads that will take a job as soon as their isolate is ready.
     spare: usize,
-    arrival: Arc<Condvar>,
+    /// Those of them that are asleep. The last is woken first, since its memory is still in the processor's cache.
+    sleepers: Vec<Arc<Condvar>>,
 }
 
 struct Pool {
@@ -63,7 +64,7 @@ pub(crate) fn remove_user(wait: Duration) -> bool {
     if pool.users > 0 {
         return true;
     }
-    pool.lanes.values().for_each(|lane| _ = lane.arrival.notify_all());
+    pool.lanes.values().flat_map(|lane| &lane.sleepers).for_each(|sleeper| _ = sleeper.notify_one());
     let agents: Vec<_> = pool.threads.values().filter_map(Weak::upgrade).collect();
     drop(pool);
     for agent in agents {
@@ -86,13 +87,15 @@ pub(crate) fn submit(
     pool.lane(memory_mb).jobs.push_back(Box::new(job));
     let staffed = pool.staff(memory_mb);
     let lane = pool.lane(memory_mb);
-    let (arrival, is_unserved) = (Arc::clone(&lane.arrival), lane.spare < lane.jobs.len());
+    let (sleeper, is_unserved) = (lane.sleepers.pop(), lane.spare < lane.jobs.len());
     let refused =
         staffed.err().filter(|_| is_unserved).and_then(|fault| Some((lane.jobs.pop_back()?, fault)));
     drop(pool);
-    match refused {
-        Some((job, fault)) => drop(job(Err(fault))),
-        None => _ = arrival.notify_one(),
+    if let Some(sleeper) = sleeper {
+        sleeper.notify_one();
+    }
+    if let Some((job, fault)) = refused {
+        drop(job(Err(fault)));
     }
 }
 
@@ -181,9 +184,13 @@ impl Seat {
     /// Waits for a job. Either way, the thread is then no longer spare.
     fn next_job(&self) -> Option<Job> {
         let mut pool = POOL.lock();
-        let arrival = Arc::clone(&pool.lane(self.memory_mb).arrival);
-        let is_idle = |pool: &mut Pool| pool.users > 0 && pool.lane(self.memory_mb).jobs.is_empty();
-        arrival.wait_while_for(&mut pool, is_idle, IDLE_LIFE);
+        let limit = Instant::now() + IDLE_LIFE;
+        while pool.users > 0 && pool.lane(self.memory_mb).jobs.is_empty() && Instant::now() < limit {
+            let sleeper = Arc::new(Condvar::new());
+            pool.lane(self.memory_mb).sleepers.push(Arc::clone(&sleeper));
+            sleeper.wait_until(&mut pool, limit);
+            pool.lane(self.memory_mb).sleepers.retain(|other| !Arc::ptr_eq(other, &sleeper));
+        }
         let lane = pool.lane(self.memory_mb);
         lane.spare -= 1;
         lane.jobs.pop_front()
