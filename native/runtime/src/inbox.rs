@@ -1,19 +1,21 @@
 //! The queue that an isolate's thread sleeps on.
 
 use std::collections::VecDeque;
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
+
+use crate::cores;
 
 /// Longer than a quick host function takes, and about what waking a sleeping core costs.
 const SPIN: Duration = Duration::from_micros(100);
 
 /// After this many spins in vain, only one wait in that many tries again.
 const MAX_MISSES: u32 = 16;
-
-static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+/// Changing cores costs what several dozen calls gain by it, so only an exchange this long tries.
+const WAITS_PER_MOVE: u32 = 64;
+const NO_CORE: usize = usize::MAX;
 
 /// Agents that are not asleep.
 static AWAKE: AtomicUsize = AtomicUsize::new(0);
@@ -40,14 +42,25 @@ pub(crate) struct Inbox<T> {
     /// Set under the queue's lock. Read without it, as a hint, by the spinning thread.
     has_news: AtomicBool,
     misses: AtomicU32,
+    /// Where the last message was sent from.
+    sender_core: AtomicUsize,
+    waits_on_senders_core: AtomicU32,
 }
 
 impl<T> Inbox<T> {
     pub(crate) fn new() -> Self {
-        Self { queue: Mutex::default(), arrival: Condvar::new(), has_news: false.into(), misses: 0.into() }
+        Self {
+            queue: Mutex::default(),
+            arrival: Condvar::new(),
+            has_news: false.into(),
+            misses: 0.into(),
+            sender_core: NO_CORE.into(),
+            waits_on_senders_core: 0.into(),
+        }
     }
 
     pub(crate) fn push(&self, item: T) {
+        self.sender_core.store(cores::current().unwrap_or(NO_CORE), Ordering::Relaxed);
         self.announce(Some(item));
     }
 
@@ -85,10 +98,11 @@ impl<T> Inbox<T> {
 
     /// Spins only while a core is left for whoever must answer, and gives up on slow answerers.
     fn spin(&self, deadline: Option<Instant>) {
+        if AWAKE.load(Ordering::Relaxed) >= *cores::COUNT || !self.get_clear_of_sender() {
+            return;
+        }
         let misses = self.misses.fetch_add(1, Ordering::Relaxed);
-        if AWAKE.load(Ordering::Relaxed) >= *CORES
-            || (misses >= MAX_MISSES && !misses.is_multiple_of(MAX_MISSES))
-        {
+        if misses >= MAX_MISSES && !misses.is_multiple_of(MAX_MISSES) {
             return;
         }
         let limit = Instant::now() + SPIN;
@@ -99,5 +113,15 @@ impl<T> Inbox<T> {
             }
             std::hint::spin_loop();
         }
+    }
+
+    /// False while this thread is on the core that last answered it, where a spin only keeps the answer away.
+    fn get_clear_of_sender(&self) -> bool {
+        let core = self.sender_core.load(Ordering::Relaxed);
+        if cores::current() != Some(core) {
+            return true;
+        }
+        let waits = self.waits_on_senders_core.fetch_add(1, Ordering::Relaxed).wrapping_add(1);
+        waits.is_multiple_of(WAITS_PER_MOVE) && cores::leave_for_idle_core(core)
     }
 }

@@ -2,6 +2,7 @@
 
 mod agent;
 mod control;
+mod cores;
 mod cpu_clock;
 mod family;
 mod inbox;

@@ -30,10 +30,7 @@ impl State {
             "run.fail" => self.control.end(Outcome::Failed(read_fault(args)?)),
             "run.exit" => self.control.end(Outcome::Exited(args.integer()?)),
             "run.cwd" => return Ok(self.launch()?.cwd.as_str().into()),
-            "run.cores" => {
-                let cores = std::thread::available_parallelism().map_or(1, usize::from);
-                return Ok(Value::count(cores as u64));
-            }
+            "run.cores" => return Ok(Value::count(*crate::cores::COUNT as u64)),
             "run.env" => return Ok(self.launch()?.env.clone().map(Value::Json).into()),
             "run.hostEnv" => return Ok(self.launch()?.host_env.clone().map(Value::Json).into()),
             "run.permissions" => {
