@@ -48,7 +48,6 @@ export interface Intrinsics {
   setContinuation(value: unknown): void;
   /** Detaches a buffer, and gives a new one with its memory. */
   moveBuffer(buffer: ArrayBuffer): ArrayBuffer | undefined;
-  /** An `ArrayBuffer` in `transferred` is written as its index there, and not as its bytes. */
   /** Counts `bytes` against the ceiling until `owner` is collected. Gives true if they fit. */
   chargeTo(owner: object, bytes: number): true | undefined;
   /** The length of a resizable or growable buffer, and `undefined` for anything else. */
@@ -57,10 +56,13 @@ export interface Intrinsics {
   exportShared(buffers: SharedArrayBuffer[]): void;
   /** Buffers over the memory that came with the message being delivered. */
   importShared(): SharedArrayBuffer[];
+  /** An `ArrayBuffer` in `transferred` is written as its index there, and not as its bytes. */
   serialize(value: unknown, codec: CloneWriter, transferred: readonly object[]): Uint8Array;
   deserialize(bytes: Uint8Array, codec: CloneReader, transferred: readonly object[]): unknown;
   /** A base class whose instances `serialize` hands to the codec. */
   hostObjectClass(): new () => object;
+  /** What `encode` would give, or `undefined` for a value that needs a closer look. It runs no guest code. */
+  quickJson(value: unknown, objectPrototype: object, maxLength: number): string | undefined;
 }
 
 declare const $op: <Result = void>(name: string, ...args: OpArgument[]) => Result;

@@ -1,10 +1,11 @@
 // A run from the inside: load the entry, call its default export, and report how that went.
 
-import { encode, valueRules } from "../../shared/plain-data.js";
+import { valueRules } from "../../shared/plain-data.js";
 import { intrinsic, op } from "./engine.js";
 import { abort } from "./errors.js";
 import { evaluate } from "./modules.js";
 import { settings } from "./settings.js";
+import { encodeResult } from "./values.js";
 
 export async function runEntry(input: unknown): Promise<void> {
   let evaluation: Promise<void>;
@@ -19,7 +20,7 @@ export async function runEntry(input: unknown): Promise<void> {
     const exported = intrinsic("moduleNamespace")(settings.entry).default;
     const value: unknown = await (typeof exported === "function" ? exported(input) : exported);
     if (settings.exitCode) exit(settings.exitCode);
-    op("run.return", encode(value, valueRules("result", settings.maxResultBytes)));
+    op("run.return", encodeResult(value, valueRules("result", settings.maxResultBytes)));
   } catch (error) {
     abort(error);
   }

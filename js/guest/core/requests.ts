@@ -1,13 +1,15 @@
 // Asking the gate for something, and waiting for its answer.
 
-import { callRules, encode } from "../../shared/plain-data.js";
+import { callRules } from "../../shared/plain-data.js";
 import { type OpArgument, op } from "./engine.js";
 import { type Fault, toError } from "./errors.js";
 import { apply, table } from "./primordials.js";
 import { settings } from "./settings.js";
+import { encodeArguments } from "./values.js";
 
 interface Waiter {
   id: number;
+  answered: Promise<void> | undefined;
   wake: () => void;
   isOk: boolean;
   answer: unknown;
@@ -28,36 +30,54 @@ export function onReply(id: number, isOk: boolean, answer: unknown): void {
   waiter.wake();
 }
 
-/** `message` is the op's arguments, with a gap for the id. */
-async function ask<Answer>(message: OpArgument[]): Promise<Answer> {
+function nextId(): number {
   lastId = (lastId + 1) >>> 0;
-  const id = lastId;
-  message[1] = id;
-  apply(op, undefined, message);
-  const waiter: Waiter = { id, wake: undefined as never, isOk: false, answer: undefined };
+  return lastId;
+}
+
+function keepWake(wake: () => void): void {
+  (newest as Waiter).wake = wake;
+}
+
+/** For a message that has just been sent. Await the waiter's `answered`, and then call `answerOf`. */
+function expectAnswer(id: number): Waiter {
   if (newest) older[newest.id] = newest;
+  const waiter: Waiter = {
+    id,
+    answered: undefined,
+    wake: undefined as never,
+    isOk: false,
+    answer: undefined,
+  };
   newest = waiter;
-  await new Promise<void>((wake) => {
-    waiter.wake = wake;
-  });
-  // Made here, where V8 can trace the guest's awaits back to the line that asked.
+  waiter.answered = new Promise(keepWake);
+  return waiter;
+}
+
+/** The error is made after the await, where V8 can trace the guest's awaits back to the line that asked. */
+function answerOf<Answer>(waiter: Waiter): Answer {
   if (!waiter.isOk) throw toError(waiter.answer as Fault);
   return waiter.answer as Answer;
 }
 
 /** Asks for one of the gate's services, which are not host calls. */
-export function request<Answer>(
+export async function request<Answer>(
   service: string,
   a?: OpArgument,
   b?: OpArgument,
   c?: OpArgument,
 ): Promise<Answer> {
-  return ask(["request", 0, service, a, b, c]);
+  const id = nextId();
+  op("request", id, service, a, b, c);
+  const waiter = expectAnswer(id);
+  await waiter.answered;
+  return answerOf(waiter);
 }
 
 /** Makes a `node:fs` host call. */
 export async function callFiles<Answer>(name: string, args: OpArgument[]): Promise<Answer> {
-  const message: OpArgument[] = ["call", 0, "node:fs", name];
+  const id = nextId();
+  const message: OpArgument[] = ["call", id, "node:fs", name];
   for (let index = 0; index < args.length; index++) {
     const argument = args[index] as { length?: number; byteLength?: number } | undefined;
     if ((argument?.byteLength ?? argument?.length ?? 0) > settings.maxCallBytes) {
@@ -65,7 +85,10 @@ export async function callFiles<Answer>(name: string, args: OpArgument[]): Promi
     }
     message[message.length] = args[index];
   }
-  return await ask(message);
+  apply(op, undefined, message);
+  const waiter = expectAnswer(id);
+  await waiter.answered;
+  return answerOf(waiter);
 }
 
 /** The guest's side of one function of a host module. */
@@ -73,12 +96,12 @@ export function hostFunction(module: string, name: string): (...args: unknown[])
   const rules = callRules(`An argument of ${module} ${name}`, "request", settings.maxCallBytes);
   const named = {
     async [name](...args: unknown[]) {
-      let text = "";
-      for (let index = 0; index < args.length; index++) {
-        text += (index === 0 ? "" : ",") + encode(args[index], rules);
-        if (text.length > rules.maxLength) throw rules.tooLong();
-      }
-      return await ask(["call", 0, module, name, `[${text}]`]);
+      const text = encodeArguments(args, rules);
+      const id = nextId();
+      op("call", id, module, name, text);
+      const waiter = expectAnswer(id);
+      await waiter.answered;
+      return answerOf(waiter);
     },
   };
   return named[name] as (...args: unknown[]) => Promise<unknown>;

@@ -180,6 +180,7 @@ constexpr std::pair<std::string_view, v8::FunctionCallback> kIntrinsics[] = {
     {"exportShared", export_shared},
     {"importShared", import_shared},
     {"hostObjectClass", host_object_class},
+    {"quickJson", quick_json},
 };
 
 }  // namespace

@@ -114,5 +114,6 @@ void move_buffer(const Arguments& args);
 void export_shared(const Arguments& args);
 void import_shared(const Arguments& args);
 void host_object_class(const Arguments& args);
+void quick_json(const Arguments& args);
 
 }  // namespace workcell

@@ -1,0 +1,29 @@
+// Values on their way out to the application, as JSON text.
+
+import { encode, type Rules } from "../../shared/plain-data.js";
+import { intrinsic } from "./engine.js";
+
+const quickJson = intrinsic("quickJson");
+const objectPrototype = Object.prototype;
+
+export function encodeResult(value: unknown, rules: Rules): string {
+  return within(rules, quickJson(value, objectPrototype, rules.maxLength) ?? encode(value, rules));
+}
+
+export function encodeArguments(args: unknown[], rules: Rules): string {
+  return within(rules, quickJson(args, objectPrototype, rules.maxLength) ?? encodeEach(args, rules));
+}
+
+/** One by one, so that an error names a place within its argument. */
+function encodeEach(args: unknown[], rules: Rules): string {
+  let text = "";
+  for (let index = 0; index < args.length; index++) {
+    text = within(rules, text + (index === 0 ? "" : ",") + encode(args[index], rules));
+  }
+  return `[${text}]`;
+}
+
+function within(rules: Rules, text: string): string {
+  if (text.length > rules.maxLength) throw rules.tooLong();
+  return text;
+}
