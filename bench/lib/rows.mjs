@@ -6,8 +6,8 @@
 //   target    what `subject` (or workcell) should reach: a `ratio` over a `rival`, or a figure `atMost`
 //   recorded  figures that were measured apart from this benchmark
 import { consoleLines, firstImport, laterImport, valueIn, valueOut } from "./workloads/bulk.mjs";
-import { fibonacci, guestFile, hostCall } from "./workloads/calls.mjs";
-import { latency, memory, requireTime, throughput } from "./workloads/runs.mjs";
+import { fibonacci, guestFile, hostCall, hostCallsInTotal } from "./workloads/calls.mjs";
+import { latency, latencyOfNewCode, memory, requireTime, throughput } from "./workloads/runs.mjs";
 
 const MODES = ["workcell", "workcell-process"];
 const STORAGES = ["workcell", "workcell-file", "workcell-file-full"];
@@ -78,6 +78,8 @@ const SLOW_ENGINES = { quickjs: 0.2, worker_threads: 0.2 };
 const bulk = (title, measure, turns) => ({ title, unit: "ms", measure, turns, share: SLOW_ENGINES });
 
 const EXTRAS = {
+  "trivial-new": bulk("A trivial run of code never seen before", latencyOfNewCode, 16),
+  "host-calls": bulk("1,000 awaited host calls", hostCallsInTotal, 25),
   "import-first": bulk("Import a 500 KB module, first run", firstImport, 10),
   "import-later": bulk("Import a 500 KB module, later runs", laterImport, 5),
   "value-in": bulk("A 1 MiB input", valueIn, 15),

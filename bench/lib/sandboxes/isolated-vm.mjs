@@ -21,12 +21,26 @@ export function open({ library, memoryMb }) {
     cachedData ??= compiled.cachedData;
     return compiled;
   };
+  let last = {};
+  // As workcell does, it keeps the compiled code of an entry that comes again.
+  const compileEntry = (isolate, source) => {
+    if (source !== last.source) {
+      last = { source };
+      return isolate.compileModuleSync(source);
+    }
+    const compiled = isolate.compileModuleSync(source, {
+      cachedData: last.cachedData,
+      produceCachedData: true,
+    });
+    last.cachedData ??= compiled.cachedData;
+    return compiled;
+  };
   const sandbox = {
     async run(source, input) {
       const isolate = new Isolate({ memoryLimit: memoryMb });
       // The costly step. With other runs in flight, the hop is worth a second core.
       const context = ++running > 1 ? await isolate.createContext() : isolate.createContextSync();
-      const guest = isolate.compileModuleSync(source);
+      const guest = compileEntry(isolate, source);
       guest.instantiateSync(context, (specifier) => {
         if (specifier === "library") return compileLibrary(isolate);
         context.global.setSync("host", host);

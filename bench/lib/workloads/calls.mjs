@@ -60,6 +60,11 @@ export async function hostCall({ sandbox, scaled, size }) {
   return (await msBetweenCalls(sandbox, CALLER, { calls, size }, calls)).map((ms) => ms * 1000);
 }
 
+/** The sum has the pauses for collecting and compiling, which a median of single calls leaves out. */
+export async function hostCallsInTotal(turn) {
+  return [(await hostCall(turn)).reduce((sum, us) => sum + us) / 1000];
+}
+
 export function fibonacci({ sandbox, size }) {
   const [n, answer] = size === 1 ? [32, 2_178_309] : [37, 24_157_817];
   return msBetweenCalls(sandbox, FIBONACCI, { n }, answer);

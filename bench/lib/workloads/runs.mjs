@@ -9,14 +9,16 @@ import { timed, times } from "./sampling.mjs";
 const WARM_UP = { runs: 300, ms: 300 };
 const QUIET_CPU_US = 5000;
 
+let editions = 0;
+
 /** A function that makes one run, whose input, code and value each have `size` fields. */
-function trivialRun(sandbox, size = 1) {
+function trivialRun(sandbox, size = 1, isAlwaysNew = false) {
   const fields = times(size, (index) => `n${index}`);
   const source = `export default (input) => ({ ${fields.map((name) => `${name}: input.${name} + 1`)} });`;
   return async (n) => {
     const input = {};
     for (const name of fields) input[name] = n;
-    const value = await sandbox.run(source, input);
+    const value = await sandbox.run(isAlwaysNew ? `${source} // ${editions++}` : source, input);
     for (const name of fields) assert.equal(value[name], n + 1);
   };
 }
@@ -27,8 +29,8 @@ export async function warmUp(sandbox, { runs, ms } = WARM_UP) {
   for (let n = 0; n < runs && performance.now() < until; n++) await run(n);
 }
 
-export async function latency({ sandbox, scaled, size }) {
-  const run = trivialRun(sandbox, size);
+export async function latency({ sandbox, scaled, size, isAlwaysNew }) {
+  const run = trivialRun(sandbox, size, isAlwaysNew);
   const samples = [];
   for (let n = 0; n < scaled(25); n++) {
     await sleep(5);
@@ -36,6 +38,8 @@ export async function latency({ sandbox, scaled, size }) {
   }
   return samples;
 }
+
+export const latencyOfNewCode = (turn) => latency({ ...turn, isAlwaysNew: true });
 
 export async function throughput({ sandbox, scaled, size }) {
   const run = trivialRun(sandbox);
