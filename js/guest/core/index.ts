@@ -4,6 +4,7 @@ import { guardAllocations } from "./allocations.js";
 import { intrinsic } from "./engine.js";
 import { fail, formatStack, toError } from "./errors.js";
 import { installGlobals, removeNodeGlobals } from "./globals.js";
+import { completeLanguage } from "./language.js";
 import { failForRejection, runEntry } from "./main.js";
 import { importDynamically, initializeMeta } from "./modules.js";
 import { onReply } from "./requests.js";
@@ -81,6 +82,7 @@ export function boot(exports: object): object {
   units.core = exports;
   guardAllocations();
   installGlobals();
+  completeLanguage();
   // Every run needs these, and is not waiting yet.
   intrinsic("compileModule");
   intrinsic("evaluateModule");

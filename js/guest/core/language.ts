@@ -1,0 +1,35 @@
+// What the V8 of Node 20 lacks and models write all the time. Each method loads its unit when it is called.
+
+import { intrinsic } from "./engine.js";
+import { apply, defineProperty, getPrototypeOf } from "./primordials.js";
+import { load } from "./units.js";
+
+type Methods = Record<string, (...args: unknown[]) => unknown>;
+
+function add(owner: object, unit: string, group: string, length: number, names: string): void {
+  for (const name of names.split(" ")) {
+    const value = {
+      [name](this: unknown, _: unknown) {
+        const methods = load<Record<string, Methods>>(`internal/language/${unit}`)[group] as Methods;
+        // biome-ignore lint/complexity/noArguments: with one parameter, most have the right `length` for free.
+        return apply(methods[name] as Methods[string], this, arguments);
+      },
+    }[name] as object;
+    if (length !== 1) defineProperty(value, "length", { value: length });
+    defineProperty(owner, name, { value, writable: true, configurable: true });
+  }
+}
+
+export function completeLanguage(): void {
+  if ("Iterator" in globalThis) return;
+  intrinsic("defineLazyGlobals")("\ninternal/language/iterator Iterator\n");
+  add(Object, "statics", "ofObject", 2, "groupBy");
+  add(Map, "statics", "ofMap", 2, "groupBy");
+  add(Array, "statics", "ofArray", 1, "fromAsync");
+  add(Promise, "statics", "ofPromise", 0, "withResolvers");
+  const ofSets = "union intersection difference symmetricDifference isSubsetOf isSupersetOf isDisjointFrom";
+  add(Set.prototype, "set", "methods", 1, ofSets);
+  const iterators = getPrototypeOf(getPrototypeOf([].keys()));
+  add(iterators, "iterator", "methods", 1, "map filter take drop flatMap reduce forEach some every find");
+  add(iterators, "iterator", "methods", 0, "toArray");
+}
