@@ -12,6 +12,10 @@ const FAILURES = {
     { name: "RangeError", message: "no", code: "MINE" },
   ],
   "a thrown string": [main(`throw "text";`), { name: "Error", message: "text" }],
+  "a thrown object that is no error": [
+    main(`throw { message: "m", toString: () => "as text" };`),
+    { message: "as text" },
+  ],
   "a thrown symbol": [main(`throw Symbol("s");`), { message: "Symbol(s)" }],
   "a thrown value with no text": [
     main("throw Object.create(null);"),

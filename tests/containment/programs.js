@@ -72,7 +72,9 @@ module.exports = {
   "a proxy that is an endless array": main(
     "return new Proxy([], { get: (_, key) => (key === 'length' ? Infinity : key === 'then' ? undefined : 1) });",
   ),
-  "an error whose message never comes": main("throw { get message() { for (;;); } };"),
+  "an error whose message never comes": main(
+    "throw { __proto__: Error.prototype, get message() { for (;;); } };",
+  ),
   "an endless stack formatter": main("Error.prepareStackTrace = () => { for (;;); }; throw new Error();"),
   "an endless chain of thenables": main("const next = { then: (resolve) => resolve(next) }; await next;"),
   "endless ticks": main("const again = () => process.nextTick(again); again(); await new Promise(() => {});"),

@@ -63,7 +63,9 @@ export function fail(thrown: unknown): void {
 export function abort(thrown: unknown, context = "", code?: string): void {
   const error = thrown as Partial<Record<"name" | "message" | "code" | "stack", unknown>>;
   const message =
-    textOf(() => error.message) ?? textOf(() => String(thrown)) ?? "A value with no text was thrown.";
+    textOf(() => thrown instanceof Error && thrown.message) ??
+    textOf(() => String(thrown)) ??
+    "A value with no text was thrown.";
   const name = textOf(() => error.name) ?? "Error";
   op(
     "run.fail",
