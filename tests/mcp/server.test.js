@@ -208,6 +208,7 @@ describe("before it serves", () => {
     [["--allow-workers"], "--allow-imports"],
     [["--read-only", "--publish", "copies"], "--publish"],
     [["--publish", ""], "--publish"],
+    [["--publish", __filename], "directory"],
   ])("%j is a usage mistake", (flags, named) => {
     const { status, stdout, stderr } = start(...flags);
     expect({ status, stdout }).toEqual({ status: 2, stdout: "" });

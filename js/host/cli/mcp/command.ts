@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { existsSync, statSync } from "node:fs";
 import { WORKSPACE_ROOT } from "../../paths.js";
 import type { Workspace } from "../../workspace.js";
 import { defineCommand } from "../command.js";
@@ -35,6 +36,9 @@ export const command = defineCommand({
   async run(flags) {
     const writes = !flags["read-only"];
     if (flags.publish && !writes) throw new UsageError("--read-only contradicts --publish. Leave one out.");
+    if (flags.publish && existsSync(flags.publish) && !statSync(flags.publish).isDirectory()) {
+      throw new UsageError(`--publish needs a directory, and ${flags.publish} is a file.`);
+    }
     const stopped = stopRequested();
     const { workspace, env } = openSandbox(flags, { backend: { isolation: "process" } });
     const assets = flags.publish ? openAssets(workspace, flags.publish) : undefined;
