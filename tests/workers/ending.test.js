@@ -154,7 +154,7 @@ test.each([
   const source = `setTimeout(() => postMessage("later")); postMessage(1); try { ${call}; } finally { postMessage(2); }
     queueMicrotask(() => postMessage(3));`;
   const body = `const worker = start(), heard = []; worker.onmessage = ({ data }) => heard.push(data); worker.postMessage(0);
-    await until(() => worker.queued === 0); await sleep(50); return heard;`;
+    await until(() => heard.length >= ${expected.length}); await sleep(50); return heard;`;
   expect(await resultOf(source, body)).toMatchObject({ exitCode: 0, value: expected, stderr: "" });
 });
 

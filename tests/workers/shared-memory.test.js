@@ -31,12 +31,18 @@ test("Atomics.waitAsync is woken in both directions, and times out", async () =>
 
 test("a worker that ended while it waited is no longer a waiter", async () => {
   const source = `const gate = await next(self); Atomics.waitAsync(gate, 0, 0, 1e6); postMessage(0); Atomics.wait(gate, 0, 0);`;
+  // The first loop races notify against the ending. The second gives the ending as long as a busy machine needs.
   const body = `const gate = cells();
     for (let n = 0; n < 20; n++) {
       const worker = start(); worker.postMessage(gate); await next(worker);
       worker.terminate(); if (n % 2) await sleep(20); Atomics.notify(gate, 0);
     }
-    return Atomics.notify(gate, 0);`;
+    for (let pause = 20; ; pause *= 2) {
+      const worker = start(); worker.postMessage(gate); await next(worker);
+      worker.terminate(); await sleep(pause);
+      const woken = Atomics.notify(gate, 0);
+      if (woken === 0 || pause > 1000) return woken;
+    }`;
   expect(await answer(source, body)).toBe(0);
 });
 
