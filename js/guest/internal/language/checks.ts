@@ -1,4 +1,4 @@
-export type Callback = (...args: unknown[]) => unknown;
+type Callback = (...args: unknown[]) => unknown;
 
 export function requireCallback(value: unknown, caller: string): asserts value is Callback {
   if (typeof value !== "function") throw new TypeError(`${caller} needs a function, not ${typeof value}`);
