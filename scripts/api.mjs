@@ -46,10 +46,15 @@ function entryPointSections() {
 }
 
 async function describeApi() {
+  // Only the names: which file serves each is not the user's concern.
   const { exports, typesVersions, bin } = MANIFEST;
+  const names = { exports, typesVersions: typesVersions["*"], bin };
   const sections = [
     `The public API, recorded by \`${UPDATE}\`. Do not edit.`,
-    section("package.json", [JSON.stringify({ exports, typesVersions, bin }, null, 2)]),
+    section(
+      "package.json",
+      Object.entries(names).map(([field, table]) => `${field}: ${Object.keys(table).join(" ")}`),
+    ),
     ...(await describeCommands()).map(({ usage, flags }) => section(`$ ${usage}`, flags.toSorted())),
     ...entryPointSections(),
   ];

@@ -1,5 +1,5 @@
 // First, so that a bundle which cannot work says why.
-import "./addon.js";
+import "./native/addon.js";
 
 export type {
   ArtifactInfo,
@@ -19,7 +19,7 @@ export type {
   CreatedArtifact,
   ImportArtifactOptions,
 } from "./artifacts/types.js";
-export { WorkerJavaScriptBackend } from "./backends/worker-javascript/backend.js";
+export { WorkerJavaScriptBackend } from "./backends/javascript/backend.js";
 export type {
   Egress,
   Gateway,
@@ -29,13 +29,28 @@ export type {
   HostModuleFactory,
   HostModuleServices,
   WorkerJavaScriptBackendOptions,
-} from "./backends/worker-javascript/types.js";
+} from "./backends/javascript/types.js";
+export { WORKSPACE_ROOT } from "./base/paths.js";
+export { type ShellValue, sh, shellQuote } from "./base/shell.js";
+export type {
+  GitCliResult,
+  GitCommit,
+  GitDiffSummaryEntry,
+  GitFetchResult,
+  GitMergeResult,
+  GitObject,
+  GitPerson,
+  GitPushResult,
+  GitStatusEntry,
+  GitTreeEntry,
+} from "./git/types.js";
+export { type FileStat, type FileStore, type ToolWorkspace, WorkspaceFileStore } from "./tools/store.js";
 export type {
   AssetsClient,
   GitClient,
   GitIdentity,
   ShareOptions,
-} from "./clients/types.js";
+} from "./workspace/clients/types.js";
 export type {
   Dirent,
   FindEntry,
@@ -51,36 +66,24 @@ export type {
   WorkspaceFsError,
   WriteFileContent,
   WriteFileOptions,
-} from "./fs/types.js";
-export type {
-  GitCliResult,
-  GitCommit,
-  GitDiffSummaryEntry,
-  GitFetchResult,
-  GitMergeResult,
-  GitObject,
-  GitPerson,
-  GitPushResult,
-  GitStatusEntry,
-  GitTreeEntry,
-} from "./git/types.js";
-export type { BundleFile, BundleFilter } from "./mounts/bundle-entries.js";
-export { type BucketBinding, R2Bucket, type R2BucketOptions } from "./mounts/r2-bucket.js";
-export type { Mount, MountFactory, MountMode, MountWriter } from "./mounts/types.js";
+} from "./workspace/fs/types.js";
+export type { BundleFile, BundleFilter } from "./workspace/mounts/bundle-entries.js";
+export { type BucketBinding, R2Bucket, type R2BucketOptions } from "./workspace/mounts/r2-bucket.js";
+export type { Mount, MountFactory, MountMode, MountWriter } from "./workspace/mounts/types.js";
 export {
   type BundleFiles,
   type BundleSource,
   WorkerBundle,
   type WorkerBundleOptions,
-} from "./mounts/worker-bundle.js";
+} from "./workspace/mounts/worker-bundle.js";
 export {
   noopObserver,
   type SpanAttributes,
   type SpanValue,
   type WorkspaceObserver,
   type WorkspaceSpan,
-} from "./observer.js";
-export { WORKSPACE_ROOT } from "./paths.js";
+} from "./workspace/observer.js";
+export type { GitClientFactory, WorkspaceOptions } from "./workspace/options.js";
 export type {
   Backend,
   BackendEvent,
@@ -95,7 +98,7 @@ export type {
   ModuleHost,
   RunControl,
   SyncOutcome,
-} from "./runtime/backend-types.js";
+} from "./workspace/runs/backend-types.js";
 export type {
   BackendInfo,
   BackendSelector,
@@ -119,8 +122,5 @@ export type {
   Usage,
   WorkspaceOutputOptions,
   WorkspaceRuntime,
-} from "./runtime/types.js";
-export { type ShellValue, sh, shellQuote } from "./shell.js";
-export { type FileStat, type FileStore, type ToolWorkspace, WorkspaceFileStore } from "./tools/store.js";
-export { Workspace } from "./workspace.js";
-export type { GitClientFactory, WorkspaceOptions } from "./workspace-options.js";
+} from "./workspace/runs/types.js";
+export { Workspace } from "./workspace/workspace.js";

@@ -5,7 +5,7 @@ import { build } from "esbuild";
 import { MANIFEST, ROOT } from "./commands.mjs";
 
 const HOST = join(ROOT, "js/host");
-const SERVER = join(HOST, "cli/mcp");
+const SERVER = join(HOST, "mcp");
 const INLINED = [SERVER, join(HOST, "tools")];
 
 const isWithin = (directory, path) => !relative(directory, path).startsWith("..");
@@ -43,7 +43,7 @@ const leaveOutAjv = {
 export async function bundleMcpServer() {
   const { metafile } = await build({
     entryPoints: [join(SERVER, "server.ts")],
-    outfile: join(ROOT, "dist/host/cli/mcp/server.js"),
+    outfile: join(ROOT, "dist/host/mcp/server.js"),
     absWorkingDir: ROOT,
     metafile: true,
     bundle: true,

@@ -42,11 +42,11 @@ test("it serves where neither zod nor the SDK is installed", async () => {
 describe("the bundle", () => {
   // The bundler heads each inlined file with its path.
   const inlined = (pattern) => [
-    ...new Set(readFileSync(join(ROOT, "dist/host/cli/mcp/server.js"), "utf8").match(pattern)),
+    ...new Set(readFileSync(join(ROOT, "dist/host/mcp/server.js"), "utf8").match(pattern)),
   ];
 
   test("copies nothing of workcell but the server and the tools", () => {
-    expect(inlined(/(?<=^\/\/ js\/host\/)(cli\/)?[^/\n]+/gm).sort()).toEqual(["cli/mcp", "tools"]);
+    expect(inlined(/(?<=^\/\/ js\/host\/)(cli\/)?[^/\n]+/gm).sort()).toEqual(["mcp", "tools"]);
   });
 
   test("has the licence of each of its packages in the notices", () => {

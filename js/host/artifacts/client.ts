@@ -1,4 +1,4 @@
-import { describeValue, invalid, isObject } from "../validate.js";
+import { describeValue, invalid, isObject } from "../base/validate.js";
 import { runArtifactsCLI } from "./cli/run.js";
 import { ArtifactError, NotFoundError } from "./errors.js";
 import { type Naming, namingFor } from "./names.js";

@@ -1,4 +1,4 @@
-import { describeValue } from "../validate.js";
+import { describeValue } from "../base/validate.js";
 import { InvalidRepoNameError, InvalidSessionIdError } from "./errors.js";
 
 const SEPARATOR = "__";

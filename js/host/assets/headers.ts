@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { checkChoice, invalid } from "../validate.js";
+import { checkChoice, invalid } from "../base/validate.js";
 import { percentEncode } from "./keys.js";
 
 /** The headers that a copy is served with. */

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { invalid } from "../validate.js";
+import { invalid } from "../base/validate.js";
 
 const CROCKFORD = "0123456789abcdefghjkmnpqrstvwxyz";
 

@@ -1,10 +1,10 @@
 import { posix } from "node:path";
-import { signalOf, withSignal } from "../call-signals.js";
-import type { AssetsClient } from "../clients/types.js";
-import { optionalText, text } from "../fs/arguments.js";
-import type { WorkspaceFs } from "../fs/types.js";
-import { withoutLinks } from "../fs/without-links.js";
-import { checkOptionNames, invalid } from "../validate.js";
+import { signalOf, withSignal } from "../base/call-signals.js";
+import { checkOptionNames, invalid } from "../base/validate.js";
+import type { AssetsClient } from "../workspace/clients/types.js";
+import { optionalText, text } from "../workspace/fs/arguments.js";
+import type { WorkspaceFs } from "../workspace/fs/types.js";
+import { withoutLinks } from "../workspace/fs/without-links.js";
 import { checkHeaderOptions, HEADER_OPTIONS, type HttpMetadata, httpMetadataFor } from "./headers.js";
 import { checkSegments, randomId } from "./keys.js";
 

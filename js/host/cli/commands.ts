@@ -5,6 +5,6 @@ export const workcell: CommandGroup = {
   commands: {
     run: () => require("./run/command.js").command,
     fs: () => require("./fs/commands.js").commands,
-    mcp: () => require("./mcp/command.js").command,
+    mcp: () => require("./mcp.js").command,
   },
 };

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { messageOf } from "../errors.js";
+import { messageOf } from "../base/errors.js";
 import { parseArguments } from "./arguments.js";
 import type { Command, CommandGroup } from "./command.js";
 import { workcell } from "./commands.js";

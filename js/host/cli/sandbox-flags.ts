@@ -1,12 +1,12 @@
 // The flags of every command that runs guests, and the workspace that they describe.
 
-import { WorkerJavaScriptBackend } from "../backends/worker-javascript/backend.js";
-import type { WorkerJavaScriptBackendOptions } from "../backends/worker-javascript/types.js";
-import { parseDuration } from "../duration.js";
-import { messageOf } from "../errors.js";
-import type { Permission } from "../runtime/types.js";
-import { Workspace } from "../workspace.js";
-import type { WorkspaceOptions } from "../workspace-options.js";
+import { WorkerJavaScriptBackend } from "../backends/javascript/backend.js";
+import type { WorkerJavaScriptBackendOptions } from "../backends/javascript/types.js";
+import { parseDuration } from "../base/duration.js";
+import { messageOf } from "../base/errors.js";
+import type { WorkspaceOptions } from "../workspace/options.js";
+import type { Permission } from "../workspace/runs/types.js";
+import { Workspace } from "../workspace/workspace.js";
 import type { FlagTable, FlagValues } from "./command.js";
 import { UsageError } from "./usage-error.js";
 

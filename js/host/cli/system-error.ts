@@ -1,5 +1,5 @@
 import { getSystemErrorMap } from "node:util";
-import { messageOf } from "../errors.js";
+import { messageOf } from "../base/errors.js";
 
 /** The cause without Node's code, call and path around it: "permission denied". */
 export function causeOf(error: unknown): string {

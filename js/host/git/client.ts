@@ -1,9 +1,9 @@
 import { posix } from "node:path";
-import type { GitIdentity } from "../clients/types.js";
-import { messageOf } from "../errors.js";
-import type { WorkspaceFs } from "../fs/types.js";
-import { isWithin } from "../paths.js";
-import type { GitClientFactory } from "../workspace-options.js";
+import { messageOf } from "../base/errors.js";
+import { isWithin } from "../base/paths.js";
+import type { GitIdentity } from "../workspace/clients/types.js";
+import type { WorkspaceFs } from "../workspace/fs/types.js";
+import type { GitClientFactory } from "../workspace/options.js";
 import { runGitCli } from "./cli/index.js";
 import * as branches from "./commands/branches.js";
 import { diff, diffSummary } from "./commands/diff.js";

@@ -1,4 +1,4 @@
-export type { GitIdentity } from "../clients/types.js";
+export type { GitIdentity } from "../workspace/clients/types.js";
 export { createGitClient } from "./client.js";
 export {
   AlreadyInitializedError,

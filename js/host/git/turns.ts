@@ -1,4 +1,4 @@
-import { unlessAborted } from "../runtime/abort.js";
+import { unlessAborted } from "../workspace/runs/abort.js";
 
 /** Runs the calls on one repository one after another, in the order they are made. */
 export class Turns {

@@ -1,4 +1,4 @@
-import type { GitIdentity } from "../clients/types.js";
+import type { GitIdentity } from "../workspace/clients/types.js";
 
 /** Which repository a call is for. */
 export interface GitRepoOptions {

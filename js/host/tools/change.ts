@@ -1,8 +1,8 @@
 // What `write`, `edit` and `delete` have in common.
 
 import type { ZodType } from "zod";
-import { messageOf } from "../errors.js";
-import { checkInteger, checkOptionNames, invalid, isObject } from "../validate.js";
+import { messageOf } from "../base/errors.js";
+import { checkInteger, checkOptionNames, invalid, isObject } from "../base/validate.js";
 import type { ToolFailure } from "./definition.js";
 import { withLock } from "./locks.js";
 import { z } from "./peers.js";

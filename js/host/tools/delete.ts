@@ -1,4 +1,4 @@
-import { codeOf, messageOf } from "../errors.js";
+import { codeOf, messageOf } from "../base/errors.js";
 import { change, checkChangeOptions, orFailure } from "./change.js";
 import type { ToolDefinition, ToolFailure } from "./definition.js";
 import { z } from "./peers.js";

@@ -1,4 +1,4 @@
-import type { FindEntry } from "../fs/types.js";
+import type { FindEntry } from "../workspace/fs/types.js";
 import type { ToolDefinition, ToolFailure } from "./definition.js";
 import { z } from "./peers.js";
 import {

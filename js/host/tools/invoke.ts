@@ -1,6 +1,6 @@
 import type { z } from "zod";
-import { messageOf } from "../errors.js";
-import { isObject } from "../validate.js";
+import { messageOf } from "../base/errors.js";
+import { isObject } from "../base/validate.js";
 import type { ModelView, ToolContext, ToolDefinition, ToolName, ToolSet } from "./definition.js";
 
 export interface InvokeContext extends ToolContext {

@@ -1,4 +1,4 @@
-import type { Dirent } from "../fs/types.js";
+import type { Dirent } from "../workspace/fs/types.js";
 import type { ToolDefinition, ToolFailure } from "./definition.js";
 import { z } from "./peers.js";
 import {

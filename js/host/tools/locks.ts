@@ -1,4 +1,4 @@
-import { isWithin } from "../paths.js";
+import { isWithin } from "../base/paths.js";
 import { type FileStore, lockPath } from "./store.js";
 
 /** For each path in use, the end of the last call that has asked for it. */

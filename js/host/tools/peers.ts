@@ -1,7 +1,7 @@
 // zod is an optional peer, so it is loaded in one place, which can say that it is absent or too old.
 
 import type * as Zod from "zod";
-import { codedError, codeOf } from "../errors.js";
+import { codedError, codeOf } from "../base/errors.js";
 
 const INSTALL_ZOD = "Run `npm install zod@4`.";
 

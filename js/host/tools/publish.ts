@@ -1,5 +1,5 @@
-import { messageOf } from "../errors.js";
-import { checkOptionNames } from "../validate.js";
+import { messageOf } from "../base/errors.js";
+import { checkOptionNames } from "../base/validate.js";
 import type { ToolDefinition } from "./definition.js";
 import { z } from "./peers.js";
 import type { ToolWorkspace } from "./store.js";

@@ -2,11 +2,11 @@
 
 import { posix } from "node:path";
 import { forGuest } from "../assets/share.js";
-import { codeOf } from "../errors.js";
-import { fsError } from "../fs/failure.js";
-import { withoutLinks } from "../fs/without-links.js";
-import { isWithin } from "../paths.js";
-import { invalid } from "../validate.js";
+import { codeOf } from "../base/errors.js";
+import { isWithin } from "../base/paths.js";
+import { invalid } from "../base/validate.js";
+import { fsError } from "../workspace/fs/failure.js";
+import { withoutLinks } from "../workspace/fs/without-links.js";
 import { confinements, type ToolFs, type ToolWorkspace } from "./store.js";
 
 const MAX_LINKS = 40;

@@ -1,8 +1,8 @@
 // What `ls`, `find` and `grep` share: their options, their paging and their globs.
 
-import { messageOf } from "../errors.js";
-import { isWithin, WORKSPACE_ROOT } from "../paths.js";
-import { checkOptionNames } from "../validate.js";
+import { messageOf } from "../base/errors.js";
+import { isWithin, WORKSPACE_ROOT } from "../base/paths.js";
+import { checkOptionNames } from "../base/validate.js";
 import type { ToolFailure } from "./definition.js";
 import { z } from "./peers.js";
 import { checkWorkspace, confinements, type ToolFs, type ToolWorkspace } from "./store.js";

@@ -1,5 +1,5 @@
-import type { OutputLimits } from "../runtime/types.js";
-import { checkInteger, checkOptionNames, flag, invalid, isObject } from "../validate.js";
+import { checkInteger, checkOptionNames, flag, invalid, isObject } from "../base/validate.js";
+import type { OutputLimits } from "../workspace/runs/types.js";
 import type { ToolDefinition, ToolSet } from "./definition.js";
 import { defineDelete } from "./delete.js";
 import { defineEdit, type EditLimits } from "./edit/tool.js";

@@ -1,10 +1,10 @@
 import { posix } from "node:path";
-import { concatBytes } from "../bytes.js";
-import type { AssetsClient } from "../clients/types.js";
-import { codeOf, hasCode } from "../errors.js";
-import type { WorkspaceFs } from "../fs/types.js";
-import type { WorkspaceRuntime } from "../runtime/types.js";
-import { invalid, isObject } from "../validate.js";
+import { concatBytes } from "../base/bytes.js";
+import { codeOf, hasCode } from "../base/errors.js";
+import { invalid, isObject } from "../base/validate.js";
+import type { AssetsClient } from "../workspace/clients/types.js";
+import type { WorkspaceFs } from "../workspace/fs/types.js";
+import type { WorkspaceRuntime } from "../workspace/runs/types.js";
 
 /** The part of a file tree that the tools use. */
 export type ToolFs = Pick<

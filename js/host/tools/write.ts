@@ -1,5 +1,5 @@
-import { toBytes } from "../bytes.js";
-import { invalid } from "../validate.js";
+import { toBytes } from "../base/bytes.js";
+import { invalid } from "../base/validate.js";
 import { change, checkChangeOptions, DEFAULT_MAX_FILE_BYTES, orFailure } from "./change.js";
 import type { ToolDefinition, ToolFailure } from "./definition.js";
 import { z } from "./peers.js";

@@ -1,6 +1,6 @@
 const { createHash } = require("node:crypto");
 const { deflateSync } = require("node:zlib");
-const { withoutLinks } = require("../../../dist/host/fs/without-links.js");
+const { withoutLinks } = require("../../../dist/host/workspace/fs/without-links.js");
 const { confinedTo } = require("../../../dist/host/git/confine.js");
 const { addEntries } = require("../../support/files.js");
 const { expectRefusal, gitRepository } = require("../../support/git-repository.js");

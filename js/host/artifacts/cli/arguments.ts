@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
-import { parseDuration } from "../../duration.js";
-import { messageOf } from "../../errors.js";
-import { describeValue } from "../../validate.js";
+import { parseDuration } from "../../base/duration.js";
+import { messageOf } from "../../base/errors.js";
+import { describeValue } from "../../base/validate.js";
 import { isScope } from "../sharing.js";
 import type { ArtifactScope } from "../types.js";
 

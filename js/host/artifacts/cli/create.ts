@@ -1,5 +1,5 @@
-import { codeOf, messageOf } from "../../errors.js";
-import { shellQuote } from "../../shell.js";
+import { codeOf, messageOf } from "../../base/errors.js";
+import { shellQuote } from "../../base/shell.js";
 import { credentialUrl, encodedSecret } from "../sharing.js";
 import type { ArtifactsCLIInput, ArtifactsClient } from "../types.js";
 import type { Arguments } from "./arguments.js";

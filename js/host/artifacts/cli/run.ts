@@ -1,5 +1,5 @@
-import { messageOf } from "../../errors.js";
-import { describeValue } from "../../validate.js";
+import { messageOf } from "../../base/errors.js";
+import { describeValue } from "../../base/validate.js";
 import type { ArtifactsCLIInput, ArtifactsCLIResult, ArtifactsClient } from "../types.js";
 import { parseArguments, synopsis, UsageError } from "./arguments.js";
 import { COMMANDS, type Command } from "./commands.js";

@@ -1,8 +1,8 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { resolve } from "node:path";
-import { hasCode } from "../../errors.js";
-import { LOCAL_SERVER_OPTIONS, LocalServer, type LocalServerOptions } from "../../local-server.js";
-import { checkOptionNames, invalid } from "../../validate.js";
+import { hasCode } from "../../base/errors.js";
+import { LOCAL_SERVER_OPTIONS, LocalServer, type LocalServerOptions } from "../../base/local-server.js";
+import { checkOptionNames, invalid } from "../../base/validate.js";
 import type {
   ArtifactRepository,
   ArtifactsBinding,

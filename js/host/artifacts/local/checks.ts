@@ -1,5 +1,12 @@
-import { messageOf } from "../../errors.js";
-import { checkChoice, checkInteger, checkOptionNames, checkType, flag, invalid } from "../../validate.js";
+import { messageOf } from "../../base/errors.js";
+import {
+  checkChoice,
+  checkInteger,
+  checkOptionNames,
+  checkType,
+  flag,
+  invalid,
+} from "../../base/validate.js";
 import { isName, NAME_RULE } from "../names.js";
 import type { ArtifactScope, ArtifactSource, CreateArtifactOptions } from "../types.js";
 import { BindingError, type BindingErrorCode } from "./errors.js";

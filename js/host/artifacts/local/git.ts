@@ -1,8 +1,8 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import { devNull } from "node:os";
-import { hasCode } from "../../errors.js";
-import { unlessAborted } from "../../runtime/abort.js";
+import { hasCode } from "../../base/errors.js";
+import { unlessAborted } from "../../workspace/runs/abort.js";
 import { BindingError } from "./errors.js";
 
 /** Given through the environment, so that they outrank a repository's own and stay out of `ps`. */

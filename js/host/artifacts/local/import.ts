@@ -1,5 +1,5 @@
 import { unescape as percentDecode } from "node:querystring";
-import { signalOf } from "../../call-signals.js";
+import { signalOf } from "../../base/call-signals.js";
 import type { ArtifactSource } from "../types.js";
 import { BindingError, type BindingErrorCode } from "./errors.js";
 import type { Git } from "./git.js";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { open, readFile, rename, rm } from "node:fs/promises";
-import { hasCode } from "../../errors.js";
+import { hasCode } from "../../base/errors.js";
 
 /** How many records are read at once, so that a long list cannot use up the descriptors. */
 const BATCH = 32;

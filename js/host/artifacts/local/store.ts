@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, readdir, rename, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { hasCode } from "../../errors.js";
+import { hasCode } from "../../base/errors.js";
 import type { ArtifactSummary } from "../types.js";
 import { isStorableName } from "./checks.js";
 import { alreadyExists } from "./errors.js";

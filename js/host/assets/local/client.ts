@@ -1,10 +1,10 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
-import type { AssetsClient } from "../../clients/types.js";
-import { codedError } from "../../errors.js";
-import { LOCAL_SERVER_OPTIONS, LocalServer, type LocalServerOptions } from "../../local-server.js";
-import { checkOptionNames, invalid } from "../../validate.js";
+import { codedError } from "../../base/errors.js";
+import { LOCAL_SERVER_OPTIONS, LocalServer, type LocalServerOptions } from "../../base/local-server.js";
+import { checkOptionNames, invalid } from "../../base/validate.js";
+import type { AssetsClient } from "../../workspace/clients/types.js";
 import { type Asset, type AssetsWorkspace, shareWith } from "../share.js";
 import { Copies } from "./copies.js";
 import { Signatures } from "./signatures.js";

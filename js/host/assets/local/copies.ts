@@ -1,6 +1,6 @@
 import { type FileHandle, mkdir, open, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { codeOf } from "../../errors.js";
+import { codeOf } from "../../base/errors.js";
 import type { HttpMetadata } from "../headers.js";
 import type { Asset } from "../share.js";
 

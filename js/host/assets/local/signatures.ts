@@ -1,7 +1,7 @@
 import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import { chmod, link, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { type CodedError, codedError, codeOf } from "../../errors.js";
+import { type CodedError, codedError, codeOf } from "../../base/errors.js";
 import { encodeKey, percentEncode, randomId } from "../keys.js";
 import type { CopyName } from "./copies.js";
 

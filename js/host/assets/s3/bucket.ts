@@ -1,8 +1,8 @@
-import { isBytes, toBytes } from "../../bytes.js";
-import { optionalText, text } from "../../fs/arguments.js";
-import { isStream } from "../../fs/streams.js";
-import type { BucketBinding } from "../../mounts/r2-bucket.js";
-import { checkInteger, checkOptionNames, invalid } from "../../validate.js";
+import { isBytes, toBytes } from "../../base/bytes.js";
+import { checkInteger, checkOptionNames, invalid } from "../../base/validate.js";
+import { optionalText, text } from "../../workspace/fs/arguments.js";
+import { isStream } from "../../workspace/fs/streams.js";
+import type { BucketBinding } from "../../workspace/mounts/r2-bucket.js";
 import type { HttpMetadata } from "../headers.js";
 import { checkSegments } from "../keys.js";
 import { type S3Error, send, sendForXml } from "./requests.js";

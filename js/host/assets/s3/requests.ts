@@ -1,8 +1,8 @@
 import { subtle } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AwsV4Signer } from "aws4fetch";
-import { toBytes } from "../../bytes.js";
-import { type CodedError, codedError } from "../../errors.js";
+import { toBytes } from "../../base/bytes.js";
+import { type CodedError, codedError } from "../../base/errors.js";
 import { encodeKey, percentEncode } from "../keys.js";
 import type { S3Settings } from "./settings.js";
 import { elements, textOf } from "./xml.js";

@@ -1,5 +1,5 @@
-import { baseUrl } from "../../local-server.js";
-import { checkOptionNames, invalid } from "../../validate.js";
+import { baseUrl } from "../../base/local-server.js";
+import { checkOptionNames, invalid } from "../../base/validate.js";
 import { checkSegments, percentEncode } from "../keys.js";
 
 /** Names a bucket of an S3-compatible service, and the key pair for it. */

@@ -1,6 +1,6 @@
-import { isBytes } from "../../bytes.js";
-import { signalOf } from "../../call-signals.js";
-import { invalid } from "../../validate.js";
+import { isBytes } from "../../base/bytes.js";
+import { signalOf } from "../../base/call-signals.js";
+import { invalid } from "../../base/validate.js";
 import { type S3Request, s3Error, send, sendForXml } from "./requests.js";
 import type { S3Settings } from "./settings.js";
 import { escapeXml, textOf } from "./xml.js";

@@ -1,4 +1,4 @@
-import type { CommandBackend, CommandHandle, CommandHost } from "../../runtime/backend-types.js";
+import type { CommandBackend, CommandHandle, CommandHost } from "../../workspace/runs/backend-types.js";
 import { Connection } from "./connection.js";
 import { type Settings, settingsOf } from "./options.js";
 import type { ContainerBackendOptions } from "./types.js";

@@ -1,6 +1,6 @@
-import type { Envelope, SyncOutcome } from "../../runtime/backend-types.js";
-import { envelopeOf } from "../../runtime/feed.js";
-import type { KillSignal, RunError, SyncStatus } from "../../runtime/types.js";
+import type { Envelope, SyncOutcome } from "../../workspace/runs/backend-types.js";
+import { envelopeOf } from "../../workspace/runs/feed.js";
+import type { KillSignal, RunError, SyncStatus } from "../../workspace/runs/types.js";
 import type { Pulled } from "./mirror.js";
 import type { Command } from "./options.js";
 import { OutputLog } from "./output-log.js";

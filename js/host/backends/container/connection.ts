@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { codedError } from "../../errors.js";
-import type { WorkspaceFs } from "../../fs/types.js";
-import { WORKSPACE_ROOT } from "../../paths.js";
-import type { CommandInput, Envelope } from "../../runtime/backend-types.js";
-import type { KillSignal } from "../../runtime/types.js";
-import { storageOf } from "../../storage.js";
+import { codedError } from "../../base/errors.js";
+import { WORKSPACE_ROOT } from "../../base/paths.js";
+import type { WorkspaceFs } from "../../workspace/fs/types.js";
+import type { CommandInput, Envelope } from "../../workspace/runs/backend-types.js";
+import type { KillSignal } from "../../workspace/runs/types.js";
+import { storageOf } from "../../workspace/storage.js";
 import { CommandRun } from "./command-run.js";
 import { buildLayout } from "./layout.js";
 import { Mirror } from "./mirror.js";

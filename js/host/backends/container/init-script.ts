@@ -1,4 +1,4 @@
-import { shellQuote } from "../../shell.js";
+import { shellQuote } from "../../base/shell.js";
 import { HOME } from "./etc.js";
 import { type Command, MAX_STRING_BYTES } from "./options.js";
 

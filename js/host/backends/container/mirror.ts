@@ -1,7 +1,7 @@
-import { addon } from "../../addon.js";
-import type { WorkspaceFs } from "../../fs/types.js";
-import type { SkippedChange } from "../../runtime/types.js";
-import { type NativeWorkspace, type Storage, storageOf } from "../../storage.js";
+import { addon } from "../../native/addon.js";
+import type { WorkspaceFs } from "../../workspace/fs/types.js";
+import type { SkippedChange } from "../../workspace/runs/types.js";
+import { type NativeWorkspace, type Storage, storageOf } from "../../workspace/storage.js";
 
 export interface MirrorOptions {
   /** An existing host directory that stands for the workspace's `/`. Commands must not see its parent. */

@@ -1,10 +1,10 @@
 // Checks the backend's options, and each command's.
 
 import { posix, resolve } from "node:path";
-import { codedError } from "../../errors.js";
-import { WORKSPACE_ROOT } from "../../paths.js";
-import type { CommandInput } from "../../runtime/backend-types.js";
-import { checkOptionNames, checkStrings, describeValue, invalid, isObject } from "../../validate.js";
+import { codedError } from "../../base/errors.js";
+import { WORKSPACE_ROOT } from "../../base/paths.js";
+import { checkOptionNames, checkStrings, describeValue, invalid, isObject } from "../../base/validate.js";
+import type { CommandInput } from "../../workspace/runs/backend-types.js";
 import type { ContainerBackendOptions, ContainerEgress } from "./types.js";
 
 /** Linux's bound on one argument or variable, less its closing NUL. */

@@ -1,6 +1,6 @@
-import type { BackendEvent } from "../../runtime/backend-types.js";
-import type { EventFeed } from "../../runtime/feed.js";
-import type { ExitEvent } from "../../runtime/types.js";
+import type { BackendEvent } from "../../workspace/runs/backend-types.js";
+import type { EventFeed } from "../../workspace/runs/feed.js";
+import type { ExitEvent } from "../../workspace/runs/types.js";
 
 const MAX_BYTES = 16 * 1024 * 1024;
 /** Roughly what an event costs besides its data, so that tiny ones are bounded too. */

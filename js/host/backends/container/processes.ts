@@ -1,7 +1,7 @@
 // What /proc says about the host's processes, and about this one's descriptors.
 
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
-import type { KillSignal } from "../../runtime/types.js";
+import type { KillSignal } from "../../workspace/runs/types.js";
 
 const O_CLOEXEC = 0o2000000;
 

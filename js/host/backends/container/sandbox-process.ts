@@ -1,7 +1,7 @@
 import type { ChildProcess } from "node:child_process";
 import { constants } from "node:os";
 import type { Readable } from "node:stream";
-import type { KillSignal } from "../../runtime/types.js";
+import type { KillSignal } from "../../workspace/runs/types.js";
 import { signalSandbox } from "./processes.js";
 import { unavailable } from "./programs.js";
 

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { chmodSync, closeSync } from "node:fs";
 import type { Socket } from "node:net";
-import { messageOf } from "../../errors.js";
+import { messageOf } from "../../base/errors.js";
 import { guardDevices } from "./devices.js";
 import { account, HOSTNAME } from "./etc.js";
 import { initScript } from "./init-script.js";

@@ -2,7 +2,7 @@
 
 import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
-import { codeOf } from "../../errors.js";
+import { codeOf } from "../../base/errors.js";
 import { report } from "../report.js";
 import { causeOf } from "../system-error.js";
 import { Progress } from "./progress.js";

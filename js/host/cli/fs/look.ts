@@ -1,7 +1,7 @@
 // `workcell fs ls` and `workcell fs cat`.
 
 import { posix } from "node:path";
-import type { WorkspaceFs } from "../../fs/types.js";
+import type { WorkspaceFs } from "../../workspace/fs/types.js";
 import { defineCommand } from "../command.js";
 import { printable, report } from "../report.js";
 import { write } from "../streams.js";

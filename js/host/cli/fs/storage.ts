@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { posix } from "node:path";
-import type { WorkspaceFs } from "../../fs/types.js";
-import { WORKSPACE_ROOT } from "../../paths.js";
-import { Workspace } from "../../workspace.js";
+import { WORKSPACE_ROOT } from "../../base/paths.js";
+import type { WorkspaceFs } from "../../workspace/fs/types.js";
+import { Workspace } from "../../workspace/workspace.js";
 
 export const STORAGE_FLAG = {
   storage: { value: "db", required: true, help: "The workspace's SQLite file" },

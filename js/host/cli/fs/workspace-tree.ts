@@ -1,5 +1,5 @@
-import { codeOf } from "../../errors.js";
-import type { WorkspaceFs } from "../../fs/types.js";
+import { codeOf } from "../../base/errors.js";
+import type { WorkspaceFs } from "../../workspace/fs/types.js";
 import type { Content, Entry, Tree } from "./tree.js";
 
 export class WorkspaceTree implements Tree {

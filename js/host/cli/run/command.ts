@@ -1,4 +1,4 @@
-import type { RunError } from "../../runtime/types.js";
+import type { RunError } from "../../workspace/runs/types.js";
 import { defineCommand } from "../command.js";
 import { parsePermissions, planSandbox, SANDBOX_FLAGS } from "../sandbox-flags.js";
 import { refusalOf } from "./failures.js";

@@ -1,7 +1,7 @@
 // Words a run's errors for someone who has a file and flags, where the backend knows a source and options.
 
-import { WORKSPACE_ROOT } from "../../paths.js";
-import type { RunError } from "../../runtime/types.js";
+import { WORKSPACE_ROOT } from "../../base/paths.js";
+import type { RunError } from "../../workspace/runs/types.js";
 
 const ENTRY = new RegExp(`(${WORKSPACE_ROOT}/)?<entry>`, "g");
 

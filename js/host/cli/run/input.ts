@@ -1,7 +1,7 @@
 // What a run takes from outside: its entry and its argument.
 
 import { createReadStream } from "node:fs";
-import { codeOf, messageOf } from "../../errors.js";
+import { codeOf, messageOf } from "../../base/errors.js";
 import { causeOf } from "../system-error.js";
 import { UsageError } from "../usage-error.js";
 import { LIMITS, MIB } from "./limits.js";

@@ -1,4 +1,4 @@
-import type { WorkerJavaScriptBackendOptions } from "../../backends/worker-javascript/types.js";
+import type { WorkerJavaScriptBackendOptions } from "../../backends/javascript/types.js";
 
 export const MIB = 1024 * 1024;
 

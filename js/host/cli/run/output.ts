@@ -1,6 +1,6 @@
 // The two ways to show a run. Each resolves to its exit code.
 
-import type { ExecHandle, ExecResult, JsonValue, RunError } from "../../runtime/types.js";
+import type { ExecHandle, ExecResult, JsonValue, RunError } from "../../workspace/runs/types.js";
 import { printable } from "../report.js";
 import { write, writeLast } from "../streams.js";
 import { detailsOf, withEntryName } from "./failures.js";

@@ -1,4 +1,4 @@
-import type { ExecHandle } from "../../runtime/types.js";
+import type { ExecHandle } from "../../workspace/runs/types.js";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const CANCELLED = 130;

@@ -4,8 +4,8 @@
 import { fstatSync, readFileSync, readSync } from "node:fs";
 import { posix } from "node:path";
 import { isatty } from "node:tty";
-import type { WorkspaceFs } from "../../fs/types.js";
-import { WORKSPACE_ROOT } from "../../paths.js";
+import { WORKSPACE_ROOT } from "../../base/paths.js";
+import type { WorkspaceFs } from "../../workspace/fs/types.js";
 import { type Entry, readAll } from "./input.js";
 import { LIMITS } from "./limits.js";
 

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { codeOf } from "../../errors.js";
+import { codeOf } from "../../base/errors.js";
 import { MUST_EXIST } from "../commands/options.js";
 import { PathspecNotFoundError } from "../errors.js";
 import type { GitClient, GitCliInput } from "../types.js";

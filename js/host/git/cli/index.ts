@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { codeOf, messageOf } from "../../errors.js";
+import { codeOf, messageOf } from "../../base/errors.js";
 import type { GitCliInput, GitCliResult } from "../types.js";
 import { Arguments, splitDirectory, UsageError } from "./arguments.js";
 import { type Command, type GitMethods, type Outcome, Place } from "./command.js";

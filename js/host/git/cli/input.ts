@@ -1,5 +1,5 @@
-import { isBytes } from "../../bytes.js";
-import { checkOptionNames, checkType, invalid, isObject } from "../../validate.js";
+import { isBytes } from "../../base/bytes.js";
+import { checkOptionNames, checkType, invalid, isObject } from "../../base/validate.js";
 import type { GitCliInput } from "../types.js";
 
 export const CLI_OPTIONS = ["argv", "cwd", "env", "stdin"] as const;

@@ -1,4 +1,4 @@
-import { toBytes } from "../../bytes.js";
+import { toBytes } from "../../base/bytes.js";
 import { readIndex } from "../repo/index-file.js";
 import { blobOid, readCommit, readObject, writeObject } from "../repo/objects.js";
 import { breathe } from "../repo/pace.js";

@@ -1,5 +1,5 @@
-import { isBytes } from "../../bytes.js";
-import { invalid, isObject } from "../../validate.js";
+import { isBytes } from "../../base/bytes.js";
+import { invalid, isObject } from "../../base/validate.js";
 import type { GitClient } from "../types.js";
 
 export type Method = Exclude<keyof GitClient, "cli">;

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import { codeOf, hasCode } from "../../errors.js";
-import type { WorkspaceFs } from "../../fs/types.js";
-import { withoutLinks } from "../../fs/without-links.js";
-import { isWithin } from "../../paths.js";
+import { codeOf, hasCode } from "../../base/errors.js";
+import { isWithin } from "../../base/paths.js";
+import type { WorkspaceFs } from "../../workspace/fs/types.js";
+import { withoutLinks } from "../../workspace/fs/without-links.js";
 import { GitError } from "../errors.js";
 
 /** For `catch`: turns the failures with these codes into `undefined`. */

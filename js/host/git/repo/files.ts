@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { codeOf } from "../../errors.js";
-import type { Dirent, Stat } from "../../fs/types.js";
+import { codeOf } from "../../base/errors.js";
+import type { Dirent, Stat } from "../../workspace/fs/types.js";
 import { type Access, ifMissing, ignoring } from "./access.js";
 import { type Allowance, gather } from "./allowance.js";
 import { remembered } from "./pace.js";

@@ -1,4 +1,4 @@
-import type { GitIdentity } from "../../clients/types.js";
+import type { GitIdentity } from "../../workspace/clients/types.js";
 import { MissingIdentityError } from "../errors.js";
 import type { GitIdentityOptions, GitPerson } from "../types.js";
 import type { Repository } from "./repository.js";

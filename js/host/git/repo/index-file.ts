@@ -1,4 +1,4 @@
-import type { Stat } from "../../fs/types.js";
+import type { Stat } from "../../workspace/fs/types.js";
 import { sha1 } from "./objects.js";
 import { isSafeName, parentsOf, sortedBy } from "./paths.js";
 import type { Repository } from "./repository.js";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { isWithin } from "../../paths.js";
+import { isWithin } from "../../base/paths.js";
 import { PathOutsideRepoError, PathspecNotFoundError } from "../errors.js";
 
 /** The directories that lead to a relative path, outermost first. */

@@ -1,5 +1,5 @@
 import type { GitHttpRequest, GitHttpResponse } from "isomorphic-git";
-import { messageOf } from "../../errors.js";
+import { messageOf } from "../../base/errors.js";
 import type { GitNetworkOptions, GitProgress } from "../types.js";
 import { type Allowance, gather } from "./allowance.js";
 import { breathe } from "./pace.js";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Stat } from "../../fs/types.js";
+import type { Stat } from "../../workspace/fs/types.js";
 import { type Index, type IndexEntry, matchesStamp, readIndex } from "./index-file.js";
 import { blobOid, writeObject } from "./objects.js";
 import { inBatches, remembered } from "./pace.js";

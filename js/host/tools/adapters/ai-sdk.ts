@@ -1,5 +1,5 @@
 import type { ZodType } from "zod";
-import type { JsonValue } from "../../runtime/types.js";
+import type { JsonValue } from "../../workspace/runs/types.js";
 import type { ModelView, ToolContext, ToolDefinition } from "../definition.js";
 import { viewOf } from "../invoke.js";
 import { isVersion6 } from "./ai-version.js";

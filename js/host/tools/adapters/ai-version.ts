@@ -1,6 +1,6 @@
 // `ai` is never loaded: version 7 is ESM only, which Jest cannot `require`. Its manifest says enough.
 
-import { codedError, codeOf } from "../../errors.js";
+import { codedError, codeOf } from "../../base/errors.js";
 
 function installedMajor(): number {
   try {

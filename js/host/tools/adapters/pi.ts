@@ -1,5 +1,5 @@
-import type { JsonValue } from "../../runtime/types.js";
-import { checkOptionNames, invalid } from "../../validate.js";
+import { checkOptionNames, invalid } from "../../base/validate.js";
+import type { JsonValue } from "../../workspace/runs/types.js";
 import type { ToolContext } from "../definition.js";
 import { invoke, type Outcome } from "../invoke.js";
 import { inputJsonSchema, type ObjectSchema } from "../json-schema.js";

@@ -1,5 +1,5 @@
 import type { ZodType } from "zod";
-import { checkChoice, checkOptionNames, checkType, invalid } from "../../validate.js";
+import { checkChoice, checkOptionNames, checkType, invalid } from "../../base/validate.js";
 import {
   type ModelView,
   READ_ONLY_TOOLS,

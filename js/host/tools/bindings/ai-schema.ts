@@ -1,6 +1,6 @@
 // Checks input against an AI SDK tool's schema. It goes by shape, because `ai` 7 cannot be loaded with `require`.
 
-import { messageOf } from "../../errors.js";
+import { messageOf } from "../../base/errors.js";
 
 interface Issue {
   message: string;

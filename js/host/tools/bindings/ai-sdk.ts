@@ -1,5 +1,5 @@
-import type { ToolAnswer, ToolBinding } from "../../modules/tools.js";
-import { invalid, isObject } from "../../validate.js";
+import { invalid, isObject } from "../../base/validate.js";
+import type { ToolAnswer, ToolBinding } from "../module.js";
 import { checkedInput } from "./ai-schema.js";
 import { newCallId } from "./call-id.js";
 

@@ -1,7 +1,7 @@
-import type { ToolAnswer, ToolBinding } from "../../modules/tools.js";
-import type { JsonValue } from "../../runtime/types.js";
-import { checkOptionNames, checkStrings, checkType, invalid } from "../../validate.js";
+import { checkOptionNames, checkStrings, checkType, invalid } from "../../base/validate.js";
+import type { JsonValue } from "../../workspace/runs/types.js";
 import { READ_ONLY_TOOLS } from "../definition.js";
+import type { ToolAnswer, ToolBinding } from "../module.js";
 import { newCallId } from "./call-id.js";
 
 interface ToolResult {

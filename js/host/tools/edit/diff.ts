@@ -1,6 +1,6 @@
 // The two renderings of an edit: a numbered diff to read, and a patch to apply.
 
-import { startWithin } from "../../bytes.js";
+import { startWithin } from "../../base/bytes.js";
 import type { Change, Comparison } from "./changes.js";
 
 const CONTEXT_LINES = 4;

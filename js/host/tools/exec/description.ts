@@ -1,4 +1,4 @@
-import type { BackendInfo, OutputLimits } from "../../runtime/types.js";
+import type { BackendInfo, OutputLimits } from "../../workspace/runs/types.js";
 import { formatSize } from "./output.js";
 
 /** A backend that the model may use. `guidance` is what the application says about it. */

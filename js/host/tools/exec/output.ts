@@ -1,6 +1,6 @@
-import { toBytes } from "../../bytes.js";
-import { Tail } from "../../runtime/tail.js";
-import type { OutputLimits, TruncatedStream } from "../../runtime/types.js";
+import { toBytes } from "../../base/bytes.js";
+import { Tail } from "../../workspace/runs/tail.js";
+import type { OutputLimits, TruncatedStream } from "../../workspace/runs/types.js";
 
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 

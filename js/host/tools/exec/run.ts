@@ -1,5 +1,11 @@
-import { unlessAborted } from "../../runtime/abort.js";
-import type { ExecEvent, ExecHandle, ExitEvent, JsonValue, OutputLimits } from "../../runtime/types.js";
+import { unlessAborted } from "../../workspace/runs/abort.js";
+import type {
+  ExecEvent,
+  ExecHandle,
+  ExitEvent,
+  JsonValue,
+  OutputLimits,
+} from "../../workspace/runs/types.js";
 import { ShownStream } from "./output.js";
 
 const SNAPSHOT_INTERVAL_MS = 100;

@@ -1,6 +1,5 @@
 import type { ZodType } from "zod";
-import { messageOf } from "../../errors.js";
-import type { ExecOptions, JsonValue, OutputLimits, WorkspaceRuntime } from "../../runtime/types.js";
+import { messageOf } from "../../base/errors.js";
 import {
   checkInteger,
   checkOptionNames,
@@ -8,7 +7,8 @@ import {
   describeValue,
   invalid,
   isObject,
-} from "../../validate.js";
+} from "../../base/validate.js";
+import type { ExecOptions, JsonValue, OutputLimits, WorkspaceRuntime } from "../../workspace/runs/types.js";
 import type { ToolContext, ToolFailure } from "../definition.js";
 import { z } from "../peers.js";
 import { describeCommand, describeExec, type OfferedBackend } from "./description.js";

@@ -1,6 +1,6 @@
 // One line of a minified file can be more than a model can hold.
 
-import type { Match } from "../../fs/types.js";
+import type { Match } from "../../workspace/fs/types.js";
 
 export const MAX_LINE_LENGTH = 2000;
 

@@ -1,6 +1,6 @@
 // Searches under several `include` globs, though `fs.grep` takes one.
 
-import type { Match } from "../../fs/types.js";
+import type { Match } from "../../workspace/fs/types.js";
 import type { Range } from "../search.js";
 
 type Search = (include: string | undefined, range: Range) => Promise<Match[]>;

@@ -1,4 +1,4 @@
-import type { Match } from "../../fs/types.js";
+import type { Match } from "../../workspace/fs/types.js";
 import type { ToolDefinition, ToolFailure } from "../definition.js";
 import { z } from "../peers.js";
 import {

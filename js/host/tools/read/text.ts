@@ -1,4 +1,4 @@
-import { startWithin } from "../../bytes.js";
+import { startWithin } from "../../base/bytes.js";
 import type { ToolFailure } from "../definition.js";
 import type { FileStore } from "../store.js";
 import { LineCursor } from "./lines.js";

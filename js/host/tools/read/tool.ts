@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { codeOf, messageOf } from "../../errors.js";
-import { checkInteger, checkOptionNames, flag, invalid } from "../../validate.js";
+import { codeOf, messageOf } from "../../base/errors.js";
+import { checkInteger, checkOptionNames, flag, invalid } from "../../base/validate.js";
 import type { ModelView, ToolDefinition, ToolFailure } from "../definition.js";
 import { z } from "../peers.js";
 import { collect, type FileStore } from "../store.js";

@@ -18,7 +18,7 @@ use workcell_store::{Event, EventKind};
 use super::fault_json;
 use super::linger::{self, Linger};
 
-/// A kind, a number, a text and bytes, as `js/host/backends/worker-javascript/native.ts` reads them.
+/// A kind, a number, a text and bytes, as `js/host/backends/javascript/native.ts` reads them.
 type Packed = (&'static str, f64, String, Vec<u8>);
 type ListenerArgs = FnArgs<(&'static str, f64, String, Option<Buffer>)>;
 

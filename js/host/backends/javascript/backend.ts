@@ -1,0 +1,83 @@
+import type { ModuleBackend, ModuleHandle, ModuleHost } from "../../workspace/runs/backend-types.js";
+import { storageOf } from "../../workspace/storage.js";
+import { Connection } from "./connection.js";
+import { attachToNode, helperArguments } from "./isolation.js";
+import { attempt, awaited, createNativeBackend, type NativeBackend, type Settings } from "./native.js";
+import { backendOptionsJson, summarize } from "./options.js";
+import type {
+  Gateway,
+  HostModule,
+  HostModuleFactory,
+  HostModuleServices,
+  WorkerJavaScriptBackendOptions,
+} from "./types.js";
+
+/** Runs each ES module in a fresh V8 isolate, off the Node thread. */
+export class WorkerJavaScriptBackend implements ModuleBackend {
+  readonly protocol = "module";
+  readonly type = "worker-javascript";
+  readonly callable = true;
+  /** The `id` option. */
+  readonly id: string;
+  readonly #native: NativeBackend;
+  readonly #settings: Settings;
+  readonly #gateway: Gateway | undefined;
+  readonly #objects: [string, ReturnType<typeof bind>][] = [];
+  readonly #factories: [string, HostModuleFactory][] = [];
+
+  /** Throws for an unknown or invalid option, naming it. */
+  constructor(options: WorkerJavaScriptBackendOptions = {}) {
+    this.#native = createNativeBackend(backendOptionsJson(options));
+    this.#settings = JSON.parse(this.#native.settings());
+    this.id = this.#settings.id;
+    const { egress, globalOutbound } = options;
+    this.#gateway = egress?.mode === "http-gateway" ? egress.gateway : (globalOutbound ?? undefined);
+    for (const [key, module] of Object.entries(options.modules ?? {})) {
+      if (typeof module === "function") this.#factories.push([key, module]);
+      else if (typeof module === "object") this.#objects.push([key, bind(module)]);
+    }
+  }
+
+  /** Tells a model how to write code for this backend, and what that code can import. */
+  get description(): string {
+    const texts = this.#factories.map(([, { description }]) =>
+      typeof description === "string" ? description : undefined,
+    );
+    return this.#native.describe(texts);
+  }
+
+  /** Called by the workspace, on the first use of this backend. */
+  async connect(host: ModuleHost): Promise<ModuleHandle> {
+    const storage = storageOf(host.fs);
+    const built = this.#factories.map(([key, factory]) => [key, factory(servicesOf(host))] as const);
+    const builtJson = JSON.stringify(built.map(([, module]) => summarize(module)));
+    const { usesHelpers } = this.#settings;
+    if (!usesHelpers) attachToNode();
+    const connection = attempt(() =>
+      this.#native.connect(storage.native, builtJson, process.execPath, usesHelpers ? helperArguments() : []),
+    );
+    const modules = new Map([
+      ...this.#objects,
+      ...built.map(([key, module]) => [key, bind(module)] as const),
+    ]);
+    if (this.#settings.needsHostEnv) await awaited(connection.resolvePrograms(process.env.PATH ?? ""));
+    await awaited(connection.recover());
+    const scope = {
+      connection,
+      modules,
+      maxAnswerBytes: this.#settings.maxCapabilityBytes,
+      gateway: this.#gateway,
+    };
+    return new Connection(scope, this.#settings, storage.now);
+  }
+}
+
+function bind(object: HostModule) {
+  return { object, functions: new Map(Object.entries(object)) };
+}
+
+/** Copies accessors as they are, because reading `git` builds the client. */
+function servicesOf(host: ModuleHost): HostModuleServices {
+  const { fs: _, ...services } = Object.getOwnPropertyDescriptors(host);
+  return Object.defineProperties({}, services) as HostModuleServices;
+}

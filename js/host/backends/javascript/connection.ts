@@ -1,0 +1,90 @@
+import { codedError } from "../../base/errors.js";
+import type { Envelope, ExecInput, ModuleHandle } from "../../workspace/runs/backend-types.js";
+import { envelopeOf } from "../../workspace/runs/feed.js";
+import type { KillSignal } from "../../workspace/runs/types.js";
+import { EventLog, Subscribers } from "./event-log.js";
+import type { CallScope } from "./host-calls.js";
+import { LiveRun } from "./live-run.js";
+import { awaited, errorFrom, type Settings } from "./native.js";
+import { execArguments } from "./options.js";
+
+/** The backend at work on one workspace. */
+export class Connection implements ModuleHandle {
+  readonly #scope: CallScope;
+  readonly #settings: Settings;
+  readonly #now: (() => number) | undefined;
+  readonly #live = new Map<string, LiveRun>();
+  readonly #subscribers: Subscribers;
+
+  constructor(scope: CallScope, settings: Settings, now: (() => number) | undefined) {
+    this.#scope = scope;
+    this.#settings = settings;
+    this.#now = now;
+    this.#subscribers = new Subscribers(
+      settings.maxExecutionSubscribers,
+      async (id) => this.#live.has(id) || this.#hasRecord(id),
+    );
+  }
+
+  async exec(input: ExecInput): Promise<Envelope> {
+    const id = input.id ?? this.#scope.connection.newRunId();
+    if (this.#live.has(id)) throw stillRunning(id);
+    const request = execArguments(id, input, this.#settings);
+    const run = new LiveRun(this.#scope, request, this.#now, () => this.#live.delete(id));
+    this.#live.set(id, run);
+    const refusal = await run.started;
+    if (refusal !== undefined) throw errorFrom(refusal);
+    this.#subscribers.forget(id);
+    return envelopeOf(id, run.log.subscribe(this.#subscribers));
+  }
+
+  async getExec({ id, after }: { id: string; after?: number | "tail" }): Promise<Envelope> {
+    return envelopeOf(id, (await this.#logOf(id)).subscribe(this.#subscribers, after));
+  }
+
+  async killExec({ id, signal }: { id: string; signal?: KillSignal }): Promise<void> {
+    const run = await this.#started(id);
+    if (run) return run.kill(signal);
+    if (!(await this.#hasRecord(id))) {
+      throw codedError("ENOENT", `There is no run with id "${id}".`);
+    }
+  }
+
+  async disposeExec({ id }: { id: string }): Promise<void> {
+    if (this.#live.has(id)) throw stillRunning(id);
+    await awaited(this.#scope.connection.dispose(id));
+    this.#subscribers.forget(id);
+  }
+
+  async close(): Promise<void> {
+    this.#scope.connection.close();
+    await Promise.all(Array.from(this.#live.values(), (run) => run.cancel()));
+    await this.#subscribers.close();
+  }
+
+  async #hasRecord(id: string): Promise<boolean> {
+    return (await awaited(this.#scope.connection.hasRecord(id)))[0] === "true";
+  }
+
+  /** The live run with this id, once it is known not to be refused. */
+  async #started(id: string): Promise<LiveRun | undefined> {
+    const run = this.#live.get(id);
+    return run && (await run.started) === undefined ? run : undefined;
+  }
+
+  async #logOf(id: string): Promise<EventLog> {
+    const run = await this.#started(id);
+    if (run) return run.log;
+    const stored = await awaited(this.#scope.connection.replay(id));
+    // The record may be that of a run which began while it was being read.
+    const late = await this.#started(id);
+    if (late) return late.log;
+    const log = new EventLog(id);
+    log.append(stored, true);
+    return log;
+  }
+}
+
+function stillRunning(id: string): Error {
+  return codedError("EEXEC_BUSY", `The run "${id}" is still running.`);
+}

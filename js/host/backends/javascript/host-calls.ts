@@ -1,0 +1,114 @@
+// Runs the application's functions for one run.
+
+import { callRules, encode } from "../../../shared/plain-data.js";
+import { messageOf } from "../../base/errors.js";
+import { invalid } from "../../base/validate.js";
+import type { JsonValue } from "../../workspace/runs/types.js";
+import { awaited, type NativeConnection, type NativeRun } from "./native.js";
+import type { Gateway, HostCallContext, HostFunction, HostModule } from "./types.js";
+
+/** A connection's `ws:*` modules. The functions are those that were checked, whatever the object holds now. */
+export type HostModules = ReadonlyMap<
+  string,
+  { object: HostModule; functions: ReadonlyMap<string, HostFunction> }
+>;
+
+export interface CallScope {
+  connection: NativeConnection;
+  modules: HostModules;
+  maxAnswerBytes: number;
+  gateway: Gateway | undefined;
+}
+
+/** Most functions never look at their signal, which costs more to make than the rest of a call. */
+class LazyAbort {
+  #controller: AbortController | undefined;
+  #reason: Error | undefined;
+
+  get signal(): AbortSignal {
+    this.#controller ??= new AbortController();
+    if (this.#reason) this.#controller.abort(this.#reason);
+    return this.#controller.signal;
+  }
+
+  abort(reason: Error): void {
+    this.#reason = reason;
+    this.#controller?.abort(reason);
+  }
+}
+
+class Context implements HostCallContext {
+  declare readonly signal: AbortSignal;
+  readonly #abort: LazyAbort;
+
+  /** Shared, since a getter of its own makes each context slow. Not inherited, so that spreading keeps it. */
+  static readonly #signal = {
+    enumerable: true,
+    get(this: Context) {
+      return this.#abort.signal;
+    },
+  };
+
+  constructor(
+    abort: LazyAbort,
+    readonly deadline: number,
+    readonly access: HostCallContext["access"],
+    readonly resolvePath: HostCallContext["resolvePath"],
+  ) {
+    this.#abort = abort;
+    Object.defineProperty(this, "signal", Context.#signal);
+  }
+}
+
+export function textField(thrown: unknown, name: "code" | "path"): string | undefined {
+  const value = (thrown as Record<string, unknown> | null | undefined)?.[name];
+  return typeof value === "string" ? value : undefined;
+}
+
+export class HostCalls {
+  readonly #scope: CallScope;
+  readonly #run: NativeRun;
+  readonly #access: HostCallContext["access"];
+  readonly #inFlight = new Map<number, LazyAbort>();
+
+  constructor(scope: CallScope, run: NativeRun, canWrite: boolean) {
+    this.#scope = scope;
+    this.#run = run;
+    this.#access = canWrite ? "read-write" : "read";
+  }
+
+  readonly #resolvePath: HostCallContext["resolvePath"] = async (path, options) => {
+    if (typeof path !== "string") throw invalid("The path", "a string", path);
+    return (await awaited(this.#scope.connection.resolvePath(path, Boolean(options?.allowMissing))))[0];
+  };
+
+  /** Always answers the run, which cannot end until it has an answer. */
+  async serve(call: number, request: string): Promise<void> {
+    const abort = new LazyAbort();
+    this.#inFlight.set(call, abort);
+    try {
+      const [key, name, deadline, args]: [string, string, number, JsonValue[]] = JSON.parse(request);
+      const module = this.#scope.modules.get(key);
+      const context = new Context(abort, deadline, this.#access, this.#resolvePath);
+      const answer = await module?.functions.get(name)?.call(module.object, args, context);
+      const rules = callRules(`The answer of ${key} ${name}`, "response", this.#scope.maxAnswerBytes);
+      this.#run.resolve(call, encode(answer, rules));
+    } catch (thrown) {
+      this.#reject(call, thrown);
+    } finally {
+      this.#inFlight.delete(call);
+    }
+  }
+
+  abort(call: number, reason: Error): void {
+    this.#inFlight.get(call)?.abort(reason);
+  }
+
+  #reject(call: number, thrown: unknown): void {
+    try {
+      this.#run.reject(call, messageOf(thrown), textField(thrown, "code"), textField(thrown, "path"));
+    } catch {
+      this.#run.reject(call, "The host function threw a value that cannot be read.", undefined, undefined);
+    }
+  }
+}

@@ -1,0 +1,42 @@
+import { codedError } from "../../base/errors.js";
+import { checkOptionNames, invalid } from "../../base/validate.js";
+import type { JsonValue } from "../../workspace/runs/types.js";
+import type { HostCallContext, HostModuleFactory } from "./types.js";
+
+// `call` is the name of the export, for messages.
+
+export function requireWrite(call: string, context: HostCallContext): void {
+  if (context.access === "read-write") return;
+  throw codedError("EACCES", `${call} needs write access, but this backend is read-only.`);
+}
+
+export function checkArgumentCount(call: string, args: readonly JsonValue[], most: number): void {
+  if (args.length <= most) return;
+  const allowed = most === 0 ? "no arguments" : `at most ${most} argument${most === 1 ? "" : "s"}`;
+  throw new TypeError(`${call} takes ${allowed}, but it was given ${args.length}.`);
+}
+
+export function nonEmptyString(name: string, value: unknown): string {
+  if (typeof value === "string" && value !== "") return value;
+  throw invalid(name, "a non-empty string", value);
+}
+
+/** The options that a guest gave, which must all be `known`. A `null`, for one or for all, is not given. */
+export function readOptions<Name extends string>(
+  call: string,
+  options: JsonValue | undefined,
+  known: readonly Name[],
+): { [Key in Name]?: NonNullable<JsonValue> } {
+  if (options === undefined || options === null) return {};
+  checkOptionNames(call, options, known);
+  const given = Object.entries(options).filter(([, value]) => value !== null);
+  return Object.fromEntries(given) as { [Key in Name]?: NonNullable<JsonValue> };
+}
+
+/** A module's factory, with the `description` that tells a model what it exports. */
+export function describedFactory(
+  description: string,
+  build: HostModuleFactory,
+): HostModuleFactory & { readonly description: string } {
+  return Object.assign(build, { description });
+}

@@ -1,0 +1,128 @@
+import type { ModuleHost } from "../../workspace/runs/backend-types.js";
+import type { JsonValue, Permission } from "../../workspace/runs/types.js";
+
+/** What a host function knows about the call that it is serving. */
+export interface HostCallContext {
+  /** Aborts at the deadline, and when the run ends with this call in flight. */
+  readonly signal: AbortSignal;
+  /** In epoch milliseconds. */
+  readonly deadline: number;
+  /** What the run may do to files. The function must check it; the backend does not. */
+  readonly access: "read" | "read-write";
+  /** Gives the absolute path, or rejects if it is outside `root`, passes a symlink or is missing. */
+  resolvePath(path: string, options?: { allowMissing?: boolean }): Promise<string>;
+}
+
+/** Takes the guest's arguments, which are untrusted, and gives plain JSON data or a promise of it. */
+export type HostFunction = (args: JsonValue[], context: HostCallContext) => unknown;
+
+/** The exports of a `ws:*` module. */
+export type HostModule = Readonly<Record<string, HostFunction>>;
+
+/** The workspace's services, as a host module's factory gets them. */
+export type HostModuleServices = Omit<ModuleHost, "fs">;
+
+/** Builds a `ws:*` module, once for each connection. */
+export interface HostModuleFactory {
+  (host: HostModuleServices): HostModule;
+  /** Tells a model what the module exports. */
+  readonly description?: string;
+}
+
+/** Answers a guest's `fetch`. */
+export interface Gateway {
+  fetch(request: Request): Response | Promise<Response>;
+}
+
+/** Where a guest's `fetch` goes. */
+export type Egress =
+  | { mode: "none" }
+  | {
+      mode: "direct";
+      /** Entries are `host`, `host:port` or `*.domain`. Without the list, any public address is allowed. */
+      allow?: readonly string[];
+    }
+  | { mode: "http-gateway"; gateway: Gateway; revision?: string };
+
+/** The options of a `WorkerJavaScriptBackend`. An unknown or invalid one throws. */
+export interface WorkerJavaScriptBackendOptions {
+  /** Run records are kept for each id. @default "worker-javascript" */
+  id?: string;
+  /** Confines every path that a guest uses. @default "/workspace" */
+  root?: string;
+  /** @default "read-write" */
+  access?: "read" | "read-write";
+  /** Source modules by name, and host modules by `ws:` name. */
+  modules?: Readonly<Record<string, string | HostModule | HostModuleFactory>>;
+  /** Whether isolates live in the application's process or in helper processes. @default "thread" */
+  isolation?: "thread" | "process";
+  /** Added to what `access` and `egress` grant. @default [] */
+  permissions?: readonly Permission[];
+  /** Limits the child processes that the `run` permission allows. */
+  run?: { allow?: readonly string[]; maxChildren?: number };
+  /** @default { mode: "none" } */
+  egress?: Egress;
+  /** Another way to write `egress`: `null` is `"none"`, and an object is an `"http-gateway"`. */
+  globalOutbound?: Gateway | null;
+  /** Allows `eval` and the `Function` constructors. @default false */
+  allowEval?: boolean;
+  /** The Node modules are on if this has `nodejs_compat` or `nodejs_compat_v2`. @default ["nodejs_compat"] */
+  compatibilityFlags?: readonly string[];
+  /** What becomes of a run whose process dies. */
+  onInterrupt?: "fail";
+
+  /** The largest `timeoutMs` that a run may ask for. @default 180000 */
+  maxTimeoutMs?: number;
+  /** For a run that gives no `timeoutMs`. @default 60000, or `maxTimeoutMs` if that is less */
+  defaultTimeoutMs?: number;
+  /** The CPU time of one run. @default maxTimeoutMs */
+  maxCpuMs?: number;
+  /** The time for one host call. @default maxTimeoutMs */
+  maxHostCallMs?: number;
+  /** An isolate's heap and buffers together. @default 128 */
+  maxMemoryMb?: number;
+
+  /** Modules in one run's graph, the entry included. @default 128 */
+  maxModules?: number;
+  /** @default 32 */
+  maxImportDepth?: number;
+  /** The entry and the files that it imports, together. @default 1048576 */
+  maxSourceBytes?: number;
+  /** The JSON text of `input`. @default 1048576 */
+  maxInputBytes?: number;
+  /** The JSON text of the value. @default 1048576 */
+  maxResultBytes?: number;
+  /** @default 262144 */
+  maxStdinBytes?: number;
+  /** The keys and values of `env`, together. @default 1048576 */
+  maxEnvBytes?: number;
+  /** A run's stdout and stderr, together. Output past it is dropped. @default 1048576 */
+  maxStdioBytes?: number;
+
+  /** One host call's request, its response, and one file read. At least 256. @default 1048576 */
+  maxCapabilityBytes?: number;
+  /** The `node:fs` and `ws:*` calls of one run. @default 256 */
+  maxCapabilityCalls?: number;
+  /** Further calls wait their turn. @default 32 */
+  maxConcurrentCapabilityCalls?: number;
+  /** All of a run's requests, together. @default 8388608 */
+  maxCapabilityRequestBytes?: number;
+  /** All of a run's responses, together. @default 8388608 */
+  maxCapabilityResponseBytes?: number;
+  /** The entries of one `readdir`. @default 1024 */
+  maxDirectoryEntries?: number;
+
+  /** The open handles of one run. @default 8 */
+  maxExecutionSubscribers?: number;
+  /** How long a finished run can be replayed. @default 3600000 */
+  retentionMs?: number;
+  /** How many finished runs are kept. @default 100 */
+  maxRetainedExecutions?: number;
+
+  /** Has no effect. Accepted so that programs written for Cloudflare load. */
+  loader?: unknown;
+  /** Has no effect. Accepted so that programs written for Cloudflare load. */
+  compatibilityDate?: string;
+  /** Has no effect. Accepted so that programs written for Cloudflare load. */
+  keepAliveIntervalMs?: number;
+}

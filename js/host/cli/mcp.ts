@@ -1,0 +1,58 @@
+import { once } from "node:events";
+import { existsSync, statSync } from "node:fs";
+import { WORKSPACE_ROOT } from "../base/paths.js";
+import type { Workspace } from "../workspace/workspace.js";
+import { defineCommand } from "./command.js";
+import { openSandbox, parsePermissions, SANDBOX_FLAGS } from "./sandbox-flags.js";
+import { UsageError } from "./usage-error.js";
+
+const STOP_SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"];
+const FLUSH_GRACE_MS = 1000;
+
+/** Each signal is heard once, so that a second ends a process that is slow to close. */
+function stopRequested(): Promise<unknown> {
+  return Promise.race(STOP_SIGNALS.map((signal) => once(process, signal)));
+}
+
+function openAssets(ws: Workspace, dir: string) {
+  const assets: typeof import("../assets/local/client.js") = require("../assets/local/client.js");
+  return assets.createLocalAssets({ ws, dir });
+}
+
+export const command = defineCommand({
+  summary: "Serve the agent tools to an MCP client, over stdio",
+  operands: [],
+  flags: {
+    ...SANDBOX_FLAGS,
+    isolation: {
+      ...SANDBOX_FLAGS.isolation,
+      help: 'Keep isolates in a helper "process" (the default) or on a "thread"',
+    },
+    publish: {
+      value: "dir",
+      help: "Offer the publish tool, which keeps copies here and serves them on 127.0.0.1",
+    },
+  },
+  async run(flags) {
+    const writes = !flags["read-only"];
+    if (flags.publish && !writes) throw new UsageError("--read-only contradicts --publish. Leave one out.");
+    if (flags.publish && existsSync(flags.publish) && !statSync(flags.publish).isDirectory()) {
+      throw new UsageError(`--publish needs a directory, and ${flags.publish} is a file.`);
+    }
+    const stopped = stopRequested();
+    const { workspace, env } = openSandbox(flags, { backend: { isolation: "process" } });
+    const assets = flags.publish ? openAssets(workspace, flags.publish) : undefined;
+    try {
+      await workspace.fs.mkdir(WORKSPACE_ROOT, { recursive: true });
+      // Loaded late, so that help and usage mistakes do not wait for the SDK.
+      const { serve }: typeof import("../mcp/server.js") = require("../mcp/server.js");
+      const leavesSandbox = parsePermissions(flags).some((name) => name === "net" || name === "run");
+      const durable = flags.storage !== undefined;
+      return await serve({ workspace, assets, env, durable, writes, leavesSandbox }, stopped);
+    } finally {
+      await Promise.all([assets?.close(), workspace.close()]);
+      // Answers that the client never reads would keep the process alive.
+      setTimeout(() => process.exit(), FLUSH_GRACE_MS).unref();
+    }
+  },
+});

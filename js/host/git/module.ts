@@ -1,0 +1,154 @@
+import {
+  checkArgumentCount,
+  describedFactory,
+  nonEmptyString,
+  readOptions,
+  requireWrite,
+} from "../backends/javascript/module-arguments.js";
+import type { HostCallContext, HostModuleFactory } from "../backends/javascript/types.js";
+import { codedError } from "../base/errors.js";
+import { checkInteger, checkOptionNames, checkType } from "../base/validate.js";
+import type { JsonValue } from "../workspace/runs/types.js";
+import { splitDirectory } from "./cli/arguments.js";
+import { newDirectories } from "./cli/create.js";
+import { runGitCli } from "./cli/index.js";
+import { CLI_OPTIONS, checkCliInput, checkStrings, checkStringTable } from "./cli/input.js";
+import { confinedTo } from "./confine.js";
+import type { GitClient } from "./types.js";
+
+export interface GitModuleOptions {
+  /** Lets guests clone, fetch, pull and push, from the host and whatever the backend's `egress`. @default false */
+  allowNetwork?: boolean;
+}
+
+const NETWORK_COMMANDS = ["clone", "fetch", "pull", "push", "ls-remote", "submodule"];
+const PATH_OVERRIDE = /^(-C|(--git-dir|--work-tree)(=|$))/;
+
+interface GuestOptions {
+  dir: string;
+  ref: string;
+  to: string;
+  url: string;
+  corsProxy: string;
+  paths: string[];
+  depth: number;
+  singleBranch: boolean;
+  noTags: boolean;
+  headers: Record<string, string>;
+}
+
+const checkString = (name: string, value: unknown) => checkType(name, value, "string");
+const checkBoolean = (name: string, value: unknown) => checkType(name, value, "boolean");
+
+const CHECKS: Record<keyof GuestOptions, (name: string, value: unknown) => void> = {
+  dir: checkString,
+  ref: checkString,
+  to: checkString,
+  url: checkString,
+  corsProxy: checkString,
+  paths: checkStrings,
+  depth: (name, value) => checkInteger(name, value, 0),
+  singleBranch: checkBoolean,
+  noTags: checkBoolean,
+  headers: checkStringTable,
+};
+
+function guestOptions<Name extends keyof GuestOptions>(call: string, args: JsonValue[], known: Name[]) {
+  checkArgumentCount(call, args, 1);
+  const options = readOptions(call, args[0], known);
+  for (const name of known) if (name in options) CHECKS[name](name, options[name]);
+  return options as Partial<Pick<GuestOptions, Name>>;
+}
+
+/** Confines a path that may be missing. It is joined as typed, so that `link/..` is judged too. */
+function confineFrom(context: HostCallContext, from: string, path: string): Promise<string> {
+  return context.resolvePath(path.startsWith("/") ? path : `${from}/${path}`, { allowMissing: true });
+}
+
+function describe(allowNetwork: boolean): string {
+  return [
+    "Git for the workspace's files. Every function is async, and `dir` and `cwd` default to the root.",
+    "`status({ dir? })` gives `{ path, index, worktree }[]`,",
+    "`diff({ dir?, ref?, to?, paths? })` a unified patch,",
+    "and `log({ dir?, ref?, depth? })` commits, newest first.",
+    "`clone({ url, dir?, ref?, depth?, paths?, headers? })` copies a repository over HTTP(S).",
+    "`cli({ argv, cwd?, env?, stdin? })` runs a subcommand and gives `{ stdout, stderr, exitCode }`;",
+    '`argv: ["help"]` lists them.',
+    `Network commands (clone, fetch, pull, push) are ${allowNetwork ? "allowed" : "not allowed"}.`,
+  ].join(" ");
+}
+
+/** The `ws:git` module: the workspace's git client, kept inside the backend's root. */
+export function createGitModule(options: GitModuleOptions = {}): HostModuleFactory {
+  checkOptionNames("createGitModule", options, ["allowNetwork"]);
+  const { allowNetwork = false } = options;
+  checkBoolean("allowNetwork", allowNetwork);
+
+  function requireNetwork(command: string): void {
+    if (allowNetwork) return;
+    throw codedError(
+      "EACCES",
+      `git ${command} uses the network, which needs the module's allowNetwork option.`,
+    );
+  }
+
+  return describedFactory(describe(allowNetwork), (host) => {
+    const clientFor = async (context: HostCallContext): Promise<GitClient> =>
+      confinedTo(host.git, await context.resolvePath(".", { allowMissing: true }), context.signal);
+
+    const reader =
+      (method: "status" | "diff" | "log", known: (keyof GuestOptions)[]) =>
+      async (args: JsonValue[], context: HostCallContext) => {
+        const given = guestOptions(method, args, ["dir", ...known]);
+        const dir = await context.resolvePath(given.dir ?? ".");
+        return (await clientFor(context))[method]({ ...given, dir });
+      };
+
+    return {
+      status: reader("status", []),
+      diff: reader("diff", ["ref", "to", "paths"]),
+      log: reader("log", ["ref", "depth"]),
+
+      async clone(args, context) {
+        requireWrite("clone", context);
+        requireNetwork("clone");
+        const given = guestOptions("clone", args, [
+          "url",
+          "dir",
+          "ref",
+          "paths",
+          "depth",
+          "singleBranch",
+          "noTags",
+          "headers",
+          "corsProxy",
+        ]);
+        const url = nonEmptyString("url", given.url);
+        const dir = await context.resolvePath(given.dir ?? ".", { allowMissing: true });
+        await (await clientFor(context)).clone({ ...given, url, dir });
+      },
+
+      async cli(args, context) {
+        requireWrite("cli", context);
+        checkArgumentCount("cli", args, 1);
+        const input: unknown = readOptions("cli", args[0], CLI_OPTIONS);
+        checkCliInput(input);
+        const { directory = ".", rest } = splitDirectory(input.argv);
+        if (rest.some((word) => PATH_OVERRIDE.test(word))) {
+          throw codedError(
+            "EACCES",
+            "git path overrides are not allowed. Give cwd, or one leading -C <path>.",
+          );
+        }
+        const [command = "help"] = rest;
+        if (NETWORK_COMMANDS.includes(command)) requireNetwork(command);
+        const cwd = await confineFrom(context, input.cwd || ".", directory);
+        for (const path of newDirectories(rest)) await confineFrom(context, cwd, path);
+        const git = await clientFor(context);
+        const confined = { ...input, argv: [...rest], cwd };
+        // Another client might skip a leading option, and run a subcommand that was not checked. Ours never does.
+        return command.startsWith("-") && rest.length > 1 ? runGitCli(git, confined) : git.cli(confined);
+      },
+    };
+  });
+}

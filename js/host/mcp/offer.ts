@@ -1,0 +1,47 @@
+import { WORKSPACE_ROOT } from "../base/paths.js";
+import type { ToolDefinition, ToolSet } from "../tools/definition.js";
+import { besideReadingTools } from "../tools/exec/description.js";
+import { defineTools } from "../tools/set.js";
+import type { AssetsClient } from "../workspace/clients/types.js";
+import type { Workspace } from "../workspace/workspace.js";
+import type { Reach } from "./annotations.js";
+
+/** What the flags chose. */
+export interface Offer extends Reach {
+  workspace: Workspace;
+  assets: AssetsClient | undefined;
+  env: Record<string, string>;
+  durable: boolean;
+}
+
+export function toolsOf({ workspace: { fs, runtime }, assets, env, writes }: Offer): ToolSet {
+  const tools = defineTools({ workspace: { fs, runtime, assets } });
+  // Even an empty `env` would hide the environment that --allow-env grants.
+  if (tools.exec && Object.keys(env).length > 0) tools.exec = withEnv(tools.exec, env);
+  if (writes) return tools;
+  // A read-only set has no `exec`, but here the backend itself refuses writes.
+  const exec = tools.exec && { ...tools.exec, description: besideReadingTools(tools.exec.description) };
+  return { ...defineTools({ workspace: { fs }, readonly: true }), exec };
+}
+
+function withEnv(exec: ToolDefinition, env: Offer["env"]): ToolDefinition<{ env?: Offer["env"] }> {
+  return {
+    description: exec.description,
+    inputSchema: exec.inputSchema,
+    prepareArguments: exec.prepareArguments,
+    execute: (input, context) => exec.execute({ ...input, env: { ...env, ...input.env } } as never, context),
+  };
+}
+
+export function instructionsFor({ durable, writes }: Offer): string {
+  return [
+    "These tools share one file tree, which is separate from the user's own files.",
+    `Paths are absolute, and the working directory is ${WORKSPACE_ROOT}.`,
+    "exec runs a JavaScript module in a fresh sandbox, so only files last from one call to the next.",
+    !writes
+      ? "The files are read-only."
+      : durable
+        ? "The files are kept between sessions."
+        : "The files are lost when this server stops.",
+  ].join(" ");
+}

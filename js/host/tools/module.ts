@@ -1,0 +1,149 @@
+import { requireWrite } from "../backends/javascript/module-arguments.js";
+import type {
+  HostCallContext,
+  HostFunction,
+  HostModule,
+  HostModuleFactory,
+} from "../backends/javascript/types.js";
+import { checkOptionNames, checkStrings, checkType, invalid, isObject } from "../base/validate.js";
+import type { JsonValue } from "../workspace/runs/types.js";
+
+/** What a guest gets from a tool. */
+export interface ToolAnswer {
+  /** What a model would have been shown. */
+  text: string;
+  /** Whether the tool reported a failure. */
+  isError: boolean;
+  details?: JsonValue;
+  structuredContent?: JsonValue;
+}
+
+/** A tool that guests can call. */
+export interface ToolBinding {
+  name: string;
+  /** Lets a run without write access call it. */
+  readOnly?: boolean;
+  /** `input` comes from the guest, and is untrusted. */
+  call(input: { [key: string]: JsonValue }, context: HostCallContext): ToolAnswer | Promise<ToolAnswer>;
+}
+
+/** The options of `createToolBindings`. */
+export interface ToolBindingsOptions {
+  /** The tools to leave out, by their own names. @default ["exec"] */
+  exclude?: readonly string[];
+  /** Replaces the text that tells a model about the module. */
+  description?: string;
+}
+
+type Bindings = Iterable<ToolBinding> | (() => Iterable<ToolBinding>);
+
+const USAGE = [
+  "Your tools as async functions, so that one run can make many calls.",
+  "Import the module with `import * as tools`. Each function takes the tool's arguments as one object,",
+  "and resolves to `{ text, isError, details?, structuredContent? }`. `text` is what the tool would show you,",
+  "and `details` is its data. Check `isError`, since a failure that the tool reports does not throw.",
+  'A function has the name of its tool, with "_" for each hyphen, dot and space.',
+].join(" ");
+
+/** The factory of `ws:tools`, through which guests call an agent's tools. Each connection reads `bindings`. */
+export function createToolBindings(
+  bindings: Iterable<ToolBinding> | (() => Iterable<ToolBinding>),
+  options: ToolBindingsOptions = {},
+): HostModuleFactory & { readonly description: string } {
+  if (typeof bindings !== "function" && !isIterable(bindings)) {
+    throw invalid("bindings", "an iterable of tool bindings, or a function that returns one", bindings);
+  }
+  checkOptionNames("createToolBindings", options, ["exclude", "description"]);
+  const { exclude = ["exec"], description } = options;
+  checkStrings("exclude", exclude);
+  checkType("description", description, "string");
+
+  const excluded = new Set(exclude);
+  const describe = description === undefined ? describer(bindings, excluded) : () => description;
+  const factory = () => moduleOf(offered(bindings, excluded));
+  return Object.defineProperty(factory, "description", {
+    get: describe,
+    enumerable: true,
+  }) as typeof factory & {
+    readonly description: string;
+  };
+}
+
+function isIterable(value: unknown): value is Iterable<unknown> {
+  return typeof value === "object" && value !== null && Symbol.iterator in value;
+}
+
+function offered(bindings: Bindings, excluded: ReadonlySet<string>): ToolBinding[] {
+  const current = typeof bindings === "function" ? bindings() : bindings;
+  if (!isIterable(current)) throw invalid("The result of the bindings function", "an iterable", current);
+  const all = [...current];
+  for (const [index, binding] of all.entries()) {
+    if (typeof binding?.name === "string" && typeof binding.call === "function") continue;
+    throw new TypeError(
+      `bindings[${index}] needs a name and a call function. forPiTools and forAISDKTools make bindings of tools.`,
+    );
+  }
+  return all.filter(({ name }) => !excluded.has(name));
+}
+
+function exportName(toolName: string): string {
+  const name = toolName.replace(/[-.\s]/g, "_").replace(/[^\w$]/g, "");
+  if (name === "" || /^\d/.test(name)) return `_${name}`;
+  return ["default", "then", "__proto__"].includes(name) ? `${name}_` : name;
+}
+
+function moduleOf(bindings: ToolBinding[]): HostModule {
+  const byExport = new Map<string, ToolBinding>();
+  for (const binding of bindings) {
+    const name = exportName(binding.name);
+    const other = byExport.get(name);
+    if (other) {
+      throw new TypeError(
+        `The tools "${other.name}" and "${binding.name}" would both be exported as "${name}". Rename or exclude one.`,
+      );
+    }
+    byExport.set(name, binding);
+  }
+  return Object.fromEntries([...byExport].map(([name, binding]) => [name, hostFunction(name, binding)]));
+}
+
+function hostFunction(name: string, binding: ToolBinding): HostFunction {
+  return async (args, context) => {
+    const [input = {}] = args;
+    if (args.length > 1 || !isObject(input)) {
+      throw new TypeError(`${name} takes its arguments as one object, as in ${name}({ key: value }).`);
+    }
+    if (binding.readOnly !== true) requireWrite(name, context);
+    context.signal.throwIfAborted();
+    return binding.call(input as { [key: string]: JsonValue }, context);
+  };
+}
+
+function describer(bindings: Bindings, excluded: ReadonlySet<string>): () => string {
+  // Any other iterable may be good for one reading, which belongs to the connection.
+  const canList = typeof bindings === "function" || Array.isArray(bindings);
+  // A function that builds the `exec` tool reads this description while it runs.
+  let isListing = false;
+
+  function exportsSentence(): string[] {
+    if (!canList || isListing) return [];
+    isListing = true;
+    try {
+      const names = offered(bindings, excluded).map(({ name }) => exportName(name));
+      return [names.length > 0 ? `Exports: ${inBackticks(names)}.` : "It has no exports at present."];
+    } catch {
+      // The tools may not exist yet. If that lasts, connecting reports it.
+      return [];
+    } finally {
+      isListing = false;
+    }
+  }
+
+  const unavailable =
+    excluded.size > 0 ? [`Tools that are unavailable here: ${inBackticks([...excluded])}.`] : [];
+  return () => [USAGE, ...exportsSentence(), ...unavailable].join(" ");
+}
+
+function inBackticks(names: string[]): string {
+  return names.map((name) => `\`${name}\``).join(", ");
+}

@@ -1,0 +1,110 @@
+// What a workspace and its backends ask of each other.
+
+import type { ArtifactsClient } from "../../artifacts/types.js";
+import type { AssetsClient, GitClient } from "../clients/types.js";
+import type { WorkspaceFs } from "../fs/types.js";
+import type {
+  ExecEvent,
+  JsonValue,
+  KillSignal,
+  RunOptions,
+  SkippedChange,
+  SyncStatus,
+  WorkspaceRuntime,
+} from "./types.js";
+
+/** An event as a backend emits it. The workspace decodes and cuts output. */
+export type BackendEvent = ExecEvent<JsonValue, Uint8Array>;
+
+/** What a backend's `exec` receives. */
+export interface ExecInput extends RunOptions {
+  source: string;
+}
+
+/** What a command backend's `exec` receives. */
+export interface CommandInput extends Omit<ExecInput, "stdin" | "onInterrupt" | "permissions" | "language"> {
+  stdin?: Uint8Array;
+}
+
+/** What the copy back from a backend's own files did. */
+export interface SyncOutcome {
+  applied: number;
+  skipped: SkippedChange[];
+  sync: SyncStatus;
+}
+
+/** One subscription to a run, as a backend hands it over. */
+export interface Envelope {
+  id: string;
+  events: ReadableStream<BackendEvent>;
+  /** Only for a backend that has its own copy of the files. */
+  sync?: { pushed: number; outcome: Promise<SyncOutcome> };
+}
+
+/** The calls that every connected backend answers. */
+export interface RunControl<Input = ExecInput> {
+  /** Starts a run, and picks its id if none is given. */
+  exec(input: Input): Promise<Envelope>;
+  /** Subscribes to a run: from its start, after a `seq`, or from its next event. */
+  getExec(input: { id: string; after?: number | "tail" }): Promise<Envelope>;
+  killExec(input: { id: string; signal?: KillSignal }): Promise<void>;
+  disposeExec(input: { id: string }): Promise<void>;
+}
+
+/** A connected module backend. */
+export interface ModuleHandle extends RunControl {
+  /** Ends the runs in flight, and resolves once they have settled. */
+  close?(): Promise<void>;
+}
+
+/** A connected command backend. */
+export interface CommandHandle {
+  rpc: { shell: RunControl<CommandInput> };
+  sync: "none";
+  /** Settles when the connection is lost. The next call then connects again. */
+  closed?: Promise<void>;
+  close(): Promise<void>;
+}
+
+/** What a command backend's `connect` receives. */
+export interface CommandHost {
+  /** The file tree. Calls through it make no spans. */
+  fs: WorkspaceFs;
+  /** Without the `git` option, every method rejects. */
+  git: GitClient;
+  artifacts: ArtifactsClient;
+}
+
+/** What a module backend's `connect` receives. */
+export interface ModuleHost extends CommandHost {
+  runtime: WorkspaceRuntime;
+  /** Absent when the workspace has no assets client. */
+  assets?: AssetsClient;
+}
+
+/** What backends of both protocols have. */
+export interface BackendIdentity {
+  /** Unique within a workspace. */
+  readonly id: string;
+  /** The kind of backend, for traces. */
+  readonly type: string;
+  /** Whether it takes `input` and gives a value. */
+  readonly callable?: boolean;
+  /** Tells a model what source the backend runs. */
+  readonly description?: string;
+}
+
+/** A backend whose source is the text of a module. */
+export interface ModuleBackend extends BackendIdentity {
+  readonly protocol: "module";
+  connect(host: ModuleHost): Promise<ModuleHandle>;
+}
+
+/** A backend whose source is a shell command. */
+export interface CommandBackend extends BackendIdentity {
+  readonly protocol?: undefined;
+  connect(host: CommandHost): Promise<CommandHandle>;
+}
+
+/** A backend of either protocol. */
+export type Backend = ModuleBackend | CommandBackend;

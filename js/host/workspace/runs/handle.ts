@@ -1,0 +1,127 @@
+import { codedError } from "../../base/errors.js";
+import type { Envelope } from "./backend-types.js";
+import { EventReader, type HandleEvent } from "./event-reader.js";
+import { type EventFeed, feedOf } from "./feed.js";
+import { collectResult, type HandleResult } from "./result.js";
+import type { Run } from "./run.js";
+import type { ExecHandle, JsonValue, KillSignal } from "./types.js";
+
+type Controller = ReadableStreamDefaultController<HandleEvent>;
+
+// With no room in its queue, a stream pulls only when it is read.
+const ON_DEMAND = { highWaterMark: 0 };
+
+let runOf: (handle: object) => Run | undefined;
+
+/** Whether the result of `handle` is held to output limits, which a workspace can turn off. */
+export function cutsOutput(handle: object): boolean {
+  return runOf(handle)?.cut !== undefined;
+}
+
+export class Handle
+  extends ReadableStream<HandleEvent>
+  implements ExecHandle<JsonValue, string | Uint8Array>
+{
+  readonly id: string;
+  readonly backend: string;
+  readonly #run: Run;
+  readonly #subscription: Subscription;
+
+  /** `resumed` says that `envelope` may lack the run's first events. */
+  constructor(run: Run, envelope: Envelope, resumed: boolean) {
+    const subscription = new Subscription(run, envelope, resumed);
+    super(subscription, ON_DEMAND);
+    this.id = run.id;
+    this.backend = run.backend;
+    this.#run = run;
+    this.#subscription = subscription;
+  }
+
+  // A static method would be within an application's reach, through `handle.constructor`.
+  static {
+    runOf = (handle) => (#run in handle ? handle.#run : undefined);
+  }
+
+  // Fields, so that both work when they are taken off the handle.
+  readonly result = (): Promise<HandleResult> => this.#subscription.result();
+  readonly kill = (signal?: KillSignal): Promise<void> => this.#run.kill(signal);
+
+  [Symbol.dispose](): void {
+    this.#subscription.dispose();
+  }
+}
+
+/** The source of a handle's stream. It gives the feed to the stream or to `result()`, whichever asks first. */
+class Subscription {
+  readonly #run: Run;
+  readonly #feed: EventFeed;
+  readonly #sync: Envelope["sync"];
+  readonly #resumed: boolean;
+  #controller: Controller | undefined;
+  #reader: EventReader | undefined;
+  #result: Promise<HandleResult> | undefined;
+  #detached = false;
+
+  constructor(run: Run, envelope: Envelope, resumed: boolean) {
+    this.#run = run;
+    this.#feed = feedOf(envelope);
+    this.#sync = envelope.sync;
+    this.#resumed = resumed;
+    // Only `result()` waits for the outcome, and nobody has to call it.
+    this.#sync?.outcome.catch(() => {});
+    if (run.onEnd) this.#feed.whenEnded?.(run.onEnd);
+  }
+
+  start(controller: Controller): void {
+    this.#controller = controller;
+  }
+
+  async pull(controller: Controller): Promise<void> {
+    if (this.#result) throw this.#takenError("was already consumed by result()");
+    this.#reader ??= new EventReader(this.#run, this.#feed, !this.#resumed);
+    try {
+      const events = await this.#reader.next();
+      if (this.#detached) return;
+      if (!events) return this.dispose();
+      for (const event of events) controller.enqueue(event);
+    } catch (error) {
+      if (this.#detached) return;
+      this.cancel();
+      throw error;
+    }
+  }
+
+  cancel(): void {
+    // A `result()` under way keeps the feed, so that `using` a handle does not spoil the promise it gave.
+    if (this.#detached || this.#result) return;
+    this.#detached = true;
+    this.#reader?.abandon();
+    this.#feed.cancel();
+  }
+
+  dispose(): void {
+    if (this.#detached || this.#result) return;
+    this.cancel();
+    this.#controller?.close();
+  }
+
+  result(): Promise<HandleResult> {
+    if (this.#reader) throw this.#takenError("is already streaming");
+    this.#result ??=
+      this.#detached || this.#resumed ? this.#replay() : collectResult(this.#run, this.#feed, this.#sync);
+    return this.#result;
+  }
+
+  async #replay(): Promise<HandleResult> {
+    // First, so that the replay can take this subscriber's place.
+    this.cancel();
+    const envelope = await this.#run.replay();
+    envelope.sync?.outcome.catch(() => {});
+    return collectResult(this.#run, feedOf(envelope), this.#sync ?? envelope.sync);
+  }
+
+  #takenError(state: string): Error {
+    const message = `The handle of run "${this.#run.id}" ${state}. Get another one from runtime.getExec().`;
+    return codedError("ERR_INVALID_STATE", message);
+  }
+}

@@ -1,0 +1,154 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { messageOf } from "../../base/errors.js";
+import type { WorkspaceFs } from "../fs/types.js";
+import type { OutputSettings } from "./options.js";
+import type { OutputLimits } from "./types.js";
+
+type Saved = { status: "saved"; path: string } | { status: "not-saved"; reason: string };
+
+const LOG_NAME = /\.std(out|err)\.log$/;
+const MAX_QUEUED_BYTES = 256 * 1024;
+
+/** The directory in which a workspace saves long output. */
+export class OutputFiles {
+  readonly #fs: WorkspaceFs;
+  readonly #settings: OutputSettings;
+  readonly #unfinished = new Set<OutputFile>();
+  /** The names saved last, newest first. They order files that have the same `mtime`. */
+  #recent: string[] = [];
+
+  constructor(fs: WorkspaceFs, settings: OutputSettings) {
+    this.#fs = fs;
+    this.#settings = settings;
+  }
+
+  limitsWith(overrides: OutputLimits | undefined): Required<OutputLimits> {
+    if (!overrides) return this.#settings;
+    const { maxLines = this.#settings.maxLines, maxBytes = this.#settings.maxBytes } = overrides;
+    return { maxLines, maxBytes };
+  }
+
+  create(backend: string, id: string, stream: string): OutputFile {
+    const file = new OutputFile(async (content) => {
+      try {
+        return await this.#save(`${encodePart(backend)}.${encodePart(id)}.${stream}.log`, content);
+      } finally {
+        // Later than `add` below, even if the name cannot be encoded.
+        queueMicrotask(() => this.#unfinished.delete(file));
+      }
+    });
+    this.#unfinished.add(file);
+    return file;
+  }
+
+  /** Waits for the saves that are being fed, and drops those whose handle nobody is reading. */
+  async settle(): Promise<void> {
+    for (;;) {
+      // Lets handles take the events that their backend has just published.
+      await nextTurn();
+      const busy = [...this.#unfinished].flatMap((file) => file.busy ?? []);
+      if (busy.length === 0) break;
+      await Promise.all(busy);
+    }
+    await Promise.all([...this.#unfinished].map((file) => file.abandon("The workspace was closed.")));
+  }
+
+  async #save(name: string, content: ReadableStream<Uint8Array>): Promise<string> {
+    const { dir, keep } = this.#settings;
+    const path = `${dir}/${name}`;
+    await this.#fs.mkdir(dir, { recursive: true });
+    // A run that can write to `dir` could leave a link here, to aim its output at another file.
+    const existing = await this.#fs.lstat(path).catch(() => undefined);
+    if (existing?.isSymbolicLink) await this.#fs.rm(path, { force: true });
+    await this.#fs.writeFile(path, content);
+    this.#recent = [name, ...this.#recent.filter((other) => other !== name)].slice(0, keep);
+    // The file is saved even if older ones cannot be removed.
+    await this.#prune().catch(() => {});
+    return path;
+  }
+
+  async #prune(): Promise<void> {
+    const { dir, keep } = this.#settings;
+    const logs = (await this.#fs.readdir(dir)).filter((entry) => entry.isFile && LOG_NAME.test(entry.name));
+    const ages = new Map(this.#recent.map((name, age) => [name, age]));
+    const age = (name: string) => ages.get(name) ?? keep;
+    logs.sort((a, b) => b.mtime - a.mtime || age(a.name) - age(b.name));
+    // The last one saved stays even if the clock has gone back.
+    const others = logs.filter(({ name }) => age(name) > 0);
+    const room = keep - (logs.length - others.length);
+    for (const { name } of others.slice(room)) await this.#fs.rm(`${dir}/${name}`, { force: true });
+  }
+}
+
+function encodePart(part: string): string {
+  return encodeURIComponent(part).replaceAll(".", "%2E");
+}
+
+/** One stream on its way into a file. No method throws or rejects: a failure shows in what `finish` gives. */
+export class OutputFile {
+  /** Set while the writer is waiting for the storage. */
+  busy: Promise<unknown> | undefined;
+  readonly #saved: Promise<Saved>;
+  /** Unset once the content takes no more chunks. */
+  #controller: ReadableStreamDefaultController<Uint8Array> | undefined;
+  #resume: (() => void) | undefined;
+
+  /** `save` stores the content and gives its path. */
+  constructor(save: (content: ReadableStream<Uint8Array>) => Promise<string>) {
+    const content = new ReadableStream<Uint8Array>(
+      {
+        start: (controller) => {
+          this.#controller = controller;
+        },
+        pull: () => this.#wake(),
+        cancel: () => this.#stop(),
+      },
+      { highWaterMark: MAX_QUEUED_BYTES, size: (chunk) => chunk.length },
+    );
+    this.#saved = save(content).then(
+      (path) => ({ status: "saved", path }),
+      (error: unknown) => {
+        this.#stop();
+        return { status: "not-saved", reason: messageOf(error) };
+      },
+    );
+  }
+
+  /** Returns a promise if the queue is full, which resolves when it has room. */
+  write(chunk: Uint8Array): Promise<void> | undefined {
+    if (!this.#controller) return undefined;
+    this.#controller.enqueue(chunk);
+    if ((this.#controller.desiredSize ?? 1) > 0) return undefined;
+    const room = new Promise<void>((resolve) => {
+      this.#resume = resolve;
+    });
+    this.busy = room;
+    return room;
+  }
+
+  finish(): Promise<Saved> {
+    this.#controller?.close();
+    this.#stop();
+    this.busy = this.#saved;
+    return this.#saved;
+  }
+
+  /** Fails the save, unless it has all of its content. What was at the path stays. */
+  abandon(reason: string): Promise<Saved> {
+    this.#controller?.error(new Error(reason));
+    this.#stop();
+    return this.#saved;
+  }
+
+  #stop(): void {
+    this.#controller = undefined;
+    this.#wake();
+  }
+
+  #wake(): void {
+    if (!this.#resume) return;
+    this.#resume();
+    this.#resume = undefined;
+    this.busy = undefined;
+  }
+}

@@ -1,0 +1,65 @@
+import { isBytes } from "../../base/bytes.js";
+import { invalid } from "../../base/validate.js";
+import type { OutputFile } from "./output-files.js";
+import type { Run } from "./run.js";
+import { Tail } from "./tail.js";
+import type { OutputEvent, Truncation } from "./types.js";
+
+export const STREAM_NAMES = ["stdout", "stderr"] as const;
+export type StreamName = (typeof STREAM_NAMES)[number];
+
+const NO_LIMITS = { maxLines: Number.POSITIVE_INFINITY, maxBytes: Number.POSITIVE_INFINITY };
+
+/** The output that one handle has seen: the end of each stream in memory, and all of a long one in a file. */
+export class RunOutput {
+  readonly #run: Run;
+  readonly #streams: Partial<Record<StreamName, { tail: Tail; file?: OutputFile }>> = {};
+
+  constructor(run: Run) {
+    this.#run = run;
+  }
+
+  get isCut(): boolean {
+    return Boolean(this.#streams.stdout?.file ?? this.#streams.stderr?.file);
+  }
+
+  /** Returns a promise if the file has fallen behind. Wait for it before adding more. */
+  add({ name, value }: OutputEvent): Promise<void> | undefined {
+    const { cut, backend, id } = this.#run;
+    if (!isBytes(value))
+      throw invalid(`The value of a ${name} event from backend "${backend}"`, "a Uint8Array", value);
+    const stream = this.#streams[name] ?? { tail: new Tail(cut?.limits ?? NO_LIMITS) };
+    this.#streams[name] = stream;
+    stream.tail.add(value);
+    if (!cut || !stream.tail.isOver) return undefined;
+    const unsaved = stream.file ? value : stream.tail.held();
+    stream.file ??= cut.files.create(backend, id, name);
+    stream.tail.trim();
+    return stream.file.write(unsaved);
+  }
+
+  /** What `result()` holds of a stream, unless it had no output. */
+  kept(name: StreamName): Uint8Array | undefined {
+    const stream = this.#streams[name];
+    return stream?.file ? stream.tail.end().bytes : stream?.tail.held();
+  }
+
+  /** Completes the files, and describes each stream that was cut. */
+  async finish(): Promise<Truncation> {
+    const truncated: Truncation = {};
+    for (const name of STREAM_NAMES) {
+      const { tail, file } = this.#streams[name] ?? {};
+      if (!tail || !file) continue;
+      const { totalBytes, totalLines } = tail;
+      const { firstLine, partialLine } = tail.end();
+      truncated[name] = { ...(await file.finish()), totalBytes, totalLines, firstLine, partialLine };
+    }
+    return truncated;
+  }
+
+  /** Drops the files that are not complete. */
+  abandon(): void {
+    for (const name of STREAM_NAMES)
+      this.#streams[name]?.file?.abandon("The handle was not read to its end.");
+  }
+}
