@@ -2,7 +2,7 @@
 import { parseArgs } from "node:util";
 import { buildAddon } from "./lib/addon.mjs";
 import { requireTools } from "./lib/commands.mjs";
-import { buildJavaScript } from "./lib/javascript.mjs";
+import { buildGuest, buildHost } from "./lib/javascript.mjs";
 import { writeNotices } from "./lib/notices.mjs";
 
 const { values: flags } = parseArgs({
@@ -10,8 +10,7 @@ const { values: flags } = parseArgs({
 });
 
 if (!flags.js) requireTools();
-const bundled = await buildJavaScript();
-if (!flags.js) {
-  buildAddon({ dev: flags.dev, node: flags.node });
-  writeNotices(bundled);
-}
+const guestFiles = await buildGuest();
+if (!flags.js) buildAddon({ dev: flags.dev, node: flags.node });
+const hostFiles = await buildHost();
+if (!flags.js) writeNotices([...guestFiles, ...hostFiles]);

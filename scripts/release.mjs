@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { buildReleaseAddon } from "./lib/addon.mjs";
 import { ROOT, requireTools, run } from "./lib/commands.mjs";
-import { buildJavaScript } from "./lib/javascript.mjs";
+import { buildGuest, buildHost } from "./lib/javascript.mjs";
 import { nodePath, OLDEST_VERSIONS } from "./lib/nodes.mjs";
 import { writeNotices } from "./lib/notices.mjs";
 import { pack } from "./lib/pack.mjs";
@@ -18,7 +18,7 @@ requireTools();
 const toolchain = process.platform === "linux" && !flags["host-toolchain"] ? portableToolchain() : undefined;
 
 for (const output of ["dist", "prebuilds"]) rmSync(join(ROOT, output), { recursive: true, force: true });
-const bundled = await buildJavaScript();
+const bundled = [...(await buildGuest()), ...(await buildHost())];
 
 for (const version of OLDEST_VERSIONS) {
   console.log(`\n== Node ${version}`);

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { copyFileSync, existsSync, mkdirSync, realpathSync, renameSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { writeAddonTypes } from "./addon-types.mjs";
 import { fail, ROOT, run } from "./commands.mjs";
 
 export const TARGET = resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target");
@@ -37,13 +38,20 @@ function place(outputs, node) {
   return binary;
 }
 
-/** Builds the addon for the given `node` binary. */
+/** Builds the addon for the given `node` binary, and its declarations. */
 export function buildAddon({ dev = false, node = process.execPath } = {}) {
   const env = { ...process.env, WORKCELL_NODE_INCLUDE: headersOf(node) };
   // Naming examples brings in the features of dev-dependencies, so that `cargo test` reuses this build.
   const targets = dev ? ["--package", "workcell-addon"] : ["--release", "--workspace", "--lib", "--examples"];
-  run("cargo", ["build", ...targets], { env });
+  const options = { env, stdio: ["inherit", "pipe", "inherit"], encoding: "utf8", maxBuffer: Infinity };
+  const report = run("cargo", ["build", ...targets, "--message-format=json-render-diagnostics"], options);
   place(join(TARGET, dev ? "debug" : "release"), node);
+  const { out_dir } = report
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line))
+    .find((message) => message.out_dir && message.package_id.includes("workcell-addon"));
+  writeAddonTypes(join(out_dir, "workcell-addon"));
 }
 
 /** The directories of this machine that a compiler may name, each with what a release calls it. */

@@ -22,9 +22,10 @@ export function fail(message) {
 
 /** Runs a command in the project's root, and ends this process if it fails. */
 export function run(command, args, options = {}) {
-  const { status, error } = spawnSync(command, args, { cwd: ROOT, stdio: "inherit", ...options });
+  const { status, error, stdout } = spawnSync(command, args, { cwd: ROOT, stdio: "inherit", ...options });
   if (error) fail(`Could not run ${command}: ${error.message}`);
   if (status !== 0) process.exit(status ?? 1);
+  return stdout;
 }
 
 export function requireTools() {

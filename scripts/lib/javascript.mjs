@@ -2,15 +2,22 @@ import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { installDependencies, ROOT, run } from "./commands.mjs";
 
-/** Builds `dist`, the types and the guest's code. Gives the paths of the files that went into a bundle. */
-export async function buildJavaScript() {
+// Both steps give the paths of the files that went into a bundle.
+// They import late, because what they import needs the installed dependencies.
+
+/** Comes before the addon, which embeds this code. */
+export async function buildGuest() {
   installDependencies();
+  const { bundleGuest } = await import("./guest.mjs");
+  return await bundleGuest();
+}
+
+/** Builds `dist` and the types. Comes after the addon, whose declarations it is checked against. */
+export async function buildHost() {
   run("npx", ["tsc"]);
   chmodSync(join(ROOT, "dist/host/cli/main.js"), 0o755);
-  // Imported late, because they need the dependencies installed above.
   const { buildDeclarations } = await import("./declarations.mjs");
-  const { bundleGuest } = await import("./guest.mjs");
   const { bundleMcpServer } = await import("./mcp.mjs");
   buildDeclarations();
-  return (await Promise.all([bundleGuest(), bundleMcpServer()])).flat();
+  return await bundleMcpServer();
 }

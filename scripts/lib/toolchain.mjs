@@ -8,8 +8,8 @@ import { fail, ROOT, run } from "./commands.mjs";
 /** The loader's messages promise this glibc. It is read from their source, since `dist` may not be built yet. */
 export const [, OLDEST_GLIBC] =
   /^const OLDEST_GLIBC = "([\d.]+)";$/m.exec(
-    readFileSync(join(ROOT, "js/host/native/failures.ts"), "utf8"),
-  ) ?? fail("js/host/native/failures.ts no longer declares OLDEST_GLIBC.");
+    readFileSync(join(ROOT, "js/host/native/diagnosis.ts"), "utf8"),
+  ) ?? fail("js/host/native/diagnosis.ts no longer declares OLDEST_GLIBC.");
 const GCC = "14.3.0";
 
 const MACHINES = {

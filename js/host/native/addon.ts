@@ -15,21 +15,23 @@ try {
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 
+type Addon = typeof import("./generated.js");
+
 const OTHER_RUNTIMES = { electron: "Electron", bun: "Bun", deno: "Deno", nw: "NW.js" };
 
 const bundled = (): typeof import("./bundled.js") => require("./bundled.js");
-const failures = (): typeof import("./failures.js") => require("./failures.js");
+const diagnosis = (): typeof import("./diagnosis.js") => require("./diagnosis.js");
 
 let path: string | undefined;
-let loaded: unknown;
+let loaded: Addon | undefined;
 
 /**
- * The native addon, loaded on first use. Each caller names the part of it that it needs.
+ * The native addon, loaded on first use.
  * Its objects belong to Node's main realm, so none of them may be handed to the application.
  */
-export function addon<Exports>(): Exports {
+export function addon(): Addon {
   loaded ??= load(addonPath());
-  return loaded as Exports;
+  return loaded;
 }
 
 export function addonPath(): string {
@@ -45,26 +47,26 @@ function isBundled(): boolean {
 
 function find(): string {
   const engine = foreignEngine();
-  if (engine) throw failures().unsupportedEngine(engine);
+  if (engine) throw diagnosis().unsupportedEngine(engine);
   // File tracers read the second `join`, and so copy the binaries.
   const prebuilds = isBundled()
     ? join(bundled().installedPackage(), "prebuilds")
     : join(__dirname, "../../../prebuilds");
   const binary = join(prebuilds, platformName(), `workcell.abi${process.versions.modules}.node`);
-  if (!existsSync(binary)) throw failures().noBinary(prebuilds);
+  if (!existsSync(binary)) throw diagnosis().noBinary(prebuilds);
   return binary;
 }
 
 /** The binary itself refuses a V8 that it was not built for. */
-function load(binary: string): unknown {
-  let exports: { startLogging(filter: string): void };
+function load(binary: string): Addon {
+  let exports: Addon;
   try {
     // Bundlers would warn about a plain `require` of a computed name.
     exports = isBundled()
       ? bundled().requireFile(binary)
       : Reflect.get(module, "require").call(module, binary);
   } catch (cause) {
-    throw failures().loadFailed(binary, cause);
+    throw diagnosis().loadFailed(binary, cause);
   }
   if (process.env.WORKCELL_LOG) exports.startLogging(process.env.WORKCELL_LOG);
   return exports;

@@ -9,10 +9,6 @@ import { createFs } from "./fs/workspace-fs.js";
 
 export type { NativeWorkspace };
 
-interface Addon {
-  Workspace: new (path: string | undefined, syncEveryWrite: boolean) => NativeWorkspace;
-}
-
 const storages = new WeakMap<WorkspaceFs, Storage>();
 
 /** A workspace's database, and the file tree in it. */
@@ -27,8 +23,10 @@ export class Storage {
   readonly #calls: Calls;
 
   constructor(options: { path?: string; durability: "normal" | "full"; now?: () => number }) {
-    const { Workspace } = addon<Addon>();
-    this.native = translatingFailure(() => new Workspace(options.path, options.durability === "full"));
+    const { Workspace } = addon();
+    this.native = translatingFailure(
+      () => new Workspace(options.path, options.durability === "full") as NativeWorkspace,
+    );
     this.path = options.path && resolve(options.path);
     this.now = options.now;
     this.#calls = new Calls(this.native);

@@ -23,7 +23,7 @@ pub fn start_logging(filter: String) {
 
 /// Readies this Node thread for isolates. The first call gives Node's own `process` object, which a test
 /// runner's sandbox hides behind a copy.
-#[napi(catch_unwind)]
+#[napi(catch_unwind, ts_return_type = "NodeJS.Process | null")]
 pub fn attach_to_node(env: &Env) -> napi::Result<Option<Unknown<'_>>> {
     workcell_runtime::on_trouble(report);
     workcell_runtime::attach_to_node().then(|| env.get_global()?.get_named_property("process")).transpose()

@@ -1,7 +1,7 @@
 import { addon } from "../../native/addon.js";
 import type { WorkspaceFs } from "../../workspace/fs/types.js";
 import type { SkippedChange } from "../../workspace/runs/types.js";
-import { type NativeWorkspace, type Storage, storageOf } from "../../workspace/storage.js";
+import { type Storage, storageOf } from "../../workspace/storage.js";
 
 export interface MirrorOptions {
   /** An existing host directory that stands for the workspace's `/`. Commands must not see its parent. */
@@ -26,10 +26,6 @@ interface NativeMirror {
   remove(): Promise<string>;
 }
 
-interface Addon {
-  Mirror: new (workspace: NativeWorkspace, options: string) => NativeMirror;
-}
-
 /** Keeps a host directory and a workspace in step. Its calls take turns. */
 export class Mirror {
   readonly #storage: Storage;
@@ -38,7 +34,7 @@ export class Mirror {
 
   constructor(fs: WorkspaceFs, options: MirrorOptions) {
     this.#storage = storageOf(fs);
-    this.#native = new (addon<Addon>().Mirror)(this.#storage.native, JSON.stringify(options));
+    this.#native = new (addon().Mirror)(this.#storage.native, JSON.stringify(options)) as NativeMirror;
   }
 
   /** Copies the workspace's changes to the directory. */

@@ -1,8 +1,9 @@
+import { awaited } from "../../native/failure.js";
 import type { ModuleBackend, ModuleHandle, ModuleHost } from "../../workspace/runs/backend-types.js";
 import { storageOf } from "../../workspace/storage.js";
 import { Connection } from "./connection.js";
 import { attachToNode, helperArguments } from "./isolation.js";
-import { attempt, awaited, createNativeBackend, type NativeBackend, type Settings } from "./native.js";
+import { attempt, createNativeBackend, type NativeBackend, type Settings } from "./native.js";
 import { backendOptionsJson, summarize } from "./options.js";
 import type {
   Gateway,

@@ -1,11 +1,12 @@
 import { codedError } from "../../base/errors.js";
+import { awaited } from "../../native/failure.js";
 import type { Envelope, ExecInput, ModuleHandle } from "../../workspace/runs/backend-types.js";
 import { envelopeOf } from "../../workspace/runs/feed.js";
 import type { KillSignal } from "../../workspace/runs/types.js";
 import { EventLog, Subscribers } from "./event-log.js";
 import type { CallScope } from "./host-calls.js";
 import { LiveRun } from "./live-run.js";
-import { awaited, errorFrom, type Settings } from "./native.js";
+import { errorFrom, type Settings } from "./native.js";
 import { execArguments } from "./options.js";
 
 /** The backend at work on one workspace. */
@@ -63,7 +64,7 @@ export class Connection implements ModuleHandle {
   }
 
   async #hasRecord(id: string): Promise<boolean> {
-    return (await awaited(this.#scope.connection.hasRecord(id)))[0] === "true";
+    return await awaited(this.#scope.connection.hasRecord(id));
   }
 
   /** The live run with this id, once it is known not to be refused. */
@@ -80,7 +81,7 @@ export class Connection implements ModuleHandle {
     const late = await this.#started(id);
     if (late) return late.log;
     const log = new EventLog(id);
-    log.append(stored, true);
+    log.append([stored.text, stored.bytes ?? null], true);
     return log;
   }
 }

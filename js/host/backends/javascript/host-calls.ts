@@ -3,8 +3,9 @@
 import { callRules, encode } from "../../../shared/plain-data.js";
 import { messageOf } from "../../base/errors.js";
 import { invalid } from "../../base/validate.js";
+import { awaited } from "../../native/failure.js";
 import type { JsonValue } from "../../workspace/runs/types.js";
-import { awaited, type NativeConnection, type NativeRun } from "./native.js";
+import type { NativeConnection, NativeRun } from "./native.js";
 import type { Gateway, HostCallContext, HostFunction, HostModule } from "./types.js";
 
 /** A connection's `ws:*` modules. The functions are those that were checked, whatever the object holds now. */
@@ -79,7 +80,7 @@ export class HostCalls {
 
   readonly #resolvePath: HostCallContext["resolvePath"] = async (path, options) => {
     if (typeof path !== "string") throw invalid("The path", "a string", path);
-    return (await awaited(this.#scope.connection.resolvePath(path, Boolean(options?.allowMissing))))[0];
+    return await awaited(this.#scope.connection.resolvePath(path, Boolean(options?.allowMissing)));
   };
 
   /** Always answers the run, which cannot end until it has an answer. */

@@ -4,15 +4,10 @@ import { addon, addonPath } from "../../native/addon.js";
 
 type NodeProcess = NodeJS.Process & { reallyExit(code: number): never };
 
-interface Addon {
-  attachToNode(): NodeProcess | null;
-  noteExitCode(code: number): void;
-}
-
 /** Readies this thread for isolates. */
 export function attachToNode(): void {
-  const { attachToNode, noteExitCode } = addon<Addon>();
-  const nodeProcess = attachToNode();
+  const { attachToNode, noteExitCode } = addon();
+  const nodeProcess = attachToNode() as NodeProcess | null;
   if (nodeProcess && (require("node:worker_threads") as typeof import("node:worker_threads")).isMainThread) {
     reportExitCode(nodeProcess, noteExitCode);
   }

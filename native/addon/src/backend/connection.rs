@@ -1,15 +1,20 @@
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use napi::bindgen_prelude::{AsyncTask, Buffer};
-use napi::{Env, Task};
+use napi::Env;
+use napi::bindgen_prelude::{Buffer, ToNapiValue, TypeName};
 use napi_derive::napi;
 use workcell_gate::RunRequest;
 use workcell_protocol::Fault;
 
 use super::notices::{self, Listener, NodeHost};
 use super::run::Run;
-use super::thrown;
+use crate::failure::{OrThrow, Promise, off_thread};
+
+#[napi(object, object_from_js = false)]
+pub struct Stored {
+    pub text: String,
+    pub bytes: Option<Buffer>,
+}
 
 #[napi]
 pub struct Connection(Arc<workcell_gate::Connection>);
@@ -19,12 +24,12 @@ impl Connection {
         Self(connection)
     }
 
-    fn query(
+    fn query<T: ToNapiValue + TypeName + Send + 'static>(
         &self,
-        work: impl FnOnce(&workcell_gate::Connection) -> Result<Answer, Fault> + Send + 'static,
-    ) -> AsyncTask<Query> {
+        work: impl FnOnce(&workcell_gate::Connection) -> Result<T, Fault> + Send + 'static,
+    ) -> Promise<T> {
         let connection = Arc::clone(&self.0);
-        AsyncTask::new(Query(Some(Box::new(move || work(&connection)))))
+        off_thread(move || work(&connection))
     }
 }
 
@@ -35,7 +40,8 @@ impl Connection {
     #[napi(catch_unwind)]
     pub fn exec(
         &self,
-        listener: Listener<'_>,
+        node: Env,
+        #[napi(ts_arg_type = "unknown")] listener: Listener<'_>,
         has_clock: bool,
         id: String,
         source: String,
@@ -55,7 +61,7 @@ impl Connection {
         let (host, times) = NodeHost::new(&listener, has_clock)?;
         let host = Arc::new(host);
         let weak_host = Arc::downgrade(&host);
-        Ok(Run::new(self.0.exec(request, host).map_err(thrown)?, weak_host, times))
+        Ok(Run::new(self.0.exec(request, host).or_throw(node)?, weak_host, times))
     }
 
     /// Node's `randomUUID` would have the first run wait while Node loads its `crypto` module.
@@ -66,62 +72,45 @@ impl Connection {
     }
 
     #[napi(catch_unwind)]
-    pub fn recover(&self) -> AsyncTask<Query> {
-        self.query(|connection| connection.recover().map(|()| Answer::default()))
+    pub fn recover(&self) -> Promise<()> {
+        self.query(workcell_gate::Connection::recover)
     }
 
     #[napi(catch_unwind)]
-    pub fn resolve_programs(&self, search_path: String) -> AsyncTask<Query> {
+    pub fn resolve_programs(&self, search_path: String) -> Promise<()> {
         self.query(move |connection| {
             connection.resolve_programs(&search_path);
-            Ok(Answer::default())
+            Ok(())
         })
     }
 
     #[napi(catch_unwind)]
-    pub fn replay(&self, id: String) -> AsyncTask<Query> {
-        self.query(move |connection| connection.replay(&id).map(notices::pack_events))
-    }
-
-    #[napi(catch_unwind)]
-    pub fn has_record(&self, id: String) -> AsyncTask<Query> {
-        self.query(move |connection| connection.has_record(&id).map(|found| (found.to_string(), Vec::new())))
-    }
-
-    #[napi(catch_unwind)]
-    pub fn dispose(&self, id: String) -> AsyncTask<Query> {
-        self.query(move |connection| connection.dispose(&id).map(|()| Answer::default()))
-    }
-
-    #[napi(catch_unwind)]
-    pub fn resolve_path(&self, path: String, allow_missing: bool) -> AsyncTask<Query> {
+    pub fn replay(&self, id: String) -> Promise<Stored> {
         self.query(move |connection| {
-            connection.resolve_path(&path, allow_missing).map(|path| (path, Vec::new()))
+            connection
+                .replay(&id)
+                .map(notices::pack_events)
+                .map(|(text, bytes)| Stored { text, bytes: notices::buffer(bytes) })
         })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn has_record(&self, id: String) -> Promise<bool> {
+        self.query(move |connection| connection.has_record(&id))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn dispose(&self, id: String) -> Promise<()> {
+        self.query(move |connection| connection.dispose(&id))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn resolve_path(&self, path: String, allow_missing: bool) -> Promise<String> {
+        self.query(move |connection| connection.resolve_path(&path, allow_missing))
     }
 
     #[napi(catch_unwind)]
     pub fn close(&self) {
         self.0.close();
-    }
-}
-
-/// Text, and the bytes that it refers to.
-type Answer = (String, Vec<u8>);
-
-/// Work on the store, done on Node's thread pool.
-pub struct Query(Option<Box<dyn FnOnce() -> Result<Answer, Fault> + Send>>);
-
-impl Task for Query {
-    type Output = Answer;
-    type JsValue = (String, Option<Buffer>);
-
-    fn compute(&mut self) -> napi::Result<Answer> {
-        let outcome = self.0.take().and_then(|work| catch_unwind(AssertUnwindSafe(work)).ok());
-        outcome.unwrap_or_else(|| Err(Fault::internal("a query panicked"))).map_err(thrown)
-    }
-
-    fn resolve(&mut self, _: Env, (text, bytes): Answer) -> napi::Result<Self::JsValue> {
-        Ok((text, notices::buffer(bytes)))
     }
 }

@@ -11,6 +11,7 @@ mod run;
 
 use std::sync::Arc;
 
+use napi::Env;
 use napi_derive::napi;
 use serde_json::json;
 use workcell_gate::{Isolation, Launcher, Options, describe};
@@ -20,6 +21,7 @@ use workcell_runtime::ThreadLauncher;
 
 use connection::Connection;
 
+use crate::failure::OrThrow;
 use crate::workspace::Workspace;
 
 #[napi(js_name = "WorkerJavaScriptBackend")]
@@ -28,8 +30,8 @@ pub struct WorkerJavaScriptBackend(Arc<Options>);
 #[napi]
 impl WorkerJavaScriptBackend {
     #[napi(constructor, catch_unwind)]
-    pub fn new(options_json: String) -> napi::Result<Self> {
-        Options::parse(&options_json).map(|options| Self(Arc::new(options))).map_err(thrown)
+    pub fn new(env: Env, options_json: String) -> napi::Result<Self> {
+        Options::parse(&options_json).map(|options| Self(Arc::new(options))).or_throw(env)
     }
 
     /// The options that the JavaScript side needs, with their defaults filled in.
@@ -55,6 +57,7 @@ impl WorkerJavaScriptBackend {
     #[napi(catch_unwind)]
     pub fn connect(
         &self,
+        env: Env,
         workspace: &Workspace,
         built_json: String,
         helper_program: String,
@@ -68,16 +71,11 @@ impl WorkerJavaScriptBackend {
         };
         workcell_gate::Connection::new(Arc::clone(&self.0), workspace.store(), launcher, &built_json)
             .map(Connection::new)
-            .map_err(thrown)
+            .or_throw(env)
     }
 }
 
 fn fault_json(fault: &Fault) -> String {
     json!({ "name": fault.name, "message": fault.message, "code": fault.code, "path": fault.path })
         .to_string()
-}
-
-/// An error whose message is the fault as JSON.
-fn thrown(fault: Fault) -> napi::Error {
-    napi::Error::from_reason(fault_json(&fault))
 }
