@@ -2,38 +2,19 @@ use std::collections::BTreeMap;
 use std::error::Error;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
-use std::ptr::null;
 
-use libc::{c_long, c_ulong};
+use landlock::{
+    ABI, Access, AccessFs, AccessNet, RestrictSelfAttr, Ruleset, RulesetAttr, RulesetError, RulesetStatus,
+    Scope,
+};
+use libc::c_long;
 use seccompiler::{
     BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
 };
 use workcell_protocol::wire::Protection;
 
-const LANDLOCK_ASK_VERSION: c_ulong = 1;
-const LANDLOCK_ALL_THREADS: c_ulong = 1 << 3;
-
-/// The kernel's `landlock_ruleset_attr`: each bit is a kind of access, denied unless a rule allows it.
-#[repr(C)]
-struct Ruleset {
-    files: u64,
-    network: u64,
-    scopes: u64,
-}
-
-impl Ruleset {
-    /// Every kind that this version of Landlock knows.
-    fn everything(version: c_long) -> Self {
-        let file_kinds = match version {
-            1 => 13,
-            2 => 14,
-            3 | 4 => 15,
-            _ => 16,
-        };
-        let both_if = |is_known: bool| if is_known { 0b11 } else { 0 };
-        Self { files: (1 << file_kinds) - 1, network: both_if(version >= 4), scopes: both_if(version >= 6) }
-    }
-}
+/// The newest that the crate knows. An older kernel enforces the part that it has.
+const LANDLOCK: ABI = ABI::V9;
 
 /// Keeps from a child the descriptors that the application left inheritable. It needs Linux 5.11.
 pub(crate) fn withhold_descriptors(command: &mut Command) {
@@ -56,29 +37,27 @@ pub(crate) fn give_up_files() -> Result<(), Protection> {
     // Under memory pressure the kernel should take a helper before the application.
     _ = std::fs::write("/proc/self/oom_score_adj", "1000");
     let no_core = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-    // SAFETY: each pointer is to a local of the size that is passed, and no other thread reads the
+    // SAFETY: the pointer is to a local, and no other thread reads the
     // environment, since Node's are idle and ours have not started.
     unsafe {
         libc::clearenv();
         libc::setrlimit(libc::RLIMIT_CORE, &raw const no_core);
         libc::prctl(libc::PR_SET_PDEATHSIG, c_long::from(libc::SIGKILL));
-        libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1_u64, 0_u64, 0_u64, 0_u64);
-
-        let version = libc::syscall(
-            libc::SYS_landlock_create_ruleset,
-            null::<Ruleset>(),
-            0_usize,
-            LANDLOCK_ASK_VERSION,
-        );
-        let ruleset = Ruleset::everything(version);
-        let handle =
-            libc::syscall(libc::SYS_landlock_create_ruleset, &raw const ruleset, size_of::<Ruleset>(), 0_u64);
-        // Before Linux 7.0 it holds for this thread and those that it starts. seccomp covers Node's own.
-        let restrict = |flags: c_ulong| libc::syscall(libc::SYS_landlock_restrict_self, handle, flags) == 0;
-        let is_restricted = handle >= 0 && (restrict(LANDLOCK_ALL_THREADS) || restrict(0));
-        libc::syscall(libc::SYS_close, handle);
-        is_restricted.then_some(()).ok_or(Protection::Landlock)
     }
+    match deny_all_access() {
+        Ok(RulesetStatus::FullyEnforced | RulesetStatus::PartiallyEnforced) => Ok(()),
+        _ => Err(Protection::Landlock),
+    }
+}
+
+fn deny_all_access() -> Result<RulesetStatus, RulesetError> {
+    let without_rules = Ruleset::default()
+        .handle_access(AccessFs::from_all(LANDLOCK))?
+        .handle_access(AccessNet::from_all(LANDLOCK))?
+        .scope(Scope::from_all(LANDLOCK))?
+        .create()?;
+    // Before Linux 7.0 it holds for this thread and those that it starts. seccomp covers Node's own.
+    Ok(without_rules.all_threads(true)?.restrict_self()?.ruleset)
 }
 
 /// What V8, the allocator and threads need. None names a file, makes a socket or reaches another process.
