@@ -84,6 +84,13 @@ const GUEST_WRITES = [
 onLinux("it uses LD_PRELOAD", describe)("on a watched disk", () => {
   beforeAll(compileLibrary, 120_000);
 
+  test("a crash in the store during a guest's write ends the application, which would otherwise hang", async () => {
+    const body = `const handle = await runtime.exec(${guest(`for (;;) await fs.writeFile("file", String(Math.random()));`)});
+      disk.writeFileSync(storage + "-crash", "");
+      await handle.result();`;
+    await expect(notesOf(body)).rejects.toMatchObject({ signal: "SIGTRAP" });
+  });
+
   test.each([
     ["full", "synced"],
     ["normal", "unsynced"],

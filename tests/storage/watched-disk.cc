@@ -1,12 +1,13 @@
 // Preloaded into an application, this stands between SQLite and the file that WATCHED_FILE names.
 // It prints each write and each finished sync. While "<file>-capacity" exists, its length is the
-// size of the disk that the database and its log share.
+// size of the disk that the database and its log share. While "<file>-crash" exists, a write crashes.
 #include <dlfcn.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <climits>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <string>
@@ -53,6 +54,7 @@ extern "C" {
 
 ssize_t pwrite64(int fd, const void* bytes, size_t count, off64_t offset) {
   if (const std::string path = watched_path(fd); !path.empty()) {
+    if (length(std::string(watched) + "-crash", -1) >= 0) raise(SIGTRAP);
     if (!has_room(offset + count - length(path))) {
       errno = ENOSPC;
       return -1;

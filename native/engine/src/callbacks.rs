@@ -11,6 +11,7 @@ use workcell_protocol::{Args, Fault, Script, Value};
 use crate::bridge::{self, Local};
 use crate::code_cache::{self, Key, ModuleKey};
 use crate::convert::{self, Failure, Reader};
+use crate::fatal::{inside_v8, outside_v8};
 use crate::{BOOTSTRAP_UNIT, Embedder, Meter};
 
 /// V8 cannot survive the failure of the small allocations that it makes for itself.
@@ -51,14 +52,14 @@ impl Shared {
 
     fn run_out_of_memory(&self) {
         if !self.ran_out_of_memory.replace(true) {
-            self.embedder.out_of_memory();
+            outside_v8(|| self.embedder.out_of_memory());
         }
         // SAFETY: see above.
         unsafe { bridge::remote() }.terminate();
     }
 
     pub(crate) fn quarantine(&self, message: &str, out_of_memory: bool) -> ! {
-        drop(catch_unwind(AssertUnwindSafe(|| self.embedder.fatal(message, out_of_memory))));
+        drop(catch_unwind(AssertUnwindSafe(|| outside_v8(|| self.embedder.fatal(message, out_of_memory)))));
         loop {
             std::thread::park();
         }
@@ -99,7 +100,8 @@ impl Callbacks {
         // SAFETY: these are the arguments of the callback that we are in.
         let values = args.iter().map(|&arg| unsafe { reader.read(arg, 0) }).collect::<Result<Vec<_>, _>>()?;
         let mut args = Args::from(values);
-        let answer = args.text().and_then(|name| self.0.embedder.op(&name, args)).map_err(Failure::Fault)?;
+        let name = args.text().map_err(Failure::Fault)?;
+        let answer = outside_v8(|| self.0.embedder.op(&name, args)).map_err(Failure::Fault)?;
         // SAFETY: as above.
         unsafe { convert::write(&answer) }
     }
@@ -117,7 +119,7 @@ impl Callbacks {
         Box::new(Source {
             unit: if is_unit { self.0.embedder.unit(name) } else { None },
             script: if is_unit { None } else { self.0.embedder.script(name) },
-            cache: key.as_ref().and_then(code_cache::get),
+            cache: outside_v8(|| key.as_ref().and_then(code_cache::get)),
             is_cacheable: key.is_some(),
             renews_cache: is_unit && name == BOOTSTRAP_UNIT && is_time_to_renew(),
         })
@@ -125,7 +127,7 @@ impl Callbacks {
 
     pub(crate) fn keep_cache(&self, name: &str, is_unit: bool, cache: &[u8]) {
         if let Some(key) = self.0.cache_key(name, is_unit) {
-            code_cache::put(key, cache);
+            outside_v8(|| code_cache::put(key, cache));
         }
     }
 
@@ -135,8 +137,8 @@ impl Callbacks {
 
     pub(crate) fn on_interrupt(&self) {
         // SAFETY: this is a callback from V8.
-        let frames = || unsafe { bridge::current_stack() };
-        drop(catch_unwind(AssertUnwindSafe(|| self.0.embedder.interrupted(&frames))));
+        let frames = || inside_v8(|| unsafe { bridge::current_stack() });
+        drop(catch_unwind(AssertUnwindSafe(|| outside_v8(|| self.0.embedder.interrupted(&frames)))));
         self.0.collect_if_over();
     }
 
@@ -232,7 +234,7 @@ impl Allowance {
     }
 
     pub(crate) fn wake(&self) {
-        (self.wake)();
+        outside_v8(&self.wake);
     }
 }
 

@@ -1,6 +1,8 @@
-//! V8 answers some guest mistakes by crashing on purpose. On a thread that runs a guest, that signal
-//! quarantines the isolate. Anywhere else it goes to whoever had it before, as if we were not here.
+//! V8 answers some guest mistakes by crashing on purpose. While a guest's thread is inside V8, that signal
+//! quarantines the isolate. Anywhere else it goes to whoever had it before, as if we were not here: our own
+//! code may hold a lock, and to park its thread would turn a crash into a silent hang.
 
+use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::mem::MaybeUninit;
 use std::ptr::null_mut;
@@ -17,6 +19,29 @@ const SIGNALS: [(c_int, &str); 5] = [
 const SIGNAL_STACK_BYTES: usize = 256 << 10;
 
 static PREVIOUS: [OnceLock<libc::sigaction>; SIGNALS.len()] = [const { OnceLock::new() }; SIGNALS.len()];
+
+thread_local!(static IS_INSIDE_V8: Cell<bool> = const { Cell::new(false) });
+
+/// For a call into V8 that can run guest code or collect garbage.
+pub(crate) fn inside_v8<T>(call: impl FnOnce() -> T) -> T {
+    let _before = Whereabouts(IS_INSIDE_V8.replace(true));
+    call()
+}
+
+/// For our own code, when V8 has called back.
+pub(crate) fn outside_v8<T>(call: impl FnOnce() -> T) -> T {
+    let _before = Whereabouts(IS_INSIDE_V8.replace(false));
+    call()
+}
+
+/// Puts the flag back, also when a panic unwinds.
+struct Whereabouts(bool);
+
+impl Drop for Whereabouts {
+    fn drop(&mut self) {
+        IS_INSIDE_V8.set(self.0);
+    }
+}
 
 /// Room for the handler, which may have to run because the thread's own stack is used up.
 struct SignalStack(Box<[MaybeUninit<u8>]>);
@@ -64,7 +89,7 @@ pub(crate) fn guard_this_thread() {
 extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
     let Some(index) = SIGNALS.iter().position(|known| known.0 == signal) else { return };
     // SAFETY: the kernel passes a valid `info`.
-    if unsafe { is_own_crash(&*info) } {
+    if IS_INSIDE_V8.get() && unsafe { is_own_crash(&*info) } {
         crate::isolate::quarantine_current(SIGNALS[index].1);
     }
     let Some(previous) = PREVIOUS[index].get() else { return };

@@ -10,6 +10,7 @@ use workcell_protocol::{Fault, Value};
 
 use crate::bridge::{self, IsolateOptions};
 use crate::callbacks::{Allowance, Callbacks, Shared};
+use crate::fatal::inside_v8;
 use crate::{BOOTSTRAP_UNIT, Embedder, Meter};
 
 /// What a guest's own calls may use, which is about what Node allows.
@@ -46,7 +47,7 @@ pub fn at_node_exit(callback: fn()) {
 pub fn collect_garbage() {
     if CURRENT.get().is_some() {
         // SAFETY: this thread has an isolate.
-        unsafe { bridge::collect_garbage() };
+        inside_v8(|| unsafe { bridge::collect_garbage() });
     }
 }
 
@@ -107,7 +108,7 @@ impl Isolate {
         CURRENT.set(Some(NonNull::from(&*shared)));
         crate::fatal::guard_this_thread();
         let isolate = Self { native, shared };
-        if !unsafe { bridge::bootstrap(BOOTSTRAP_UNIT) } {
+        if !inside_v8(|| unsafe { bridge::bootstrap(BOOTSTRAP_UNIT) }) {
             return Err(Fault::internal("the guest runtime did not start"));
         }
         isolate.shared.measure();
@@ -134,16 +135,16 @@ impl Isolate {
     /// Calls one of the bootstrap's hooks. What it throws goes to the `uncaught` hook.
     pub fn call(&self, hook: &str, args: Vec<Value>) {
         self.shared.hook_arguments.set(args);
-        unsafe { bridge::call_hook(hook) }
+        inside_v8(|| unsafe { bridge::call_hook(hook) });
     }
 
     pub fn run_microtasks(&self) {
-        unsafe { bridge::run_microtasks() }
+        inside_v8(|| unsafe { bridge::run_microtasks() });
     }
 
     /// Runs V8's own tasks, and gives the time until the next is due.
     pub fn run_platform_tasks(&self) -> Option<Duration> {
-        Duration::try_from_secs_f64(unsafe { bridge::run_platform_tasks() }).ok()
+        Duration::try_from_secs_f64(inside_v8(|| unsafe { bridge::run_platform_tasks() })).ok()
     }
 
     pub fn has_unhandled_rejection(&self) -> bool {
@@ -159,14 +160,14 @@ impl Isolate {
     /// Keeps what this isolate has compiled for later ones. The later it is called, the more that is.
     pub fn publish_code_caches(&self) {
         if !self.shared.ran_out_of_memory.get() {
-            unsafe { bridge::publish_code_caches() }
+            inside_v8(|| unsafe { bridge::publish_code_caches() });
         }
     }
 }
 
 impl Drop for Isolate {
     fn drop(&mut self) {
-        self.native = UniquePtr::null();
+        inside_v8(|| self.native = UniquePtr::null());
         CURRENT.set(None);
     }
 }
