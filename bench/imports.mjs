@@ -1,5 +1,6 @@
 // What a run pays for its first import of each Node module, and its first use of each group of globals.
 import { readdirSync } from "node:fs";
+import { isBuiltin } from "node:module";
 import { WorkerJavaScriptBackend, Workspace } from "workcell";
 import { summarise } from "./lib/statistics.mjs";
 
@@ -11,6 +12,7 @@ const LIGHT = ["node:path", "node:buffer", "node:events", "node:url"];
 const MODULES = readdirSync(new URL("../js/guest/node", import.meta.url), { recursive: true })
   .filter((file) => file.endsWith(".ts"))
   .map((file) => `node:${file.replace(/\.ts$/, "")}`)
+  .filter(isBuiltin)
   .sort();
 
 const GLOBALS = {

@@ -81,7 +81,7 @@ function toScript(name, moduleText) {
     name === PRISTINE
       ? `const $slots = ${SNAPSHOT.slots}, $descriptorFields = ${SNAPSHOT.descriptorFields};`
       : "";
-  const make = name.startsWith("vendor/") ? whilePristine(block(exports)) : block(exports);
+  const make = moduleText.includes("// node_modules/") ? whilePristine(block(exports)) : block(exports);
   return `(function ($load, $builtins, $owners, $saved) {"use strict"; ${forGuards}${slots}${make}})`;
 }
 

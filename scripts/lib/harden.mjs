@@ -2,11 +2,11 @@
 //
 // The bootstrap saves every function of the objects below. A unit reads `Object.keys` from those, and
 // `list.push(x)` becomes `$push(list).push(x)`, where `$push` gives its argument back as long as no
-// built-in `push` has been replaced. Only after one has does js/guest/internal/pristine.ts come into it.
+// built-in `push` has been replaced. Only after one has does js/guest/shared/pristine.ts come into it.
 import { parse } from "acorn";
 import MagicString from "magic-string";
 
-export const PRISTINE = "internal/pristine";
+export const PRISTINE = "shared/pristine";
 
 const iteratorOf = (iterable) => `Object.getPrototypeOf(${iterable}[Symbol.iterator]())`;
 const CLASSES = "Object Array String Number BigInt Symbol Promise Date ArrayBuffer".split(" ");

@@ -1,5 +1,5 @@
 // node-inspect-extracted guesses at what only V8 knows, in parts of a bundle that it gives no way to replace.
-// This turns the bundle into a function that takes those parts. See js/guest/vendor/inspect.ts.
+// This turns the bundle into a function that takes those parts. See js/guest/shared/inspect-library.ts.
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fail } from "./commands.mjs";

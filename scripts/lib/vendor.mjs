@@ -5,8 +5,8 @@ import { fail } from "./commands.mjs";
 
 /** What `require` gives readable-stream. `$load` is in scope in every unit. */
 const STREAM_REQUIRES = {
-  "abort-controller": '$load("internal/stream/platform")',
-  buffer: '{ Buffer: $load("node/buffer").Buffer, Blob: $load("internal/stream/platform").Blob }',
+  "abort-controller": '$load("shared/stream-platform")',
+  buffer: '{ Buffer: $load("node/buffer").Buffer, Blob: $load("shared/stream-platform").Blob }',
   events: '$load("node/events").default',
   "process/": '$load("node/process").default',
   "string_decoder/": '$load("node/string_decoder").default',
@@ -28,13 +28,13 @@ const EDITS = {
     // In Node, the error carries the signal's reason.
     [/new AbortError\(\)/, "new AbortError(undefined, { cause: outerSignal?.reason })"],
     // The library garbles this message.
-    [/new ERR_MISSING_ARGS/, '$$load("internal/errors").missingArgs'],
+    [/new ERR_MISSING_ARGS/, '$$load("shared/errors").missingArgs'],
   ],
   "readable-stream/lib/internal/streams/readable.js": [ACCEPT_VIEWS],
   "readable-stream/lib/internal/streams/writable.js": [ACCEPT_VIEWS],
   "readable-stream/lib/ours/errors.js": [
     // Node's errors are plain instances of their class, with a code of their own.
-    [/super\((getMessage\(.*\))\)/, 'return $$load("internal/errors").codedError(Base, code, $1)'],
+    [/super\((getMessage\(.*\))\)/, 'return $$load("shared/errors").codedError(Base, code, $1)'],
   ],
   // Only the methods of `Url` are used. They get our query strings, IDNA and errors, and print no warnings.
   "unenv/dist/runtime/node/url.mjs": [
@@ -43,18 +43,15 @@ const EDITS = {
       /import \* as punnycode .*/,
       'const punnycode = { toASCII: (host) => $load("core").op("url.toAscii", host) };',
     ],
-    [/(new|instanceof) Url\b/g, '$1 ($$load("internal/url/legacy").Url)'],
+    [/(new|instanceof) Url\b/g, '$1 ($$load("node/url/legacy").Url)'],
     [/new ERR_INVALID_URL\(/g, '$load("web/url").invalidUrl('],
-    [/new ERR_INVALID_ARG_TYPE\(/g, '$load("internal/errors").invalidArgType('],
+    [/new ERR_INVALID_ARG_TYPE\(/g, '$load("shared/errors").invalidArgType('],
     [/console\.warn\(.*/g, ""],
     [/^const URL = [\s\S]*/m, "export { Url };"],
   ],
   "unenv/dist/runtime/node/internal/url/url.mjs": [[/^import (path|\* as punnycode) .*/gm, ""]],
   "web-streams-polyfill/dist/ponyfill.mjs": [
-    [
-      /^/,
-      'const { AbortController, queueMicrotask, structuredClone } = $load("internal/stream/platform");\n',
-    ],
+    [/^/, 'const { AbortController, queueMicrotask, structuredClone } = $load("shared/stream-platform");\n'],
     // The library makes and adopts all of its promises in these places. See `$adoptable` in harden.mjs.
     [/(=Promise,.*?\{return )(new \w+\(\w+\))/, "$1$$adoptable($2)"],
     [/(=Promise,.*?\((\w+)=>\2\()(\w+)\)/, "$1$$adoptable($3))"],

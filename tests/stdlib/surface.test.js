@@ -28,11 +28,15 @@ const ABSENT = words("require module __dirname WebAssembly Temporal Date.prototy
 
 for (const name of MODULES) hasNodeExports(`node:${name}`);
 
-test("no module escapes the comparison with Node's exports", () => {
-  const built = readdirSync(join(__dirname, "../../js/guest/node"), { recursive: true })
+test("a guest can import the modules that are compared with Node's, and none of their private parts", async () => {
+  const names = readdirSync(join(__dirname, "../../js/guest"), { recursive: true })
     .filter((file) => file.endsWith(".ts"))
-    .map((file) => file.replace(/\.ts$/, ""));
-  expect(built.sort()).toEqual([...MODULES, ...OWN_MODULES].sort());
+    .map((file) => file.replace("/", ":").replace(/\.ts$/, ""));
+  const importable = await evaluate(`const found = [];
+    for (const name of ${JSON.stringify(names)}) await import(name).then(() => found.push(name), () => {});
+    return found;`);
+  const expected = [...MODULES, ...OWN_MODULES].map((name) => `node:${name}`);
+  expect(importable.sort()).toEqual([...expected, "runtime:process", "runtime:system"].sort());
 });
 
 test.each([

@@ -66,7 +66,7 @@ function chargingGrowable(Class: new (...args: never[]) => object): void {
 }
 
 const { construct } = Reflect;
-const growable = () => load<typeof import("../internal/growable.js")>("internal/growable");
+const growable = () => load<typeof import("../shared/memory/growable.js")>("shared/memory/growable");
 
 function chargingAfter(prototype: object, name: string): void {
   const original = (prototype as Record<string, Method | undefined>)[name];
@@ -99,7 +99,7 @@ export function guardAllocations(): void {
   // Only a text this long can need far more than the ceiling, and looking takes about as long as parsing.
   guard(JSON, "parse", (_, text) =>
     textLength(text) > settings.maxMemoryBytes / 16
-      ? load<typeof import("../internal/json-cost.js")>("internal/json-cost").jsonCost(text)
+      ? load<typeof import("../shared/memory/json-cost.js")>("shared/memory/json-cost").jsonCost(text)
       : 0,
   );
 

@@ -3,19 +3,19 @@
 import { intrinsic } from "./engine.js";
 import { define, defineProperty } from "./primordials.js";
 
-/** Reaches the guest only through internal/intl.ts, which counts its memory. */
+/** Reaches the guest only through web/intl.ts, which counts its memory. */
 export const engineIntl = Intl;
 
 /** Each line is a unit, and globals that it exports by name. One text costs far less to load than a table. */
 const GLOBALS = `
-internal/intl Intl
+web/intl Intl
 node/buffer Buffer
 node/process process
 web/base64 atob btoa
 web/compression CompressionStream DecompressionStream
 web/console console
 web/crypto crypto Crypto SubtleCrypto
-internal/crypto/crypto-key CryptoKey
+web/crypto/crypto-key CryptoKey
 web/dom-exception DOMException
 web/encoding TextEncoder TextDecoder
 web/abort AbortController AbortSignal

@@ -32,7 +32,7 @@ export { callFiles, request } from "./requests.js";
 export { isLoaded } from "./units.js";
 export { load, settings };
 
-const workerScope = () => load<typeof import("../internal/workers/scope.js")>("internal/workers/scope");
+const workerScope = () => load<typeof import("../web/worker/scope.js")>("web/worker/scope");
 
 /** What Rust and the engine call, by these names. */
 const hooks = {
@@ -60,16 +60,12 @@ const hooks = {
   },
   reply: onReply,
   timer: () => load<typeof import("../web/timers.js")>("web/timers").runDueTimer(),
-  ticks: () => load<typeof import("../internal/ticks.js")>("internal/ticks").runTicks(),
+  ticks: () => load<typeof import("../shared/ticks.js")>("shared/ticks").runTicks(),
   uncaught: (error: unknown) => fail(error),
   unhandled: () => (settings.isWorker ? workerScope().reportRejections() : failForRejection()),
   idle: () => workerScope().onIdle(),
   message: (port: number, bytes?: Uint8Array, extras?: never) =>
-    load<typeof import("../internal/workers/endpoint.js")>("internal/workers/endpoint").deliver(
-      port,
-      bytes,
-      extras,
-    ),
+    load<typeof import("../web/worker/endpoint.js")>("web/worker/endpoint").deliver(port, bytes, extras),
   global: (unit: string, name: string) => load<Record<string, unknown>>(unit)[name],
   error: toError,
   stack: formatStack,

@@ -9,7 +9,7 @@ function add(owner: object, unit: string, group: string, length: number, names: 
   for (const name of names.split(" ")) {
     const value = {
       [name](this: unknown, _: unknown) {
-        const methods = load<Record<string, Methods>>(`internal/language/${unit}`)[group] as Methods;
+        const methods = load<Record<string, Methods>>(`shared/language/${unit}`)[group] as Methods;
         // biome-ignore lint/complexity/noArguments: with one parameter, most have the right `length` for free.
         return apply(methods[name] as Methods[string], this, arguments);
       },

@@ -1,12 +1,12 @@
 import { define } from "../core/index.js";
-import { AssertionError } from "../internal/assert/assertion-error.js";
-import { CallTracker } from "../internal/assert/call-tracker.js";
-import { fail as failWith } from "../internal/assert/fail.js";
-import { doesNotReject, doesNotThrow, ifError, rejects, throws } from "../internal/assert/throwing.js";
-import { isDeepEqual, isLooselyEqual, type Mode } from "../internal/deep-equal.js";
-import { inspect } from "../internal/lazy-inspect.js";
-import { types } from "../internal/types.js";
-import { errors, validateOneOf } from "../internal/validate.js";
+import { isDeepEqual, isLooselyEqual, type Mode } from "../shared/deep-equal.js";
+import { types } from "../shared/types.js";
+import { errors, validateOneOf } from "../shared/validate.js";
+import { AssertionError } from "./assert/assertion-error.js";
+import { CallTracker } from "./assert/call-tracker.js";
+import { fail as failWith } from "./assert/fail.js";
+import { inspect } from "./assert/lazy-inspect.js";
+import { doesNotReject, doesNotThrow, ifError, rejects, throws } from "./assert/throwing.js";
 
 type Test = (actual: unknown, expected: unknown) => boolean;
 

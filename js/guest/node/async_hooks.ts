@@ -1,9 +1,9 @@
 // The stores in force travel as V8's continuation value, which promises, timers and ticks all carry.
 
 import { apply, defineProperty, intrinsic } from "../core/index.js";
-import { leftOut } from "../internal/errors.js";
-import { scopeOf } from "../internal/scope.js";
-import { validateFunction, validateInteger, validateObject, validateString } from "../internal/validate.js";
+import { leftOut } from "../shared/errors.js";
+import { scopeOf } from "../shared/scope.js";
+import { validateFunction, validateInteger, validateObject, validateString } from "../shared/validate.js";
 
 /** Never changed once it is in force, since pending work may hold it. */
 type Frame = ReadonlyMap<object, unknown>;

@@ -1,14 +1,15 @@
 import { define, defineProperty, load, op } from "../core/index.js";
+import { bytesOf, isAnyArrayBuffer, typedArrayName, view } from "../shared/bytes.js";
+import { ascii, type Codec, findCodec, latin1, requireCodec, utf8, utf16le } from "../shared/codecs.js";
 import {
-  ascii,
-  type Codec,
-  findCodec,
-  latin1,
-  requireCodec,
-  utf8,
-  utf16le,
-} from "../internal/buffer/codecs.js";
-import { outOfBounds } from "../internal/buffer/numbers.js";
+  errors,
+  validateArray,
+  validateInteger,
+  validateNumber,
+  validateString,
+} from "../shared/validate.js";
+import { atob, btoa } from "../web/base64.js";
+import { outOfBounds } from "./buffer/numbers.js";
 import {
   BareBuffer,
   fill,
@@ -17,16 +18,7 @@ import {
   MAX_LENGTH,
   searching,
   validateBytes,
-} from "../internal/buffer/prototype.js";
-import { bytesOf, isAnyArrayBuffer, typedArrayName, view } from "../internal/bytes.js";
-import {
-  errors,
-  validateArray,
-  validateInteger,
-  validateNumber,
-  validateString,
-} from "../internal/validate.js";
-import { atob, btoa } from "../web/base64.js";
+} from "./buffer/prototype.js";
 
 export type Buffer = Instance;
 

@@ -1,25 +1,20 @@
 import { op } from "../core/index.js";
-import { bytesOf } from "../internal/bytes.js";
-import { getCiphers } from "../internal/crypto/aes.js";
-import { diffieHellman, ECDH } from "../internal/crypto/agreement.js";
-import { BINARY_TYPES, failure } from "../internal/crypto/arguments.js";
-import { Cipheriv, Decipheriv, getCipherInfo } from "../internal/crypto/cipher.js";
-import { constants } from "../internal/crypto/constants.js";
-import { getHashes, Hash, Hmac, hash } from "../internal/crypto/hash.js";
-import * as kdf from "../internal/crypto/kdf.js";
-import {
-  createPrivateKey,
-  createPublicKey,
-  createSecretKey,
-  KeyObject,
-} from "../internal/crypto/key-object.js";
-import * as keygen from "../internal/crypto/keygen.js";
-import { CURVES } from "../internal/crypto/material.js";
-import * as random from "../internal/crypto/random.js";
-import * as rsa from "../internal/crypto/rsa.js";
-import * as signature from "../internal/crypto/signature.js";
-import { invalidArgType, leftOut } from "../internal/errors.js";
+import { bytesOf } from "../shared/bytes.js";
+import { getCiphers } from "../shared/crypto/aes.js";
+import { BINARY_TYPES, failure } from "../shared/crypto/arguments.js";
+import { CURVES } from "../shared/crypto/material.js";
+import { invalidArgType, leftOut } from "../shared/errors.js";
 import { crypto as webcrypto } from "../web/crypto.js";
+import { diffieHellman, ECDH } from "./crypto/agreement.js";
+import { Cipheriv, Decipheriv, getCipherInfo } from "./crypto/cipher.js";
+import { constants } from "./crypto/constants.js";
+import { getHashes, Hash, Hmac, hash } from "./crypto/hash.js";
+import * as kdf from "./crypto/kdf.js";
+import { createPrivateKey, createPublicKey, createSecretKey, KeyObject } from "./crypto/key-object.js";
+import * as keygen from "./crypto/keygen.js";
+import * as random from "./crypto/random.js";
+import * as rsa from "./crypto/rsa.js";
+import * as signature from "./crypto/signature.js";
 
 const LEFT_OUT = [
   "argon2",

@@ -1,4 +1,6 @@
 import { apply } from "../core/index.js";
+import { runInScope, scopeOf } from "../shared/scope.js";
+import { errors, validateFunction } from "../shared/validate.js";
 import {
   type Callback,
   Channel,
@@ -6,9 +8,7 @@ import {
   channels,
   type Name,
   type Subscriber,
-} from "../internal/channel.js";
-import { runInScope, scopeOf } from "../internal/scope.js";
-import { errors, validateFunction } from "../internal/validate.js";
+} from "./diagnostics_channel/channel.js";
 
 type Context = { result?: unknown; error?: unknown };
 type Source = string | Record<string, Channel>;

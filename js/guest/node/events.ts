@@ -1,16 +1,16 @@
 import { load } from "../core/index.js";
-import { EventEmitterAsyncResource } from "../internal/events/async-resource.js";
+import { errors, type Signal, validateNumber } from "../shared/validate.js";
+import { EventEmitterAsyncResource } from "./events/async-resource.js";
 import {
   captureRejectionSymbol,
   EventEmitter,
   type EventName,
   errorMonitor,
   maxListenersOf,
-} from "../internal/events/emitter.js";
-import type { OnOptions, Source } from "../internal/events/waiting.js";
-import { errors, type Signal, validateNumber } from "../internal/validate.js";
+} from "./events/emitter.js";
+import type { OnOptions, Source } from "./events/waiting.js";
 
-const waiting = () => load<typeof import("../internal/events/waiting.js")>("internal/events/waiting");
+const waiting = () => load<typeof import("./events/waiting.js")>("node/events/waiting");
 const web = () => load<typeof import("../web/events.js")>("web/events");
 
 /** An `EventTarget` never warns of a leak, so its limit is only remembered. */

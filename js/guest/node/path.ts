@@ -1,5 +1,5 @@
-import { posix } from "../internal/path/posix.js";
-import { win32 } from "../internal/path/win32.js";
+import { posix } from "./path/posix-paths.js";
+import { win32 } from "./path/win32-paths.js";
 
 Object.assign(win32, { win32, posix });
 

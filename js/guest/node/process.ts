@@ -1,17 +1,17 @@
 // The `process` global. Nothing in it describes the host.
 
 import { define, exit, load, op, settings } from "../core/index.js";
-import type { EventEmitter } from "../internal/events/emitter.js";
-import { inheritOnDemand } from "../internal/process/heir.js";
-import type { WarningOptions } from "../internal/process/warnings.js";
-import { nextTick } from "../internal/ticks.js";
-import { errors, validateArray, validateInteger } from "../internal/validate.js";
-import type { Readable, Writable } from "../vendor/readable-stream.js";
+import { nextTick } from "../shared/ticks.js";
+import { errors, validateArray, validateInteger } from "../shared/validate.js";
+import type { EventEmitter } from "./events/emitter.js";
+import { inheritOnDemand } from "./process/heir.js";
+import type { WarningOptions } from "./process/warnings.js";
+import type { Readable, Writable } from "./stream/library.js";
 
 /** For libraries that choose an API by version. It is the same whichever Node is the host. */
 const NODE_VERSION = "22.0.0";
 
-const stdio = () => load<typeof import("../internal/process/stdio.js")>("internal/process/stdio");
+const stdio = () => load<typeof import("./process/stdio.js")>("node/process/stdio");
 const emitters = () => load<typeof import("./events.js")>("node/events").default;
 
 function storeAsText(variables: object, name: string | symbol, value: unknown): boolean {
@@ -79,11 +79,7 @@ const members = {
   exit: (code?: number | string | null): never => exit(toExitCode(code) ?? settings.exitCode ?? 0),
 
   emitWarning(warning: string | Error, type?: string | WarningOptions, code?: string): void {
-    load<typeof import("../internal/process/warnings.js")>("internal/process/warnings").emitWarning(
-      warning,
-      type,
-      code,
-    );
+    load<typeof import("./process/warnings.js")>("node/process/warnings").emitWarning(warning, type, code);
   },
 
   get exitCode(): number | undefined {

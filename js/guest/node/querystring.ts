@@ -1,6 +1,6 @@
 import { load } from "../core/index.js";
-import { percentDecode, unescapeBytes } from "../internal/url/percent.js";
-import { errors } from "../internal/validate.js";
+import { percentDecode, unescapeBytes } from "../shared/percent.js";
+import { errors } from "../shared/validate.js";
 
 type Convert = (text: string) => string;
 type Parsed = Record<string, string | string[]>;

@@ -1,21 +1,14 @@
 // readable-stream is the streams of Node 18. This adds what later versions have, and working web conversions.
 
 import { define, defineProperty, load } from "../core/index.js";
-import { nextTick } from "../internal/ticks.js";
-import { errors } from "../internal/validate.js";
-import {
-  type Callback,
-  type Duplex,
-  Stream,
-  type StreamOptions,
-  type Writable,
-} from "../vendor/readable-stream.js";
+import { nextTick } from "../shared/ticks.js";
+import { errors } from "../shared/validate.js";
+import { type Callback, type Duplex, Stream, type StreamOptions, type Writable } from "./stream/library.js";
 
-type Adapters = typeof import("../internal/stream/adapters.js");
+type Adapters = typeof import("./stream/adapters.js");
 
 function adapter(name: keyof Adapters) {
-  return (stream: never, options?: never) =>
-    load<Adapters>("internal/stream/adapters")[name](stream, options);
+  return (stream: never, options?: never) => load<Adapters>("node/stream/adapters")[name](stream, options);
 }
 
 /** Two streams, each of which reads what the other writes. */

@@ -1,8 +1,8 @@
 import { define, defineProperty } from "../core/index.js";
-import { base64, base64url, type Codec, requireCodec, utf8, utf16le } from "../internal/buffer/codecs.js";
-import { bytesOf } from "../internal/bytes.js";
-import { isContinuation } from "../internal/utf8.js";
-import { errors, validateBufferView } from "../internal/validate.js";
+import { bytesOf } from "../shared/bytes.js";
+import { base64, base64url, type Codec, requireCodec, utf8, utf16le } from "../shared/codecs.js";
+import { isContinuation } from "../shared/utf8.js";
+import { errors, validateBufferView } from "../shared/validate.js";
 import { Buffer } from "./buffer.js";
 
 /** The end of the input that cannot be decoded yet: how many bytes it has, and how many make it whole. */

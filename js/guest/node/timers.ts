@@ -1,4 +1,4 @@
-import { leftOut } from "../internal/errors.js";
+import { leftOut } from "../shared/errors.js";
 import {
   clearImmediate,
   clearInterval,

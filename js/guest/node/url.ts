@@ -1,9 +1,9 @@
 import { op } from "../core/index.js";
-import { requireArguments } from "../internal/interface.js";
-import { fileURLToPath, fileURLToPathBuffer, pathToFileURL } from "../internal/url/file.js";
-import { Url } from "../internal/url/legacy.js";
-import { errors, validateObject, validateString } from "../internal/validate.js";
+import { fileURLToPath, fileURLToPathBuffer, pathToFileURL } from "../shared/file-url.js";
+import { requireArguments } from "../shared/interface.js";
+import { errors, validateObject, validateString } from "../shared/validate.js";
 import { URL, URLSearchParams } from "../web/url.js";
+import { Url } from "./url/legacy.js";
 
 type FormatOptions = Partial<Record<"auth" | "fragment" | "search" | "unicode", boolean>>;
 

@@ -1,14 +1,14 @@
 import { load } from "../core/index.js";
-import { invalidArgType, leftOut } from "../internal/errors.js";
-import { format, formatWithOptions, inspect, stripVTControlCharacters } from "../internal/inspect.js";
-import { types } from "../internal/types.js";
-import { callbackify, deprecate, inherits, promisify } from "../internal/util/functions.js";
-import { legacy } from "../internal/util/legacy.js";
-import { MIMEParams, MIMEType } from "../internal/util/mime.js";
-import type { Config } from "../internal/util/parse-args.js";
-import { debuglog, diff, parseEnv, styleText, toUSVString } from "../internal/util/text.js";
-import { type Signal, validateAbortSignal, validateOneOf } from "../internal/validate.js";
+import { invalidArgType, leftOut } from "../shared/errors.js";
+import { format, formatWithOptions, inspect, stripVTControlCharacters } from "../shared/inspect.js";
+import { MIMEParams, MIMEType } from "../shared/mime.js";
+import { types } from "../shared/types.js";
+import { type Signal, validateAbortSignal, validateOneOf } from "../shared/validate.js";
 import { TextDecoder, TextEncoder } from "../web/encoding.js";
+import { callbackify, deprecate, inherits, promisify } from "./util/functions.js";
+import { legacy } from "./util/legacy.js";
+import type { Config } from "./util/parse-args.js";
+import { debuglog, diff, parseEnv, styleText, toUSVString } from "./util/text.js";
 
 /** In the order of their numbers on Linux, from 1. */
 const SIGNALS =
@@ -21,17 +21,17 @@ function convertProcessSignalToExitCode(signalCode: string): number {
 }
 
 function isDeepStrictEqual(a: unknown, b: unknown, skipPrototype?: boolean): boolean {
-  const { isDeepEqual } = load<typeof import("../internal/deep-equal.js")>("internal/deep-equal");
+  const { isDeepEqual } = load<typeof import("../shared/deep-equal.js")>("shared/deep-equal");
   return isDeepEqual(a, b, skipPrototype ? "strict-but-for-prototypes" : "strict");
 }
 
 function isPartialDeepStrictEqual(whole: unknown, part: unknown): boolean {
-  const { isDeepEqual } = load<typeof import("../internal/deep-equal.js")>("internal/deep-equal");
+  const { isDeepEqual } = load<typeof import("../shared/deep-equal.js")>("shared/deep-equal");
   return isDeepEqual(whole, part, "partial");
 }
 
 function parseArgs(config?: Config) {
-  return load<typeof import("../internal/util/parse-args.js")>("internal/util/parse-args").parseArgs(config);
+  return load<typeof import("./util/parse-args.js")>("node/util/parse-args").parseArgs(config);
 }
 
 async function aborted(signal: Signal, resource: unknown): Promise<void> {

@@ -1,13 +1,13 @@
 import { define, defineProperty, load, op } from "../core/index.js";
-import { bytesOf } from "../internal/bytes.js";
-import { encodeUtf8 } from "../internal/utf8.js";
-import { errors, validateFunction, validateUint32 } from "../internal/validate.js";
-import { Codec } from "../internal/zlib/codec.js";
-import { codes, constants } from "../internal/zlib/constants.js";
-import { MODES, type Mode, type Options, type Settings, settingsOf } from "../internal/zlib/options.js";
+import { bytesOf } from "../shared/bytes.js";
+import { encodeUtf8 } from "../shared/utf8.js";
+import { errors, validateFunction, validateUint32 } from "../shared/validate.js";
+import { Codec } from "../shared/zlib/codec.js";
+import { codes, constants } from "../shared/zlib/constants.js";
+import { MODES, type Mode, type Options, type Settings, settingsOf } from "../shared/zlib/options.js";
 import { adopt, Buffer } from "./buffer.js";
 
-type Engine = import("../internal/zlib/stream.js").ZlibBase;
+type Engine = import("./zlib/stream.js").ZlibBase;
 type StreamClass = (options?: Options) => Engine;
 type Result = Uint8Array | { buffer: Uint8Array; engine: Engine };
 type Done = (error: unknown, result?: Result) => void;
@@ -20,7 +20,7 @@ const ZIP =
 /** It is joined to its base when first called, so that importing this module does not load the streams. */
 function streamClass(mode: Mode): StreamClass {
   function Class(options?: Options): Engine {
-    const { ZlibBase } = load<typeof import("../internal/zlib/stream.js")>("internal/zlib/stream");
+    const { ZlibBase } = load<typeof import("./zlib/stream.js")>("node/zlib/stream");
     Object.setPrototypeOf(Class, ZlibBase);
     Object.setPrototypeOf(Class.prototype, ZlibBase.prototype);
     return Reflect.construct(ZlibBase, [mode, options], new.target ?? Class);

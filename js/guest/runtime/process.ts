@@ -1,12 +1,12 @@
 // `runtime:process`: what this agent was handed and what it may do. It shares no state with the global `process`.
 
 import { exit as endAgent, op, write } from "../core/index.js";
-import { bytesOf } from "../internal/bytes.js";
-import { holds, NAMES, validatePermission } from "../internal/permissions.js";
-import { createEnvironment } from "../internal/process/environment.js";
-import { offSignal, onSignal, signals } from "../internal/process/signals.js";
-import { isSecret, realText, Secret } from "../internal/secret.js";
-import { errors } from "../internal/validate.js";
+import { bytesOf } from "../shared/bytes.js";
+import { holds, NAMES, validatePermission } from "../shared/permissions.js";
+import { isSecret, realText, Secret } from "../shared/secret.js";
+import { errors } from "../shared/validate.js";
+import { createEnvironment } from "./process/environment.js";
+import { offSignal, onSignal, signals } from "./process/signals.js";
 
 function unmask(value: unknown): string {
   if (typeof value === "string" || isSecret(value)) return realText(value);

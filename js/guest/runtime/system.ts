@@ -1,9 +1,9 @@
 // `runtime:system`: programs on the host. The gate starts them, and makes every check.
 
-import { Child } from "../internal/system/child.js";
-import { ChildProcess, wrap } from "../internal/system/child-process.js";
-import { type CommandOptions, type Plan, readCommand } from "../internal/system/options.js";
-import { collect, type Output } from "../internal/system/output.js";
+import { Child } from "./system/child.js";
+import { ChildProcess, wrap } from "./system/child-process.js";
+import { type CommandOptions, type Plan, readCommand } from "./system/options.js";
+import { collect, type Output } from "./system/output.js";
 
 class Command {
   readonly #plan: Plan;

@@ -1,6 +1,6 @@
 import { load } from "../core/index.js";
-import { defineInterface, INTERNAL, requireInternal } from "../internal/interface.js";
-import { errors, validateUint32 } from "../internal/validate.js";
+import { defineInterface, INTERNAL, requireInternal } from "../shared/interface.js";
+import { errors, validateUint32 } from "../shared/validate.js";
 import { defineHandler, dispatchTrusted, Event, EventTarget } from "./events.js";
 
 function exception(message: string, name: string): Error {

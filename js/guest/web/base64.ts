@@ -1,6 +1,6 @@
 import { load, op } from "../core/index.js";
-import { encodeLatin1 } from "../internal/utf8.js";
-import { errors } from "../internal/validate.js";
+import { encodeLatin1 } from "../shared/utf8.js";
+import { errors } from "../shared/validate.js";
 
 function onlyArgument(args: unknown[]): string {
   if (args.length === 0) throw errors().missingArgs("input");

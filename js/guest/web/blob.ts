@@ -1,9 +1,9 @@
 import { load } from "../core/index.js";
-import { bytesOf, view } from "../internal/bytes.js";
-import { declareKind } from "../internal/cloneable.js";
-import { defineInterface, PlatformObject, requireArguments } from "../internal/interface.js";
-import { decodeUtf8, encodeUtf8 } from "../internal/utf8.js";
-import { errors } from "../internal/validate.js";
+import { bytesOf, view } from "../shared/bytes.js";
+import { declareKind } from "../shared/cloneable.js";
+import { defineInterface, PlatformObject, requireArguments } from "../shared/interface.js";
+import { decodeUtf8, encodeUtf8 } from "../shared/utf8.js";
+import { errors } from "../shared/validate.js";
 import type { ReadableStream } from "./streams.js";
 
 export interface BlobOptions {

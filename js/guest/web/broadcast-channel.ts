@@ -1,8 +1,8 @@
 import { op } from "../core/index.js";
-import { defineInterface, requireArguments } from "../internal/interface.js";
-import * as endpoint from "../internal/workers/endpoint.js";
+import { defineInterface, requireArguments } from "../shared/interface.js";
 import { DOMException } from "./dom-exception.js";
 import { defineHandler, EventTarget } from "./events.js";
+import * as endpoint from "./worker/endpoint.js";
 
 /** Reaches the other channels of its name, among the agents of this run only. */
 export class BroadcastChannel extends EventTarget {

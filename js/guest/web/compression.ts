@@ -1,9 +1,9 @@
-import { bytesOf } from "../internal/bytes.js";
-import { defineInterface } from "../internal/interface.js";
-import { encodeUtf8 } from "../internal/utf8.js";
-import { errors } from "../internal/validate.js";
-import { Codec, NO_FLUSH, NOTHING } from "../internal/zlib/codec.js";
-import { type Mode, settingsOf } from "../internal/zlib/options.js";
+import { bytesOf } from "../shared/bytes.js";
+import { defineInterface } from "../shared/interface.js";
+import { encodeUtf8 } from "../shared/utf8.js";
+import { errors } from "../shared/validate.js";
+import { Codec, NO_FLUSH, NOTHING } from "../shared/zlib/codec.js";
+import { type Mode, settingsOf } from "../shared/zlib/options.js";
 import { ReadableStream, WritableStream } from "./streams.js";
 
 interface Ends {

@@ -17,9 +17,9 @@ interface Options {
 
 const NO_OPTIONS = {};
 
-const inspection = () => load<typeof import("../internal/inspect.js")>("internal/inspect");
-const plain = () => load<typeof import("../internal/inspect-plain.js")>("internal/inspect-plain");
-const errors = () => load<typeof import("../internal/errors.js")>("internal/errors");
+const inspection = () => load<typeof import("../shared/inspect.js")>("shared/inspect");
+const plain = () => load<typeof import("./console/inspect-plain.js")>("web/console/inspect-plain");
+const errors = () => load<typeof import("../shared/errors.js")>("shared/errors");
 
 /** Each character is a byte or more, so what is kept still passes the budget, and the gate marks the cut. */
 function clip(text: string): string {
@@ -70,7 +70,7 @@ function methodsOf(out: Print, err: Print, inspectOptions: object = NO_OPTIONS, 
       if (typeof args[index] === "string") args[index] = clip(args[index] as string);
     }
     // Once `inspect` is loaded, a guest may have changed its defaults.
-    const hasDefaultOptions = inspectOptions === NO_OPTIONS && !isLoaded("vendor/inspect");
+    const hasDefaultOptions = inspectOptions === NO_OPTIONS && !isLoaded("shared/inspect-library");
     return formatSimply(args, hasDefaultOptions) ?? inspection().formatWithOptions(inspectOptions, ...args);
   }
 
@@ -120,7 +120,7 @@ function methodsOf(out: Print, err: Print, inspectOptions: object = NO_OPTIONS, 
       }
       if (typeof data !== "object" || data === null) print(out, format([data]));
       else {
-        const { drawTable } = load<typeof import("../internal/console-table.js")>("internal/console-table");
+        const { drawTable } = load<typeof import("./console/table.js")>("web/console/table");
         print(out, drawTable(data, columns, inspectOptions));
       }
     },

@@ -1,14 +1,14 @@
 // The `crypto` global. The algorithms of `subtle` are loaded by its first call.
 
 import { define, load } from "../core/index.js";
-import { bytesOf, typedArrayName } from "../internal/bytes.js";
-import { fillRandom, randomUuid } from "../internal/crypto/entropy.js";
-import { defineInterface, INTERNAL, PlatformObject, requireInternal } from "../internal/interface.js";
-import { errors } from "../internal/validate.js";
+import { bytesOf, typedArrayName } from "../shared/bytes.js";
+import { fillRandom, randomUuid } from "../shared/crypto/entropy.js";
+import { defineInterface, INTERNAL, PlatformObject, requireInternal } from "../shared/interface.js";
+import { errors } from "../shared/validate.js";
 
 const MAX_RANDOM_BYTES = 65536;
 
-type Methods = typeof import("../internal/crypto/subtle/methods.js");
+type Methods = typeof import("./crypto/methods.js");
 
 /** Each method, with the number of arguments that it requires. */
 const METHODS: Record<keyof Methods, number> = {
@@ -49,7 +49,7 @@ for (const name of Object.keys(METHODS) as (keyof Methods)[]) {
     async [name](this: unknown, ...args: unknown[]) {
       if (this !== subtle) throw errors().invalidThis("SubtleCrypto");
       requireCount(name, args.length, METHODS[name]);
-      const method: (...args: unknown[]) => unknown = load<Methods>("internal/crypto/subtle/methods")[name];
+      const method: (...args: unknown[]) => unknown = load<Methods>("web/crypto/methods")[name];
       return method(...args);
     },
   };

@@ -1,6 +1,6 @@
 import { define, defineProperty, table } from "../core/index.js";
-import { declareKind } from "../internal/cloneable.js";
-import { defineInterface, PlatformObject } from "../internal/interface.js";
+import { declareKind } from "../shared/cloneable.js";
+import { defineInterface, PlatformObject } from "../shared/interface.js";
 
 /** The names that have a legacy code, with its constant. The code is the place in this list, from 1. */
 const LEGACY = [

@@ -1,8 +1,8 @@
 import { op } from "../core/index.js";
-import { bytesOf, isUint8Array } from "../internal/bytes.js";
-import { defineInterface } from "../internal/interface.js";
-import { decodeShortAscii, encodeUtf8, isContinuation, writeUtf8 } from "../internal/utf8.js";
-import { errors, validateString } from "../internal/validate.js";
+import { bytesOf, isUint8Array } from "../shared/bytes.js";
+import { defineInterface } from "../shared/interface.js";
+import { decodeShortAscii, encodeUtf8, isContinuation, writeUtf8 } from "../shared/utf8.js";
+import { errors, validateString } from "../shared/validate.js";
 
 export interface TextDecoderOptions {
   fatal?: boolean;

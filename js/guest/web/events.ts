@@ -1,9 +1,9 @@
 import { apply, defineProperty, fail } from "../core/index.js";
-import { type Event, stateOf } from "../internal/event.js";
-import { defineInterface, PlatformObject, requireArguments } from "../internal/interface.js";
-import { errors, type Signal, validateAbortSignal, validateObject } from "../internal/validate.js";
+import { defineInterface, PlatformObject, requireArguments } from "../shared/interface.js";
+import { errors, type Signal, validateAbortSignal, validateObject } from "../shared/validate.js";
+import { type Event, stateOf } from "./events/event.js";
 
-export { CustomEvent, ErrorEvent, Event, MessageEvent, PromiseRejectionEvent } from "../internal/event.js";
+export { CustomEvent, ErrorEvent, Event, MessageEvent, PromiseRejectionEvent } from "./events/event.js";
 
 export type EventListener = ((event: never) => unknown) | { handleEvent(event: never): unknown };
 

@@ -1,7 +1,7 @@
 import { load } from "../core/index.js";
-import { Body, type Feed } from "../internal/fetch/body.js";
-import { Exchange, networkError } from "../internal/fetch/exchange.js";
-import { parseUrl } from "../internal/fetch/lazy.js";
+import { Body, type Feed } from "./fetch/body.js";
+import { Exchange, networkError } from "./fetch/exchange.js";
+import { parseUrl } from "./fetch/lazy.js";
 import { copyHeaders, fieldsOf, type Headers, headersFrom } from "./headers.js";
 import { DEFAULT_REFERRER, describeRequest, type RequestArguments, type RequestState } from "./request.js";
 import { NULL_BODY_STATUSES, REDIRECT_STATUSES, type Response, responseFrom } from "./response.js";
@@ -10,8 +10,8 @@ const MAX_REDIRECTS = 20;
 const BODY_HEADERS = ["content-encoding", "content-language", "content-location", "content-type"];
 const CREDENTIAL_HEADERS = ["authorization", "proxy-authorization", "cookie"];
 
-const options = () => load<typeof import("../internal/fetch/options.js")>("internal/fetch/options");
-const decoding = () => load<typeof import("../internal/fetch/decoding.js")>("internal/fetch/decoding");
+const options = () => load<typeof import("./fetch/options.js")>("web/fetch/options");
+const decoding = () => load<typeof import("./fetch/decoding.js")>("web/fetch/decoding");
 
 const failure = (message: string) => networkError(new Error(message));
 

@@ -1,12 +1,12 @@
-import { defineIteration, requireCount } from "../internal/fetch/idl.js";
 import {
   defineInterface,
   INSPECT,
   type Inspect,
   type InspectOptions,
   PlatformObject,
-} from "../internal/interface.js";
+} from "../shared/interface.js";
 import { type Blob, File, isBlob, isFile } from "./blob.js";
+import { defineIteration, requireCount } from "./fetch/idl.js";
 
 export type Entry = [name: string, value: string | File];
 

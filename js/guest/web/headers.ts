@@ -1,11 +1,11 @@
-import { defineIteration, isObject, isToken, requireCount, toByteString } from "../internal/fetch/idl.js";
 import {
   defineInterface,
   INSPECT,
   type Inspect,
   type InspectOptions,
   PlatformObject,
-} from "../internal/interface.js";
+} from "../shared/interface.js";
+import { defineIteration, isObject, isToken, requireCount, toByteString } from "./fetch/idl.js";
 
 export type HeadersInit = Headers | Iterable<Iterable<unknown>> | Record<string, unknown>;
 

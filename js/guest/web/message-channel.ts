@@ -1,15 +1,15 @@
 import { op } from "../core/index.js";
-import { dataCloneError } from "../internal/clone.js";
-import { declareKind } from "../internal/cloneable.js";
+import { dataCloneError } from "../shared/clone.js";
+import { declareKind } from "../shared/cloneable.js";
 import {
   defineInterface,
   INTERNAL,
   PlatformObject,
   requireArguments,
   requireInternal,
-} from "../internal/interface.js";
-import * as endpoint from "../internal/workers/endpoint.js";
+} from "../shared/interface.js";
 import { defineHandler, EventTarget } from "./events.js";
+import * as endpoint from "./worker/endpoint.js";
 
 /** No port has this number, so whatever is done with it does nothing. */
 const DETACHED = 0;

@@ -1,5 +1,5 @@
 import { op } from "../core/index.js";
-import { defineInterface, INTERNAL, requireInternal } from "../internal/interface.js";
+import { defineInterface, INTERNAL, requireInternal } from "../shared/interface.js";
 
 class Navigator {
   readonly #cores = op<number>("run.cores");

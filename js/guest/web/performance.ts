@@ -1,6 +1,6 @@
 import { define, load, op } from "../core/index.js";
-import { defineInterface, INTERNAL, requireArguments, requireInternal } from "../internal/interface.js";
-import { errors, validateNumber, validateObject } from "../internal/validate.js";
+import { defineInterface, INTERNAL, requireArguments, requireInternal } from "../shared/interface.js";
+import { errors, validateNumber, validateObject } from "../shared/validate.js";
 import { EventTarget } from "./events.js";
 
 interface EntryFields {

@@ -1,10 +1,10 @@
 import { defineProperty } from "../core/index.js";
-import { type Body, extractBody } from "../internal/fetch/body.js";
-import { isObject, isToken, requireCount, toByteString, toDictionary } from "../internal/fetch/idl.js";
-import { aborts, parseUrl } from "../internal/fetch/lazy.js";
-import { defineReaders } from "../internal/fetch/readers.js";
-import { defineInterface, PlatformObject } from "../internal/interface.js";
+import { defineInterface, PlatformObject } from "../shared/interface.js";
 import type { AbortSignal } from "./abort.js";
+import { type Body, extractBody } from "./fetch/body.js";
+import { isObject, isToken, requireCount, toByteString, toDictionary } from "./fetch/idl.js";
+import { aborts, parseUrl } from "./fetch/lazy.js";
+import { defineReaders } from "./fetch/readers.js";
 import { copyHeaders, Headers, type HeadersInit } from "./headers.js";
 
 /** The values of each option that has a fixed set. The first is the default. */

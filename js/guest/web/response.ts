@@ -1,8 +1,8 @@
-import { type Body, extractBody } from "../internal/fetch/body.js";
-import { requireCount, toByteString, toDictionary } from "../internal/fetch/idl.js";
-import { parseUrl } from "../internal/fetch/lazy.js";
-import { defineReaders } from "../internal/fetch/readers.js";
-import { defineInterface, PlatformObject } from "../internal/interface.js";
+import { defineInterface, PlatformObject } from "../shared/interface.js";
+import { type Body, extractBody } from "./fetch/body.js";
+import { requireCount, toByteString, toDictionary } from "./fetch/idl.js";
+import { parseUrl } from "./fetch/lazy.js";
+import { defineReaders } from "./fetch/readers.js";
 import { copyHeaders, Headers, type HeadersInit, headersFrom } from "./headers.js";
 
 interface ResponseInit {

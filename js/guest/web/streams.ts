@@ -1,8 +1,8 @@
 // Web streams, with the members through which `node:stream` watches them. Those read the polyfill's fields.
 
 import { define, defineProperty, load } from "../core/index.js";
-import { declareKind, type Kind, kindNamed } from "../internal/cloneable.js";
-import * as polyfill from "../vendor/web-streams.js";
+import { declareKind, type Kind, kindNamed } from "../shared/cloneable.js";
+import * as polyfill from "./streams/library.js";
 
 export {
   ByteLengthQueuingStrategy,
@@ -18,7 +18,7 @@ export {
   WritableStream,
   WritableStreamDefaultController,
   WritableStreamDefaultWriter,
-} from "../vendor/web-streams.js";
+} from "./streams/library.js";
 
 export const classes = polyfill;
 
@@ -106,8 +106,7 @@ showAs(polyfill.ReadableStream, (stream) => ({
 showAs(polyfill.WritableStream, stateOf);
 showAs(polyfill.TransformStream, ({ readable, writable }) => ({ readable, writable }));
 
-const crossing = () =>
-  load<typeof import("../internal/workers/stream-transfer.js")>("internal/workers/stream-transfer");
+const crossing = () => load<typeof import("./worker/stream-transfer.js")>("web/worker/stream-transfer");
 const ports = () => kindNamed("web/message-channel", "MessagePort") as Required<Kind>;
 const send = (stream: polyfill.ReadableStream | polyfill.WritableStream) =>
   ports().transfer(crossing().connect(stream));

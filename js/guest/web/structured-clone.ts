@@ -1,6 +1,6 @@
-import { pack, transferListOf, unpack } from "../internal/clone.js";
-import { requireArguments } from "../internal/interface.js";
-import { errors } from "../internal/validate.js";
+import { pack, transferListOf, unpack } from "../shared/clone.js";
+import { requireArguments } from "../shared/interface.js";
+import { errors } from "../shared/validate.js";
 
 export function structuredClone<Value>(
   ...args: [value: Value, options?: { transfer?: Iterable<object> }]

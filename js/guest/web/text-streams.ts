@@ -1,6 +1,6 @@
-import { defineInterface } from "../internal/interface.js";
-import { encodeUtf8 } from "../internal/utf8.js";
-import { errors } from "../internal/validate.js";
+import { defineInterface } from "../shared/interface.js";
+import { encodeUtf8 } from "../shared/utf8.js";
+import { errors } from "../shared/validate.js";
 import { TextDecoder, type TextDecoderOptions } from "./encoding.js";
 import { type ReadableStream, TransformStream, type WritableStream } from "./streams.js";
 

@@ -1,7 +1,7 @@
 // Timers live on the guest's heap, so they count against its memory. Rust knows only the next due time.
 
 import { apply, defineProperty, fail, intrinsic, load, op, table } from "../core/index.js";
-import { requireCallback } from "../internal/ticks.js";
+import { requireCallback } from "../shared/ticks.js";
 
 type Callback = (...args: never[]) => unknown;
 

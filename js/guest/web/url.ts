@@ -1,7 +1,7 @@
 import { defineProperty, load, op } from "../core/index.js";
-import { defineInterface, PlatformObject, requireArguments } from "../internal/interface.js";
-import { followQuery, serialize, URLSearchParams } from "../internal/url/search-params.js";
-import { errors } from "../internal/validate.js";
+import { defineInterface, PlatformObject, requireArguments } from "../shared/interface.js";
+import { errors } from "../shared/validate.js";
+import { followQuery, serialize, URLSearchParams } from "./url/search-params.js";
 
 export { URLSearchParams };
 

@@ -1,8 +1,8 @@
 import { define, load, op, request, write } from "../core/index.js";
-import { defineInterface, requireArguments } from "../internal/interface.js";
-import * as endpoint from "../internal/workers/endpoint.js";
-import { entryPath, readOptions, type WorkerOptions } from "../internal/workers/options.js";
+import { defineInterface, requireArguments } from "../shared/interface.js";
 import { defineHandler, dispatchTrusted, EventTarget } from "./events.js";
+import * as endpoint from "./worker/endpoint.js";
+import { entryPath, readOptions, type WorkerOptions } from "./worker/options.js";
 
 /** What ended a worker, as the gate reports it. */
 type Failure = [name: string, message: string, code: string | undefined, stack: string | undefined];
@@ -92,9 +92,7 @@ export class Worker extends EventTarget {
   }
 
   #report(error: Error, path: string): void {
-    const { errorEventFor } = load<typeof import("../internal/workers/error-event.js")>(
-      "internal/workers/error-event",
-    );
+    const { errorEventFor } = load<typeof import("./worker/error-event.js")>("web/worker/error-event");
     if (dispatchTrusted(this, errorEventFor(error, path))) {
       const stack = error.stack ?? "";
       write(true, `Uncaught in worker ${path}: ${stack.includes(error.message) ? stack : error}\n`);

@@ -3,7 +3,7 @@
 use workcell_protocol::Fault;
 
 /// Functions of Node's `fs` that have no place here, and the one to use in their stead. Each also stands
-/// for its twin that ends in `Sync`. `js/guest/internal/fs/unavailable.ts` has them for the default export.
+/// for its twin that ends in `Sync`. `js/guest/node/fs/unavailable.ts` has them for the default export.
 const FS_REPLACEMENTS: [(&str, &str); 15] = [
     ("exists", "access"),
     ("createReadStream", "readFile"),

@@ -1,16 +1,16 @@
 // The workspace's files. Reading and writing text is the common case, so that loads no other unit.
 
 import { callFiles, load, settings } from "../../core/index.js";
-import type { DirentRow, StatRow } from "../../internal/fs/entries.js";
+import type { DirentRow, StatRow } from "./entries.js";
 
 type Options = Partial<
   Record<"encoding" | "flag" | "mode" | "recursive" | "force" | "withFileTypes" | "signal", unknown>
 >;
 
-const checks = () => load<typeof import("../../internal/fs/arguments.js")>("internal/fs/arguments");
-const binary = () => load<typeof import("../../internal/bytes.js")>("internal/bytes");
-const entries = () => load<typeof import("../../internal/fs/entries.js")>("internal/fs/entries");
-const unavailable = () => load<typeof import("../../internal/fs/unavailable.js")>("internal/fs/unavailable");
+const checks = () => load<typeof import("./arguments.js")>("node/fs/arguments");
+const binary = () => load<typeof import("../../shared/bytes.js")>("shared/bytes");
+const entries = () => load<typeof import("./entries.js")>("node/fs/entries");
+const unavailable = () => load<typeof import("./unavailable.js")>("node/fs/unavailable");
 
 function pathOf(path: unknown): string {
   return typeof path === "string" && path[4] !== ":" ? path : checks().toPath(path);

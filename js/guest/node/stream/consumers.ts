@@ -1,5 +1,5 @@
 import { load } from "../../core/index.js";
-import { bytesOf } from "../../internal/bytes.js";
+import { bytesOf } from "../../shared/bytes.js";
 import { TextDecoder } from "../../web/encoding.js";
 import { Buffer } from "../buffer.js";
 

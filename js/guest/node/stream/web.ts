@@ -1,5 +1,5 @@
 import { load } from "../../core/index.js";
-import { errors, validateBoolean } from "../../internal/validate.js";
+import { errors, validateBoolean } from "../../shared/validate.js";
 import { CompressionStream, DecompressionStream } from "../../web/compression.js";
 import { classes, ReadableStream, TransformStream } from "../../web/streams.js";
 import { TextDecoderStream, TextEncoderStream } from "../../web/text-streams.js";

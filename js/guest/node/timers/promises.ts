@@ -5,7 +5,7 @@ import {
   validateBoolean,
   validateNumber,
   validateObject,
-} from "../../internal/validate.js";
+} from "../../shared/validate.js";
 import {
   clearTimeout as clear,
   setImmediate as startImmediate,

@@ -1,3 +1,3 @@
-import { types } from "../../internal/types.js";
+import { types } from "../../shared/types.js";
 
 export default types;

@@ -1,0 +1,159 @@
+// Events as promises and async iterators, from an `EventEmitter` or an `EventTarget`.
+
+import { load } from "../../core/index.js";
+import {
+  errors,
+  type Signal,
+  validateAbortSignal,
+  validateFunction,
+  validateInteger,
+  validateObject,
+} from "../../shared/validate.js";
+import type { EventEmitter, EventName, Listener } from "./emitter.js";
+
+export type Source = Partial<Pick<EventEmitter, "on" | "once" | "removeListener">> & {
+  addEventListener?(name: EventName, listener: Listener, options?: { once: boolean }): void;
+  removeEventListener?(name: EventName, listener: Listener): void;
+  pause?(): void;
+  resume?(): void;
+};
+
+export interface OnOptions {
+  signal?: Signal;
+  close?: EventName[];
+  highWaterMark?: number;
+  lowWaterMark?: number;
+  /** The spellings of Node 20.0, which later versions still take. */
+  highWatermark?: number;
+  lowWatermark?: number;
+}
+
+const abortError = (signal: Signal) => new (errors().AbortError)(undefined, { cause: signal.reason });
+
+export function addAbortListener(signal: Signal, listener: () => void): Disposable {
+  if (signal === undefined) throw errors().invalidArgType("signal", "AbortSignal", signal);
+  validateAbortSignal(signal, "signal");
+  validateFunction(listener, "listener");
+  if (signal.aborted) load<typeof import("../../web/timers.js")>("web/timers").queueMicrotask(listener);
+  else signal.addEventListener("abort", listener, { once: true });
+  return { [Symbol.dispose]: () => signal.removeEventListener("abort", listener) };
+}
+
+/** Listeners that are removed together. */
+class Subscriptions {
+  readonly #removals: (() => void)[] = [];
+
+  add(source: Source, name: EventName, listener: Listener, once = false): void {
+    if (typeof source.on === "function") {
+      source[once ? "once" : "on"]?.(name, listener);
+      this.#removals.push(() => source.removeListener?.(name, listener));
+    } else if (typeof source.addEventListener === "function") {
+      source.addEventListener(name, listener, { once });
+      this.#removals.push(() => source.removeEventListener?.(name, listener));
+    } else throw errors().invalidArgType("emitter", "EventEmitter", source);
+  }
+
+  /** Hears of an abort, and of "error" from an emitter. On an `EventTarget` that is a name like any other. */
+  addFailures(
+    source: Source,
+    name: EventName,
+    signal: Signal | undefined,
+    fail: (error: unknown) => void,
+  ): void {
+    if (name !== "error" && typeof source.on === "function") this.add(source, "error", fail);
+    if (signal) this.#removals.push(addAbortListener(signal, () => fail(abortError(signal)))[Symbol.dispose]);
+  }
+
+  removeAll(): void {
+    for (const remove of this.#removals.splice(0)) remove();
+  }
+}
+
+function signalOf(options: { signal?: Signal }): Signal | undefined {
+  validateObject(options, "options");
+  const { signal } = options;
+  validateAbortSignal(signal, "options.signal");
+  if (signal?.aborted) throw abortError(signal);
+  return signal;
+}
+
+export function once(source: Source, name: EventName, options: { signal?: Signal }): Promise<unknown[]> {
+  return new Promise((resolve, reject) => {
+    const signal = signalOf(options);
+    const subscriptions = new Subscriptions();
+    const onEvent = (...args: unknown[]) => {
+      subscriptions.removeAll();
+      resolve(args);
+    };
+    subscriptions.add(source, name, onEvent, true);
+    subscriptions.addFailures(source, name, signal, (error) => {
+      subscriptions.removeAll();
+      reject(error);
+    });
+  });
+}
+
+export function on(source: Source, name: EventName, options: OnOptions): AsyncIterableIterator<unknown[]> {
+  const signal = signalOf(options);
+  const high = options.highWaterMark ?? options.highWatermark ?? Number.MAX_SAFE_INTEGER;
+  const low = options.lowWaterMark ?? options.lowWatermark ?? 1;
+  validateInteger(high, "options.highWaterMark", 1);
+  validateInteger(low, "options.lowWaterMark", 1);
+
+  type Step = IteratorResult<unknown[], undefined>;
+  const unread: unknown[][] = [];
+  const readers: { resolve(step: Step): void; reject(error: unknown): void }[] = [];
+  const subscriptions = new Subscriptions();
+  let failure: { error: unknown } | undefined;
+  let isPaused = false;
+  let isClosed = false;
+
+  function close(): Promise<Step> {
+    subscriptions.removeAll();
+    isClosed = true;
+    for (const reader of readers.splice(0)) reader.resolve({ value: undefined, done: true });
+    return Promise.resolve({ value: undefined, done: true });
+  }
+
+  function fail(error: unknown): void {
+    if (readers.length > 0) readers.shift()?.reject(error);
+    else failure = { error };
+    close();
+  }
+
+  subscriptions.add(source, name, (...value: unknown[]) => {
+    if (readers.length > 0) readers.shift()?.resolve({ value, done: false });
+    else if (unread.push(value) > high && !isPaused) {
+      isPaused = true;
+      source.pause?.();
+    }
+  });
+  subscriptions.addFailures(source, name, signal, fail);
+  for (const closing of options.close ?? []) subscriptions.add(source, closing, close);
+
+  const iterator = {
+    next(): Promise<Step> {
+      const value = unread.shift();
+      if (isPaused && unread.length < low) {
+        isPaused = false;
+        source.resume?.();
+      }
+      if (value) return Promise.resolve({ value, done: false });
+      if (failure) {
+        const { error } = failure;
+        failure = undefined;
+        return Promise.reject(error);
+      }
+      return isClosed ? close() : new Promise((resolve, reject) => readers.push({ resolve, reject }));
+    },
+    return: close,
+    throw(error: unknown): Promise<Step> {
+      if (!(error instanceof Error))
+        throw errors().invalidArgType("EventEmitter.AsyncIterator", "Error", error);
+      fail(error);
+      return close();
+    },
+    [Symbol.asyncIterator]: () => iterator,
+  };
+  return iterator;
+}

@@ -1,0 +1,127 @@
+// Structured clone in two halves, which may run in different isolates.
+
+import { type CloneReader, type CloneWriter, intrinsic, isLoaded, load, settings } from "../core/index.js";
+import { type Kind, kindNamed, kindOf } from "./cloneable.js";
+import { errors } from "./validate.js";
+
+/** An instance of one of our classes, as the kind's unit and name and what the kind made of it. */
+export type Described = [unit: string, name: string, data: unknown];
+
+export interface Packed {
+  bytes: Uint8Array;
+  /** `bytes` refers to these by index, and they must reach the other side as the same memory. */
+  shared: SharedArrayBuffer[];
+  /** In the order of the transfer list. Each buffer has the memory of one that is now detached. */
+  transferred: (ArrayBuffer | Described)[];
+  mayHoldGrowable: boolean;
+}
+
+export function dataCloneError(message: string): Error {
+  const { DOMException } = load<typeof import("../web/dom-exception.js")>("web/dom-exception");
+  return new DOMException(message, "DataCloneError");
+}
+
+export const growable = () => load<typeof import("./memory/growable.js")>("shared/memory/growable");
+
+const isArrayBuffer = (value: unknown): value is ArrayBuffer => intrinsic("brandOf")(value) === "ArrayBuffer";
+
+export function transferListOf(given: Iterable<object> | undefined): object[] {
+  if (given === undefined) return [];
+  if (typeof given !== "object" || typeof given?.[Symbol.iterator] !== "function") {
+    throw errors().invalidArgType("transfer", "Iterable", given);
+  }
+  return Array.from(given, (item, index) => {
+    if (Object(item) === item) return item;
+    throw errors().invalidArgType(`transfer[${index}]`, "Object", item);
+  });
+}
+
+function isDetached(buffer: ArrayBuffer): boolean {
+  try {
+    new DataView(buffer);
+    return false;
+  } catch {
+    return true;
+  }
+}
+
+function checkTransferable(item: object): void {
+  if (isArrayBuffer(item)) {
+    if (isDetached(item)) throw dataCloneError("An ArrayBuffer is detached and could not be cloned.");
+    return;
+  }
+  const kind = kindOf(item);
+  if (!kind?.transfer) throw dataCloneError("Found invalid object in transferList.");
+  if (kind.canTransfer?.(item) === false)
+    throw dataCloneError(`The ${kind.name} can no longer be transferred.`);
+}
+
+function giveUp(item: object): ArrayBuffer | Described {
+  if (!isArrayBuffer(item)) {
+    const kind = kindOf(item) as Kind;
+    return [kind.unit, kind.name, kind.transfer?.(item)];
+  }
+  const moved = intrinsic("moveBuffer")(item);
+  if (!moved) throw dataCloneError("An ArrayBuffer cannot be transferred.");
+  if (settings.hasGrowableBuffers) growable().moveCharge(item, moved);
+  return moved;
+}
+
+function describe(object: object): Described {
+  const kind = kindOf(object);
+  if (kind?.clone) return [kind.unit, kind.name, kind.clone(object)];
+  if (kind)
+    throw dataCloneError("Object that needs transfer was found in message but not listed in transferList.");
+  throw dataCloneError(`#<${intrinsic("constructorName")(object)}> could not be cloned.`);
+}
+
+function revive([unit, name, data]: Described): object {
+  const kind = kindNamed(unit, name);
+  if (!kind) throw dataCloneError(`A ${name} could not be deserialized.`);
+  return kind.revive(data);
+}
+
+/** V8 refuses every proxy, and `process.env` is one only so that what is written becomes text. */
+function unwrapEnv(value: unknown): unknown {
+  if (!isLoaded("node/process")) return value;
+  const isEnv = value === load<{ default: { env: unknown } }>("node/process").default.env;
+  return (isEnv && intrinsic("proxyDetails")(value)?.[0]) || value;
+}
+
+/** Nothing in `transfer` is given up unless the whole value can be cloned. */
+export function pack(value: unknown, transfer: readonly object[] = []): Packed {
+  const places = new Map(transfer.map((item, index) => [item, index]));
+  if (places.size < transfer.length) throw dataCloneError("Transfer list contains a duplicate.");
+  transfer.forEach(checkTransferable);
+  const shared: SharedArrayBuffer[] = [];
+  const codec: CloneWriter = {
+    refusal: dataCloneError,
+    pack: (object) => places.get(object) ?? describe(object),
+    share: (buffer) => shared.push(buffer) - 1,
+  };
+  let root = unwrapEnv(value);
+  const ordinary = transfer.filter((item) => kindOf(item)?.needsStandIn);
+  if (ordinary.length > 0) {
+    const { withStandIns } = load<typeof import("./clone-stand-ins.js")>("shared/clone-stand-ins");
+    const { copy, standIns } = withStandIns(root, ordinary);
+    for (const [index, standIn] of standIns.entries())
+      places.set(standIn, transfer.indexOf(ordinary[index] as object));
+    root = copy;
+  }
+  const bytes = intrinsic("serialize")(root, codec, transfer);
+  // A getter in the value may have closed or detached one of them.
+  transfer.forEach(checkTransferable);
+  return { bytes, shared, transferred: transfer.map(giveUp), mayHoldGrowable: settings.hasGrowableBuffers };
+}
+
+/** Gives the value, and the new object for each one that was transferred. Unpack a message only once. */
+export function unpack(packed: Packed): { value: unknown; transferred: object[] } {
+  const transferred = packed.transferred.map((item) => (isArrayBuffer(item) ? item : revive(item)));
+  const codec: CloneReader = {
+    unpack: (data) => (typeof data === "number" ? (transferred[data] as object) : revive(data as Described)),
+    shared: (index) => packed.shared[index],
+  };
+  const value = intrinsic("deserialize")(packed.bytes, codec, transferred);
+  if (packed.mayHoldGrowable) growable().chargeWithin([value, transferred]);
+  return { value, transferred };
+}
