@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use arbitrary::Arbitrary;
 use libfuzzer_sys::fuzz_target;
-use workcell_store::{Durability, Host, Kind, Mounts, Page, Result, Root, Stat, Store, WriteOptions};
+use workcell_store::{Access, Durability, Kind, Links, Page, Result, Root, Stat, Store, View, WriteOptions};
 
 const ROOT: &str = "/home/w";
 const MAX_STEPS: usize = 32;
@@ -87,16 +87,14 @@ enum Action<'a> {
 }
 
 struct World {
-    store: Arc<Store>,
-    host: Host,
-    root: Root,
-    cwd: String,
+    host: View,
+    guest: View,
 }
 
 impl World {
     fn new(files_outside: &[&str], secret: &str) -> Result<Self> {
         let store = Arc::new(Store::open(None, Durability::Normal)?);
-        let host = Host::new(Arc::clone(&store), Mounts::Ignored);
+        let host = View::whole(Arc::clone(&store), Access::Fill, Links::Follow);
         let outside = files_outside.iter().map(|&path| (path, secret));
         for (path, content) in outside.chain([("/home/w/dir/file", "inside")]) {
             let (directory, _) = path.rsplit_once('/').expect("the path is absolute");
@@ -105,17 +103,18 @@ impl World {
         }
         host.symlink("/out", "/home/w/link", 0)?;
         host.symlink("../../w2/file", "/home/w/dir/link", 0)?;
-        Ok(Self { store, host, root: Root::new(ROOT)?, cwd: ROOT.to_owned() })
+        let guest = View::new(store, Root::new(ROOT)?, Access::Contents, Links::Refuse).with_cwd(ROOT);
+        Ok(Self { host, guest })
     }
 
     /// All that the guest learns from the step.
     fn take(&mut self, action: &Action, path: &str) -> String {
-        let (guest, now) = (self.store.confined(&self.root, &self.cwd), 1);
+        let (guest, now) = (self.guest.clone(), 1);
         // The trees number their inodes differently.
         let unnumbered = |stat| Stat { inode: 0, ..stat };
         match *action {
             Action::ChangeDirectory => {
-                path.clone_into(&mut self.cwd);
+                self.guest = guest.with_cwd(path);
                 String::new()
             }
             Action::PlantLink { ref target } => {
@@ -123,9 +122,12 @@ impl World {
             }
             Action::Symlink { ref target } => answer(guest.symlink(&target.text(), path, now)),
             Action::Read => answer(guest.read_file(path, u64::MAX)),
-            Action::Write { content, exclusive } => {
-                answer(guest.write_file(path, content, None, exclusive, now))
-            }
+            Action::Write { content, exclusive } => answer(guest.write_file(
+                path,
+                content,
+                WriteOptions { mode: None, keeps_mode: true, exclusive },
+                now,
+            )),
             Action::Append { content } => answer(guest.append_file(path, content, None, now)),
             Action::Copy { ref to, exclusive } => answer(guest.copy_file(path, &to.text(), exclusive, now)),
             Action::Rename { ref to } => answer(guest.rename(path, &to.text(), now)),
@@ -135,7 +137,7 @@ impl World {
             Action::Mkdir { recursive } => answer(guest.mkdir(path, recursive, None, now)),
             Action::Chmod { mode } => answer(guest.chmod(path, mode, now)),
             Action::Readlink => answer(guest.readlink(path)),
-            Action::Readdir { recursive } => answer(guest.readdir(path, recursive, 100)),
+            Action::Readdir { recursive } => answer(guest.list(path, recursive, 100)),
             Action::Stat => answer(guest.stat(path).map(unnumbered)),
             Action::Lstat => answer(guest.lstat(path).map(unnumbered)),
             Action::Resolve { allow_missing } => answer(guest.resolve(path, allow_missing)),

@@ -4,13 +4,13 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use workcell_graph::Catalog;
 use workcell_protocol::Fault;
-use workcell_store::{Event, Root, Runs, Store};
+use workcell_store::{Access, Event, Links, Root, Runs, Store, View};
 
 use crate::background::{self, epoch_ms};
 use crate::children::Admission;
 use crate::files::{self, Files};
 use crate::options::{Configured, Options, invalid};
-use crate::permissions::Permissions;
+use crate::permissions::{Permission, Permissions};
 use crate::run::{self, Run, RunRequest};
 use crate::{Host, Launcher};
 
@@ -117,9 +117,9 @@ impl Connection {
 
     /// Confines a run's `cwd`, or a path for a host function. An empty one is `root`. It blocks.
     pub fn resolve_path(&self, path: &str, allow_missing: bool) -> Result<String, Fault> {
-        let root = self.root()?;
+        let view = self.view(self.root()?.as_str(), Access::Read)?;
         let path = if path.is_empty() { "." } else { path };
-        self.store.confined(root, root.as_str()).resolve(path, allow_missing).map_err(files::fault)
+        view.resolve(path, allow_missing).map_err(files::fault)
     }
 
     /// Cancels every run, and refuses new ones. Each run's host hears when it has ended.
@@ -146,8 +146,13 @@ impl Connection {
         self.store.runs(&self.options.id)
     }
 
-    pub(crate) fn files<'a>(&'a self, cwd: &'a str, permissions: Permissions) -> Result<Files<'a>, Fault> {
-        Ok(Files { tree: self.store.confined(self.root()?, cwd), limits: &self.options.limits, permissions })
+    pub(crate) fn files(&self, cwd: &str, permissions: Permissions) -> Result<Files<'_>, Fault> {
+        let access = if permissions.has(Permission::Write) { Access::Contents } else { Access::Read };
+        Ok(Files { view: self.view(cwd, access)?, limits: &self.options.limits, permissions })
+    }
+
+    fn view(&self, cwd: &str, access: Access) -> Result<View, Fault> {
+        Ok(View::new(Arc::clone(&self.store), self.root()?.clone(), access, Links::Refuse).with_cwd(cwd))
     }
 
     pub(crate) fn exports(&self, module: &str, function: &str) -> bool {

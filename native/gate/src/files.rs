@@ -1,7 +1,7 @@
 //! The guest's `node:fs`, and the files that its imports read.
 
 use workcell_protocol::{Args, Fault, Value};
-use workcell_store::{Confined, Dirent, Kind, Stat};
+use workcell_store::{Dirent, Kind, Stat, View, WriteOptions};
 
 use crate::budget::{self, limit};
 use crate::options::Limits;
@@ -9,20 +9,58 @@ use crate::permissions::{Permission, Permissions};
 
 pub(crate) const MODULE: &str = "node:fs";
 
-const READS: [&str; 6] = ["readFile", "readdir", "stat", "lstat", "readlink", "access"];
-const WRITES: [&str; 10] =
-    ["writeFile", "appendFile", "copyFile", "rename", "unlink", "rmdir", "mkdir", "rm", "chmod", "symlink"];
-
-pub(crate) fn is_function(name: &str) -> bool {
-    is_read(name) || is_write(name)
+#[derive(Clone, Copy)]
+pub(crate) enum Function {
+    Read(Read),
+    Write(Write),
 }
 
-pub(crate) fn is_read(function: &str) -> bool {
-    READS.contains(&function)
+#[derive(Clone, Copy)]
+pub(crate) enum Read {
+    File,
+    Directory,
+    Stat,
+    Lstat,
+    Link,
+    Access,
 }
 
-pub(crate) fn is_write(function: &str) -> bool {
-    WRITES.contains(&function)
+#[derive(Clone, Copy)]
+pub(crate) enum Write {
+    File,
+    Append,
+    Copy,
+    Rename,
+    Unlink,
+    Rmdir,
+    Mkdir,
+    Rm,
+    Chmod,
+    Symlink,
+}
+
+impl Function {
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "readFile" => Self::Read(Read::File),
+            "readdir" => Self::Read(Read::Directory),
+            "stat" => Self::Read(Read::Stat),
+            "lstat" => Self::Read(Read::Lstat),
+            "readlink" => Self::Read(Read::Link),
+            "access" => Self::Read(Read::Access),
+            "writeFile" => Self::Write(Write::File),
+            "appendFile" => Self::Write(Write::Append),
+            "copyFile" => Self::Write(Write::Copy),
+            "rename" => Self::Write(Write::Rename),
+            "unlink" => Self::Write(Write::Unlink),
+            "rmdir" => Self::Write(Write::Rmdir),
+            "mkdir" => Self::Write(Write::Mkdir),
+            "rm" => Self::Write(Write::Rm),
+            "chmod" => Self::Write(Write::Chmod),
+            "symlink" => Self::Write(Write::Symlink),
+            _ => return None,
+        })
+    }
 }
 
 /// A store error, as the guest sees it.
@@ -34,52 +72,57 @@ pub(crate) fn fault(error: workcell_store::Error) -> Fault {
 }
 
 pub(crate) struct Files<'a> {
-    pub(crate) tree: Confined<'a>,
+    pub(crate) view: View,
     pub(crate) limits: &'a Limits,
     pub(crate) permissions: Permissions,
 }
 
 impl Files<'_> {
     /// Gives the answer and its size.
-    pub(crate) fn read(&self, function: &str, mut args: Args) -> Result<(Value, u64), Fault> {
+    pub(crate) fn read(&self, function: Read, mut args: Args) -> Result<(Value, u64), Fault> {
         let path = args.text()?;
         let answer = match function {
-            "readFile" => {
+            Read::File => {
                 let bytes = self.read_file(&path)?;
                 let size = bytes.len().max(1) as u64;
                 return Ok((if args.flag() { decode(bytes).into() } else { bytes.into() }, size));
             }
-            "readdir" => self.readdir(&path, args.flag(), args.flag())?,
-            "stat" => stat_value(self.tree.stat(&path).map_err(fault)?),
-            "lstat" => stat_value(self.tree.lstat(&path).map_err(fault)?),
-            "readlink" => self.tree.readlink(&path).map_err(fault)?.into(),
-            _ => self.tree.stat(&path).map(drop).map_err(fault)?.into(),
+            Read::Directory => self.readdir(&path, args.flag(), args.flag())?,
+            Read::Stat => stat_value(self.view.stat(&path).map_err(fault)?),
+            Read::Lstat => stat_value(self.view.lstat(&path).map_err(fault)?),
+            Read::Link => self.view.readlink(&path).map_err(fault)?.into(),
+            Read::Access => self.view.stat(&path).map(drop).map_err(fault)?.into(),
         };
         let size = budget::size_of(&answer)?;
         Ok((answer, size))
     }
 
-    pub(crate) fn write(&self, function: &str, mut args: Args, now: i64) -> Result<(), Fault> {
-        let (tree, path) = (&self.tree, &args.text()?);
+    pub(crate) fn write(&self, function: Write, mut args: Args, now: i64) -> Result<(), Fault> {
+        let (view, path) = (&self.view, &args.text()?);
         let mode = |args: &mut Args| args.optional(Args::integer::<u32>);
         match function {
-            "writeFile" => tree.write_file(path, &args.bytes()?, mode(&mut args)?, args.flag(), now),
-            "appendFile" => tree.append_file(path, &args.bytes()?, mode(&mut args)?, now),
-            "copyFile" => tree.copy_file(path, &args.text()?, args.flag(), now),
-            "rename" => tree.rename(path, &args.text()?, now),
-            "unlink" => tree.unlink(path, now),
-            "rmdir" => tree.rmdir(path, now),
-            "mkdir" => tree.mkdir(path, args.flag(), mode(&mut args)?, now),
-            "rm" => tree.rm(path, args.flag(), args.flag(), now),
-            "chmod" => tree.chmod(path, args.integer()?, now),
-            _ => tree.symlink(&args.text()?, path, now),
+            Write::File => {
+                let bytes = args.bytes()?;
+                let options =
+                    WriteOptions { mode: mode(&mut args)?, keeps_mode: true, exclusive: args.flag() };
+                view.write_file(path, &bytes, options, now)
+            }
+            Write::Append => view.append_file(path, &args.bytes()?, mode(&mut args)?, now),
+            Write::Copy => view.copy_file(path, &args.text()?, args.flag(), now),
+            Write::Rename => view.rename(path, &args.text()?, now),
+            Write::Unlink => view.unlink(path, now),
+            Write::Rmdir => view.rmdir(path, now),
+            Write::Mkdir => view.mkdir(path, args.flag(), mode(&mut args)?, now),
+            Write::Rm => view.rm(path, args.flag(), args.flag(), now),
+            Write::Chmod => view.chmod(path, args.integer()?, now),
+            Write::Symlink => view.symlink(&args.text()?, path, now),
         }
         .map_err(fault)
     }
 
     fn read_file(&self, path: &str) -> Result<Vec<u8>, Fault> {
         let max = self.limits.max_capability_bytes;
-        self.tree.read_file(path, max).map_err(|error| {
+        self.view.read_file(path, max).map_err(|error| {
             reword(
                 error,
                 "ERR_FILE_TOO_LARGE",
@@ -92,8 +135,8 @@ impl Files<'_> {
     fn readdir(&self, path: &str, is_recursive: bool, with_types: bool) -> Result<Value, Fault> {
         let max = self.limits.max_directory_entries;
         let entries = self
-            .tree
-            .readdir(path, is_recursive, usize::try_from(max).unwrap_or(usize::MAX))
+            .view
+            .list(path, is_recursive, usize::try_from(max).unwrap_or(usize::MAX))
             .map_err(|error| {
                 reword(
                     error,
@@ -123,7 +166,7 @@ impl workcell_graph::Files for Files<'_> {
     }
 
     fn exists(&self, path: &str) -> bool {
-        self.tree.stat(path).is_ok_and(|stat| matches!(stat.kind, Kind::File))
+        self.view.stat(path).is_ok_and(|stat| matches!(stat.kind, Kind::File))
     }
 }
 

@@ -99,7 +99,8 @@ fn fs_hint(message: &str) -> Option<String> {
     let missing = imported().or_else(called)?;
     let base = missing.strip_suffix("Sync");
     let listed = FS_REPLACEMENTS.iter().find(|(name, _)| *name == base.unwrap_or(missing));
-    let replacement = listed.map(|pair| pair.1).or(base.filter(|name| crate::files::is_function(name)))?;
+    let replacement =
+        listed.map(|pair| pair.1).or(base.filter(|name| crate::files::Function::named(name).is_some()))?;
     Some(format!(
         "Files are async only: `import fs from \"node:fs/promises\"`, then `await fs.{replacement}(...)` \
          inside the default function."

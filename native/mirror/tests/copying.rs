@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use workcell_mirror::{Limits, Mirror, Options};
-use workcell_store::{Durability, Host, Mounts, Store, WriteOptions};
+use workcell_store::{Access, Durability, Links, Store, View, WriteOptions};
 
 struct Fixture {
     mirror: Mirror,
-    host: Host,
+    host: View,
     copy: PathBuf,
     outside: tempfile::TempDir,
 }
@@ -24,7 +24,7 @@ impl Fixture {
         let options =
             Options { directory: copy.clone(), ignore: vec!["ignored".into()], reserved: Vec::new(), limits };
         let mirror = Mirror::new(Arc::clone(&store), options).unwrap();
-        Self { mirror, host: Host::new(store, Mounts::Enforced), copy, outside }
+        Self { mirror, host: View::whole(store, Access::Write, Links::Follow), copy, outside }
     }
 
     /// Writes a file as a command would.

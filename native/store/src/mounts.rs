@@ -4,15 +4,7 @@ use crate::error::{Error, Result};
 use crate::path;
 use crate::store::Store;
 use crate::transaction::Transaction;
-use crate::tree::{Links, Place};
-
-/// Whether read-only mounts hold a change back.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mounts {
-    Enforced,
-    /// For filling a mount.
-    Ignored,
-}
+use crate::tree::{OnLink, Place};
 
 /// How far a change reaches.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,7 +52,7 @@ impl Transaction<'_> {
         };
         // A root that lies behind a link is protected under both of its names.
         self.read_only_roots.iter().find(|root| {
-            touches(root) || self.locate(root, Links::Follow).is_ok_and(|root| touches(root.real_path()))
+            touches(root) || self.locate(root, OnLink::Follow).is_ok_and(|root| touches(root.real_path()))
         })
     }
 }

@@ -1,17 +1,17 @@
-//! The view of someone who keeps a copy of the tree elsewhere. It follows no link.
+//! The calls of someone who keeps a copy of the tree elsewhere. It follows no link.
 
 use std::sync::Arc;
 
 use rusqlite::Row;
 
 use crate::error::{Errno, Result};
-use crate::host::{Host, Page, WriteOptions};
-use crate::mounts::{Mounts, Reach};
+use crate::mounts::Reach;
 use crate::path;
 use crate::store::Store;
 use crate::streams::{Reader, Writer};
 use crate::transaction::Transaction;
-use crate::tree::{Kind, Links, Node};
+use crate::tree::{Kind, Node, OnLink};
+use crate::view::{Access, Links, Page, View, WriteOptions};
 
 const PAGE: usize = 1024;
 
@@ -64,17 +64,17 @@ pub enum Applied {
     ReadOnly { root: String },
 }
 
-pub struct Replica(Host);
+pub struct Replica(View);
 
 impl Replica {
     pub const MAX_PATH_BYTES: usize = path::MAX_BYTES;
 
     pub fn new(store: Arc<Store>) -> Self {
-        Self(Host::new(store, Mounts::Enforced).refusing_links())
+        Self(View::whole(store, Access::Write, Links::Stop))
     }
 
     pub fn root(&self) -> Result<i64> {
-        self.0.store.read(|tx| Ok(tx.root()?.id))
+        self.0.tree.read(|tx| Ok(tx.root()?.id))
     }
 
     /// Sorted by name. Others get their turn between pages.
@@ -82,7 +82,7 @@ impl Replica {
         let mut children: Vec<(String, Version)> = Vec::new();
         loop {
             let after = children.last().map_or("", |(name, _)| name);
-            let page = self.0.store.read(|tx| {
+            let page = self.0.tree.read(|tx| {
                 tx.all(
                     "SELECT id, kind, mode, mtime, size, content, inline, name FROM entries JOIN inodes ON id = inode
                      WHERE parent = ? AND name > ? ORDER BY name LIMIT ?",
@@ -100,14 +100,14 @@ impl Replica {
 
     /// A file's bytes or a link's target as they are now, unless the inode has gone.
     pub fn open_reader(&self, inode: i64, path: &str) -> Result<Option<(Version, Reader)>> {
-        self.0.store.read(|tx| {
+        self.0.tree.read(|tx| {
             let (Some(node), Some(version)) = (tx.node(inode)?, tx.version(inode)?) else { return Ok(None) };
-            Ok(Some((version, Reader::new(&self.0.store, tx, path, &node, Page::default())?)))
+            Ok(Some((version, Reader::new(&self.0.tree, tx, path, &node, Page::default())?)))
         })
     }
 
     pub fn open_writer(&self, path: &str, mode: u32) -> Result<Writer> {
-        self.0.open_writer(path, WriteOptions { mode: Some(mode), exclusive: false })
+        self.0.open_writer(path, WriteOptions { mode: Some(mode), ..WriteOptions::default() })
     }
 
     pub fn finish(writer: Writer, now: i64) -> Result<Option<Version>> {
@@ -118,7 +118,7 @@ impl Replica {
 
     /// One transaction, with an outcome for each change. The paths must be normal.
     pub fn apply(&self, changes: &[(String, Change)], now: i64) -> Result<Vec<Applied>> {
-        self.0.store.write(|tx| changes.iter().map(|(path, change)| tx.apply(path, change, now)).collect())
+        self.0.tree.write(|tx| changes.iter().map(|(path, change)| tx.apply(path, change, now)).collect())
     }
 }
 
@@ -129,11 +129,11 @@ impl Transaction<'_> {
     }
 
     fn version_at(&self, path: &str) -> Result<Option<Version>> {
-        self.locate(path, Links::Keep)?.existing().map_or(Ok(None), |node| self.version(node.id))
+        self.locate(path, OnLink::Keep)?.existing().map_or(Ok(None), |node| self.version(node.id))
     }
 
     fn apply(&self, path: &str, change: &Change, now: i64) -> Result<Applied> {
-        let mut place = self.locate(path, Links::Keep)?;
+        let mut place = self.locate(path, OnLink::Keep)?;
         let existing = place.existing();
         let is_in_the_way = existing.is_some_and(|node| match change {
             Change::File { .. } | Change::RoomForFile => node.kind != Kind::File,
@@ -156,12 +156,12 @@ impl Transaction<'_> {
         }
         if is_in_the_way {
             self.remove(&place, true, false, now)?;
-            place = self.locate(path, Links::Keep)?;
+            place = self.locate(path, OnLink::Keep)?;
         } else if existing.is_none() && place.vacancy().is_err() {
             if let Some(root) = self.make_parents(path, now)? {
                 return Ok(Applied::ReadOnly { root });
             }
-            place = self.locate(path, Links::Keep)?;
+            place = self.locate(path, OnLink::Keep)?;
         }
         match change {
             Change::File { bytes, mode } => {
@@ -180,7 +180,7 @@ impl Transaction<'_> {
         let parent = path::split(path).0;
         let mut ancestor = parent;
         loop {
-            let place = self.locate(ancestor, Links::Keep)?;
+            let place = self.locate(ancestor, OnLink::Keep)?;
             match place.existing() {
                 None if ancestor == "/" => return Err(Errno::Missing.at(path)),
                 None => ancestor = path::split(ancestor).0,
@@ -194,6 +194,6 @@ impl Transaction<'_> {
                 }
             }
         }
-        self.mkdir(&self.locate(parent, Links::Keep)?, true, None, now).map(|()| None)
+        self.mkdir(&self.locate(parent, OnLink::Keep)?, true, None, now).map(|()| None)
     }
 }

@@ -4,12 +4,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::error::{Error, Result};
-use crate::host::{Host, Page, WriteOptions};
 use crate::mounts::Reach;
-use crate::path;
 use crate::store::Store;
 use crate::transaction::Transaction;
-use crate::tree::{Body, CHUNK_BYTES, Links, Node};
+use crate::tree::{Body, CHUNK_BYTES, Node};
+use crate::view::{Operand, Page, View, WriteOptions};
 
 /// Keeps a content alive while no file holds it.
 struct Pin {
@@ -89,7 +88,7 @@ fn slice(bytes: &[u8], range: &Range<u64>) -> Option<Vec<u8>> {
 
 /// Stages a file's new bytes. Dropped unfinished, it leaves the file as it was.
 pub struct Writer {
-    host: Host,
+    view: View,
     path: String,
     options: WriteOptions,
     staged: Option<Pin>,
@@ -109,7 +108,7 @@ impl Writer {
     }
 
     fn stage(&mut self, length: usize) -> Result<()> {
-        let store = &self.host.store;
+        let store = &self.view.tree;
         let content = if let Some(pin) = &self.staged {
             pin.content
         } else {
@@ -140,7 +139,7 @@ impl Writer {
         now: i64,
         after: impl FnOnce(&Transaction<'_>, &str) -> Result<()>,
     ) -> Result<()> {
-        self.host.change(&self.path, self.options.links(), Reach::Entry, |tx, place| {
+        self.view.change(&self.path, self.options.operand(), Reach::Entry, |tx, place| {
             let destination = place.destination(self.options.exclusive)?;
             let body = if let Some(Pin { content, .. }) = self.staged {
                 self.extend(tx, content, &self.pending)?;
@@ -149,7 +148,7 @@ impl Writer {
             } else {
                 tx.store_body(&self.pending)?
             };
-            tx.put_file(destination, body, self.options.mode, now)?;
+            tx.put_file(destination, body, self.options.mode_at(place), now)?;
             after(tx, &self.path)
         })
     }
@@ -160,20 +159,20 @@ fn stale() -> Error {
     Error::new("ESTALE", "another workspace used the storage file while this stream was open")
 }
 
-impl Host {
+impl View {
     /// `window` counts bytes, and is clamped to the file.
     pub fn open_reader(&self, path: &str, window: Page) -> Result<Reader> {
-        self.inspect(path, Links::Follow, |tx, place| {
-            Reader::new(&self.store, tx, place.path, &place.file()?, window)
+        self.inspect(path, Operand::Target, |tx, place| {
+            Reader::new(&self.tree, tx, place.path, &place.file()?, window)
         })
     }
 
     /// Fails now if the write could not be finished now.
     pub fn open_writer(&self, path: &str, options: WriteOptions) -> Result<Writer> {
-        self.change(path, options.links(), Reach::Entry, |_, place| {
+        self.change(path, options.operand(), Reach::Entry, |_, place| {
             place.destination(options.exclusive).map(drop)
         })?;
-        let path = path::normalize(path)?;
-        Ok(Writer { host: self.clone(), path, options, staged: None, staged_size: 0, pending: Vec::new() })
+        let path = self.absolute(path)?;
+        Ok(Writer { view: self.clone(), path, options, staged: None, staged_size: 0, pending: Vec::new() })
     }
 }

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use workcell_store::{
-    Durability, Event, EventKind, Host, Mounts, Page, Retention, Root, Store, WriteOptions,
+    Access, Durability, Event, EventKind, Links, Page, Retention, Store, View, WriteOptions,
 };
 
 const MIB: usize = 1 << 20;
 
 struct Fixture {
     store: Arc<Store>,
-    host: Host,
+    host: View,
     file: PathBuf,
     _directory: tempfile::TempDir,
 }
@@ -21,7 +21,12 @@ impl Fixture {
         let directory = tempfile::tempdir().unwrap();
         let file = directory.path().join("db");
         let store = Arc::new(Store::open(Some(&file), Durability::Normal).unwrap());
-        Self { host: Host::new(Arc::clone(&store), Mounts::Enforced), store, file, _directory: directory }
+        Self {
+            host: View::whole(Arc::clone(&store), Access::Write, Links::Follow),
+            store,
+            file,
+            _directory: directory,
+        }
     }
 
     fn write(&self, path: &str, seed: u64) {
@@ -94,9 +99,8 @@ fn streams_hold_space_only_while_they_are_open() {
 #[test]
 fn a_reader_does_not_see_an_append_that_rewrites_its_last_chunk() {
     let fixture = Fixture::new();
-    let root = Root::new("/").unwrap();
-    let guest = fixture.store.confined(&root, "/");
-    guest.write_file("file", &[1; 4000], None, false, 0).unwrap();
+    let guest = fixture.host.clone().with_cwd("/");
+    guest.write_file("file", &[1; 4000], WriteOptions::default(), 0).unwrap();
     let mut reader = fixture.host.open_reader("/file", Page::default()).unwrap();
     guest.append_file("file", &[2; 4000], None, 0).unwrap();
     assert_eq!(reader.read().unwrap(), [1; 4000]);

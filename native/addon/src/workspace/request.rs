@@ -76,7 +76,7 @@ impl Arguments {
     }
 
     pub fn write_options(&self) -> WriteOptions {
-        WriteOptions { mode: self.mode, exclusive: self.exclusive }
+        WriteOptions { mode: self.mode, keeps_mode: false, exclusive: self.exclusive }
     }
 
     pub fn selection(&self) -> Selection {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::Serialize;
-use workcell_store::{Host, Mounts, Reader, Store, Writer};
+use workcell_store::{Access, Links, Reader, Store, View, Writer};
 
 use super::outcome::{Continuation, Entry, Failure, Found, MatchedLine, Reply};
 use super::request::{Arguments, Operation, Request};
@@ -23,9 +23,9 @@ impl Session {
 
     pub fn perform(&mut self, Request { op, arguments }: Request, bytes: &[u8]) -> Result<Reply, Failure> {
         let Arguments { ref path, mode, recursive, force, stream, .. } = arguments;
-        let mounts = if arguments.unrestricted { Mounts::Ignored } else { Mounts::Enforced };
-        let host = Host::new(Arc::clone(&self.store), mounts);
-        let host = if arguments.refuses_links { host.refusing_links() } else { host };
+        let access = if arguments.unrestricted { Access::Fill } else { Access::Write };
+        let links = if arguments.refuses_links { Links::Stop } else { Links::Follow };
+        let host = View::whole(Arc::clone(&self.store), access, links);
         match op {
             Operation::ReadFile => read_whole(&host, &arguments),
             Operation::WriteFile => {
@@ -96,7 +96,7 @@ impl Session {
     }
 }
 
-fn read_whole(host: &Host, arguments: &Arguments) -> Result<Reply, Failure> {
+fn read_whole(host: &View, arguments: &Arguments) -> Result<Reply, Failure> {
     let mut reader = host.open_reader(&arguments.path, arguments.page())?;
     if reader.remaining() > arguments.max_bytes {
         let reason = "the file is too large for a string: read it as a stream";

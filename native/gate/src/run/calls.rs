@@ -10,6 +10,7 @@ use workcell_protocol::{Args, Callee, Fault, TOP_AGENT, Value};
 use super::{Asker, Run, State};
 use crate::background::{Alarm, epoch_ms};
 use crate::budget::{self, Budget, limit};
+use crate::files::Function;
 use crate::json::{self, ITEM_BYTES};
 use crate::options::{Limits, duration};
 use crate::permissions::{Permission, denial};
@@ -18,26 +19,28 @@ use crate::{Notice, files};
 pub(super) struct Call {
     asker: Asker,
     callee: Callee,
+    /// Set when the callee is one of `node:fs`.
+    file_function: Option<Function>,
     args: Vec<Value>,
 }
 
 impl Call {
     pub(super) fn is_file_call(&self) -> bool {
-        self.callee.module == files::MODULE
+        self.file_function.is_some()
     }
 
     fn authorize(&self) -> Result<(), Fault> {
         let (Asker { agent, permissions, .. }, name) = (self.asker, || name_of(&self.callee));
-        let needed = match (self.is_file_call(), files::is_write(&self.callee.function)) {
-            (false, _) if agent == TOP_AGENT => return Ok(()),
-            (false, _) => {
+        let needed = match self.file_function {
+            None if agent == TOP_AGENT => return Ok(()),
+            None => {
                 return Err(denial(format!(
                     "{} cannot be called from a worker. Ask the top level by message.",
                     name()
                 )));
             }
-            (true, false) => Permission::Read,
-            (true, true) => Permission::Write,
+            Some(Function::Read(_)) => Permission::Read,
+            Some(Function::Write(_)) => Permission::Write,
         };
         match needed {
             _ if permissions.has(needed) => Ok(()),
@@ -127,7 +130,8 @@ fn name_of(callee: &Callee) -> String {
 
 impl Run {
     pub(super) fn call(self: &Arc<Self>, asker: Asker, callee: Callee, args: Vec<Value>) {
-        let call = Call { asker, callee, args };
+        let file_function = Function::named(&callee.function).filter(|_| callee.module == files::MODULE);
+        let call = Call { asker, callee, file_function, args };
         let size = call.authorize().and_then(|()| self.size_of_request(&call));
         let mut state = self.state.lock();
         let admitted = state
@@ -148,11 +152,11 @@ impl Run {
         match call.args.as_slice() {
             // A read costs its path. Its flags are workcell's encoding of the options, given or not.
             [path, Value::Bool(_)] | [path, Value::Bool(_), Value::Bool(_)]
-                if call.is_file_call() && files::is_read(function) =>
+                if matches!(call.file_function, Some(Function::Read(_))) =>
             {
                 budget::size_of_list(std::slice::from_ref(path))
             }
-            args if call.is_file_call() && files::is_function(function) => budget::size_of_list(args),
+            args if call.is_file_call() => budget::size_of_list(args),
             // The array around the arguments is one more level.
             [Value::Text(args)] if args.starts_with('[') && self.connection.exports(module, function) => {
                 json::measure(args, json::MAX_DEPTH + 1)
@@ -163,9 +167,8 @@ impl Run {
 
     pub(super) fn make(self: &Arc<Self>, call: Call, may_block: bool) {
         tracing::trace!(run = self.id, module = call.callee.module, function = call.callee.function, "call");
-        if call.is_file_call() {
-            let answer =
-                catch_unwind(AssertUnwindSafe(|| self.file_call(&call.callee.function, call.args.into())));
+        if let Some(function) = call.file_function {
+            let answer = catch_unwind(AssertUnwindSafe(|| self.file_call(function, call.args.into())));
             let answer = answer.unwrap_or_else(|_| Err(Fault::internal("a file operation panicked")));
             let mut state = self.state.lock();
             state.calls.is_making = false;
@@ -178,13 +181,13 @@ impl Run {
         self.hand_over(call);
     }
 
-    fn file_call(&self, function: &str, args: Args) -> Result<(Value, u64), Fault> {
+    fn file_call(&self, function: Function, args: Args) -> Result<(Value, u64), Fault> {
         let cwd = self.started.get().map_or("/", |started| &started.cwd);
         let files = self.connection.files(cwd, self.permissions)?;
-        if !files::is_write(function) {
-            return files.read(function, args);
+        match function {
+            Function::Read(read) => return files.read(read, args),
+            Function::Write(write) => files.write(write, args, self.now()?)?,
         }
-        files.write(function, args, self.now()?)?;
         self.state.lock().has_written = true;
         Ok((Value::Undefined, ITEM_BYTES))
     }

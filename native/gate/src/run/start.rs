@@ -158,9 +158,9 @@ impl Run {
 
         connection.ensure_open()?;
         if self.permissions.has(Permission::Write)
-            && files.tree.resolve(connection.root()?.as_str(), false).is_err()
+            && files.view.resolve(connection.root()?.as_str(), false).is_err()
         {
-            files.tree.create_root(self.now()?).map_err(files::fault)?;
+            files.view.create_root(self.now()?).map_err(files::fault)?;
         }
         let key =
             connection.records().start_run(&self.id, epoch_ms(), &options.retention).map_err(files::fault)?;

@@ -5,9 +5,9 @@ use super::glob::Filter;
 use super::matcher::Matcher;
 use super::{Quota, Selection};
 use crate::error::{Error, Result};
-use crate::host::{Host, Page};
 use crate::streams::Reader;
-use crate::tree::{Kind, Links, Node};
+use crate::tree::{Kind, Node};
+use crate::view::{Operand, Page, View};
 
 const MAX_LINE_BYTES: usize = 128 << 20;
 
@@ -36,7 +36,7 @@ pub struct ContextLine {
     pub is_match: bool,
 }
 
-impl Host {
+impl View {
     /// Searches one file, whatever the globs say, or the regular files under a directory.
     pub fn grep(&self, path: &str, grep: &Grep, selection: &Selection) -> Result<Vec<Match>> {
         let mut search = Search {
@@ -46,7 +46,7 @@ impl Host {
             matches: Vec::new(),
         };
         let (top, node) =
-            self.inspect(path, Links::Follow, |_, place| Ok((place.path.to_owned(), place.node()?)))?;
+            self.inspect(path, Operand::Target, |_, place| Ok((place.path.to_owned(), place.node()?)))?;
         let mut visitor = |path: &str, node: &Node| {
             if node.kind == Kind::File && search.quota.flow().is_continue() {
                 self.search_file(&mut search, path, node).map_err(|error| error.at(path))?;
@@ -63,9 +63,9 @@ impl Host {
 
     fn search_file(&self, search: &mut Search, path: &str, listed: &Node) -> Result<()> {
         // The file may have changed or gone since its directory was read.
-        let reader = self.store.read(|tx| {
+        let reader = self.tree.read(|tx| {
             tx.node(listed.id)?
-                .map(|file| Reader::new(&self.store, tx, path, &file, Page::default()))
+                .map(|file| Reader::new(&self.tree, tx, path, &file, Page::default()))
                 .transpose()
         })?;
         let Some(reader) = reader else { return Ok(()) };

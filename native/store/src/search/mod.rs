@@ -9,8 +9,8 @@ mod matcher;
 use std::ops::ControlFlow;
 
 use crate::error::{Error, Result};
-use crate::host::{Host, Page};
-use crate::tree::{Kind, Links, Node, Walk};
+use crate::tree::{Kind, Node, Walk};
+use crate::view::{Operand, Page, View};
 use glob::Filter;
 pub use glob::Glob;
 pub use grep::{ContextLine, Grep, Match};
@@ -27,11 +27,11 @@ pub struct Selection {
     pub page: Page,
 }
 
-impl Host {
+impl View {
     /// The regular files at or under `prefix`, sorted by path.
     pub fn ls(&self, prefix: &str) -> Result<Vec<String>> {
         let (top, node) =
-            self.inspect(prefix, Links::Keep, |_, place| Ok((place.path.to_owned(), place.existing())))?;
+            self.inspect(prefix, Operand::Literal, |_, place| Ok((place.path.to_owned(), place.existing())))?;
         let mut paths = Vec::new();
         let mut quota = Quota::new(Page::default());
         match node {
@@ -52,8 +52,9 @@ impl Host {
 
     pub fn find(&self, directory: &str, selection: &Selection) -> Result<Vec<(String, Kind)>> {
         let filter = Filter::new(selection)?;
-        let (top, node) = self
-            .inspect(directory, Links::Follow, |_, place| Ok((place.path.to_owned(), place.directory()?)))?;
+        let (top, node) = self.inspect(directory, Operand::Target, |_, place| {
+            Ok((place.path.to_owned(), place.directory()?))
+        })?;
         let mut found = Vec::new();
         let mut quota = Quota::new(selection.page);
         self.visit(&top, &node, &filter, |path, node| {
@@ -73,7 +74,7 @@ impl Host {
         mut visitor: impl FnMut(&str, &Node) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         let mut walk =
-            Walk::new(top, directory, |id, after, limit| self.store.read(|tx| tx.children(id, after, limit)));
+            Walk::new(top, directory, |id, after, limit| self.tree.read(|tx| tx.children(id, after, limit)));
         while let Some(node) = walk.advance().map_err(|error| error.at(top))? {
             if filter.excludes(walk.relative_path(), node.kind) {
                 continue;

@@ -27,16 +27,6 @@ impl Place<'_> {
     }
 }
 
-impl Destination<'_> {
-    /// The mode that a write leaves when `requested` applies only to a new file.
-    pub fn kept_mode(&self, requested: Option<u32>) -> Option<u32> {
-        match self {
-            Self::Existing(file) => Some(file.mode),
-            Self::New { .. } => requested,
-        }
-    }
-}
-
 impl Transaction<'_> {
     pub fn put_file(&self, to: Destination<'_>, body: Body<'_>, mode: Option<u32>, now: i64) -> Result<()> {
         let mode = mode.unwrap_or(FILE_MODE);

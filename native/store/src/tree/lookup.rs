@@ -9,7 +9,7 @@ const MAX_HOPS: usize = 40;
 
 /// What a lookup does when it meets a symbolic link.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Links {
+pub enum OnLink {
     Follow,
     /// Follows all but the last segment.
     FollowParents,
@@ -109,7 +109,7 @@ enum Descent {
 
 impl Transaction<'_> {
     /// Looks up a normal path.
-    pub fn locate<'p>(&self, path: &'p str, links: Links) -> Result<Place<'p>> {
+    pub fn locate<'p>(&self, path: &'p str, links: OnLink) -> Result<Place<'p>> {
         let mut redirected: Option<String> = None;
         for _ in 0..=MAX_HOPS {
             match self
@@ -123,8 +123,16 @@ impl Transaction<'_> {
         Err(Error::new("ELOOP", "too many levels of symbolic links").at(path))
     }
 
+    /// Looks up a normal path within `root`. Links are followed as far as `root`, and refused below it.
+    pub fn locate_below<'p>(&self, root: &str, path: &'p str) -> Result<Place<'p>> {
+        let below = path[root.len()..].trim_start_matches('/');
+        let real = path::resolve(self.locate(root, OnLink::Follow)?.real_path(), below);
+        let found = self.locate(&real, OnLink::Refuse)?.found;
+        Ok(Place { path, redirected: Some(real), found })
+    }
+
     /// Goes down from `/` to the end of the path, or to the first link that is to be followed.
-    fn descend(&self, path: &str, links: Links) -> Result<Descent> {
+    fn descend(&self, path: &str, links: OnLink) -> Result<Descent> {
         if path == "/" {
             return Ok(Descent::Done(Found::Root(self.root()?)));
         }
@@ -137,10 +145,10 @@ impl Transaction<'_> {
                 return Ok(Descent::Done(if is_last { Found::Vacant { parent } } else { missing }));
             };
             match (node.kind, links, is_last) {
-                (Kind::Symlink, Links::Follow, _) | (Kind::Symlink, Links::FollowParents, false) => {
+                (Kind::Symlink, OnLink::Follow, _) | (Kind::Symlink, OnLink::FollowParents, false) => {
                     return self.follow(&node, &path[..start], &path[end..]).map(Descent::Redirect);
                 }
-                (Kind::Symlink, Links::Refuse, _) | (Kind::Symlink, Links::RefuseParents, false) => {
+                (Kind::Symlink, OnLink::Refuse, _) | (Kind::Symlink, OnLink::RefuseParents, false) => {
                     let reason = format!("'{}' is a symbolic link, which is not followed here", &path[..end]);
                     return Err(Error::new("ERR_PATH_SYMLINK", reason));
                 }

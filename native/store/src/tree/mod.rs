@@ -1,4 +1,4 @@
-//! The file tree inside a transaction. The host's view and the guest's are both built from this.
+//! The file tree inside a transaction. A `View` decides what may be done to it.
 
 mod content;
 mod create;
@@ -8,6 +8,6 @@ mod remove;
 mod walk;
 
 pub use content::{Body, CHUNK_BYTES};
-pub use lookup::{Found, Links, Place};
+pub use lookup::{Found, OnLink, Place};
 pub use node::{Dirent, Kind, Node, Stat};
 pub use walk::Walk;

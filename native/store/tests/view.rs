@@ -2,20 +2,17 @@
 
 use std::sync::Arc;
 
-use workcell_store::{
-    Confined, Durability, Host, Kind, Mounts, Result, Root, Selection, Store, WriteOptions,
-};
+use workcell_store::{Access, Durability, Kind, Links, Result, Root, Selection, Store, View, WriteOptions};
 
 struct Fixture {
     store: Arc<Store>,
-    root: Root,
-    host: Host,
+    host: View,
 }
 
 impl Fixture {
     fn new() -> Self {
         let store = Arc::new(Store::open(None, Durability::Normal).unwrap());
-        let host = Host::new(Arc::clone(&store), Mounts::Ignored);
+        let host = View::whole(Arc::clone(&store), Access::Fill, Links::Follow);
         for (directory, name, text) in
             [("/w/dir", "file", "inside"), ("/out", "file", "secret"), ("/w2", "file", "secret")]
         {
@@ -23,11 +20,15 @@ impl Fixture {
             host.write_file(&format!("{directory}/{name}"), text.as_bytes(), WriteOptions::default(), 0)
                 .unwrap();
         }
-        Self { store, root: Root::new("/w").unwrap(), host }
+        Self { store, host }
     }
 
-    fn guest(&self) -> Confined<'_> {
-        self.store.confined(&self.root, "/w")
+    fn view(&self, root: &str, access: Access) -> View {
+        View::new(Arc::clone(&self.store), Root::new(root).unwrap(), access, Links::Refuse).with_cwd(root)
+    }
+
+    fn guest(&self) -> View {
+        self.view("/w", Access::Contents)
     }
 
     /// Everything that can be known of the entries outside the root.
@@ -55,7 +56,7 @@ fn a_root_is_absolute_and_normal() {
 #[test]
 fn errors_name_the_resolved_path_and_the_cause() {
     let fixture = Fixture::new();
-    let guest = fixture.store.confined(&fixture.root, "/w/dir");
+    let guest = fixture.guest().with_cwd("/w/dir");
     assert_eq!(guest.read_file(".././dir//file", 6).unwrap(), b"inside");
     assert_eq!(guest.stat("../gone").unwrap_err().path(), Some("/w/gone"));
     assert!(guest.stat("/w2/file").unwrap_err().to_string().contains("must stay under /w"));
@@ -74,7 +75,7 @@ fn only_four_calls_accept_a_link_and_only_at_the_end() {
     for path in ["link", "link/file"] {
         let refusals = [
             code(guest.read_file(path, 99)),
-            code(guest.write_file(path, b"", None, false, 0)),
+            code(guest.write_file(path, b"", WriteOptions::default(), 0)),
             code(guest.append_file(path, b"", None, 0)),
             code(guest.copy_file(path, "new", false, 0)),
             code(guest.copy_file("dir/file", path, false, 0)),
@@ -85,7 +86,7 @@ fn only_four_calls_accept_a_link_and_only_at_the_end() {
             code(guest.chmod(path, 0, 0)),
             code(guest.symlink("dir", path, 0)),
             code(guest.symlink(path, "new", 0)),
-            code(guest.readdir(path, false, 99)),
+            code(guest.list(path, false, 99)),
             code(guest.stat(path)),
             code(guest.resolve(path, true)),
         ];
@@ -110,7 +111,7 @@ fn the_root_can_be_created_and_not_taken_away() {
     ];
     assert_eq!(attempts.map(code), ["EPERM"; 4]);
     for (root, expected) in [("/", "ok"), ("/w", "ok"), ("/a/b/c", "ok"), ("/out/file", "EEXIST")] {
-        assert_eq!(code(fixture.store.confined(&Root::new(root).unwrap(), root).create_root(5)), expected);
+        assert_eq!(code(fixture.view(root, Access::Contents).create_root(5)), expected);
     }
     assert_eq!(fixture.host.stat("/a/b/c").unwrap().kind, Kind::Directory);
 }
@@ -119,8 +120,9 @@ fn the_root_can_be_created_and_not_taken_away() {
 fn writes_and_copies_treat_modes_and_kinds_as_node_does() {
     let fixture = Fixture::new();
     let guest = fixture.guest();
-    guest.write_file("tool", b"1", Some(0o700), true, 0).unwrap();
-    guest.write_file("tool", b"2", Some(0o600), false, 0).unwrap();
+    let with_mode = |mode| WriteOptions { mode: Some(mode), keeps_mode: true, exclusive: false };
+    guest.write_file("tool", b"1", with_mode(0o700), 0).unwrap();
+    guest.write_file("tool", b"2", with_mode(0o600), 0).unwrap();
     guest.append_file("tool", b"3", Some(0o600), 0).unwrap();
     guest.copy_file("tool", "dir/file", false, 0).unwrap();
     guest.copy_file("tool", "tool", false, 0).unwrap();
@@ -151,7 +153,7 @@ fn appends_and_copies_of_any_size_stay_independent() {
         let [(name, expected), (other, others)] = &mut files;
         let bytes = vec![random.u8(..2); random.choice([0, 1, 700, 5000, 9000, 300_000]).unwrap()];
         match random.u8(..6) {
-            0 => guest.write_file(name, &bytes, None, false, 0).map(|()| *expected = bytes),
+            0 => guest.write_file(name, &bytes, WriteOptions::default(), 0).map(|()| *expected = bytes),
             1 => guest.copy_file(other, name, false, 0).map(|()| expected.clone_from(others)),
             _ => guest.append_file(name, &bytes, None, 0).map(|()| expected.extend(bytes)),
         }
@@ -165,12 +167,12 @@ fn readdir_recurses_by_name_up_to_a_limit() {
     let fixture = Fixture::new();
     let guest = fixture.guest();
     guest.symlink("dir", "link", 0).unwrap();
-    let listed = guest.readdir(".", true, 3).unwrap();
+    let listed = guest.list(".", true, 3).unwrap();
     let places: Vec<_> =
         listed.iter().map(|entry| (entry.parent_path.as_str(), entry.name.as_str())).collect();
     assert_eq!(places, [("/w", "dir"), ("/w/dir", "file"), ("/w", "link")]);
-    assert_eq!(code(guest.readdir(".", true, 2)), "ERR_TOO_MANY_ENTRIES");
-    assert_eq!(guest.readdir(".", false, 2).unwrap().len(), 2);
+    assert_eq!(code(guest.list(".", true, 2)), "ERR_TOO_MANY_ENTRIES");
+    assert_eq!(guest.list(".", false, 2).unwrap().len(), 2);
 }
 
 #[test]
@@ -184,9 +186,9 @@ fn a_tree_far_deeper_than_any_path_can_be_searched_and_removed() {
         guest.rename("next", "dir", 0).unwrap();
     }
     assert_eq!(fixture.host.ls("/w").unwrap(), [format!("/w/dir{}/file", "/d".repeat(30_000))]);
-    assert_eq!(code(guest.readdir(".", true, usize::MAX)), "ENAMETOOLONG");
+    assert_eq!(code(guest.list(".", true, usize::MAX)), "ENAMETOOLONG");
     guest.rm("dir", true, false, 0).unwrap();
-    assert_eq!(guest.readdir(".", true, 9).unwrap(), []);
+    assert_eq!(guest.list(".", true, 9).unwrap(), []);
 }
 
 #[test]
@@ -204,6 +206,7 @@ fn read_only_mounts_hold_for_guests() {
         guest.chmod("dir", 0, 0),
     ];
     assert_eq!(attempts.map(code), ["EROFS"; 6]);
+    assert_eq!(code(fixture.view("/w", Access::Read).unlink("dir/file", 0)), "EROFS");
     guest.mkdir("dir", true, None, 0).unwrap();
     guest.unlink("dir/file", 0).unwrap();
 }
@@ -227,7 +230,7 @@ fn no_path_or_link_leads_out_of_the_root() {
             let outcome = match random.u8(..14) {
                 0 => fixture.host.symlink(random.choice(["/out", "/out/file", "..", "/"]).unwrap(), name, 1),
                 1 => guest.symlink(&other, &path, 1),
-                2 => guest.write_file(&path, b"guest", None, false, 1),
+                2 => guest.write_file(&path, b"guest", WriteOptions::default(), 1),
                 3 => guest.append_file(&path, b"guest", None, 1),
                 4 => guest.copy_file(&other, &path, false, 1),
                 5 => guest.rename(&other, &path, 1),
@@ -240,7 +243,7 @@ fn no_path_or_link_leads_out_of_the_root() {
                     .lstat(&path)
                     .map(|stat| assert!(!before.contains(&format!("inode: {},", stat.inode)))),
                 12 => guest.resolve(&path, true).map(|path| assert!(format!("{path}/").starts_with("/w/"))),
-                _ => guest.readdir(&path, true, usize::MAX).map(|entries| {
+                _ => guest.list(&path, true, usize::MAX).map(|entries| {
                     assert!(entries.iter().all(|entry| format!("{}/", entry.parent_path).starts_with("/w/")));
                 }),
             };
