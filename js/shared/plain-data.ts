@@ -18,7 +18,7 @@ export interface Rules {
 }
 
 /** An error about a limit, worded as the gate words its own. */
-function limitError(code: string, message: string, option: string): Error {
+export function limitError(code: string, message: string, option: string): Error {
   const error: Error & { code?: string } = new Error(`${message}. The ${option} option raises this limit.`);
   error.code = code;
   return error;

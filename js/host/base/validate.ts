@@ -62,7 +62,7 @@ export function checkDirectoryPath(name: string, path: unknown): void {
   throw invalid(name, 'an absolute path below "/", with no trailing slash, "." or ".."', path);
 }
 
-function nearestName(name: string, known: readonly string[]): string | undefined {
+export function nearestName(name: string, known: readonly string[]): string | undefined {
   const typed = name.toLowerCase();
   let nearest: string | undefined;
   let least = Math.max(1, Math.floor(typed.length / 3)) + 1;

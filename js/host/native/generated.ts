@@ -1,36 +1,97 @@
 // Generated from native/addon by `npm run build`. Do not edit.
 
-export interface Stored {
-  text: string;
-  bytes?: Buffer;
+/** What the gate tells the application about one run. `native/gate/src/host.rs` has the rules. */
+export type Notice =
+  | { kind: "refused"; failure: Failure }
+  | { kind: "started"; canWrite: boolean }
+  | { kind: "call"; call: number; module: string; name: string; args: string; deadline: number }
+  | { kind: "abort"; call: number; reason: Failure }
+  | { kind: "events"; events: Events }
+  | { kind: "clock" }
+  | { kind: "warning"; code: string; message: string }
+  | { kind: "fetchOpen"; call: number; head: RequestHead; body?: Buffer }
+  | { kind: "fetchChunk"; call: number; chunk?: Buffer }
+  | { kind: "fetchPull"; call: number }
+  | { kind: "fetchClose"; call: number };
+
+export interface RequestHead {
+  method: string;
+  url: string;
+  /** Each name followed by its value. */
+  fields: Array<string>;
+  isStreamed: boolean;
 }
 
-export declare class Connection {
-  /** The arguments are flat, because reading an object's fields costs more than a short run can spare. */
-  exec(
-    listener: unknown,
-    hasClock: boolean,
-    id: string,
-    source: string,
-    input: string,
-    cwd: string | undefined | null,
-    env: string | undefined | null,
-    envBytes: number,
-    stdin?: Uint8Array | undefined | null,
-    timeoutMs?: number | undefined | null,
-    language?: string | undefined | null,
-    permissions?: string | undefined | null,
-    hostEnv?: string | undefined | null,
-  ): Run;
-  /** Node's `randomUUID` would have the first run wait while Node loads its `crypto` module. */
-  newRunId(): string;
-  recover(): Promise<undefined>;
-  resolvePrograms(searchPath: string): Promise<undefined>;
-  replay(id: string): Promise<Stored>;
-  hasRecord(id: string): Promise<boolean>;
-  dispose(id: string): Promise<undefined>;
-  resolvePath(path: string, allowMissing: boolean): Promise<string>;
-  close(): void;
+/** Events in order. Their output shares one buffer, since a buffer costs more than the rest of an event. */
+export interface Events {
+  output: Array<OutputEvent>;
+  bytes?: Buffer;
+  exit?: ExitEvent;
+}
+
+export interface OutputEvent {
+  seq: number;
+  isStderr: boolean;
+  length: number;
+}
+
+export interface ExitEvent {
+  seq: number;
+  /** JSON text, as it is stored. */
+  fields: string;
+}
+
+export interface BackendOptions {
+  id: string;
+  root: string;
+  modules: Array<[string, ModuleOption]>;
+  /** With those that `access` and `egress` imply. */
+  permissions: Array<string>;
+  egress: EgressOption;
+  allowedPrograms?: Array<string>;
+  maxChildren: number;
+  allowEval: boolean;
+  nodeModules: boolean;
+  maxCpuMs: number;
+  maxHostCallMs: number;
+  maxMemoryMb: number;
+  maxModules: number;
+  maxImportDepth: number;
+  maxSourceBytes: number;
+  maxResultBytes: number;
+  maxEnvBytes: number;
+  maxStdioBytes: number;
+  maxCapabilityBytes: number;
+  maxCapabilityCalls: number;
+  maxConcurrentCapabilityCalls: number;
+  maxCapabilityRequestBytes: number;
+  maxCapabilityResponseBytes: number;
+  maxDirectoryEntries: number;
+  retentionMs: number;
+  maxRetainedExecutions: number;
+}
+
+export type ModuleOption =
+  { kind: "source"; text: string } | { kind: "object"; exports: Array<string> } | { kind: "factory" };
+
+export type EgressOption =
+  { mode: "none" } | { mode: "direct"; allow?: Array<string> } | { mode: "http-gateway" };
+
+export type Language = "js" | "ts";
+
+export interface ExecRequest {
+  id: string;
+  source: string;
+  cwd?: string;
+  /** JSON text. */
+  input: string;
+  /** JSON text. */
+  env?: string;
+  stdin?: Uint8Array;
+  timeoutMs: number;
+  language?: Language;
+  permissions?: Array<string>;
+  hostEnv?: Array<[string, string]>;
 }
 
 /** The application's answers to one run. */
@@ -43,26 +104,42 @@ export declare class Run {
     path?: string | undefined | null,
   ): void;
   tellTime(epochMs: number): void;
+  /** False if the guest has no handler for it. */
   signal(name: string): boolean;
   cancel(): void;
   fetchHead(call: number, status: number, statusText: string, headers: Array<string>): void;
+  /** No chunk means the end. */
   fetchChunk(call: number, chunk?: Uint8Array | undefined | null): void;
   fetchPull(call: number): void;
   fetchFailed(call: number, message: string, code?: string | undefined | null): void;
   fetchClosed(call: number): void;
 }
 
+/** The command that starts a helper process. */
+export interface Helper {
+  program: string;
+  args: Array<string>;
+}
+
 export declare class WorkerJavaScriptBackend {
-  constructor(optionsJson: string);
-  /** The options that the JavaScript side needs, with their defaults filled in. */
-  settings(): string;
+  constructor(options: BackendOptions);
   describe(factoryTexts: Array<string | undefined | null>): string;
-  connect(
-    workspace: Workspace,
-    builtJson: string,
-    helperProgram: string,
-    helperArgs: Array<string>,
-  ): Connection;
+  /** `built` has the exports of each factory's module. Without a `helper`, isolates live in this process. */
+  connect(workspace: Workspace, built: Array<Array<string>>, helper?: Helper | undefined | null): Connection;
+}
+
+export declare class Connection {
+  /** The listener is also called with `null`, which is no news. */
+  exec(request: ExecRequest, hasClock: boolean, listener: (notice: Notice | null) => void): Run;
+  /** Node's `randomUUID` would have the first run wait while Node loads its `crypto` module. */
+  newRunId(): string;
+  recover(): Promise<undefined>;
+  resolvePrograms(searchPath: string): Promise<undefined>;
+  replay(id: string): Promise<Events>;
+  hasRecord(id: string): Promise<boolean>;
+  dispose(id: string): Promise<undefined>;
+  resolvePath(path: string, allowMissing: boolean): Promise<string>;
+  close(): void;
 }
 
 /** Describes an error, which `errorFrom` then makes in the caller's realm. */

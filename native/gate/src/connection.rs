@@ -29,24 +29,21 @@ pub struct Connection {
 }
 
 impl Connection {
-    /// `built_json` describes what each factory returned, in the order of the `modules` option.
+    /// `built` has the exports of what each factory returned, in the order of the `modules` option.
     pub fn new(
         options: Arc<Options>,
         store: Arc<Store>,
         launcher: Arc<dyn Launcher>,
-        built_json: &str,
+        built: Vec<Vec<String>>,
     ) -> Result<Arc<Self>, Fault> {
         background::runtime()?;
-        let mut built =
-            serde_json::from_str::<Vec<Configured>>(built_json).map_err(Fault::internal)?.into_iter();
+        let mut built = built.into_iter();
         let (mut sources, mut hosts) = (Vec::new(), Vec::new());
         for (key, module) in &options.modules {
             match module {
                 Configured::Source(text) => sources.push((key.clone(), Arc::clone(text))),
-                Configured::Factory => {
-                    hosts.push((key.clone(), built.next().unwrap_or(Configured::Factory).exports(key)?));
-                }
-                _ => hosts.push((key.clone(), module.exports(key)?)),
+                Configured::Object(exports) => hosts.push((key.clone(), exports.clone())),
+                Configured::Factory => hosts.push((key.clone(), built.next().unwrap_or_default())),
             }
         }
         let root = Root::new(&options.root).map_err(|_| {
@@ -84,19 +81,16 @@ impl Connection {
     /// Checks what can be checked at once. `host` then hears whether the run started.
     pub fn exec(self: &Arc<Self>, request: RunRequest, host: Arc<dyn Host>) -> Result<Arc<Run>, Fault> {
         self.root()?;
-        let run = Run::new(Arc::clone(self), &request, host)?;
-        {
-            let mut live = self.live.lock();
-            let live = live.as_mut().ok_or_else(closed)?;
-            if live.contains_key(&request.id) {
-                return Err(Fault::new(
-                    "EEXEC_BUSY",
-                    format!("The run \"{}\" is still running.", request.id),
-                ));
-            }
-            live.insert(request.id.clone(), Arc::clone(&run));
+        let mut guard = self.live.lock();
+        let live = guard.as_mut().ok_or_else(closed)?;
+        let id = request.id.clone();
+        if live.contains_key(&id) {
+            return Err(Fault::new("EEXEC_BUSY", format!("The run \"{id}\" is still running.")));
         }
-        run.start(request);
+        let (run, start) = Run::new(Arc::clone(self), request, host);
+        live.insert(id, Arc::clone(&run));
+        drop(guard);
+        start();
         Ok(run)
     }
 

@@ -32,12 +32,12 @@ pub fn describe(options: &Options, factory_texts: Vec<Option<String>>) -> String
     lines.extend(options.modules.iter().map(|(key, module)| {
         let text = match module {
             Configured::Object(members) => {
-                format!("exports {}.", quoted("", members.iter().map(|(name, _)| name)))
+                format!("exports {}.", quoted("", members.iter()))
             }
             Configured::Factory => {
                 factory_texts.next().flatten().unwrap_or_else(|| "a host module.".to_owned())
             }
-            Configured::Source(_) | Configured::Other(_) => "a bundled library.".to_owned(),
+            Configured::Source(_) => "a bundled library.".to_owned(),
         };
         format!("- `{key}`: {text}")
     }));

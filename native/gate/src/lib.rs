@@ -26,5 +26,7 @@ pub use description::describe;
 pub use fetch::{GatewayAnswer, GatewayNotice, ResponseHead};
 pub use host::{Host, Notice};
 pub use launcher::{Launcher, Prepare};
-pub use options::{Isolation, Options};
+pub use options::{ChildPolicy, Configured, Egress, Limits, Options};
+pub use permissions::Permissions;
 pub use run::{Run, RunRequest};
+pub use workcell_graph::{Language, Limits as GraphLimits};

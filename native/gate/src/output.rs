@@ -1,16 +1,19 @@
-//! Turns a run's writes into numbered events, within its budget.
+//! Joins an attempt's writes into chunks, within its budget.
 
 use workcell_protocol::Stream;
-use workcell_store::{Event, EventKind};
+use workcell_store::EventKind;
 
 const TRUNCATION_MARKER: &[u8] = b"...[stdio truncated]";
 
 /// Writes are joined up to this size, so that no one event is large unless one write is.
 const JOINED_BYTES: usize = 64 << 10;
 
+/// An event that has no number yet.
+pub(crate) type Chunk = (EventKind, Vec<u8>);
+
+#[derive(Default)]
 pub(crate) struct Output {
-    pending: Vec<Event>,
-    last_seq: u64,
+    pending: Vec<Chunk>,
     bytes_left: usize,
     is_closed: bool,
 }
@@ -18,12 +21,7 @@ pub(crate) struct Output {
 impl Output {
     pub(crate) fn new(max_bytes: u64) -> Self {
         let bytes_left = usize::try_from(max_bytes).unwrap_or(usize::MAX);
-        Self { pending: Vec::new(), last_seq: 0, bytes_left, is_closed: false }
-    }
-
-    /// Continues the events of a stored run.
-    pub(crate) fn after(last_seq: u64) -> Self {
-        Self { last_seq, ..Self::new(0) }
+        Self { pending: Vec::new(), bytes_left, is_closed: false }
     }
 
     pub(crate) fn write(&mut self, stream: Stream, mut bytes: Vec<u8>) {
@@ -42,15 +40,9 @@ impl Output {
             Stream::Stderr => EventKind::Stderr,
         };
         match self.pending.last_mut() {
-            Some(last) if last.kind == kind && last.data.len() < JOINED_BYTES => last.data.append(&mut bytes),
-            _ => self.push(kind, bytes),
+            Some((last, data)) if *last == kind && data.len() < JOINED_BYTES => data.append(&mut bytes),
+            _ => self.pending.push((kind, bytes)),
         }
-    }
-
-    /// Adds an event of its own, outside the budget.
-    pub(crate) fn push(&mut self, kind: EventKind, data: Vec<u8>) {
-        self.last_seq += 1;
-        self.pending.push(Event { seq: self.last_seq, kind, data });
     }
 
     /// Drops all later writes.
@@ -58,15 +50,11 @@ impl Output {
         self.is_closed = true;
     }
 
-    pub(crate) fn last_seq(&self) -> u64 {
-        self.last_seq
-    }
-
     pub(crate) fn has_pending(&self) -> bool {
         !self.pending.is_empty()
     }
 
-    pub(crate) fn take(&mut self) -> Vec<Event> {
+    pub(crate) fn take(&mut self) -> Vec<Chunk> {
         std::mem::take(&mut self.pending)
     }
 }
@@ -91,7 +79,7 @@ mod tests {
         for text in writes {
             output.write(Stream::Stdout, text.as_bytes().to_vec());
         }
-        output.take().into_iter().map(|event| String::from_utf8(event.data).unwrap()).collect()
+        output.take().into_iter().map(|(_, data)| String::from_utf8(data).unwrap()).collect()
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! What an agent may do. A set can be narrowed, and never widened.
 
-use serde_json::Value as Json;
+use serde_json::json;
 use workcell_protocol::Fault;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,21 +35,18 @@ impl Permission {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Permissions(u16);
+pub struct Permissions(u16);
 
 impl Permissions {
-    pub(crate) fn parse(names: &Json) -> Result<Self, Fault> {
-        let refuse = |problem: String| {
-            let valid = ALL.map(|(_, name)| name).join(", ");
-            Fault::type_error("ERR_INVALID_OPTION", format!("{problem}. The permissions are: {valid}."))
-        };
-        let list =
-            names.as_array().ok_or_else(|| refuse(format!("permissions must be an array, not {names}")))?;
-        list.iter().try_fold(Self::default(), |set, name| {
-            let known = ALL.iter().find(|(_, known)| name.as_str() == Some(known));
-            let (permission, _) =
-                known.ok_or_else(|| refuse(format!("permissions has an unknown name, {name}")))?;
-            Ok(set.with(*permission, true))
+    pub fn parse(names: &[String]) -> Result<Self, Fault> {
+        names.iter().try_fold(Self::default(), |set, name| {
+            let (permission, _) = ALL.iter().find(|(_, known)| known == name).ok_or_else(|| {
+                let (name, valid) = (json!(name), ALL.map(|(_, name)| name).join(", "));
+                let message =
+                    format!("permissions has an unknown name, {name}. The permissions are: {valid}.");
+                Fault::type_error("ERR_INVALID_OPTION", message)
+            })?;
+            Ok(Self(set.0 | 1 << *permission as u16))
         })
     }
 
@@ -62,11 +59,6 @@ impl Permissions {
             .filter(|(permission, _)| self.has(*permission))
             .map(|(_, name)| (*name).to_owned())
             .collect()
-    }
-
-    pub(crate) fn with(self, permission: Permission, is_held: bool) -> Self {
-        let bit = 1 << permission as u16;
-        Self(if is_held { self.0 | bit } else { self.0 & !bit })
     }
 
     /// Those of `wanted` that this set holds.

@@ -5,9 +5,12 @@ use std::sync::Arc;
 use std::sync::mpsc::{Sender, channel};
 use std::time::Duration;
 
-use workcell_gate::{Connection, Host, Launcher, Notice, Options, Prepare, RunRequest};
+use workcell_gate::{
+    ChildPolicy, Connection, Egress, GraphLimits, Host, Launcher, Limits, Notice, Options, Permissions,
+    Prepare, RunRequest,
+};
 use workcell_protocol::{AgentId, Fault, Outcome, RunLink, TOP_AGENT, ToAgent, ToGate, Usage, Value};
-use workcell_store::{Durability, Store};
+use workcell_store::{Durability, Retention, Store};
 
 const PATIENCE: Duration = Duration::from_mins(1);
 
@@ -41,22 +44,33 @@ impl Host for Deaf {
 }
 
 /// The gate's answer to one request from a run that keeps only `held` of its backend's permissions.
-fn ask(held: &str, service: &str, args: Vec<Value>) -> Result<Value, Fault> {
-    let options = Arc::new(Options::parse(r#"{ "permissions": ["run", "env", "signals"] }"#).unwrap());
+fn ask(held: &[&str], service: &str, args: Vec<Value>) -> Result<Value, Fault> {
+    let permissions = |names: &[&str]| {
+        Permissions::parse(&names.iter().map(ToString::to_string).collect::<Vec<_>>()).unwrap()
+    };
+    let options = Arc::new(Options {
+        id: "backend".into(),
+        root: "/workspace".into(),
+        modules: Vec::new(),
+        permissions: permissions(&["run", "env", "signals"]),
+        egress: Egress::None,
+        children: ChildPolicy { allow: None, max_children: 1 },
+        allow_eval: false,
+        node_modules: false,
+        limits: Limits::default(),
+        graph: GraphLimits { max_modules: 1, max_import_depth: 1, max_source_bytes: 1024 },
+        retention: Retention { max_age_ms: 1, max_count: 1 },
+    });
     let store = Arc::new(Store::open(None, Durability::Normal).unwrap());
     let ((launcher, prepared), (link, answers)) = (channel::<Prepare>(), channel());
-    let connection = Connection::new(options, store, Arc::new(Relay(launcher)), "[]").unwrap();
+    let connection = Connection::new(options, store, Arc::new(Relay(launcher)), Vec::new()).unwrap();
     let request = RunRequest {
         id: "run".into(),
         source: "export default 1".into(),
-        cwd: None,
         input: "null".into(),
-        env: None,
-        stdin: Vec::new(),
-        timeout_ms: None,
-        language: None,
-        permissions: Some(held.into()),
-        host_env: Some("{}".into()),
+        timeout_ms: PATIENCE.as_secs_f64() * 1000.0,
+        permissions: Some(permissions(held)),
+        ..RunRequest::default()
     };
     connection.exec(request, Arc::new(Deaf)).unwrap();
     let (_, gate) = prepared.recv_timeout(PATIENCE).unwrap()(Ok(Arc::new(Relay(link)))).unwrap();
@@ -75,7 +89,7 @@ fn assert_needs(answer: Result<Value, Fault>, permission: &str) {
 
 #[test]
 fn inheriting_the_environment_needs_run_and_env() {
-    let spawn = |held| {
+    let spawn = |held: &[&str]| {
         let command = vec![
             "/no/such/program".into(),
             Value::List(Vec::new()),
@@ -88,15 +102,15 @@ fn inheriting_the_environment_needs_run_and_env() {
         ];
         ask(held, "child.spawn", vec![Value::Bool(false), 1.0.into(), Value::List(command)])
     };
-    assert_needs(spawn(r#"["run"]"#), "env");
-    assert_needs(spawn(r#"["env"]"#), "run");
-    assert_eq!(spawn(r#"["run", "env"]"#).unwrap_err().code.as_deref(), Some("ERR_NOT_FOUND"));
+    assert_needs(spawn(&["run"]), "env");
+    assert_needs(spawn(&["env"]), "run");
+    assert_eq!(spawn(&["run", "env"]).unwrap_err().code.as_deref(), Some("ERR_NOT_FOUND"));
 }
 
 #[test]
 fn hearing_signals_needs_signals() {
-    let watch = |held| ask(held, "signal.watch", vec![Value::List(vec!["SIGTERM".into()])]);
-    assert_needs(watch("[]"), "signals");
-    assert_needs(ask("[]", "signal.next", Vec::new()), "signals");
-    assert_eq!(watch(r#"["signals"]"#).unwrap(), Value::Undefined);
+    let watch = |held: &[&str]| ask(held, "signal.watch", vec![Value::List(vec!["SIGTERM".into()])]);
+    assert_needs(watch(&[]), "signals");
+    assert_needs(ask(&[], "signal.next", Vec::new()), "signals");
+    assert_eq!(watch(&["signals"]).unwrap(), Value::Undefined);
 }

@@ -1,12 +1,13 @@
-import { awaited } from "../../native/failure.js";
+import { addon } from "../../native/addon.js";
+import { attempt, awaited } from "../../native/failure.js";
+import type { WorkerJavaScriptBackend as NativeBackend } from "../../native/generated.js";
 import type { ModuleBackend, ModuleHandle, ModuleHost } from "../../workspace/runs/backend-types.js";
 import { storageOf } from "../../workspace/storage.js";
 import { Connection } from "./connection.js";
-import { attachToNode, helperArguments } from "./isolation.js";
-import { attempt, createNativeBackend, type NativeBackend, type Settings } from "./native.js";
-import { backendOptionsJson, summarize } from "./options.js";
+import { attachToNode, helperCommand } from "./isolation.js";
+import { exportsOf } from "./modules.js";
+import { type Settings, settingsOf } from "./options.js";
 import type {
-  Gateway,
   HostModule,
   HostModuleFactory,
   HostModuleServices,
@@ -22,17 +23,15 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
   readonly id: string;
   readonly #native: NativeBackend;
   readonly #settings: Settings;
-  readonly #gateway: Gateway | undefined;
   readonly #objects: [string, ReturnType<typeof bind>][] = [];
   readonly #factories: [string, HostModuleFactory][] = [];
 
   /** Throws for an unknown or invalid option, naming it. */
   constructor(options: WorkerJavaScriptBackendOptions = {}) {
-    this.#native = createNativeBackend(backendOptionsJson(options));
-    this.#settings = JSON.parse(this.#native.settings());
+    const native = addon();
+    this.#settings = settingsOf(options);
+    this.#native = attempt(() => new native.WorkerJavaScriptBackend(this.#settings));
     this.id = this.#settings.id;
-    const { egress, globalOutbound } = options;
-    this.#gateway = egress?.mode === "http-gateway" ? egress.gateway : (globalOutbound ?? undefined);
     for (const [key, module] of Object.entries(options.modules ?? {})) {
       if (typeof module === "function") this.#factories.push([key, module]);
       else if (typeof module === "object") this.#objects.push([key, bind(module)]);
@@ -51,25 +50,17 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
   async connect(host: ModuleHost): Promise<ModuleHandle> {
     const storage = storageOf(host.fs);
     const built = this.#factories.map(([key, factory]) => [key, factory(servicesOf(host))] as const);
-    const builtJson = JSON.stringify(built.map(([, module]) => summarize(module)));
-    const { usesHelpers } = this.#settings;
-    if (!usesHelpers) attachToNode();
-    const connection = attempt(() =>
-      this.#native.connect(storage.native, builtJson, process.execPath, usesHelpers ? helperArguments() : []),
-    );
+    const exports = built.map(([key, module]) => exportsOf(key, module));
+    const helper = this.#settings.usesHelpers ? helperCommand() : undefined;
+    if (!helper) attachToNode();
+    const connection = attempt(() => this.#native.connect(storage.native, exports, helper));
     const modules = new Map([
       ...this.#objects,
       ...built.map(([key, module]) => [key, bind(module)] as const),
     ]);
     if (this.#settings.needsHostEnv) await awaited(connection.resolvePrograms(process.env.PATH ?? ""));
     await awaited(connection.recover());
-    const scope = {
-      connection,
-      modules,
-      maxAnswerBytes: this.#settings.maxCapabilityBytes,
-      gateway: this.#gateway,
-    };
-    return new Connection(scope, this.#settings, storage.now);
+    return new Connection({ connection, modules, settings: this.#settings, now: storage.now });
   }
 }
 

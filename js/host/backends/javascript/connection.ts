@@ -1,28 +1,23 @@
 import { codedError } from "../../base/errors.js";
-import { awaited } from "../../native/failure.js";
+import { awaited, errorFrom } from "../../native/failure.js";
 import type { Envelope, ExecInput, ModuleHandle } from "../../workspace/runs/backend-types.js";
 import { envelopeOf } from "../../workspace/runs/feed.js";
 import type { KillSignal } from "../../workspace/runs/types.js";
 import { EventLog, Subscribers } from "./event-log.js";
 import type { CallScope } from "./host-calls.js";
 import { LiveRun } from "./live-run.js";
-import { errorFrom, type Settings } from "./native.js";
-import { execArguments } from "./options.js";
+import { execRequest } from "./request.js";
 
 /** The backend at work on one workspace. */
 export class Connection implements ModuleHandle {
   readonly #scope: CallScope;
-  readonly #settings: Settings;
-  readonly #now: (() => number) | undefined;
   readonly #live = new Map<string, LiveRun>();
   readonly #subscribers: Subscribers;
 
-  constructor(scope: CallScope, settings: Settings, now: (() => number) | undefined) {
+  constructor(scope: CallScope) {
     this.#scope = scope;
-    this.#settings = settings;
-    this.#now = now;
     this.#subscribers = new Subscribers(
-      settings.maxExecutionSubscribers,
+      scope.settings.maxExecutionSubscribers,
       async (id) => this.#live.has(id) || this.#hasRecord(id),
     );
   }
@@ -30,8 +25,8 @@ export class Connection implements ModuleHandle {
   async exec(input: ExecInput): Promise<Envelope> {
     const id = input.id ?? this.#scope.connection.newRunId();
     if (this.#live.has(id)) throw stillRunning(id);
-    const request = execArguments(id, input, this.#settings);
-    const run = new LiveRun(this.#scope, request, this.#now, () => this.#live.delete(id));
+    const request = execRequest(id, input, this.#scope.settings);
+    const run = new LiveRun(this.#scope, request, () => this.#live.delete(id));
     this.#live.set(id, run);
     const refusal = await run.started;
     if (refusal !== undefined) throw errorFrom(refusal);
@@ -81,7 +76,7 @@ export class Connection implements ModuleHandle {
     const late = await this.#started(id);
     if (late) return late.log;
     const log = new EventLog(id);
-    log.append([stored.text, stored.bytes ?? null], true);
+    log.append(stored, true);
     return log;
   }
 }

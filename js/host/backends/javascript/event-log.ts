@@ -1,27 +1,19 @@
 // A run's events, and the handles that are subscribed to them.
 
 import { codedError } from "../../base/errors.js";
+import type { Events } from "../../native/generated.js";
 import type { BackendEvent } from "../../workspace/runs/backend-types.js";
 import type { EventFeed } from "../../workspace/runs/feed.js";
-import type { ExitEvent } from "../../workspace/runs/types.js";
-import type { Answer } from "./native.js";
-
-type PackedEvent =
-  | [seq: number, name: "stdout" | "stderr", length: number]
-  | [seq: number, name: "exit", fields: Omit<ExitEvent, "id" | "seq" | "name">];
 
 /** Unpacked anew for each subscriber, so that none sees another's changes. */
-function unpack(id: string, [text, bytes]: Answer, after: number, events: BackendEvent[]): void {
+function unpack(id: string, { output, bytes, exit }: Events, after: number, events: BackendEvent[]): void {
   let offset = 0;
-  for (const [seq, name, detail] of JSON.parse(text) as PackedEvent[]) {
-    if (name === "exit") {
-      if (seq > after) events.push({ id, seq, name, ...detail });
-      continue;
-    }
-    const value = new Uint8Array(bytes?.subarray(offset, offset + detail) ?? []);
-    offset += detail;
-    if (seq > after) events.push({ id, seq, name, value });
+  for (const { seq, isStderr, length } of output) {
+    const value = new Uint8Array(bytes?.subarray(offset, offset + length) ?? []);
+    offset += length;
+    if (seq > after) events.push({ id, seq, name: isStderr ? "stderr" : "stdout", value });
   }
+  if (exit && exit.seq > after) events.push({ id, seq: exit.seq, name: "exit", ...JSON.parse(exit.fields) });
 }
 
 /** Below this many runs with open handles, none is checked for having been deleted. */
@@ -80,7 +72,7 @@ export class Subscribers {
 
 export class EventLog {
   readonly #id: string;
-  readonly #batches: Answer[] = [];
+  readonly #batches: Events[] = [];
   #hasEnded = false;
   #onBatch: (() => void)[] = [];
   #onEnd: (() => void)[] = [];
@@ -89,7 +81,7 @@ export class EventLog {
     this.#id = id;
   }
 
-  append(batch: Answer, isLast: boolean): void {
+  append(batch: Events, isLast: boolean): void {
     this.#batches.push(batch);
     this.#hasEnded = isLast;
     const listeners = isLast ? [...this.#onBatch, ...this.#onEnd] : this.#onBatch;
@@ -127,7 +119,7 @@ export class EventLog {
       }
       if (!isOpen || position === this.#batches.length) return void cancel();
       const events: BackendEvent[] = [];
-      unpack(this.#id, this.#batches[position++] as Answer, after === "tail" ? 0 : after, events);
+      unpack(this.#id, this.#batches[position++] as Events, after === "tail" ? 0 : after, events);
       return events;
     };
     return { next, cancel, whenEnded };

@@ -3,14 +3,14 @@
 import { isBytes } from "../../base/bytes.js";
 import { codedError, messageOf } from "../../base/errors.js";
 import { describeValue } from "../../base/validate.js";
+import type { Run as NativeRun, Notice, RequestHead } from "../../native/generated.js";
 import { textField } from "./host-calls.js";
-import type { FetchNotice, NativeRun } from "./native.js";
 import type { Gateway } from "./types.js";
 
 /** A long chunk crosses in parts, so that no more of it is copied than the guest has asked for. */
 const MAX_CHUNK_BYTES = 64 * 1024;
 
-type Head = [method: string, url: string, fields: string[], isStreamed: boolean];
+type FetchNotice = Extract<Notice, { kind: `fetch${string}` }>;
 
 function ignore(): void {}
 
@@ -37,7 +37,11 @@ class GatewayCall {
     this.#call = call;
   }
 
-  async open(gateway: Gateway, [method, url, fields, isStreamed]: Head, bytes: Uint8Array | null) {
+  async open(
+    gateway: Gateway,
+    { method, url, fields, isStreamed }: RequestHead,
+    bytes: Uint8Array | undefined,
+  ) {
     try {
       const headers = new Headers();
       for (let at = 0; at < fields.length; at += 2)
@@ -53,7 +57,7 @@ class GatewayCall {
   }
 
   /** No chunk means the end. */
-  receive(chunk: Uint8Array | null): void {
+  receive(chunk: Uint8Array | undefined): void {
     if (chunk) {
       this.#upload?.enqueue(new Uint8Array(chunk));
     } else {
@@ -68,7 +72,7 @@ class GatewayCall {
         const next = await this.#download?.read();
         if (!next || next.done) {
           this.#isComplete = true;
-          return this.#run.fetchChunk(this.#call, undefined);
+          return this.#run.fetchChunk(this.#call);
         }
         if (!isBytes(next.value)) {
           throw new TypeError(`The gateway's response must stream bytes, not ${describeValue(next.value)}.`);
@@ -121,7 +125,7 @@ class GatewayCall {
     try {
       this.#run.fetchFailed(this.#call, messageOf(thrown), textField(thrown, "code"));
     } catch {
-      this.#run.fetchFailed(this.#call, "The gateway threw a value that cannot be read.", undefined);
+      this.#run.fetchFailed(this.#call, "The gateway threw a value that cannot be read.");
     }
   }
 }
@@ -136,22 +140,22 @@ export class GatewayCalls {
     this.#run = run;
   }
 
-  take(notice: FetchNotice, number: number, text: string, bytes: Uint8Array | null): void {
-    if (notice === "fetch.open") this.#open.set(number, new GatewayCall(this.#run, number));
-    const call = this.#open.get(number);
-    switch (notice) {
-      case "fetch.open":
-        call?.open(this.#gateway, JSON.parse(text), bytes);
+  take(notice: FetchNotice): void {
+    if (notice.kind === "fetchOpen") this.#open.set(notice.call, new GatewayCall(this.#run, notice.call));
+    const call = this.#open.get(notice.call);
+    switch (notice.kind) {
+      case "fetchOpen":
+        call?.open(this.#gateway, notice.head, notice.body);
         break;
-      case "fetch.chunk":
-        call?.receive(bytes);
+      case "fetchChunk":
+        call?.receive(notice.chunk);
         break;
-      case "fetch.pull":
+      case "fetchPull":
         call?.pull();
         break;
-      case "fetch.close":
-        this.#open.delete(number);
-        this.#run.fetchClosed(number);
+      case "fetchClose":
+        this.#open.delete(notice.call);
+        this.#run.fetchClosed(notice.call);
         call?.close();
     }
   }

@@ -4,9 +4,9 @@ import { callRules, encode } from "../../../shared/plain-data.js";
 import { messageOf } from "../../base/errors.js";
 import { invalid } from "../../base/validate.js";
 import { awaited } from "../../native/failure.js";
-import type { JsonValue } from "../../workspace/runs/types.js";
-import type { NativeConnection, NativeRun } from "./native.js";
-import type { Gateway, HostCallContext, HostFunction, HostModule } from "./types.js";
+import type { Connection, Run as NativeRun, Notice } from "../../native/generated.js";
+import type { Settings } from "./options.js";
+import type { HostCallContext, HostFunction, HostModule } from "./types.js";
 
 /** A connection's `ws:*` modules. The functions are those that were checked, whatever the object holds now. */
 export type HostModules = ReadonlyMap<
@@ -14,11 +14,13 @@ export type HostModules = ReadonlyMap<
   { object: HostModule; functions: ReadonlyMap<string, HostFunction> }
 >;
 
+/** What the runs of one connection share. */
 export interface CallScope {
-  connection: NativeConnection;
+  connection: Connection;
   modules: HostModules;
-  maxAnswerBytes: number;
-  gateway: Gateway | undefined;
+  settings: Settings;
+  /** The workspace's clock, if the application gave one. */
+  now: (() => number) | undefined;
 }
 
 /** Most functions never look at their signal, which costs more to make than the rest of a call. */
@@ -84,15 +86,18 @@ export class HostCalls {
   };
 
   /** Always answers the run, which cannot end until it has an answer. */
-  async serve(call: number, request: string): Promise<void> {
+  async serve({ call, module: key, name, args, deadline }: Notice & { kind: "call" }): Promise<void> {
     const abort = new LazyAbort();
     this.#inFlight.set(call, abort);
     try {
-      const [key, name, deadline, args]: [string, string, number, JsonValue[]] = JSON.parse(request);
       const module = this.#scope.modules.get(key);
       const context = new Context(abort, deadline, this.#access, this.#resolvePath);
-      const answer = await module?.functions.get(name)?.call(module.object, args, context);
-      const rules = callRules(`The answer of ${key} ${name}`, "response", this.#scope.maxAnswerBytes);
+      const answer = await module?.functions.get(name)?.call(module.object, JSON.parse(args), context);
+      const rules = callRules(
+        `The answer of ${key} ${name}`,
+        "response",
+        this.#scope.settings.maxCapabilityBytes,
+      );
       this.#run.resolve(call, encode(answer, rules));
     } catch (thrown) {
       this.#reject(call, thrown);
@@ -109,7 +114,7 @@ export class HostCalls {
     try {
       this.#run.reject(call, messageOf(thrown), textField(thrown, "code"), textField(thrown, "path"));
     } catch {
-      this.#run.reject(call, "The host function threw a value that cannot be read.", undefined, undefined);
+      this.#run.reject(call, "The host function threw a value that cannot be read.");
     }
   }
 }

@@ -1,6 +1,7 @@
 // What each isolation mode needs from Node.
 
 import { addon, addonPath } from "../../native/addon.js";
+import type { Helper } from "../../native/generated.js";
 
 type NodeProcess = NodeJS.Process & { reallyExit(code: number): never };
 
@@ -37,9 +38,10 @@ new Date().toLocaleString(); new Date().toString();
 process.dlopen(helper, addon);
 helper.exports.serveAsHelper(locale, parseInt(process.versions.icu));`;
 
-/** The arguments that make Node a helper. It needs no file of ours but the addon, so bundlers cannot lose it. */
-export function helperArguments(): string[] {
+/** The command that makes Node a helper. It needs no file of ours but the addon, so bundlers cannot lose it. */
+export function helperCommand(): Helper {
   const { TZ, WORKCELL_NODE_SNAPSHOT } = process.env;
   const { locale } = new Intl.NumberFormat().resolvedOptions();
-  return ["--eval", HELPER_SCRIPT, "--", addonPath(), locale, JSON.stringify({ TZ, WORKCELL_NODE_SNAPSHOT })];
+  const settings = JSON.stringify({ TZ, WORKCELL_NODE_SNAPSHOT });
+  return { program: process.execPath, args: ["--eval", HELPER_SCRIPT, "--", addonPath(), locale, settings] };
 }

@@ -1,20 +1,21 @@
 import { AsyncResource } from "node:async_hooks";
+import { attempt, errorFrom } from "../../native/failure.js";
+import type { ExecRequest, Failure, Run as NativeRun, Notice } from "../../native/generated.js";
 import { EventLog } from "./event-log.js";
 import { GatewayCalls } from "./gateway.js";
 import { type CallScope, HostCalls } from "./host-calls.js";
-import { attempt, type ExecArguments, errorFrom, type Listener, type NativeRun } from "./native.js";
 
 /** A run from `exec` until its exit event: turns what the gate says into calls and events. */
 export class LiveRun {
   readonly log: EventLog;
-  /** Resolves with the error, as JSON, if the run was refused. */
-  readonly started: Promise<string | undefined>;
+  /** Resolves with the failure if the run was refused. */
+  readonly started: Promise<Failure | undefined>;
   readonly #native: NativeRun;
 
   /** Throws what the gate refuses at once. `onGone` is called once the id is no longer this run's. */
-  constructor(scope: CallScope, request: ExecArguments, now: (() => number) | undefined, onGone: () => void) {
-    this.log = new EventLog(request[0]);
-    let settleStart: (refusal: string | undefined) => void;
+  constructor(scope: CallScope, request: ExecRequest, onGone: () => void) {
+    this.log = new EventLog(request.id);
+    let settleStart: (refusal: Failure | undefined) => void;
     this.started = new Promise((resolve) => {
       settleStart = resolve;
     });
@@ -23,44 +24,41 @@ export class LiveRun {
     let fetches: GatewayCalls | undefined;
     let hasExited = false;
 
-    const listener: Listener = (kind, number, text, bytes) => {
-      switch (kind) {
-        case "linger":
-          return;
+    const listener = (notice: Notice) => {
+      switch (notice.kind) {
         case "started":
-          canWrite = number === 1;
+          canWrite = notice.canWrite;
           return settleStart(undefined);
         case "refused":
           onGone();
-          return settleStart(text);
+          return settleStart(notice.failure);
         case "call":
           calls ??= new HostCalls(scope, this.#native, canWrite);
-          return void calls.serve(number, text);
+          return void calls.serve(notice);
         case "abort":
-          return calls?.abort(number, errorFrom(text));
+          return calls?.abort(notice.call, errorFrom(notice.reason));
         case "clock":
-          return this.#native.tellTime(readClock(now));
-        case "warning": {
-          const [code, message]: [string, string] = JSON.parse(text);
-          return process.emitWarning(message, { type: "WorkcellWarning", code });
-        }
-        case "output":
-          return this.log.append([text, bytes], false);
-        case "exit":
-          hasExited = true;
-          fetches?.closeAll();
-          onGone();
-          return this.log.append([text, bytes], true);
+          return this.#native.tellTime(readClock(scope.now));
+        case "warning":
+          return process.emitWarning(notice.message, { type: "WorkcellWarning", code: notice.code });
+        case "events":
+          hasExited = notice.events.exit !== undefined;
+          if (hasExited) {
+            fetches?.closeAll();
+            onGone();
+          }
+          return this.log.append(notice.events, hasExited);
         default:
-          if (hasExited || !scope.gateway) return;
-          fetches ??= new GatewayCalls(scope.gateway, this.#native);
-          return fetches.take(kind, number, text, bytes);
+          if (hasExited || !scope.settings.gateway) return;
+          fetches ??= new GatewayCalls(scope.settings.gateway, this.#native);
+          return fetches.take(notice);
       }
     };
     // From Node 24 on, a call from native code does not bring back the caller's AsyncLocalStorage context.
     const caller = new AsyncResource("workcell");
-    const inContext: Listener = (...notice) => caller.runInAsyncScope(listener, undefined, ...notice);
-    this.#native = attempt(() => scope.connection.exec(inContext, now !== undefined, ...request));
+    const inContext = (notice: Notice | null) =>
+      notice && caller.runInAsyncScope(listener, undefined, notice);
+    this.#native = attempt(() => scope.connection.exec(request, scope.now !== undefined, inContext));
   }
 
   /** Gives the signal to the guest's handlers for it. With none, it cancels the run. */

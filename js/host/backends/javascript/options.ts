@@ -1,99 +1,232 @@
-// Puts options into JSON for Rust, which validates them. Functions stay on this side.
+// Checks a backend's options and fills in their defaults. Functions stay on this side of the addon.
 
-import { describe, encode, isPlainObject, valueRules } from "../../../shared/plain-data.js";
-import { isBytes } from "../../base/bytes.js";
+import { describe, isPlainObject } from "../../../shared/plain-data.js";
 import { codedError } from "../../base/errors.js";
-import { describeValue, isObject } from "../../base/validate.js";
-import type { ExecInput } from "../../workspace/runs/backend-types.js";
-import type { ExecArguments, Settings } from "./native.js";
+import { isObject, nearestName } from "../../base/validate.js";
+import type { BackendOptions, EgressOption } from "../../native/generated.js";
+import type { Permission } from "../../workspace/runs/types.js";
+import { moduleOption } from "./modules.js";
+import type { Egress, Gateway, WorkerJavaScriptBackendOptions as Options } from "./types.js";
 
-const OPAQUE_DEPTH = 3;
+const MIB = 1024 * 1024;
 
-/** A copy that JSON can hold. What it cannot hold is described, for the error that will name it. */
-function portable(value: unknown, depth = 0): unknown {
-  if (typeof value === "string") return Buffer.from(value).toString();
-  if (typeof value === "boolean" || value === null || Number.isFinite(value)) return value;
-  if (depth < OPAQUE_DEPTH && Array.isArray(value))
-    return Array.from(value, (item) => portable(item, depth + 1));
-  if (depth >= OPAQUE_DEPTH || !isPlainObject(value)) return { $opaque: describe(value) };
-  const given = Object.entries(value).filter(([, field]) => field !== undefined);
-  return Object.fromEntries(given.map(([name, field]) => [name, portableField(name, field, depth + 1)]));
-}
+/** Leaves room for an error that says something. */
+const MIN_CAPABILITY_BYTES = 256;
 
-function portableField(name: string, value: unknown, depth: number): unknown {
-  if (name === "modules" && isObject(value) && !(Symbol.iterator in value)) {
-    return { entries: Object.entries(value).map(([key, module]) => [portable(key), summarize(module)]) };
-  }
-  const isGateway = typeof (value as { fetch?: unknown } | null)?.fetch === "function";
-  return isGateway && (name === "gateway" || name === "globalOutbound")
-    ? { fetch: true }
-    : portable(value, depth);
-}
+const SIZES = {
+  maxSourceBytes: MIB,
+  maxInputBytes: MIB,
+  maxResultBytes: MIB,
+  maxStdinBytes: MIB / 4,
+  maxEnvBytes: MIB,
+  maxStdioBytes: MIB,
+  maxCapabilityBytes: MIB,
+  maxCapabilityRequestBytes: 8 * MIB,
+  maxCapabilityResponseBytes: 8 * MIB,
+};
 
-/** What Rust needs to know of one value in `modules`, or of what a factory returned. */
-export function summarize(module: unknown): unknown {
-  if (typeof module === "string") return { source: portable(module) };
-  if (typeof module === "function") return "factory";
-  if (!isObject(module)) return { other: describeValue(module) };
-  if (Object.prototype.toString.call(module) === "[object Promise]") return { other: "a promise" };
+const COUNTS = {
+  maxMemoryMb: 128,
+  maxModules: 128,
+  maxImportDepth: 32,
+  maxCapabilityCalls: 256,
+  maxConcurrentCapabilityCalls: 32,
+  maxDirectoryEntries: 1024,
+  maxExecutionSubscribers: 8,
+  maxRetainedExecutions: 100,
+};
+
+const PERMISSIONS = "read write imports net listen env run signals workers".split(" ");
+
+/** What completes "must be", and its test. */
+type Rule = [expected: string, test: (value: unknown) => boolean];
+
+const isText = (value: unknown) => typeof value === "string" && value !== "";
+const isGateway = (value: unknown) => typeof (value as Gateway | null)?.fetch === "function";
+
+const ANYTHING: Rule = ["anything", () => true];
+const OBJECT: Rule = ["an object", isPlainObject];
+const NUMBER: Rule = ["a finite number above zero", (value) => Number.isFinite(value) && Number(value) > 0];
+const COUNT: Rule = ["a positive integer", (value) => Number.isSafeInteger(value) && Number(value) > 0];
+const TEXTS: Rule = [
+  "an array of non-empty strings",
+  (value) => Array.isArray(value) && [...value].every(isText),
+];
+const GATEWAY: Rule = ["an object with a fetch function", isGateway];
+const MODE = oneOf("none", "direct", "http-gateway");
+
+const RULES: Record<keyof Options, Rule> = {
+  id: ["a non-empty string", isText],
+  // The store judges the path, and each `exec` reports a bad one.
+  root: ["a string", (value) => typeof value === "string"],
+  access: oneOf("read-write", "read"),
+  modules: ["an object", (value) => isObject(value) && !(Symbol.iterator in value)],
+  isolation: oneOf("thread", "process"),
+  // Left to `checkPermissions`, which serves `exec` too.
+  permissions: ANYTHING,
+  run: OBJECT,
+  egress: OBJECT,
+  globalOutbound: [`null or ${GATEWAY[0]}`, (value) => value === null || isGateway(value)],
+  allowEval: ["a boolean", (value) => typeof value === "boolean"],
+  compatibilityFlags: TEXTS,
+  onInterrupt: oneOf("fail"),
+  maxTimeoutMs: NUMBER,
+  defaultTimeoutMs: NUMBER,
+  maxCpuMs: NUMBER,
+  maxHostCallMs: NUMBER,
+  retentionMs: NUMBER,
+  ...mapNames(SIZES, () => NUMBER),
+  ...mapNames(COUNTS, () => COUNT),
+  loader: ANYTHING,
+  compatibilityDate: [
+    "a date as YYYY-MM-DD",
+    (value) => typeof value === "string" && /^\d{4}-\d\d-\d\d$/.test(value),
+  ],
+  keepAliveIntervalMs: [
+    "at least 0 and below 900000",
+    (value) => typeof value === "number" && value >= 0 && value < 900_000,
+  ],
+};
+
+const EGRESS_RULES: Record<Egress["mode"], Record<string, Rule>> = {
+  none: {},
+  // The gate judges each entry, as it does a guest's URL.
+  direct: { allow: TEXTS },
+  "http-gateway": { gateway: GATEWAY, revision: ANYTHING },
+};
+
+/** What the addon takes, and what only this side needs. */
+export type Settings = ReturnType<typeof settingsOf>;
+
+export function settingsOf(given: Options) {
+  if (!isObject(given)) throw invalid(`The backend's options must be an object, not ${show(given)}.`);
+  const options = { ...given };
+  check("", options, RULES);
+  check("run.", options.run ?? {}, { allow: TEXTS, maxChildren: COUNT });
+  const { compatibilityFlags = ["nodejs_compat"], run, modules = {} } = options;
+  const { egress, gateway } = egressOf(options);
+  const permissions = permissionsOf(options, egress);
   return {
-    object: Object.entries(module).map(([name, member]) => [portable(name), typeof member === "function"]),
-  };
+    ...limitsOf(options),
+    id: options.id ?? "worker-javascript",
+    root: options.root ?? "/workspace",
+    modules: Object.entries(modules).map(([key, module]) => moduleOption(key, module)),
+    permissions,
+    egress,
+    gateway,
+    allowedPrograms: run?.allow && [...run.allow],
+    maxChildren: run?.maxChildren ?? Number.MAX_SAFE_INTEGER,
+    allowEval: options.allowEval ?? false,
+    nodeModules: compatibilityFlags.some((flag) => flag === "nodejs_compat" || flag === "nodejs_compat_v2"),
+    usesHelpers: options.isolation === "process",
+    needsHostEnv: permissions.includes("env") || permissions.includes("run"),
+  } satisfies BackendOptions & Record<string, unknown>;
 }
 
-export function backendOptionsJson(options: unknown): string {
-  return JSON.stringify(portable(isObject(options) ? { ...options } : options));
-}
-
-function refuse(name: string, rule: string, value: unknown): never {
-  throw codedError("ERR_INVALID_OPTION", `${name} must be ${rule}, not ${describeValue(value)}.`, TypeError);
-}
-
-function optionalText(name: string, value: unknown): string | undefined {
-  return value === undefined || typeof value === "string" ? value : refuse(name, "a string", value);
-}
-
-/** The JSON text, and the bytes that count toward `maxEnvBytes`. */
-function encodeEnv(env: unknown): [string | undefined, number] {
-  if (env === undefined) return [undefined, 0];
-  // Not `isPlainObject`, which would refuse `process.env`.
-  if (!isObject(env) || Symbol.iterator in env) refuse("env", "a record of strings", env);
-  const entries = Object.entries(env);
-  let bytes = 0;
-  for (const [name, value] of entries) {
-    if (typeof value !== "string") refuse(`The env variable ${JSON.stringify(name)}`, "a string", value);
-    bytes += Buffer.byteLength(name) + Buffer.byteLength(value);
+function limitsOf(options: Options) {
+  const { maxTimeoutMs = 180_000, defaultTimeoutMs = Math.min(maxTimeoutMs, 60_000) } = options;
+  const { maxCpuMs = maxTimeoutMs, maxHostCallMs = maxTimeoutMs, retentionMs = 3_600_000 } = options;
+  const whole = (number: number) => Math.min(Math.floor(number), Number.MAX_SAFE_INTEGER);
+  const defaults = { ...SIZES, ...COUNTS };
+  const amounts = mapNames(defaults, (name) => whole(options[name] ?? defaults[name]));
+  if (defaultTimeoutMs > maxTimeoutMs) {
+    throw invalid(`The backend option defaultTimeoutMs cannot exceed maxTimeoutMs, ${maxTimeoutMs}.`);
   }
-  return [JSON.stringify(Object.fromEntries(entries)), Math.min(bytes, 2 ** 32 - 1)];
+  if (amounts.maxCapabilityBytes < MIN_CAPABILITY_BYTES) {
+    throw invalid(`The backend option maxCapabilityBytes must be at least ${MIN_CAPABILITY_BYTES}.`);
+  }
+  const times = { maxTimeoutMs, defaultTimeoutMs, maxCpuMs, maxHostCallMs };
+  return { ...amounts, ...times, retentionMs: whole(Math.ceil(retentionMs)) };
 }
 
-/** A test runner's `process.env` is a plain object, which can hold anything. */
-function encodeHostEnv(): string {
-  const set = Object.entries(process.env).filter(([, value]) => value !== undefined);
-  return JSON.stringify(
-    Object.fromEntries(set.map(([name, value]) => [portable(name), portable(`${value}`)])),
-  );
+function egressOf({ egress, globalOutbound, permissions }: Options): {
+  egress: EgressOption;
+  gateway?: Gateway;
+} {
+  if (!egress) {
+    if (globalOutbound) return { egress: { mode: "http-gateway" }, gateway: globalOutbound };
+    const isImplied = globalOutbound === undefined && checkPermissions(permissions)?.includes("net");
+    return { egress: { mode: isImplied ? "direct" : "none" } };
+  }
+  if (globalOutbound !== undefined) {
+    throw invalid("The backend options egress and globalOutbound cannot both be given.");
+  }
+  if (egress.mode === undefined) {
+    throw invalid('The backend option egress needs a mode: "none", "direct" or "http-gateway".');
+  }
+  check("egress.", egress, { mode: MODE, ...EGRESS_RULES[egress.mode] });
+  if (egress.mode === "none") return { egress };
+  if (egress.mode === "direct")
+    return { egress: { mode: "direct", allow: egress.allow && [...egress.allow] } };
+  if (!egress.gateway) throw invalid(`The backend option egress.gateway must be ${GATEWAY[0]}.`);
+  return { egress, gateway: egress.gateway };
 }
 
-function encodeStdin(stdin: unknown): Uint8Array | undefined {
-  if (stdin === undefined || isBytes(stdin)) return stdin;
-  return typeof stdin === "string" ? Buffer.from(stdin) : refuse("stdin", "a string or a Uint8Array", stdin);
+/** What the backend's runs may do: the named permissions, and those that `access` and egress imply. */
+function permissionsOf({ permissions, access }: Options, egress: EgressOption): Permission[] {
+  const held = new Set(checkPermissions(permissions));
+  if (access !== "read") held.add("write");
+  else if (held.has("write")) {
+    throw invalid('The backend option permissions names "write", but access is "read".');
+  }
+  if (egress.mode !== "none") held.add("net");
+  else if (held.has("net")) {
+    throw invalid('The backend option permissions names "net", but egress or globalOutbound is off.');
+  }
+  held.add("read").delete("listen");
+  return [...held];
 }
 
-export function execArguments(id: string, run: ExecInput, settings: Settings): ExecArguments {
-  const { timeoutMs, onInterrupt, permissions } = run;
-  if (timeoutMs !== undefined && typeof timeoutMs !== "number") refuse("timeoutMs", "a number", timeoutMs);
-  if (onInterrupt !== undefined && onInterrupt !== "fail") refuse("onInterrupt", '"fail"', onInterrupt);
-  return [
-    id,
-    run.source,
-    encode(run.input, valueRules("input", settings.maxInputBytes)),
-    optionalText("cwd", run.cwd),
-    ...encodeEnv(run.env),
-    encodeStdin(run.stdin),
-    timeoutMs,
-    optionalText("language", run.language),
-    permissions === undefined ? undefined : JSON.stringify(portable(permissions)),
-    settings.needsHostEnv ? encodeHostEnv() : undefined,
-  ];
+export function checkPermissions(names: unknown): Permission[] | undefined {
+  if (names === undefined) return undefined;
+  const refuse = (problem: string) =>
+    invalid(`${problem}. The permissions are: ${PERMISSIONS.join(", ")}.`, TypeError);
+  if (!Array.isArray(names)) throw refuse(`permissions must be an array, not ${show(names)}`);
+  for (const name of names) {
+    if (!PERMISSIONS.includes(name)) throw refuse(`permissions has an unknown name, ${show(name)}`);
+  }
+  return names;
+}
+
+function check(prefix: string, options: object, rules: Record<string, Rule>): void {
+  const given = new Map(Object.entries(options).filter(([, value]) => value !== undefined));
+  for (const [name, [expected, test]] of Object.entries(rules)) {
+    const value = given.get(name);
+    if (given.delete(name) && !test(value)) {
+      throw invalid(`The backend option ${prefix}${name} must be ${expected}, not ${show(value)}.`);
+    }
+  }
+  // A misspelt limit must not look like one that is in force.
+  const [unknown] = given.keys();
+  if (unknown === undefined) return;
+  const known = Object.keys(rules);
+  const nearest = nearestName(unknown, known);
+  const advice = nearest ? `Did you mean "${nearest}"?` : `The options are: ${known.join(", ")}.`;
+  throw invalid(`Unknown backend option "${prefix}${unknown}". ${advice}`);
+}
+
+export function invalid(message: string, Class?: ErrorConstructor | TypeErrorConstructor): Error {
+  return codedError("ERR_INVALID_OPTION", message, Class);
+}
+
+/** As JSON, if it is data that JSON can hold. */
+function show(value: unknown): string {
+  const isData = typeof value === "string" || Array.isArray(value) || isPlainObject(value);
+  try {
+    return isData ? JSON.stringify(value) : describe(value);
+  } catch {
+    return describe(value);
+  }
+}
+
+function oneOf(...words: string[]): Rule {
+  return [words.map((word) => `"${word}"`).join(" or "), (value) => words.includes(value as string)];
+}
+
+function mapNames<Name extends string, Value>(
+  record: Record<Name, unknown>,
+  valueFor: (name: Name) => Value,
+) {
+  const names = Object.keys(record) as Name[];
+  return Object.fromEntries(names.map((name) => [name, valueFor(name)])) as Record<Name, Value>;
 }

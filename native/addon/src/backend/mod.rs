@@ -1,28 +1,37 @@
 //! The `WorkerJavaScriptBackend` class, and the connections and runs that come from it.
 //!
-//! Everything structured crosses as JSON text, so that the caller builds each object in its own realm.
+//! A guest's values cross as JSON text, so that the caller builds each in its own realm.
 
 #![allow(clippy::needless_pass_by_value, reason = "napi hands arguments over by value")]
 
-mod connection;
 mod linger;
 mod notices;
+mod options;
 mod run;
 
 use std::sync::Arc;
 
 use napi::Env;
+use napi::bindgen_prelude::{Function, ToNapiValue, TypeName};
 use napi_derive::napi;
-use serde_json::json;
-use workcell_gate::{Isolation, Launcher, Options, describe};
+use workcell_gate::{Launcher, Options, RunRequest, describe};
 use workcell_isolation::{HelperCommand, ProcessLauncher};
 use workcell_protocol::Fault;
 use workcell_runtime::ThreadLauncher;
 
-use connection::Connection;
+use notices::{Events, NodeHost, Notice};
+use options::{BackendOptions, ExecRequest};
+use run::Run;
 
-use crate::failure::OrThrow;
+use crate::failure::{OrThrow, Promise, off_thread};
 use crate::workspace::Workspace;
+
+/// The command that starts a helper process.
+#[napi(object, object_to_js = false)]
+pub struct Helper {
+    pub program: String,
+    pub args: Vec<String>,
+}
 
 #[napi(js_name = "WorkerJavaScriptBackend")]
 pub struct WorkerJavaScriptBackend(Arc<Options>);
@@ -30,23 +39,8 @@ pub struct WorkerJavaScriptBackend(Arc<Options>);
 #[napi]
 impl WorkerJavaScriptBackend {
     #[napi(constructor, catch_unwind)]
-    pub fn new(env: Env, options_json: String) -> napi::Result<Self> {
-        Options::parse(&options_json).map(|options| Self(Arc::new(options))).or_throw(env)
-    }
-
-    /// The options that the JavaScript side needs, with their defaults filled in.
-    #[napi(catch_unwind)]
-    pub fn settings(&self) -> String {
-        let limits = &self.0.limits;
-        json!({
-            "id": self.0.id,
-            "usesHelpers": self.0.isolation == Isolation::Process,
-            "needsHostEnv": self.0.needs_host_env(),
-            "maxInputBytes": limits.max_input_bytes,
-            "maxCapabilityBytes": limits.max_capability_bytes,
-            "maxExecutionSubscribers": limits.max_execution_subscribers,
-        })
-        .to_string()
+    pub fn new(env: Env, options: BackendOptions) -> napi::Result<Self> {
+        Ok(Self(Arc::new(Options::try_from(options).or_throw(env)?)))
     }
 
     #[napi(catch_unwind)]
@@ -54,28 +48,97 @@ impl WorkerJavaScriptBackend {
         describe(&self.0, factory_texts)
     }
 
+    /// `built` has the exports of each factory's module. Without a `helper`, isolates live in this process.
     #[napi(catch_unwind)]
     pub fn connect(
         &self,
         env: Env,
         workspace: &Workspace,
-        built_json: String,
-        helper_program: String,
-        helper_args: Vec<String>,
+        built: Vec<Vec<String>>,
+        helper: Option<Helper>,
     ) -> napi::Result<Connection> {
-        let launcher: Arc<dyn Launcher> = match self.0.isolation {
-            Isolation::Thread => Arc::new(ThreadLauncher),
-            Isolation::Process => {
-                Arc::new(ProcessLauncher(HelperCommand { program: helper_program, args: helper_args }))
-            }
+        let launcher: Arc<dyn Launcher> = match helper {
+            None => Arc::new(ThreadLauncher),
+            Some(Helper { program, args }) => Arc::new(ProcessLauncher(HelperCommand { program, args })),
         };
-        workcell_gate::Connection::new(Arc::clone(&self.0), workspace.store(), launcher, &built_json)
-            .map(Connection::new)
+        workcell_gate::Connection::new(Arc::clone(&self.0), workspace.store(), launcher, built)
+            .map(Connection)
             .or_throw(env)
     }
 }
 
-fn fault_json(fault: &Fault) -> String {
-    json!({ "name": fault.name, "message": fault.message, "code": fault.code, "path": fault.path })
-        .to_string()
+#[napi]
+pub struct Connection(Arc<workcell_gate::Connection>);
+
+impl Connection {
+    fn query<T: ToNapiValue + TypeName + Send + 'static>(
+        &self,
+        work: impl FnOnce(&workcell_gate::Connection) -> Result<T, Fault> + Send + 'static,
+    ) -> Promise<T> {
+        let connection = Arc::clone(&self.0);
+        off_thread(move || work(&connection))
+    }
+}
+
+#[napi]
+impl Connection {
+    /// The listener is also called with `null`, which is no news.
+    #[napi(catch_unwind)]
+    pub fn exec(
+        &self,
+        env: Env,
+        request: ExecRequest<'_>,
+        has_clock: bool,
+        #[napi(ts_arg_type = "(notice: Notice | null) => void")] listener: Function<'_, Option<Notice>, ()>,
+    ) -> napi::Result<Run> {
+        let request = RunRequest::try_from(request).or_throw(env)?;
+        let (host, times) = NodeHost::new(&listener, has_clock)?;
+        let host = Arc::new(host);
+        Ok(Run { host: Arc::downgrade(&host), inner: self.0.exec(request, host).or_throw(env)?, times })
+    }
+
+    /// Node's `randomUUID` would have the first run wait while Node loads its `crypto` module.
+    #[allow(clippy::unused_self)]
+    #[napi(catch_unwind)]
+    pub fn new_run_id(&self) -> String {
+        uuid::Uuid::new_v4().to_string()
+    }
+
+    #[napi(catch_unwind)]
+    pub fn recover(&self) -> Promise<()> {
+        self.query(workcell_gate::Connection::recover)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn resolve_programs(&self, search_path: String) -> Promise<()> {
+        self.query(move |connection| {
+            connection.resolve_programs(&search_path);
+            Ok(())
+        })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn replay(&self, id: String) -> Promise<Events> {
+        self.query(move |connection| connection.replay(&id).map(Events::from))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn has_record(&self, id: String) -> Promise<bool> {
+        self.query(move |connection| connection.has_record(&id))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn dispose(&self, id: String) -> Promise<()> {
+        self.query(move |connection| connection.dispose(&id))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn resolve_path(&self, path: String, allow_missing: bool) -> Promise<String> {
+        self.query(move |connection| connection.resolve_path(&path, allow_missing))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn close(&self) {
+        self.0.close();
+    }
 }

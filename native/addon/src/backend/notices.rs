@@ -1,51 +1,89 @@
 //! Carries a run's notices to the Node thread, through a threadsafe function of the run's own.
 //! That function keeps Node alive exactly as long as the run is in flight.
 
-use std::fmt::Write;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use napi::Status;
-use napi::bindgen_prelude::{Buffer, FnArgs, Function};
+use napi::bindgen_prelude::{Buffer, Function};
 use napi::threadsafe_function::{ThreadsafeCallContext, ThreadsafeFunction, ThreadsafeFunctionCallMode};
+use napi_derive::napi;
 use parking_lot::Mutex;
-use serde_json::json;
 use workcell_gate::background::epoch_ms;
-use workcell_gate::{GatewayNotice, Host, Notice, warnings};
-use workcell_protocol::Fault;
+use workcell_gate::{self as gate, GatewayNotice, Host, warnings};
+use workcell_protocol::{Callee, Fault};
 use workcell_store::{Event, EventKind};
 
-use super::fault_json;
 use super::linger::{self, Linger};
+use crate::failure::Failure;
 
-/// A kind, a number, a text and bytes, as `js/host/backends/javascript/native.ts` reads them.
-type Packed = (&'static str, f64, String, Vec<u8>);
-type ListenerArgs = FnArgs<(&'static str, f64, String, Option<Buffer>)>;
+/// What the gate tells the application about one run. `native/gate/src/host.rs` has the rules.
+#[napi(discriminant = "kind", discriminant_case = "camelCase", object_from_js = false)]
+pub enum Notice {
+    Refused { failure: Failure },
+    Started { can_write: bool },
+    Call { call: u32, module: String, name: String, args: String, deadline: f64 },
+    Abort { call: u32, reason: Failure },
+    Events { events: Events },
+    Clock,
+    Warning { code: String, message: String },
+    FetchOpen { call: u32, head: RequestHead, body: Option<Buffer> },
+    FetchChunk { call: u32, chunk: Option<Buffer> },
+    FetchPull { call: u32 },
+    FetchClose { call: u32 },
+}
 
-pub(super) type Listener<'scope> = Function<'scope, ListenerArgs, ()>;
+#[napi(object, object_from_js = false)]
+pub struct RequestHead {
+    pub method: String,
+    pub url: String,
+    /// Each name followed by its value.
+    pub fields: Vec<String>,
+    pub is_streamed: bool,
+}
 
-/// Not news, but a place in the queue for [`Linger::wait`]. By then the answer's ticks and microtasks
-/// have run, and Node takes what comes meanwhile without a turn of its loop.
-const LINGER: &str = "linger";
+/// Events in order. Their output shares one buffer, since a buffer costs more than the rest of an event.
+#[napi(object, object_from_js = false)]
+pub struct Events {
+    pub output: Vec<OutputEvent>,
+    pub bytes: Option<Buffer>,
+    pub exit: Option<ExitEvent>,
+}
+
+#[napi(object, object_from_js = false)]
+pub struct OutputEvent {
+    pub seq: i64,
+    pub is_stderr: bool,
+    pub length: i64,
+}
+
+#[napi(object, object_from_js = false)]
+pub struct ExitEvent {
+    pub seq: i64,
+    /// JSON text, as it is stored.
+    pub fields: String,
+}
 
 pub(super) struct NodeHost {
     linger: Arc<Linger>,
-    listener: ThreadsafeFunction<Packed, (), ListenerArgs, Status, false>,
+    listener: ThreadsafeFunction<Option<Notice>, (), Option<Notice>, Status, false>,
     /// Readings of the application's own clock, if it has one.
     times: Option<Mutex<Receiver<f64>>>,
 }
 
 impl NodeHost {
-    pub(super) fn new(listener: &Listener<'_>, has_clock: bool) -> napi::Result<(Self, Option<Sender<f64>>)> {
+    pub(super) fn new(
+        listener: &Function<'_, Option<Notice>, ()>,
+        has_clock: bool,
+    ) -> napi::Result<(Self, Option<Sender<f64>>)> {
         let linger = Arc::new(Linger::default());
         let waiter = Arc::clone(&linger);
         let listener = listener.build_threadsafe_function().build_callback(
-            move |call: ThreadsafeCallContext<Packed>| {
-                let (kind, number, text, bytes) = call.value;
-                if kind == LINGER {
+            move |call: ThreadsafeCallContext<Option<Notice>>| {
+                if call.value.is_none() {
                     waiter.wait();
                 }
-                Ok(FnArgs::from((kind, number, text, buffer(bytes))))
+                Ok(call.value)
             },
         )?;
         let (sender, receiver) = has_clock.then(channel).unzip();
@@ -53,50 +91,36 @@ impl NodeHost {
     }
 
     /// Fails only when Node is going away, and then nobody is left to tell.
-    fn send(&self, packed: Packed) {
-        self.listener.call(packed, ThreadsafeFunctionCallMode::NonBlocking);
+    fn send(&self, notice: Notice) {
+        self.listener.call(Some(notice), ThreadsafeFunctionCallMode::NonBlocking);
         linger::count_notice();
     }
 
     /// Called on Node's thread, just before it answers a call.
     pub(super) fn expect_another_call(&self) {
         if self.linger.plan() {
-            self.listener
-                .call((LINGER, 0.0, String::new(), Vec::new()), ThreadsafeFunctionCallMode::NonBlocking);
+            // Only a place in the queue for the wait. By then the answer's ticks and microtasks have run,
+            // and Node takes what comes meanwhile without a turn of its loop.
+            self.listener.call(None, ThreadsafeFunctionCallMode::NonBlocking);
         }
     }
 }
 
 impl Host for NodeHost {
-    fn notify(&self, notice: Notice) {
-        if matches!(notice, Notice::Started { .. } | Notice::Events(_)) {
-            for warning in warnings::take() {
-                self.send(("warning", 0.0, json!(warning).to_string(), Vec::new()));
+    fn notify(&self, notice: gate::Notice) {
+        if matches!(notice, gate::Notice::Started { .. } | gate::Notice::Events(_)) {
+            for (code, message) in warnings::take() {
+                self.send(Notice::Warning { code: code.to_owned(), message });
             }
         }
-        self.send(match notice {
-            Notice::Refused(fault) => ("refused", 0.0, fault_json(&fault), Vec::new()),
-            Notice::Started { can_write } => ("started", can_write.into(), String::new(), Vec::new()),
-            Notice::Call { call, callee, args, deadline_ms } => {
-                let text =
-                    format!("[{},{},{deadline_ms},{args}]", json!(callee.module), json!(callee.function));
-                ("call", call.into(), text, Vec::new())
-            }
-            Notice::Abort { call, reason } => ("abort", call.into(), fault_json(&reason), Vec::new()),
-            Notice::Fetch { call, notice } => pack_fetch(call, notice),
-            Notice::Events(events) => {
-                let is_last = events.last().is_some_and(|event| event.kind == EventKind::Exit);
-                let (text, bytes) = pack_events(events);
-                (if is_last { "exit" } else { "output" }, 0.0, text, bytes)
-            }
-        });
+        self.send(notice.into());
     }
 
     #[expect(clippy::cast_possible_truncation, reason = "the time is finite, and kept in whole milliseconds")]
     fn now(&self) -> Result<i64, Fault> {
         let Some(times) = &self.times else { return Ok(epoch_ms()) };
         let times = times.lock();
-        self.send(("clock", 0.0, String::new(), Vec::new()));
+        self.send(Notice::Clock);
         let time = times.recv().ok().filter(|time| time.is_finite()).map(|time| time as i64);
         time.ok_or_else(|| {
             Fault::new("ERR_CLOCK", "The workspace's now option did not return a finite number.")
@@ -104,40 +128,45 @@ impl Host for NodeHost {
     }
 }
 
-fn pack_fetch(call: u32, notice: GatewayNotice) -> Packed {
-    let (kind, text, bytes) = match notice {
-        GatewayNotice::Open { method, url, headers, body } => (
-            "fetch.open",
-            json!([method, url, headers, body.is_none()]).to_string(),
-            body.unwrap_or_default(),
-        ),
-        GatewayNotice::Chunk(bytes) => ("fetch.chunk", String::new(), bytes),
-        GatewayNotice::Pull => ("fetch.pull", String::new(), Vec::new()),
-        GatewayNotice::Close => ("fetch.close", String::new(), Vec::new()),
-    };
-    (kind, call.into(), text, bytes)
-}
-
-/// A JSON array of `[seq, name, detail]`, and all the output's bytes. The detail of an output event
-/// is its length, and that of the exit event is its fields.
-pub(super) fn pack_events(events: Vec<Event>) -> (String, Vec<u8>) {
-    let (mut text, mut bytes) = (String::from("["), Vec::new());
-    for Event { seq, kind, mut data } in events {
-        let comma = if text.len() > 1 { "," } else { "" };
-        _ = match kind {
-            EventKind::Exit => write!(
-                text,
-                "{comma}[{seq},\"exit\",{}]",
-                String::from_utf8_lossy(&std::mem::take(&mut data))
-            ),
-            EventKind::Stdout => write!(text, "{comma}[{seq},\"stdout\",{}]", data.len()),
-            EventKind::Stderr => write!(text, "{comma}[{seq},\"stderr\",{}]", data.len()),
-        };
-        bytes.append(&mut data);
+impl From<gate::Notice> for Notice {
+    fn from(notice: gate::Notice) -> Self {
+        match notice {
+            gate::Notice::Refused(fault) => Self::Refused { failure: fault.into() },
+            gate::Notice::Started { can_write } => Self::Started { can_write },
+            gate::Notice::Call { call, callee: Callee { module, function }, args, deadline_ms } => {
+                Self::Call { call, module, name: function, args, deadline: deadline_ms }
+            }
+            gate::Notice::Abort { call, reason } => Self::Abort { call, reason: reason.into() },
+            gate::Notice::Events(events) => Self::Events { events: events.into() },
+            gate::Notice::Fetch { call, notice } => match notice {
+                GatewayNotice::Open { method, url, headers, body } => {
+                    let head = RequestHead { method, url, fields: headers, is_streamed: body.is_none() };
+                    Self::FetchOpen { call, head, body: body.and_then(buffer) }
+                }
+                GatewayNotice::Chunk(bytes) => Self::FetchChunk { call, chunk: buffer(bytes) },
+                GatewayNotice::Pull => Self::FetchPull { call },
+                GatewayNotice::Close => Self::FetchClose { call },
+            },
+        }
     }
-    (text + "]", bytes)
 }
 
-pub(super) fn buffer(bytes: Vec<u8>) -> Option<Buffer> {
+impl From<Vec<Event>> for Events {
+    fn from(events: Vec<Event>) -> Self {
+        let (mut output, mut bytes, mut exit) = (Vec::new(), Vec::new(), None);
+        for Event { seq, kind, mut data } in events {
+            let (seq, length) = (seq.cast_signed(), (data.len() as u64).cast_signed());
+            if kind == EventKind::Exit {
+                exit = Some(ExitEvent { seq, fields: String::from_utf8_lossy(&data).into_owned() });
+            } else {
+                output.push(OutputEvent { seq, is_stderr: kind == EventKind::Stderr, length });
+                bytes.append(&mut data);
+            }
+        }
+        Self { output, bytes: buffer(bytes), exit }
+    }
+}
+
+fn buffer(bytes: Vec<u8>) -> Option<Buffer> {
     (!bytes.is_empty()).then(|| bytes.into())
 }

@@ -10,20 +10,10 @@ use super::notices::NodeHost;
 /// The application's answers to one run.
 #[napi]
 pub struct Run {
-    inner: Arc<workcell_gate::Run>,
+    pub(super) inner: Arc<workcell_gate::Run>,
     /// Weak, because the host keeps Node alive.
-    host: Weak<NodeHost>,
-    times: Option<Sender<f64>>,
-}
-
-impl Run {
-    pub(super) fn new(
-        run: Arc<workcell_gate::Run>,
-        host: Weak<NodeHost>,
-        times: Option<Sender<f64>>,
-    ) -> Self {
-        Self { inner: run, host, times }
-    }
+    pub(super) host: Weak<NodeHost>,
+    pub(super) times: Option<Sender<f64>>,
 }
 
 #[napi]
@@ -50,6 +40,7 @@ impl Run {
         }
     }
 
+    /// False if the guest has no handler for it.
     #[napi(catch_unwind)]
     pub fn signal(&self, name: String) -> bool {
         self.inner.signal(&name)
@@ -71,6 +62,7 @@ impl Run {
         self.inner.answer_fetch(call, GatewayAnswer::Head(head));
     }
 
+    /// No chunk means the end.
     #[napi(catch_unwind)]
     pub fn fetch_chunk(&self, call: u32, chunk: Option<&[u8]>) {
         self.inner.answer_fetch(call, GatewayAnswer::Chunk(chunk.unwrap_or_default().to_vec()));

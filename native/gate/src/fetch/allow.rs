@@ -24,7 +24,7 @@ pub(crate) struct AllowEntry {
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
-pub(crate) struct Policy {
+pub struct Policy {
     pub(crate) allow: Option<Vec<AllowEntry>>,
 }
 

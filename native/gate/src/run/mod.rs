@@ -1,236 +1,207 @@
-//! One run: a state machine that starts, loads, runs, drains and finishes.
-//!
-//! Whichever thread changes the state then calls `advance`, which does the work that has become possible.
+//! One run: its id, its record and its log. An [`Attempt`] executes it.
 
-mod agents;
-mod calls;
-mod children;
-mod ending;
-mod loading;
-mod network;
-mod record;
-mod services;
-mod signals;
-mod start;
-mod workers;
+mod attempt;
+mod log;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use parking_lot::Mutex;
-use workcell_protocol::{
-    AgentId, Fault, GateLink, RequestId, RunLink, Stream, TOP_AGENT, ToAgent, ToGate, Usage, Value,
-};
-use workcell_store::{Event, RunKey};
+use workcell_graph::{Language, Loader};
+use workcell_protocol::{Fault, Module, RunLink};
+use workcell_store::RunKey;
 
-use agents::Workers;
-use calls::Calls;
-use ending::Ending;
-pub(crate) use record::interruption;
-use signals::Signals;
-pub use start::RunRequest;
+use attempt::{Attempt, Entry};
+use log::Log;
+pub(crate) use log::interruption;
 
-use crate::background::{self, Alarm, Serial};
-use crate::children::{Children, HostEnv};
-use crate::fetch::Fetches;
-use crate::options::Limits;
-use crate::output::Output;
-use crate::permissions::Permissions;
-use crate::{Connection, Host};
+use crate::background::epoch_ms;
+use crate::children::HostEnv;
+use crate::permissions::{Permission, Permissions};
+use crate::{Connection, GatewayAnswer, Host, Notice, files, json};
 
-/// How long output may wait for more to join it.
-const FLUSH_DELAY: Duration = Duration::from_millis(2);
+/// The arguments of `exec`, which the host has checked.
+#[derive(Default)]
+pub struct RunRequest {
+    pub id: String,
+    pub source: String,
+    pub cwd: Option<String>,
+    /// JSON text.
+    pub input: String,
+    /// JSON text of a record of strings.
+    pub env: Option<String>,
+    pub stdin: Vec<u8>,
+    pub timeout_ms: f64,
+    pub language: Option<Language>,
+    /// `None` for all that the backend has.
+    pub permissions: Option<Permissions>,
+    /// Empty unless the backend holds `env` or `run`.
+    pub host_env: HostEnv,
+}
 
 pub struct Run {
     connection: Arc<Connection>,
     id: String,
     permissions: Permissions,
     timeout_ms: f64,
-    /// Empty unless the backend holds `env` or `run`.
     host_env: Arc<HostEnv>,
-    /// Loads the modules of workers and of computed imports.
-    loading: Serial,
-    /// Set once the run has a record.
-    started: OnceLock<Started>,
-    state: Mutex<State>,
-    /// Events that were handed out and that the store has not yet taken. Its lock keeps events in order.
-    unsaved: Mutex<Vec<Event>>,
+    /// Until it is set, a failure leaves nothing behind.
+    record: OnceLock<Record>,
+    /// Its lock keeps events in order, and is taken before an attempt's.
+    log: Mutex<Log>,
+    /// Dropped at the end, because it keeps the application's event loop alive.
+    host: Mutex<Option<Arc<dyn Host>>>,
+    /// Dropped at the end, because it holds the run in turn.
+    attempt: Mutex<Option<Arc<Attempt>>>,
 }
 
-struct Started {
+struct Record {
     key: RunKey,
     cwd: String,
-    link: Arc<dyn RunLink>,
-    at: Instant,
-}
-
-enum Phase {
-    /// Until the entry's graph has been evaluated.
-    Loading,
-    Running,
-    Draining(Ending),
-    Finished,
-}
-
-struct State {
-    phase: Phase,
-    /// Dropped at the end, because it keeps the application's event loop alive.
-    host: Option<Arc<dyn Host>>,
-    output: Output,
-    calls: Calls,
-    workers: Workers,
-    /// From the first `fetch` until the run ends. Dropping it aborts every request.
-    fetches: Option<Fetches>,
-    /// From the first spawn on.
-    children: Option<Children>,
-    signals: Signals,
-    /// Something that the guest did, and may have caught, for which the run must fail.
-    offence: Option<Fault>,
-    /// Whether the isolate has yet to report its end, and the run should wait for that.
-    awaits_agent: bool,
-    has_written: bool,
-    usage: Usage,
-    timeout: Option<Alarm>,
-    grace: Option<Alarm>,
-    flush: Option<Alarm>,
-}
-
-/// Who is asking, and so where the answer goes.
-#[derive(Clone, Copy)]
-struct Asker {
-    agent: AgentId,
-    request: RequestId,
-    /// What that agent holds, by the gate's own record.
-    permissions: Permissions,
-}
-
-/// The run as its agents reach it.
-struct Gateway(Arc<Run>);
-
-impl GateLink for Gateway {
-    fn send(&self, agent: AgentId, message: ToGate) {
-        let run = &self.0;
-        let Some(permissions) = run.permissions_of(agent) else { return };
-        let asker = |request| Asker { agent, request, permissions };
-        match message {
-            ToGate::Output(stream, bytes) => run.write(stream, bytes),
-            ToGate::Call { id, callee, args } => run.call(asker(id), callee, args),
-            ToGate::Request { id, service, args } => run.serve(asker(id), &service, args.into()),
-            ToGate::Loaded if agent == TOP_AGENT => run.loaded(),
-            ToGate::Loaded => {}
-            ToGate::Ended(outcome, usage) if agent == TOP_AGENT => run.agent_ended(outcome, usage),
-            ToGate::Ended(outcome, _) => run.worker_ended(agent, outcome),
-        }
-    }
-}
-
-impl State {
-    fn is_live(&self) -> bool {
-        matches!(self.phase, Phase::Loading | Phase::Running)
-    }
-
-    /// Refuses I/O before the graph has loaded and after the run has ended.
-    fn admit_io(&mut self, name: impl FnOnce() -> String) -> Result<(), Fault> {
-        match self.phase {
-            Phase::Running => Ok(()),
-            Phase::Loading => {
-                let message = format!(
-                    "{} was called at module scope, where I/O is not allowed. \
-                     Call it inside `export default async function (input) {{ ... }}`.",
-                    name()
-                );
-                let fault = Fault::new("ERR_IO_WHILE_LOADING", message);
-                self.offence.get_or_insert_with(|| fault.clone());
-                Err(fault)
-            }
-            Phase::Draining(_) | Phase::Finished => Err(ended()),
-        }
-    }
+    started_at: Instant,
 }
 
 fn ended() -> Fault {
     Fault::new("ERR_RUN_ENDED", "The run has ended.")
 }
 
+/// What the application may do. None of it affects a run that has ended.
 impl Run {
-    fn limits(&self) -> &Limits {
-        &self.connection.options.limits
-    }
-
-    fn tell(&self, agent: AgentId, message: ToAgent) {
-        if let Some(started) = self.started.get() {
-            started.link.send(agent, message);
+    /// Does nothing to a run that is already ending.
+    pub fn cancel(&self) {
+        if let Some(attempt) = self.attempt() {
+            attempt.cancel();
         }
     }
 
-    fn reply(&self, asker: Asker, answer: Result<Value, Fault>) {
-        self.tell(asker.agent, ToAgent::Reply(asker.request, answer));
-    }
-
-    /// An alarm that does not keep the run alive.
-    fn alarm(self: &Arc<Self>, time: Instant, ring: fn(&Arc<Self>)) -> Alarm {
-        let run = Arc::downgrade(self);
-        Alarm::at(time, move || {
-            if let Some(run) = run.upgrade() {
-                ring(&run);
-            }
-        })
-    }
-
-    fn write(self: &Arc<Self>, stream: Stream, bytes: Vec<u8>) {
-        let mut state = self.state.lock();
-        state.output.write(stream, bytes);
-        if state.flush.is_none() && state.output.has_pending() {
-            state.flush = Some(self.alarm(Instant::now() + FLUSH_DELAY, |run| {
-                let run = Arc::clone(run);
-                background::blocking(move || run.flush());
-            }));
+    /// Ends a run whose application is gone, and so will answer nothing more.
+    pub fn abandon(&self) {
+        let _host = self.host.lock().take();
+        if let Some(attempt) = self.attempt() {
+            attempt.abandon();
         }
     }
 
-    fn loaded(self: &Arc<Self>) {
-        let mut state = self.state.lock();
-        if !matches!(state.phase, Phase::Loading) {
-            return;
-        }
-        match state.offence.take() {
-            None => state.phase = Phase::Running,
-            Some(offence) => {
-                state.output.close();
-                drop(state);
-                self.end(Ending::Failed(offence));
-            }
+    /// False if the guest has no handler for it.
+    pub fn signal(&self, name: &str) -> bool {
+        self.attempt().is_some_and(|attempt| attempt.signal(name))
+    }
+
+    /// Takes the application's answer to a call: JSON text, or what the function threw.
+    pub fn settle(&self, call: u32, answer: Result<String, Fault>) {
+        if let Some(attempt) = self.attempt() {
+            attempt.settle(call, answer);
         }
     }
 
-    /// Makes the calls whose turn has come, and finishes the run once it has drained.
-    fn advance(self: &Arc<Self>) {
-        loop {
-            let mut state = self.state.lock();
-            let is_drained = matches!(state.phase, Phase::Draining(_))
-                && !state.awaits_agent
-                && state.calls.is_idle()
-                && state.children.as_ref().is_none_or(Children::are_gone);
-            let next = state.calls.next(self.limits());
-            if !is_drained && next.is_none() {
-                return;
-            }
-            let is_slow =
-                is_drained || state.output.has_pending() || next.is_some_and(calls::Call::is_file_call);
-            if is_slow && !background::may_block() {
-                let run = Arc::clone(self);
-                drop(state);
-                return background::blocking(move || run.advance());
-            }
-            if is_drained {
-                drop(state);
-                return self.finish();
-            }
-            let call = state.calls.begin();
-            drop(state);
-            if let Some(call) = call {
-                self.make(call, is_slow);
-            }
+    /// Takes what the application's gateway has to say about a request.
+    pub fn answer_fetch(&self, call: u32, answer: GatewayAnswer) {
+        if let Some(attempt) = self.attempt() {
+            attempt.answer_fetch(call, answer);
         }
+    }
+}
+
+impl Run {
+    /// Gives the run, which can be cancelled from now on, and the function that starts it.
+    pub(crate) fn new(
+        connection: Arc<Connection>,
+        mut request: RunRequest,
+        host: Arc<dyn Host>,
+    ) -> (Arc<Self>, impl FnOnce()) {
+        let held = connection.options.permissions;
+        let run = Arc::new(Self {
+            connection,
+            id: request.id.clone(),
+            permissions: held.narrow(request.permissions.unwrap_or(held)),
+            timeout_ms: request.timeout_ms,
+            host_env: Arc::new(std::mem::take(&mut request.host_env)),
+            record: OnceLock::new(),
+            log: Mutex::default(),
+            host: Mutex::new(Some(host)),
+            attempt: Mutex::default(),
+        });
+        let attempt = Attempt::new(Arc::clone(&run));
+        *run.attempt.lock() = Some(Arc::clone(&attempt));
+        (Arc::clone(&run), move || run.start(attempt, request))
+    }
+
+    fn start(self: Arc<Self>, attempt: Arc<Attempt>, request: RunRequest) {
+        let connection = Arc::clone(&self.connection);
+        let prepare = move |link: Result<Arc<dyn RunLink>, Fault>| {
+            let opened = catch_unwind(AssertUnwindSafe(|| Ok((link?, self.open(&request)?))));
+            match opened.unwrap_or_else(|_| Err(Fault::internal("starting a run panicked"))) {
+                Ok((link, modules)) => {
+                    tracing::debug!(run = self.id, "started");
+                    self.notify(Notice::Started { can_write: self.permissions.has(Permission::Write) });
+                    let RunRequest { input, stdin, env, .. } = request;
+                    attempt.begin(link, Entry { modules, input, stdin, env })
+                }
+                Err(fault) => {
+                    tracing::debug!(run = self.id, code = fault.code, "refused");
+                    self.conclude(Notice::Refused(fault));
+                    None
+                }
+            }
+        };
+        connection.launcher.launch(connection.options.limits.max_memory_mb, Box::new(prepare));
+    }
+
+    /// Loads the entry's graph, and then makes the record. It blocks.
+    fn open(&self, request: &RunRequest) -> Result<Vec<Module>, Fault> {
+        let (connection, options) = (&*self.connection, &self.connection.options);
+        json::measure(&request.input, json::MAX_DEPTH)?;
+        let cwd = match &request.cwd {
+            Some(cwd) => connection.resolve_path(cwd, true)?,
+            None => connection.root()?.as_str().to_owned(),
+        };
+        let files = connection.files(&cwd, self.permissions)?;
+        let loader = Loader { catalog: &connection.catalog, files: &files, limits: &options.graph };
+        let modules = loader.run(&request.source, &cwd, request.language)?;
+
+        connection.ensure_open()?;
+        if self.permissions.has(Permission::Write)
+            && files.view.resolve(connection.root()?.as_str(), false).is_err()
+        {
+            files.view.create_root(self.now()?).map_err(files::fault)?;
+        }
+        let key =
+            connection.records().start_run(&self.id, epoch_ms(), &options.retention).map_err(files::fault)?;
+        self.record.get_or_init(|| Record { key, cwd, started_at: Instant::now() });
+        Ok(modules)
+    }
+
+    /// Frees the id, and tells the application the last thing that it will hear.
+    fn conclude(&self, notice: Notice) {
+        self.connection.forget(&self.id);
+        let _attempt = self.attempt.lock().take();
+        let host = self.host.lock().take();
+        if let Some(host) = host {
+            host.notify(notice);
+        }
+    }
+
+    fn attempt(&self) -> Option<Arc<Attempt>> {
+        self.attempt.lock().clone()
+    }
+
+    fn cwd(&self) -> &str {
+        self.record.get().map_or("/", |record| &record.cwd)
+    }
+
+    fn host(&self) -> Result<Arc<dyn Host>, Fault> {
+        self.host.lock().clone().ok_or_else(ended)
+    }
+
+    fn notify(&self, notice: Notice) {
+        if let Ok(host) = self.host() {
+            host.notify(notice);
+        }
+    }
+
+    /// The time by the workspace's clock.
+    fn now(&self) -> Result<i64, Fault> {
+        self.host()?.now()
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use workcell_graph::Loader;
 use workcell_protocol::{Args, Fault, Module, TOP_AGENT, ToAgent, Value};
 
-use super::{Asker, Run};
+use super::{Asker, Attempt};
 use crate::permissions::Permission;
 
 const MAX_WAITING_LOADS: usize = 1024;
@@ -13,21 +13,21 @@ const MAX_WAITING_LOADS: usize = 1024;
 /// A waiting load holds its names in the application's memory. This is room for two of the longest paths, twice.
 const MAX_NAME_BYTES: usize = 64 << 10;
 
-impl Run {
+impl Attempt {
     /// Files are read on the run's authority. The asker's right to choose them has been checked before.
     pub(super) fn load(
         &self,
         load: impl FnOnce(&Loader<'_>) -> Result<Vec<Module>, Fault>,
     ) -> Result<Vec<Module>, Fault> {
-        let connection = &self.connection;
-        let files = connection.files("/", self.permissions)?;
+        let connection = &self.run.connection;
+        let files = connection.files("/", self.run.permissions)?;
         load(&Loader { catalog: &connection.catalog, files: &files, limits: &connection.options.graph })
     }
 
     /// Answers with the name of the module that an `import()` means, after sending the module itself.
     pub(super) fn serve_import(self: &Arc<Self>, asker: Asker, mut args: Args) -> Result<(), Fault> {
         let (referrer, specifier) = (args.text()?, args.text()?);
-        if let Some(builtin) = workcell_graph::builtin(&self.connection.catalog, &specifier) {
+        if let Some(builtin) = workcell_graph::builtin(&self.run.connection.catalog, &specifier) {
             self.reply(asker, Ok(builtin.into()));
             return Ok(());
         }
@@ -44,14 +44,15 @@ impl Run {
             let message = format!("More than {MAX_WAITING_LOADS} import() calls are waiting at once.");
             return Err(Fault::new("ERR_MODULE_LIMIT", message));
         }
-        let run = Arc::clone(self);
+        let attempt = Arc::clone(self);
         self.loading.push(move || {
-            let name = run.load(|loader| loader.dynamic(&referrer, &specifier, is_worker)).map(|modules| {
-                let name = modules.first().map(|module| module.name.clone());
-                run.tell(asker.agent, ToAgent::Modules(modules));
-                Value::from(name)
-            });
-            run.reply(asker, name);
+            let name =
+                attempt.load(|loader| loader.dynamic(&referrer, &specifier, is_worker)).map(|modules| {
+                    let name = modules.first().map(|module| module.name.clone());
+                    attempt.tell(asker.agent, ToAgent::Modules(modules));
+                    Value::from(name)
+                });
+            attempt.reply(asker, name);
         });
         Ok(())
     }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use workcell_protocol::{Args, Fault, TOP_AGENT, Value};
 
-use super::{Asker, Run};
+use super::{Asker, Attempt};
 use crate::permissions::Permission;
 
 const NAMES: [&str; 3] = ["SIGINT", "SIGTERM", "SIGHUP"];
@@ -31,9 +31,8 @@ fn admit(asker: Asker) -> Result<(), Fault> {
     (asker.agent == TOP_AGENT).then_some(()).ok_or_else(refusal)
 }
 
-impl Run {
-    /// False if the guest has no handler for it.
-    pub fn signal(&self, name: &str) -> bool {
+impl Attempt {
+    pub(crate) fn signal(&self, name: &str) -> bool {
         let mut state = self.state.lock();
         let handled = state.signals.watched.iter().find(|watched| **watched == name).copied();
         let Some(name) = handled.filter(|_| state.is_live()) else { return false };

@@ -1,4 +1,4 @@
-//! The one way out of a run, whatever ended it: refuse new calls, stop the isolate, abort the calls
+//! The one way out of an attempt, whatever ended it: refuse new calls, stop the isolate, abort the calls
 //! in flight, and wait for them.
 
 use std::sync::Arc;
@@ -6,50 +6,32 @@ use std::time::{Duration, Instant};
 
 use workcell_protocol::{Fault, Outcome, TOP_AGENT, ToAgent, Usage};
 
-use super::{Phase, Run, State, ended};
+use super::{Attempt, Phase, State, ended};
 use crate::budget::limit;
+use crate::run::log::{Ending, Report};
 use crate::{hints, json};
 
 /// How long an isolate has to report where it was. One that cannot be interrupted is not waited for.
 const STOP_GRACE: Duration = Duration::from_millis(300);
 
-pub(super) enum Ending {
-    /// The JSON text of the value.
-    Returned(String),
-    Exited(i32),
-    Failed(Fault),
-    Cancelled,
-}
-
-impl Ending {
-    pub(super) fn interrupted() -> Self {
-        Self::Failed(Fault::new(
-            "ERR_INTERRUPTED",
-            "The run was interrupted: its process ended before it did.",
-        ))
-    }
-}
-
 impl State {
     /// A run that ended well still makes the calls that were waiting their turn.
     pub(super) fn makes_calls(&self) -> bool {
-        self.host.is_some()
+        !self.is_abandoned
             && matches!(self.phase, Phase::Running | Phase::Draining(Ending::Returned(_) | Ending::Exited(_)))
     }
 }
 
-impl Run {
-    /// Does nothing to a run that is already ending.
-    pub fn cancel(self: &Arc<Self>) {
+impl Attempt {
+    pub(crate) fn cancel(self: &Arc<Self>) {
         self.end(Ending::Cancelled);
     }
 
-    /// Ends a run whose application is gone, and so will answer nothing more.
-    pub fn abandon(self: &Arc<Self>) {
+    pub(crate) fn abandon(self: &Arc<Self>) {
         let mut state = self.state.lock();
-        let host = state.host.take();
+        state.is_abandoned = true;
         state.calls.forget_all();
-        drop((state, host));
+        drop(state);
         self.end(Ending::interrupted());
     }
 
@@ -60,11 +42,11 @@ impl Run {
             if !state.makes_calls() {
                 state.calls.drop_waiting();
             }
-            if state.awaits_agent && self.started.get().is_some() {
+            if state.awaits_agent && self.link.get().is_some() {
                 self.tell(TOP_AGENT, ToAgent::Stop);
                 state.grace = Some(self.alarm(Instant::now() + STOP_GRACE, Self::give_up_on_agent));
             }
-            state.abort_calls(&ended());
+            self.abort_calls(&mut state, &ended());
             self.dismiss(&mut state, TOP_AGENT);
             state.fetches = None;
         }
@@ -76,16 +58,16 @@ impl Run {
         let mut state = self.state.lock();
         let waiting =
             state.calls.oldest().map_or_else(String::new, |name| format!(", with {name} unanswered"));
-        let message = format!("The run timed out after {} ms{waiting}", self.timeout_ms);
+        let message = format!("The run timed out after {} ms{waiting}", self.run.timeout_ms);
         let fault = limit("ERR_TIMEOUT", &message, "timeoutMs").named("TimeoutError");
         // Also for a run that is draining, whose last calls were made after it ended.
-        state.abort_calls(&fault);
+        self.abort_calls(&mut state, &fault);
         drop(state);
         self.end(Ending::Failed(fault));
     }
 
     fn give_up_on_agent(self: &Arc<Self>) {
-        tracing::warn!(run = self.id, "the isolate did not stop in time");
+        tracing::warn!(run = self.run.id, "the isolate did not stop in time");
         self.tell(TOP_AGENT, ToAgent::Abandon);
         self.state.lock().awaits_agent = false;
         self.advance();
@@ -116,6 +98,29 @@ impl Run {
                 Ending::Failed(fault)
             }
         });
+    }
+
+    /// Reports to the run, once drained. It blocks.
+    pub(super) fn finish(&self) {
+        let mut state = self.state.lock();
+        let Phase::Draining(ending) = std::mem::replace(&mut state.phase, Phase::Finished) else { return };
+        let ending = match (state.offence.take(), ending) {
+            // The guest let the same error through, and its copy has a stack.
+            (Some(offence), Ending::Failed(fault)) if offence.code == fault.code => Ending::Failed(fault),
+            (Some(offence), _) => Ending::Failed(offence),
+            (None, ending) => ending,
+        };
+        state.output.close();
+        let report = Report {
+            ending,
+            output: state.output.take(),
+            usage: std::mem::take(&mut state.usage),
+            host_calls: state.calls.budget.calls,
+            has_written: state.has_written,
+        };
+        let alarms = (state.timeout.take(), state.grace.take(), state.flush.take());
+        drop((state, alarms));
+        self.run.finish(report);
     }
 
     fn check_result(&self, value: &str) -> Result<(), Fault> {

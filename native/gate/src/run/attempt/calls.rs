@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use workcell_protocol::{Args, Callee, Fault, TOP_AGENT, Value};
 
-use super::{Asker, Run, State};
+use super::{Asker, Attempt, State};
 use crate::background::{Alarm, epoch_ms};
 use crate::budget::{self, Budget, limit};
 use crate::files::Function;
@@ -107,28 +107,11 @@ impl Calls {
     }
 }
 
-impl State {
-    pub(super) fn notify(&self, notice: Notice) {
-        if let Some(host) = &self.host {
-            host.notify(notice);
-        }
-    }
-
-    pub(super) fn abort_calls(&mut self, reason: &Fault) {
-        let Some(host) = &self.host else { return };
-        for (&call, flight) in &mut self.calls.in_flight {
-            if !std::mem::replace(&mut flight.is_aborted, true) {
-                host.notify(Notice::Abort { call, reason: reason.clone() });
-            }
-        }
-    }
-}
-
 fn name_of(callee: &Callee) -> String {
     format!("{} {}", callee.module, callee.function)
 }
 
-impl Run {
+impl Attempt {
     pub(super) fn call(self: &Arc<Self>, asker: Asker, callee: Callee, args: Vec<Value>) {
         let file_function = Function::named(&callee.function).filter(|_| callee.module == files::MODULE);
         let call = Call { asker, callee, file_function, args };
@@ -158,7 +141,7 @@ impl Run {
             }
             args if call.is_file_call() => budget::size_of_list(args),
             // The array around the arguments is one more level.
-            [Value::Text(args)] if args.starts_with('[') && self.connection.exports(module, function) => {
+            [Value::Text(args)] if args.starts_with('[') && self.run.connection.exports(module, function) => {
                 json::measure(args, json::MAX_DEPTH + 1)
             }
             _ => Err(Fault::internal("a host call was malformed")),
@@ -166,7 +149,12 @@ impl Run {
     }
 
     pub(super) fn make(self: &Arc<Self>, call: Call, may_block: bool) {
-        tracing::trace!(run = self.id, module = call.callee.module, function = call.callee.function, "call");
+        tracing::trace!(
+            run = self.run.id,
+            module = call.callee.module,
+            function = call.callee.function,
+            "call"
+        );
         if let Some(function) = call.file_function {
             let answer = catch_unwind(AssertUnwindSafe(|| self.file_call(function, call.args.into())));
             let answer = answer.unwrap_or_else(|_| Err(Fault::internal("a file operation panicked")));
@@ -182,11 +170,10 @@ impl Run {
     }
 
     fn file_call(&self, function: Function, args: Args) -> Result<(Value, u64), Fault> {
-        let cwd = self.started.get().map_or("/", |started| &started.cwd);
-        let files = self.connection.files(cwd, self.permissions)?;
+        let files = self.run.connection.files(self.run.cwd(), self.run.permissions)?;
         match function {
             Function::Read(read) => return files.read(read, args),
-            Function::Write(write) => files.write(write, args, self.now()?)?,
+            Function::Write(write) => files.write(write, args, self.run.now()?)?,
         }
         self.state.lock().has_written = true;
         Ok((Value::Undefined, ITEM_BYTES))
@@ -210,11 +197,10 @@ impl Run {
         #[expect(clippy::cast_precision_loss, reason = "epoch milliseconds are far below 2^53")]
         let deadline_ms = epoch_ms() as f64 + allowed_ms;
         let args = Args::from(call.args).text().unwrap_or_default();
-        state.notify(Notice::Call { call: number, callee: call.callee, args, deadline_ms });
+        self.run.notify(Notice::Call { call: number, callee: call.callee, args, deadline_ms });
     }
 
-    /// Takes the application's answer to a call: JSON text, or what the function threw.
-    pub fn settle(self: &Arc<Self>, call: u32, answer: Result<String, Fault>) {
+    pub(crate) fn settle(self: &Arc<Self>, call: u32, answer: Result<String, Fault>) {
         let answer = answer.and_then(|text| {
             let size = json::measure(&text, json::MAX_DEPTH)?;
             Ok((Value::Json(text), size))
@@ -228,6 +214,18 @@ impl Run {
             self.reply(flight.asker, answer);
         }
         self.advance();
+    }
+
+    pub(super) fn abort_calls(&self, state: &mut State, reason: &Fault) {
+        for (&call, flight) in &mut state.calls.in_flight {
+            self.abort_call(call, flight, reason);
+        }
+    }
+
+    fn abort_call(&self, call: u32, flight: &mut Flight, reason: &Fault) {
+        if !std::mem::replace(&mut flight.is_aborted, true) {
+            self.run.notify(Notice::Abort { call, reason: reason.clone() });
+        }
     }
 
     /// Rejects the calls that are past their deadline. Their functions are still awaited.
@@ -246,11 +244,7 @@ impl Run {
                 flight.name
             );
             let reason = limit("ERR_HOST_CALL_TIMEOUT", &message, "maxHostCallMs");
-            if let Some(host) =
-                state.host.as_ref().filter(|_| !std::mem::replace(&mut flight.is_aborted, true))
-            {
-                host.notify(Notice::Abort { call, reason: reason.clone() });
-            }
+            self.abort_call(call, flight, &reason);
             state.offence.get_or_insert_with(|| reason.clone());
             self.reply(flight.asker, Err(reason));
         }

@@ -1,11 +1,11 @@
 //! Starting and ending workers. A worker never holds more than its parent.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use workcell_protocol::{AgentId, Args, Fault, Launch, Outcome, ToAgent, Value};
+use workcell_protocol::{AgentId, Args, Fault, Launch, Outcome, TOP_AGENT, ToAgent, Value};
 
-use super::agents::Worker;
-use super::{Asker, Run, ended};
+use super::{Asker, Attempt, State, ended};
 use crate::budget::limit;
 use crate::permissions::{Permission, Permissions};
 use crate::{hints, json};
@@ -14,6 +14,22 @@ const MAX_WORKERS: usize = 64;
 
 /// How far a request may pass `maxEnvBytes`. It waits its turn in the application's memory.
 const SPARE_REQUEST_BYTES: u64 = 1 << 20;
+
+pub(super) struct Worker {
+    /// Its parent's request, which is answered when the worker ends.
+    owner: Asker,
+    /// How the parent knows it.
+    port: u32,
+    permissions: Permissions,
+    memory_mb: u64,
+}
+
+#[derive(Default)]
+pub(super) struct Workers {
+    /// Ids only rise, so a parent comes before its workers.
+    live: BTreeMap<AgentId, Worker>,
+    last_id: AgentId,
+}
 
 /// The arguments of `new Worker`, as the guest runtime has reduced them.
 struct Request {
@@ -30,7 +46,7 @@ struct Request {
 impl Request {
     fn read(mut args: Args) -> Result<Self, Fault> {
         let mut options = args.list()?;
-        let names = |names: Args| Permissions::parse(&names.each(Args::text)?.into());
+        let names = |names: Args| Permissions::parse(&names.each(Args::text)?);
         Ok(Self {
             path: options.text()?,
             permissions: options.optional(Args::list)?.map(names).transpose()?,
@@ -51,12 +67,51 @@ impl Request {
     }
 }
 
-impl Run {
+impl State {
+    /// Refuses as `admit_io` does, and also refuses a worker that has ended.
+    pub(super) fn admit_agent(&mut self, agent: AgentId, action: &str) -> Result<(), Fault> {
+        self.admit_io(|| action.into())?;
+        (agent == TOP_AGENT || self.workers.live.contains_key(&agent)).then_some(()).ok_or_else(ended)
+    }
+}
+
+impl Attempt {
+    /// `None` for an agent that the gate does not know, or no longer does.
+    pub(super) fn permissions_of(&self, agent: AgentId) -> Option<Permissions> {
+        if agent == TOP_AGENT {
+            return Some(self.run.permissions);
+        }
+        self.state.lock().workers.live.get(&agent).map(|worker| worker.permissions)
+    }
+
+    /// Ends all that an agent has, and all its workers with theirs. Gives its record if it is a worker.
+    pub(super) fn dismiss(&self, state: &mut State, agent: AgentId) -> Option<Worker> {
+        let mut gone = vec![agent];
+        for (&id, worker) in state.workers.live.range(agent..) {
+            if gone.contains(&worker.owner.agent) {
+                gone.push(id);
+            }
+        }
+        let record = state.workers.live.remove(&agent);
+        for id in gone {
+            state.workers.live.remove(&id);
+            if id != TOP_AGENT {
+                self.tell(id, ToAgent::Abandon);
+            }
+            if let Some(children) = &mut state.children {
+                children.drop_agent(id);
+            }
+            if let Some(fetches) = &mut state.fetches {
+                fetches.drop_agent(id);
+            }
+        }
+        record
+    }
+
     /// The request is answered when the worker ends: with nothing, or with the error that ended it.
     pub(super) fn start_worker(self: &Arc<Self>, asker: Asker, args: Args) -> Result<(), Fault> {
         let mut state = self.state.lock();
-        state.admit_io(|| "new Worker".into())?;
-        state.has_agent(asker.agent).then_some(()).ok_or_else(ended)?;
+        state.admit_agent(asker.agent, "new Worker")?;
         asker.permissions.require(Permission::Workers, "new Worker")?;
         asker.permissions.require(Permission::Imports, "new Worker")?;
         let request = Request::read(args)?;
@@ -81,8 +136,8 @@ impl Run {
         state.workers.live.insert(id, Worker { owner: asker, port: request.port, permissions, memory_mb });
         drop(state);
 
-        let run = Arc::clone(self);
-        self.loading.push(move || run.launch_worker(id, request, memory_mb));
+        let attempt = Arc::clone(self);
+        self.loading.push(move || attempt.launch_worker(id, request, memory_mb));
         Ok(())
     }
 
@@ -110,9 +165,8 @@ impl Run {
         let Request { path, env, name, port, .. } = request;
         env.as_deref().map(|env| json::measure(env, 1)).transpose()?;
         let modules = self.load(|loader| loader.worker(&path))?;
-        let cwd = self.started.get().map_or("/", |started| &started.cwd);
         let worker = Some(workcell_protocol::Worker { name, memory_mb, port });
-        Ok(Launch { worker, ..self.launch(modules, cwd, permissions, env) })
+        Ok(Launch { worker, ..self.launch(modules, permissions, env) })
     }
 
     /// Only its own parent can name a worker. This is all that the gate hears of one that never starts.

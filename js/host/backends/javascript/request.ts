@@ -1,0 +1,86 @@
+// Checks the options of one `exec` against its backend's limits.
+
+import { encode, limitError, valueRules } from "../../../shared/plain-data.js";
+import { isBytes } from "../../base/bytes.js";
+import { describeValue, isObject } from "../../base/validate.js";
+import type { ExecRequest } from "../../native/generated.js";
+import type { ExecInput } from "../../workspace/runs/backend-types.js";
+import { checkPermissions, invalid, type Settings } from "./options.js";
+
+/** Every field is written out, so that a new one cannot be forgotten. */
+type Complete<Fields> = { [Name in keyof Required<Fields>]: Fields[Name] };
+
+const SIZE_LIMITS = {
+  source: ["ERR_SOURCE_LIMIT", "maxSourceBytes"],
+  input: ["ERR_INPUT_LIMIT", "maxInputBytes"],
+  stdin: ["ERR_STDIN_LIMIT", "maxStdinBytes"],
+  env: ["ERR_ENV_LIMIT", "maxEnvBytes"],
+} as const;
+
+export function execRequest(id: string, run: ExecInput, settings: Settings): Complete<ExecRequest> {
+  const { source, cwd, stdin, language, onInterrupt } = run;
+  if (onInterrupt !== undefined && onInterrupt !== "fail") refuse("onInterrupt", '"fail"', onInterrupt);
+  if (cwd !== undefined && typeof cwd !== "string") refuse("cwd", "a string", cwd);
+  if (stdin !== undefined && typeof stdin !== "string" && !isBytes(stdin)) {
+    refuse("stdin", "a string or a Uint8Array", stdin);
+  }
+  if (language !== undefined && language !== "js" && language !== "ts") {
+    if (typeof language !== "string") refuse("language", "a string", language);
+    throw invalid(`language must be "js" or "ts", not "${language}".`);
+  }
+  const input = encode(run.input, valueRules("input", settings.maxInputBytes));
+  checkSize("source", Buffer.byteLength(source), settings);
+  checkSize("input", Buffer.byteLength(input), settings);
+  checkSize("stdin", Buffer.byteLength(stdin ?? ""), settings);
+  return {
+    id,
+    source,
+    cwd,
+    input,
+    env: run.env === undefined ? undefined : encodeEnv(run.env, settings),
+    stdin: typeof stdin === "string" ? Buffer.from(stdin) : stdin,
+    permissions: checkPermissions(run.permissions),
+    timeoutMs: timeoutOf(run, settings),
+    language,
+    hostEnv: settings.needsHostEnv ? hostEnv() : undefined,
+  };
+}
+
+function refuse(name: string, rule: string, value: unknown): never {
+  throw invalid(`${name} must be ${rule}, not ${describeValue(value)}.`, TypeError);
+}
+
+function checkSize(what: keyof typeof SIZE_LIMITS, bytes: number, settings: Settings): void {
+  const [code, option] = SIZE_LIMITS[what];
+  if (bytes > settings[option])
+    throw limitError(code, `The ${what} exceeds ${settings[option]} bytes`, option);
+}
+
+function timeoutOf({ timeoutMs }: ExecInput, { defaultTimeoutMs, maxTimeoutMs }: Settings): number {
+  if (timeoutMs === undefined) return defaultTimeoutMs;
+  if (typeof timeoutMs !== "number") refuse("timeoutMs", "a number", timeoutMs);
+  if (!Number.isFinite(timeoutMs) || timeoutMs <= 0)
+    throw invalid("timeoutMs must be a finite number above zero.");
+  if (timeoutMs <= maxTimeoutMs) return timeoutMs;
+  const message = `timeoutMs cannot exceed ${maxTimeoutMs}, but is ${timeoutMs}`;
+  throw limitError("ERR_TIMEOUT_LIMIT", message, "maxTimeoutMs");
+}
+
+function encodeEnv(env: unknown, settings: Settings): string {
+  // Not `isPlainObject`, which would refuse `process.env`.
+  if (!isObject(env) || Symbol.iterator in env) refuse("env", "a record of strings", env);
+  const entries = Object.entries(env);
+  let bytes = 0;
+  for (const [name, value] of entries) {
+    if (typeof value !== "string") refuse(`The env variable ${JSON.stringify(name)}`, "a string", value);
+    bytes += Buffer.byteLength(name) + Buffer.byteLength(value);
+  }
+  checkSize("env", bytes, settings);
+  return JSON.stringify(Object.fromEntries(entries));
+}
+
+/** A test runner's `process.env` is a plain object, which can hold anything. */
+function hostEnv(): [string, string][] {
+  const set = Object.entries(process.env).filter(([, value]) => value !== undefined);
+  return set.map(([name, value]) => [name, `${value}`]);
+}

@@ -1,0 +1,151 @@
+//! The options of a backend and of a run, as `js/host/backends/javascript` has checked them.
+
+use napi::bindgen_prelude::Uint8ArraySlice;
+use napi_derive::napi;
+use workcell_gate::{ChildPolicy, Configured, Egress, GraphLimits, Limits, Options, Permissions, RunRequest};
+use workcell_protocol::Fault;
+use workcell_store::Retention;
+
+#[napi(object, object_to_js = false)]
+pub struct BackendOptions {
+    pub id: String,
+    pub root: String,
+    pub modules: Vec<(String, ModuleOption)>,
+    /// With those that `access` and `egress` imply.
+    pub permissions: Vec<String>,
+    pub egress: EgressOption,
+    pub allowed_programs: Option<Vec<String>>,
+    pub max_children: i64,
+    pub allow_eval: bool,
+    pub node_modules: bool,
+    pub max_cpu_ms: f64,
+    pub max_host_call_ms: f64,
+    pub max_memory_mb: i64,
+    pub max_modules: i64,
+    pub max_import_depth: i64,
+    pub max_source_bytes: i64,
+    pub max_result_bytes: i64,
+    pub max_env_bytes: i64,
+    pub max_stdio_bytes: i64,
+    pub max_capability_bytes: i64,
+    pub max_capability_calls: i64,
+    pub max_concurrent_capability_calls: i64,
+    pub max_capability_request_bytes: i64,
+    pub max_capability_response_bytes: i64,
+    pub max_directory_entries: i64,
+    pub retention_ms: i64,
+    pub max_retained_executions: i64,
+}
+
+#[napi(discriminant = "kind", discriminant_case = "camelCase", object_to_js = false)]
+pub enum ModuleOption {
+    Source { text: String },
+    Object { exports: Vec<String> },
+    Factory,
+}
+
+#[napi(discriminant = "mode", discriminant_case = "kebab-case", object_to_js = false)]
+pub enum EgressOption {
+    None,
+    Direct { allow: Option<Vec<String>> },
+    HttpGateway,
+}
+
+impl TryFrom<BackendOptions> for Options {
+    type Error = Fault;
+
+    fn try_from(given: BackendOptions) -> Result<Self, Fault> {
+        let configured = |module| match module {
+            ModuleOption::Source { text } => Configured::Source(text.into()),
+            ModuleOption::Object { exports } => Configured::Object(exports),
+            ModuleOption::Factory => Configured::Factory,
+        };
+        Ok(Self {
+            id: given.id,
+            root: given.root,
+            modules: given.modules.into_iter().map(|(key, module)| (key, configured(module))).collect(),
+            permissions: Permissions::parse(&given.permissions)?,
+            egress: match given.egress {
+                EgressOption::None => Egress::None,
+                EgressOption::Direct { allow } => Egress::direct(allow.as_deref())?,
+                EgressOption::HttpGateway => Egress::Gateway,
+            },
+            children: ChildPolicy {
+                allow: given.allowed_programs,
+                max_children: given.max_children.unsigned_abs(),
+            },
+            allow_eval: given.allow_eval,
+            node_modules: given.node_modules,
+            limits: Limits {
+                max_cpu_ms: given.max_cpu_ms,
+                max_host_call_ms: given.max_host_call_ms,
+                max_memory_mb: given.max_memory_mb.unsigned_abs(),
+                max_result_bytes: given.max_result_bytes.unsigned_abs(),
+                max_env_bytes: given.max_env_bytes.unsigned_abs(),
+                max_stdio_bytes: given.max_stdio_bytes.unsigned_abs(),
+                max_capability_bytes: given.max_capability_bytes.unsigned_abs(),
+                max_capability_calls: given.max_capability_calls.unsigned_abs(),
+                max_concurrent_capability_calls: given.max_concurrent_capability_calls.unsigned_abs(),
+                max_capability_request_bytes: given.max_capability_request_bytes.unsigned_abs(),
+                max_capability_response_bytes: given.max_capability_response_bytes.unsigned_abs(),
+                max_directory_entries: given.max_directory_entries.unsigned_abs(),
+            },
+            graph: GraphLimits {
+                max_modules: given.max_modules.unsigned_abs(),
+                max_import_depth: given.max_import_depth.unsigned_abs(),
+                max_source_bytes: given.max_source_bytes.unsigned_abs(),
+            },
+            retention: Retention {
+                max_age_ms: given.retention_ms,
+                max_count: given.max_retained_executions.unsigned_abs(),
+            },
+        })
+    }
+}
+
+#[napi(string_enum = "lowercase")]
+pub enum Language {
+    Js,
+    Ts,
+}
+
+#[napi(object, object_to_js = false)]
+pub struct ExecRequest<'scope> {
+    pub id: String,
+    pub source: String,
+    pub cwd: Option<String>,
+    /// JSON text.
+    pub input: String,
+    /// JSON text.
+    pub env: Option<String>,
+    pub stdin: Option<Uint8ArraySlice<'scope>>,
+    pub timeout_ms: f64,
+    pub language: Option<Language>,
+    pub permissions: Option<Vec<String>>,
+    pub host_env: Option<Vec<(String, String)>>,
+}
+
+impl TryFrom<ExecRequest<'_>> for RunRequest {
+    type Error = Fault;
+
+    fn try_from(request: ExecRequest<'_>) -> Result<Self, Fault> {
+        // Taken apart by name, so that a new field cannot go unused.
+        let ExecRequest { id, source, cwd, input, env, stdin, timeout_ms, language, permissions, host_env } =
+            request;
+        Ok(Self {
+            id,
+            source,
+            cwd,
+            input,
+            env,
+            stdin: stdin.map(|bytes| bytes.to_vec()).unwrap_or_default(),
+            timeout_ms,
+            language: language.map(|language| match language {
+                Language::Js => workcell_gate::Language::JavaScript,
+                Language::Ts => workcell_gate::Language::TypeScript,
+            }),
+            permissions: permissions.as_deref().map(Permissions::parse).transpose()?,
+            host_env: host_env.into_iter().flatten().collect(),
+        })
+    }
+}

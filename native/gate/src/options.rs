@@ -1,0 +1,88 @@
+//! A backend's options. The host has checked them and filled in their defaults.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use workcell_protocol::Fault;
+use workcell_store::Retention;
+
+use crate::fetch::{AllowEntry, Policy};
+use crate::permissions::Permissions;
+
+/// Far enough off to mean never, and near enough to add to an `Instant`.
+const LONGEST_MS: f64 = 100.0 * 365.0 * 86_400_000.0;
+
+pub struct Options {
+    pub id: String,
+    pub root: String,
+    pub modules: Vec<(String, Configured)>,
+    pub permissions: Permissions,
+    pub egress: Egress,
+    pub children: ChildPolicy,
+    pub allow_eval: bool,
+    pub node_modules: bool,
+    pub limits: Limits,
+    pub graph: workcell_graph::Limits,
+    pub retention: Retention,
+}
+
+#[derive(Default)]
+pub struct Limits {
+    pub max_cpu_ms: f64,
+    pub max_host_call_ms: f64,
+    pub max_memory_mb: u64,
+    pub max_result_bytes: u64,
+    pub max_env_bytes: u64,
+    pub max_stdio_bytes: u64,
+    pub max_capability_bytes: u64,
+    pub max_capability_calls: u64,
+    pub max_concurrent_capability_calls: u64,
+    pub max_capability_request_bytes: u64,
+    pub max_capability_response_bytes: u64,
+    pub max_directory_entries: u64,
+}
+
+/// One value of the `modules` option. Its functions stay with the host.
+pub enum Configured {
+    Source(Arc<str>),
+    /// The names that it exports.
+    Object(Vec<String>),
+    Factory,
+}
+
+/// The `run` option.
+#[derive(Clone)]
+pub struct ChildPolicy {
+    pub allow: Option<Vec<String>>,
+    pub max_children: u64,
+}
+
+/// Where a guest's `fetch` goes.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Egress {
+    None,
+    Direct(Policy),
+    /// The gateway itself stays with the host.
+    Gateway,
+}
+
+impl Egress {
+    /// The entries are checked here, by the parser that reads a guest's URLs.
+    pub fn direct(allow: Option<&[String]>) -> Result<Self, Fault> {
+        let refuse = |entry: &str| {
+            let rule = "host, host:port or *.domain, with an IPv6 address in brackets";
+            invalid(format!("Each entry of the backend option egress.allow must be {rule}, not {entry:?}."))
+        };
+        let parse = |entry: &String| AllowEntry::parse(entry).ok_or_else(|| refuse(entry));
+        let allow = allow.map(|entries| entries.iter().map(parse).collect()).transpose()?;
+        Ok(Self::Direct(Policy { allow }))
+    }
+}
+
+pub(crate) fn invalid(message: impl Into<String>) -> Fault {
+    Fault::new("ERR_INVALID_OPTION", message)
+}
+
+pub(crate) fn duration(ms: f64) -> Duration {
+    Duration::from_secs_f64(ms.clamp(0.0, LONGEST_MS) / 1000.0)
+}

@@ -1,0 +1,117 @@
+//! What a guest may ask for besides host calls. These have rules of their own, and spend no call budget.
+//! Here is who may start a child or `fetch`, and when. The rest is in `crate::children` and `crate::fetch`.
+
+use std::sync::Arc;
+
+use workcell_protocol::{Args, Fault, Stream, TOP_AGENT};
+
+use super::{Asker, Attempt, State};
+use crate::GatewayAnswer;
+use crate::children::{Command, Parent};
+use crate::fetch::Route;
+use crate::options::Egress;
+use crate::permissions::Permission;
+use crate::reply::Reply;
+
+impl Attempt {
+    fn reply_later(self: &Arc<Self>, asker: Asker) -> Reply {
+        let attempt = Arc::clone(self);
+        Reply::new(move |answer| attempt.reply(asker, answer))
+    }
+
+    /// A service answers by itself, in its own time, unless it refuses at once.
+    pub(super) fn serve(self: &Arc<Self>, asker: Asker, service: &str, args: Args) {
+        let accepted = match service {
+            "import" => self.serve_import(asker, args),
+            "worker.start" => self.start_worker(asker, args),
+            "worker.stop" => self.stop_worker(asker, args),
+            "signal.watch" => self.watch_signals(asker, args),
+            "signal.next" => self.await_signal(asker),
+            _ if service.starts_with("child.") => return self.serve_child(asker, service, args),
+            _ if service.starts_with("fetch.") => return self.serve_fetch(asker, service, args),
+            _ => Err(Fault::internal("an unknown service was asked for")),
+        };
+        if let Err(refusal) = accepted {
+            self.reply(asker, Err(refusal));
+        }
+    }
+
+    fn serve_child(self: &Arc<Self>, asker: Asker, service: &str, args: Args) {
+        let reply = self.reply_later(asker);
+        let mut state = self.state.lock();
+        if service == "child.spawn" {
+            match self.admit_command(asker, &mut state, args) {
+                Ok((id, command)) => {
+                    let (admission, parent) = (Arc::clone(&self.run.connection.admission), Arc::clone(self));
+                    state.children.get_or_insert_default().spawn(
+                        (asker.agent, id),
+                        command,
+                        admission,
+                        parent,
+                        reply,
+                    );
+                }
+                Err(fault) => reply.send(Err(fault)),
+            }
+        } else if let Some(children) = &mut state.children {
+            children.serve(asker.agent, service, args, reply);
+        }
+    }
+
+    fn admit_command(
+        &self,
+        asker: Asker,
+        state: &mut State,
+        mut args: Args,
+    ) -> Result<(u32, Command), Fault> {
+        let call = if args.flag() { "Command.output()" } else { "Command.spawn()" };
+        state.admit_agent(asker.agent, call)?;
+        asker.permissions.require(Permission::Run, call)?;
+        Ok((args.integer()?, Command::read(args.list()?, asker.permissions, &self.run.host_env)?))
+    }
+
+    fn serve_fetch(self: &Arc<Self>, asker: Asker, service: &str, args: Args) {
+        let reply = self.reply_later(asker);
+        let mut state = self.state.lock();
+        if service == "fetch.open" {
+            match self.route(asker, &mut state) {
+                Ok(route) => state.fetches.get_or_insert_default().open(asker.agent, route, args, reply),
+                Err(fault) => reply.send(Err(fault)),
+            }
+        } else if let Some(fetches) = &mut state.fetches {
+            fetches.serve(asker.agent, service, args, reply);
+        }
+    }
+
+    pub(crate) fn answer_fetch(&self, call: u32, answer: GatewayAnswer) {
+        if let Some(fetches) = &self.state.lock().fetches {
+            fetches.answer(call, answer);
+        }
+    }
+
+    fn route(&self, asker: Asker, state: &mut State) -> Result<Route<'_>, Fault> {
+        state.admit_agent(asker.agent, "fetch")?;
+        let permitted = asker.permissions.require(Permission::Net, "fetch");
+        match (&self.run.connection.options.egress, permitted) {
+            (_, Err(denial)) if asker.agent != TOP_AGENT => Err(denial),
+            (Egress::None, _) => Err(no_network("because the backend's egress option is \"none\"")),
+            (_, Err(_)) => Err(no_network("because it lacks the \"net\" permission")),
+            (Egress::Direct(policy), Ok(())) => Ok(Route::Direct(policy)),
+            (Egress::Gateway, Ok(())) => self.run.host().map(Route::Gateway),
+        }
+    }
+}
+
+fn no_network(reason: &str) -> Fault {
+    Fault::type_error("ERR_NO_NETWORK", format!("fetch failed: this run has no network access, {reason}."))
+}
+
+impl Parent for Attempt {
+    fn inherit_output(self: Arc<Self>, stream: Stream, bytes: Vec<u8>) {
+        self.write(stream, bytes);
+    }
+
+    fn last_child_gone(self: Arc<Self>) {
+        self.advance();
+    }
+}

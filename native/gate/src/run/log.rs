@@ -1,0 +1,165 @@
+//! A run's log: numbers its events, stores them and hands them to the application, the exit event last.
+
+use serde_json::json;
+use workcell_protocol::{Fault, Usage};
+use workcell_store::{Event, EventKind};
+
+use super::Run;
+use crate::Notice;
+use crate::background::epoch_ms;
+use crate::options::Limits;
+use crate::output::{Chunk, clip};
+
+const CANCELLED_EXIT_CODE: i32 = 130;
+
+/// The least that is kept of each text in `error`, however small the budget for output.
+const ERROR_TEXT_BYTES: u64 = 64 << 10;
+
+#[derive(Default)]
+pub(super) struct Log {
+    last_seq: u64,
+    /// Events that were handed out and that the store has not yet taken.
+    unsaved: Vec<Event>,
+}
+
+impl Log {
+    fn number(&mut self, chunks: Vec<Chunk>) -> Vec<Event> {
+        let events = numbered(self.last_seq, chunks);
+        self.last_seq += events.len() as u64;
+        events
+    }
+}
+
+pub(super) enum Ending {
+    /// The JSON text of the value.
+    Returned(String),
+    Exited(i32),
+    Failed(Fault),
+    Cancelled,
+}
+
+impl Ending {
+    pub(super) fn interrupted() -> Self {
+        Self::Failed(Fault::new(
+            "ERR_INTERRUPTED",
+            "The run was interrupted: its process ended before it did.",
+        ))
+    }
+}
+
+/// What an attempt leaves when it has drained.
+pub(super) struct Report {
+    pub(super) ending: Ending,
+    /// What it has not yet published.
+    pub(super) output: Vec<Chunk>,
+    pub(super) usage: Usage,
+    pub(super) host_calls: u64,
+    pub(super) has_written: bool,
+}
+
+fn numbered(last_seq: u64, chunks: Vec<Chunk>) -> Vec<Event> {
+    chunks.into_iter().zip(last_seq + 1..).map(|((kind, data), seq)| Event { seq, kind, data }).collect()
+}
+
+/// The last events of a run that the process did not live to finish.
+pub(crate) fn interruption(last_seq: u64, limits: &Limits) -> Vec<Event> {
+    last_events(last_seq, Ending::interrupted(), None, limits)
+}
+
+fn last_events(last_seq: u64, ending: Ending, usage: Option<&str>, limits: &Limits) -> Vec<Event> {
+    let mut chunks = Vec::new();
+    let mut explain = |mut line: String| {
+        clip(&mut line, limits.max_stdio_bytes.saturating_sub(1));
+        chunks.push((EventKind::Stderr, (line + "\n").into_bytes()));
+    };
+    let fields = match ending {
+        Ending::Returned(value) => format!("\"code\":0,\"result\":{value}"),
+        Ending::Exited(code) => format!("\"code\":{code}"),
+        Ending::Cancelled => {
+            explain("The run was cancelled.".to_owned());
+            format!("\"code\":{CANCELLED_EXIT_CODE}")
+        }
+        Ending::Failed(fault) => {
+            explain(fault.message.clone());
+            format!(
+                "\"code\":1,\"error\":{}",
+                error_json(&fault, limits.max_stdio_bytes.max(ERROR_TEXT_BYTES))
+            )
+        }
+    };
+    let usage = usage.map_or_else(String::new, |usage| format!(",\"usage\":{usage}"));
+    chunks.push((EventKind::Exit, format!("{{{fields}{usage}}}").into_bytes()));
+    numbered(last_seq, chunks)
+}
+
+fn error_json(fault: &Fault, max_bytes: u64) -> String {
+    let fields = [
+        ("name", Some(&fault.name)),
+        ("message", Some(&fault.message)),
+        ("code", fault.code.as_ref()),
+        ("stack", fault.stack.as_ref()),
+    ];
+    let present = fields.into_iter().filter_map(|(key, text)| {
+        let mut text = text?.clone();
+        clip(&mut text, max_bytes);
+        Some(format!("\"{key}\":{}", json!(text)))
+    });
+    format!("{{{}}}", present.collect::<Vec<_>>().join(","))
+}
+
+impl Run {
+    /// Stores and hands out output. It is taken under the log's lock, so that it stays in order. It blocks.
+    pub(super) fn publish(&self, take: impl FnOnce() -> Vec<Chunk>) {
+        let Some(record) = self.record.get() else { return };
+        let mut log = self.log.lock();
+        let events = log.number(take());
+        if events.is_empty() {
+            return;
+        }
+        // A full disk does not stop the output. Storing is tried again with the last events.
+        if !log.unsaved.is_empty() || self.connection.records().append_events(record.key, &events).is_err() {
+            log.unsaved.extend_from_slice(&events);
+        }
+        self.notify(Notice::Events(events));
+    }
+
+    /// Stores the outcome, and then publishes it. It blocks.
+    pub(super) fn finish(&self, report: Report) {
+        let Some(record) = self.record.get() else { return };
+        let (limits, retention) = (&self.connection.options.limits, &self.connection.options.retention);
+        let usage = format!(
+            r#"{{"wallMs":{:.3},"cpuMs":{:.3},"peakMemoryBytes":{},"hostCalls":{}}}"#,
+            record.started_at.elapsed().as_secs_f64() * 1000.0,
+            report.usage.cpu.as_secs_f64() * 1000.0,
+            report.usage.peak_memory_bytes,
+            report.host_calls,
+        );
+        let mut log = self.log.lock();
+        let mut events = std::mem::take(&mut log.unsaved);
+        let handed_out = events.len();
+        events.append(&mut log.number(report.output));
+        let output_count = events.len();
+
+        let store = |events: &[Event]| {
+            self.connection.records().finish_run(
+                record.key,
+                events,
+                epoch_ms(),
+                retention,
+                report.has_written,
+            )
+        };
+        events.append(&mut last_events(log.last_seq, report.ending, Some(&usage), limits));
+        if let Err(error) = store(&events) {
+            let fault =
+                Fault::new("ERR_NOT_PERSISTED", format!("The run's outcome could not be persisted: {error}"));
+            let mut last = last_events(log.last_seq, Ending::Failed(fault), Some(&usage), limits);
+            // If even this fails, the next connect finds the run unfinished.
+            drop(store(&last));
+            events.truncate(output_count);
+            events.append(&mut last);
+        }
+        tracing::debug!(run = self.id, usage, "finished");
+        self.conclude(Notice::Events(events.split_off(handed_out)));
+    }
+}
