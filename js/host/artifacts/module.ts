@@ -6,9 +6,9 @@ import {
   requireWrite,
 } from "../backends/javascript/module-arguments.js";
 import type { HostCallContext, HostModuleFactory } from "../backends/javascript/types.js";
-import { withSignal } from "../base/call-signals.js";
 import { parseDuration } from "../base/duration.js";
 import { codedError } from "../base/errors.js";
+import { forGuest } from "../base/guest-call.js";
 import { checkInteger, checkOptionNames, checkType, flag, invalid, isObject } from "../base/validate.js";
 import type { JsonValue } from "../workspace/runs/types.js";
 import { isScope, shareUrl } from "./sharing.js";
@@ -56,7 +56,7 @@ export function createArtifactsModule(
         throw codedError("EACCES", "importArtifact needs the network, and the module's allowNetwork is off.");
       }
       const name = nameIn("importArtifact", args, 3);
-      const source = withSignal(sourceOf(args[1]), context.signal);
+      const source = forGuest(sourceOf(args[1]), { signal: context.signal });
       return artifacts.import(
         name,
         source,

@@ -6,12 +6,11 @@ import {
   requireWrite,
 } from "../backends/javascript/module-arguments.js";
 import type { HostModuleFactory } from "../backends/javascript/types.js";
-import { withSignal } from "../base/call-signals.js";
 import { parseDuration } from "../base/duration.js";
 import { codedError } from "../base/errors.js";
+import { forGuest } from "../base/guest-call.js";
 import { checkOptionNames, invalid } from "../base/validate.js";
 import { checkHeaderOptions, HEADER_OPTIONS } from "./headers.js";
-import { forGuest } from "./share.js";
 
 /** The options of `createAssetsModule`. */
 export interface AssetsModuleOptions {
@@ -55,7 +54,7 @@ export function createAssetsModule(
         context.signal.throwIfAborted();
         return assets.share(
           resolved,
-          withSignal(forGuest({ expiresAfter, ...headerOptions }), context.signal),
+          forGuest({ expiresAfter, ...headerOptions }, { signal: context.signal }),
         );
       },
     };

@@ -1,10 +1,10 @@
 import { posix } from "node:path";
-import { signalOf, withSignal } from "../base/call-signals.js";
+import { forGuest, guestCallOf } from "../base/guest-call.js";
 import { checkOptionNames, invalid } from "../base/validate.js";
 import type { AssetsClient } from "../workspace/clients/types.js";
 import { optionalText, text } from "../workspace/fs/arguments.js";
 import type { WorkspaceFs } from "../workspace/fs/types.js";
-import { withoutLinks } from "../workspace/fs/without-links.js";
+import { viewOf } from "../workspace/storage.js";
 import { checkHeaderOptions, HEADER_OPTIONS, type HttpMetadata, httpMetadataFor } from "./headers.js";
 import { checkSegments, randomId } from "./keys.js";
 
@@ -27,14 +27,6 @@ export interface Asset {
 /** The longest that SigV4 allows. */
 const MAX_LIFETIME_SECONDS = 7 * 86_400;
 
-const fromGuests = new WeakSet<object>();
-
-/** Marks the options of a guest's call, whose path must not be opened through a link. */
-export function forGuest<Options extends object>(options: Options): Options {
-  fromGuests.add(options);
-  return options;
-}
-
 /** A client's `share`. It checks the call and opens the file, and `publish` stores it and gives the URL. */
 export function shareWith(
   ws: AssetsWorkspace,
@@ -56,15 +48,17 @@ export function shareWith(
     const id = randomId();
     const baseName = posix.basename(posix.normalize(sourcePath));
     const filename = optionalText("filename", options.filename);
+    const call = guestCallOf(options);
+    const view = call && viewOf(ws.fs, { root: call.root ?? "/", access: "read", links: "followToRoot" });
     const asset = {
       sourcePath,
       id,
       key: [...prefix.split("/").filter(Boolean), id, baseName].join("/"),
       lifetimeSeconds: Math.min(Math.ceil(expiresAfter / 1000), MAX_LIFETIME_SECONDS),
       httpMetadata: httpMetadataFor(baseName, { ...options, filename }),
-      content: await (fromGuests.has(options) ? withoutLinks(ws.fs) : ws.fs).readFile(sourcePath),
+      content: await (view ?? ws.fs).readFile(sourcePath),
     };
-    withSignal(asset.content, signalOf(options));
+    if (call) forGuest(asset.content, call);
     try {
       return await publish(asset);
     } catch (error) {

@@ -27,3 +27,10 @@ export function codeOf(thrown: unknown): unknown {
 export function hasCode(thrown: unknown, ...codes: string[]): boolean {
   return codes.includes(codeOf(thrown) as string);
 }
+
+/** For `catch`: turns the failures with these codes into `undefined`. */
+export function ignoring(...codes: string[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!hasCode(error, ...codes)) throw error;
+  };
+}

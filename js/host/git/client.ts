@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import { messageOf } from "../base/errors.js";
-import { isWithin } from "../base/paths.js";
 import type { GitIdentity } from "../workspace/clients/types.js";
 import type { WorkspaceFs } from "../workspace/fs/types.js";
 import type { GitClientFactory } from "../workspace/options.js";
+import { viewOf } from "../workspace/storage.js";
 import { runGitCli } from "./cli/index.js";
 import * as branches from "./commands/branches.js";
 import { diff, diffSummary } from "./commands/diff.js";
@@ -14,10 +14,8 @@ import { checkedOptions } from "./commands/options.js";
 import * as setup from "./commands/setup.js";
 import * as staging from "./commands/staging.js";
 import { stashList, stashPop, stashPush } from "./commands/stash.js";
-import { CONFINE, type ConfinableClient } from "./confine.js";
 import { GitError } from "./errors.js";
-import { type Access, confinedAccess, openAccess } from "./repo/access.js";
-import { Allowance } from "./repo/allowance.js";
+import { Allowance, CONFINE, type ConfinableClient } from "./repo/allowance.js";
 import { Files } from "./repo/files.js";
 import { type Call, Repository } from "./repo/repository.js";
 import { withoutCredentials } from "./repo/transport.js";
@@ -25,7 +23,6 @@ import { Turns } from "./turns.js";
 
 /** What a client shares with its confined twins. */
 interface Shared {
-  fs: WorkspaceFs;
   defaultIdentity: GitIdentity | undefined;
   turns: Turns;
 }
@@ -38,11 +35,10 @@ interface Traits {
 
 /** For the Workspace's `git` option: git on the workspace's own file tree. */
 export function createGitClient(): GitClientFactory {
-  return ({ ws, defaultIdentity }) =>
-    clientOver(openAccess(ws.fs), { fs: ws.fs, defaultIdentity, turns: new Turns() });
+  return ({ ws, defaultIdentity }) => clientOver(ws.fs, "/", { defaultIdentity, turns: new Turns() });
 }
 
-function clientOver(access: Access, shared: Shared, signal?: AbortSignal): ConfinableClient {
+function clientOver(fs: WorkspaceFs, root: string, shared: Shared, signal?: AbortSignal): ConfinableClient {
   /** A method that either succeeds, or changes nothing and fails with a `GitError`. */
   function method<Options, Result>(
     code: string,
@@ -53,7 +49,7 @@ function clientOver(access: Access, shared: Shared, signal?: AbortSignal): Confi
       try {
         const options = checkedOptions(given ?? {}, required);
         const dir = posix.resolve("/", options.dir ?? "/");
-        const files = new Files(access, signal && new Allowance(signal));
+        const files = new Files(fs, root, signal && new Allowance(signal));
         const attempt = () =>
           command({ files, dir, defaultIdentity: shared.defaultIdentity }, options as Options).catch(
             async (error) => {
@@ -123,11 +119,10 @@ function clientOver(access: Access, shared: Shared, signal?: AbortSignal): Confi
     reset: inRepository("ERESETFAIL", staging.reset),
     clean: inRepository("ECLEANFAIL", staging.clean),
     cli: (input) => runGitCli(client, input),
-    [CONFINE](given, callSignal) {
-      const root = posix.resolve("/", given);
-      if (!isWithin(access.root, root))
-        throw new GitError("EPATHOUTSIDE", `${root} is outside ${access.root}`);
-      return clientOver(confinedAccess(shared.fs, root), shared, callSignal);
+    [CONFINE](guestRoot, callSignal) {
+      const view = viewOf(fs, { root: guestRoot, access: "write", links: "stop" });
+      if (!view) throw new TypeError("Git can be confined only over the `fs` of a workcell Workspace.");
+      return clientOver(view, guestRoot, shared, callSignal);
     },
   };
   return client;

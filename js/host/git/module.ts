@@ -13,7 +13,7 @@ import { splitDirectory } from "./cli/arguments.js";
 import { newDirectories } from "./cli/create.js";
 import { runGitCli } from "./cli/index.js";
 import { CLI_OPTIONS, checkCliInput, checkStrings, checkStringTable } from "./cli/input.js";
-import { confinedTo } from "./confine.js";
+import { CONFINE, type ConfinableClient } from "./repo/allowance.js";
 import type { GitClient } from "./types.js";
 
 export interface GitModuleOptions {
@@ -93,8 +93,12 @@ export function createGitModule(options: GitModuleOptions = {}): HostModuleFacto
   }
 
   return describedFactory(describe(allowNetwork), (host) => {
-    const clientFor = async (context: HostCallContext): Promise<GitClient> =>
-      confinedTo(host.git, await context.resolvePath(".", { allowMissing: true }), context.signal);
+    async function clientFor(context: HostCallContext): Promise<GitClient> {
+      const client: ConfinableClient = host.git;
+      const root = await context.resolvePath(".", { allowMissing: true });
+      // A client that the application wrote has file access of its own.
+      return client[CONFINE]?.(root, context.signal) ?? client;
+    }
 
     const reader =
       (method: "status" | "diff" | "log", known: (keyof GuestOptions)[]) =>

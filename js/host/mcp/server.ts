@@ -5,8 +5,8 @@ import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/s
 import { codeOf } from "../base/errors.js";
 import { report } from "../cli/report.js";
 import type { ToolName, ToolSet } from "../tools/definition.js";
+import { inputJsonSchema } from "../tools/definition.js";
 import { invoke } from "../tools/invoke.js";
-import { inputJsonSchema } from "../tools/json-schema.js";
 import { annotationsFor } from "./annotations.js";
 import { instructionsFor, type Offer, toolsOf } from "./offer.js";
 import { startProgress } from "./progress.js";

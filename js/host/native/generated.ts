@@ -150,11 +150,32 @@ export interface Failure {
   path?: string;
 }
 
+export interface MirrorOptions {
+  /** An existing host directory that stands for the workspace's `/`. Commands must not see its parent. */
+  directory: string;
+  /** Paths that stay on the command's side. */
+  ignore: Array<string>;
+  /** Top-level names that belong to the sandbox, and never move either way. */
+  reserved: Array<string>;
+}
+
+export interface Pulled {
+  applied: number;
+  skipped: Array<ReadOnlyChange>;
+  error?: string;
+}
+
+export interface ReadOnlyChange {
+  path: string;
+  mountRoot: string;
+  op: "write" | "delete";
+}
+
 export declare class Mirror {
-  constructor(workspace: Workspace, options: string);
-  push(): Promise<unknown>;
-  pull(now: number): Promise<unknown>;
-  remove(): Promise<unknown>;
+  constructor(workspace: Workspace, options: MirrorOptions);
+  push(): Promise<number>;
+  pull(now: number): Promise<Pulled>;
+  remove(): Promise<undefined>;
 }
 
 export declare function startLogging(filter: string): void;
@@ -170,12 +191,87 @@ export declare function noteExitCode(code: number): void;
 /** Returns only if the helper could not start. */
 export declare function serveAsHelper(locale: string, icuMajor: number): void;
 
+export interface FileOutcome {
+  failure?: Failure;
+  json?: string;
+  /** Announces bytes for `takeBytes`. */
+  byteLength?: number;
+}
+
+export type ViewAccess = "read" | "write" | "fill";
+
+export type ViewLinks = "follow" | "followToRoot" | "stop";
+
+export interface ViewScope {
+  root: string;
+  access: ViewAccess;
+  links: ViewLinks;
+}
+
+export interface Page {
+  offset?: number;
+  limit?: number;
+}
+
+export interface WriteOptions {
+  mode?: number;
+  exclusive: boolean;
+}
+
+export interface Selection {
+  include?: string;
+  exclude: Array<string>;
+  page: Page;
+}
+
+export interface Grep {
+  pattern: string;
+  isRegex: boolean;
+  ignoreCase: boolean;
+  context: number;
+}
+
+/** `now` is the application's clock, if it has one. */
+export declare class View {
+  readFile(path: string, window: Page, maxBytes: number): void;
+  /** Answers as `Workspace.read` does. */
+  openReader(path: string, window: Page): void;
+  openWriter(path: string, options: WriteOptions): void;
+  writeFile(path: string, bytes: Uint8Array, options: WriteOptions, now?: number | undefined | null): void;
+  mkdir(
+    path: string,
+    recursive: boolean,
+    mode?: number | undefined | null,
+    now?: number | undefined | null,
+  ): void;
+  rm(path: string, recursive: boolean, force: boolean, now?: number | undefined | null): void;
+  rename(from: string, to: string, now?: number | undefined | null): void;
+  chmod(path: string, mode: number, now?: number | undefined | null): void;
+  symlink(path: string, target: string, now?: number | undefined | null): void;
+  readlink(path: string): void;
+  stat(path: string): void;
+  lstat(path: string): void;
+  readdir(path: string, page: Page): void;
+  ls(path: string): void;
+  find(path: string, selection: Selection): void;
+  grep(path: string, selection: Selection, grep: Grep): void;
+}
+
 export declare class Workspace {
   constructor(path: string | undefined | null, syncEveryWrite: boolean);
+  /** Takes effect at once. */
   protect(readOnlyRoots: Array<string>): void;
-  /** Copies `bytes`, since the application may change them as soon as this returns. */
-  submit(request: string, bytes?: Uint8Array | undefined | null): void;
-  serve(): Promise<unknown>;
-  /** The caller allocates `target`, so that it belongs to the caller's realm. */
+  view(scope: ViewScope): View;
+  /** Makes one or more of the queued calls, and gives their outcomes in order. */
+  serve(): Promise<Array<FileOutcome>>;
+  /** Gives the oldest bytes that an outcome announced. The caller allocates `target`, in its own realm. */
   takeBytes(target: Uint8Array): void;
+  /** Answers with bytes, and with the stream if it has more. */
+  read(stream: number): void;
+  write(stream: number, bytes: Uint8Array): void;
+  finishWriter(stream: number, lastBytes: Uint8Array, now?: number | undefined | null): void;
+  closeStream(stream: number): void;
+  mountVersion(root: string): void;
+  setMountVersion(root: string, version?: string | undefined | null): void;
+  release(): void;
 }

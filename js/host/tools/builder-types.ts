@@ -4,7 +4,7 @@ export type { DeleteInput, DeleteOutput, DeleteToolOptions } from "./delete.js";
 export type { EditInput, EditOutput, EditToolOptions } from "./edit/tool.js";
 export type { ExecToolInput, ExecToolOptions, ExecToolOutput } from "./exec/tool.js";
 export type { FindInput, FindOutput } from "./find.js";
-export type { GrepInput, GrepOutput } from "./grep/tool.js";
+export type { GrepInput, GrepOutput } from "./grep.js";
 export type { ListInput, ListOutput } from "./list.js";
 export type { PublishInput, PublishOutput, PublishToolOptions } from "./publish.js";
 export type { ReadInput, ReadOutput, ReadToolOptions } from "./read/tool.js";

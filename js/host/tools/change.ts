@@ -1,11 +1,13 @@
 // What `write`, `edit` and `delete` have in common.
 
+import { posix } from "node:path";
 import type { ZodType } from "zod";
 import { messageOf } from "../base/errors.js";
+import { isWithin } from "../base/paths.js";
 import { checkInteger, checkOptionNames, invalid, isObject } from "../base/validate.js";
 import type { ToolFailure } from "./definition.js";
-import { withLock } from "./locks.js";
 import { z } from "./peers.js";
+import { ConfinedStore } from "./root.js";
 import type { FileStore } from "./store.js";
 
 export const DEFAULT_MAX_FILE_BYTES = 2 * 1024 * 1024;
@@ -38,4 +40,42 @@ export async function change<Output>(
 
 export function orFailure(output: ZodType): ZodType {
   return z.union([output, z.object({ error: z.string() })]);
+}
+
+/** For each path in use, the end of the last call that has asked for it. */
+type Queue = Map<string, Promise<void>>;
+
+/** `paths` has every lock, and `subtrees` those that also cover what is beneath their path. */
+const tables = new WeakMap<object, { paths: Queue; subtrees: Queue }>();
+
+/** Runs `work` once every earlier call that conflicts with it has ended. Its turn is taken at once. */
+async function withLock<T>(
+  store: FileStore,
+  path: string,
+  scope: "path" | "subtree",
+  work: () => Promise<T>,
+): Promise<T> {
+  const identity = store.lockIdentity ?? store;
+  const table = tables.get(identity) ?? { paths: new Map(), subtrees: new Map() };
+  tables.set(identity, table);
+  const { paths, subtrees } = table;
+  const key = posix.resolve(store instanceof ConfinedStore ? store.root : "/", path);
+
+  const earlier = [paths.get(key)];
+  for (const [top, end] of subtrees) if (isWithin(top, key)) earlier.push(end);
+  if (scope === "subtree") for (const [other, end] of paths) if (isWithin(key, other)) earlier.push(end);
+
+  let release = () => {};
+  const end = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  const queues = scope === "subtree" ? [paths, subtrees] : [paths];
+  for (const queue of queues) queue.set(key, end);
+  try {
+    await Promise.all(earlier);
+    return await work();
+  } finally {
+    for (const queue of queues) if (queue.get(key) === end) queue.delete(key);
+    release();
+  }
 }

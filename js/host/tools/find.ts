@@ -23,9 +23,9 @@ export interface FindInput extends PageInput {
 
 export type FindOutput = (Page & { path: string; pattern: string; entries: FindEntry[] }) | ToolFailure;
 
-export function defineFind(options: SearchToolOptions): ToolDefinition<FindInput, FindOutput> {
+export function defineFind(options: SearchToolOptions, root?: string): ToolDefinition<FindInput, FindOutput> {
   const fs = fsOf("find", options);
-  const directory = defaultDirectory(fs);
+  const directory = defaultDirectory(root);
   return {
     description: `Find files and directories whose path matches a glob. ${PAGING}`,
     inputSchema: z.object({

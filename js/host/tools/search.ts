@@ -5,7 +5,7 @@ import { isWithin, WORKSPACE_ROOT } from "../base/paths.js";
 import { checkOptionNames } from "../base/validate.js";
 import type { ToolFailure } from "./definition.js";
 import { z } from "./peers.js";
-import { checkWorkspace, confinements, type ToolFs, type ToolWorkspace } from "./store.js";
+import { checkWorkspace, type ToolFs, type ToolWorkspace } from "./store.js";
 
 export interface SearchToolOptions {
   workspace: ToolWorkspace;
@@ -41,8 +41,7 @@ export function fsOf(tool: string, options: SearchToolOptions): ToolFs {
 }
 
 /** Where a search without a path starts. A `root` that would refuse the usual place takes over from it. */
-export function defaultDirectory(fs: ToolFs): string {
-  const root = confinements.get(fs)?.root ?? "/";
+export function defaultDirectory(root = "/"): string {
   return isWithin(root, WORKSPACE_ROOT) ? WORKSPACE_ROOT : root;
 }
 

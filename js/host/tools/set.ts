@@ -5,11 +5,11 @@ import { defineDelete } from "./delete.js";
 import { defineEdit, type EditLimits } from "./edit/tool.js";
 import { defineExec, type ExecBackends } from "./exec/tool.js";
 import { defineFind } from "./find.js";
-import { defineGrep } from "./grep/tool.js";
+import { defineGrep } from "./grep.js";
 import { defineList } from "./list.js";
 import { definePublish } from "./publish.js";
 import { defineRead, READ_LIMITS, type ReadLimits } from "./read/tool.js";
-import { confine, normalRoot } from "./root.js";
+import { ConfinedStore, normalRoot } from "./root.js";
 import { checkWorkspace, type ToolWorkspace, WorkspaceFileStore } from "./store.js";
 import { defineWrite, type WriteLimits } from "./write.js";
 
@@ -59,8 +59,8 @@ const NESTED_OPTIONS = {
 export function defineTools(options: ToolSetOptions): ToolSet {
   checkOptions(options);
   const root = options.root === undefined ? undefined : normalRoot(options.root);
-  const workspace = root === undefined ? options.workspace : confine(options.workspace, root);
-  const store = new WorkspaceFileStore(workspace);
+  const store = root ? new ConfinedStore(options.workspace, root) : new WorkspaceFileStore(options.workspace);
+  const { workspace } = store instanceof ConfinedStore ? store : options;
   const note =
     root && ` Paths must be inside ${root}. A relative path starts there, and symbolic links are refused.`;
   const confined = (tool: ToolDefinition) =>
@@ -69,8 +69,8 @@ export function defineTools(options: ToolSetOptions): ToolSet {
   const tools: ToolSet = {
     read: confined(defineRead({ store, ...options.read })),
     ls: confined(defineList({ workspace })),
-    find: confined(defineFind({ workspace })),
-    grep: confined(defineGrep({ workspace })),
+    find: confined(defineFind({ workspace }, root)),
+    grep: confined(defineGrep({ workspace }, root)),
   };
   if (options.readonly) return tools;
   tools.write = confined(defineWrite({ store, ...options.write }));

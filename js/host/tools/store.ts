@@ -41,16 +41,6 @@ export interface FileStore {
   remove(path: string, options?: { recursive?: boolean; force?: boolean }): Promise<void>;
 }
 
-/** What each confined file tree was made from. */
-export const confinements = new WeakMap<object, { fs: ToolFs; root: string }>();
-
-const storeRoots = new WeakMap<object, string>();
-
-/** The one spelling of `path` that locks go by, within `store.lockIdentity ?? store`. It never throws. */
-export function lockPath(store: FileStore, path: string): string {
-  return posix.resolve(storeRoots.get(store) ?? "/", path);
-}
-
 export function checkWorkspace(workspace: unknown): asserts workspace is ToolWorkspace {
   if (isObject(workspace) && isObject((workspace as Partial<ToolWorkspace>).fs)) return;
   throw invalid("workspace", "a Workspace, or an object with its `fs`", workspace);
@@ -69,9 +59,7 @@ export class WorkspaceFileStore implements FileStore {
   constructor(workspace: ToolWorkspace) {
     checkWorkspace(workspace);
     this.#fs = workspace.fs;
-    const confinement = confinements.get(workspace.fs);
-    this.lockIdentity = confinement?.fs ?? workspace.fs;
-    if (confinement) storeRoots.set(this, confinement.root);
+    this.lockIdentity = workspace.fs;
   }
 
   async stat(path: string): Promise<FileStat | null> {

@@ -1,15 +1,21 @@
 import { resolve } from "node:path";
 import { addon } from "../native/addon.js";
-import { optionalText, text, texts } from "./fs/arguments.js";
-import { Calls, type NativeWorkspace } from "./fs/calls.js";
-import { toError } from "./fs/failure.js";
+import { attempt } from "../native/failure.js";
+import type { Workspace as NativeWorkspace, ViewScope } from "../native/generated.js";
+import { Calls } from "./fs/calls.js";
 import type { WorkspaceFs } from "./fs/types.js";
-import { pairWithoutLinks } from "./fs/without-links.js";
 import { createFs } from "./fs/workspace-fs.js";
 
-export type { NativeWorkspace };
+const WHOLE_TREE: ViewScope = { root: "/", access: "write", links: "follow" };
 
-const storages = new WeakMap<WorkspaceFs, Storage>();
+/** The key under which an `fs` of ours tells where it is from. A copy of the object lacks it. */
+const ORIGIN = Symbol("origin");
+
+interface Origin {
+  fs: WorkspaceFs;
+  storage: Storage;
+  view(scope: ViewScope): WorkspaceFs;
+}
 
 /** A workspace's database, and the file tree in it. */
 export class Storage {
@@ -18,59 +24,61 @@ export class Storage {
   readonly path: string | undefined;
   readonly now: (() => number) | undefined;
   readonly fs: WorkspaceFs;
-  /** Ignores read-only mounts, for filling them. */
-  readonly unrestrictedFs: WorkspaceFs;
   readonly #calls: Calls;
 
   constructor(options: { path?: string; durability: "normal" | "full"; now?: () => number }) {
     const { Workspace } = addon();
-    this.native = translatingFailure(
-      () => new Workspace(options.path, options.durability === "full") as NativeWorkspace,
-    );
+    this.native = attempt(() => new Workspace(options.path, options.durability === "full"));
     this.path = options.path && resolve(options.path);
     this.now = options.now;
     this.#calls = new Calls(this.native);
-    this.fs = createFs(this.#calls, this.now, {});
-    this.unrestrictedFs = createFs(this.#calls, this.now, { unrestricted: true });
-    pairWithoutLinks(this.fs, createFs(this.#calls, this.now, { refusesLinks: true }));
-    storages.set(this.fs, this).set(this.unrestrictedFs, this);
+    this.fs = this.wrappedFs((fs) => fs);
+  }
+
+  view(scope: Partial<ViewScope>): WorkspaceFs {
+    const view = attempt(() => this.native.view({ ...WHOLE_TREE, ...scope }));
+    return createFs(this.#calls, view, this.now);
+  }
+
+  /** The whole tree through `wrap`, as is every view that `viewOf` then makes of it. */
+  wrappedFs(wrap: (fs: WorkspaceFs) => WorkspaceFs): WorkspaceFs {
+    const view = (scope: ViewScope) => wrap(this.view(scope));
+    const fs = view(WHOLE_TREE);
+    return Object.defineProperty(fs, ORIGIN, { value: { fs, storage: this, view } satisfies Origin });
   }
 
   /** Replaces the set of roots under which `fs` and guests cannot change anything. */
   protect(readOnlyRoots: string[]): void {
-    const roots = texts("roots", readOnlyRoots);
-    translatingFailure(() => this.native.protect(roots));
+    attempt(() => this.native.protect(readOnlyRoots));
   }
 
-  async mountVersion(root: string): Promise<string | undefined> {
-    return await this.#calls.value({ op: "mountVersion", path: text("root", root) });
+  mountVersion(root: string): Promise<string | undefined> {
+    return this.#calls.value((native) => native.mountVersion(root));
   }
 
-  async setMountVersion(root: string, version: string | undefined): Promise<void> {
-    const request = { path: text("root", root), version: optionalText("version", version) };
-    await this.#calls.value({ op: "setMountVersion", ...request });
+  setMountVersion(root: string, version: string | undefined): Promise<void> {
+    return this.#calls.value((native) => native.setMountVersion(root, version));
   }
 
   /** After the calls made so far, closes a storage file and gives it up. A later call reopens it. */
   release(): Promise<void> {
-    return this.#calls.value({ op: "release" });
+    return this.#calls.value((native) => native.release());
   }
+}
+
+/** A proxy or an heir of our `fs` is the application's own, and its methods must not be bypassed. */
+function originOf(fs: object): Origin | undefined {
+  const origin = (fs as { [ORIGIN]?: Origin } | undefined)?.[ORIGIN];
+  return origin?.fs === fs ? origin : undefined;
+}
+
+/** The tree of `fs`, confined in the transaction of each call. An `fs` that the application wrote has none. */
+export function viewOf(fs: object, scope: ViewScope): WorkspaceFs | undefined {
+  return originOf(fs)?.view(scope);
 }
 
 export function storageOf(fs: WorkspaceFs): Storage {
-  const storage = storages.get(fs);
-  if (!storage) throw new TypeError("This backend needs the `fs` of a workcell Workspace.");
-  return storage;
-}
-
-/** The addon's synchronous methods throw an error with this code, and a failure as its message. */
-const FAILURE_CODE = "WorkspaceFailure";
-
-function translatingFailure<Result>(action: () => Result): Result {
-  try {
-    return action();
-  } catch (error) {
-    const { code, message } = error as NodeJS.ErrnoException;
-    throw code === FAILURE_CODE ? toError(JSON.parse(message)) : new Error(message);
-  }
+  const origin = originOf(fs);
+  if (!origin) throw new TypeError("This backend needs the `fs` of a workcell Workspace.");
+  return origin.storage;
 }

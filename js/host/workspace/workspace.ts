@@ -61,7 +61,8 @@ export class Workspace implements AsyncDisposable {
       now: options.now,
     });
     this.#storage = storage;
-    this.fs = this.observer === noopObserver ? storage.fs : observedFs(storage.fs, this.observer);
+    this.fs =
+      this.observer === noopObserver ? storage.fs : storage.wrappedFs((fs) => observedFs(fs, this.observer));
     this.#outputFiles = output && new OutputFiles(storage.fs, output);
     this.#connections = new Connections(backends, this.observer, {
       hostFor: (backend) => this.#hostFor(backend),

@@ -1,86 +1,84 @@
-//! The `Mirror` class. Its work is done on Node's thread pool, and its outcomes are JSON.
+//! The `Mirror` class. Its work is done on Node's thread pool.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use napi::bindgen_prelude::AsyncTask;
-use napi::{Env, Task};
+use napi::Env;
 use napi_derive::napi;
 use parking_lot::Mutex;
-use serde_json::{Value, json};
+use workcell_mirror::{Error, Limits, Options, Skipped};
+use workcell_protocol::Fault;
 
+use crate::failure::{Failure, OrThrow, Promise, off_thread};
 use crate::workspace::Workspace;
 
-#[napi]
-pub struct Mirror {
-    inner: Arc<Mutex<workcell_mirror::Mirror>>,
+#[napi(object, object_to_js = false)]
+pub struct MirrorOptions {
+    /// An existing host directory that stands for the workspace's `/`. Commands must not see its parent.
+    pub directory: String,
+    /// Paths that stay on the command's side.
+    pub ignore: Vec<String>,
+    /// Top-level names that belong to the sandbox, and never move either way.
+    pub reserved: Vec<String>,
 }
 
-// napi hands arguments over by value.
-#[allow(clippy::needless_pass_by_value)]
+#[napi(object, object_from_js = false)]
+pub struct Pulled {
+    pub applied: u32,
+    pub skipped: Vec<ReadOnlyChange>,
+    pub error: Option<String>,
+}
+
+#[napi(object, object_from_js = false)]
+pub struct ReadOnlyChange {
+    pub path: String,
+    pub mount_root: String,
+    #[napi(ts_type = r#""write" | "delete""#)]
+    pub op: &'static str,
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Fault::uncoded(error.to_string()).into()
+    }
+}
+
+#[napi]
+pub struct Mirror(Arc<Mutex<workcell_mirror::Mirror>>);
+
 #[napi]
 impl Mirror {
     #[napi(constructor, catch_unwind)]
-    pub fn new(workspace: &Workspace, options: String) -> napi::Result<Self> {
-        let options =
-            serde_json::from_str(&options).map_err(|error| napi::Error::from_reason(error.to_string()))?;
-        let mirror = workcell_mirror::Mirror::new(workspace.store(), options)
-            .map_err(|error| napi::Error::from_reason(error.to_string()))?;
-        Ok(Self { inner: Arc::new(Mutex::new(mirror)) })
+    pub fn new(env: Env, workspace: &Workspace, options: MirrorOptions) -> napi::Result<Self> {
+        let MirrorOptions { directory, ignore, reserved } = options;
+        let options = Options { directory: directory.into(), ignore, reserved, limits: Limits::default() };
+        let mirror = workcell_mirror::Mirror::new(workspace.store(), options).or_throw(env)?;
+        Ok(Self(Arc::new(Mutex::new(mirror))))
     }
 
     #[napi(catch_unwind)]
-    pub fn push(&self) -> AsyncTask<Job> {
-        self.start(Action::Push)
+    pub fn push(&self) -> Promise<u32> {
+        let mirror = Arc::clone(&self.0);
+        off_thread(move || mirror.lock().push().map(count))
     }
 
     #[napi(catch_unwind)]
-    pub fn pull(&self, now: i64) -> AsyncTask<Job> {
-        self.start(Action::Pull { now })
+    pub fn pull(&self, now: i64) -> Promise<Pulled> {
+        let mirror = Arc::clone(&self.0);
+        off_thread(move || {
+            let workcell_mirror::Pulled { applied, skipped, error } = mirror.lock().pull(now);
+            let change = |Skipped { path, mount_root, op }| ReadOnlyChange { path, mount_root, op };
+            let skipped = skipped.into_iter().map(change).collect();
+            Ok::<_, Error>(Pulled { applied: count(applied), skipped, error })
+        })
     }
 
     #[napi(catch_unwind)]
-    pub fn remove(&self) -> AsyncTask<Job> {
-        self.start(Action::Remove)
+    pub fn remove(&self) -> Promise<()> {
+        let mirror = Arc::clone(&self.0);
+        off_thread(move || mirror.lock().remove())
     }
 }
 
-impl Mirror {
-    fn start(&self, action: Action) -> AsyncTask<Job> {
-        AsyncTask::new(Job { mirror: Arc::clone(&self.inner), action })
-    }
-}
-
-enum Action {
-    Push,
-    Pull { now: i64 },
-    Remove,
-}
-
-pub struct Job {
-    mirror: Arc<Mutex<workcell_mirror::Mirror>>,
-    action: Action,
-}
-
-impl Task for Job {
-    type Output = String;
-    type JsValue = String;
-
-    fn compute(&mut self) -> napi::Result<String> {
-        let mut mirror = self.mirror.lock();
-        let outcome = catch_unwind(AssertUnwindSafe(|| match self.action {
-            Action::Push => mirror.push().map(|pushed| json!({ "pushed": pushed })),
-            Action::Pull { now } => Ok(json!(mirror.pull(now))),
-            Action::Remove => mirror.remove().map(|()| Value::Null),
-        }));
-        let outcome = match outcome {
-            Ok(outcome) => outcome.map_err(|error| error.to_string()),
-            Err(_) => Err("copying the container's files panicked".to_owned()),
-        };
-        Ok(json!(outcome).to_string())
-    }
-
-    fn resolve(&mut self, _: Env, outcome: String) -> napi::Result<String> {
-        Ok(outcome)
-    }
+fn count(entries: usize) -> u32 {
+    entries.try_into().unwrap_or(u32::MAX)
 }

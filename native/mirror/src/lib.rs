@@ -11,7 +11,6 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde::Deserialize;
 use workcell_store::{Replica, Store};
 
 use directory::Directory;
@@ -41,15 +40,12 @@ impl From<rustix::io::Errno> for Error {
     }
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
 pub struct Options {
     /// Stands for the workspace's `/`.
     pub directory: PathBuf,
     pub ignore: Vec<String>,
     /// Top-level names that never move.
     pub reserved: Vec<String>,
-    #[serde(skip)]
     pub limits: Limits,
 }
 

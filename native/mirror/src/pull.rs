@@ -7,7 +7,6 @@ use std::io::{ErrorKind, Read, Seek};
 
 use rustix::fs::{self, FileType};
 use rustix::io::Errno;
-use serde::Serialize;
 use workcell_store::{Applied, Change, Replica};
 
 use crate::directory::{Cursor, Directory, stamp};
@@ -18,21 +17,19 @@ use crate::{Error, Limits, Mirror, Result};
 const BATCH_BYTES: u64 = 1 << 20;
 const BATCH_CHANGES: usize = 256;
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default)]
 pub struct Pulled {
     pub applied: usize,
     pub skipped: Vec<Skipped>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
 }
 
-#[derive(Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
+/// A change that a read-only mount held back.
+#[derive(Debug)]
 pub struct Skipped {
     pub path: String,
     pub mount_root: String,
     pub op: &'static str,
-    pub reason: &'static str,
 }
 
 impl Mirror {
@@ -328,7 +325,7 @@ impl Pull<'_> {
             Applied::Unchanged => {}
             Applied::ReadOnly { root } => {
                 let op = if record.is_some() { "write" } else { "delete" };
-                self.pulled.skipped.push(Skipped { path, mount_root: root, op, reason: "read-only" });
+                self.pulled.skipped.push(Skipped { path, mount_root: root, op });
             }
         }
     }

@@ -46,12 +46,13 @@ impl Error {
         self.path.as_deref()
     }
 
-    pub(crate) fn new(code: &'static str, reason: impl Into<String>) -> Self {
+    pub fn new(code: &'static str, reason: impl Into<String>) -> Self {
         Self { code, reason: reason.into(), path: None }
     }
 
     /// Names the path that the error is about, unless it already has one.
-    pub(crate) fn at(mut self, path: &str) -> Self {
+    #[must_use]
+    pub fn at(mut self, path: &str) -> Self {
         self.path.get_or_insert_with(|| path.to_owned());
         self
     }

@@ -1,5 +1,5 @@
 import { unescape as percentDecode } from "node:querystring";
-import { signalOf } from "../../base/call-signals.js";
+import { guestCallOf } from "../../base/guest-call.js";
 import type { ArtifactSource } from "../types.js";
 import { BindingError, type BindingErrorCode } from "./errors.js";
 import type { Git } from "./git.js";
@@ -58,7 +58,7 @@ export async function cloneSource(
     {
       env,
       settings: { ...SETTINGS, ...credentialSettings(url) },
-      signal: signalOf(source),
+      signal: guestCallOf(source)?.signal,
     },
   );
   const failure = (code: BindingErrorCode, reason: string) =>

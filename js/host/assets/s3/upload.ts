@@ -1,5 +1,5 @@
 import { isBytes } from "../../base/bytes.js";
-import { signalOf } from "../../base/call-signals.js";
+import { guestCallOf } from "../../base/guest-call.js";
 import { invalid } from "../../base/validate.js";
 import { type S3Request, s3Error, send, sendForXml } from "./requests.js";
 import type { S3Settings } from "./settings.js";
@@ -17,7 +17,7 @@ export async function upload(
   content: Chunks,
   headers: Record<string, string>,
 ): Promise<void> {
-  const target = { action: "store the object", key, signal: signalOf(content) };
+  const target = { action: "store the object", key, signal: guestCallOf(content)?.signal };
   let multipart: MultipartUpload | undefined;
   try {
     for await (const body of inParts(content)) {

@@ -1,29 +1,15 @@
 import { addon } from "../../native/addon.js";
+import { attempt, awaited } from "../../native/failure.js";
+import type { MirrorOptions, Mirror as NativeMirror } from "../../native/generated.js";
 import type { WorkspaceFs } from "../../workspace/fs/types.js";
 import type { SkippedChange } from "../../workspace/runs/types.js";
 import { type Storage, storageOf } from "../../workspace/storage.js";
-
-export interface MirrorOptions {
-  /** An existing host directory that stands for the workspace's `/`. Commands must not see its parent. */
-  directory: string;
-  /** Paths that stay on the command's side. */
-  ignore: readonly string[];
-  /** Top-level names that belong to the sandbox, and never move either way. */
-  reserved: readonly string[];
-}
 
 export interface Pulled {
   applied: number;
   skipped: SkippedChange[];
   /** Says what could not come back. */
   error?: string;
-}
-
-/** Options and outcomes cross as JSON, so that no object changes realm. */
-interface NativeMirror {
-  push(): Promise<string>;
-  pull(now: number): Promise<string>;
-  remove(): Promise<string>;
 }
 
 /** Keeps a host directory and a workspace in step. Its calls take turns. */
@@ -34,14 +20,14 @@ export class Mirror {
 
   constructor(fs: WorkspaceFs, options: MirrorOptions) {
     this.#storage = storageOf(fs);
-    this.#native = new (addon().Mirror)(this.#storage.native, JSON.stringify(options)) as NativeMirror;
+    this.#native = attempt(() => new (addon().Mirror)(this.#storage.native, options));
   }
 
   /** Copies the workspace's changes to the directory. */
   push(): Promise<{ pushed: number }> {
     return this.#inTurn(async () => {
       await this.#earlierFileCalls();
-      return await this.#native.push();
+      return { pushed: await awaited(this.#native.push()) };
     });
   }
 
@@ -49,13 +35,16 @@ export class Mirror {
   pull(): Promise<Pulled> {
     return this.#inTurn<Pulled>(async () => {
       await this.#earlierFileCalls();
-      return await this.#native.pull(Math.floor((this.#storage.now ?? Date.now)()));
+      const pulled = await this.#native.pull(Math.floor((this.#storage.now ?? Date.now)()));
+      // Copies, which belong to this realm.
+      const skipped = Array.from(pulled.skipped, (change) => ({ ...change, reason: "read-only" as const }));
+      return { ...pulled, skipped };
     }).catch((error: Error) => ({ applied: 0, skipped: [], error: error.message }));
   }
 
   /** Deletes the directory with all that it holds. */
-  async remove(): Promise<void> {
-    await this.#inTurn(() => this.#native.remove());
+  remove(): Promise<void> {
+    return this.#inTurn(() => awaited(this.#native.remove()));
   }
 
   /** File calls take effect in order, so one more waits for them all. */
@@ -63,11 +52,9 @@ export class Mirror {
     return this.#storage.fs.stat("/");
   }
 
-  async #inTurn<Value>(action: () => Promise<string>): Promise<Value> {
+  #inTurn<Value>(action: () => Promise<Value>): Promise<Value> {
     const turn = this.#lastTurn.then(action, action);
     this.#lastTurn = turn;
-    const outcome: { Ok: Value } | { Err: string } = JSON.parse(await turn);
-    if ("Err" in outcome) throw new Error(outcome.Err);
-    return outcome.Ok;
+    return turn;
   }
 }

@@ -1,4 +1,13 @@
 import { createInflate } from "node:zlib";
+import type { GitClient } from "../types.js";
+
+/**
+ * The method by which a client of `createGitClient` gives itself over a view that stays under `root`.
+ * When `signal` aborts, its calls fail, whether they are under way or wait for their turn.
+ */
+export const CONFINE = Symbol("confine");
+
+export type ConfinableClient = GitClient & { [CONFINE]?: (root: string, signal: AbortSignal) => GitClient };
 
 const MAX_MIB = 256;
 

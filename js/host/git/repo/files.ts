@@ -1,45 +1,46 @@
 import { posix } from "node:path";
-import { codeOf } from "../../base/errors.js";
-import type { Dirent, Stat } from "../../workspace/fs/types.js";
-import { type Access, ifMissing, ignoring } from "./access.js";
+import { codeOf, ignoring } from "../../base/errors.js";
+import type { Dirent, Stat, WorkspaceFs, WorkspaceFsError } from "../../workspace/fs/types.js";
+import { GitError } from "../errors.js";
 import { type Allowance, gather } from "./allowance.js";
 import { remembered } from "./pace.js";
+
+const ifMissing = ignoring("ENOENT", "ENOTDIR");
 
 /** The file tree as one call sees it. It notes how to undo each change, so that a failure leaves none. */
 export class Files {
   /** Only a call for a guest has one. */
   readonly allowance: Allowance | undefined;
-  readonly #access: Access;
+  /** Where the search for a repository ends. */
+  readonly root: string;
+  readonly #fs: WorkspaceFs;
   readonly #directories = new Map<string, Promise<void>>();
   readonly #undo: (() => Promise<unknown>)[] = [];
 
-  constructor(access: Access, allowance: Allowance | undefined) {
+  constructor(fs: WorkspaceFs, root: string, allowance: Allowance | undefined) {
     this.allowance = allowance;
-    this.#access = access;
-  }
-
-  get root(): string {
-    return this.#access.root;
+    this.root = root;
+    this.#fs = fs;
   }
 
   lstat(path: string): Promise<Stat | undefined> {
-    return this.#access.use(path, (fs, at) => fs.lstat(at)).catch(ifMissing);
+    return this.#use(this.#fs.lstat(path)).catch(ifMissing);
   }
 
   stat(path: string): Promise<Stat | undefined> {
-    return this.#access.use(path, (fs, at) => fs.stat(at)).catch(ifMissing);
+    return this.#use(this.#fs.stat(path)).catch(ifMissing);
   }
 
   async list(path: string): Promise<Dirent[]> {
-    return (await this.#access.use(path, (fs, at) => fs.readdir(at)).catch(ifMissing)) ?? [];
+    return (await this.#use(this.#fs.readdir(path)).catch(ifMissing)) ?? [];
   }
 
   readlink(path: string): Promise<string> {
-    return this.#access.use(path, (fs, at) => fs.readlink(at));
+    return this.#use(this.#fs.readlink(path));
   }
 
   async read(path: string): Promise<Buffer | undefined> {
-    const opening = this.#access.use(path, (fs, at) => fs.readFile(at));
+    const opening = this.#use(this.#fs.readFile(path));
     const stream = await opening.catch(ignoring("ENOENT", "ENOTDIR", "EISDIR"));
     return stream && gather(stream, this.allowance);
   }
@@ -52,7 +53,7 @@ export class Files {
   async write(path: string, content: string | Uint8Array, mode?: number): Promise<void> {
     if (await this.create(path, content, mode)) return;
     const restore = await this.#restorer(path);
-    await this.#access.use(path, (fs, at) => fs.writeFile(at, content, { mode }));
+    await this.#use(this.#fs.writeFile(path, content, { mode }));
     if (restore) this.#undo.push(restore);
   }
 
@@ -61,7 +62,7 @@ export class Files {
     await this.mkdir(posix.dirname(path));
     try {
       // An exclusive write follows no final link.
-      await this.#access.use(path, (fs, at) => fs.writeFile(at, content, { mode, exclusive: true }));
+      await this.#use(this.#fs.writeFile(path, content, { mode, exclusive: true }));
     } catch (error) {
       if (codeOf(error) === "EEXIST") return false;
       throw error;
@@ -72,7 +73,7 @@ export class Files {
 
   async symlink(target: string, path: string): Promise<void> {
     await this.mkdir(posix.dirname(path));
-    await this.#access.use(path, (fs, at) => fs.symlink(target, at));
+    await this.#use(this.#fs.symlink(target, path));
     this.#undo.push(() => this.#unlink(path));
   }
 
@@ -81,7 +82,7 @@ export class Files {
     return remembered(this.#directories, path, async () => {
       if (await this.stat(path)) return;
       if (path !== this.root) await this.mkdir(posix.dirname(path));
-      await this.#access.use(path, (fs, at) => fs.mkdir(at, { recursive: true }));
+      await this.#use(this.#fs.mkdir(path, { recursive: true }));
       this.#undo.push(() => this.#unlink(path));
     });
   }
@@ -103,7 +104,7 @@ export class Files {
   /** The tree's own time, which the `now` option may set. Only a write can tell it. */
   async clock(directory: string): Promise<number> {
     const path = posix.join(directory, "clock.tmp");
-    await this.#access.use(path, (fs, at) => fs.writeFile(at, ""));
+    await this.#use(this.#fs.writeFile(path, ""));
     const stat = await this.lstat(path);
     await this.#unlink(path);
     return stat?.mtime ?? 0;
@@ -114,8 +115,19 @@ export class Files {
     for (const step of this.#undo.splice(0).reverse()) await step().catch(() => {});
   }
 
+  /** Puts a refusal of the view in git's words. */
+  #use<Result>(call: Promise<Result>): Promise<Result> {
+    return call.catch((error: WorkspaceFsError) => {
+      if (error.code === "ERR_PATH_OUTSIDE_ROOT")
+        throw new GitError("EPATHOUTSIDE", `a path leads outside ${this.root}`);
+      if (error.code === "ERR_PATH_SYMLINK")
+        throw new GitError("EPATHOUTSIDE", `'${error.path}' leads through a symbolic link`);
+      throw error;
+    });
+  }
+
   #unlink(path: string): Promise<void> {
-    return this.#access.use(path, (fs, at) => fs.rm(at, { force: true }));
+    return this.#use(this.#fs.rm(path, { force: true }));
   }
 
   /** What would put `path` back as it is now. */
@@ -123,12 +135,12 @@ export class Files {
     const stat = await this.lstat(path);
     if (!stat) return undefined;
     const { mode } = stat;
-    if (stat.isDirectory) return () => this.#access.use(path, (fs, at) => fs.mkdir(at, { mode }));
+    if (stat.isDirectory) return () => this.#use(this.#fs.mkdir(path, { mode }));
     if (stat.isSymbolicLink) {
       const target = await this.readlink(path);
-      return () => this.#access.use(path, (fs, at) => fs.symlink(target, at));
+      return () => this.#use(this.#fs.symlink(target, path));
     }
     const content = (await this.read(path)) ?? "";
-    return () => this.#access.use(path, (fs, at) => fs.writeFile(at, content, { mode }));
+    return () => this.#use(this.#fs.writeFile(path, content, { mode }));
   }
 }

@@ -1,8 +1,7 @@
 import { posix } from "node:path";
 import type { PromiseFsClient } from "isomorphic-git";
-import { codedError } from "../../base/errors.js";
+import { codedError, ignoring } from "../../base/errors.js";
 import { isWithin } from "../../base/paths.js";
-import { ignoring } from "./access.js";
 import type { Files } from "./files.js";
 import { remembered } from "./pace.js";
 

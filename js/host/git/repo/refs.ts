@@ -1,5 +1,5 @@
 import * as git from "isomorphic-git";
-import { ignoring } from "./access.js";
+import { ignoring } from "../../base/errors.js";
 import { readCommit } from "./objects.js";
 import { parentsOf, sorted } from "./paths.js";
 import type { Repository } from "./repository.js";

@@ -3,7 +3,7 @@ import { type DeleteInput, type DeleteOutput, type DeleteToolOptions, defineDele
 import { defineEdit, type EditInput, type EditOutput, type EditToolOptions } from "../edit/tool.js";
 import { defineExec, type ExecToolInput, type ExecToolOptions, type ExecToolOutput } from "../exec/tool.js";
 import { defineFind, type FindInput, type FindOutput } from "../find.js";
-import { defineGrep, type GrepInput, type GrepOutput } from "../grep/tool.js";
+import { defineGrep, type GrepInput, type GrepOutput } from "../grep.js";
 import { defineList, type ListInput, type ListOutput } from "../list.js";
 import { definePublish, type PublishInput, type PublishOutput, type PublishToolOptions } from "../publish.js";
 import { defineRead, type ReadInput, type ReadOutput, type ReadToolOptions } from "../read/tool.js";

@@ -1,8 +1,8 @@
 import { checkOptionNames, invalid } from "../../base/validate.js";
 import type { JsonValue } from "../../workspace/runs/types.js";
 import type { ToolContext } from "../definition.js";
+import { inputJsonSchema, type ObjectSchema } from "../definition.js";
 import { invoke, type Outcome } from "../invoke.js";
-import { inputJsonSchema, type ObjectSchema } from "../json-schema.js";
 import { defineTools, TOOL_SET_OPTIONS, type ToolSetOptions } from "../set.js";
 
 export interface PiToolsOptions extends ToolSetOptions {

@@ -1,7 +1,11 @@
 import { invalid, isObject } from "../../base/validate.js";
-import { fsError } from "./failure.js";
+import { errorFrom } from "../../native/failure.js";
 
 const LONE_SURROGATES = /\p{Surrogate}/gu;
+
+export function fsError(code: string, message: string, path: string): Error {
+  return errorFrom({ name: "WorkspaceFsError", code, message, path });
+}
 
 /** Names are stored as UTF-8, so a lone surrogate becomes U+FFFD, as it does in Node. */
 export function text(name: string, value: unknown): string {

@@ -1,6 +1,5 @@
 import { observe, type SpanAttributes, type WorkspaceObserver } from "../observer.js";
 import type { WorkspaceFs } from "./types.js";
-import { pairWithoutLinks, withoutLinks } from "./without-links.js";
 
 type Methods = { [Name in keyof WorkspaceFs]: (...args: Parameters<WorkspaceFs[Name]>) => SpanAttributes };
 
@@ -33,12 +32,6 @@ const COUNTS: Partial<Record<keyof WorkspaceFs, string>> = {
 
 /** `fs`, with a span around each call. */
 export function observedFs(fs: WorkspaceFs, observer: WorkspaceObserver): WorkspaceFs {
-  const observed = withSpans(fs, observer);
-  pairWithoutLinks(observed, withSpans(withoutLinks(fs), observer));
-  return observed;
-}
-
-function withSpans(fs: WorkspaceFs, observer: WorkspaceObserver): WorkspaceFs {
   const observed = (name: keyof WorkspaceFs) => {
     const count = COUNTS[name];
     return async (...args: unknown[]) => {

@@ -5,9 +5,7 @@ import type { Calls } from "./calls.js";
 const WRITE_BATCH_BYTES = 256 * 1024;
 
 /** The stream to read next, which is absent once the addon has closed it. */
-interface Continuation {
-  stream?: number;
-}
+type Continuation = number | undefined;
 
 // A stream that is dropped half read would keep its file's old content stored for good.
 const abandoned = new FinalizationRegistry<{ calls: Calls; stream: number }>(({ calls, stream }) =>
@@ -15,12 +13,12 @@ const abandoned = new FinalizationRegistry<{ calls: Calls; stream: number }>(({ 
 );
 
 function closeStream(calls: Calls, stream: number): Promise<void> {
-  return calls.value({ op: "closeStream", stream });
+  return calls.value((native) => native.closeStream(stream));
 }
 
-export async function readStream(calls: Calls, request: object): Promise<ReadableStream<Uint8Array>> {
-  const first = await calls.reply<Continuation>({ op: "openReader", ...request });
-  const { stream } = first.value;
+export async function readStream(calls: Calls, open: () => void): Promise<ReadableStream<Uint8Array>> {
+  const first = await calls.reply<Continuation>(open);
+  const stream = first.value;
   const source = new FileSource(calls, stream, first.bytes);
   if (stream !== undefined) abandoned.register(source, { calls, stream }, source);
   // Nothing is read ahead, so a stream that nobody reads does not reopen a closed workspace.
@@ -45,11 +43,13 @@ class FileSource {
   }
 
   async pull(controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
-    const { value, bytes } = await this.#calls.reply<Continuation>({ op: "read", stream: this.#stream });
+    const stream = this.#stream;
+    if (stream === undefined) return;
+    const { value, bytes } = await this.#calls.reply<Continuation>((native) => native.read(stream));
     const wasCancelled = this.#stream === undefined;
     if (wasCancelled) return;
     controller.enqueue(bytes);
-    if (value.stream === undefined) {
+    if (value === undefined) {
       this.#forget();
       controller.close();
     }
@@ -74,16 +74,16 @@ export function isStream(value: unknown): value is ReadableStream<unknown> {
 /** A write that is refused at the start leaves `content` unread. One that fails later cancels it. */
 export async function writeStream(
   calls: Calls,
-  request: object,
+  open: () => void,
   content: ReadableStream<unknown>,
   now: () => number | undefined,
 ): Promise<void> {
   const reader = content.getReader();
   try {
-    const stream = await calls.value<number>({ op: "openWriter", ...request });
+    const stream = await calls.value<number>(open);
     try {
-      const rest = await inBatches(reader, (batch) => calls.value({ op: "write", stream }, batch));
-      await calls.value({ op: "finishWriter", stream, now: now() }, rest);
+      const rest = await inBatches(reader, (batch) => calls.value((native) => native.write(stream, batch)));
+      await calls.value((native) => native.finishWriter(stream, rest, now()));
     } catch (error) {
       // The caller is told of the first failure, not of one in cancelling.
       reader.cancel(error).catch(() => {});

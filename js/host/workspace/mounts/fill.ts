@@ -19,7 +19,7 @@ export async function fillMounts(storage: Storage, mounts: ReadonlyMap<string, M
     if (stored !== undefined && (version === undefined || version === stored)) continue;
     // Unmarked first, so that a fill which the process does not survive is done again.
     await storage.setMountVersion(root, undefined);
-    await new Filling(storage.unrestrictedFs, root, mount).run();
+    await new Filling(storage.view({ access: "fill" }), root, mount).run();
     await storage.setMountVersion(root, version ?? "");
   }
 }

@@ -1,30 +1,30 @@
-//! The `Workspace` class: a queue of requests to one store, served on Node's thread pool.
+//! The `Workspace` class: a queue of calls to one store, served on Node's thread pool.
 //!
-//! A request and its outcome are JSON, with file contents beside them. The caller keeps one `serve`
-//! in flight while requests wait, so they take effect in order and an idle workspace holds nothing.
+//! Most methods, and all of a [`View`]'s, only queue a call. The caller keeps one `serve` in flight
+//! while calls wait, so they take effect in order and an idle workspace holds nothing.
 
 mod outcome;
-mod request;
-mod session;
 mod teardown;
+mod view;
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use napi::bindgen_prelude::{AsyncTask, Uint8ArraySlice};
-use napi::{Env, Task};
+use napi::Env;
+use napi::bindgen_prelude::Uint8ArraySlice;
 use napi_derive::napi;
 use parking_lot::Mutex;
-use workcell_store::{Durability, Store};
+use workcell_gate::background::epoch_ms;
+use workcell_store::{Durability, Error, Reader, Store, Writer};
 
-use outcome::{Failure, Reply};
-use request::Request;
-use session::Session;
+use crate::failure::{Failure, OrThrow, Promise, off_thread};
+use outcome::{Answer, FileOutcome, Reply, done, value};
+use view::{View, ViewScope};
 
-/// One `serve` takes requests for this long, so a burst shares a thread hop and early ones do not wait.
+/// One `serve` takes calls for this long, so a burst shares a thread hop and early ones do not wait.
 const BATCH_TIME: Duration = Duration::from_millis(1);
 
 #[napi]
@@ -33,55 +33,37 @@ pub struct Workspace {
     queue: Arc<Queue>,
 }
 
-struct Queue {
-    requests: Mutex<VecDeque<(Request, Vec<u8>)>>,
-    /// The bytes that outcomes have announced and the caller has yet to take.
-    contents: Mutex<VecDeque<Vec<u8>>>,
-    /// Locked while serving, so never on the Node thread.
-    session: Mutex<Session>,
-}
-
 // napi hands arguments over by value.
 #[allow(clippy::needless_pass_by_value)]
 #[napi]
 impl Workspace {
     #[napi(constructor, catch_unwind)]
-    pub fn new(env: Env, path: Option<String>, sync_every_write: bool) -> napi::Result<Self, &'static str> {
+    pub fn new(env: Env, path: Option<String>, sync_every_write: bool) -> napi::Result<Self> {
         let durability = if sync_every_write { Durability::Full } else { Durability::Normal };
-        let store =
-            Arc::new(Store::open(path.as_deref().map(Path::new), durability).map_err(outcome::thrown)?);
-        teardown::close_with_this_thread(env, &store)
-            .map_err(|error| napi::Error::new("ERR_INTERNAL", &error.reason))?;
-        let session = Mutex::new(Session::new(Arc::clone(&store)));
-        Ok(Self {
-            store,
-            queue: Arc::new(Queue { requests: Mutex::default(), contents: Mutex::default(), session }),
-        })
+        let store = Arc::new(Store::open(path.as_deref().map(Path::new), durability).or_throw(env)?);
+        teardown::close_with_this_thread(env, &store)?;
+        Ok(Self { store, queue: Arc::default() })
+    }
+
+    /// Takes effect at once.
+    #[napi(catch_unwind)]
+    pub fn protect(&self, env: Env, read_only_roots: Vec<String>) -> napi::Result<()> {
+        self.store.protect(&read_only_roots).or_throw(env)
     }
 
     #[napi(catch_unwind)]
-    pub fn protect(&self, read_only_roots: Vec<String>) -> napi::Result<(), &'static str> {
-        self.store().protect(&read_only_roots).map_err(outcome::thrown)
+    pub fn view(&self, env: Env, scope: ViewScope) -> napi::Result<View> {
+        View::new(self.store(), &scope, Arc::clone(&self.queue)).or_throw(env)
     }
 
-    /// Copies `bytes`, since the application may change them as soon as this returns.
+    /// Makes one or more of the queued calls, and gives their outcomes in order.
     #[napi(catch_unwind)]
-    pub fn submit(&self, request: String, bytes: Option<&[u8]>) -> napi::Result<()> {
-        let request = serde_json::from_str(&request).map_err(refusal)?;
-        let bytes = bytes.unwrap_or_default();
-        let mut copy = Vec::new();
-        copy.try_reserve_exact(bytes.len()).map_err(refusal)?;
-        copy.extend_from_slice(bytes);
-        self.queue.requests.lock().push_back((request, copy));
-        Ok(())
+    pub fn serve(&self) -> Promise<Vec<FileOutcome>> {
+        let queue = Arc::clone(&self.queue);
+        off_thread(move || Ok::<_, Failure>(queue.serve()))
     }
 
-    #[napi(catch_unwind)]
-    pub fn serve(&self) -> AsyncTask<Serve> {
-        AsyncTask::new(Serve(Arc::clone(&self.queue)))
-    }
-
-    /// The caller allocates `target`, so that it belongs to the caller's realm.
+    /// Gives the oldest bytes that an outcome announced. The caller allocates `target`, in its own realm.
     #[allow(unsafe_code, reason = "napi cannot know that nothing else uses the array")]
     #[napi(catch_unwind)]
     pub fn take_bytes(&self, mut target: Uint8ArraySlice<'_>) -> napi::Result<()> {
@@ -91,6 +73,64 @@ impl Workspace {
         unsafe { target.as_mut() }.copy_from_slice(&bytes);
         Ok(())
     }
+
+    /// Answers with bytes, and with the stream if it has more.
+    #[napi(catch_unwind)]
+    pub fn read(&self, stream: i64) {
+        self.queue.submit(move |streams| {
+            let reader = streams.readers.remove(&stream).ok_or_else(closed)?;
+            streams.read(stream, reader)
+        });
+    }
+
+    #[napi(catch_unwind)]
+    pub fn write(&self, stream: i64, bytes: &[u8]) -> napi::Result<()> {
+        let bytes = copy_of(bytes)?;
+        self.queue
+            .submit(move |streams| done(streams.writers.get_mut(&stream).ok_or_else(closed)?.write(&bytes)));
+        Ok(())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn finish_writer(&self, stream: i64, last_bytes: &[u8], now: Option<i64>) -> napi::Result<()> {
+        let bytes = copy_of(last_bytes)?;
+        self.queue.submit(move |streams| {
+            let mut writer = streams.writers.remove(&stream).ok_or_else(closed)?;
+            writer.write(&bytes)?;
+            done(writer.finish(now.unwrap_or_else(epoch_ms)))
+        });
+        Ok(())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn close_stream(&self, stream: i64) {
+        self.queue.submit(move |streams| {
+            streams.readers.remove(&stream);
+            streams.writers.remove(&stream);
+            Ok(Reply::default())
+        });
+    }
+
+    #[napi(catch_unwind)]
+    pub fn mount_version(&self, root: String) {
+        let store = self.store();
+        self.queue.submit(move |_| store.mount_version(&root)?.map_or(Ok(Reply::default()), value));
+    }
+
+    #[napi(catch_unwind)]
+    pub fn set_mount_version(&self, root: String, version: Option<String>) {
+        let store = self.store();
+        self.queue.submit(move |_| done(store.set_mount_version(&root, version.as_deref())));
+    }
+
+    #[napi(catch_unwind)]
+    pub fn release(&self) {
+        let store = self.store();
+        self.queue.submit(move |_| {
+            store.release();
+            Ok(Reply::default())
+        });
+    }
 }
 
 impl Workspace {
@@ -99,36 +139,80 @@ impl Workspace {
     }
 }
 
+type Call = Box<dyn FnOnce(&mut Streams) -> Answer + Send>;
+
+#[derive(Default)]
+struct Queue {
+    calls: Mutex<VecDeque<Call>>,
+    /// The bytes that outcomes have announced and the caller has yet to take.
+    contents: Mutex<VecDeque<Vec<u8>>>,
+    /// Locked while serving, so never on the Node thread.
+    streams: Mutex<Streams>,
+}
+
+impl Queue {
+    fn submit(&self, call: impl FnOnce(&mut Streams) -> Answer + Send + 'static) {
+        self.calls.lock().push_back(Box::new(call));
+    }
+
+    fn serve(&self) -> Vec<FileOutcome> {
+        let mut streams = self.streams.lock();
+        let started = Instant::now();
+        let mut outcomes = Vec::new();
+        while outcomes.is_empty() || started.elapsed() < BATCH_TIME {
+            let Some(call) = self.calls.lock().pop_front() else { break };
+            let answer = catch_unwind(AssertUnwindSafe(|| call(&mut streams)));
+            let panicked = |_| Err(Error::new("ERR_INTERNAL", "the store panicked").into());
+            outcomes.push(match answer.unwrap_or_else(panicked) {
+                Ok(Reply { json, bytes }) => {
+                    let byte_length = bytes.as_ref().and_then(|bytes| bytes.len().try_into().ok());
+                    self.contents.lock().extend(bytes);
+                    FileOutcome { failure: None, json, byte_length }
+                }
+                Err(failure) => FileOutcome { failure: Some(failure), json: None, byte_length: None },
+            });
+        }
+        outcomes
+    }
+}
+
+/// The streams that are open between calls.
+#[derive(Default)]
+struct Streams {
+    readers: HashMap<i64, Reader>,
+    writers: HashMap<i64, Writer>,
+    last_id: i64,
+}
+
+impl Streams {
+    fn new_id(&mut self) -> i64 {
+        self.last_id += 1;
+        self.last_id
+    }
+
+    /// A reader that fails or reaches its end is not kept.
+    fn read(&mut self, stream: i64, mut reader: Reader) -> Answer {
+        let bytes = reader.read()?;
+        if reader.remaining() == 0 {
+            return Ok(bytes.into());
+        }
+        self.readers.insert(stream, reader);
+        Ok(Reply { bytes: Some(bytes), ..value(stream)? })
+    }
+}
+
+/// The application may change its bytes as soon as a call is queued.
+fn copy_of(bytes: &[u8]) -> napi::Result<Vec<u8>> {
+    let mut copy = Vec::new();
+    copy.try_reserve_exact(bytes.len()).map_err(refusal)?;
+    copy.extend_from_slice(bytes);
+    Ok(copy)
+}
+
 fn refusal(reason: impl std::fmt::Display) -> napi::Error {
     napi::Error::from_reason(format!("the request was not accepted: {reason}"))
 }
 
-pub struct Serve(Arc<Queue>);
-
-impl Task for Serve {
-    type Output = String;
-    type JsValue = String;
-
-    fn compute(&mut self) -> napi::Result<String> {
-        let Queue { requests, contents, session } = &*self.0;
-        let mut session = session.lock();
-        let started = Instant::now();
-        let mut outcomes = Vec::new();
-        while outcomes.is_empty() || started.elapsed() < BATCH_TIME {
-            let Some((request, bytes)) = requests.lock().pop_front() else { break };
-            let reply = catch_unwind(AssertUnwindSafe(|| session.perform(request, &bytes)));
-            outcomes.push(match reply.unwrap_or_else(|_| Err(Failure::internal("the store panicked"))) {
-                Ok(Reply { json, bytes }) => {
-                    contents.lock().extend(bytes);
-                    json
-                }
-                Err(failure) => failure.outcome(),
-            });
-        }
-        Ok(format!("[{}]", outcomes.join(",")))
-    }
-
-    fn resolve(&mut self, _: Env, outcomes: String) -> napi::Result<String> {
-        Ok(outcomes)
-    }
+fn closed() -> Error {
+    Error::new("EBADF", "the stream is closed")
 }

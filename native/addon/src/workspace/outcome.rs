@@ -1,70 +1,52 @@
-//! The JSON of results and failures, in the shapes that the application sees.
+//! What a call answers. Its value is JSON, in the shape that the application sees: the caller has to
+//! make each object in its own realm, and `JSON.parse` does that with no napi call for each field.
 
+use napi_derive::napi;
 use serde::Serialize;
-use workcell_store::{Dirent, Kind, Match, Stat};
+use workcell_store::{Dirent, Error, Kind, Match, Stat};
+
+use crate::failure::Failure;
 
 /// Below the longest string that V8 can make.
 const MAX_JSON_BYTES: usize = 400 << 20;
 
+#[napi(object, object_from_js = false)]
+pub struct FileOutcome {
+    pub failure: Option<Failure>,
+    pub json: Option<String>,
+    /// Announces bytes for `takeBytes`.
+    pub byte_length: Option<u32>,
+}
+
+pub type Answer = Result<Reply, Failure>;
+
+#[derive(Default)]
 pub struct Reply {
-    pub json: String,
+    pub json: Option<String>,
     pub bytes: Option<Vec<u8>>,
 }
 
-impl Reply {
-    pub fn new(value: impl Serialize, bytes: Option<Vec<u8>>) -> Result<Self, Failure> {
-        #[derive(Serialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Outcome<T> {
-            value: T,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            byte_length: Option<usize>,
-        }
-        let outcome = Outcome { value, byte_length: bytes.as_ref().map(Vec::len) };
-        let json = serde_json::to_string(&outcome).map_err(Failure::internal)?;
-        if json.len() > MAX_JSON_BYTES {
-            return Err(Failure::new("ERR_TOO_MANY_ENTRIES", "the result is too large: set a limit", None));
-        }
-        Ok(Self { json, bytes })
-    }
-
-    /// Reads as `undefined`.
-    pub fn nothing() -> Self {
-        Self { json: "{}".to_owned(), bytes: None }
+impl From<Vec<u8>> for Reply {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self { json: None, bytes: Some(bytes) }
     }
 }
 
-#[derive(Serialize)]
-pub struct Failure {
-    code: &'static str,
-    message: String,
-    path: Option<String>,
+pub fn done(result: workcell_store::Result<()>) -> Answer {
+    Ok(result.map(|()| Reply::default())?)
 }
 
-impl Failure {
-    pub fn new(code: &'static str, reason: &str, path: Option<&str>) -> Self {
-        let quoted = path.map(|path| format!(", '{path}'")).unwrap_or_default();
-        Self { code, message: format!("{code}: {reason}{quoted}"), path: path.map(str::to_owned) }
+pub fn value(value: impl Serialize) -> Answer {
+    let json =
+        serde_json::to_string(&value).map_err(|error| Error::new("ERR_INTERNAL", error.to_string()))?;
+    if json.len() > MAX_JSON_BYTES {
+        return Err(Error::new("ERR_TOO_MANY_ENTRIES", "the result is too large: set a limit").into());
     }
-
-    pub fn internal(reason: impl std::fmt::Display) -> Self {
-        Self::new("ERR_INTERNAL", &reason.to_string(), None)
-    }
-
-    pub fn outcome(&self) -> String {
-        serde_json::json!({ "failure": self }).to_string()
-    }
+    Ok(Reply { json: Some(json), bytes: None })
 }
 
-impl From<workcell_store::Error> for Failure {
-    fn from(error: workcell_store::Error) -> Self {
-        Self { code: error.code(), message: error.to_string(), path: error.path().map(str::to_owned) }
-    }
-}
-
-/// The form in which a synchronous method throws a failure.
-pub fn thrown(error: workcell_store::Error) -> napi::Error<&'static str> {
-    napi::Error::new("WorkspaceFailure", serde_json::json!(Failure::from(error)))
+pub fn list<T, Shape: Serialize>(items: Vec<T>, shape: impl Fn(T) -> Shape) -> Answer {
+    value(items.into_iter().map(shape).collect::<Vec<_>>())
 }
 
 /// A `Stat` or a `Dirent`.
@@ -151,11 +133,4 @@ impl From<Match> for MatchedLine {
         });
         Self { path, line, text, context: context.collect() }
     }
-}
-
-/// The stream to read next, which is absent at the end of the file.
-#[derive(Serialize)]
-pub struct Continuation {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub stream: Option<u64>,
 }
