@@ -101,6 +101,14 @@ test("a link that is swapped in during a read is not followed", async () => {
   }
 });
 
+test("a proxy of a workspace's fs is not bypassed", async () => {
+  const { workspace } = await toolsOver(TREE);
+  const refuse = () => Promise.reject(new Error("not on my watch"));
+  const fs = new Proxy(workspace.fs, { get: (target, name) => (name === "rm" ? refuse : target[name]) });
+  const tools = callable(createAITools({ workspace: { fs }, root: "/app" }));
+  expect(await tools.delete({ path: "src/a.txt" })).toEqual(failure("not on my watch"));
+});
+
 test("publish is confined", async () => {
   const { workspace } = await openWithAssets(TREE);
   const { publish } = callable(createAITools({ workspace, root: "/alias" }));

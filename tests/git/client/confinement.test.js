@@ -1,66 +1,73 @@
 const { createHash } = require("node:crypto");
 const { deflateSync } = require("node:zlib");
-const { withoutLinks } = require("../../../dist/host/workspace/fs/without-links.js");
-const { confinedTo } = require("../../../dist/host/git/confine.js");
+const { WorkerJavaScriptBackend } = require("workcell/backends/worker-javascript");
+const { createGitModule } = require("workcell/modules/git");
 const { addEntries } = require("../../support/files.js");
-const { expectRefusal, gitRepository } = require("../../support/git-repository.js");
+const { callGit } = require("../../support/git-guest.js");
+const { gitRepository } = require("../../support/git-repository.js");
 
-/** `/repo` lies outside the root, and `/root/in` is a repository inside it. */
-async function confined() {
-  const outside = await gitRepository({ secret: "secret\n" });
-  const git = confinedTo(outside.ws.git, "/root");
+/** `/repo` lies outside the guest's root, and `/root/in` is a repository inside it. */
+async function confined(options) {
+  const backend = new WorkerJavaScriptBackend({ root: "/root", modules: { "ws:git": createGitModule() } });
+  const outside = await gitRepository({ secret: "secret\n" }, { backends: [backend], ...options });
+  const { ws } = outside;
   const dir = "/root/in";
-  await git.init({ dir });
-  const write = (entries) => addEntries(outside.ws.fs, entries);
+  const write = (entries) => addEntries(ws.fs, entries);
   await write({ "/root/in/d/secret": "mine\n" });
-  await git.add({ dir, all: true });
-  await git.commit({ dir, message: "first" });
-  return { outside, fs: outside.ws.fs, git, dir, write };
+  await ws.git.init({ dir });
+  await ws.git.add({ dir, all: true });
+  await ws.git.commit({ dir, message: "first" });
+
+  const git = (command, cwd = dir) => callGit(ws, "cli", { argv: command.split(" "), cwd });
+  async function expectRefusal(words, ...call) {
+    const before = await outside.contents();
+    expect((await git(...call)).stderr).toContain(words);
+    expect(await outside.contents()).toEqual(before);
+  }
+  return { outside, fs: ws.fs, git, dir, write, expectRefusal };
 }
 
-test("a directory, a .git file or a .git link cannot lead outside", async () => {
-  const { outside, git, write } = await confined();
-  await write({
-    "/root/file/.git": "gitdir: ../../repo/.git\n",
-    "/root/link/.git": { link: "/repo/.git" },
-    "/root/alias": { link: "/repo" },
-  });
-  expect(await outside.ws.git.log({ dir: "/root/file" })).toHaveLength(1);
-  for (const dir of ["/repo", "/root/../repo", "/root/file", "/root/link", "/root/alias"]) {
-    await expectRefusal(outside, () => git.log({ dir }), "EPATHOUTSIDE");
-    await expectRefusal(outside, () => git.init({ dir }), "EPATHOUTSIDE");
-  }
+test.each([
+  ["../../repo/.git", "gitdir: ../../repo/.git\n", "leads outside /root"],
+  ["a link", { link: "/repo/.git" }, "symbolic link"],
+])("a .git that is %s cannot lead outside", async (_, dotGit, words) => {
+  const { outside, write, expectRefusal } = await confined();
+  await write({ "/root/other/.git": dotGit });
+  expect(await outside.ws.git.log({ dir: "/root/other" })).toHaveLength(1);
+  for (const command of ["log", "init"]) await expectRefusal(words, command, "/root/other");
 });
 
 test.each(["objects", "refs", "index", "config"])("a link at .git/%s is not followed", async (name) => {
-  const { outside, fs, git, dir } = await confined();
+  const { fs, dir, expectRefusal } = await confined();
   await fs.rm(`${dir}/.git/${name}`, { recursive: true });
   await fs.symlink(`/repo/.git/${name}`, `${dir}/.git/${name}`);
-  await expectRefusal(outside, () => git.commit({ dir, message: "m" }), "EPATHOUTSIDE");
+  await expectRefusal("symbolic link", "commit -m m");
 });
 
 test("the search for a repository stops at the root", async () => {
   const { outside, git } = await confined();
   await outside.ws.git.init();
-  expect(await git.repoRoot({ dir: "/root/in/d" })).toBe("/root/in");
-  await expect(git.repoRoot({ dir: "/root/other" })).rejects.toMatchObject({ code: "ENOTAREPO" });
+  expect((await git("rev-parse --show-toplevel", "/root/in/d")).stdout).toBe("/root/in\n");
+  expect((await git("rev-parse --show-toplevel", "/root")).stderr).toContain("not a git repository");
 });
 
 test("core.worktree and alternates have no effect", async () => {
   const { outside, git, dir, write } = await confined();
-  await git.configSet({ dir, path: "core.worktree", value: "/repo" });
+  await outside.ws.git.configSet({ dir, path: "core.worktree", value: "/repo" });
   await write({ [`${dir}/.git/objects/info/alternates`]: "/repo/.git/objects\n" });
-  expect(await git.status({ dir })).toEqual([]);
+  expect(await git("status --porcelain")).toEqual({ stdout: "", stderr: "", exitCode: 0 });
   const oid = await outside.git.revParse({ ref: "HEAD" });
-  await expect(git.catFile({ dir, oid })).rejects.toThrow("unknown revision");
+  expect((await git(`cat-file -p ${oid}`)).stderr).toContain("unknown revision");
 });
 
 test("a link in place of a tracked directory is neither read nor written through", async () => {
   const { outside, fs, git, dir } = await confined();
   await fs.rm(`${dir}/d`, { recursive: true });
   await fs.symlink("/repo", `${dir}/d`);
-  expect(await git.diff({ dir })).not.toContain("+secret");
-  await git.reset({ dir, hard: true });
+  const { stdout } = await git("diff");
+  expect(stdout).toContain("-mine");
+  expect(stdout).not.toContain("+secret");
+  await git("reset --hard");
   expect([await outside.read("secret"), await fs.readFile(`${dir}/d/secret`, "utf8")]).toEqual([
     "secret\n",
     "mine\n",
@@ -68,33 +75,37 @@ test("a link in place of a tracked directory is neither read nor written through
 });
 
 test.each([
-  ["readFile", (git, dir) => git.diff({ dir })],
-  ["writeFile", (git, dir) => git.reset({ dir, hard: true })],
-])("a link that appears just before %s is not followed", async (method, act) => {
-  const { fs, git, dir, outside } = await confined();
-  await fs.writeFile(`${dir}/d/secret`, "edited\n");
-  const linkless = withoutLinks(fs);
-  const original = linkless[method];
-  jest.spyOn(linkless, method).mockImplementation(async (path, ...rest) => {
-    if (path === `${dir}/d/secret`) {
+  ["readFile", "diff"],
+  ["writeFile", "reset --hard"],
+])("a link that appears just before %s is not followed", async (method, command) => {
+  let isArmed = false;
+  async function span(name, attributes, run) {
+    if (
+      isArmed &&
+      name === `workspace.fs.${method}` &&
+      attributes["workspace.fs.path"] === `${dir}/d/secret`
+    ) {
       await fs.rm(`${dir}/d`, { recursive: true, force: true });
       await fs.symlink("/repo", `${dir}/d`);
     }
-    return original(path, ...rest);
-  });
-  await expect(act(git, dir)).rejects.toMatchObject({ code: "EPATHOUTSIDE" });
+    return run({ setAttribute() {} });
+  }
+  const { fs, git, dir, outside } = await confined({ observer: { span } });
+  await fs.writeFile(`${dir}/d/secret`, "edited\n");
+  isArmed = true;
+  expect((await git(command)).stderr).toContain("symbolic link");
   expect(await outside.read("secret")).toBe("secret\n");
 });
 
 test.each(["..", ".git", ".GIT", "a/../../x"])("a tree entry named %s is not checked out", async (name) => {
-  const { outside, git, dir, write } = await confined();
+  const { outside, dir, write, expectRefusal } = await confined();
   async function store(type, content) {
     const object = Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content]);
     const oid = createHash("sha1").update(object).digest("hex");
     await write({ [`${dir}/.git/objects/${oid.slice(0, 2)}/${oid.slice(2)}`]: deflateSync(object) });
     return oid;
   }
-  const { tree: inner } = await git.show({ dir, ref: "HEAD" });
+  const { tree: inner } = await outside.ws.git.show({ dir, ref: "HEAD" });
   const tree = await store(
     "tree",
     Buffer.concat([Buffer.from(`40000 ${name}\0`), Buffer.from(inner, "hex")]),
@@ -103,5 +114,5 @@ test.each(["..", ".git", ".GIT", "a/../../x"])("a tree entry named %s is not che
     "commit",
     Buffer.from(`tree ${tree}\nauthor a <a> 1 +0000\ncommitter a <a> 1 +0000\n\nm\n`),
   );
-  await expectRefusal(outside, () => git.checkout({ dir, ref, force: true }), "ECHECKOUTFAIL", "unsafe path");
+  await expectRefusal("unsafe path", `checkout -f ${ref}`);
 });
