@@ -128,5 +128,5 @@ describe("settings", () => {
 test("the main entry point loads none of this", async () => {
   const loaded = JSON.parse(await outputOf("console.log(JSON.stringify(Object.keys(require.cache)))"));
   expect(loaded.filter((path) => /aws4fetch|host\/(assets|local-server)/.test(path))).toEqual([]);
-  expect(loaded).toContainEqual(expect.stringContaining("host/workspace.js"));
+  expect(loaded).toContainEqual(expect.stringContaining("host/workspace/workspace.js"));
 });
