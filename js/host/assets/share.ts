@@ -4,7 +4,7 @@ import { checkOptionNames, invalid } from "../base/validate.js";
 import type { AssetsClient } from "../workspace/clients/types.js";
 import { optionalText, text } from "../workspace/fs/arguments.js";
 import type { WorkspaceFs } from "../workspace/fs/types.js";
-import { viewOf } from "../workspace/storage.js";
+import { confinedView } from "../workspace/storage.js";
 import { checkHeaderOptions, HEADER_OPTIONS, type HttpMetadata, httpMetadataFor } from "./headers.js";
 import { checkSegments, randomId } from "./keys.js";
 
@@ -49,7 +49,8 @@ export function shareWith(
     const baseName = posix.basename(posix.normalize(sourcePath));
     const filename = optionalText("filename", options.filename);
     const call = guestCallOf(options);
-    const view = call && viewOf(ws.fs, { root: call.root ?? "/", access: "read", links: "followToRoot" });
+    const view =
+      call && confinedView(ws.fs, { root: call.root ?? "/", access: "read", links: "followToRoot" });
     const asset = {
       sourcePath,
       id,

@@ -3,7 +3,7 @@ import { messageOf } from "../base/errors.js";
 import type { GitIdentity } from "../workspace/clients/types.js";
 import type { WorkspaceFs } from "../workspace/fs/types.js";
 import type { GitClientFactory } from "../workspace/options.js";
-import { viewOf } from "../workspace/storage.js";
+import { confinedView } from "../workspace/storage.js";
 import { runGitCli } from "./cli/index.js";
 import * as branches from "./commands/branches.js";
 import { diff, diffSummary } from "./commands/diff.js";
@@ -120,7 +120,7 @@ function clientOver(fs: WorkspaceFs, root: string, shared: Shared, signal?: Abor
     clean: inRepository("ECLEANFAIL", staging.clean),
     cli: (input) => runGitCli(client, input),
     [CONFINE](guestRoot, callSignal) {
-      const view = viewOf(fs, { root: guestRoot, access: "write", links: "stop" });
+      const view = confinedView(fs, { root: guestRoot, access: "write", links: "stop" });
       if (!view) throw new TypeError("Git can be confined only over the `fs` of a workcell Workspace.");
       return clientOver(view, guestRoot, shared, callSignal);
     },

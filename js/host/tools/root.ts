@@ -6,7 +6,7 @@ import { forGuest } from "../base/guest-call.js";
 import { isWithin } from "../base/paths.js";
 import { invalid } from "../base/validate.js";
 import { fsError } from "../workspace/fs/arguments.js";
-import { viewOf } from "../workspace/storage.js";
+import { confinedView } from "../workspace/storage.js";
 import { type ToolFs, type ToolWorkspace, WorkspaceFileStore } from "./store.js";
 
 /** The `root` option in its one spelling. */
@@ -40,7 +40,7 @@ export class ConfinedStore extends WorkspaceFileStore {
 }
 
 function confinedFs(whole: ToolFs, root: string): ToolFs {
-  const view = viewOf(whole, { root, access: "write", links: "followToRoot" });
+  const view = confinedView(whole, { root, access: "write", links: "followToRoot" });
 
   async function use<Result>(path: string, call: (fs: ToolFs, path: string) => Promise<Result>) {
     if (!view) return call(whole, await checked(whole, root, path));

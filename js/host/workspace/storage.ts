@@ -40,7 +40,7 @@ export class Storage {
     return createFs(this.#calls, view, this.now);
   }
 
-  /** The whole tree through `wrap`, as is every view that `viewOf` then makes of it. */
+  /** The whole tree through `wrap`, as is every view that `confinedView` then makes of it. */
   wrappedFs(wrap: (fs: WorkspaceFs) => WorkspaceFs): WorkspaceFs {
     const view = (scope: ViewScope) => wrap(this.view(scope));
     const fs = view(WHOLE_TREE);
@@ -73,7 +73,7 @@ function originOf(fs: object): Origin | undefined {
 }
 
 /** The tree of `fs`, confined in the transaction of each call. An `fs` that the application wrote has none. */
-export function viewOf(fs: object, scope: ViewScope): WorkspaceFs | undefined {
+export function confinedView(fs: object, scope: ViewScope): WorkspaceFs | undefined {
   return originOf(fs)?.view(scope);
 }
 

@@ -82,7 +82,7 @@ fn a_renamed_file_keeps_its_old_name_until_the_new_one_has_come_back() {
 #[test]
 fn a_file_over_the_limit_survives_a_rename_but_not_a_deletion() {
     let mut fixture = Fixture::new(Limits { file_bytes: 10, ..Limits::default() });
-    fixture.host.write_file("/a", &[0; 11], WriteOptions { mode: None, exclusive: false }, 0).unwrap();
+    fixture.host.write_file("/a", &[0; 11], WriteOptions::default(), 0).unwrap();
     fixture.mirror.push().unwrap();
     fs::rename(fixture.copy.join("a"), fixture.copy.join("b")).unwrap();
     fixture.pull_fails("'/b': its 11 bytes are over the limit of 10");
@@ -150,7 +150,10 @@ fn a_push_does_not_write_through_a_hard_link_to_the_outside() {
     fs::write(&canary, "canary").unwrap();
     let permissions = fs::metadata(&canary).unwrap().permissions();
     fs::hard_link(&canary, fixture.copy.join("a")).unwrap();
-    fixture.host.write_file("/a", b"new", WriteOptions { mode: Some(0o700), exclusive: false }, 0).unwrap();
+    fixture
+        .host
+        .write_file("/a", b"new", WriteOptions { mode: Some(0o700), ..WriteOptions::default() }, 0)
+        .unwrap();
     assert_eq!(fixture.mirror.push().unwrap(), 1);
     assert_eq!(fs::read(fixture.copy.join("a")).unwrap(), b"new");
     assert_eq!(fs::read(&canary).unwrap(), b"canary");

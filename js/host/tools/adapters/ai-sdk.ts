@@ -58,8 +58,7 @@ function attachment(media: Extract<ModelView, { type: "media" }>, version6: bool
     : { type: "file-data", data, mediaType, filename };
 }
 
-// `ai` is never loaded: version 7 is ESM only, which Jest cannot `require`. Its manifest says enough.
-
+/** `ai` is never loaded: version 7 is ESM only, which Jest cannot `require`. Its manifest says enough. */
 function installedMajor(): number {
   try {
     // The name is a literal so that bundlers follow it, which they would not do for `require.resolve`.

@@ -1,7 +1,6 @@
 import { checkOptionNames, invalid } from "../../base/validate.js";
 import type { JsonValue } from "../../workspace/runs/types.js";
-import type { ToolContext } from "../definition.js";
-import { inputJsonSchema, type ObjectSchema } from "../definition.js";
+import { inputJsonSchema, type ObjectSchema, type ToolContext } from "../definition.js";
 import { invoke, type Outcome } from "../invoke.js";
 import { defineTools, TOOL_SET_OPTIONS, type ToolSetOptions } from "../set.js";
 
