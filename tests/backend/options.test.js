@@ -38,6 +38,7 @@ describe("the constructor", () => {
   test.each(
     [
       [{ maxTimeoutMS: 5 }, "maxTimeoutMS", 'Did you mean "maxTimeoutMs"'],
+      [{ roto: "/" }, 'Did you mean "root"'],
       [{ onWait: "suspend" }, "onWait"],
       [{ onInterrupt: "resume" }, "onInterrupt"],
       [{ access: "write" }, "access"],

@@ -62,10 +62,14 @@ export function checkDirectoryPath(name: string, path: unknown): void {
   throw invalid(name, 'an absolute path below "/", with no trailing slash, "." or ".."', path);
 }
 
-export function nearestName(name: string, known: readonly string[]): string | undefined {
+export function nearestName(
+  name: string,
+  known: readonly string[],
+  mostEdits = Math.max(1, Math.floor(name.length / 3)),
+): string | undefined {
   const typed = name.toLowerCase();
   let nearest: string | undefined;
-  let least = Math.max(1, Math.floor(typed.length / 3)) + 1;
+  let least = mostEdits + 1;
   for (const candidate of known) {
     const distance = editDistance(typed, candidate.toLowerCase());
     if (distance < least) [nearest, least] = [candidate, distance];

@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use parking_lot::Mutex;
 use workcell_graph::Catalog;
 use workcell_protocol::Fault;
 use workcell_store::{Access, Event, Links, Root, Runs, Store, View};
@@ -24,8 +24,7 @@ pub struct Connection {
     host_exports: HashMap<String, Vec<String>>,
     /// A bad root is reported by each `exec`.
     root: Result<Root, Fault>,
-    /// Runs that are starting or unfinished, by id. `None` once the connection has closed.
-    live: Mutex<Option<HashMap<String, Arc<Run>>>>,
+    is_closed: AtomicBool,
 }
 
 impl Connection {
@@ -55,7 +54,7 @@ impl Connection {
             host_exports: hosts.iter().cloned().collect(),
             catalog: Catalog::new(sources, hosts, options.node_modules),
             admission: Arc::new(Admission::new(&options.children)),
-            live: Mutex::new(Some(HashMap::new())),
+            is_closed: AtomicBool::new(false),
             options,
             store,
             launcher,
@@ -81,17 +80,8 @@ impl Connection {
     /// Checks what can be checked at once. `host` then hears whether the run started.
     pub fn exec(self: &Arc<Self>, request: RunRequest, host: Arc<dyn Host>) -> Result<Arc<Run>, Fault> {
         self.root()?;
-        let mut guard = self.live.lock();
-        let live = guard.as_mut().ok_or_else(closed)?;
-        let id = request.id.clone();
-        if live.contains_key(&id) {
-            return Err(Fault::new("EEXEC_BUSY", format!("The run \"{id}\" is still running.")));
-        }
-        let (run, start) = Run::new(Arc::clone(self), request, host);
-        live.insert(id, Arc::clone(&run));
-        drop(guard);
-        start();
-        Ok(run)
+        self.ensure_open()?;
+        Ok(Run::start(Arc::clone(self), request, host))
     }
 
     /// The stored events of a run. It blocks.
@@ -116,20 +106,16 @@ impl Connection {
         view.resolve(path, allow_missing).map_err(files::fault)
     }
 
-    /// Cancels every run, and refuses new ones. Each run's host hears when it has ended.
+    /// Refuses the runs that have no record yet. The host cancels the others.
     pub fn close(&self) {
-        let runs = self.live.lock().take().unwrap_or_default();
-        for run in runs.into_values() {
-            run.cancel();
-        }
+        self.is_closed.store(true, Ordering::SeqCst);
     }
 
     pub(crate) fn ensure_open(&self) -> Result<(), Fault> {
-        self.live.lock().as_ref().map(drop).ok_or_else(closed)
-    }
-
-    pub(crate) fn forget(&self, id: &str) {
-        let _run = { self.live.lock().as_mut().and_then(|live| live.remove(id)) };
+        if self.is_closed.load(Ordering::SeqCst) {
+            return Err(Fault::new("ECLOSED", "The backend was closed."));
+        }
+        Ok(())
     }
 
     pub(crate) fn root(&self) -> Result<&Root, Fault> {
@@ -152,8 +138,4 @@ impl Connection {
     pub(crate) fn exports(&self, module: &str, function: &str) -> bool {
         self.host_exports.get(module).is_some_and(|names| names.iter().any(|name| name == function))
     }
-}
-
-fn closed() -> Fault {
-    Fault::new("ECLOSED", "The backend was closed.")
 }

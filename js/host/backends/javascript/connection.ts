@@ -24,8 +24,8 @@ export class Connection implements ModuleHandle {
 
   async exec(input: ExecInput): Promise<Envelope> {
     const id = input.id ?? this.#scope.connection.newRunId();
-    if (this.#live.has(id)) throw stillRunning(id);
     const request = execRequest(id, input, this.#scope.settings);
+    if (this.#live.has(id)) throw stillRunning(id);
     const run = new LiveRun(this.#scope, request, () => this.#live.delete(id));
     this.#live.set(id, run);
     const refusal = await run.started;

@@ -200,7 +200,7 @@ function check(prefix: string, options: object, rules: Record<string, Rule>): vo
   const [unknown] = given.keys();
   if (unknown === undefined) return;
   const known = Object.keys(rules);
-  const nearest = nearestName(unknown, known);
+  const nearest = nearestName(unknown, known, Math.floor(unknown.length / 3) + 1);
   const advice = nearest ? `Did you mean "${nearest}"?` : `The options are: ${known.join(", ")}.`;
   throw invalid(`Unknown backend option "${prefix}${unknown}". ${advice}`);
 }

@@ -104,12 +104,11 @@ impl Run {
 }
 
 impl Run {
-    /// Gives the run, which can be cancelled from now on, and the function that starts it.
-    pub(crate) fn new(
+    pub(crate) fn start(
         connection: Arc<Connection>,
         mut request: RunRequest,
         host: Arc<dyn Host>,
-    ) -> (Arc<Self>, impl FnOnce()) {
+    ) -> Arc<Self> {
         let held = connection.options.permissions;
         let run = Arc::new(Self {
             connection,
@@ -122,12 +121,13 @@ impl Run {
             host: Mutex::new(Some(host)),
             attempt: Mutex::default(),
         });
-        let attempt = Attempt::new(Arc::clone(&run));
-        *run.attempt.lock() = Some(Arc::clone(&attempt));
-        (Arc::clone(&run), move || run.start(attempt, request))
+        Arc::clone(&run).launch(request);
+        run
     }
 
-    fn start(self: Arc<Self>, attempt: Arc<Attempt>, request: RunRequest) {
+    fn launch(self: Arc<Self>, request: RunRequest) {
+        let attempt = Attempt::new(Arc::clone(&self));
+        *self.attempt.lock() = Some(Arc::clone(&attempt));
         let connection = Arc::clone(&self.connection);
         let prepare = move |link: Result<Arc<dyn RunLink>, Fault>| {
             let opened = catch_unwind(AssertUnwindSafe(|| Ok((link?, self.open(&request)?))));
@@ -172,9 +172,8 @@ impl Run {
         Ok(modules)
     }
 
-    /// Frees the id, and tells the application the last thing that it will hear.
+    /// Tells the application the last thing that it will hear.
     fn conclude(&self, notice: Notice) {
-        self.connection.forget(&self.id);
         let _attempt = self.attempt.lock().take();
         let host = self.host.lock().take();
         if let Some(host) = host {
