@@ -4,13 +4,11 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { dirname, join, relative, resolve } from "node:path";
 import { build, transformSync } from "esbuild";
 import { fail, ROOT } from "./commands.mjs";
-import { harden, PRISTINE, SNAPSHOT, whilePristine } from "./harden.mjs";
-import { inspectPlugin } from "./inspect-plugin.mjs";
 import { fitPackages } from "./vendor.mjs";
 
 const SOURCE = join(ROOT, "js/guest");
 const OUTPUT = join(ROOT, "native/runtime/generated");
-/** Globals that a unit gets as they were before the guest ran. Keep in step with core/builtins.ts. */
+/** Globals that a unit gets as they were before the guest ran. */
 const BUILTINS = readFileSync(join(SOURCE, "core/builtins.ts"), "utf8").match(/(?<=^ {2})\w+(?=,$)/gm);
 
 function unitOf(file) {
@@ -34,10 +32,13 @@ const linkUnits = {
 /** Every isolate makes a string of each name in the bootstrap, except for those of one letter. */
 const shortenNames = (script) => transformSync(script, { minifyIdentifiers: true, treeShaking: false }).code;
 
+function bindBuiltins(body, sourceOf) {
+  const used = BUILTINS.filter((builtin) => new RegExp(`\\b${builtin}\\b`).test(body));
+  return used.map((builtin) => `const ${builtin} = ${sourceOf(builtin)};`).join("");
+}
+
 /** Turns the bundler's import and export statements into plain bindings, which cost least to run. */
-function toScript(name, moduleText) {
-  const { prelude, text } =
-    name === "core" || name === PRISTINE ? { prelude: "", text: moduleText } : harden(moduleText);
+function toScript(name, text) {
   const pairs = (list) =>
     list
       .split(",")
@@ -62,27 +63,16 @@ function toScript(name, moduleText) {
         .join(", ");
       return "";
     });
-  const used = BUILTINS.filter((builtin) => new RegExp(`\\b${builtin}\\b`).test(body));
-  const pristine = (builtin) =>
-    name === "core" ? `$global.${builtin}` : `$builtins[${BUILTINS.indexOf(builtin)}]`;
-  const bind = (names, prefix = "") => names.map((it) => `const ${prefix}${it} = ${pristine(it)};`).join("");
-  const forGuards = bind(["Object", "Symbol"], "$");
   const exports = `{__proto__: null, ${exported}}`;
-  // The inner block lets a unit declare a name of its own that is also a built-in's.
-  const block = (result) => `${bind(used)} {${imports.join("")}${prelude}\n${body}\nreturn ${result};}`;
   if (name === "core") {
-    // Saved after the bootstrap, which replaces a few built-ins itself.
-    const boot = `[boot(${exports}), $owners = ${SNAPSHOT.owners}, $saved = ${SNAPSHOT.saved}][0]`;
+    const script = `${bindBuiltins(body, (builtin) => `$global.${builtin}`)} {${body}\nreturn boot(${exports});}`;
     return shortenNames(
-      `(function ($op, $intrinsic) {"use strict"; const $global = globalThis; ${forGuards} let $owners, $saved; {${block(boot)}}})`,
+      `(function ($op, $intrinsic) {"use strict"; const $global = globalThis; {${script}}})`,
     );
   }
-  const slots =
-    name === PRISTINE
-      ? `const $slots = ${SNAPSHOT.slots}, $descriptorFields = ${SNAPSHOT.descriptorFields};`
-      : "";
-  const make = moduleText.includes("// node_modules/") ? whilePristine(block(exports)) : block(exports);
-  return `(function ($load, $builtins, $owners, $saved) {"use strict"; ${forGuards}${slots}${make}})`;
+  const bindings = bindBuiltins(body, (builtin) => `$builtins[${BUILTINS.indexOf(builtin)}]`);
+  // The inner block lets a unit declare a name of its own that is also a built-in's.
+  return `(function ($load, $builtins) {"use strict"; ${bindings} {${imports.join("")}\n${body}\nreturn ${exports};}})`;
 }
 
 /** Unchanged files keep their times, so that cargo has nothing to rebuild. */
@@ -110,9 +100,12 @@ export async function bundleGuest() {
     target: "node20",
     platform: "browser",
     legalComments: "none",
-    plugins: [fitPackages, inspectPlugin, linkUnits],
+    plugins: [fitPackages, linkUnits],
   });
   for (const { path, text } of outputFiles) {
+    for (const [, unit] of text.matchAll(/\b(?:load|isLoaded)\(\s*"([^"]+)"/g)) {
+      if (!names.includes(unit)) fail(`${path} names "${unit}", which is not a unit.`);
+    }
     const script = toScript(relative(OUTPUT, path).replace(/\.js$/, ""), text);
     // V8 reads a unit in place, as one byte for each character.
     const ascii = script.replace(

@@ -1,87 +1,74 @@
-// Fits npm packages to the isolate as they are bundled.
-import { readFileSync } from "node:fs";
-import { sep } from "node:path";
-import { fail } from "./commands.mjs";
+// Fits npm packages to the isolate as they are bundled. `$load`, which gives a unit, is in scope in all of them.
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { applyPatch } from "diff";
+import { transformSync } from "esbuild";
+import { fail, ROOT } from "./commands.mjs";
 
-/** What `require` gives readable-stream. `$load` is in scope in every unit. */
-const STREAM_REQUIRES = {
+const PACKAGES = join(ROOT, "node_modules");
+const PATCHES = join(ROOT, "patches");
+
+/** What a package gets when it asks for one of these modules. */
+const ALIASES = {
   "abort-controller": '$load("shared/stream-platform")',
   buffer: '{ Buffer: $load("node/buffer").Buffer, Blob: $load("shared/stream-platform").Blob }',
   events: '$load("node/events").default',
+  "node:querystring": '$load("node/querystring").default',
   "process/": '$load("node/process").default',
   "string_decoder/": '$load("node/string_decoder").default',
 };
 
-/** Each of these would load its unit at once, or find what a guest has put there. */
-const USE_REQUIRES = [/globalThis\.(AbortController|AbortSignal|Blob) \|\| /g, ""];
+/** readable-stream prefers these to its aliases. Each would load its unit at once, or be the guest's own. */
+const HIDDEN_GLOBALS = ["AbortController", "AbortSignal", "Blob"];
 
-/** In Node 20, any typed array or DataView is a chunk of bytes. */
-const ACCEPT_VIEWS = [/Stream\._isUint8Array\(/g, "Stream._isArrayBufferView("];
-
-/** Edits by file. One that no longer matches fails the build, so an upgrade cannot undo it unnoticed. */
-const EDITS = {
-  "readable-stream/lib/ours/util.js": [USE_REQUIRES],
-  "readable-stream/lib/internal/streams/duplexify.js": [USE_REQUIRES],
-  "readable-stream/lib/internal/streams/operators.js": [USE_REQUIRES],
-  "readable-stream/lib/internal/streams/pipeline.js": [
-    USE_REQUIRES,
-    // In Node, the error carries the signal's reason.
-    [/new AbortError\(\)/, "new AbortError(undefined, { cause: outerSignal?.reason })"],
-    // The library garbles this message.
-    [/new ERR_MISSING_ARGS/, '$$load("shared/errors").missingArgs'],
-  ],
-  "readable-stream/lib/internal/streams/readable.js": [ACCEPT_VIEWS],
-  "readable-stream/lib/internal/streams/writable.js": [ACCEPT_VIEWS],
-  "readable-stream/lib/ours/errors.js": [
-    // Node's errors are plain instances of their class, with a code of their own.
-    [/super\((getMessage\(.*\))\)/, 'return $$load("shared/errors").codedError(Base, code, $1)'],
-  ],
-  // Only the methods of `Url` are used. They get our query strings, IDNA and errors, and print no warnings.
-  "unenv/dist/runtime/node/url.mjs": [
-    [/import \* as querystring .*/, 'const querystring = $load("node/querystring").default;'],
-    [
-      /import \* as punnycode .*/,
-      'const punnycode = { toASCII: (host) => $load("core").op("url.toAscii", host) };',
-    ],
-    [/(new|instanceof) Url\b/g, '$1 ($$load("node/url/legacy").Url)'],
-    [/new ERR_INVALID_URL\(/g, '$load("web/url").invalidUrl('],
-    [/new ERR_INVALID_ARG_TYPE\(/g, '$load("shared/errors").invalidArgType('],
-    [/console\.warn\(.*/g, ""],
-    [/^const URL = [\s\S]*/m, "export { Url };"],
-  ],
-  "unenv/dist/runtime/node/internal/url/url.mjs": [[/^import (path|\* as punnycode) .*/gm, ""]],
-  "web-streams-polyfill/dist/ponyfill.mjs": [
-    [/^/, 'const { AbortController, queueMicrotask, structuredClone } = $load("shared/stream-platform");\n'],
-    // The library makes and adopts all of its promises in these places. See `$adoptable` in harden.mjs.
-    [/(=Promise,.*?\{return )(new \w+\(\w+\))/, "$1$$adoptable($2)"],
-    [/(=Promise,.*?\((\w+)=>\2\()(\w+)\)/, "$1$$adoptable($3))"],
-    [/(=Promise,.*?\{return )(\w+\.call\(\w+,\w+,\w+\))/, "$1$$adoptable($2)"],
-    [/Promise\.(resolve|reject)\.bind\(\w+\)/g, "(value => $$adoptable(Promise.$1(value)))"],
-  ],
+/** What a file finds in place of some globals. */
+const PRELUDES = {
+  "web-streams-polyfill/dist/ponyfill.mjs":
+    'const { AbortController, queueMicrotask, structuredClone } = $load("shared/stream-platform");\n',
 };
 
-const withinPackages = (file) => file.split(sep).join("/").split("node_modules/").at(-1);
+/** Published only in minified form, which has no lines for a patch to name until it is laid out. */
+const MINIFIED = ["node-inspect-extracted/dist/inspect.js"];
+
+/** Here and below, `file` is a path within `node_modules`. */
+export const patchPathOf = (file) => join(PATCHES, `${file}.patch`);
+
+export function originalOf(file) {
+  const text = readFileSync(join(PACKAGES, file), "utf8");
+  return MINIFIED.includes(file) ? transformSync(text, { lineLimit: 110 }).code : text;
+}
+
+export function patchedOf(file) {
+  const patch = patchPathOf(file);
+  if (!existsSync(patch)) return originalOf(file);
+  return applyPatch(originalOf(file), readFileSync(patch, "utf8")) || fail(`${patch} no longer applies.`);
+}
 
 export const fitPackages = {
   name: "fit-packages",
   setup(bundler) {
-    bundler.onResolve({ filter: /^[^.]/ }, ({ path, importer }) =>
-      withinPackages(importer).startsWith("readable-stream/") && Object.hasOwn(STREAM_REQUIRES, path)
-        ? { path, namespace: "unit" }
-        : undefined,
+    bundler.initialOptions.define = Object.fromEntries(
+      HIDDEN_GLOBALS.map((name) => [`globalThis.${name}`, "undefined"]),
+    );
+    bundler.onResolve({ filter: /^[^.]/ }, ({ path }) =>
+      Object.hasOwn(ALIASES, path) ? { path, namespace: "unit" } : undefined,
     );
     bundler.onLoad({ filter: /./, namespace: "unit" }, ({ path }) => ({
-      contents: `module.exports = ${STREAM_REQUIRES[path]};`,
+      contents: `module.exports = ${ALIASES[path]};`,
     }));
+
+    const patched = readdirSync(PATCHES, { recursive: true })
+      .filter((name) => name.endsWith(".patch"))
+      .map((name) => name.slice(0, -".patch".length));
+    const unused = new Set([...patched, ...Object.keys(PRELUDES)]);
     bundler.onLoad({ filter: /node_modules/ }, ({ path }) => {
-      const edits = EDITS[withinPackages(path)];
-      if (!edits) return undefined;
-      let contents = readFileSync(path, "utf8");
-      for (const [pattern, replacement] of edits) {
-        if (contents.search(pattern) === -1) fail(`${path} no longer has ${pattern}, which the build edits.`);
-        contents = contents.replace(pattern, replacement);
-      }
-      return { contents };
+      const file = path.split("node_modules/").at(-1);
+      if (!patched.includes(file) && !Object.hasOwn(PRELUDES, file)) return undefined;
+      unused.delete(file);
+      return { contents: (PRELUDES[file] ?? "") + patchedOf(file) };
     });
+    bundler.onEnd(() => ({
+      errors: [...unused].map((file) => ({ text: `${file} is patched, but is no longer bundled.` })),
+    }));
   },
 };

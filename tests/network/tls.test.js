@@ -16,7 +16,9 @@ async function fetchInChild(hosts, env) {
     fetch("https://" + host).then((response) => response.text(), (error) => error.cause.code)));`;
   const script = `const { Workspace, WorkerJavaScriptBackend } = require("workcell");
     const [source, ...allow] = process.argv.slice(1);
-    const workspace = new Workspace({ backends: [new WorkerJavaScriptBackend({ egress: { mode: "direct", allow } })] });
+    const isolation = process.env.WORKCELL_TEST_ISOLATION;
+    const backend = new WorkerJavaScriptBackend({ isolation, egress: { mode: "direct", allow } });
+    const workspace = new Workspace({ backends: [backend] });
     workspace.runtime.exec(source, { input: allow }).then((handle) => handle.result())
       .then(({ value }) => console.log(JSON.stringify(value)));`;
   const options = { cwd: __dirname, env: { ...process.env, ...env } };

@@ -1,6 +1,7 @@
-const { Workspace, WorkerJavaScriptBackend } = require("workcell");
+const { Workspace } = require("workcell");
+const { backendOf } = require("../support/guest.js");
 
-const workspace = new Workspace({ backends: [new WorkerJavaScriptBackend()] });
+const workspace = new Workspace({ backends: [backendOf()] });
 afterAll(() => workspace.close());
 
 describe("a global that has not been read yet", () => {

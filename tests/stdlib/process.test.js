@@ -1,11 +1,12 @@
-const { Workspace, WorkerJavaScriptBackend } = require("workcell");
+const { Workspace } = require("workcell");
+const { backendOf } = require("../support/guest.js");
 const { matchesNode } = require("../support/differential.js");
 
 const IMPORTS = `import { Readable, Writable } from "node:stream"; import { pipeline } from "node:stream/promises";`;
 
 let workspace;
 beforeAll(() => {
-  workspace = new Workspace({ backends: [new WorkerJavaScriptBackend()] });
+  workspace = new Workspace({ backends: [backendOf()] });
 });
 afterAll(() => workspace.close());
 

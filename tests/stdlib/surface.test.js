@@ -2,7 +2,7 @@
 const { readdirSync } = require("node:fs");
 const { join } = require("node:path");
 const { hasNodeExports } = require("../support/differential.js");
-const { evaluate } = require("../support/guest.js");
+const { evaluate, open, run } = require("../support/guest.js");
 
 const words = (text) => text.trim().split(/\s+/);
 
@@ -32,9 +32,12 @@ test("a guest can import the modules that are compared with Node's, and none of 
   const names = readdirSync(join(__dirname, "../../js/guest"), { recursive: true })
     .filter((file) => file.endsWith(".ts"))
     .map((file) => file.replace("/", ":").replace(/\.ts$/, ""));
-  const importable = await evaluate(`const found = [];
-    for (const name of ${JSON.stringify(names)}) await import(name).then(() => found.push(name), () => {});
-    return found;`);
+  const workspace = open();
+  const importable = [];
+  for (const name of names) {
+    // A module that is refused keeps the run from starting.
+    if (await run(workspace, `import "${name}"; export default 1;`).catch(() => false)) importable.push(name);
+  }
   const expected = [...MODULES, ...OWN_MODULES].map((name) => `node:${name}`);
   expect(importable.sort()).toEqual([...expected, "runtime:process", "runtime:system"].sort());
 });

@@ -2,11 +2,12 @@
 const { spawnSync } = require("node:child_process");
 const { readFileSync } = require("node:fs");
 const { join } = require("node:path");
-const { Workspace, WorkerJavaScriptBackend } = require("workcell");
+const { Workspace } = require("workcell");
+const { backendOf } = require("./guest.js");
 
 /** Runs a module in a new workspace, and gives the result with text output. Throws if the run fails. */
 async function runGuest(source, backendOptions = {}) {
-  const workspace = new Workspace({ backends: [new WorkerJavaScriptBackend(backendOptions)] });
+  const workspace = new Workspace({ backends: [backendOf(backendOptions)] });
   try {
     const handle = await workspace.runtime.exec(source, { encoding: "utf8" });
     const result = await handle.result();

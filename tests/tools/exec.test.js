@@ -1,6 +1,6 @@
 const { getEventListeners } = require("node:events");
-const { WorkerJavaScriptBackend } = require("workcell");
 const { defineExec } = require("workcell/tools/core");
+const { backendOf } = require("../support/guest.js");
 const { nextTurn, readAll, scriptedBackend, workspaceOpener } = require("../support/scripted-backend.js");
 
 const open = workspaceOpener();
@@ -16,7 +16,7 @@ function scripted(script, options, output) {
 }
 
 describe("with a real backend", () => {
-  const real = (options) => toolFor([new WorkerJavaScriptBackend()], options);
+  const real = (options) => toolFor([backendOf()], options);
 
   test("runs fenced code with input and env", async () => {
     const command = "```js\nexport default ({ n }) => { console.log(process.env.A); return n + 1; }\n```\n";

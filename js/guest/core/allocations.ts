@@ -1,7 +1,7 @@
 // Built-ins that can take far more memory than the ceiling before V8 lets anyone interrupt them, or that
 // take it where the allocator does not count. This only makes such a run fail early and cleanly.
 
-import { apply, define, defineProperty } from "./primordials.js";
+import { apply, construct, define, defineProperty } from "./primordials.js";
 import { settings } from "./settings.js";
 import { load } from "./units.js";
 
@@ -65,8 +65,7 @@ function chargingGrowable(Class: new (...args: never[]) => object): void {
   (globalThis as Record<string, unknown>)[Class.name] = charging;
 }
 
-const { construct } = Reflect;
-const growable = () => load<typeof import("../shared/memory/growable.js")>("shared/memory/growable");
+const growable = () => load<typeof import("../shared/memory.js")>("shared/memory");
 
 function chargingAfter(prototype: object, name: string): void {
   const original = (prototype as Record<string, Method | undefined>)[name];
@@ -99,7 +98,7 @@ export function guardAllocations(): void {
   // Only a text this long can need far more than the ceiling, and looking takes about as long as parsing.
   guard(JSON, "parse", (_, text) =>
     textLength(text) > settings.maxMemoryBytes / 16
-      ? load<typeof import("../shared/memory/json-cost.js")>("shared/memory/json-cost").jsonCost(text)
+      ? load<typeof import("../shared/json-cost.js")>("shared/json-cost").jsonCost(text)
       : 0,
   );
 

@@ -22,7 +22,7 @@ export interface CloneReader {
 
 /** What `native/engine/v8` implements. */
 export interface Intrinsics {
-  loadUnit(name: string): (load: (name: string) => unknown, ...pristine: object[]) => unknown;
+  loadUnit(name: string): (load: (name: string) => unknown, builtins: unknown[]) => unknown;
   /** Takes lines of a unit and some names. Each becomes a global whose value the `global` hook gives. */
   defineLazyGlobals(lines: string): void;
   /** Gives the names of the modules that it imports statically. */

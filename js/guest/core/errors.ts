@@ -56,7 +56,17 @@ function textOf(read: () => unknown): string | undefined {
 
 /** Reports an exception that nothing caught. */
 export function fail(thrown: unknown): void {
-  if (!settings.intercept?.(thrown)) abort(thrown);
+  abortUnless(() => settings.intercept?.(thrown), thrown);
+}
+
+/** `isHandled` runs another unit, which throws if the guest has replaced a built-in that it needs. */
+export function abortUnless(isHandled: () => boolean | undefined, thrown: unknown): void {
+  try {
+    if (isHandled()) return;
+  } catch {
+    // Then nothing has dealt with it.
+  }
+  abort(thrown);
 }
 
 /** Ends this agent with what was thrown. `context` goes before its message, and has its own `code`. */

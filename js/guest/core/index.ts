@@ -2,7 +2,7 @@
 
 import { guardAllocations } from "./allocations.js";
 import { intrinsic } from "./engine.js";
-import { fail, formatStack, toError } from "./errors.js";
+import { abortUnless, fail, formatStack, toError } from "./errors.js";
 import { installGlobals, removeNodeGlobals } from "./globals.js";
 import { completeLanguage } from "./language.js";
 import { failForRejection, runEntry } from "./main.js";
@@ -16,23 +16,21 @@ export { abort, fail } from "./errors.js";
 export { engineIntl } from "./globals.js";
 export { exit, write } from "./main.js";
 export { evaluate } from "./modules.js";
-export {
-  apply,
-  define,
-  defineProperty,
-  getOwnPropertyDescriptor,
-  getPrototypeOf,
-  indexOf,
-  keys,
-  slice,
-  table,
-  uncurry,
-} from "./primordials.js";
+export * from "./primordials.js";
 export { callFiles, request } from "./requests.js";
 export { isLoaded } from "./units.js";
 export { load, settings };
 
 const workerScope = () => load<typeof import("../web/worker/scope.js")>("web/worker/scope");
+
+function reportWorkerRejections(): void {
+  const promises = intrinsic("takeRejections")();
+  for (let index = 0; index < promises.length; index++) {
+    const promise = promises[index] as Promise<unknown>;
+    const reason = intrinsic("promiseDetails")(promise)?.[1];
+    abortUnless(() => workerScope().interceptRejection(promise, reason), reason);
+  }
+}
 
 /** What Rust and the engine call, by these names. */
 const hooks = {
@@ -62,7 +60,7 @@ const hooks = {
   timer: () => load<typeof import("../web/timers.js")>("web/timers").runDueTimer(),
   ticks: () => load<typeof import("../shared/ticks.js")>("shared/ticks").runTicks(),
   uncaught: (error: unknown) => fail(error),
-  unhandled: () => (settings.isWorker ? workerScope().reportRejections() : failForRejection()),
+  unhandled: () => (settings.isWorker ? reportWorkerRejections() : failForRejection()),
   idle: () => workerScope().onIdle(),
   message: (port: number, bytes?: Uint8Array, extras?: never) =>
     load<typeof import("../web/worker/endpoint.js")>("web/worker/endpoint").deliver(port, bytes, extras),

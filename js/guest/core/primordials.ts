@@ -7,12 +7,20 @@ export const uncurry: <This, Args extends unknown[], Result>(
   method: (this: This, ...args: Args) => Result,
 ) => (receiver: This, ...args: Args) => Result = bind.bind(call);
 
-export const { apply } = Reflect;
+export const { apply, construct, ownKeys } = Reflect;
+export const { isView } = ArrayBuffer;
 export const { defineProperty, getOwnPropertyDescriptor, getPrototypeOf, keys } = Object;
 export const errorToString = uncurry(Error.prototype.toString);
+export const charCodeAt = uncurry(String.prototype.charCodeAt);
 export const indexOf = uncurry(String.prototype.indexOf);
 export const lastIndexOf = uncurry(String.prototype.lastIndexOf);
 export const slice = uncurry(String.prototype.slice);
+export const weakGet: <Value>(map: WeakMap<object, Value>, key: object) => Value | undefined = uncurry(
+  WeakMap.prototype.get,
+);
+export const weakSet: <Value>(map: WeakMap<object, Value>, key: object, value: Value) => void = uncurry(
+  WeakMap.prototype.set,
+);
 
 /** Sets a property as a class field is set, which no setter on a prototype can intercept. */
 export function define(target: object, key: PropertyKey, value: unknown, enumerable = true): void {

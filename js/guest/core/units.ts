@@ -2,10 +2,6 @@ import { builtins } from "./builtins.js";
 import { intrinsic } from "./engine.js";
 import { table } from "./primordials.js";
 
-/** The built-in functions, which the bundler has the bootstrap save. See scripts/lib/harden.mjs. */
-declare const $owners: object[];
-declare const $saved: unknown[];
-
 export const units = table<unknown>();
 
 /**
@@ -13,7 +9,7 @@ export const units = table<unknown>();
  * A static import does the same when the importer loads; call this to put that cost off, or to break a cycle.
  */
 export function load<Exports>(name: string): Exports {
-  units[name] ??= intrinsic("loadUnit")(name)(load, builtins, $owners, $saved);
+  units[name] ??= intrinsic("loadUnit")(name)(load, builtins);
   return units[name] as Exports;
 }
 

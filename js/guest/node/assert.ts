@@ -2,10 +2,8 @@ import { define } from "../core/index.js";
 import { isDeepEqual, isLooselyEqual, type Mode } from "../shared/deep-equal.js";
 import { types } from "../shared/types.js";
 import { errors, validateOneOf } from "../shared/validate.js";
-import { AssertionError } from "./assert/assertion-error.js";
+import { AssertionError, fail as failWith, inspect } from "./assert/assertion-error.js";
 import { CallTracker } from "./assert/call-tracker.js";
-import { fail as failWith } from "./assert/fail.js";
-import { inspect } from "./assert/lazy-inspect.js";
 import { doesNotReject, doesNotThrow, ifError, rejects, throws } from "./assert/throwing.js";
 
 type Test = (actual: unknown, expected: unknown) => boolean;

@@ -2,13 +2,14 @@
 
 import { intrinsic, uncurry } from "../core/index.js";
 
-const typedArrayTag = Object.getOwnPropertyDescriptor(
-  Object.getPrototypeOf(Uint8Array.prototype),
-  Symbol.toStringTag,
-)?.get as (this: unknown) => string | undefined;
+function typedArrayGetter<Result>(key: PropertyKey) {
+  const descriptor = Object.getOwnPropertyDescriptor(Object.getPrototypeOf(Uint8Array.prototype), key);
+  return uncurry(descriptor?.get as (this: unknown) => Result);
+}
 
 /** Such as "Uint8Array", or `undefined` for anything but a typed array. */
-export const typedArrayName = uncurry(typedArrayTag);
+export const typedArrayName = typedArrayGetter<string | undefined>(Symbol.toStringTag);
+export const typedArrayLength = typedArrayGetter<number>("length");
 
 export function isUint8Array(value: unknown): value is Uint8Array {
   return typedArrayName(value) === "Uint8Array";
@@ -33,4 +34,15 @@ export function bytesOf(value: unknown): Uint8Array | undefined {
 export function view(bytes: Uint8Array, start: number, end: number): Uint8Array {
   if (start === 0 && end === bytes.length) return bytes;
   return new Uint8Array(bytes.buffer, bytes.byteOffset + start, end - start);
+}
+
+/** The result has a buffer of its own. */
+export function concat(parts: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
+  const whole = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
+  let offset = 0;
+  for (const part of parts) {
+    whole.set(part, offset);
+    offset += part.length;
+  }
+  return whole;
 }

@@ -21,7 +21,7 @@ export function dataCloneError(message: string): Error {
   return new DOMException(message, "DataCloneError");
 }
 
-export const growable = () => load<typeof import("./memory/growable.js")>("shared/memory/growable");
+export const growable = () => load<typeof import("./memory.js")>("shared/memory");
 
 const isArrayBuffer = (value: unknown): value is ArrayBuffer => intrinsic("brandOf")(value) === "ArrayBuffer";
 
@@ -118,7 +118,12 @@ export function pack(value: unknown, transfer: readonly object[] = []): Packed {
 export function unpack(packed: Packed): { value: unknown; transferred: object[] } {
   const transferred = packed.transferred.map((item) => (isArrayBuffer(item) ? item : revive(item)));
   const codec: CloneReader = {
-    unpack: (data) => (typeof data === "number" ? (transferred[data] as object) : revive(data as Described)),
+    unpack(data) {
+      if (typeof data === "number") return transferred[data] as object;
+      // What is revived may keep its data where the search below does not look.
+      if (packed.mayHoldGrowable) growable().chargeWithin(data);
+      return revive(data as Described);
+    },
     shared: (index) => packed.shared[index],
   };
   const value = intrinsic("deserialize")(packed.bytes, codec, transferred);

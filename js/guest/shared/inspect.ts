@@ -1,3 +1,53 @@
-import library from "./inspect-library.js";
+// Node's own `inspect`, joined to the engine so that it sees into promises, proxies and iterators.
 
-export const { format, formatWithOptions, getStringWidth, inspect, stripVTControlCharacters } = library;
+import createInspect from "node-inspect-extracted";
+import { intrinsic } from "../core/index.js";
+import { typedArrayLength, typedArrayName } from "./bytes.js";
+import { isError, types } from "./types.js";
+
+const ONLY_ENUMERABLE = 2;
+
+const proxyDetails = intrinsic("proxyDetails");
+const ownNonIndexKeys = intrinsic("ownNonIndexKeys");
+
+export const { format, formatWithOptions, getStringWidth, inspect, stripVTControlCharacters } = createInspect(
+  {
+    types,
+    // What the library lacks to print a typed array that has no prototype.
+    primordials: {
+      TypedArrayPrototypeGetLength: typedArrayLength,
+      TypedArrayPrototypeGetSymbolToStringTag: typedArrayName,
+      BigInt64Array,
+      BigUint64Array,
+      Float32Array,
+      Float64Array,
+      Int8Array,
+      Int16Array,
+      Int32Array,
+      Uint8ClampedArray,
+      Uint16Array,
+      Uint32Array,
+    },
+    binding: {
+      constants: { kPending: 0, kRejected: 2, ALL_PROPERTIES: 0, ONLY_ENUMERABLE },
+      Proxy,
+      getConstructorName: intrinsic("constructorName"),
+      getPromiseDetails: intrinsic("promiseDetails"),
+      getOwnNonIndexProperties: (value: object, filter: number) =>
+        ownNonIndexKeys(value, filter === ONLY_ENUMERABLE),
+      getProxyDetails: (value: unknown, withHandler = true) =>
+        withHandler ? proxyDetails(value) : proxyDetails(value)?.[0],
+      previewEntries(value: unknown, withShape = false) {
+        const preview = intrinsic("previewEntries")(value);
+        return withShape ? preview : preview?.[0];
+      },
+    },
+    helpers: {
+      customInspectSymbol: Symbol.for("nodejs.util.inspect.custom"),
+      isError,
+      join: (items: string[], separator: string) => items.join(separator),
+      // biome-ignore lint/suspicious/noControlCharactersInRegex: colours begin with an escape character
+      removeColors: (text: string) => text.replace(/\u001b\[\d\d?m/g, ""),
+    },
+  },
+);

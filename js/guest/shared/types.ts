@@ -1,16 +1,9 @@
 // `util.types`: what a value really is, whatever its prototype says.
 
-import { intrinsic, uncurry } from "../core/index.js";
+import { intrinsic } from "../core/index.js";
+import { typedArrayName } from "./bytes.js";
 
 const brandOf = intrinsic("brandOf");
-
-function typedArrayGetter<Result>(key: PropertyKey) {
-  const descriptor = Object.getOwnPropertyDescriptor(Object.getPrototypeOf(Uint8Array.prototype), key);
-  return uncurry(descriptor?.get as (this: unknown) => Result);
-}
-
-export const typedArrayName = typedArrayGetter<string | undefined>(Symbol.toStringTag);
-export const typedArrayLength = typedArrayGetter<number>("length");
 
 export const isObject = (value: unknown): value is Record<PropertyKey, unknown> =>
   typeof value === "object" && value !== null;

@@ -1,5 +1,5 @@
 import { load } from "../core/index.js";
-import { bytesOf, view } from "../shared/bytes.js";
+import { bytesOf, concat, view } from "../shared/bytes.js";
 import { declareKind } from "../shared/cloneable.js";
 import { defineInterface, PlatformObject, requireArguments } from "../shared/interface.js";
 import { decodeUtf8, encodeUtf8 } from "../shared/utf8.js";
@@ -28,13 +28,7 @@ function joinParts(parts: Iterable<unknown>, endings: string): Uint8Array {
     if (bytes) return bytes;
     return encodeUtf8(endings === "native" ? `${part}`.replaceAll("\r\n", "\n") : `${part}`);
   });
-  const joined = new Uint8Array(pieces.reduce((size, piece) => size + piece.length, 0));
-  let offset = 0;
-  for (const piece of pieces) {
-    joined.set(piece, offset);
-    offset += piece.length;
-  }
-  return joined;
+  return concat(pieces);
 }
 
 /** A negative position counts from the end. */

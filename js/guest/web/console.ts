@@ -70,7 +70,7 @@ function methodsOf(out: Print, err: Print, inspectOptions: object = NO_OPTIONS, 
       if (typeof args[index] === "string") args[index] = clip(args[index] as string);
     }
     // Once `inspect` is loaded, a guest may have changed its defaults.
-    const hasDefaultOptions = inspectOptions === NO_OPTIONS && !isLoaded("shared/inspect-library");
+    const hasDefaultOptions = inspectOptions === NO_OPTIONS && !isLoaded("shared/inspect");
     return formatSimply(args, hasDefaultOptions) ?? inspection().formatWithOptions(inspectOptions, ...args);
   }
 

@@ -1,7 +1,18 @@
 // `Intl`, with its objects counted against the ceiling. Each is small on the heap and large inside ICU.
+// The ceiling rests on this, so it uses only the built-ins that the bootstrap saved.
 
-import { define, defineProperty, engineIntl } from "../core/index.js";
-import { charge } from "../shared/memory/charge.js";
+import {
+  apply,
+  construct,
+  define,
+  engineIntl,
+  getOwnPropertyDescriptor,
+  getPrototypeOf,
+  keys,
+  weakGet,
+  weakSet,
+} from "../core/index.js";
+import { charge } from "../shared/memory.js";
 
 type Class = new (...args: unknown[]) => object;
 type Members = Record<PropertyKey, (this: object, ...args: unknown[]) => object>;
@@ -23,8 +34,11 @@ const BYTES: Record<string, number> = {
   v8BreakIterator: 8 * KIB,
 };
 
-const classes = engineIntl as unknown as Record<string, Class | undefined>;
-const segmentsPrototype: Members = Object.getPrototypeOf(new engineIntl.Segmenter().segment(""));
+const segmentsPrototype: Members = getPrototypeOf(new engineIntl.Segmenter().segment(""));
+
+/** A trap that the handler inherited from the guest would be given the original. */
+const wrap = <Target extends object>(original: Target, traps: ProxyHandler<Target>) =>
+  new Proxy(original, { __proto__: null, ...traps } as ProxyHandler<Target>);
 
 /** Charges what a method returns. */
 function chargeResults(
@@ -33,22 +47,25 @@ function chargeResults(
   bytes: (receiver: object, first: unknown) => number,
 ): void {
   const method = prototype[key] as Members[string];
-  const charging = new Proxy(method, {
-    apply: (_, receiver, args) => charge(Reflect.apply(method, receiver, args), bytes(receiver, args[0])),
+  const charging = wrap(method, {
+    apply: (_, receiver, args) => charge(apply(method, receiver, args), bytes(receiver, args[0])),
   });
   define(prototype, key, charging, false);
 }
 
-for (const [name, bytes] of Object.entries(BYTES)) {
-  const Original = classes[name];
+const names = keys(BYTES);
+for (let index = 0; index < names.length; index++) {
+  const name = names[index] as string;
+  const bytes = BYTES[name] as number;
+  const Original: Class | undefined = getOwnPropertyDescriptor(engineIntl, name)?.value;
   if (!Original) continue;
-  const charging: Class = new Proxy(Original, {
+  const charging: Class = wrap(Original, {
     construct: (_, args, subclass) =>
-      charge(Reflect.construct(Original, args, subclass === charging ? Original : subclass), bytes),
-    apply: (_, receiver, args) => charge(Reflect.apply(Original, receiver, args) as object, bytes),
+      charge(construct(Original, args, subclass === charging ? Original : subclass), bytes),
+    apply: (_, receiver, args) => charge(apply(Original, receiver, args) as object, bytes),
   });
-  defineProperty(Original.prototype, "constructor", { value: charging });
-  classes[name] = charging;
+  define(Original.prototype, "constructor", charging, false);
+  define(engineIntl, name, charging, false);
 }
 
 const locales = engineIntl.Locale.prototype as unknown as Members;
@@ -62,12 +79,12 @@ const charging = {
   segment(this: Intl.Segmenter, input: unknown) {
     const text = `${input}`;
     const bytes = 8 * KIB + 2 * text.length;
-    const segments = charge(Reflect.apply(segment, this, [text]), bytes);
-    segmentBytes.set(segments, bytes);
+    const segments = charge(apply(segment, this, [text]), bytes);
+    weakSet(segmentBytes, segments, bytes);
     return segments;
   },
 };
 define(engineIntl.Segmenter.prototype, "segment", charging.segment, false);
-chargeResults(segmentsPrototype, Symbol.iterator, (segments) => segmentBytes.get(segments) ?? 0);
+chargeResults(segmentsPrototype, Symbol.iterator, (segments) => weakGet(segmentBytes, segments) ?? 0);
 
 export { engineIntl as Intl };

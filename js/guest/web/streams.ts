@@ -1,8 +1,8 @@
 // Web streams, with the members through which `node:stream` watches them. Those read the polyfill's fields.
 
+import * as polyfill from "web-streams-polyfill";
 import { define, defineProperty, load } from "../core/index.js";
 import { declareKind, type Kind, kindNamed } from "../shared/cloneable.js";
-import * as polyfill from "./streams/library.js";
 
 export {
   ByteLengthQueuingStrategy,
@@ -18,7 +18,7 @@ export {
   WritableStream,
   WritableStreamDefaultController,
   WritableStreamDefaultWriter,
-} from "./streams/library.js";
+} from "web-streams-polyfill";
 
 export const classes = polyfill;
 

@@ -1,10 +1,11 @@
 // Every later release must pass this with workspace.db as it is. See the format section of docs/storage.md.
 const { copyFileSync } = require("node:fs");
 const { join } = require("node:path");
-const { Workspace, WorkerBundle, WorkerJavaScriptBackend } = require("workcell");
+const { Workspace, WorkerBundle } = require("workcell");
 const { createGitClient } = require("workcell/git");
 const { newStoragePath } = require("../../support/application.js");
 const { bytesOf } = require("../../support/files.js");
+const { backendOf } = require("../../support/guest.js");
 
 const MTIME = 1_700_000_000_000;
 const LARGE = "0123456789abcdef".repeat(40_000).slice(0, 527_288);
@@ -59,7 +60,7 @@ beforeEach(() => {
   workspace = new Workspace({
     storage,
     // The default would delete the runs, which finished long ago.
-    backends: [new WorkerJavaScriptBackend({ retentionMs: Number.MAX_SAFE_INTEGER })],
+    backends: [backendOf({ retentionMs: Number.MAX_SAFE_INTEGER })],
     git: createGitClient(),
     // The stored version is the same, so this other content must not be copied in.
     mounts: { "/mounted": WorkerBundle({ "other.md": "" }, { version: "first" }) },

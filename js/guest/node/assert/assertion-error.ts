@@ -1,4 +1,5 @@
 import { define, load } from "../../core/index.js";
+import { isError } from "../../shared/types.js";
 import { validateObject } from "../../shared/validate.js";
 
 export interface Failure {
@@ -13,6 +14,9 @@ export interface Failure {
 }
 
 const messages = () => load<typeof import("./messages.js")>("node/assert/messages");
+const printing = () => load<typeof import("../../shared/inspect.js")>("shared/inspect");
+
+export const inspect = (value: unknown, options?: object) => printing().inspect(value, options);
 
 export class AssertionError extends Error {
   generatedMessage: boolean;
@@ -48,4 +52,19 @@ export class AssertionError extends Error {
   ): string {
     return inspect(this, { ...options, customInspect: false, depth: 0 });
   }
+}
+
+/**
+ * Throws for a failed assertion. `given` is what the caller passed after the values: an error to throw,
+ * a function that makes the message, or a format and its arguments. `fallback` describes the failure otherwise.
+ */
+export function fail(failure: Failure, given: unknown[], fallback?: () => string): never {
+  const [first] = given;
+  if (isError(first)) throw first;
+  let message = first;
+  if (typeof first === "function") message = first(failure.actual, failure.expected);
+  else if (typeof first === "string" && given.length > 1) message = printing().format(...given);
+  const error = new AssertionError({ ...failure, message: message ?? fallback?.() });
+  error.generatedMessage = !message;
+  throw error;
 }

@@ -3,9 +3,7 @@
 import { isDeepEqual } from "../../shared/deep-equal.js";
 import { isError, isObject, types } from "../../shared/types.js";
 import { errors, validateFunction } from "../../shared/validate.js";
-import { AssertionError } from "./assertion-error.js";
-import { fail } from "./fail.js";
-import { inspect } from "./lazy-inspect.js";
+import { AssertionError, fail, inspect } from "./assertion-error.js";
 
 type Bag = Record<string, unknown>;
 /** `undefined` if nothing was thrown. */

@@ -1,9 +1,9 @@
 // Asymmetric keys to and from PEM and DER, with or without a passphrase.
 
 import { op } from "../../core/index.js";
-import { bytesOf, view } from "../../shared/bytes.js";
+import { bytesOf, concat, view } from "../../shared/bytes.js";
 import { base64, hex, latin1 } from "../../shared/codecs.js";
-import { BLOCK_BYTES, BlockMode, concat, requireCipher, runWhole } from "../../shared/crypto/aes.js";
+import { BLOCK_BYTES, BlockMode, requireCipher, runWhole } from "../../shared/crypto/aes.js";
 import { failure, type Options, toBytes } from "../../shared/crypto/arguments.js";
 import { Digest } from "../../shared/crypto/digest.js";
 import { fillRandom } from "../../shared/crypto/entropy.js";
@@ -39,9 +39,9 @@ function requireCbc(name: string): number {
 function traditionalCipher(name: string, passphrase: Uint8Array, iv: Uint8Array, encrypts: boolean) {
   const keyBytes = requireCbc(name);
   const next = (last: Uint8Array) =>
-    new Digest("md5").update(concat(last, passphrase, iv.slice(0, 8))).finish();
+    new Digest("md5").update(concat([last, passphrase, iv.slice(0, 8)])).finish();
   const first = next(new Uint8Array(0));
-  return new BlockMode(view(concat(first, next(first)), 0, keyBytes), iv, encrypts);
+  return new BlockMode(view(concat([first, next(first)]), 0, keyBytes), iv, encrypts);
 }
 
 function unlock(type: string, options: Options, decrypt: (passphrase: Uint8Array) => Uint8Array): Asymmetric {

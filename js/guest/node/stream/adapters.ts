@@ -1,10 +1,10 @@
 // Conversions between Node streams and web streams.
 
+import type { QueuingStrategy, ReadableStreamDefaultController } from "web-streams-polyfill";
 import { isUint8Array } from "../../shared/bytes.js";
 import { findCodec } from "../../shared/codecs.js";
 import { nextTick } from "../../shared/ticks.js";
 import { errors, validateBoolean, validateObject, validateOneOf } from "../../shared/validate.js";
-import type { QueuingStrategy, ReadableStreamDefaultController } from "../../web/streams/library.js";
 import { ReadableStream, WritableStream } from "../../web/streams.js";
 import Stream from "../stream.js";
 import type { Callback, Duplex, Readable, StreamOptions, Writable } from "./library.js";

@@ -1,5 +1,5 @@
-// The methods behind `url.parse`, whose quirks no standard describes. The build joins them to our other units.
+// The methods behind `url.parse`, whose quirks no standard describes. A patch joins them to our other units.
 
-import { Url } from "unenv/node/url";
+import { UrlMethods } from "unenv/node/url";
 
-export const methods = Url.prototype as unknown as Record<string, (...args: unknown[]) => unknown>;
+export const methods = UrlMethods.prototype as unknown as Record<string, (...args: unknown[]) => unknown>;

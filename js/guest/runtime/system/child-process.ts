@@ -1,9 +1,9 @@
 // What `command.spawn()` gives. Its streams are made when they are first asked for.
 
+import type { ReadableStream, WritableStream } from "web-streams-polyfill";
 import { defineInterface, INTERNAL, requireInternal } from "../../shared/interface.js";
 import { errors } from "../../shared/validate.js";
 import { streams } from "../../web/fetch/lazy.js";
-import type { ReadableStream, WritableStream } from "../../web/streams/library.js";
 import type { Child, Status } from "./child.js";
 import { type Plan, validateSignalName } from "./options.js";
 

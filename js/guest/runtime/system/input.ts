@@ -1,11 +1,11 @@
 // A body for a child's stdin.
 
+import type { ReadableStream } from "web-streams-polyfill";
 import { load, op } from "../../core/index.js";
 import { bytesOf } from "../../shared/bytes.js";
 import { encodeUtf8 } from "../../shared/utf8.js";
 import { errors } from "../../shared/validate.js";
 import { blobs, streams } from "../../web/fetch/lazy.js";
-import type { ReadableStream } from "../../web/streams/library.js";
 
 /** One child's reading of a body. */
 export interface Source {

@@ -1,5 +1,6 @@
 // `command.output()`: reads both pipes while the child runs.
 
+import { concat } from "../../shared/bytes.js";
 import { errors } from "../../shared/validate.js";
 import { type Child, ignore, type Status } from "./child.js";
 import type { Plan } from "./options.js";
@@ -25,13 +26,7 @@ async function readAll(child: Child, fd: 1 | 2, plan: Plan): Promise<Uint8Array>
     }
     chunks.push(chunk);
   }
-  const whole = new Uint8Array(length);
-  let offset = 0;
-  for (const chunk of chunks) {
-    whole.set(chunk, offset);
-    offset += chunk.length;
-  }
-  return whole;
+  return concat(chunks);
 }
 
 export async function collect(child: Child, plan: Plan): Promise<Output> {

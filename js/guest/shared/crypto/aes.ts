@@ -1,7 +1,7 @@
 // The modes of AES as streams. Their state is here, in the guest's heap, so dropping one leaks nothing.
 
 import { type OpArgument, op } from "../../core/index.js";
-import { view } from "../bytes.js";
+import { concat, view } from "../bytes.js";
 import { failure } from "./arguments.js";
 
 export const BLOCK_BYTES = 16;
@@ -11,16 +11,6 @@ type Bytes = Uint8Array<ArrayBuffer>;
 export interface Mode {
   update(data: Uint8Array): Bytes;
   final(): Bytes;
-}
-
-export function concat(...parts: Uint8Array[]): Bytes {
-  const whole = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
-  let offset = 0;
-  for (const part of parts) {
-    whole.set(part, offset);
-    offset += part.length;
-  }
-  return whole;
 }
 
 const copyOf = (bytes: Uint8Array, start: number, end: number) => new Uint8Array(view(bytes, start, end));
@@ -40,7 +30,7 @@ export class BlockMode implements Mode {
   }
 
   update(data: Uint8Array): Bytes {
-    const input = this.#rest.length === 0 ? data : concat(this.#rest, data);
+    const input = this.#rest.length === 0 ? data : concat([this.#rest, data]);
     let end = input.length - (input.length % BLOCK_BYTES);
     // The last block may turn out to hold the padding.
     if (!this.#encrypts && this.isPadded && end === input.length) end = Math.max(0, end - BLOCK_BYTES);
@@ -53,7 +43,7 @@ export class BlockMode implements Mode {
     const rest = this.#rest;
     if (this.isPadded && this.#encrypts) {
       const count = BLOCK_BYTES - rest.length;
-      return this.#run(concat(rest, new Uint8Array(count).fill(count)));
+      return this.#run(concat([rest, new Uint8Array(count).fill(count)]));
     }
     if (this.isPadded ? rest.length !== BLOCK_BYTES : rest.length % BLOCK_BYTES !== 0) {
       throw failure("ERR_OSSL_WRONG_FINAL_BLOCK_LENGTH", "wrong final block length");
@@ -143,7 +133,7 @@ export const GCM_TAG_BYTES = [4, 8, 12, 13, 14, 15, 16];
 
 export function runWhole(mode: Mode, data: Uint8Array): Bytes {
   const [body, end] = [mode.update(data), mode.final()];
-  return end.length === 0 ? body : concat(body, end);
+  return end.length === 0 ? body : concat([body, end]);
 }
 
 export interface CipherInfo {

@@ -1,10 +1,9 @@
 // What a key is made of, and its form as a JWK.
 
 import { op } from "../../core/index.js";
-import { view } from "../bytes.js";
+import { concat, view } from "../bytes.js";
 import { base64url } from "../codecs.js";
 import { validateOneOf, validateString } from "../validate.js";
-import { concat } from "./aes.js";
 import { failure, type Options } from "./arguments.js";
 
 export type Kind = "RSA" | "P-256" | "P-384" | "P-521" | "Ed25519" | "X25519";
@@ -72,7 +71,7 @@ export function toJwk(material: Material): Options {
 function toWidth(number: Uint8Array, width: number): Uint8Array {
   let start = 0;
   while (number.length - start > width && number[start] === 0) start++;
-  return concat(new Uint8Array(Math.max(0, width - number.length)), view(number, start, number.length));
+  return concat([new Uint8Array(Math.max(0, width - number.length)), view(number, start, number.length)]);
 }
 
 export function fromJwk(jwk: Options, isPrivate: boolean): Asymmetric {
@@ -92,7 +91,7 @@ export function fromJwk(jwk: Options, isPrivate: boolean): Asymmetric {
     kind = crv;
     const coordinate = (name: string) => toWidth(read(name), Math.ceil(Number(crv.slice(2)) / 8));
     open = [
-      kty === "OKP" ? read("x") : concat(Uint8Array.of(UNCOMPRESSED), coordinate("x"), coordinate("y")),
+      kty === "OKP" ? read("x") : concat([Uint8Array.of(UNCOMPRESSED), coordinate("x"), coordinate("y")]),
     ];
   }
   const secret = isPrivate ? (kty === "RSA" ? RSA_SECRET : ["d"]).map(read) : [];

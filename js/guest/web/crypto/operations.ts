@@ -1,12 +1,11 @@
 // What each algorithm of `subtle` does with a key that has been found fit for it.
 
 import { type OpArgument, op } from "../../core/index.js";
-import { view } from "../../shared/bytes.js";
+import { concat, view } from "../../shared/bytes.js";
 import {
   BLOCK_BYTES,
   BlockMode,
   CounterMode,
-  concat,
   GaloisMode,
   GCM_TAG_BYTES,
   runWhole,
@@ -52,7 +51,7 @@ const ctr: Crypt = (parameters, key, data) => {
   if (split === data.length) return head;
   const nonce = toBigInt(counter) - count;
   const wrapped = Uint8Array.from(counter, (_, index) => Number((nonce >> BigInt(120 - 8 * index)) & 255n));
-  return concat(head, new CounterMode(secretOf(key), wrapped).update(view(data, split, data.length)));
+  return concat([head, new CounterMode(secretOf(key), wrapped).update(view(data, split, data.length))]);
 };
 
 const cbc: Crypt = (parameters, key, data, encrypts) => {
@@ -68,7 +67,7 @@ const gcm: Crypt = (parameters, key, data, encrypts) => {
   if (iv.length < 12) refuse("Operation", "algorithm.iv must contain at least 12 bytes");
   const mode = new GaloisMode(secretOf(key), iv, encrypts, tagBytes);
   if (parameters.has("additionalData")) mode.associate(parameters.bytes("additionalData"));
-  if (encrypts) return concat(runWhole(mode, data), mode.tag as Uint8Array);
+  if (encrypts) return concat([runWhole(mode, data), mode.tag as Uint8Array]);
   const end = data.length - tagBytes;
   if (end < 0) refuse("Operation", "The provided data is too small");
   mode.tag = view(data, end, data.length);

@@ -1,7 +1,7 @@
 // The body of a `Request` or a `Response`. It becomes a web stream only if someone asks for one.
 
 import { load } from "../../core/index.js";
-import { bytesOf, isUint8Array, view } from "../../shared/bytes.js";
+import { bytesOf, concat, isUint8Array, view } from "../../shared/bytes.js";
 import { encodeUtf8 } from "../../shared/utf8.js";
 import type { Headers } from "../headers.js";
 import type { ReadableStream as Stream } from "../streams.js";
@@ -93,17 +93,8 @@ function streamOf(feed: Feed): Stream {
 /** The result has a buffer of its own. */
 export async function readAll(feed: Feed): Promise<Uint8Array<ArrayBuffer>> {
   const chunks: Uint8Array[] = [];
-  let size = 0;
-  for (let chunk = await feed.read(); chunk; chunk = await feed.read()) {
-    chunks.push(chunk);
-    size += chunk.length;
-  }
-  const bytes = new Uint8Array(size);
-  for (let chunk = chunks.pop(); chunk; chunk = chunks.pop()) {
-    size -= chunk.length;
-    bytes.set(chunk, size);
-  }
-  return bytes;
+  for (let chunk = await feed.read(); chunk; chunk = await feed.read()) chunks.push(chunk);
+  return concat(chunks);
 }
 
 export class Body {

@@ -81,7 +81,8 @@ export function backlog(port: number): number {
 }
 
 function toEvent(bytes: Uint8Array, extras: Extras | undefined): Event {
-  const [hasShared, mayHoldGrowable, forms, parts] = extras ?? [false, false, [], []];
+  // By index, because a replaced iterator must not hide that there is memory to charge.
+  const { 0: hasShared, 1: mayHoldGrowable, 2: forms, 3: parts } = extras ?? [false, false, [], []];
   const shared = hasShared ? intrinsic("importShared")() : [];
   const revive = (part: Uint8Array, index: number) => {
     const form = forms[index];

@@ -1,16 +1,6 @@
 // A worker from the inside: its global object, its entry and how it reports a failure.
 
-import {
-  abort,
-  define,
-  defineProperty,
-  evaluate,
-  fail,
-  intrinsic,
-  load,
-  op,
-  settings,
-} from "../../core/index.js";
+import { abort, define, defineProperty, evaluate, fail, load, op, settings } from "../../core/index.js";
 import { defineInterface, requireArguments } from "../../shared/interface.js";
 import { errors } from "../../shared/validate.js";
 import {
@@ -105,10 +95,8 @@ export function onIdle(): void {
   else op("loop.idle");
 }
 
-export function reportRejections(): void {
-  for (const promise of intrinsic("takeRejections")()) {
-    const reason = intrinsic("promiseDetails")(promise)?.[1];
-    const event = new PromiseRejectionEvent("unhandledrejection", { cancelable: true, promise, reason });
-    if (dispatchTrusted(scope, event)) abort(reason);
-  }
+/** True if one of the worker's own listeners has dealt with it. */
+export function interceptRejection(promise: Promise<unknown>, reason: unknown): boolean {
+  const event = new PromiseRejectionEvent("unhandledrejection", { cancelable: true, promise, reason });
+  return !dispatchTrusted(scope, event);
 }

@@ -1,7 +1,21 @@
-// The set operations of ES2025, for Node 20. The standard has them walk the smaller side, which shows in the order.
+// What the V8 of Node 20 lacks. The bootstrap adds each of these to its owner.
 
-import { uncurry } from "../../core/index.js";
-import { requireCallback, requireObject, stepsOf } from "./checks.js";
+import { define, uncurry } from "../core/index.js";
+
+type Callback = (...args: unknown[]) => unknown;
+
+function requireCallback(value: unknown, caller: string): asserts value is Callback {
+  if (typeof value !== "function") throw new TypeError(`${caller} needs a function, not ${typeof value}`);
+}
+
+function requireObject(value: unknown, caller: string): asserts value is object {
+  if (Object(value) !== value) throw new TypeError(`${caller} needs an object, not ${typeof value}`);
+}
+
+/** Lets `for…of` walk a bare iterator, and close it on leaving early. */
+const stepsOf = (iterator: object): Iterable<unknown> => ({
+  [Symbol.iterator]: () => iterator as Iterator<unknown>,
+});
 
 type Own = Set<unknown>;
 
@@ -30,7 +44,7 @@ function isAny(items: Iterable<unknown>, test: (item: unknown) => boolean): bool
   return false;
 }
 
-export const methods = {
+export const ofSets = {
   union(this: Own, given: unknown) {
     const result = new Set(valuesOf(this));
     for (const item of setLike(given).keys()) result.add(item);
@@ -72,5 +86,61 @@ export const methods = {
     return sizeOf(this) <= other.size
       ? !isAny(valuesOf(this), other.has)
       : !isAny(other.keys(), (item) => has(this, item));
+  },
+};
+
+function group(items: Iterable<unknown>, keyOf: unknown, normalize: (key: unknown) => unknown) {
+  requireCallback(keyOf, "groupBy");
+  const groups = new Map<unknown, unknown[]>();
+  let index = 0;
+  for (const item of items) {
+    const key = normalize(keyOf(item, index++));
+    const members = groups.get(key);
+    if (members) members.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+export const ofMap = {
+  groupBy: (items: Iterable<unknown>, keyOf: unknown) => group(items, keyOf, (key) => key),
+};
+
+export const ofObject = {
+  groupBy(items: Iterable<unknown>, keyOf: unknown) {
+    const groups = Object.create(null);
+    const toKey = (key: unknown) => (typeof key === "symbol" ? key : `${key}`);
+    for (const [key, members] of group(items, keyOf, toKey)) groups[key as PropertyKey] = members;
+    return groups;
+  },
+};
+
+export const ofPromise = {
+  withResolvers(this: PromiseConstructor) {
+    let settlers = {};
+    const promise = new this((resolve, reject) => {
+      settlers = { resolve, reject };
+    });
+    return { promise, ...settlers };
+  },
+};
+
+export const ofArray = {
+  async fromAsync(
+    this: unknown,
+    items: AsyncIterable<unknown> & ArrayLike<unknown>,
+    map: unknown,
+    self: unknown,
+  ) {
+    if (map !== undefined) requireCallback(map, "Array.fromAsync");
+    const isIterable = items[Symbol.asyncIterator] != null || Symbol.iterator in Object(items);
+    const all = typeof this === "function" && this.prototype ? new (this as ArrayConstructor)() : [];
+    let index = 0;
+    for await (const item of isIterable ? items : Array.from(items)) {
+      define(all, index, map ? await Reflect.apply(map, self, [item, index]) : item);
+      index++;
+    }
+    all.length = index;
+    return all;
   },
 };

@@ -1,3 +1,5 @@
+import { charCodeAt } from "../core/index.js";
+
 const QUOTE = 0x22;
 const COMMA = 0x2c;
 const BACKSLASH = 0x5c;
@@ -18,7 +20,7 @@ export function jsonCost(text: string): number {
   let deepest = 0;
   let isInString = false;
   for (let at = 0; at < text.length; at++) {
-    const code = text.charCodeAt(at);
+    const code = charCodeAt(text, at);
     if (code === QUOTE) isInString = !isInString;
     else if (isInString) at += code === BACKSLASH ? 1 : 0;
     else if (code === COMMA) items++;

@@ -1,4 +1,0 @@
-declare module "readable-stream/lib/stream.js" {
-  const library: unknown;
-  export default library;
-}

@@ -1,4 +1,0 @@
-/** What V8 adds to the language. */
-interface ErrorConstructor {
-  captureStackTrace(target: object, above?: unknown): void;
-}
