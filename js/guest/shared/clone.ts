@@ -2,7 +2,7 @@
 
 import { type CloneReader, type CloneWriter, intrinsic, isLoaded, load, settings } from "../core/index.js";
 import { type Kind, kindNamed, kindOf } from "./cloneable.js";
-import { errors } from "./validate.js";
+import { domException, errors } from "./validate.js";
 
 /** An instance of one of our classes, as the kind's unit and name and what the kind made of it. */
 export type Described = [unit: string, name: string, data: unknown];
@@ -17,8 +17,7 @@ export interface Packed {
 }
 
 export function dataCloneError(message: string): Error {
-  const { DOMException } = load<typeof import("../web/dom-exception.js")>("web/dom-exception");
-  return new DOMException(message, "DataCloneError");
+  return domException(message, "DataCloneError");
 }
 
 export const growable = () => load<typeof import("./memory.js")>("shared/memory");

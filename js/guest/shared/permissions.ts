@@ -1,7 +1,7 @@
 // What this agent was told that it holds. It only serves to fail early: the gate keeps its own record.
 
-import { load, op } from "../core/index.js";
-import { errors } from "./validate.js";
+import { op } from "../core/index.js";
+import { domException, errors } from "./validate.js";
 
 export const NAMES = [
   "read",
@@ -33,8 +33,7 @@ export function validatePermission(name: unknown): asserts name is Permission {
 /** Throws what the gate would answer. */
 export function requirePermission(name: Permission, action: string): void {
   if (holds(name)) return;
-  const { DOMException } = load<typeof import("../web/dom-exception.js")>("web/dom-exception");
   const message = `${action} needs the "${name}" permission, which the permissions option grants.`;
-  const error = new DOMException(message, "NotAllowedError");
+  const error = domException(message, "NotAllowedError");
   throw Object.defineProperty(error, "code", { value: "ERR_CAPABILITY_DENIED", enumerable: true });
 }

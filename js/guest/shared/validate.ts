@@ -12,6 +12,14 @@ export interface Signal {
 
 export const errors = () => load<typeof import("./errors.js")>("shared/errors");
 
+export const abortErrorOf = (signal: Signal) =>
+  new (errors().AbortError)(undefined, { cause: signal.reason });
+
+export function domException(message: string, name: string): Error {
+  const { DOMException } = load<typeof import("../web/dom-exception.js")>("web/dom-exception");
+  return new DOMException(message, name);
+}
+
 export function validateString(value: unknown, name: string): asserts value is string {
   if (typeof value !== "string") throw errors().invalidArgType(name, "string", value);
 }

@@ -1,11 +1,7 @@
 import { load } from "../core/index.js";
 import { defineInterface, INTERNAL, requireInternal } from "../shared/interface.js";
-import { errors, validateUint32 } from "../shared/validate.js";
+import { domException, errors, validateUint32 } from "../shared/validate.js";
 import { defineHandler, dispatchTrusted, Event, EventTarget } from "./events.js";
-
-function exception(message: string, name: string): Error {
-  return new (load<typeof import("./dom-exception.js")>("web/dom-exception").DOMException)(message, name);
-}
 
 let abortSignal: (signal: AbortSignal, reason: unknown) => void;
 
@@ -24,7 +20,7 @@ export class AbortSignal extends EventTarget {
     isAbortSignal = (value) => typeof value === "object" && value !== null && #reason in value;
     abortSignal = (first, given) => {
       if (first.#isAborted) return;
-      const reason = given === undefined ? exception("This operation was aborted", "AbortError") : given;
+      const reason = given === undefined ? domException("This operation was aborted", "AbortError") : given;
       // All are marked before any listener runs.
       const signals = [first, ...(first.#followers ?? [])];
       for (const signal of signals) {
@@ -51,7 +47,7 @@ export class AbortSignal extends EventTarget {
     validateUint32(delay, "delay");
     const signal = new AbortSignal(INTERNAL);
     const expire = () =>
-      abortSignal(signal, exception("The operation was aborted due to timeout", "TimeoutError"));
+      abortSignal(signal, domException("The operation was aborted due to timeout", "TimeoutError"));
     load<typeof import("./timers.js")>("web/timers").setTimeout(expire, delay).unref();
     return signal;
   }

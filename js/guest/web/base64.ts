@@ -1,6 +1,6 @@
-import { load, op } from "../core/index.js";
+import { op } from "../core/index.js";
 import { encodeLatin1 } from "../shared/utf8.js";
-import { errors } from "../shared/validate.js";
+import { domException, errors } from "../shared/validate.js";
 
 function onlyArgument(args: unknown[]): string {
   if (args.length === 0) throw errors().missingArgs("input");
@@ -14,8 +14,7 @@ export function atob(...args: [data: string]): string {
 export function btoa(...args: [data: string]): string {
   const text = onlyArgument(args);
   if (/[\u0100-\uffff]/.test(text)) {
-    const { DOMException } = load<typeof import("./dom-exception.js")>("web/dom-exception");
-    throw new DOMException("Invalid character", "InvalidCharacterError");
+    throw domException("Invalid character", "InvalidCharacterError");
   }
   return op("codec.toBase64", encodeLatin1(text));
 }

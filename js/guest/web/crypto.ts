@@ -4,7 +4,7 @@ import { define, load } from "../core/index.js";
 import { bytesOf, typedArrayName } from "../shared/bytes.js";
 import { fillRandom, randomUuid } from "../shared/crypto/entropy.js";
 import { defineInterface, INTERNAL, PlatformObject, requireInternal } from "../shared/interface.js";
-import { errors } from "../shared/validate.js";
+import { domException, errors } from "../shared/validate.js";
 
 const MAX_RANDOM_BYTES = 65536;
 
@@ -26,10 +26,6 @@ const METHODS: Record<keyof Methods, number> = {
   unwrapKey: 7,
   getPublicKey: 2,
 };
-
-function refusal(message: string, name: string): Error {
-  return new (load<typeof import("./dom-exception.js")>("web/dom-exception").DOMException)(message, name);
-}
 
 function requireCount(method: string, given: number, required: number): void {
   if (given >= required) return;
@@ -79,11 +75,11 @@ export class Crypto extends PlatformObject {
     requireCrypto(this);
     requireCount("getRandomValues", args.length, 1);
     if (typedArrayName(args[0])?.startsWith("Float") !== false) {
-      throw refusal("The data argument must be an integer-type TypedArray", "TypeMismatchError");
+      throw domException("The data argument must be an integer-type TypedArray", "TypeMismatchError");
     }
     const bytes = bytesOf(args[0]) as Uint8Array;
     if (bytes.length > MAX_RANDOM_BYTES) {
-      throw refusal("The requested length exceeds 65,536 bytes", "QuotaExceededError");
+      throw domException("The requested length exceeds 65,536 bytes", "QuotaExceededError");
     }
     fillRandom(bytes);
     return args[0];

@@ -1,6 +1,6 @@
 import { define, load, op } from "../core/index.js";
 import { defineInterface, INTERNAL, requireArguments, requireInternal } from "../shared/interface.js";
-import { errors, validateNumber, validateObject } from "../shared/validate.js";
+import { domException, errors, validateNumber, validateObject } from "../shared/validate.js";
 import { EventTarget } from "./events.js";
 
 interface EntryFields {
@@ -91,8 +91,7 @@ function timeOf(mark: string | number): number {
   }
   const time = lastMarks.get(`${mark}`);
   if (time !== undefined) return time;
-  const { DOMException } = load<typeof import("./dom-exception.js")>("web/dom-exception");
-  throw new DOMException(`The "${mark}" performance mark has not been set`, "SyntaxError");
+  throw domException(`The "${mark}" performance mark has not been set`, "SyntaxError");
 }
 
 function spanOf(from: string | MeasureOptions | undefined, endMark: string | undefined): [number, number] {

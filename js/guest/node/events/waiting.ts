@@ -2,6 +2,7 @@
 
 import { load } from "../../core/index.js";
 import {
+  abortErrorOf,
   errors,
   type Signal,
   validateAbortSignal,
@@ -27,8 +28,6 @@ export interface OnOptions {
   highWatermark?: number;
   lowWatermark?: number;
 }
-
-const abortError = (signal: Signal) => new (errors().AbortError)(undefined, { cause: signal.reason });
 
 export function addAbortListener(signal: Signal, listener: () => void): Disposable {
   if (signal === undefined) throw errors().invalidArgType("signal", "AbortSignal", signal);
@@ -61,7 +60,8 @@ class Subscriptions {
     fail: (error: unknown) => void,
   ): void {
     if (name !== "error" && typeof source.on === "function") this.add(source, "error", fail);
-    if (signal) this.#removals.push(addAbortListener(signal, () => fail(abortError(signal)))[Symbol.dispose]);
+    if (signal)
+      this.#removals.push(addAbortListener(signal, () => fail(abortErrorOf(signal)))[Symbol.dispose]);
   }
 
   removeAll(): void {
@@ -73,7 +73,7 @@ function signalOf(options: { signal?: Signal }): Signal | undefined {
   validateObject(options, "options");
   const { signal } = options;
   validateAbortSignal(signal, "options.signal");
-  if (signal?.aborted) throw abortError(signal);
+  if (signal?.aborted) throw abortErrorOf(signal);
   return signal;
 }
 

@@ -2,15 +2,9 @@
 
 import { describe } from "../../../shared/plain-data.js";
 import { intrinsic, load } from "../../core/index.js";
+import { errors } from "../../shared/validate.js";
 
-interface BufferUnit {
-  Buffer: {
-    from(text: string, encoding: unknown): Uint8Array;
-    from(buffer: ArrayBufferLike, offset: number, length: number): Uint8Array;
-  };
-}
-
-const errors = () => load<typeof import("../../shared/errors.js")>("shared/errors");
+const buffers = () => load<typeof import("../buffer.js")>("node/buffer");
 
 const FILE_URL = /^file:(?:\/\/([^/?#]*))?([^?#]*)/i;
 const MAX_MODE = 2 ** 32 - 1;
@@ -96,9 +90,9 @@ export function toArrayBuffer(data: unknown): ArrayBuffer {
 
 export function encodeText(text: string, encoding: unknown): Uint8Array {
   if (typeof encoding !== "string") throw wrongType("encoding", "a string", encoding);
-  return load<BufferUnit>("node/buffer").Buffer.from(text, encoding);
+  return buffers().Buffer.from(text, encoding);
 }
 
 export function toBuffer(bytes: Uint8Array): Uint8Array {
-  return load<BufferUnit>("node/buffer").Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  return buffers().Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 }

@@ -1,5 +1,5 @@
 import {
-  errors,
+  abortErrorOf,
   type Signal,
   validateAbortSignal,
   validateBoolean,
@@ -17,8 +17,6 @@ interface Options {
   signal?: Signal;
   ref?: boolean;
 }
-
-const abortErrorOf = (signal: Signal) => new (errors().AbortError)(undefined, { cause: signal.reason });
 
 /** Checks the arguments, and throws if the signal has already aborted. */
 function signalOf(options: Options, delay?: number): Signal | undefined {

@@ -2,6 +2,7 @@
 
 import { load, op, request } from "../../core/index.js";
 import { view } from "../../shared/bytes.js";
+import { domException } from "../../shared/validate.js";
 import { chunkOf, type Source } from "./input.js";
 import type { Plan } from "./options.js";
 
@@ -20,11 +21,7 @@ const timeLeft = (plan: Plan) => plan.deadline - op<number>("loop.now");
 export function ignore(): void {}
 
 function timeoutError(plan: Plan): Error {
-  const { DOMException } = load<typeof import("../../web/dom-exception.js")>("web/dom-exception");
-  return new DOMException(
-    `The command "${plan.command[0]}" timed out after ${plan.timeout} ms.`,
-    "TimeoutError",
-  );
+  return domException(`The command "${plan.command[0]}" timed out after ${plan.timeout} ms.`, "TimeoutError");
 }
 
 let lastId = 0;
