@@ -1,9 +1,9 @@
 import type { Envelope, SyncOutcome } from "../../workspace/runs/backend-types.js";
+import { EventLog } from "../../workspace/runs/event-log.js";
 import { envelopeOf } from "../../workspace/runs/feed.js";
 import type { KillSignal, RunError, SyncStatus } from "../../workspace/runs/types.js";
 import type { Pulled } from "./mirror.js";
 import type { Command } from "./options.js";
-import { OutputLog } from "./output-log.js";
 import type { SandboxProcess } from "./sandbox-process.js";
 
 /** The workspace saves long output whole, perhaps in memory, so an endless stream has to be stopped. */
@@ -19,19 +19,17 @@ export interface Steps {
 
 /** One command, from the copy in to the copy back. */
 export class CommandRun {
-  readonly log: OutputLog;
+  readonly log: EventLog;
   /** Rejects if the command never ran. */
   readonly started: Promise<NonNullable<Envelope["sync"]>>;
   /** Resolves once nothing is left to do, not even a deferred copy. Never rejects. */
   readonly settled: Promise<unknown>;
-  readonly #id: string;
   #process: SandboxProcess | undefined;
   #earlySignal: KillSignal | undefined;
   #copyBack: Promise<SyncOutcome> | undefined;
 
   constructor(id: string, { timeoutMs }: Command, defersSync: boolean, steps: Steps) {
-    this.#id = id;
-    this.log = new OutputLog(id);
+    this.log = new EventLog(id);
     this.started = steps.push().then(async ({ pushed }) => {
       this.#process = await steps.start();
       if (this.#earlySignal) this.#process.stop(this.#earlySignal);
@@ -45,7 +43,7 @@ export class CommandRun {
 
   async envelope(after?: number | "tail"): Promise<Envelope> {
     const feed = this.log.subscribe(after);
-    return Object.assign(envelopeOf(this.#id, feed), { sync: await this.started });
+    return Object.assign(envelopeOf(this.log.id, feed), { sync: await this.started });
   }
 
   kill(signal: KillSignal): void {

@@ -1,12 +1,13 @@
 import { codedError } from "../../base/errors.js";
 import { awaited, errorFrom } from "../../native/failure.js";
 import type { Envelope, ExecInput, ModuleHandle } from "../../workspace/runs/backend-types.js";
+import { EventLog } from "../../workspace/runs/event-log.js";
 import { envelopeOf } from "../../workspace/runs/feed.js";
 import type { KillSignal } from "../../workspace/runs/types.js";
-import { EventLog, Subscribers } from "./event-log.js";
 import type { CallScope } from "./host-calls.js";
-import { LiveRun } from "./live-run.js";
+import { batchOf, LiveRun } from "./live-run.js";
 import { execRequest } from "./request.js";
+import { Subscribers } from "./subscribers.js";
 
 /** The backend at work on one workspace. */
 export class Connection implements ModuleHandle {
@@ -31,11 +32,11 @@ export class Connection implements ModuleHandle {
     const refusal = await run.started;
     if (refusal !== undefined) throw errorFrom(refusal);
     this.#subscribers.forget(id);
-    return envelopeOf(id, run.log.subscribe(this.#subscribers));
+    return envelopeOf(id, this.#subscribers.subscribe(run.log));
   }
 
   async getExec({ id, after }: { id: string; after?: number | "tail" }): Promise<Envelope> {
-    return envelopeOf(id, (await this.#logOf(id)).subscribe(this.#subscribers, after));
+    return envelopeOf(id, this.#subscribers.subscribe(await this.#logOf(id), after));
   }
 
   async killExec({ id, signal }: { id: string; signal?: KillSignal }): Promise<void> {
@@ -76,7 +77,7 @@ export class Connection implements ModuleHandle {
     const late = await this.#started(id);
     if (late) return late.log;
     const log = new EventLog(id);
-    log.append(stored, true);
+    log.append(batchOf(id, stored), true);
     return log;
   }
 }

@@ -1,7 +1,8 @@
 import { AsyncResource } from "node:async_hooks";
 import { attempt, errorFrom } from "../../native/failure.js";
-import type { ExecRequest, Failure, Run as NativeRun, Notice } from "../../native/generated.js";
-import { EventLog } from "./event-log.js";
+import type { Events, ExecRequest, Failure, Run as NativeRun, Notice } from "../../native/generated.js";
+import type { BackendEvent } from "../../workspace/runs/backend-types.js";
+import { type Batch, EventLog } from "../../workspace/runs/event-log.js";
 import { GatewayCalls } from "./gateway.js";
 import { type CallScope, HostCalls } from "./host-calls.js";
 
@@ -47,7 +48,7 @@ export class LiveRun {
             fetches?.closeAll();
             onGone();
           }
-          return this.log.append(notice.events, hasExited);
+          return this.log.append(batchOf(this.log.id, notice.events), hasExited);
         default:
           if (hasExited || !scope.settings.gateway) return;
           fetches ??= new GatewayCalls(scope.settings.gateway, this.#native);
@@ -80,4 +81,20 @@ function readClock(now: (() => number) | undefined): number {
   } catch {
     return Number.NaN;
   }
+}
+
+/** The events that the gate has packed, which stay so until a handle reads them. */
+export function batchOf(id: string, { output, bytes, exit }: Events): Batch {
+  return (after) => {
+    const events: BackendEvent[] = [];
+    let offset = 0;
+    for (const { seq, isStderr, length } of output) {
+      const value = new Uint8Array(bytes?.subarray(offset, offset + length) ?? []);
+      offset += length;
+      if (seq > after) events.push({ id, seq, name: isStderr ? "stderr" : "stdout", value });
+    }
+    if (exit && exit.seq > after)
+      events.push({ id, seq: exit.seq, name: "exit", ...JSON.parse(exit.fields) });
+    return events;
+  };
 }

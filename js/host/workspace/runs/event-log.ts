@@ -1,0 +1,118 @@
+import type { BackendEvent } from "./backend-types.js";
+import type { EventFeed } from "./feed.js";
+import type { ExitEvent } from "./types.js";
+
+/** Gives those of its events that come after a `seq`. They are made anew, so that no reader sees another's changes. */
+export type Batch = (after: number) => BackendEvent[];
+
+const MAX_BYTES = 16 * 1024 * 1024;
+/** Roughly what an event costs besides its data, so that tiny ones are bounded too. */
+const EVENT_BYTES = 256;
+const GAP_NOTE = "[earlier output was dropped: a command keeps only its last 16 MiB for late readers]\n";
+
+/**
+ * A run's events, for any number of handles. A backend either appends batches that it has numbered and bounded,
+ * or uses `write` and `end`, and then only the latest events are kept. A handle that is being read misses none,
+ * since the writer is held back for it. One that nobody reads holds nothing back.
+ */
+export class EventLog {
+  readonly id: string;
+  /** How much memory the written events take. */
+  bytes = 0;
+  hasEnded = false;
+  /** By position, from `#dropped` to below `#length`. A written event's `seq` is one more than its position. */
+  readonly #entries = new Map<number, { batch: Batch; bytes: number }>();
+  #dropped = 0;
+  #length = 0;
+  /** Where each handle that is being read goes on. */
+  readonly #readers = new Set<{ position: number }>();
+  readonly #onEvent: (() => void)[] = [];
+  readonly #onRoom: (() => void)[] = [];
+  readonly #onEnd: (() => void)[] = [];
+
+  constructor(id: string) {
+    this.id = id;
+  }
+
+  append(batch: Batch, isLast: boolean, bytes = 0): void {
+    this.#entries.set(this.#length++, { batch, bytes });
+    this.bytes += bytes;
+    this.hasEnded ||= isLast;
+    this.#trim();
+    notify(this.#onEvent);
+    if (isLast) notify(this.#onEnd);
+  }
+
+  /** Gives a promise if the log is full, which resolves when it has room. */
+  write(name: "stdout" | "stderr", value: Uint8Array): Promise<void> | undefined {
+    const event = { id: this.id, seq: this.#length + 1, name, value };
+    this.append(batchOf(event), false, EVENT_BYTES + value.length);
+    return this.bytes > MAX_BYTES ? new Promise((resolve) => this.#onRoom.push(resolve)) : undefined;
+  }
+
+  end(fields: Pick<ExitEvent, "code" | "error">): void {
+    this.append(batchOf({ id: this.id, seq: this.#length + 1, name: "exit", ...fields }), true, EVENT_BYTES);
+  }
+
+  readonly whenEnded = (listener: () => void): void => {
+    if (this.hasEnded) listener();
+    else this.#onEnd.push(listener);
+  };
+
+  /** `onLeave` is called once, when the feed is cancelled or has been read to its end. */
+  subscribe(after: number | "tail" = 0, onLeave?: () => void): EventFeed {
+    const reader = { position: after === "tail" ? this.#length : 0 };
+    let isOpen = true;
+    const cancel = () => {
+      if (!isOpen) return;
+      isOpen = false;
+      onLeave?.();
+      this.#readers.delete(reader);
+      this.#trim();
+      notify(this.#onEvent);
+    };
+    const next = async () => {
+      if (isOpen) this.#readers.add(reader);
+      while (isOpen) {
+        if (reader.position < this.#length) {
+          const events = this.#take(reader)(after === "tail" ? 0 : after);
+          if (events.length > 0) return events;
+        } else if (this.hasEnded) cancel();
+        else await new Promise<void>((resolve) => this.#onEvent.push(resolve));
+      }
+      return undefined;
+    };
+    return { next, cancel, whenEnded: this.whenEnded };
+  }
+
+  /** The reader's next batch, or a note in place of all that it has missed. */
+  #take(reader: { position: number }): Batch {
+    const seq = this.#dropped;
+    const batch =
+      this.#entries.get(reader.position)?.batch ??
+      batchOf({ id: this.id, seq, name: "stderr", value: Buffer.from(GAP_NOTE) });
+    reader.position = Math.max(reader.position + 1, seq);
+    this.#trim();
+    return batch;
+  }
+
+  #trim(): void {
+    while (this.bytes > MAX_BYTES) {
+      for (const { position } of this.#readers) if (position <= this.#dropped) return;
+      this.bytes -= this.#entries.get(this.#dropped)?.bytes ?? 0;
+      this.#entries.delete(this.#dropped++);
+    }
+    notify(this.#onRoom);
+  }
+}
+
+function batchOf(event: BackendEvent): Batch {
+  return (after) => {
+    if (event.seq <= after) return [];
+    return [event.name === "exit" ? { ...event } : { ...event, value: new Uint8Array(event.value) }];
+  };
+}
+
+function notify(listeners: (() => void)[]): void {
+  if (listeners.length > 0) for (const listener of listeners.splice(0)) listener();
+}
