@@ -1,6 +1,24 @@
 // First, so that a bundle which cannot work says why.
 import "./native/addon.js";
+import { artifactsFor } from "./artifacts/member.js";
+import { provideArtifacts } from "./workspace/workspace.js";
 
+provideArtifacts(artifactsFor);
+
+export { WorkerJavaScriptBackend } from "./backends/javascript/backend.js";
+export type {
+  Egress,
+  Gateway,
+  HostCallContext,
+  HostFunction,
+  HostModule,
+  HostModuleFactory,
+  HostModuleServices,
+  WorkerJavaScriptBackendOptions,
+} from "./backends/javascript/types.js";
+export { WORKSPACE_ROOT } from "./base/paths.js";
+export { type ShellValue, sh, shellQuote } from "./base/shell.js";
+export { type FileStat, type FileStore, type ToolWorkspace, WorkspaceFileStore } from "./tools/store.js";
 export type {
   ArtifactInfo,
   ArtifactRepository,
@@ -18,39 +36,22 @@ export type {
   CreateArtifactOptions,
   CreatedArtifact,
   ImportArtifactOptions,
-} from "./artifacts/types.js";
-export { WorkerJavaScriptBackend } from "./backends/javascript/backend.js";
+} from "./workspace/clients/artifacts.js";
+export type { AssetsClient, ShareOptions } from "./workspace/clients/assets.js";
 export type {
-  Egress,
-  Gateway,
-  HostCallContext,
-  HostFunction,
-  HostModule,
-  HostModuleFactory,
-  HostModuleServices,
-  WorkerJavaScriptBackendOptions,
-} from "./backends/javascript/types.js";
-export { WORKSPACE_ROOT } from "./base/paths.js";
-export { type ShellValue, sh, shellQuote } from "./base/shell.js";
-export type {
+  GitClient,
   GitCliResult,
   GitCommit,
   GitDiffSummaryEntry,
   GitFetchResult,
+  GitIdentity,
   GitMergeResult,
   GitObject,
   GitPerson,
   GitPushResult,
   GitStatusEntry,
   GitTreeEntry,
-} from "./git/types.js";
-export { type FileStat, type FileStore, type ToolWorkspace, WorkspaceFileStore } from "./tools/store.js";
-export type {
-  AssetsClient,
-  GitClient,
-  GitIdentity,
-  ShareOptions,
-} from "./workspace/clients/types.js";
+} from "./workspace/clients/git.js";
 export type {
   Dirent,
   FindEntry,
@@ -83,7 +84,6 @@ export {
   type WorkspaceObserver,
   type WorkspaceSpan,
 } from "./workspace/observer.js";
-export type { GitClientFactory, WorkspaceOptions } from "./workspace/options.js";
 export type {
   Backend,
   BackendEvent,
@@ -123,4 +123,5 @@ export type {
   WorkspaceOutputOptions,
   WorkspaceRuntime,
 } from "./workspace/runs/types.js";
+export type { GitClientFactory, WorkspaceOptions } from "./workspace/workspace.js";
 export { Workspace } from "./workspace/workspace.js";

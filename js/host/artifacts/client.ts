@@ -1,8 +1,8 @@
 import { describeValue, invalid, isObject } from "../base/validate.js";
+import type { ArtifactSummary, ArtifactsBinding, ArtifactsClient } from "../workspace/clients/artifacts.js";
 import { runArtifactsCLI } from "./cli/run.js";
 import { ArtifactError, NotFoundError } from "./errors.js";
 import { type Naming, namingFor } from "./names.js";
-import type { ArtifactSummary, ArtifactsBinding, ArtifactsClient } from "./types.js";
 
 const PAGE_SIZE = 100;
 

@@ -1,7 +1,3 @@
-export { runArtifactsCLI } from "./cli/run.js";
-export { createArtifact } from "./client.js";
-export { ArtifactError, InvalidRepoNameError, InvalidSessionIdError, NotFoundError } from "./errors.js";
-export { createLocalArtifacts, type LocalArtifacts, type LocalArtifactsOptions } from "./local/binding.js";
 export type {
   ArtifactInfo,
   ArtifactRepository,
@@ -19,4 +15,8 @@ export type {
   CreateArtifactOptions,
   CreatedArtifact,
   ImportArtifactOptions,
-} from "./types.js";
+} from "../workspace/clients/artifacts.js";
+export { runArtifactsCLI } from "./cli/run.js";
+export { createArtifact } from "./client.js";
+export { ArtifactError, InvalidRepoNameError, InvalidSessionIdError, NotFoundError } from "./errors.js";
+export { createLocalArtifacts, type LocalArtifacts, type LocalArtifactsOptions } from "./local/binding.js";

@@ -10,9 +10,9 @@ import { parseDuration } from "../base/duration.js";
 import { codedError } from "../base/errors.js";
 import { forGuest } from "../base/guest-call.js";
 import { checkInteger, checkOptionNames, checkType, flag, invalid, isObject } from "../base/validate.js";
+import type { ArtifactScope, ArtifactSource, CreateArtifactOptions } from "../workspace/clients/artifacts.js";
 import type { JsonValue } from "../workspace/runs/types.js";
 import { isScope, shareUrl } from "./sharing.js";
-import type { ArtifactScope, ArtifactSource, CreateArtifactOptions } from "./types.js";
 
 /** The options of `createArtifactsModule`. */
 export interface ArtifactsModuleOptions {

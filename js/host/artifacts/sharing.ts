@@ -1,4 +1,4 @@
-import type { ArtifactScope, ArtifactsClient } from "./types.js";
+import type { ArtifactScope, ArtifactsClient } from "../workspace/clients/artifacts.js";
 
 export function isScope(value: unknown): value is ArtifactScope {
   return value === "read" || value === "write";

@@ -1,5 +1,5 @@
 import { checkOptionNames, checkType, invalid, isObject } from "../base/validate.js";
-import type { AssetsClient } from "../workspace/clients/types.js";
+import type { AssetsClient } from "../workspace/clients/assets.js";
 import type { HttpMetadata } from "./headers.js";
 import { presignedUrl } from "./s3/requests.js";
 import { type S3Options, s3Settings } from "./s3/settings.js";

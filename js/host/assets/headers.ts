@@ -20,39 +20,23 @@ export const HEADER_OPTIONS = ["filename", "disposition", "contentType"] as cons
 /** Keeps the headers within what clients and proxies accept. */
 const MAX_OPTION_LENGTH = 255;
 
-const CONTENT_TYPES = new Map(
-  Object.entries({
-    png: "image/png",
-    jpg: "image/jpeg",
-    jpeg: "image/jpeg",
-    gif: "image/gif",
-    webp: "image/webp",
-    svg: "image/svg+xml",
-    avif: "image/avif",
-    bmp: "image/bmp",
-    ico: "image/x-icon",
-    txt: "text/plain; charset=utf-8",
-    md: "text/markdown; charset=utf-8",
-    csv: "text/csv; charset=utf-8",
-    html: "text/html; charset=utf-8",
-    htm: "text/html; charset=utf-8",
-    css: "text/css; charset=utf-8",
-    js: "text/javascript; charset=utf-8",
-    mjs: "text/javascript; charset=utf-8",
-    json: "application/json",
-    xml: "application/xml",
-    yaml: "application/yaml",
-    yml: "application/yaml",
-    pdf: "application/pdf",
-    zip: "application/zip",
-    gz: "application/gzip",
-    tar: "application/x-tar",
-    mp4: "video/mp4",
-    webm: "video/webm",
-    mp3: "audio/mpeg",
-    wav: "audio/wav",
-  }),
-);
+/** Where the `mime` package has an older or a less common name. */
+const PREFERRED_TYPES: Readonly<Record<string, string>> = {
+  "application/javascript": "text/javascript",
+  "audio/wave": "audio/wav",
+  "image/vnd.microsoft.icon": "image/x-icon",
+  "text/yaml": "application/yaml",
+  // A `.ts` file in a workspace is hardly ever a video.
+  "video/mp2t": "application/octet-stream",
+};
+
+function contentTypeOf(baseName: string): string {
+  // Version 4 is an ES module, which Node 20.9 cannot require.
+  const mime: { getType(extension: string): string | null } = require("mime");
+  const listed = mime.getType(posix.extname(baseName)) ?? "application/octet-stream";
+  const type = PREFERRED_TYPES[listed] ?? listed;
+  return type.startsWith("text/") ? `${type}; charset=utf-8` : type;
+}
 
 export function checkHeaderOptions(
   options: { [Name in keyof HeaderOptions]?: unknown },
@@ -72,11 +56,10 @@ export function checkHeaderOptions(
 
 export function httpMetadataFor(baseName: string, options: HeaderOptions): HttpMetadata {
   const { contentType, filename = baseName, disposition = "inline" } = options;
-  const extension = posix.extname(baseName).slice(1).toLowerCase();
   const ascii = filename.replace(/[^ -~]/gu, "_");
   const exact = ascii === filename ? "" : `; filename*=UTF-8''${percentEncode(filename)}`;
   return {
-    contentType: contentType ?? CONTENT_TYPES.get(extension) ?? "application/octet-stream",
+    contentType: contentType ?? contentTypeOf(baseName),
     contentDisposition: `${disposition}; filename="${ascii.replace(/["\\]/g, "\\$&")}"${exact}`,
   };
 }

@@ -1,4 +1,4 @@
-export type { AssetsClient, ShareOptions } from "../workspace/clients/types.js";
+export type { AssetsClient, ShareOptions } from "../workspace/clients/assets.js";
 export { type AssetsOptions, createAssets } from "./client.js";
 export { createLocalAssets, type LocalAssets, type LocalAssetsOptions } from "./local/client.js";
 export { createS3Bucket, type S3Bucket } from "./s3/bucket.js";

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { forGuest, guestCallOf } from "../base/guest-call.js";
 import { checkOptionNames, invalid } from "../base/validate.js";
-import type { AssetsClient } from "../workspace/clients/types.js";
+import type { AssetsClient } from "../workspace/clients/assets.js";
 import { optionalText, text } from "../workspace/fs/arguments.js";
 import type { WorkspaceFs } from "../workspace/fs/types.js";
 import { confinedView } from "../workspace/storage.js";

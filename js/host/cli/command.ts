@@ -1,3 +1,5 @@
+import { CommandLine, UsageError } from "../base/command-line.js";
+
 // What a command declares. The same declaration drives parsing and `--help`.
 
 export interface Flag {
@@ -39,4 +41,77 @@ export interface CommandGroup {
 /** Infers the types of `run`'s flags from the table. */
 export function defineCommand<const Table extends FlagTable>(command: Command<Table>): Command {
   return command as unknown as Command;
+}
+
+/** Checks `args` against what the command declares. `name` is how it was called, such as `workcell fs ls`. */
+export function parseArguments(name: string, command: Command, args: string[]) {
+  const declared = Object.entries(command.flags);
+  const needsValue = (spelling: string) =>
+    `${spelling} needs a value. Write ${spelling} <${command.flags[spelling.slice(2)]?.value}>.`;
+  const spellings = declared.map(([key, flag]) => (flag.value ? `--${key}=` : `--${key}`));
+  const line = new CommandLine(args, spellings, {
+    unknown: (spelling) => `Unknown flag ${spelling}. See "${name} --help".`,
+    needsValue,
+    takesNoValue: (spelling, value) => `${spelling} takes no value. Leave out "=${value}".`,
+    badValue: (spelling, value, isAttached) =>
+      !value || (!isAttached && value.startsWith("--")) ? needsValue(spelling) : undefined,
+  });
+  if (line.mistake) throw new UsageError(line.mistake);
+  const flags = declared.map(([key, flag]) => [key, settle(key, flag, line)]);
+  checkOperands(name, command.operands, line.words);
+  return { flags: Object.fromEntries(flags), operands: line.words };
+}
+
+function settle(key: string, flag: Flag, line: CommandLine): string[] | string | boolean | undefined {
+  if (!flag.value) return line.has(`--${key}`);
+  const values = line.values(`--${key}`);
+  if (flag.multiple) return values;
+  if (values.length > 1) throw new UsageError(`--${key} is given ${values.length} times. Keep one.`);
+  if (flag.required && values.length === 0) throw new UsageError(`Add --${key} <${flag.value}>.`);
+  return values[0];
+}
+
+function checkOperands(name: string, declared: readonly string[], operands: string[]): void {
+  const usage = `Write "${[name, ...declared].join(" ")}".`;
+  const missing = declared.filter((operand) => operand.startsWith("<"))[operands.length];
+  if (missing) throw new UsageError(`${missing} is missing. ${usage}`);
+  if (operands.includes("")) throw new UsageError(`An argument is empty. ${usage}`);
+  const extra = operands[declared.length];
+  if (extra !== undefined) throw new UsageError(`Unexpected argument ${JSON.stringify(extra)}. ${usage}`);
+}
+
+type Row = [term: string, meaning: string];
+
+const HELP_ROW: Row = ["-h, --help", "Print this help"];
+
+export function commandHelp(name: string, command: Command): string {
+  const flags = Object.entries(command.flags);
+  const required = flags.filter(([, flag]) => flag.required).map(([key, flag]) => spell(key, flag));
+  const optional = required.length < flags.length ? ["[flags]"] : [];
+  const rows = flags.map(([key, flag]): Row => [spell(key, flag), flag.help]);
+  return page([name, ...command.operands, ...required, ...optional].join(" "), command.summary, [
+    section("Flags", [...rows, HELP_ROW]),
+  ]);
+}
+
+export function groupHelp(name: string, group: CommandGroup): string {
+  const rows = Object.entries(group.commands).map(([key, load]): Row => [key, load().summary]);
+  return page(`${name} <command>`, group.summary, [
+    section("Commands", rows),
+    section("Flags", [HELP_ROW, ["--version", "Print workcell's version"]]),
+    `"${name} <command> --help" describes a command.`,
+  ]);
+}
+
+function spell(key: string, flag: Flag): string {
+  return flag.value ? `--${key} <${flag.value}>` : `--${key}`;
+}
+
+function section(title: string, rows: Row[]): string {
+  const width = Math.max(...rows.map(([term]) => term.length));
+  return [`${title}:`, ...rows.map(([term, meaning]) => `  ${term.padEnd(width)}  ${meaning}`)].join("\n");
+}
+
+function page(usage: string, summary: string, sections: string[]): string {
+  return `${[`Usage: ${usage}`, summary, ...sections].join("\n\n")}\n`;
 }

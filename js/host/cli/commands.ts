@@ -1,10 +1,20 @@
 import type { CommandGroup } from "./command.js";
 
+const fs: CommandGroup = {
+  summary: "Look at a workspace's files, and copy them in and out",
+  commands: {
+    ls: () => require("./fs/look.js").ls,
+    cat: () => require("./fs/look.js").cat,
+    import: () => require("./fs/transfer.js").importCommand,
+    export: () => require("./fs/transfer.js").exportCommand,
+  },
+};
+
 export const workcell: CommandGroup = {
   summary: "Run untrusted JavaScript in fresh V8 isolates, over a file tree in SQLite",
   commands: {
     run: () => require("./run/command.js").command,
-    fs: () => require("./fs/commands.js").commands,
+    fs: () => fs,
     mcp: () => require("./mcp.js").command,
   },
 };

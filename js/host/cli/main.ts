@@ -1,12 +1,10 @@
 #!/usr/bin/env node
+import { UsageError } from "../base/command-line.js";
 import { messageOf } from "../base/errors.js";
-import { parseArguments } from "./arguments.js";
 import type { Command, CommandGroup } from "./command.js";
+import { commandHelp, groupHelp, parseArguments } from "./command.js";
 import { workcell } from "./commands.js";
-import { commandHelp, groupHelp } from "./help.js";
-import { report } from "./report.js";
-import { ClosedPipe, write } from "./streams.js";
-import { UsageError } from "./usage-error.js";
+import { ClosedPipe, report, write } from "./terminal.js";
 
 const HELP_FLAGS = ["--help", "-h"];
 

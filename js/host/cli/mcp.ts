@@ -1,10 +1,11 @@
 import { once } from "node:events";
 import { existsSync, statSync } from "node:fs";
+import { UsageError } from "../base/command-line.js";
 import { WORKSPACE_ROOT } from "../base/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { defineCommand } from "./command.js";
 import { openSandbox, parsePermissions, SANDBOX_FLAGS } from "./sandbox-flags.js";
-import { UsageError } from "./usage-error.js";
+import { report } from "./terminal.js";
 
 const STOP_SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"];
 const FLUSH_GRACE_MS = 1000;
@@ -48,7 +49,7 @@ export const command = defineCommand({
       const { serve }: typeof import("../mcp/server.js") = require("../mcp/server.js");
       const leavesSandbox = parsePermissions(flags).some((name) => name === "net" || name === "run");
       const durable = flags.storage !== undefined;
-      return await serve({ workspace, assets, env, durable, writes, leavesSandbox }, stopped);
+      return await serve({ workspace, assets, env, durable, writes, leavesSandbox }, stopped, report);
     } finally {
       await Promise.all([assets?.close(), workspace.close()]);
       // Answers that the client never reads would keep the process alive.

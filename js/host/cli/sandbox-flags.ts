@@ -2,13 +2,13 @@
 
 import { WorkerJavaScriptBackend } from "../backends/javascript/backend.js";
 import type { WorkerJavaScriptBackendOptions } from "../backends/javascript/types.js";
+import { UsageError } from "../base/command-line.js";
 import { parseDuration } from "../base/duration.js";
 import { messageOf } from "../base/errors.js";
-import type { WorkspaceOptions } from "../workspace/options.js";
+import type { WorkspaceOptions } from "../index.js";
+import { Workspace } from "../index.js";
 import type { Permission } from "../workspace/runs/types.js";
-import { Workspace } from "../workspace/workspace.js";
 import type { FlagTable, FlagValues } from "./command.js";
-import { UsageError } from "./usage-error.js";
 
 export const SANDBOX_FLAGS = {
   storage: {

@@ -1,9 +1,10 @@
 import { posix } from "node:path";
 import { messageOf } from "../base/errors.js";
-import type { GitIdentity } from "../workspace/clients/types.js";
+import type { GitIdentity } from "../workspace/clients/git.js";
 import type { WorkspaceFs } from "../workspace/fs/types.js";
-import type { GitClientFactory } from "../workspace/options.js";
+import { unlessAborted } from "../workspace/runs/abort.js";
 import { confinedView } from "../workspace/storage.js";
+import type { GitClientFactory } from "../workspace/workspace.js";
 import { runGitCli } from "./cli/index.js";
 import * as branches from "./commands/branches.js";
 import { diff, diffSummary } from "./commands/diff.js";
@@ -19,7 +20,6 @@ import { Allowance, CONFINE, type ConfinableClient } from "./repo/allowance.js";
 import { Files } from "./repo/files.js";
 import { type Call, Repository } from "./repo/repository.js";
 import { withoutCredentials } from "./repo/transport.js";
-import { Turns } from "./turns.js";
 
 /** What a client shares with its confined twins. */
 interface Shared {
@@ -126,4 +126,21 @@ function clientOver(fs: WorkspaceFs, root: string, shared: Shared, signal?: Abor
     },
   };
   return client;
+}
+
+/** Runs the calls on one repository one after another, in the order they are made. */
+class Turns {
+  readonly #last = new Map<string, Promise<unknown>>();
+
+  /** If `signal` aborts during the wait, `work` never starts. */
+  take<Result>(dir: string, work: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    // A git directory can also be opened by itself, as if it were bare.
+    const key = dir.replace(/\/\.git$/, "") || "/";
+    const earlier = this.#last.get(key) ?? Promise.resolve();
+    const result = unlessAborted(earlier, signal).then(work);
+    const forget = () => this.#last.get(key) === settled && this.#last.delete(key);
+    const settled: Promise<unknown> = Promise.allSettled([earlier, result]).then(forget);
+    this.#last.set(key, settled);
+    return result;
+  }
 }

@@ -1,13 +1,3 @@
-export type { GitIdentity } from "../workspace/clients/types.js";
-export { createGitClient } from "./client.js";
-export {
-  AlreadyInitializedError,
-  GitError,
-  MissingIdentityError,
-  NotARepositoryError,
-  PathOutsideRepoError,
-  PathspecNotFoundError,
-} from "./errors.js";
 export type {
   GitAddOptions,
   GitAuth,
@@ -21,6 +11,7 @@ export type {
   GitDiffSummaryEntry,
   GitFetchOptions,
   GitFetchResult,
+  GitIdentity,
   GitMergeOptions,
   GitMergeResult,
   GitObject,
@@ -32,4 +23,13 @@ export type {
   GitRepoOptions,
   GitStatusEntry,
   GitTreeEntry,
-} from "./types.js";
+} from "../workspace/clients/git.js";
+export { createGitClient } from "./client.js";
+export {
+  AlreadyInitializedError,
+  GitError,
+  MissingIdentityError,
+  NotARepositoryError,
+  PathOutsideRepoError,
+  PathspecNotFoundError,
+} from "./errors.js";

@@ -8,13 +8,13 @@ import {
 import type { HostCallContext, HostModuleFactory } from "../backends/javascript/types.js";
 import { codedError } from "../base/errors.js";
 import { checkInteger, checkOptionNames, checkType } from "../base/validate.js";
+import type { GitClient } from "../workspace/clients/git.js";
 import type { JsonValue } from "../workspace/runs/types.js";
 import { splitDirectory } from "./cli/arguments.js";
 import { newDirectories } from "./cli/create.js";
 import { runGitCli } from "./cli/index.js";
 import { CLI_OPTIONS, checkCliInput, checkStrings, checkStringTable } from "./cli/input.js";
 import { CONFINE, type ConfinableClient } from "./repo/allowance.js";
-import type { GitClient } from "./types.js";
 
 export interface GitModuleOptions {
   /** Lets guests clone, fetch, pull and push, from the host and whatever the backend's `egress`. @default false */

@@ -1,15 +1,13 @@
 // The build bundles this file with the SDK, zod and the tools: see scripts/lib/mcp.mjs.
 
-import { McpServer, type Tool } from "@modelcontextprotocol/server";
+import { pathToFileURL } from "node:url";
+import { type CallToolResult, McpServer, type Tool } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { codeOf } from "../base/errors.js";
-import { report } from "../cli/report.js";
-import { inputJsonSchema, type ToolName, type ToolSet } from "../tools/definition.js";
+import { inputJsonSchema, type ModelView, type ToolName, type ToolSet } from "../tools/definition.js";
 import { invoke } from "../tools/invoke.js";
-import { annotationsFor } from "./annotations.js";
-import { instructionsFor, type Offer, toolsOf } from "./offer.js";
+import { annotationsFor, instructionsFor, type Offer, toolsOf } from "./offer.js";
 import { startProgress } from "./progress.js";
-import { resultOf } from "./results.js";
 
 const { name, version } = require("../../../package.json");
 
@@ -55,7 +53,11 @@ class WatchedTransport extends StdioServerTransport {
 }
 
 /** Serves until the client leaves or `stopped` resolves, then aborts all calls. Resolves to the exit code. */
-export async function serve(offer: Offer, stopped: Promise<unknown>): Promise<number> {
+export async function serve(
+  offer: Offer,
+  stopped: Promise<unknown>,
+  report: (problem: string) => void,
+): Promise<number> {
   const tools = toolsOf(offer);
   const transport = new WatchedTransport();
   // The transport adds listeners for each message that waits for a slow client.
@@ -74,4 +76,30 @@ export async function serve(offer: Offer, stopped: Promise<unknown>): Promise<nu
   await connection.close();
   process.stdin.destroy();
   return failed ? 1 : 0;
+}
+
+/** The official clients hang up on a message of over 10 MiB. */
+const MAX_RESULT_BYTES = 8 * 1024 * 1024;
+
+const failure = (text: string): CallToolResult => ({ content: [{ type: "text", text }], isError: true });
+
+function contentOf(view: ModelView, path: string): CallToolResult["content"] {
+  if (view.type === "json") return [{ type: "text", text: JSON.stringify(view.value) }];
+  const line = { type: "text", text: view.text } as const;
+  if (view.type !== "media") return [line];
+  const { data, mediaType: mimeType } = view;
+  if (view.kind === "image") return [line, { type: "image", data, mimeType }];
+  // Not `file:`, which a client might look for on the host.
+  const uri = `workcell://${pathToFileURL(path).pathname}`;
+  return [line, { type: "resource", resource: { uri, mimeType, blob: data } }];
+}
+
+/** `path` names the file that an attachment came from. */
+function resultOf(view: ModelView, path: string): CallToolResult {
+  const result = { content: contentOf(view, path), isError: view.type === "error" };
+  const bytes = Buffer.byteLength(JSON.stringify(result));
+  if (bytes <= MAX_RESULT_BYTES) return result;
+  return failure(
+    `The result is too large to send (${bytes} bytes, over ${MAX_RESULT_BYTES}). Ask for less at a time.`,
+  );
 }

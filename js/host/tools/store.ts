@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { concatBytes } from "../base/bytes.js";
 import { codeOf, hasCode } from "../base/errors.js";
 import { invalid, isObject } from "../base/validate.js";
-import type { AssetsClient } from "../workspace/clients/types.js";
+import type { AssetsClient } from "../workspace/clients/assets.js";
 import type { WorkspaceFs } from "../workspace/fs/types.js";
 import type { WorkspaceRuntime } from "../workspace/runs/types.js";
 

@@ -1,12 +1,16 @@
-import { parseArgs } from "node:util";
+import { CommandLine, UsageError, type Wording } from "../../base/command-line.js";
 import { parseDuration } from "../../base/duration.js";
-import { messageOf } from "../../base/errors.js";
 import { describeValue } from "../../base/validate.js";
+import type { ArtifactScope } from "../../workspace/clients/artifacts.js";
 import { isScope } from "../sharing.js";
-import type { ArtifactScope } from "../types.js";
 
-/** A bad flag or argument. */
-export class UsageError extends Error {}
+const WORDING: Wording = {
+  unknown: (spelling) => `Unknown option '${spelling}'.`,
+  needsValue: (spelling) => `Option '${spelling} <value>' argument missing`,
+  takesNoValue: (spelling) => `Option '${spelling}' does not take an argument`,
+  badValue: (spelling, value, isAttached) =>
+    !isAttached && /^-./s.test(value) ? `Option '${spelling}' argument is ambiguous.` : undefined,
+};
 
 /** Every flag, with what the usage text calls its value. A switch has none. */
 const FLAG_VALUES = {
@@ -60,14 +64,16 @@ export function synopsis({ operands, required = [], flags = [] }: Syntax): strin
 
 export function parseArguments(syntax: Syntax, args: string[]): Arguments {
   const { operands, required = [], flags = [] } = syntax;
-  const { values, positionals } = split(args, [...required, ...flags]);
-  const missing = operands[positionals.length];
+  const spellings = [...required, ...flags].map((flag) => (FLAG_VALUES[flag] ? `--${flag}=` : `--${flag}`));
+  const line = new CommandLine(args, spellings, WORDING);
+  if (line.mistake) throw new UsageError(line.mistake);
+  const text = (flag: FlagName) => line.value(`--${flag}`);
+  const missing = operands[line.words.length];
   if (missing) throw new UsageError(`<${missing}> is missing.`);
   // The extra ones are not quoted, since one may be a token.
-  if (positionals.length > operands.length) throw new UsageError("There are too many arguments.");
-  for (const flag of required) if (!values[flag]) throw new UsageError(`--${flag} is required.`);
+  if (line.words.length > operands.length) throw new UsageError("There are too many arguments.");
+  for (const flag of required) if (!text(flag)) throw new UsageError(`--${flag} is required.`);
 
-  const text = (flag: FlagName) => values[flag] as string | undefined;
   const parsed = <T>(flag: FlagName, expected: string, parse: (given: string) => T | undefined) => {
     const given = text(flag);
     if (given === undefined) return undefined;
@@ -75,7 +81,7 @@ export function parseArguments(syntax: Syntax, args: string[]): Arguments {
     if (value !== undefined) return value;
     throw new UsageError(`--${flag} must be ${expected}, but it is ${describeValue(given)}.`);
   };
-  const [name = "", id = ""] = positionals;
+  const [name = "", id = ""] = line.words;
   return {
     name,
     id,
@@ -83,23 +89,11 @@ export function parseArguments(syntax: Syntax, args: string[]): Arguments {
     defaultBranch: text("default-branch"),
     depth: parsed("depth", "a positive integer", (given) => (/^[1-9]\d*$/.test(given) ? +given : undefined)),
     description: text("description"),
-    force: values.force === true,
-    readOnly: values["read-only"] as boolean | undefined,
+    force: line.has("--force"),
+    readOnly: line.has("--read-only") || undefined,
     remote: parsed("remote", "a name", (given) => (/^[^\s-]\S*$/.test(given) ? given : undefined)),
     scope: parsed("scope", '"read" or "write"', (given) => (isScope(given) ? given : undefined)),
     ttl: parsed("ttl", 'seconds, or a duration such as "2h30m"', parseDuration),
     url: text("url") ?? "",
   };
-}
-
-function split(args: string[], flags: readonly FlagName[]) {
-  const options = Object.fromEntries(
-    flags.map((flag) => [flag, { type: FLAG_VALUES[flag] ? "string" : "boolean" } as const]),
-  );
-  try {
-    return parseArgs({ args, options, allowPositionals: true });
-  } catch (error) {
-    // Node follows its first sentence with advice that does not apply here.
-    throw new UsageError(messageOf(error).replace(/\.\s.*/s, "."));
-  }
 }

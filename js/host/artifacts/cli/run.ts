@@ -1,7 +1,12 @@
+import { UsageError } from "../../base/command-line.js";
 import { messageOf } from "../../base/errors.js";
 import { describeValue } from "../../base/validate.js";
-import type { ArtifactsCLIInput, ArtifactsCLIResult, ArtifactsClient } from "../types.js";
-import { parseArguments, synopsis, UsageError } from "./arguments.js";
+import type {
+  ArtifactsCLIInput,
+  ArtifactsCLIResult,
+  ArtifactsClient,
+} from "../../workspace/clients/artifacts.js";
+import { parseArguments, synopsis } from "./arguments.js";
 import { COMMANDS, type Command } from "./commands.js";
 
 const FAILED = 1;

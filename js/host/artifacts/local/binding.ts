@@ -8,7 +8,7 @@ import type {
   ArtifactsBinding,
   CreatedArtifact,
   ImportArtifactOptions,
-} from "../types.js";
+} from "../../workspace/clients/artifacts.js";
 import { checkName, checkPage, checkRepositoryOptions, checkSource, checkToken } from "./checks.js";
 import { alreadyExists, asBindingError, BindingError, notFound } from "./errors.js";
 import { Git } from "./git.js";

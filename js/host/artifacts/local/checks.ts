@@ -7,8 +7,12 @@ import {
   flag,
   invalid,
 } from "../../base/validate.js";
+import type {
+  ArtifactScope,
+  ArtifactSource,
+  CreateArtifactOptions,
+} from "../../workspace/clients/artifacts.js";
 import { isName, NAME_RULE } from "../names.js";
-import type { ArtifactScope, ArtifactSource, CreateArtifactOptions } from "../types.js";
 import { BindingError, type BindingErrorCode } from "./errors.js";
 
 const LONGEST_NAME = 200;

@@ -1,6 +1,6 @@
 import { unescape as percentDecode } from "node:querystring";
 import { guestCallOf } from "../../base/guest-call.js";
-import type { ArtifactSource } from "../types.js";
+import type { ArtifactSource } from "../../workspace/clients/artifacts.js";
 import { BindingError, type BindingErrorCode } from "./errors.js";
 import type { Git } from "./git.js";
 

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { mkdir, readdir, rename, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { hasCode } from "../../base/errors.js";
-import type { ArtifactSummary } from "../types.js";
+import type { ArtifactSummary } from "../../workspace/clients/artifacts.js";
 import { isStorableName } from "./checks.js";
 import { alreadyExists } from "./errors.js";
 import { readRecord, writeRecord } from "./records.js";

@@ -1,7 +1,7 @@
 import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import type { ArtifactScope, ArtifactToken, ArtifactTokenInfo } from "../types.js";
+import type { ArtifactScope, ArtifactToken, ArtifactTokenInfo } from "../../workspace/clients/artifacts.js";
 import { readEach, readRecord, writeRecord } from "./records.js";
 
 export const DEFAULT_TTL = 86_400;

@@ -4,7 +4,7 @@ import { pipeline } from "node:stream/promises";
 import { codedError } from "../../base/errors.js";
 import { LOCAL_SERVER_OPTIONS, LocalServer, type LocalServerOptions } from "../../base/local-server.js";
 import { checkOptionNames, invalid } from "../../base/validate.js";
-import type { AssetsClient } from "../../workspace/clients/types.js";
+import type { AssetsClient } from "../../workspace/clients/assets.js";
 import { type Asset, type AssetsWorkspace, shareWith } from "../share.js";
 import { Copies } from "./copies.js";
 import { Signatures } from "./signatures.js";

@@ -1,15 +1,15 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { chmodSync, closeSync } from "node:fs";
+import { chmodSync, closeSync, existsSync, mkdirSync, openSync, statSync } from "node:fs";
 import type { Socket } from "node:net";
+import { basename, join } from "node:path";
 import { messageOf } from "../../base/errors.js";
-import { guardDevices } from "./devices.js";
-import { account, HOSTNAME } from "./etc.js";
-import { initScript } from "./init-script.js";
+import { shellQuote } from "../../base/shell.js";
+import { account, HOME, HOSTNAME } from "./etc.js";
 import type { Layout } from "./layout.js";
-import type { Command } from "./options.js";
+import { type Command, MAX_STRING_BYTES } from "./options.js";
 import type { PrivateDirectory } from "./private-directory.js";
 import { inheritableDescriptors } from "./processes.js";
-import { outputOf, unavailable } from "./programs.js";
+import { outputOf, SYSTEM_PATH, unavailable } from "./programs.js";
 import { SandboxProcess } from "./sandbox-process.js";
 import { openPipe, type PipePaths, Stdio } from "./stdio.js";
 
@@ -101,4 +101,65 @@ export class Sandbox {
       for (const fd of lent) closeSync(fd);
     }
   }
+}
+
+// Bubblewrap's /dev has the host's own device nodes. Root owns them, and needs no capability to change their modes.
+
+const DEVICES = ["null", "zero", "full", "random", "urandom", "tty"].map((name) => `/dev/${name}`);
+const REMOUNT = 'mount -o remount,bind,ro /dev && exec "$@"';
+const WITH_READ_ONLY_DEV = [
+  ...["/usr/bin/env", `PATH=${SYSTEM_PATH}`, "unshare", "--map-root-user", "--mount"],
+  ...["/bin/sh", "-c", REMOUNT, "sh"],
+];
+
+/** What keeps commands from changing the host's devices: words that go before bubblewrap, or more mounts. */
+async function guardDevices(directory: string): Promise<{ launcher: string[]; mounts: string[] }> {
+  if (statSync("/dev/null").uid !== process.geteuid?.()) return { launcher: [], mounts: [] };
+  const copies = join(directory, "dev");
+  const devices = DEVICES.filter((path) => existsSync(path));
+  mkdirSync(copies);
+  try {
+    await outputOf("cp", ["-a", ...devices, copies]);
+    closeSync(openSync(join(copies, "null"), "w"));
+    const mounts = devices.flatMap((path) => ["--dev-bind", join(copies, basename(path)), path]);
+    return { launcher: [], mounts };
+  } catch {
+    // The temporary directory takes no devices. This way works there too, but adds programs to every start.
+    return { launcher: WITH_READ_ONLY_DEV, mounts: [] };
+  }
+}
+
+/** On this descriptor the script says `started`, and then `ended <code>` if it outlives the command. */
+const REPORT_FD = 3;
+
+/**
+ * The script of a sandbox's first process. The kernel ends all the others before that one's exit is seen.
+ * The command's variables travel in it, so that they reach neither bubblewrap nor a list of processes.
+ */
+function initScript({ source, cwd, env }: Command, searchPath: string): string {
+  const variables = Object.entries({ PATH: searchPath, HOME, LANG: "C.UTF-8", ...env });
+  const fitsArgument = Buffer.byteLength(source) <= MAX_STRING_BYTES;
+  const noCwd = `The cwd ${cwd} does not exist, or is not a directory that the command can enter.`;
+  // Its own stderr is dropped, where it would report a signal. After one, the rest of the tree gets time to end.
+  return `{
+exec 4>&2 2>/dev/null
+trap signalled=1 TERM INT HUP
+(
+  echo started >&${REPORT_FD}
+  exec 2>&4 4>&- ${REPORT_FD}>&-
+  cd ${shellQuote(cwd)} 2>/dev/null || { printf '%s\\n' ${shellQuote(noCwd)} >&2; exit 1; }
+  unset OLDPWD
+  ${fitsArgument ? "" : `printf %s ${shellQuote(source)} >/run/command`}
+  export ${variables.map(([name, value]) => `${name}=${shellQuote(value)}`).join(" ")}
+  exec /bin/sh -c -- ${shellQuote(fitsArgument ? source : ". /run/command")} sh
+)
+code=$?
+if [ "$signalled" ]; then
+  echo "ended $code" >&${REPORT_FD}
+  PATH=${shellQuote(searchPath)}
+  while kill -s 0 -- -1 && sleep 0.02; do :; done
+fi
+exit $code
+}
+`;
 }

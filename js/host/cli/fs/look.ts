@@ -3,8 +3,7 @@
 import { posix } from "node:path";
 import type { WorkspaceFs } from "../../workspace/fs/types.js";
 import { defineCommand } from "../command.js";
-import { printable, report } from "../report.js";
-import { write } from "../streams.js";
+import { printable, report, write } from "../terminal.js";
 import { STORAGE_FLAG, withExistingStorage, workspacePath } from "./storage.js";
 import { WorkspaceTree } from "./workspace-tree.js";
 

@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { posix } from "node:path";
 import { WORKSPACE_ROOT } from "../../base/paths.js";
+import { Workspace } from "../../index.js";
 import type { WorkspaceFs } from "../../workspace/fs/types.js";
-import { Workspace } from "../../workspace/workspace.js";
 
 export const STORAGE_FLAG = {
   storage: { value: "db", required: true, help: "The workspace's SQLite file" },

@@ -2,9 +2,9 @@
 
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { UsageError } from "../../base/command-line.js";
 import { defineCommand } from "../command.js";
-import { causeOf } from "../system-error.js";
-import { UsageError } from "../usage-error.js";
+import { causeOf } from "../terminal.js";
 import { copy } from "./copy.js";
 import { HostTree, withRealParents } from "./host-tree.js";
 import { STORAGE_FLAG, withExistingStorage, withStorage, workspacePath } from "./storage.js";

@@ -1,11 +1,9 @@
-import type { RunError } from "../../workspace/runs/types.js";
+import type { ExecHandle, RunError } from "../../workspace/runs/types.js";
 import { defineCommand } from "../command.js";
 import { parsePermissions, planSandbox, SANDBOX_FLAGS } from "../sandbox-flags.js";
 import { refusalOf } from "./failures.js";
-import { parseInput, readEntry } from "./input.js";
-import { LIMITS } from "./limits.js";
+import { LIMITS, parseInput, readEntry } from "./input.js";
 import { type Handle, printLive, printRefusal, printResult } from "./output.js";
-import { forwardSignals } from "./signals.js";
 import { stdinForEntry, stdinForImports } from "./stdin.js";
 
 export const command = defineCommand({
@@ -51,3 +49,27 @@ export const command = defineCommand({
     }
   },
 });
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const CANCELLED = 130;
+const FLUSH_MS = 1000;
+
+/**
+ * Passes this process's signals to a run. A guest that may handle them gets the first, and any other
+ * cancels it. Gives the function that stops listening.
+ */
+function forwardSignals(starting: Promise<Pick<ExecHandle, "kill">>, guestMayHandle: boolean): () => void {
+  let isGuestsTurn = guestMayHandle;
+  const listener = async (signal: (typeof SIGNALS)[number]) => {
+    const cancels = !isGuestsTurn;
+    isGuestsTurn = false;
+    // A run that did not start, or whose storage fails, is reported by whoever awaits it.
+    await starting.then((run) => run.kill(cancels ? undefined : signal)).catch(() => {});
+    // A reader that has stalled must not keep a cancelled command alive.
+    if (cancels) setTimeout(() => process.exit(CANCELLED), FLUSH_MS).unref();
+  };
+  for (const signal of SIGNALS) process.on(signal, listener);
+  return () => {
+    for (const signal of SIGNALS) process.off(signal, listener);
+  };
+}

@@ -1,8 +1,7 @@
 // The two ways to show a run. Each resolves to its exit code.
 
 import type { ExecHandle, ExecResult, JsonValue, RunError } from "../../workspace/runs/types.js";
-import { printable } from "../report.js";
-import { write, writeLast } from "../streams.js";
+import { printable, write, writeLast } from "../terminal.js";
 import { detailsOf, withEntryName } from "./failures.js";
 
 export type Handle = ExecHandle<JsonValue, string | Uint8Array>;

@@ -6,8 +6,7 @@ import { posix } from "node:path";
 import { isatty } from "node:tty";
 import { WORKSPACE_ROOT } from "../../base/paths.js";
 import type { WorkspaceFs } from "../../workspace/fs/types.js";
-import { type Entry, readAll } from "./input.js";
-import { LIMITS } from "./limits.js";
+import { type Entry, LIMITS, readAll } from "./input.js";
 
 const STDIN = "stdin";
 

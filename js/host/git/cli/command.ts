@@ -1,9 +1,10 @@
 import { posix } from "node:path";
+import type { Flag } from "../../base/command-line.js";
 import { codeOf } from "../../base/errors.js";
+import type { GitClient, GitCliInput } from "../../workspace/clients/git.js";
 import { MUST_EXIST } from "../commands/options.js";
 import { PathspecNotFoundError } from "../errors.js";
-import type { GitClient, GitCliInput } from "../types.js";
-import type { Arguments, Flag } from "./arguments.js";
+import type { Arguments } from "./arguments.js";
 
 export type GitMethods = Omit<GitClient, "cli">;
 

@@ -1,7 +1,8 @@
 // The subcommands that make a repository.
 
 import { posix } from "node:path";
-import { Arguments, UsageError } from "./arguments.js";
+import { UsageError } from "../../base/command-line.js";
+import { Arguments } from "./arguments.js";
 import type { Commands } from "./command.js";
 
 /** Where a clone goes when the command line does not say. */

@@ -1,4 +1,4 @@
-import type { GitCommit, GitDiffSummaryEntry, GitPerson, GitTreeEntry } from "../types.js";
+import type { GitCommit, GitDiffSummaryEntry, GitPerson, GitTreeEntry } from "../../workspace/clients/git.js";
 
 const WIDEST_BAR = 50;
 const ESCAPES: Record<string, string> = { "\t": "t", "\n": "n", "\r": "r", '"': '"', "\\": "\\" };

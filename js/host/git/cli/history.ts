@@ -1,6 +1,7 @@
 // The subcommands that make and show commits.
 
-import { type Arguments, UsageError } from "./arguments.js";
+import { UsageError } from "../../base/command-line.js";
+import type { Arguments } from "./arguments.js";
 import type { Commands } from "./command.js";
 import { abbreviate, commitBlock, formatCommit, lines, splitMessage } from "./format.js";
 

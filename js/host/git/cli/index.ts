@@ -1,7 +1,8 @@
 import { posix } from "node:path";
+import { UsageError } from "../../base/command-line.js";
 import { codeOf, messageOf } from "../../base/errors.js";
-import type { GitCliInput, GitCliResult } from "../types.js";
-import { Arguments, splitDirectory, UsageError } from "./arguments.js";
+import type { GitCliInput, GitCliResult } from "../../workspace/clients/git.js";
+import { Arguments, splitDirectory } from "./arguments.js";
 import { type Command, type GitMethods, type Outcome, Place } from "./command.js";
 import { createCommands } from "./create.js";
 import { lines } from "./format.js";

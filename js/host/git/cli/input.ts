@@ -1,6 +1,6 @@
 import { isBytes } from "../../base/bytes.js";
 import { checkOptionNames, checkType, invalid, isObject } from "../../base/validate.js";
-import type { GitCliInput } from "../types.js";
+import type { GitCliInput } from "../../workspace/clients/git.js";
 
 export const CLI_OPTIONS = ["argv", "cwd", "env", "stdin"] as const;
 

@@ -1,7 +1,7 @@
 // The subcommands that read and write objects, refs and settings directly.
 
+import { UsageError } from "../../base/command-line.js";
 import { Pathspec } from "../repo/paths.js";
-import { UsageError } from "./arguments.js";
 import type { Commands, Invocation } from "./command.js";
 import { lines, quotePath, treeLine } from "./format.js";
 

@@ -1,6 +1,7 @@
 // The subcommands for branches and tags.
 
-import { atMost, UsageError } from "./arguments.js";
+import { UsageError } from "../../base/command-line.js";
+import { atMost } from "./arguments.js";
 import type { Commands, Invocation } from "./command.js";
 import { lines } from "./format.js";
 

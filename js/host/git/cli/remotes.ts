@@ -1,7 +1,8 @@
 // The subcommands that name remotes and talk to them.
 
-import type { GitPushResult } from "../types.js";
-import { type Arguments, UsageError } from "./arguments.js";
+import { UsageError } from "../../base/command-line.js";
+import type { GitPushResult } from "../../workspace/clients/git.js";
+import type { Arguments } from "./arguments.js";
 import type { Commands } from "./command.js";
 import { lines } from "./format.js";
 import { FAST_FORWARD_FLAGS, fastForwardOptions } from "./history.js";

@@ -1,9 +1,10 @@
 // The subcommands that work on the index and the working tree.
 
+import { UsageError } from "../../base/command-line.js";
+import type { GitStatusEntry } from "../../workspace/clients/git.js";
 import { UNDER } from "../commands/options.js";
 import { Pathspec } from "../repo/paths.js";
-import type { GitStatusEntry } from "../types.js";
-import { atMost, UsageError } from "./arguments.js";
+import { atMost } from "./arguments.js";
 import type { Commands, Invocation } from "./command.js";
 import { diffStat, lines, quotePath } from "./format.js";
 

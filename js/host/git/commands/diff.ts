@@ -1,4 +1,5 @@
 import { type StructuredPatch, type StructuredPatchHunk, structuredPatch } from "diff";
+import type { GitDiffOptions, GitDiffSummaryEntry } from "../../workspace/clients/git.js";
 import { MAX_EDITS, QUICK_EDITS } from "../repo/line-merge.js";
 import { isBinary, linesOf, readAs } from "../repo/objects.js";
 import { breathe, inBatches } from "../repo/pace.js";
@@ -8,7 +9,6 @@ import type { Repository } from "../repo/repository.js";
 import { differences, type Entry, Mode, type Snapshot, snapshotOf } from "../repo/trees.js";
 import { findUntracked } from "../repo/untracked.js";
 import { Worktree } from "../repo/worktree.js";
-import type { GitDiffOptions, GitDiffSummaryEntry } from "../types.js";
 import { changeLetter } from "./staging.js";
 
 interface Change {

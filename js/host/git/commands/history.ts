@@ -1,4 +1,5 @@
 import { toBytes } from "../../base/bytes.js";
+import type { GitCommit, GitObject, GitTreeEntry } from "../../workspace/clients/git.js";
 import { readIndex } from "../repo/index-file.js";
 import { blobOid, readCommit, readObject, writeObject } from "../repo/objects.js";
 import { breathe } from "../repo/pace.js";
@@ -6,7 +7,6 @@ import { relativeTo, sorted } from "../repo/paths.js";
 import { resolveRevision } from "../repo/refs.js";
 import { type Call, Repository } from "../repo/repository.js";
 import { Mode, readTree, snapshotOf } from "../repo/trees.js";
-import type { GitCommit, GitObject, GitTreeEntry } from "../types.js";
 import { depthLimit, type Options } from "./options.js";
 
 export async function log(repo: Repository, { ref = "HEAD", depth }: Options<"log">): Promise<GitCommit[]> {

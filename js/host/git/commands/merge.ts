@@ -1,10 +1,10 @@
+import type { GitMergeOptions, GitMergeResult } from "../../workspace/clients/git.js";
 import { signatures } from "../repo/identity.js";
 import { writeCommit } from "../repo/objects.js";
 import { branchRef, headRef, readRef, resolveCommit, shortName, writeRef } from "../repo/refs.js";
 import type { Repository } from "../repo/repository.js";
 import { baseSnapshot, mergeBases, mergeSnapshots } from "../repo/three-way.js";
 import { snapshotOf, writeSnapshot } from "../repo/trees.js";
-import type { GitMergeOptions, GitMergeResult } from "../types.js";
 import { switchFiles } from "./branches.js";
 
 export async function merge(repo: Repository, options: GitMergeOptions): Promise<GitMergeResult> {

@@ -1,4 +1,10 @@
 import * as git from "isomorphic-git";
+import type {
+  GitFetchOptions,
+  GitFetchResult,
+  GitPushResult,
+  GitRemoteOptions,
+} from "../../workspace/clients/git.js";
 import { advance } from "../repo/checkout.js";
 import { writeIndex } from "../repo/index-file.js";
 import { readObject } from "../repo/objects.js";
@@ -8,7 +14,6 @@ import type { Call, Repository } from "../repo/repository.js";
 import { Transport, withoutCredentials } from "../repo/transport.js";
 import { snapshotOf } from "../repo/trees.js";
 import { Worktree } from "../repo/worktree.js";
-import type { GitFetchOptions, GitFetchResult, GitPushResult, GitRemoteOptions } from "../types.js";
 import { setUpstream } from "./branches.js";
 import { merge } from "./merge.js";
 import { depthLimit, type Options } from "./options.js";

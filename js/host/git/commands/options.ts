@@ -1,6 +1,6 @@
 import { isBytes } from "../../base/bytes.js";
 import { invalid, isObject } from "../../base/validate.js";
-import type { GitClient } from "../types.js";
+import type { GitClient } from "../../workspace/clients/git.js";
 
 export type Method = Exclude<keyof GitClient, "cli">;
 export type Options<Name extends Method> = NonNullable<Parameters<GitClient[Name]>[0]>;

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import type { GitStatusEntry } from "../../workspace/clients/git.js";
 import { GitError } from "../errors.js";
 import { listed, restore } from "../repo/checkout.js";
 import { signatures } from "../repo/identity.js";
@@ -11,7 +12,6 @@ import type { Repository } from "../repo/repository.js";
 import { type Entry, isSame, Mode, snapshotOf, writeSnapshot } from "../repo/trees.js";
 import { findUntracked } from "../repo/untracked.js";
 import { Worktree } from "../repo/worktree.js";
-import type { GitStatusEntry } from "../types.js";
 import { type CleanOptions, type Options, UNDER } from "./options.js";
 
 export function changeLetter(before: Entry | undefined, after: Entry | undefined): "A" | "M" | "D" {

@@ -1,5 +1,5 @@
 import { createInflate } from "node:zlib";
-import type { GitClient } from "../types.js";
+import type { GitClient } from "../../workspace/clients/git.js";
 
 /**
  * The method by which a client of `createGitClient` gives itself over a view that stays under `root`.

@@ -1,6 +1,5 @@
-import type { GitIdentity } from "../../workspace/clients/types.js";
+import type { GitIdentity, GitIdentityOptions, GitPerson } from "../../workspace/clients/git.js";
 import { MissingIdentityError } from "../errors.js";
-import type { GitIdentityOptions, GitPerson } from "../types.js";
 import type { Repository } from "./repository.js";
 
 type Candidate = Partial<GitIdentity> | undefined;

@@ -2,7 +2,7 @@ import { webcrypto } from "node:crypto";
 import { promisify } from "node:util";
 import { deflate } from "node:zlib";
 import * as git from "isomorphic-git";
-import type { GitCommit, GitObject } from "../types.js";
+import type { GitCommit, GitObject } from "../../workspace/clients/git.js";
 import type { Repository } from "./repository.js";
 
 export type ObjectType = NonNullable<GitObject["type"]>;

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { getConfigAll, type PromiseFsClient, setConfig } from "isomorphic-git";
-import type { GitIdentity } from "../../workspace/clients/types.js";
+import type { GitIdentity } from "../../workspace/clients/git.js";
 import { NotARepositoryError } from "../errors.js";
 import type { Files } from "./files.js";
 import { libraryFs } from "./library-fs.js";

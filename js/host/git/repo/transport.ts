@@ -1,6 +1,6 @@
 import type { GitHttpRequest, GitHttpResponse } from "isomorphic-git";
 import { messageOf } from "../../base/errors.js";
-import type { GitNetworkOptions, GitProgress } from "../types.js";
+import type { GitNetworkOptions, GitProgress } from "../../workspace/clients/git.js";
 import { type Allowance, gather } from "./allowance.js";
 import { breathe } from "./pace.js";
 

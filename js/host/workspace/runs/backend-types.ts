@@ -1,7 +1,8 @@
 // What a workspace and its backends ask of each other.
 
-import type { ArtifactsClient } from "../../artifacts/types.js";
-import type { AssetsClient, GitClient } from "../clients/types.js";
+import type { ArtifactsClient } from "../clients/artifacts.js";
+import type { AssetsClient } from "../clients/assets.js";
+import type { GitClient } from "../clients/git.js";
 import type { WorkspaceFs } from "../fs/types.js";
 import type {
   ExecEvent,

@@ -1,9 +1,24 @@
 import { isBytes } from "../../base/bytes.js";
 import { invalid } from "../../base/validate.js";
-import type { OutputFile } from "./output-files.js";
-import type { Run } from "./run.js";
+import type { Envelope } from "./backend-types.js";
+import type { OutputFile, OutputFiles } from "./output-files.js";
 import { Tail } from "./tail.js";
-import type { OutputEvent, Truncation } from "./types.js";
+import type { KillSignal, OutputEvent, OutputLimits, Truncation } from "./types.js";
+
+/** What one handle knows about its run. */
+export interface Run {
+  id: string;
+  backend: string;
+  /** Whether output is decoded. */
+  utf8: boolean;
+  /** How long output is cut and saved, unless all of it is kept. */
+  cut: { files: OutputFiles; limits: Required<OutputLimits> } | undefined;
+  kill(signal: KillSignal | undefined): Promise<void>;
+  /** Subscribes again, from the first event. */
+  replay(): Promise<Envelope>;
+  /** Called, perhaps more than once, when the run is known to have ended. */
+  onEnd: (() => void) | undefined;
+}
 
 export const STREAM_NAMES = ["stdout", "stderr"] as const;
 export type StreamName = (typeof STREAM_NAMES)[number];

@@ -1,8 +1,8 @@
 import { messageOf } from "../../base/errors.js";
 import type { Envelope, SyncOutcome } from "./backend-types.js";
 import type { EventFeed } from "./feed.js";
+import type { Run } from "./output.js";
 import { RunOutput } from "./output.js";
-import type { Run } from "./run.js";
 import type { ExecResult, ExitEvent, JsonValue } from "./types.js";
 
 export type HandleResult = ExecResult<JsonValue, string | Uint8Array>;

@@ -5,8 +5,8 @@ import type { Backend, Envelope, ExecInput, RunControl } from "./backend-types.j
 import type { Connections } from "./connections.js";
 import { Handle } from "./handle.js";
 import { checkExec, checkId, checkKillOptions, execInput, resumePoint } from "./options.js";
+import type { Run } from "./output.js";
 import type { OutputFiles } from "./output-files.js";
-import type { Run } from "./run.js";
 import type {
   BackendInfo,
   BackendSelector,

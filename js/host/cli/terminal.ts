@@ -1,3 +1,16 @@
+import { getSystemErrorMap } from "node:util";
+import { messageOf } from "../base/errors.js";
+
+/** Makes text safe as one line of a terminal. Names and messages can come from a guest. */
+export function printable(text: string): string {
+  return text.replace(/\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, "0")}`);
+}
+
+/** Tells the user something, as one line of stderr. */
+export function report(message: string): void {
+  process.stderr.write(`workcell: ${printable(message)}\n`);
+}
+
 /** The reader has gone, as `head` does. That is no failure, so the command ends without a word. */
 export class ClosedPipe extends Error {}
 
@@ -18,4 +31,9 @@ export async function writeLast(stream: NodeJS.WriteStream, text: string): Promi
   } catch (error) {
     if (!(error instanceof ClosedPipe)) throw error;
   }
+}
+
+/** The cause without Node's code, call and path around it: "permission denied". */
+export function causeOf(error: unknown): string {
+  return getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(error);
 }

@@ -1,11 +1,3 @@
-export type { GitClient } from "../../git/types.js";
-
-/** The author and committer of a commit. */
-export interface GitIdentity {
-  name: string;
-  email: string;
-}
-
 /** How a file is published. */
 export interface ShareOptions {
   /** Milliseconds until the URL stops working. */
