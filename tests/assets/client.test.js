@@ -50,6 +50,10 @@ test.each([
 
 test.each([
   ["/a.tar.gz", {}, "application/gzip"],
+  ["/a.js", {}, "text/javascript; charset=utf-8"],
+  ["/a.yml", {}, "application/yaml"],
+  ["/a.ts", {}, "application/octet-stream"],
+  ["/a.woff2", {}, "font/woff2"],
   ["/a.constructor", {}, "application/octet-stream"],
   ["/png", {}, "application/octet-stream"],
   ["/a.png", { contentType: "text/x-mine" }, "text/x-mine"],
@@ -127,6 +131,8 @@ describe("settings", () => {
 
 test("the main entry point loads none of this", async () => {
   const loaded = JSON.parse(await outputOf("console.log(JSON.stringify(Object.keys(require.cache)))"));
-  expect(loaded.filter((path) => /aws4fetch|host\/(assets|local-server)/.test(path))).toEqual([]);
+  expect(
+    loaded.filter((path) => /aws4fetch|node_modules\/mime\/|host\/(assets|local-server)/.test(path)),
+  ).toEqual([]);
   expect(loaded).toContainEqual(expect.stringContaining("host/workspace/workspace.js"));
 });

@@ -53,7 +53,7 @@ function find(): string {
     ? join(bundled().installedPackage(), "prebuilds")
     : join(__dirname, "../../../prebuilds");
   const binary = join(prebuilds, platformName(), `workcell.abi${process.versions.modules}.node`);
-  if (!existsSync(binary)) throw diagnosis().noBinary(prebuilds);
+  if (!existsSync(binary)) throw diagnosis().noBinary(prebuilds, glibcVersion());
   return binary;
 }
 
@@ -66,7 +66,7 @@ function load(binary: string): Addon {
       ? bundled().requireFile(binary)
       : Reflect.get(module, "require").call(module, binary);
   } catch (cause) {
-    throw diagnosis().loadFailed(binary, cause);
+    throw diagnosis().loadFailed(binary, cause, glibcVersion());
   }
   if (process.env.WORKCELL_LOG) exports.startLogging(process.env.WORKCELL_LOG);
   return exports;
@@ -92,7 +92,8 @@ function usesMusl(): boolean {
   return existsSync(`/lib/ld-musl-${machine}.so.1`) && glibcVersion() === undefined;
 }
 
-export function glibcVersion(): string | undefined {
+function glibcVersion(): string | undefined {
+  if (process.platform !== "linux") return undefined;
   const report = process.report as NodeJS.ProcessReport & { excludeNetwork?: boolean };
   const { excludeNetwork = false } = report;
   // Otherwise the report looks up the name of every open socket's peer.

@@ -3,7 +3,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type CodedError, codedError, messageOf } from "../base/errors.js";
-import { glibcVersion } from "./addon.js";
 
 /** scripts/lib/toolchain.mjs reads this line, and builds a release against that glibc. */
 const OLDEST_GLIBC = "2.28";
@@ -20,24 +19,32 @@ export function unsupportedEngine(engine: string): CodedError {
   );
 }
 
-export function noBinary(prebuilds: string): CodedError {
-  return codedError("ERR_ADDON_NOT_FOUND", explain("workcell has no binary for this system.", prebuilds));
+export function noBinary(prebuilds: string, glibc: string | undefined): CodedError {
+  return codedError(
+    "ERR_ADDON_NOT_FOUND",
+    explain("workcell has no binary for this system.", prebuilds, glibc),
+  );
 }
 
-export function loadFailed(binary: string, cause: unknown): CodedError {
-  const message = explain(`workcell could not load ${binary}: ${messageOf(cause)}`, dirname(dirname(binary)));
+export function loadFailed(binary: string, cause: unknown, glibc: string | undefined): CodedError {
+  const message = explain(
+    `workcell could not load ${binary}: ${messageOf(cause)}`,
+    dirname(dirname(binary)),
+    glibc,
+  );
   return Object.assign(codedError("ERR_ADDON_LOAD_FAILED", message), { cause });
 }
 
-function explain(problem: string, prebuilds: string): string {
-  return [problem, `Found: ${thisSystem()}.`, `Supported: ${supported(prebuilds)}.`, HOW_TO_BUILD].join("\n");
+function explain(problem: string, prebuilds: string, glibc: string | undefined): string {
+  return [problem, `Found: ${thisSystem(glibc)}.`, `Supported: ${supported(prebuilds)}.`, HOW_TO_BUILD].join(
+    "\n",
+  );
 }
 
-function thisSystem(): string {
+function thisSystem(glibc: string | undefined): string {
   const { node, modules, v8 } = process.versions;
   const system = `Node ${node} (ABI ${modules}, V8 ${v8}) on ${process.platform} ${process.arch}`;
   if (process.platform !== "linux") return system;
-  const glibc = glibcVersion();
   return `${system} with ${glibc ? `glibc ${glibc}` : "musl"}`;
 }
 

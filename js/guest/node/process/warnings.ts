@@ -1,9 +1,18 @@
-import { write } from "../../core/index.js";
+import { load, write } from "../../core/index.js";
 import { nextTick } from "../../shared/ticks.js";
 import { errors, validateString } from "../../shared/validate.js";
-import { process } from "../process.js";
 
 type Warning = Error & { code?: string; detail?: string };
+
+interface Process {
+  pid: number;
+  noDeprecation: boolean;
+  throwDeprecation: boolean;
+  emit(name: "warning", warning: Warning): unknown;
+}
+
+// `process` and `EventEmitter` both warn, and the one builds on the other.
+const { process } = load<{ process: Process }>("node/process");
 
 export interface WarningOptions {
   type?: string;

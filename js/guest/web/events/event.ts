@@ -3,7 +3,9 @@
 import { defineProperty, op } from "../../core/index.js";
 import { defineInterface, requireArguments } from "../../shared/interface.js";
 import { validateObject } from "../../shared/validate.js";
-import type { EventTarget } from "../events.js";
+
+/** An event only holds its target, and calls nothing of it. */
+type EventTarget = object;
 
 export interface EventInit {
   bubbles?: boolean;

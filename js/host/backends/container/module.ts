@@ -117,7 +117,7 @@ function runOptions(given: JsonValue | undefined, context: HostCallContext): Run
 // Ties the life of a command to the host call that asked for it.
 
 type Command = ExecHandle<JsonValue, string>;
-export type CommandResult = ExecResult<JsonValue, string>;
+type CommandResult = ExecResult<JsonValue, string>;
 
 /** A run's outcome waits for its host calls, and is due within a second. Two of these fit in that. */
 const GRACE_MS = 400;
