@@ -19,24 +19,7 @@ export type {
 export { WORKSPACE_ROOT } from "./base/paths.js";
 export { type ShellValue, sh, shellQuote } from "./base/shell.js";
 export { type FileStat, type FileStore, type ToolWorkspace, WorkspaceFileStore } from "./tools/store.js";
-export type {
-  ArtifactInfo,
-  ArtifactRepository,
-  ArtifactScope,
-  ArtifactSource,
-  ArtifactSummary,
-  ArtifactsBinding,
-  ArtifactsCLIInput,
-  ArtifactsCLIResult,
-  ArtifactsClient,
-  ArtifactsOptions,
-  ArtifactToken,
-  ArtifactTokenInfo,
-  ArtifactTokenList,
-  CreateArtifactOptions,
-  CreatedArtifact,
-  ImportArtifactOptions,
-} from "./workspace/clients/artifacts.js";
+export type * from "./workspace/clients/artifacts.js";
 export type { AssetsClient, ShareOptions } from "./workspace/clients/assets.js";
 export type {
   GitClient,

@@ -1,21 +1,4 @@
-export type {
-  ArtifactInfo,
-  ArtifactRepository,
-  ArtifactScope,
-  ArtifactSource,
-  ArtifactSummary,
-  ArtifactsBinding,
-  ArtifactsCLIInput,
-  ArtifactsCLIResult,
-  ArtifactsClient,
-  ArtifactsOptions,
-  ArtifactToken,
-  ArtifactTokenInfo,
-  ArtifactTokenList,
-  CreateArtifactOptions,
-  CreatedArtifact,
-  ImportArtifactOptions,
-} from "../workspace/clients/artifacts.js";
+export type * from "../workspace/clients/artifacts.js";
 export { runArtifactsCLI } from "./cli/run.js";
 export { createArtifact } from "./client.js";
 export { ArtifactError, InvalidRepoNameError, InvalidSessionIdError, NotFoundError } from "./errors.js";
