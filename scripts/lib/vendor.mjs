@@ -14,6 +14,8 @@ const ALIASES = {
   buffer: '{ Buffer: $load("node/buffer").Buffer, Blob: $load("shared/stream-platform").Blob }',
   events: '$load("node/events").default',
   "node:querystring": '$load("node/querystring").default',
+  // Only resolved: the classes of unenv's zlib ask for it, and are left out of the bundle.
+  "node:stream": '$load("node/stream").default',
   "process/": '$load("node/process").default',
   "string_decoder/": '$load("node/string_decoder").default',
 };
