@@ -1,9 +1,8 @@
 //! A child's three streams.
 
-use std::ffi::c_int;
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::OwnedFd;
 
 use tokio::io::{AsyncWriteExt, Interest};
 use tokio::net::unix::pipe::{Receiver, Sender};
@@ -88,20 +87,14 @@ async fn is_spent(pipe: &Receiver) -> bool {
         && waiting_bytes(pipe) == 0
 }
 
-#[expect(unsafe_code, reason = "std cannot ask how much a pipe holds")]
 fn waiting_bytes(pipe: &Receiver) -> usize {
-    let mut count: c_int = 0;
-    // SAFETY: `FIONREAD` writes one integer.
-    unsafe { libc::ioctl(pipe.as_raw_fd(), libc::FIONREAD, &raw mut count) };
-    count.try_into().unwrap_or(0)
+    rustix::io::ioctl_fionread(pipe).map_or(0, |count| count.try_into().unwrap_or(0))
 }
 
-/// What the pipe holds at this moment.
-#[expect(unsafe_code, reason = "tokio reads only what its reactor has already noticed")]
+/// What the pipe holds at this moment. tokio reads only what its reactor has already noticed.
 pub(super) fn take_waiting(pipe: &Receiver) -> Vec<u8> {
     let mut bytes = vec![0; waiting_bytes(pipe)];
-    // SAFETY: the length is that of the buffer.
-    let count = unsafe { libc::read(pipe.as_raw_fd(), bytes.as_mut_ptr().cast(), bytes.len()) };
-    bytes.truncate(count.try_into().unwrap_or(0));
+    let count = rustix::io::read(pipe, &mut bytes).unwrap_or(0);
+    bytes.truncate(count);
     bytes
 }

@@ -93,11 +93,8 @@ fn find(name: &str, cwd: Option<&Path>, search_path: &str) -> Option<PathBuf> {
         .find_map(|entry| real(Path::new(entry).join(name)))
 }
 
-#[expect(unsafe_code, reason = "std cannot ask whether this user may execute a file")]
 fn is_executable(path: &Path) -> bool {
-    // SAFETY: the string ends in NUL and outlives the call.
-    let may_execute = |path: CString| unsafe { libc::access(path.as_ptr(), libc::X_OK) } == 0;
-    path.is_file() && CString::new(path.as_os_str().as_bytes()).is_ok_and(may_execute)
+    path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok()
 }
 
 fn refuse_batch_file(name: &str, path: &Path) -> Result<(), Fault> {

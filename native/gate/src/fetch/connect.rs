@@ -33,27 +33,23 @@ pub(super) struct Link {
 }
 
 pub(super) async fn connect(target: Target, lookups: &Arc<Semaphore>) -> Result<Link, Fault> {
-    let open = async {
-        let found = match &target.host {
-            Host::Domain(name) => look_up(name.clone(), lookups).await?,
-            Host::Ipv4(address) => vec![(*address).into()],
-            Host::Ipv6(address) => vec![(*address).into()],
-        };
-        // The socket gets these very addresses, so a name has no second chance to change its answer.
-        let addresses = target.permitted(found)?;
-        let timed_out = |_| Fault::new("ETIMEDOUT", format!("connect ETIMEDOUT {}", target.host));
-        timeout(CONNECT_TIMEOUT, async {
-            let socket = dial(addresses, target.port).await?;
-            if target.is_secure {
-                handshake(tls::secure(&target.host, socket).await?).await
-            } else {
-                handshake(socket).await
-            }
-        })
-        .await
-        .map_err(timed_out)?
+    let found = match &target.host {
+        Host::Domain(name) => look_up(name.clone(), lookups).await?,
+        Host::Ipv4(address) => vec![(*address).into()],
+        Host::Ipv6(address) => vec![(*address).into()],
     };
-    let (sender, driver) = open.await?;
+    // The socket gets these very addresses, so a name has no second chance to change its answer.
+    let addresses = target.permitted(found)?;
+    let open = async {
+        let socket = dial(addresses, target.port).await?;
+        if target.is_secure {
+            handshake(tls::secure(&target.host, socket).await?).await
+        } else {
+            handshake(socket).await
+        }
+    };
+    let timed_out = |_| Fault::new("ETIMEDOUT", format!("connect ETIMEDOUT {}", target.host));
+    let (sender, driver) = timeout(CONNECT_TIMEOUT, open).await.map_err(timed_out)??;
     Ok(Link { target, sender, _driver: driver })
 }
 
