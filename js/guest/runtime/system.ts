@@ -1,7 +1,8 @@
 // `runtime:system`: programs on the host. The gate starts them, and makes every check.
 
+import { INTERNAL } from "../shared/interface.js";
 import { Child } from "./system/child.js";
-import { ChildProcess, wrap } from "./system/child-process.js";
+import { ChildProcess } from "./system/child-process.js";
 import { type CommandOptions, type Plan, readCommand } from "./system/options.js";
 import { collect, type Output } from "./system/output.js";
 
@@ -15,7 +16,7 @@ class Command {
   async spawn(): Promise<ChildProcess> {
     const child = await Child.start(this.#plan, false);
     void child.status.then(child.release);
-    return wrap(child, this.#plan);
+    return new ChildProcess(INTERNAL, child, this.#plan);
   }
 
   async output(): Promise<Output> {

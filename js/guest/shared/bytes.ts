@@ -36,6 +36,12 @@ export function view(bytes: Uint8Array, start: number, end: number): Uint8Array 
   return new Uint8Array(bytes.buffer, bytes.byteOffset + start, end - start);
 }
 
+/** An index as `slice` takes it, where a negative one counts from the end. */
+export function relativeIndex(given: unknown, length: number): number {
+  const index = Math.trunc(given as number) || 0;
+  return index < 0 ? Math.max(index + length, 0) : Math.min(index, length);
+}
+
 /** The result has a buffer of its own. */
 export function concat(parts: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
   const whole = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));

@@ -1,5 +1,5 @@
 import { load } from "../core/index.js";
-import { bytesOf, concat, view } from "../shared/bytes.js";
+import { bytesOf, concat, relativeIndex, view } from "../shared/bytes.js";
 import { declareKind } from "../shared/cloneable.js";
 import { defineInterface, PlatformObject, requireArguments } from "../shared/interface.js";
 import { decodeUtf8, encodeUtf8 } from "../shared/utf8.js";
@@ -29,12 +29,6 @@ function joinParts(parts: Iterable<unknown>, endings: string): Uint8Array {
     return encodeUtf8(endings === "native" ? `${part}`.replaceAll("\r\n", "\n") : `${part}`);
   });
   return concat(pieces);
-}
-
-/** A negative position counts from the end. */
-function positionIn(size: number, given: number): number {
-  const position = Math.trunc(+given) || 0;
-  return position < 0 ? Math.max(size + position, 0) : Math.min(position, size);
 }
 
 export let isBlob: (value: unknown) => value is Blob;
@@ -84,8 +78,8 @@ export class Blob extends PlatformObject {
   }
 
   slice(start = 0, end: number = this.#bytes.length, type?: string): Blob {
-    const from = positionIn(this.#bytes.length, start);
-    return blobOver(view(this.#bytes, from, Math.max(positionIn(this.#bytes.length, end), from)), type);
+    const from = relativeIndex(start, this.#bytes.length);
+    return blobOver(view(this.#bytes, from, Math.max(relativeIndex(end, this.#bytes.length), from)), type);
   }
 
   async arrayBuffer(): Promise<ArrayBuffer> {

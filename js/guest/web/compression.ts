@@ -1,3 +1,4 @@
+import type { ReadableStreamDefaultController, WritableStreamDefaultController } from "web-streams-polyfill";
 import { bytesOf } from "../shared/bytes.js";
 import { defineInterface } from "../shared/interface.js";
 import { encodeUtf8 } from "../shared/utf8.js";
@@ -43,8 +44,8 @@ function toWebError(error: unknown): unknown {
 function connect(mode: Mode): Ends {
   const settings = settingsOf(mode, { rejectGarbageAfterEnd: true });
   const codec = new Codec(settings);
-  let output: { desiredSize: number | null; enqueue(piece: Uint8Array): void; close(): void } & Failing;
-  let input: Failing;
+  let output: ReadableStreamDefaultController<Uint8Array>;
+  let input: WritableStreamDefaultController;
   let failure: { reason: unknown } | undefined;
   let wake: (() => void) | undefined;
 
@@ -95,10 +96,6 @@ function connect(mode: Mode): Ends {
     abort: stop,
   });
   return { readable, writable };
-}
-
-interface Failing {
-  error(reason: unknown): void;
 }
 
 function streamClass(name: string, side: 0 | 1): new (format: string) => Ends {

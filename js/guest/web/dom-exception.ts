@@ -33,7 +33,7 @@ const LEGACY = [
 
 const codes = table<number>();
 
-const { captureStackTrace } = Error as unknown as { captureStackTrace(error: object, above: object): void };
+const { captureStackTrace } = Error;
 
 let isException: (value: object) => value is DOMException;
 

@@ -4,21 +4,7 @@ import * as polyfill from "web-streams-polyfill";
 import { define, defineProperty, load } from "../core/index.js";
 import { declareKind, type Kind, kindNamed } from "../shared/cloneable.js";
 
-export {
-  ByteLengthQueuingStrategy,
-  CountQueuingStrategy,
-  ReadableByteStreamController,
-  ReadableStream,
-  ReadableStreamBYOBReader,
-  ReadableStreamBYOBRequest,
-  ReadableStreamDefaultController,
-  ReadableStreamDefaultReader,
-  TransformStream,
-  TransformStreamDefaultController,
-  WritableStream,
-  WritableStreamDefaultController,
-  WritableStreamDefaultWriter,
-} from "web-streams-polyfill";
+export * from "web-streams-polyfill";
 
 export const classes = polyfill;
 

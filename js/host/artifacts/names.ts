@@ -23,30 +23,23 @@ export interface Naming {
 }
 
 export function namingFor(sessionId: string | undefined): Naming {
-  const refusal = (name: unknown, rule: string) =>
-    new InvalidRepoNameError(`A repository's name must be ${rule}, but it is ${describeValue(name)}.`);
-
-  if (sessionId === undefined) {
-    return {
-      stored(name) {
-        if (!isName(name)) throw refusal(name, NAME_RULE);
-        return name;
-      },
-      short: (stored) => stored,
-    };
-  }
-  if (!isScopedName(sessionId)) {
+  const isScoped = sessionId !== undefined;
+  if (isScoped && !isScopedName(sessionId)) {
     throw new InvalidSessionIdError(
       `The sessionId for Artifacts must be ${SCOPED_RULE}, but it is ${describeValue(sessionId)}.`,
     );
   }
-  const prefix = sessionId + SEPARATOR;
+  const prefix = isScoped ? sessionId + SEPARATOR : "";
   return {
     stored(name) {
-      if (!isScopedName(name)) throw refusal(name, SCOPED_RULE);
-      return prefix + name;
+      if (isScoped ? isScopedName(name) : isName(name)) return prefix + name;
+      const rule = isScoped ? SCOPED_RULE : NAME_RULE;
+      throw new InvalidRepoNameError(
+        `A repository's name must be ${rule}, but it is ${describeValue(name)}.`,
+      );
     },
     short(stored) {
+      if (!isScoped) return stored;
       // The prefix is not enough: "a___b" starts with that of session "a", and belongs to session "a_".
       const name = stored.slice(prefix.length);
       return stored.startsWith(prefix) && isScopedName(name) ? name : undefined;

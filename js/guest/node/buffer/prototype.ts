@@ -1,7 +1,7 @@
 // What a `Buffer` can do.
 
 import { define, defineProperty, intrinsic, load, uncurry } from "../../core/index.js";
-import { bytesOf, isUint8Array, view } from "../../shared/bytes.js";
+import { bytesOf, isUint8Array, relativeIndex, view } from "../../shared/bytes.js";
 import {
   ascii,
   base64,
@@ -40,12 +40,6 @@ export function validateBytes(value: unknown, name: string): asserts value is Ui
 function checkedOffset(value: unknown, name: string, max = MAX_LENGTH): number {
   validateInteger(value, name, 0, max);
   return value as number;
-}
-
-/** An index as `slice` takes it, where a negative one counts from the end. */
-function relativeIndex(given: unknown, length: number): number {
-  const index = Math.trunc(given as number) || 0;
-  return index < 0 ? Math.max(index + length, 0) : Math.min(index, length);
 }
 
 function copyIndex(given: unknown, name: string, max = Number.POSITIVE_INFINITY): number {

@@ -1,6 +1,6 @@
 import { op } from "../../core/index.js";
 import { validateString } from "../../shared/validate.js";
-import { collapse, commonFunctions, lastSegment, parsed, route, sharedLength } from "./segments.js";
+import { collapse, commonFunctions, lastSegment, route, sharedLength } from "./segments.js";
 
 function resolvedSegments(paths: string[]): string[] {
   let joined = "";
@@ -21,10 +21,11 @@ function normalize(path: string): string {
   return `${isAbsolute ? "/" : ""}${body || "."}${path.endsWith("/") ? "/" : ""}`;
 }
 
+const rootLength = (path: string) => (path[0] === "/" ? 1 : 0);
 const toNamespacedPath = (path: string) => path;
 
 export const posix = {
-  ...commonFunctions("/", () => 0),
+  ...commonFunctions("/", () => 0, rootLength),
   sep: "/",
   delimiter: ":",
   normalize,
@@ -56,12 +57,5 @@ export const posix = {
     const [start] = lastSegment(path, 0, "/");
     if (start <= 1) return path[0] === "/" ? "/" : ".";
     return start === 2 && path[0] === "/" ? "//" : path.slice(0, start - 1);
-  },
-
-  parse(path: string) {
-    validateString(path, "path");
-    const root = path[0] === "/" ? "/" : "";
-    const [start, end] = lastSegment(path, root.length, "/");
-    return parsed(root, start > root.length ? path.slice(0, start - 1) : root, path.slice(start, end));
   },
 };

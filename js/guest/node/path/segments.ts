@@ -11,6 +11,8 @@ export interface ParsedPath {
   name: string;
 }
 
+type Measure = (path: string) => number;
+
 /** Drops empty and `.` segments, and applies `..`, which stays at the front only if `mayClimb`. */
 export function collapse(segments: string[], mayClimb: boolean): string[] {
   const kept: string[] = [];
@@ -48,13 +50,8 @@ function extensionOf(base: string): string {
   return dot <= 0 || base === ".." ? "" : base.slice(dot);
 }
 
-export function parsed(root: string, dir: string, base: string): ParsedPath {
-  const ext = extensionOf(base);
-  return { root, dir, base, ext, name: base.slice(0, base.length - ext.length) };
-}
-
-/** The functions that differ only in the separators, and in the length of a drive's name. */
-export function commonFunctions(separators: string, driveLength: (path: string) => number) {
+/** The functions that differ only in the separators, and in the lengths of a drive's name and of a root. */
+export function commonFunctions(separators: string, driveLength: Measure, rootLength: Measure) {
   const sep = separators.charAt(0);
   const baseOf = (path: string) => path.slice(...lastSegment(path, driveLength(path), separators));
   return {
@@ -74,6 +71,16 @@ export function commonFunctions(separators: string, driveLength: (path: string) 
     extname(path: string): string {
       validateString(path, "path");
       return extensionOf(baseOf(path));
+    },
+
+    parse(path: string): ParsedPath {
+      validateString(path, "path");
+      const root = path.slice(0, rootLength(path));
+      const [start, end] = lastSegment(path, root.length, separators);
+      const dir = start > root.length ? path.slice(0, start - 1) : root;
+      const base = path.slice(start, end);
+      const ext = extensionOf(base);
+      return { root, dir, base, ext, name: base.slice(0, base.length - ext.length) };
     },
 
     format(pathObject: Partial<ParsedPath>): string {

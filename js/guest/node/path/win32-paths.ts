@@ -1,6 +1,6 @@
 import { op } from "../../core/index.js";
 import { validateString } from "../../shared/validate.js";
-import { collapse, commonFunctions, lastSegment, parsed, route, sharedLength } from "./segments.js";
+import { collapse, commonFunctions, lastSegment, route, sharedLength } from "./segments.js";
 
 const SEPARATORS = "\\/";
 const SEPARATOR = /[\\/]/;
@@ -69,7 +69,7 @@ function toNamespacedPath(path: string): string {
 }
 
 export const win32 = {
-  ...commonFunctions(SEPARATORS, driveLength),
+  ...commonFunctions(SEPARATORS, driveLength, (path) => rootOf(path).length),
   sep: "\\",
   delimiter: ";",
   resolve,
@@ -108,13 +108,5 @@ export const win32 = {
     const { length } = rootOf(path);
     const [start] = lastSegment(path, length, SEPARATORS);
     return path.slice(0, start > length ? start - 1 : length) || ".";
-  },
-
-  parse(path: string) {
-    validateString(path, "path");
-    const { length } = rootOf(path);
-    const [start, end] = lastSegment(path, length, SEPARATORS);
-    const dir = path.slice(0, start > length ? start - 1 : length);
-    return parsed(path.slice(0, length), dir, path.slice(start, end));
   },
 };

@@ -16,7 +16,6 @@ export interface Readable extends Destroyable, AsyncIterable<unknown> {
   readonly readable: boolean;
   readonly readableObjectMode: boolean;
   readonly readableHighWaterMark: number;
-  readonly _readableState: unknown;
   push(chunk: unknown): boolean;
   pause(): this;
   resume(): this;
@@ -25,10 +24,8 @@ export interface Readable extends Destroyable, AsyncIterable<unknown> {
 export interface Writable extends Destroyable {
   readonly writable: boolean;
   readonly writableEnded: boolean;
-  readonly writableNeedDrain: boolean;
   readonly writableObjectMode: boolean;
   readonly writableHighWaterMark: number;
-  readonly _writableState: unknown;
   write(chunk: unknown, encoding?: unknown, callback?: unknown): boolean;
   end(chunk?: unknown): this;
 }
@@ -60,11 +57,10 @@ interface StreamClass<Instance> {
 }
 
 export interface StreamLibrary {
-  Readable: StreamClass<Readable> & { from(source: Iterable<unknown> | AsyncIterable<unknown>): Readable };
+  Readable: StreamClass<Readable>;
   Writable: StreamClass<Writable>;
   Duplex: StreamClass<Duplex>;
   Transform: StreamClass<Duplex>;
-  PassThrough: StreamClass<Duplex>;
   finished(
     stream: object,
     options: { readable?: boolean; writable?: boolean },
@@ -72,10 +68,7 @@ export interface StreamLibrary {
   ): () => void;
   /** Destroys with an `AbortError` if there is no error and the stream has not finished. */
   destroy(stream: object, error?: unknown): void;
-  promises: {
-    finished(stream: object, options?: object): Promise<void>;
-    pipeline(...stages: unknown[]): Promise<unknown>;
-  };
+  promises: object;
 }
 
 export const Stream = library as StreamLibrary;

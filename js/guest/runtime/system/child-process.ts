@@ -1,7 +1,7 @@
 // What `command.spawn()` gives. Its streams are made when they are first asked for.
 
 import type { ReadableStream, WritableStream } from "web-streams-polyfill";
-import { defineInterface, INTERNAL, requireInternal } from "../../shared/interface.js";
+import { defineInterface, type INTERNAL, requireInternal } from "../../shared/interface.js";
 import { errors } from "../../shared/validate.js";
 import { streams } from "../../web/fetch/lazy.js";
 import type { Child, Status } from "./child.js";
@@ -93,7 +93,3 @@ export class ChildProcess {
 }
 
 defineInterface(ChildProcess, "ChildProcess", ["pid"]);
-
-export function wrap(child: Child, plan: Plan): ChildProcess {
-  return new ChildProcess(INTERNAL, child, plan);
-}

@@ -1,7 +1,7 @@
 // A web stream crosses as a message port. Its chunks follow one at a time, each when it is asked for.
 
 import { MessageChannel, type MessagePort } from "../message-channel.js";
-import { ReadableStream, WritableStream } from "../streams.js";
+import { ReadableStream, type ReadableStreamDefaultController, WritableStream } from "../streams.js";
 
 type Signal = [kind: "chunk" | "pull" | "close" | "error", detail?: unknown];
 
@@ -22,11 +22,7 @@ function finish(port: MessagePort, ...signal: Signal): void {
 }
 
 export function readableOver(port: MessagePort): ReadableStream {
-  const start = (controller: {
-    enqueue(chunk: unknown): void;
-    close(): void;
-    error(reason: unknown): void;
-  }) =>
+  const start = (controller: ReadableStreamDefaultController<unknown>) =>
     listen(port, (kind, detail) => {
       if (kind === "chunk") return controller.enqueue(detail);
       port.close();

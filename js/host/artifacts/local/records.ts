@@ -1,18 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { open, readFile, rename, rm } from "node:fs/promises";
-import { hasCode } from "../../base/errors.js";
+import { ignoring } from "../../base/errors.js";
 
 /** How many records are read at once, so that a long list cannot use up the descriptors. */
 const BATCH = 32;
 
 /** `undefined` if the file is missing. */
 export async function readRecord<T>(path: string): Promise<T | undefined> {
-  try {
-    return JSON.parse(await readFile(path, "utf8")) as T;
-  } catch (error) {
-    if (hasCode(error, "ENOENT", "ENOTDIR")) return undefined;
-    throw error;
-  }
+  const text = await readFile(path, "utf8").catch(ignoring("ENOENT", "ENOTDIR"));
+  return text === undefined ? undefined : (JSON.parse(text) as T);
 }
 
 /** Reads what each key stands for, and leaves out those that have gone meanwhile. */

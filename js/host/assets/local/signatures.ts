@@ -1,7 +1,7 @@
 import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import { chmod, link, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { type CodedError, codedError, codeOf } from "../../base/errors.js";
+import { type CodedError, codedError, ignoring } from "../../base/errors.js";
 import { encodeKey, percentEncode, randomId } from "../keys.js";
 import type { CopyName } from "./copies.js";
 
@@ -77,9 +77,7 @@ async function createSecret(dir: string, path: string): Promise<void> {
   const draft = `${path}.${randomId()}`;
   try {
     await writeFile(draft, randomBytes(SECRET_BYTES), { mode: 0o600, flag: "wx", flush: true });
-    await link(draft, path);
-  } catch (error) {
-    if (codeOf(error) !== "EEXIST") throw error;
+    await link(draft, path).catch(ignoring("EEXIST"));
   } finally {
     await rm(draft, { force: true });
   }

@@ -56,15 +56,14 @@ export class Transport {
     const headers = new Headers(sent);
     const url = this.#moved ? given.replace(this.#moved.from, () => this.#moved?.to ?? "") : given;
     if (new URL(url).origin !== new URL(given).origin) headers.delete("authorization");
-    const chunks: Uint8Array[] = [];
-    for await (const chunk of (body ?? []) as AsyncIterable<Uint8Array>) chunks.push(chunk);
+    const upload = body && (await gather(body as AsyncIterable<Uint8Array>, undefined));
     let response: Response;
     let content: Buffer;
     try {
       response = await fetch(url, {
         method,
         headers,
-        body: body && Buffer.concat(chunks),
+        body: upload,
         signal: this.#allowance?.signal,
       });
       content = response.body ? await gather(response.body, this.#allowance) : Buffer.alloc(0);
