@@ -39,6 +39,7 @@ const hooks = {
   start(
     entry: string,
     input: unknown,
+    profile: typeof settings.profile,
     hasNodeModules: boolean,
     result: number,
     call: number,
@@ -47,6 +48,7 @@ const hooks = {
     worker: [name: string, port: number] | undefined,
   ) {
     settings.entry = entry;
+    settings.profile = profile;
     settings.hasNodeModules = hasNodeModules;
     settings.maxResultBytes = result;
     settings.maxCallBytes = call;

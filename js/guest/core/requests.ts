@@ -31,7 +31,8 @@ export function onReply(id: number, isOk: boolean, answer: unknown): void {
 }
 
 function nextId(): number {
-  lastId = (lastId + 1) >>> 0;
+  // Zero is for the request that blocks.
+  lastId = (lastId + 1) >>> 0 || 1;
   return lastId;
 }
 

@@ -2,6 +2,7 @@
 export const settings = {
   __proto__: null,
   entry: "",
+  profile: "node" as "node" | "workers",
   hasNodeModules: true,
   isWorker: false,
   /** A worker may deal with an uncaught exception itself, and gives true if it has. */

@@ -50,6 +50,7 @@ export interface BackendOptions {
   egress: EgressOption;
   allowedPrograms?: Array<string>;
   maxChildren: number;
+  profile: Profile;
   allowEval: boolean;
   nodeModules: boolean;
   maxCpuMs: number;
@@ -70,6 +71,8 @@ export interface BackendOptions {
   retentionMs: number;
   maxRetainedExecutions: number;
 }
+
+export type Profile = "node" | "workers";
 
 export type ModuleOption =
   { kind: "source"; text: string } | { kind: "object"; exports: Array<string> } | { kind: "factory" };

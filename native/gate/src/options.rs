@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use workcell_protocol::Fault;
+use workcell_protocol::{Fault, Profile};
 use workcell_store::Retention;
 
 use crate::fetch::{AllowEntry, Policy};
@@ -19,6 +19,7 @@ pub struct Options {
     pub permissions: Permissions,
     pub egress: Egress,
     pub children: ChildPolicy,
+    pub profile: Profile,
     pub allow_eval: bool,
     pub node_modules: bool,
     pub limits: Limits,

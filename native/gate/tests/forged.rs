@@ -9,7 +9,9 @@ use workcell_gate::{
     ChildPolicy, Connection, Egress, GraphLimits, Host, Launcher, Limits, Notice, Options, Permissions,
     Prepare, RunRequest,
 };
-use workcell_protocol::{AgentId, Fault, Outcome, RunLink, TOP_AGENT, ToAgent, ToGate, Usage, Value};
+use workcell_protocol::{
+    AgentId, Fault, Outcome, Profile, RunLink, TOP_AGENT, ToAgent, ToGate, Usage, Value,
+};
 use workcell_store::{Durability, Retention, Store};
 
 const PATIENCE: Duration = Duration::from_mins(1);
@@ -55,6 +57,7 @@ fn ask(held: &[&str], service: &str, args: Vec<Value>) -> Result<Value, Fault> {
         permissions: permissions(&["run", "env", "signals"]),
         egress: Egress::None,
         children: ChildPolicy { allow: None, max_children: 1 },
+        profile: Profile::Node,
         allow_eval: false,
         node_modules: false,
         limits: Limits::default(),

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Fault, Module, Value};
+use crate::{Fault, Module, Profile, Value};
 
 /// Names one isolate among those of a run.
 pub type AgentId = u32;
@@ -12,6 +12,9 @@ pub const TOP_AGENT: AgentId = 0;
 
 /// Chosen by the agent, to match a reply to its request.
 pub type RequestId = u32;
+
+/// The request that an agent's thread is waiting for, without turning its event loop. There is one at most.
+pub const BLOCKING_REQUEST: RequestId = 0;
 
 /// The way from a run's agents to the gate.
 pub trait GateLink: Send + Sync {
@@ -40,6 +43,7 @@ pub struct Launch {
     /// For the guest to read. The gate keeps its own record.
     pub permissions: Vec<String>,
     pub worker: Option<Worker>,
+    pub profile: Profile,
     pub allow_eval: bool,
     pub node_modules: bool,
     /// Absent when the run's timeout would come first.

@@ -1,5 +1,6 @@
 //! The part of an agent that other threads touch: delivering to it, stopping it and ending it.
 
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
@@ -8,7 +9,7 @@ use parking_lot::Mutex;
 use workcell_engine::{Charge, Meter, Remote};
 use workcell_gate::background::Alarm;
 use workcell_protocol::{
-    AgentId, Fault, GateLink, Module, Outcome, TOP_AGENT, ToAgent, ToGate, Usage, Value,
+    AgentId, BLOCKING_REQUEST, Fault, GateLink, Module, Outcome, TOP_AGENT, ToAgent, ToGate, Usage, Value,
 };
 
 use crate::cpu_clock::CpuClock;
@@ -49,6 +50,8 @@ struct Place {
 pub(crate) struct Control {
     this: Weak<Self>,
     pub(crate) inbox: Inbox<Event>,
+    /// The answer to the blocking request, which must not wait behind events.
+    answer: Inbox<Result<Value, Fault>>,
     pub(crate) meter: Arc<Meter>,
     /// Whether V8 has posted a task since the event loop last looked.
     pub(crate) has_platform_tasks: AtomicBool,
@@ -69,6 +72,7 @@ impl Control {
         Arc::new_cyclic(|this| Self {
             this: this.clone(),
             inbox: Inbox::new(),
+            answer: Inbox::new(),
             meter: Meter::new(ceiling_bytes),
             has_platform_tasks: true.into(),
             remote: OnceLock::new(),
@@ -98,6 +102,7 @@ impl Control {
             ToAgent::Stop => self.stop(StopReason::Asked),
             ToAgent::Abandon => self.end(Outcome::Stopped(None)),
             _ if self.has_ended() => {}
+            ToAgent::Reply(BLOCKING_REQUEST, answer) => self.answer.push(answer),
             message => self.deliver(message),
         }
     }
@@ -118,6 +123,25 @@ impl Control {
         }
     }
 
+    /// Sends a message whose id is [`BLOCKING_REQUEST`], and waits for its answer or for the order to stop.
+    pub(crate) fn ask_and_wait(&self, message: ToGate) -> Result<Value, Fault> {
+        self.checkpoint()?;
+        self.tell_gate(message);
+        let mut answers = VecDeque::new();
+        loop {
+            self.answer.receive(&mut answers, None, true);
+            if let Some(answer) = answers.pop_front() {
+                return answer;
+            }
+            self.checkpoint()?;
+        }
+    }
+
+    /// Lets long work in Rust give up when the agent has been told to stop.
+    pub(crate) fn checkpoint(&self) -> Result<(), Fault> {
+        if self.is_stopping() { Err(Fault::new("ERR_RUN_ENDED", "The run has ended.")) } else { Ok(()) }
+    }
+
     pub(crate) fn is_stopping(&self) -> bool {
         self.stop_reason.get().is_some() || self.has_ended()
     }
@@ -131,7 +155,7 @@ impl Control {
         self.has_ended.store(true, Ordering::Release);
         let gate = self.gate.lock().take();
         self.with_remote(Remote::terminate);
-        self.inbox.wake();
+        self.wake();
         if let Some(family) = self.place.get().and_then(|place| place.family.upgrade()) {
             if !matches!(outcome, Outcome::Returned(_)) {
                 self.watch_departure(self.clock.read() + STUCK_AFTER);
@@ -192,7 +216,12 @@ impl Control {
     fn stop(&self, reason: StopReason) {
         self.stop_reason.get_or_init(|| reason);
         self.with_remote(Remote::interrupt);
+        self.wake();
+    }
+
+    fn wake(&self) {
         self.inbox.wake();
+        self.answer.wake();
     }
 
     fn with_remote(&self, act: fn(&Remote)) {

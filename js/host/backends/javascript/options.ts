@@ -57,6 +57,7 @@ const MODE = oneOf("none", "direct", "http-gateway");
 
 const RULES: Record<keyof Options, Rule> = {
   id: ["a non-empty string", isText],
+  profile: oneOf("node", "workers"),
   // The store judges the path, and each `exec` reports a bad one.
   root: ["a string", (value) => typeof value === "string"],
   access: oneOf("read-write", "read"),
@@ -103,7 +104,7 @@ export function settingsOf(given: Options) {
   const options = { ...given };
   check("", options, RULES);
   check("run.", options.run ?? {}, { allow: TEXTS, maxChildren: COUNT });
-  const { compatibilityFlags = ["nodejs_compat"], run, modules = {} } = options;
+  const { profile = "node", compatibilityFlags = ["nodejs_compat"], run, modules = {} } = options;
   const { egress, gateway } = egressOf(options);
   const permissions = permissionsOf(options, egress);
   return {
@@ -116,7 +117,8 @@ export function settingsOf(given: Options) {
     gateway,
     allowedPrograms: run?.allow && [...run.allow],
     maxChildren: run?.maxChildren ?? Number.MAX_SAFE_INTEGER,
-    allowEval: options.allowEval ?? false,
+    profile,
+    allowEval: options.allowEval ?? profile === "node",
     nodeModules: compatibilityFlags.some((flag) => flag === "nodejs_compat" || flag === "nodejs_compat_v2"),
     usesHelpers: options.isolation === "process",
     needsHostEnv: permissions.includes("env") || permissions.includes("run"),

@@ -48,6 +48,8 @@ export type Egress =
 export interface WorkerJavaScriptBackendOptions {
   /** Run records are kept for each id. @default "worker-javascript" */
   id?: string;
+  /** `"node"` runs what Node runs. `"workers"` has the restrictions of `@cloudflare/computer`. @default "node" */
+  profile?: "node" | "workers";
   /** Confines every path that a guest uses. @default "/workspace" */
   root?: string;
   /** @default "read-write" */
@@ -64,7 +66,7 @@ export interface WorkerJavaScriptBackendOptions {
   egress?: Egress;
   /** Another way to write `egress`: `null` is `"none"`, and an object is an `"http-gateway"`. */
   globalOutbound?: Gateway | null;
-  /** Allows `eval` and the `Function` constructors. @default false */
+  /** Allows `eval` and the `Function` constructors. @default true, and false under `profile: "workers"` */
   allowEval?: boolean;
   /** The Node modules are on if this has `nodejs_compat` or `nodejs_compat_v2`. @default ["nodejs_compat"] */
   compatibilityFlags?: readonly string[];

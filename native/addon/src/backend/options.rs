@@ -16,6 +16,7 @@ pub struct BackendOptions {
     pub egress: EgressOption,
     pub allowed_programs: Option<Vec<String>>,
     pub max_children: i64,
+    pub profile: Profile,
     pub allow_eval: bool,
     pub node_modules: bool,
     pub max_cpu_ms: f64,
@@ -35,6 +36,12 @@ pub struct BackendOptions {
     pub max_directory_entries: i64,
     pub retention_ms: i64,
     pub max_retained_executions: i64,
+}
+
+#[napi(string_enum = "lowercase")]
+pub enum Profile {
+    Node,
+    Workers,
 }
 
 #[napi(discriminant = "kind", discriminant_case = "camelCase", object_to_js = false)]
@@ -73,6 +80,10 @@ impl TryFrom<BackendOptions> for Options {
             children: ChildPolicy {
                 allow: given.allowed_programs,
                 max_children: given.max_children.unsigned_abs(),
+            },
+            profile: match given.profile {
+                Profile::Node => workcell_protocol::Profile::Node,
+                Profile::Workers => workcell_protocol::Profile::Workers,
             },
             allow_eval: given.allow_eval,
             node_modules: given.node_modules,

@@ -59,6 +59,7 @@ impl Agent {
         let arguments = vec![
             entry.into(),
             Value::Json(std::mem::take(&mut launch.input)),
+            launch.profile.policy().name.into(),
             launch.node_modules.into(),
             Value::count(launch.max_result_bytes),
             Value::count(launch.max_call_bytes),

@@ -4,7 +4,9 @@
 use std::time::Duration;
 
 use workcell_ops::{Budget, Context, Reservation};
-use workcell_protocol::{Args, Callee, Fault, Launch, Outcome, Stream, ToGate, Value};
+use workcell_protocol::{
+    Args, BLOCKING_REQUEST, Callee, Fault, Launch, Outcome, RequestId, Stream, ToGate, Value,
+};
 
 use super::State;
 
@@ -16,10 +18,11 @@ impl State {
         match name {
             "call" => {
                 let (id, callee) = (args.integer()?, Callee { module: args.text()?, function: args.text()? });
-                self.ask(ToGate::Call { id, callee, args: args.rest() });
+                return self.ask(id, ToGate::Call { id, callee, args: args.rest() });
             }
             "request" => {
-                self.ask(ToGate::Request { id: args.integer()?, service: args.text()?, args: args.rest() });
+                let id = args.integer()?;
+                return self.ask(id, ToGate::Request { id, service: args.text()?, args: args.rest() });
             }
             "write" => {
                 self.write(if args.flag() { Stream::Stderr } else { Stream::Stdout }, args.bytes()?)?;
@@ -84,9 +87,14 @@ impl State {
         self.job().map(|job| &job.launch)
     }
 
-    fn ask(&self, message: ToGate) {
+    /// Gives the answer to a blocking request. Any other's comes through the event loop.
+    fn ask(&self, id: RequestId, message: ToGate) -> Result<Value, Fault> {
+        if id == BLOCKING_REQUEST {
+            return self.control.ask_and_wait(message);
+        }
         self.unanswered.update(|count| count.saturating_add(1));
         self.control.tell_gate(message);
+        Ok(Value::Undefined)
     }
 
     fn write(&self, stream: Stream, mut bytes: Vec<u8>) -> Result<(), Fault> {
@@ -112,11 +120,7 @@ impl Budget for State {
     }
 
     fn checkpoint(&self) -> Result<(), Fault> {
-        if self.control.is_stopping() {
-            Err(Fault::new("ERR_RUN_ENDED", "The run has ended."))
-        } else {
-            Ok(())
-        }
+        self.control.checkpoint()
     }
 }
 

@@ -54,7 +54,7 @@ pub(super) struct Entry {
 
 #[derive(Default)]
 enum Phase {
-    /// Until the entry's graph has been evaluated.
+    /// Until the entry's graph has been evaluated, in a profile that allows no I/O before that.
     #[default]
     Loading,
     Running,
@@ -142,7 +142,9 @@ impl State {
 impl Attempt {
     pub(super) fn new(run: Arc<Run>) -> Arc<Self> {
         let output = Output::new(run.connection.options.limits.max_stdio_bytes);
-        let state = Mutex::new(State { output, awaits_agent: true, ..State::default() });
+        let allows_io = run.connection.options.profile.policy().allows_io_while_loading;
+        let phase = if allows_io { Phase::Running } else { Phase::Loading };
+        let state = Mutex::new(State { phase, output, awaits_agent: true, ..State::default() });
         Arc::new(Self { run, link: OnceLock::new(), loading: Serial::default(), state })
     }
 
@@ -185,6 +187,7 @@ impl Attempt {
             cwd: self.run.cwd().to_owned(),
             permissions: permissions.names(),
             worker: None,
+            profile: options.profile,
             allow_eval: options.allow_eval,
             node_modules: options.node_modules,
             cpu_budget: None,

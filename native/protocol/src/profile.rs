@@ -1,0 +1,52 @@
+//! The rules that a backend's `profile` option chooses. The code that follows them is the same for both.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Profile {
+    /// What a model writes runs as it does in Node.
+    Node,
+    /// The restrictions of `@cloudflare/computer`, for code that will also run there.
+    Workers,
+}
+
+#[expect(clippy::struct_excessive_bools, reason = "each is a rule of its own")]
+pub struct Policy {
+    pub name: &'static str,
+    /// Stands where a file's name would, for an entry that is given as text.
+    pub entry_name: &'static str,
+    pub runs_scripts: bool,
+    pub allows_io_while_loading: bool,
+    /// Otherwise paths are exact, every file is an ES module, and all are read before the run starts.
+    pub imports_like_node: bool,
+    /// Otherwise only the ones that `nodejs_compat` has.
+    pub has_all_builtins: bool,
+}
+
+const NODE: Policy = Policy {
+    name: "node",
+    // Programs compare `import.meta.url` with `file://${process.argv[1]}`, so a URL must not escape it.
+    entry_name: "__entry__",
+    runs_scripts: true,
+    allows_io_while_loading: true,
+    imports_like_node: true,
+    has_all_builtins: true,
+};
+
+const WORKERS: Policy = Policy {
+    name: "workers",
+    entry_name: "<entry>",
+    runs_scripts: false,
+    allows_io_while_loading: false,
+    imports_like_node: false,
+    has_all_builtins: false,
+};
+
+impl Profile {
+    pub fn policy(self) -> &'static Policy {
+        match self {
+            Self::Node => &NODE,
+            Self::Workers => &WORKERS,
+        }
+    }
+}
