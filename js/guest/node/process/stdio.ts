@@ -1,7 +1,8 @@
 // The standard streams. Their common uses are served here, and any other makes them into real Node streams.
 
-import { apply, load, op, settings, write } from "../../core/index.js";
+import { apply, load, settings, write } from "../../core/index.js";
 import { isUint8Array } from "../../shared/bytes.js";
+import { readStdinSync } from "../../shared/stdin.js";
 import { nextTick } from "../../shared/ticks.js";
 import type { Callback, Readable, Writable } from "../stream/library.js";
 import { inheritOnDemand } from "./heir.js";
@@ -55,12 +56,10 @@ export function createOutput(isStderr: boolean): Writable {
 
 export function createInput(): Readable {
   let isStream = false;
-  let isTaken = false;
 
   function take(): Uint8Array | undefined {
-    const bytes = isTaken ? undefined : op<Uint8Array | undefined>("run.stdin");
-    isTaken = true;
-    if (!bytes?.length) return undefined;
+    const bytes = readStdinSync(Number.POSITIVE_INFINITY);
+    if (bytes.length === 0) return undefined;
     return settings.hasNodeModules ? load<typeof import("../buffer.js")>("node/buffer").adopt(bytes) : bytes;
   }
 
