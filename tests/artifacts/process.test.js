@@ -60,8 +60,8 @@ test("the client is loaded only by the artifacts option, and the server not even
   const output = await outputOf(`
     const loaded = (part) => Object.keys(require.cache).some((path) => path.includes(part));
     new Workspace();
-    console.log(loaded("/host/artifacts/"));
+    console.log(loaded("/host/artifacts/client"));
     new Workspace({ artifacts: { binding: {} } });
-    console.log(loaded("/host/artifacts/"), loaded("/host/artifacts/local/"));`);
+    console.log(loaded("/host/artifacts/client"), loaded("/host/artifacts/local/"));`);
   expect(output).toBe("false\ntrue false\n");
 });
