@@ -25,11 +25,14 @@ export interface Intrinsics {
   loadUnit(name: string): (load: (name: string) => unknown, builtins: unknown[]) => unknown;
   /** Takes lines of a unit and some names. Each becomes a global whose value the `global` hook gives. */
   defineLazyGlobals(lines: string): void;
-  /** Gives the names of the modules that it imports statically. */
-  compileModule(name: string): string[];
-  defineModule(name: string, exports: object): void;
-  /** Links too, and throws if that fails. */
-  evaluateModule(name: string): Promise<void>;
+  /** The body of a CommonJS module that the loader has just compiled. */
+  takeFunction(name: string): (...args: never[]) => unknown;
+  /** Makes an ES module whose exports get their values from the `exports` hook, when it is evaluated. */
+  defineModule(name: string, exports: string[]): void;
+  /** Throws if it does not link. Gives whether its graph awaits at the top level. */
+  linkModule(name: string): boolean;
+  /** Gives `undefined` if its graph has a module that is being evaluated right now. */
+  evaluateModule(name: string): Promise<void> | undefined;
   moduleNamespace(name: string): Record<string, unknown>;
   /** The rejected promises that still have no handler. */
   takeRejections(): Promise<unknown>[];

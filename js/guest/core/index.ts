@@ -6,7 +6,7 @@ import { abortUnless, fail, formatStack, toError } from "./errors.js";
 import { installGlobals, removeNodeGlobals } from "./globals.js";
 import { completeLanguage } from "./language.js";
 import { failForRejection, runEntry } from "./main.js";
-import { importDynamically, initializeMeta } from "./modules.js";
+import { exportsOf, importDynamically } from "./modules.js";
 import { onReply } from "./requests.js";
 import { settings } from "./settings.js";
 import { load, units } from "./units.js";
@@ -15,7 +15,7 @@ export { type CloneReader, type CloneWriter, intrinsic, type OpArgument, op } fr
 export { abort, fail } from "./errors.js";
 export { engineIntl } from "./globals.js";
 export { exit, write } from "./main.js";
-export { evaluate } from "./modules.js";
+export { builtin, type Entry, type Leaf, link, linkEntry } from "./modules.js";
 export * from "./primordials.js";
 export { callFiles, request } from "./requests.js";
 export { isLoaded } from "./units.js";
@@ -37,7 +37,6 @@ const hooks = {
   // Without a prototype it is a hash table, which V8 makes faster than a new shape.
   __proto__: null,
   start(
-    entry: string,
     input: unknown,
     profile: typeof settings.profile,
     hasNodeModules: boolean,
@@ -47,7 +46,6 @@ const hooks = {
     memory: number,
     worker: [name: string, port: number] | undefined,
   ) {
-    settings.entry = entry;
     settings.profile = profile;
     settings.hasNodeModules = hasNodeModules;
     settings.maxResultBytes = result;
@@ -70,7 +68,9 @@ const hooks = {
   error: toError,
   stack: formatStack,
   import: importDynamically,
-  meta: initializeMeta,
+  exports: exportsOf,
+  meta: (meta: object, name: string) =>
+    load<typeof import("../shared/import-meta.js")>("shared/import-meta").initializeMeta(meta, name),
 };
 
 /** The bundler ends this unit with a call to this, passing the unit's own exports. */
@@ -80,7 +80,7 @@ export function boot(exports: object): object {
   installGlobals();
   completeLanguage();
   // Every run needs these, and is not waiting yet.
-  intrinsic("compileModule");
+  intrinsic("linkModule");
   intrinsic("evaluateModule");
   intrinsic("moduleNamespace");
   return hooks;

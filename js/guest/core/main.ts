@@ -3,22 +3,23 @@
 import { valueRules } from "../../shared/plain-data.js";
 import { intrinsic, op } from "./engine.js";
 import { abort } from "./errors.js";
-import { evaluate } from "./modules.js";
+import { type Entry, linkEntry } from "./modules.js";
 import { settings } from "./settings.js";
 import { encodeResult } from "./values.js";
 
 export async function runEntry(input: unknown): Promise<void> {
-  let evaluation: Promise<void>;
+  let entry: Entry;
   try {
-    evaluation = evaluate(settings.entry);
+    entry = linkEntry();
   } catch (error) {
     return abort(error, "", "ERR_LINK");
   }
   try {
-    await evaluation;
+    const returned = await entry.run();
     op("run.loaded");
-    const exported = intrinsic("moduleNamespace")(settings.entry).default;
-    const value: unknown = await (typeof exported === "function" ? exported(input) : exported);
+    const exported = entry.isCommonJs ? undefined : entry.namespace().default;
+    const given = entry.isCommonJs ? returned : (exported ?? entry.namespace()["<return>"]);
+    const value: unknown = await (typeof exported === "function" ? exported(input) : given);
     if (settings.exitCode) exit(settings.exitCode);
     op("run.return", encodeResult(value, valueRules("result", settings.maxResultBytes)));
   } catch (error) {

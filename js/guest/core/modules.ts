@@ -1,84 +1,90 @@
-// Defines the modules that the gate has approved, as the guest's imports reach them.
+// The guest's side of the loader: defines what V8 cannot compile from text, and evaluates ES modules.
 
 import { intrinsic, op } from "./engine.js";
-import { define, indexOf, keys, lastIndexOf, slice, table } from "./primordials.js";
-import { hostFunction, request } from "./requests.js";
+import { indexOf, keys, ownKeys, slice, table } from "./primordials.js";
+import { hostFunction } from "./requests.js";
 import { settings } from "./settings.js";
 import { load } from "./units.js";
 
-type Description = ["script"] | ["json", unknown] | ["host", string[]] | ["builtin"];
+/** A module that V8 has no text for, and the exports that the loader knows of. */
+export type Leaf = [kind: "builtin" | "host" | "required", name: string, exports?: string[]];
 
-const defined = table<true>();
+export interface Entry {
+  isCommonJs: boolean;
+  /** Gives what CommonJS returned, or the promise of an ES module's evaluation. */
+  run(): unknown;
+  /** An ES module's exports. What it returned at its top level is `"<return>"`. */
+  namespace(): Record<string, unknown>;
+}
 
-/** A built-in's unit has the module as its default export, as `require` would give it in Node. */
-function builtinExports(name: string): object {
+const defined = table<Leaf>();
+
+const commonJs = () => load<typeof import("../node/module/commonjs.js")>("node/module/commonjs");
+
+/** A built-in's unit has the module as its default export, as `require` gives it. */
+export function builtin(name: string): Record<string, unknown> {
   const colon = indexOf(name, ":");
-  const module = load<{ default: Record<string, unknown> }>(
-    `${slice(name, 0, colon)}/${slice(name, colon + 1)}`,
-  ).default;
+  return load<{ default: Record<string, unknown> }>(`${slice(name, 0, colon)}/${slice(name, colon + 1)}`)
+    .default;
+}
+
+/** Gives whether the module, or one that it imports, awaits at its top level. Throws if it does not link. */
+export function link(name: string, leaves: Leaf[]): boolean {
+  for (let index = 0; index < leaves.length; index++) {
+    const leaf = leaves[index] as Leaf;
+    if (defined[leaf[1]]) continue;
+    leaf[2] ??= keys(builtin(leaf[1]));
+    if (leaf[0] !== "host") leaf[2][leaf[2].length] = "default";
+    intrinsic("defineModule")(leaf[1], leaf[2]);
+    defined[leaf[1]] = leaf;
+  }
+  return intrinsic("linkModule")(name);
+}
+
+/** Called when a leaf's turn to be evaluated has come. */
+export function exportsOf(name: string): object {
+  const leaf = defined[name] as Required<Leaf>;
+  if (leaf[0] === "required") return commonJs().exportsForImport(name, leaf[2]);
   const exports = table<unknown>();
-  const names = keys(module);
-  for (let index = 0; index < names.length; index++)
-    exports[names[index] as string] = module[names[index] as string];
+  const module = leaf[0] === "builtin" ? builtin(name) : undefined;
+  for (let index = 0; index < leaf[2].length; index++) {
+    const key = leaf[2][index] as string;
+    exports[key] = module ? module[key] : hostFunction(name, key);
+  }
   exports.default = module;
   return exports;
 }
 
-function hostExports(module: string, names: string[]): object {
-  const exports = table<unknown>();
-  for (let index = 0; index < names.length; index++) {
-    exports[names[index] as string] = hostFunction(module, names[index] as string);
+/**
+ * Loads the entry and its static imports, and runs none of it. If one cannot be loaded, this agent ends.
+ * It throws if they do not link, which fails a run that has started.
+ */
+export function linkEntry(): Entry {
+  const { 0: name, 1: isCommonJs, 2: leaves } = op<[string, boolean, Leaf[]]>("module.entry");
+  settings.entry = name;
+  const namespace = () => intrinsic("moduleNamespace")(name);
+  let exported: string[] | undefined;
+  try {
+    if (!isCommonJs) link(name, leaves);
+    // The last key is the namespace's `Symbol.toStringTag`.
+    if (!isCommonJs && settings.profile === "workers")
+      exported = ownKeys(namespace()).slice(0, -1) as string[];
+  } finally {
+    op("module.linked", exported);
   }
-  return exports;
-}
-
-/** Defines a module and all that it imports statically. */
-function defineGraph(root: string): void {
-  const reached = table<string>();
-  reached[0] = root;
-  for (let next = 0, count = 1; next < count; next++) {
-    const name = reached[next] as string;
-    if (defined[name]) continue;
-    const description = op<Description>("module.describe", name);
-    if (description[0] === "script") {
-      const imports = intrinsic("compileModule")(name);
-      for (let index = 0; index < imports.length; index++) reached[count++] = imports[index];
-    } else if (description[0] === "json") intrinsic("defineModule")(name, { default: description[1] });
-    else if (description[0] === "host") intrinsic("defineModule")(name, hostExports(name, description[1]));
-    else intrinsic("defineModule")(name, builtinExports(name));
-    defined[name] = true;
-  }
-}
-
-/** Throws if the module does not link. The promise settles when it has been evaluated. */
-export function evaluate(name: string): Promise<void> {
-  defineGraph(name);
-  return intrinsic("evaluateModule")(name);
+  const run = () => (isCommonJs ? commonJs().runMain(name) : intrinsic("evaluateModule")(name));
+  return { isCommonJs, run, namespace };
 }
 
 export async function importDynamically(referrer: unknown, specifier: string): Promise<unknown> {
-  const from = typeof referrer === "string" ? referrer : "";
-  // The gate decides every import of a worker's.
-  const known = settings.isWorker ? undefined : op<string | undefined>("module.resolve", from, specifier);
-  // Always awaited, so that no module is evaluated in the middle of its importer.
-  const name = await (known ?? request<string>("import", from, specifier));
-  await evaluate(name);
-  return intrinsic("moduleNamespace")(name);
-}
-
-export function initializeMeta(meta: object, name: string): void {
-  if (name[0] !== "/") {
-    define(meta, "url", `module:${name}`);
-    return;
-  }
-  let url = "file://";
-  for (let start = 0; start < name.length; ) {
-    const slash = indexOf(name, "/", start + 1);
-    const end = slash === -1 ? name.length : slash;
-    url += `/${encodeURIComponent(slice(name, start + 1, end))}`;
-    start = end;
-  }
-  define(meta, "dirname", slice(name, 0, lastIndexOf(name, "/")) || "/");
-  define(meta, "filename", name);
-  define(meta, "url", url);
+  // So that no module is evaluated in the middle of its importer.
+  await undefined;
+  const found = op<[string, Leaf[]]>(
+    "module.import",
+    typeof referrer === "string" ? referrer : "",
+    specifier,
+  );
+  link(found[0], found[1]);
+  await intrinsic("evaluateModule")(found[0]);
+  return intrinsic("moduleNamespace")(found[0]);
 }

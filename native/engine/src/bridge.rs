@@ -3,7 +3,8 @@
 #![expect(clippy::panic, reason = "cxx generates one for a `SharedPtr::new` that we never call")]
 #![expect(clippy::unnecessary_box_returns, reason = "C++ can hold a Rust value only in a box")]
 
-use crate::callbacks::{Allowance, Callbacks, Source};
+use crate::callbacks::{Allowance, Callbacks};
+use crate::source::Source;
 
 pub(crate) use ffi::*;
 
@@ -43,13 +44,24 @@ mod ffi {
         new_large_objects: usize,
     }
 
+    /// What came of compiling one of the guest's modules.
+    struct Compilation {
+        is_compiled: bool,
+        /// The specifiers of an ES module's static imports.
+        requests: Vec<String>,
+        /// Empty unless it is a syntax error.
+        message: String,
+        /// Both count from 1.
+        line: u32,
+        column: u32,
+    }
+
     // Called on the isolate's thread.
     extern "Rust" {
         type Callbacks;
         fn on_op(self: &Callbacks, args: &[Local]) -> Local;
         fn hook_arguments(self: &Callbacks, converted: &mut Vec<Local>) -> bool;
-        fn source(self: &Callbacks, name: &str, is_unit: bool) -> Box<Source>;
-        fn keep_cache(self: &Callbacks, name: &str, is_unit: bool, cache: &[u8]);
+        fn unit(self: &Callbacks, name: &str) -> Box<Source>;
         fn resolve(self: &Callbacks, referrer: &str, specifier: &str) -> String;
         fn on_interrupt(self: &Callbacks);
         fn before_collection(self: &Callbacks);
@@ -60,11 +72,14 @@ mod ffi {
 
         type Source;
         fn code(self: &Source) -> &str;
+        fn is_commonjs(self: &Source) -> bool;
+        fn added_lines(self: &Source) -> u8;
         /// Keeps the text alive, and not its code cache.
-        fn text_alone(self: &Source) -> Box<Source>;
+        fn without_cache(self: &Source) -> Box<Source>;
         fn cache(self: &Source) -> &[u8];
         fn is_cacheable(self: &Source) -> bool;
         fn renews_cache(self: &Source) -> bool;
+        fn keep_cache(self: &Source, cache: &[u8]);
     }
 
     // Called on any thread, also after the isolate is gone.
@@ -118,6 +133,7 @@ mod ffi {
         unsafe fn current_stack() -> String;
         unsafe fn heap_usage() -> HeapUsage;
         unsafe fn collect_garbage();
+        unsafe fn compile(name: &str, source: &Source) -> Compilation;
         unsafe fn publish_code_caches();
         /// What the `exportShared` intrinsic was last given, or null.
         unsafe fn take_shared_memory() -> SharedPtr<SharedMemory>;

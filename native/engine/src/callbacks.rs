@@ -4,15 +4,14 @@ use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
-use workcell_protocol::{Args, Fault, Script, Value};
+use workcell_protocol::{Args, Fault, Value};
 
 use crate::bridge::{self, Local};
-use crate::code_cache::{self, Key, ModuleKey};
 use crate::convert::{self, Failure, Reader};
 use crate::fatal::{inside_v8, outside_v8};
-use crate::{BOOTSTRAP_UNIT, Embedder, Meter};
+use crate::source::Source;
+use crate::{Embedder, Meter};
 
 /// V8 cannot survive the failure of the small allocations that it makes for itself.
 const ALWAYS_GRANTED_BYTES: usize = 256;
@@ -64,17 +63,6 @@ impl Shared {
             std::thread::park();
         }
     }
-
-    fn cache_key(&self, name: &str, is_unit: bool) -> Option<Key> {
-        if is_unit {
-            Some(Key::Unit(name.to_owned()))
-        } else {
-            Some(Key::Module(ModuleKey {
-                digest: self.embedder.script(name)?.digest?,
-                name: name.to_owned(),
-            }))
-        }
-    }
 }
 
 pub(crate) struct Callbacks(pub(crate) Rc<Shared>);
@@ -114,21 +102,8 @@ impl Callbacks {
     }
 
     #[expect(clippy::unnecessary_box_returns, reason = "C++ can hold a Rust value only in a box")]
-    pub(crate) fn source(&self, name: &str, is_unit: bool) -> Box<Source> {
-        let key = self.0.cache_key(name, is_unit);
-        Box::new(Source {
-            unit: if is_unit { self.0.embedder.unit(name) } else { None },
-            script: if is_unit { None } else { self.0.embedder.script(name) },
-            cache: outside_v8(|| key.as_ref().and_then(code_cache::get)),
-            is_cacheable: key.is_some(),
-            renews_cache: is_unit && name == BOOTSTRAP_UNIT && is_time_to_renew(),
-        })
-    }
-
-    pub(crate) fn keep_cache(&self, name: &str, is_unit: bool, cache: &[u8]) {
-        if let Some(key) = self.0.cache_key(name, is_unit) {
-            outside_v8(|| code_cache::put(key, cache));
-        }
+    pub(crate) fn unit(&self, name: &str) -> Box<Source> {
+        Box::new(Source::of_unit(name, self.0.embedder.unit(name).unwrap_or_default()))
     }
 
     pub(crate) fn resolve(&self, referrer: &str, specifier: &str) -> String {
@@ -178,38 +153,6 @@ impl Callbacks {
     }
 }
 
-/// Text to compile, kept alive while V8 reads it.
-pub(crate) struct Source {
-    unit: Option<&'static str>,
-    script: Option<Arc<Script>>,
-    cache: Option<Arc<[u8]>>,
-    is_cacheable: bool,
-    renews_cache: bool,
-}
-
-impl Source {
-    pub(crate) fn code(&self) -> &str {
-        self.unit.or(self.script.as_ref().map(|script| script.code.as_str())).unwrap_or_default()
-    }
-
-    #[expect(clippy::unnecessary_box_returns, reason = "C++ can hold a Rust value only in a box")]
-    pub(crate) fn text_alone(&self) -> Box<Self> {
-        Box::new(Self { script: self.script.clone(), cache: None, ..*self })
-    }
-
-    pub(crate) fn cache(&self) -> &[u8] {
-        self.cache.as_deref().unwrap_or_default()
-    }
-
-    pub(crate) fn is_cacheable(&self) -> bool {
-        self.is_cacheable
-    }
-
-    pub(crate) fn renews_cache(&self) -> bool {
-        self.renews_cache
-    }
-}
-
 /// What V8's other threads may touch.
 pub(crate) struct Allowance {
     pub(crate) meter: Arc<Meter>,
@@ -236,13 +179,4 @@ impl Allowance {
     pub(crate) fn wake(&self) {
         outside_v8(&self.wake);
     }
-}
-
-/// Every isolate pays for each function in the bootstrap's cache, so that holds only those that runs have called.
-/// It learns of them from isolates 1, 2, 4 and so on, and later from one in every `PERIOD`.
-fn is_time_to_renew() -> bool {
-    const PERIOD: u64 = 128;
-    static ISOLATES: AtomicU64 = AtomicU64::new(1);
-    let number = ISOLATES.fetch_add(1, Ordering::Relaxed);
-    number.is_power_of_two() || number.is_multiple_of(PERIOD)
 }

@@ -9,12 +9,13 @@ use parking_lot::Mutex;
 /// For guests' modules. workcell's own units are few, and always kept.
 const MAX_MODULE_BYTES: usize = 64 << 20;
 
+#[derive(Clone)]
 pub(crate) enum Key {
     Unit(String),
     Module(ModuleKey),
 }
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct ModuleKey {
     pub(crate) digest: [u8; 32],
     /// The V8 of Node 20 takes a module's name from its cached code, and `import()` resolves against that.

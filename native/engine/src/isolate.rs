@@ -6,11 +6,12 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use cxx::{SharedPtr, UniquePtr};
-use workcell_protocol::{Fault, Value};
+use workcell_protocol::{Fault, Rejection, Script, Value};
 
 use crate::bridge::{self, IsolateOptions};
 use crate::callbacks::{Allowance, Callbacks, Shared};
 use crate::fatal::inside_v8;
+use crate::source::Source;
 use crate::{BOOTSTRAP_UNIT, Embedder, Meter};
 
 /// What a guest's own calls may use, which is about what Node allows.
@@ -48,6 +49,20 @@ pub fn collect_garbage() {
     if CURRENT.get().is_some() {
         // SAFETY: this thread has an isolate.
         inside_v8(|| unsafe { bridge::collect_garbage() });
+    }
+}
+
+/// Compiles one of the guest's modules in this thread's isolate, which keeps it under `name`. No guest code runs.
+/// Gives the specifiers of an ES module's static imports.
+pub fn compile(name: &str, script: &Arc<Script>) -> Result<Vec<String>, Rejection> {
+    let source = Source::of_script(name, script);
+    // SAFETY: this thread has an isolate.
+    match CURRENT.get().map(|_| inside_v8(|| unsafe { bridge::compile(name, &source) })) {
+        Some(outcome) if outcome.is_compiled => Ok(outcome.requests),
+        Some(bridge::Compilation { message, line, column, .. }) if !message.is_empty() => {
+            Err(Rejection::Syntax { message, line, column })
+        }
+        _ => Err(Rejection::TooDeep),
     }
 }
 

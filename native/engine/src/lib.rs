@@ -9,15 +9,14 @@ mod convert;
 mod fatal;
 mod isolate;
 mod meter;
+mod source;
 mod version;
 
-use std::sync::Arc;
-
-use workcell_protocol::{Args, Fault, Script, Value};
+use workcell_protocol::{Args, Fault, Value};
 
 pub use isolate::{
     Isolate, Remote, SharedMemory, THREAD_STACK_BYTES, at_node_exit, attach_to_node, collect_garbage,
-    exit_now,
+    compile, exit_now,
 };
 pub use meter::{Charge, Meter};
 pub use version::check_v8_version;
@@ -32,8 +31,6 @@ pub trait Embedder {
 
     /// The ASCII text of a unit of workcell's guest code.
     fn unit(&self, name: &str) -> Option<&'static str>;
-
-    fn script(&self, module: &str) -> Option<Arc<Script>>;
 
     /// The name of the module that a static import means.
     fn resolve(&self, referrer: &str, specifier: &str) -> Option<String>;

@@ -9,6 +9,8 @@ namespace workcell {
 
 struct Callbacks;
 struct Allowance;
+struct Source;
+struct Compilation;
 struct HeapUsage;
 struct IsolateOptions;
 struct Local;
@@ -58,6 +60,7 @@ bool has_unhandled_rejection();
 rust::String current_stack();
 HeapUsage heap_usage();
 void collect_garbage();
+Compilation compile(rust::Str name, const Source& source);
 void publish_code_caches();
 std::shared_ptr<SharedMemory> take_shared_memory();
 void offer_shared_memory(std::shared_ptr<SharedMemory> memory);

@@ -157,8 +157,9 @@ void define_lazy_globals(const Arguments& args) {
 constexpr std::pair<std::string_view, v8::FunctionCallback> kIntrinsics[] = {
     {"loadUnit", load_unit},
     {"defineLazyGlobals", define_lazy_globals},
-    {"compileModule", compile_module},
+    {"takeFunction", take_function},
     {"defineModule", define_module},
+    {"linkModule", link_module},
     {"evaluateModule", evaluate_module},
     {"moduleNamespace", module_namespace},
     {"takeRejections", take_rejections},

@@ -1,4 +1,4 @@
-// Compiling and linking: the guest's ES modules, and the units of workcell's own guest code.
+// Compiling and linking: the guest's modules, and the units of workcell's own guest code.
 #include "workcell-engine/v8/realm.h"
 
 namespace workcell {
@@ -22,7 +22,7 @@ class SharedText final : public v8::String::ExternalOneByteStringResource {
 };
 
 v8::MaybeLocal<v8::String> share_text(const Source& source) {
-  return v8::String::NewExternalOneByte(realm->isolate, new SharedText(source.text_alone()));
+  return v8::String::NewExternalOneByte(realm->isolate, new SharedText(source.without_cache()));
 }
 
 v8::MaybeLocal<v8::String> module_text(const Source& source) {
@@ -32,11 +32,11 @@ v8::MaybeLocal<v8::String> module_text(const Source& source) {
   return from_rust(new_text(code)).As<v8::String>();
 }
 
-v8::ScriptOrigin origin_of(v8::Local<v8::String> name, bool is_module) {
+v8::ScriptOrigin origin_of(v8::Local<v8::String> name, bool is_module, int first_line = 0) {
 #if V8_MAJOR_VERSION >= 12
-  return v8::ScriptOrigin(name, 0, 0, false, -1, {}, false, false, is_module);
+  return v8::ScriptOrigin(name, first_line, 0, false, -1, {}, false, false, is_module);
 #else
-  return v8::ScriptOrigin(realm->isolate, name, 0, 0, false, -1, {}, false, false, is_module);
+  return v8::ScriptOrigin(realm->isolate, name, first_line, 0, false, -1, {}, false, false, is_module);
 #endif
 }
 
@@ -50,9 +50,14 @@ Compiler::CompileOptions options_for(const Source& source) {
   return source.cache().empty() ? Compiler::kNoCompileOptions : Compiler::kConsumeCodeCache;
 }
 
-bool needs_cache(const Source& source, const Compiler::Source& compiled) {
-  if (source.renews_cache()) return true;
-  return source.is_cacheable() && (compiled.GetCachedData() == nullptr || compiled.GetCachedData()->rejected);
+// Notes code that should go into the cache when the run is over.
+template <typename Code>
+void note_if_uncached(Uncached<Code>& notes, const std::string& name, const Source& source,
+                      const Compiler::Source& input, v8::Local<Code> code) {
+  const bool was_cached = input.GetCachedData() != nullptr && !input.GetCachedData()->rejected;
+  if (!source.is_cacheable() || (was_cached && !source.renews_cache())) return;
+  notes.erase(name);
+  notes.try_emplace(name, source.without_cache(), v8::Global<Code>(realm->isolate, code));
 }
 
 void register_module(const std::string& name, v8::Local<v8::Module> module) {
@@ -80,27 +85,121 @@ v8::MaybeLocal<v8::Module> resolve(v8::Local<v8::Context>, v8::Local<v8::String>
   return module_named(std::string(realm->callbacks->resolve(name_of_module(referrer), string_of(specifier))));
 }
 
-v8::MaybeLocal<v8::Value> evaluate_nothing(v8::Local<v8::Context> context, v8::Local<v8::Module>) {
+std::vector<std::string> specifiers_of(v8::Local<v8::Module> module) {
+  std::vector<std::string> specifiers;
+  if (!module->IsSourceTextModule()) return specifiers;
+  v8::Local<v8::FixedArray> requests = module->GetModuleRequests();
+  for (int index = 0; index < requests->Length(); index++) {
+#if V8_MAJOR_VERSION >= 14
+    v8::Local<v8::Data> request = requests->Get(index);
+#else
+    v8::Local<v8::Data> request = requests->Get(context(), index);
+#endif
+    specifiers.push_back(string_of(request.As<v8::ModuleRequest>()->GetSpecifier()));
+  }
+  return specifiers;
+}
+
+bool set_exports(v8::Local<v8::Module> module) {
+  const std::string name = name_of_module(module);
+  v8::Local<v8::Array> names = realm->handles->export_names[name].Get(realm->isolate);
+  v8::Local<v8::Value> exports, key, value;
+  if (!invoke("exports", {name_of(name)}).ToLocal(&exports)) return false;
+  if (!exports->IsObject()) {
+    throw_type_error("A module has no exports");
+    return false;
+  }
+  for (uint32_t index = 0; index < names->Length(); index++) {
+    if (!names->Get(context(), index).ToLocal(&key)) return false;
+    if (!exports.As<v8::Object>()->Get(context(), key).ToLocal(&value)) return false;
+    if (module->SetSyntheticModuleExport(realm->isolate, key.As<v8::String>(), value).IsNothing()) return false;
+  }
+  return true;
+}
+
+// For a module that the guest's runtime has defined. CommonJS runs here, in its turn among the ES modules.
+v8::MaybeLocal<v8::Value> evaluate_defined(v8::Local<v8::Context> context, v8::Local<v8::Module> module) {
+  {
+    // V8 wants an exception from this callback to be thrown anew.
+    v8::TryCatch caught(realm->isolate);
+    if (!set_exports(module)) {
+      if (caught.HasCaught() && !caught.HasTerminated()) caught.ReThrow();
+      return {};
+    }
+  }
   v8::Local<v8::Promise::Resolver> resolver;
   if (!v8::Promise::Resolver::New(context).ToLocal(&resolver)) return {};
   if (resolver->Resolve(context, v8::Undefined(realm->isolate)).IsNothing()) return {};
   return resolver->GetPromise();
 }
 
-template <typename Scripts>
-void publish(Scripts& scripts, bool are_units) {
-  for (auto& [name, script] : scripts) {
+// V8 ends the process if an evaluation reaches a module that an outer one is busy with.
+bool reaches_busy_module(const std::string& root) {
+  std::vector<std::string> pending{root};
+  std::unordered_set<std::string> seen{root};
+  while (!pending.empty()) {
     v8::HandleScope scope(realm->isolate);
-    std::unique_ptr<Compiler::CachedData> cache(Compiler::CreateCodeCache(script.Get(realm->isolate)));
-    if (cache) realm->callbacks->keep_cache(name, are_units, {cache->data, static_cast<size_t>(cache->length)});
+    const std::string name = std::move(pending.back());
+    pending.pop_back();
+    auto found = realm->handles->modules.find(name);
+    if (found == realm->handles->modules.end()) continue;
+    v8::Local<v8::Module> module = found->second.Get(realm->isolate);
+    if (module->GetStatus() == v8::Module::kEvaluating) return true;
+    if (module->GetStatus() > v8::Module::kEvaluating) continue;
+    for (const std::string& specifier : specifiers_of(module)) {
+      std::string next(realm->callbacks->resolve(name, specifier));
+      if (seen.insert(next).second) pending.push_back(std::move(next));
+    }
   }
-  scripts.clear();
+  return false;
+}
+
+bool compile_function(const std::string& name, const Source& source, Compiler::Source& input) {
+  v8::Local<v8::String> parameters[] = {name_of("exports"), name_of("require"), name_of("module"),
+                                        name_of("__filename"), name_of("__dirname")};
+  v8::Local<v8::Function> function;
+  if (!Compiler::CompileFunction(context(), &input, std::size(parameters), parameters, 0, nullptr, options_for(source))
+           .ToLocal(&function)) {
+    return false;
+  }
+  realm->handles->functions[name].Reset(realm->isolate, function);
+  note_if_uncached(realm->handles->uncached_functions, name, source, input, function);
+  return true;
+}
+
+bool compile_module(const std::string& name, const Source& source, Compiler::Source& input, Compilation& outcome) {
+  v8::Local<v8::Module> module;
+  if (!Compiler::CompileModule(realm->isolate, &input, options_for(source)).ToLocal(&module)) return false;
+  register_module(name, module);
+  note_if_uncached(realm->handles->uncached_modules, name, source, input, module->GetUnboundModuleScript());
+  for (const std::string& specifier : specifiers_of(module)) outcome.requests.push_back(specifier);
+  return true;
+}
+
+// Reads the message and not the error, whose properties a guest can have replaced.
+void describe_syntax_error(v8::Local<v8::Message> message, Compilation& outcome) {
+  constexpr std::string_view kPrefix = "Uncaught SyntaxError: ";
+  const std::string text = string_of(message->Get());
+  if (!text.starts_with(kPrefix)) return;
+  outcome.message = text.substr(kPrefix.size());
+  outcome.line = std::max(message->GetLineNumber(context()).FromMaybe(1), 1);
+  outcome.column = std::max(message->GetStartColumn(), 0) + 1;
+}
+
+template <typename Code>
+void publish(Uncached<Code>& notes, Compiler::CachedData* (*serialize)(v8::Local<Code>)) {
+  for (auto& [name, note] : notes) {
+    v8::HandleScope scope(realm->isolate);
+    std::unique_ptr<Compiler::CachedData> cache(serialize(note.second.Get(realm->isolate)));
+    if (cache) note.first->keep_cache({cache->data, static_cast<size_t>(cache->length)});
+  }
+  notes.clear();
 }
 
 }  // namespace
 
 v8::MaybeLocal<v8::Value> evaluate_unit(v8::Local<v8::String> name) {
-  rust::Box<Source> source = realm->callbacks->source(string_of(name), true);
+  rust::Box<Source> source = realm->callbacks->unit(string_of(name));
   if (source->code().empty()) {
     throw_type_error("No such unit");
     return {};
@@ -110,9 +209,7 @@ v8::MaybeLocal<v8::Value> evaluate_unit(v8::Local<v8::String> name) {
   Compiler::Source input(code, origin_of(resource, false), cached_data_of(*source));
   v8::Local<v8::UnboundScript> script;
   if (!Compiler::CompileUnboundScript(realm->isolate, &input, options_for(*source)).ToLocal(&script)) return {};
-  if (needs_cache(*source, input)) {
-    realm->handles->uncached_units.emplace_back(string_of(name), v8::Global<v8::UnboundScript>(realm->isolate, script));
-  }
+  note_if_uncached(realm->handles->uncached_units, string_of(name), *source, input, script);
   return script->BindToCurrentContext()->Run(context());
 }
 
@@ -120,73 +217,68 @@ void load_unit(const Arguments& args) {
   if (args[0]->IsString()) answer(args, evaluate_unit(args[0].As<v8::String>()));
 }
 
-void compile_module(const Arguments& args) {
-  if (!args[0]->IsString()) return;
-  std::string name = string_of(args[0]);
-  rust::Box<Source> source = realm->callbacks->source(name, false);
+Compilation compile(rust::Str name, const Source& source) {
+  v8::HandleScope scope(realm->isolate);
+  v8::TryCatch caught(realm->isolate);
+  Compilation outcome{};
   v8::Local<v8::String> code;
-  if (!module_text(*source).ToLocal(&code)) return;
-  Compiler::Source input(code, origin_of(args[0].As<v8::String>(), true), cached_data_of(*source));
-  v8::Local<v8::Module> module;
-  if (!Compiler::CompileModule(realm->isolate, &input, options_for(*source)).ToLocal(&module)) return;
-  register_module(name, module);
-  if (needs_cache(*source, input)) {
-    realm->handles->uncached_modules.emplace_back(
-        name, v8::Global<v8::UnboundModuleScript>(realm->isolate, module->GetUnboundModuleScript()));
-  }
+  if (!module_text(source).ToLocal(&code)) return outcome;
+  Compiler::Source input(code, origin_of(name_of(name), !source.is_commonjs(), -source.added_lines()),
+                         cached_data_of(source));
+  outcome.is_compiled = source.is_commonjs() ? compile_function(std::string(name), source, input)
+                                             : compile_module(std::string(name), source, input, outcome);
+  if (!caught.HasTerminated() && !caught.Message().IsEmpty()) describe_syntax_error(caught.Message(), outcome);
+  return outcome;
+}
 
-  v8::Local<v8::FixedArray> requests = module->GetModuleRequests();
-  std::vector<v8::Local<v8::Value>> imported;
-  for (int index = 0; index < requests->Length(); index++) {
-#if V8_MAJOR_VERSION >= 14
-    v8::Local<v8::Data> request = requests->Get(index);
-#else
-    v8::Local<v8::Data> request = requests->Get(context(), index);
-#endif
-    std::string specifier = string_of(request.As<v8::ModuleRequest>()->GetSpecifier());
-    imported.push_back(name_of(realm->callbacks->resolve(name, specifier)));
-  }
-  args.GetReturnValue().Set(v8::Array::New(realm->isolate, imported.data(), imported.size()));
+void take_function(const Arguments& args) {
+  auto taken = realm->handles->functions.extract(string_of(args[0]));
+  if (taken.empty()) return throw_type_error("A module was used before it was compiled");
+  args.GetReturnValue().Set(taken.mapped().Get(realm->isolate));
 }
 
 void define_module(const Arguments& args) {
-  if (!args[0]->IsString() || !args[1]->IsObject()) return;
-  v8::Local<v8::Object> exports = args[1].As<v8::Object>();
-  v8::Local<v8::Array> keys;
-  auto filter = static_cast<v8::PropertyFilter>(v8::ONLY_ENUMERABLE | v8::SKIP_SYMBOLS);
-  if (!exports->GetOwnPropertyNames(context(), filter, v8::KeyConversionMode::kConvertToString).ToLocal(&keys)) return;
+  if (!args[0]->IsString() || !args[1]->IsArray()) return;
+  v8::Local<v8::Array> given = args[1].As<v8::Array>();
   std::vector<v8::Local<v8::String>> names;
-  for (uint32_t index = 0; index < keys->Length(); index++) {
-    v8::Local<v8::Value> key;
-    if (!keys->Get(context(), index).ToLocal(&key)) return;
-    names.push_back(key.As<v8::String>());
+  std::unordered_set<std::string> seen;
+  for (uint32_t index = 0; index < given->Length(); index++) {
+    v8::Local<v8::Value> name;
+    if (!given->Get(context(), index).ToLocal(&name)) return;
+    // V8 ends the process over a name that is repeated.
+    if (name->IsString() && seen.insert(string_of(name)).second) names.push_back(name.As<v8::String>());
   }
 #if V8_MAJOR_VERSION >= 12
   v8::MemorySpan<const v8::Local<v8::String>> listed(names.data(), names.size());
 #else
   const auto& listed = names;
 #endif
-  auto module = v8::Module::CreateSyntheticModule(realm->isolate, args[0].As<v8::String>(), listed, evaluate_nothing);
-  if (module->InstantiateModule(context(), resolve).IsNothing()) return;
-  for (v8::Local<v8::String> name : names) {
-    v8::Local<v8::Value> value;
-    if (!exports->Get(context(), name).ToLocal(&value)) return;
-    if (module->SetSyntheticModuleExport(realm->isolate, name, value).IsNothing()) return;
-  }
-  register_module(string_of(args[0]), module);
+  auto module = v8::Module::CreateSyntheticModule(realm->isolate, args[0].As<v8::String>(), listed, evaluate_defined);
+  std::vector<v8::Local<v8::Value>> kept(names.begin(), names.end());
+  const std::string name = string_of(args[0]);
+  realm->handles->export_names[name].Reset(realm->isolate, v8::Array::New(realm->isolate, kept.data(), kept.size()));
+  register_module(name, module);
 }
 
-void evaluate_module(const Arguments& args) {
+void link_module(const Arguments& args) {
   v8::Local<v8::Module> module;
   if (!module_named(string_of(args[0])).ToLocal(&module)) return;
   if (module->GetStatus() == v8::Module::kUninstantiated && module->InstantiateModule(context(), resolve).IsNothing()) {
     return;
   }
-  // V8 ends the process if it is asked to evaluate a module that it is busy with.
-  if (module->GetStatus() == v8::Module::kInstantiating || module->GetStatus() == v8::Module::kEvaluating) {
-    return throw_type_error("A module was imported while it was being evaluated");
-  }
+  args.GetReturnValue().Set(module->IsSourceTextModule() && module->IsGraphAsync());
+}
+
+void evaluate_module(const Arguments& args) {
+  const std::string name = string_of(args[0]);
+  v8::Local<v8::Module> module;
+  if (!module_named(name).ToLocal(&module)) return;
+  if (module->GetStatus() < v8::Module::kInstantiated) return throw_type_error("A module was run before it was linked");
+  Realm::Handles& handles = *realm->handles;
+  if (handles.evaluations > 0 && reaches_busy_module(name)) return;
+  handles.evaluations++;
   answer(args, module->Evaluate(context()));
+  handles.evaluations--;
 }
 
 void module_namespace(const Arguments& args) {
@@ -200,8 +292,9 @@ void initialize_import_meta(v8::Local<v8::Context>, v8::Local<v8::Module> module
 }
 
 void publish_code_caches() {
-  publish(realm->handles->uncached_units, true);
-  publish(realm->handles->uncached_modules, false);
+  publish(realm->handles->uncached_units, Compiler::CreateCodeCache);
+  publish(realm->handles->uncached_modules, Compiler::CreateCodeCache);
+  publish(realm->handles->uncached_functions, Compiler::CreateCodeCacheForFunction);
 }
 
 }  // namespace workcell

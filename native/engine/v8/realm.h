@@ -8,6 +8,7 @@
 #include <list>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "workcell-engine/src/bridge.rs.h"
@@ -26,6 +27,10 @@ struct Attachment {
   size_t bytes;
   std::list<Attachment>::iterator place;
 };
+
+// What was compiled without a code cache, by name.
+template <typename Code>
+using Uncached = std::unordered_map<std::string, std::pair<rust::Box<Source>, v8::Global<Code>>>;
 
 struct Realm {
   explicit Realm(rust::Box<Callbacks> callbacks) : callbacks(std::move(callbacks)) {}
@@ -47,9 +52,15 @@ struct Realm {
     std::vector<v8::Global<v8::Promise>> rejected;
     std::list<Attachment> attachments;
     size_t rejected_sweep_at = 64;
-    // What was compiled without a code cache, by name.
-    std::vector<std::pair<std::string, v8::Global<v8::UnboundScript>>> uncached_units;
-    std::vector<std::pair<std::string, v8::Global<v8::UnboundModuleScript>>> uncached_modules;
+    // The functions of CommonJS modules, until the guest's runtime takes them.
+    std::unordered_map<std::string, v8::Global<v8::Function>> functions;
+    // The exports of the modules that the guest's runtime has defined.
+    std::unordered_map<std::string, v8::Global<v8::Array>> export_names;
+    // How many evaluations of ES modules are under way, one inside the other.
+    int evaluations = 0;
+    Uncached<v8::UnboundScript> uncached_units;
+    Uncached<v8::UnboundModuleScript> uncached_modules;
+    Uncached<v8::Function> uncached_functions;
   };
   std::unique_ptr<Handles> handles = std::make_unique<Handles>();
 };
@@ -104,8 +115,9 @@ void initialize_import_meta(v8::Local<v8::Context>, v8::Local<v8::Module> module
 // The functions that `js/guest/core/engine.ts` declares. Each is made when it is first asked for.
 void find_intrinsic(const Arguments& args);
 void load_unit(const Arguments& args);
-void compile_module(const Arguments& args);
+void take_function(const Arguments& args);
 void define_module(const Arguments& args);
+void link_module(const Arguments& args);
 void evaluate_module(const Arguments& args);
 void module_namespace(const Arguments& args);
 void serialize(const Arguments& args);

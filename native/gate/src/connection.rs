@@ -1,9 +1,8 @@
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use workcell_graph::Catalog;
-use workcell_protocol::Fault;
+use workcell_protocol::{Catalog, Fault};
 use workcell_store::{Access, Event, Links, Root, Runs, Store, View};
 
 use crate::background::{self, epoch_ms};
@@ -18,10 +17,9 @@ use crate::{Host, Launcher};
 pub struct Connection {
     pub(crate) options: Arc<Options>,
     pub(crate) store: Arc<Store>,
-    pub(crate) catalog: Catalog,
+    pub(crate) catalog: Arc<Catalog>,
     pub(crate) launcher: Arc<dyn Launcher>,
     pub(crate) admission: Arc<Admission>,
-    host_exports: HashMap<String, Vec<String>>,
     /// A bad root is reported by each `exec`.
     root: Result<Root, Fault>,
     is_closed: AtomicBool,
@@ -37,12 +35,13 @@ impl Connection {
     ) -> Result<Arc<Self>, Fault> {
         background::runtime()?;
         let mut built = built.into_iter();
-        let (mut sources, mut hosts) = (Vec::new(), Vec::new());
+        let (mut sources, mut hosts) = (BTreeMap::new(), BTreeMap::new());
         for (key, module) in &options.modules {
+            let key = key.clone();
             match module {
-                Configured::Source(text) => sources.push((key.clone(), Arc::clone(text))),
-                Configured::Object(exports) => hosts.push((key.clone(), exports.clone())),
-                Configured::Factory => hosts.push((key.clone(), built.next().unwrap_or_default())),
+                Configured::Source(text) => _ = sources.insert(key, blake3::hash(text.as_bytes()).into()),
+                Configured::Object(exports) => _ = hosts.insert(key, exports.clone()),
+                Configured::Factory => _ = hosts.insert(key, built.next().unwrap_or_default()),
             }
         }
         let root = Root::new(&options.root).map_err(|_| {
@@ -51,8 +50,13 @@ impl Connection {
         });
         launcher.warm(options.limits.max_memory_mb);
         Ok(Arc::new(Self {
-            host_exports: hosts.iter().cloned().collect(),
-            catalog: Catalog::new(sources, hosts, options.node_modules),
+            catalog: Arc::new(Catalog {
+                profile: options.profile,
+                node_modules: options.node_modules,
+                sources,
+                hosts,
+                limits: options.graph,
+            }),
             admission: Arc::new(Admission::new(&options.children)),
             is_closed: AtomicBool::new(false),
             options,
@@ -128,14 +132,21 @@ impl Connection {
 
     pub(crate) fn files(&self, cwd: &str, permissions: Permissions) -> Result<Files<'_>, Fault> {
         let access = if permissions.has(Permission::Write) { Access::Contents } else { Access::Read };
-        Ok(Files { view: self.view(cwd, access)?, limits: &self.options.limits, permissions })
+        Ok(Files { view: self.view(cwd, access)?, limits: &self.options.limits })
     }
 
     fn view(&self, cwd: &str, access: Access) -> Result<View, Fault> {
         Ok(View::new(Arc::clone(&self.store), self.root()?.clone(), access, Links::Refuse).with_cwd(cwd))
     }
 
+    pub(crate) fn source_module(&self, name: &str) -> Option<&str> {
+        self.options.modules.iter().find_map(|(key, module)| match module {
+            Configured::Source(text) if key == name => Some(&**text),
+            _ => None,
+        })
+    }
+
     pub(crate) fn exports(&self, module: &str, function: &str) -> bool {
-        self.host_exports.get(module).is_some_and(|names| names.iter().any(|name| name == function))
+        self.catalog.hosts.get(module).is_some_and(|names| names.iter().any(|name| name == function))
     }
 }

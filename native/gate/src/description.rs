@@ -1,6 +1,6 @@
 //! Tells a model how to write code for a backend.
 
-use workcell_graph::NODE_MODULES;
+use workcell_protocol::builtins;
 
 use crate::options::{Configured, Egress, Options};
 use crate::permissions::Permission;
@@ -44,7 +44,7 @@ pub fn describe(options: &Options, factory_texts: Vec<Option<String>>) -> String
     lines.extend(line_if(has(Permission::Run), CHILDREN));
     lines.extend(line_if(has(Permission::Workers) && has(Permission::Imports), WORKERS));
     if options.node_modules {
-        let names = quoted("node:", NODE_MODULES.iter());
+        let names = quoted("node:", builtins::COMPATIBLE.iter().filter(|name| !name.contains('/')));
         lines.push(format!("- Node.js built-ins: {names}. Their subpaths and bare names work too."));
     }
     lines.join("\n")

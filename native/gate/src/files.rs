@@ -5,7 +5,6 @@ use workcell_store::{Dirent, Kind, Stat, View, WriteOptions};
 
 use crate::budget::{self, limit};
 use crate::options::Limits;
-use crate::permissions::{Permission, Permissions};
 
 pub(crate) const MODULE: &str = "node:fs";
 
@@ -74,7 +73,6 @@ pub(crate) fn fault(error: workcell_store::Error) -> Fault {
 pub(crate) struct Files<'a> {
     pub(crate) view: View,
     pub(crate) limits: &'a Limits,
-    pub(crate) permissions: Permissions,
 }
 
 impl Files<'_> {
@@ -120,7 +118,7 @@ impl Files<'_> {
         .map_err(fault)
     }
 
-    fn read_file(&self, path: &str) -> Result<Vec<u8>, Fault> {
+    pub(crate) fn read_file(&self, path: &str) -> Result<Vec<u8>, Fault> {
         let max = self.limits.max_capability_bytes;
         self.view.read_file(path, max).map_err(|error| {
             reword(
@@ -159,14 +157,19 @@ impl Files<'_> {
     }
 }
 
-impl workcell_graph::Files for Files<'_> {
-    fn read(&self, path: &str) -> Result<Vec<u8>, Fault> {
-        self.permissions.require(Permission::Read, &format!("Importing \"{path}\""))?;
-        self.read_file(path)
+/// For an agent's loader.
+impl Files<'_> {
+    /// The real path, and whether it is a directory's.
+    pub(crate) fn locate(&self, path: &str) -> Result<(String, bool), Fault> {
+        let is_directory = self.view.stat(path).map_err(fault)?.kind == Kind::Directory;
+        Ok((self.view.resolve(path, false).map_err(fault)?, is_directory))
     }
 
-    fn exists(&self, path: &str) -> bool {
-        self.view.stat(path).is_ok_and(|stat| matches!(stat.kind, Kind::File))
+    pub(crate) fn read_source(&self, path: &str, max: u64) -> Result<Vec<u8>, Fault> {
+        let message = format!("The file exceeds {max} bytes");
+        self.view
+            .read_file(path, max)
+            .map_err(|error| reword(error, "ERR_FILE_TOO_LARGE", &message, "maxSourceBytes"))
     }
 }
 

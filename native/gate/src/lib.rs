@@ -29,4 +29,3 @@ pub use launcher::{Launcher, Prepare};
 pub use options::{ChildPolicy, Configured, Egress, Limits, Options};
 pub use permissions::Permissions;
 pub use run::{Run, RunRequest};
-pub use workcell_graph::{Language, Limits as GraphLimits};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use workcell_protocol::{Fault, Profile};
+use workcell_protocol::{Fault, GraphLimits, Profile};
 use workcell_store::Retention;
 
 use crate::fetch::{AllowEntry, Policy};
@@ -23,7 +23,7 @@ pub struct Options {
     pub allow_eval: bool,
     pub node_modules: bool,
     pub limits: Limits,
-    pub graph: workcell_graph::Limits,
+    pub graph: GraphLimits,
     pub retention: Retention,
 }
 

@@ -1,16 +1,17 @@
 //! The guest's library refuses these first, so only an isolate that writes its own messages can ask the gate.
 #![cfg(test)]
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::mpsc::{Sender, channel};
 use std::time::Duration;
 
 use workcell_gate::{
-    ChildPolicy, Connection, Egress, GraphLimits, Host, Launcher, Limits, Notice, Options, Permissions,
-    Prepare, RunRequest,
+    ChildPolicy, Connection, Egress, Host, Launcher, Limits, Notice, Options, Permissions, Prepare,
+    RunRequest,
 };
 use workcell_protocol::{
-    AgentId, Fault, Outcome, Profile, RunLink, TOP_AGENT, ToAgent, ToGate, Usage, Value,
+    AgentId, Entry, Fault, GraphLimits, Outcome, Profile, RunLink, TOP_AGENT, ToAgent, ToGate, Usage, Value,
 };
 use workcell_store::{Durability, Retention, Store};
 
@@ -69,15 +70,19 @@ fn ask(held: &[&str], service: &str, args: Vec<Value>) -> Result<Value, Fault> {
     let connection = Connection::new(options, store, Arc::new(Relay(launcher)), Vec::new()).unwrap();
     let request = RunRequest {
         id: "run".into(),
-        source: "export default 1".into(),
+        entry: Entry::File("main.js".into()),
+        cwd: None,
+        env: None,
+        stdin: Vec::new(),
         input: "null".into(),
         timeout_ms: PATIENCE.as_secs_f64() * 1000.0,
         permissions: Some(permissions(held)),
-        ..RunRequest::default()
+        host_env: BTreeMap::new(),
     };
     connection.exec(request, Arc::new(Deaf)).unwrap();
     let (_, gate) = prepared.recv_timeout(PATIENCE).unwrap()(Ok(Arc::new(Relay(link)))).unwrap();
-    gate.send(TOP_AGENT, ToGate::Loaded);
+    gate.send(TOP_AGENT, ToGate::Request { id: 0, service: "module.linked".into(), args: vec!["".into()] });
+    answers.recv_timeout(PATIENCE).unwrap().unwrap();
     gate.send(TOP_AGENT, ToGate::Request { id: 1, service: service.into(), args });
     let answer = answers.recv_timeout(PATIENCE).unwrap();
     gate.send(TOP_AGENT, ToGate::Ended(Outcome::Exited(0), Usage::default()));

@@ -15,7 +15,6 @@ use workcell_protocol::wire::{self, FromHelper, Protection, RunNumber, ToHelper}
 use workcell_protocol::{Fault, GateLink, Launch, Outcome, TOP_AGENT, ToGate, Usage};
 
 use crate::channel::{Receiver, Sender, max_frame_bytes};
-use crate::scripts::Scripts;
 
 /// How long a helper with no runs is kept.
 const IDLE_LIFE: Duration = Duration::from_secs(10);
@@ -40,8 +39,6 @@ pub struct HelperCommand {
 pub(crate) struct Helper {
     pub(crate) command: HelperCommand,
     sender: Arc<Sender>,
-    /// Locked until the launch has been sent, so that the helper sees launches in the same order.
-    scripts: Mutex<Scripts>,
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -78,7 +75,6 @@ impl Helper {
         let helper = Arc::new(Self {
             command,
             sender: Sender::new(ours),
-            scripts: Mutex::default(),
             state: Mutex::new(state),
             changed: Condvar::new(),
         });
@@ -193,7 +189,7 @@ impl Helper {
         Err(state.death.clone().unwrap_or_else(|| unavailable(&"it did not answer")))
     }
 
-    pub(crate) fn launch(&self, run: RunNumber, memory_mb: u64, mut launch: Launch, gate: Arc<dyn GateLink>) {
+    pub(crate) fn launch(&self, run: RunNumber, memory_mb: u64, launch: Launch, gate: Arc<dyn GateLink>) {
         let mut state = self.state.lock();
         if let Some(death) = state.death.clone() {
             drop(state);
@@ -202,8 +198,6 @@ impl Helper {
         state.max_frame_bytes = state.max_frame_bytes.max(max_frame_bytes(&launch));
         state.runs.insert(run, Some(gate));
         drop(state);
-        let mut scripts = self.scripts.lock();
-        scripts.abridge(&mut launch.modules);
         self.send(&ToHelper::Start { run, memory_mb, launch: Box::new(launch) });
     }
 

@@ -9,7 +9,6 @@ mod launcher;
 mod locale;
 mod remote_run;
 mod sandbox;
-mod scripts;
 mod serve;
 #[cfg(test)]
 mod tests;

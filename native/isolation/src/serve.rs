@@ -17,7 +17,6 @@ use workcell_protocol::{
 
 use crate::channel::{Receiver, Sender, max_frame_bytes};
 use crate::sandbox;
-use crate::scripts::Scripts;
 
 /// A guest that writes faster than the application reads waits once it is this far ahead.
 const MAX_BACKLOG_BYTES: usize = 1 << 20;
@@ -45,14 +44,10 @@ pub fn serve(launcher: &dyn Launcher) -> io::Result<Infallible> {
     missing.extend(sandbox::give_up_system_calls().err());
     send(&FromHelper::Ready { missing });
 
-    let mut scripts = Scripts::default();
     while let Some(message) = receiver.next(|_| true).and_then(ToHelper::decode) {
         match message {
             ToHelper::Warm { memory_mb } => launcher.warm(memory_mb),
-            ToHelper::Start { run, memory_mb, mut launch } => {
-                scripts.restore(&mut launch.modules);
-                start(launcher, run, memory_mb, *launch);
-            }
+            ToHelper::Start { run, memory_mb, launch } => start(launcher, run, memory_mb, *launch),
             ToHelper::Agent { run, to, message } => deliver(run, to, message),
         }
     }

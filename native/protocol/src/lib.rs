@@ -1,5 +1,6 @@
 //! The plain messages that an isolate and the gate exchange.
 
+pub mod builtins;
 mod fault;
 mod message;
 mod module;
@@ -12,6 +13,8 @@ pub use message::{
     AgentId, BLOCKING_REQUEST, Callee, GateLink, Launch, Outcome, RequestId, RunLink, Stream, TOP_AGENT,
     ToAgent, ToGate, Usage, Worker,
 };
-pub use module::{Body, LineMap, Mapping, Module, Script};
+pub use module::{
+    Catalog, Digest, Entry, Format, GraphLimits, Language, LineMap, Mapping, Rejection, Script,
+};
 pub use profile::{Policy, Profile};
 pub use value::{Args, Value};

@@ -1,8 +1,9 @@
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Fault, Module, Profile, Value};
+use crate::{Catalog, Entry, Fault, Profile, Value};
 
 /// Names one isolate among those of a run.
 pub type AgentId = u32;
@@ -29,8 +30,8 @@ pub trait RunLink: Send + Sync {
 /// Everything that an agent needs in order to start.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Launch {
-    /// The entry comes first.
-    pub modules: Vec<Module>,
+    pub entry: Entry,
+    pub catalog: Arc<Catalog>,
     /// JSON text.
     pub input: String,
     /// JSON text of a record of strings, if one was handed over.
@@ -102,8 +103,6 @@ pub enum ToGate {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum ToAgent {
     Reply(RequestId, Result<Value, Fault>),
-    /// Modules that an `import()` needs. They come before its reply.
-    Modules(Vec<Module>),
     Stop,
     /// The gate will hear no more from this agent: a worker that is to end, or a top agent that did
     /// not answer `Stop` in time.
@@ -118,6 +117,8 @@ pub enum Outcome {
     Returned(String),
     Failed(Fault),
     Exited(i32),
+    /// The entry or one of its static imports could not be loaded, so no guest code has run.
+    Refused(Fault),
     /// The gate asked for it. These are the guest's frames at that moment, if it was running.
     Stopped(Option<String>),
 }

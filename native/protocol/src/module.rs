@@ -1,70 +1,126 @@
-use std::sync::Arc;
+//! What an agent's loader is told, and what it hands to V8.
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-/// One module of a guest's graph, ready for V8.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Module {
-    /// Unique in a run, and shown in stacks: a workspace path, a key of `modules`, or `node:path`.
-    pub name: String,
-    pub body: Body,
-    /// Each literal specifier as written, static or dynamic, with the name of the module it means.
-    pub imports: Vec<(String, String)>,
+use crate::{Profile, builtins};
+
+/// The BLAKE3 hash of a text.
+pub type Digest = [u8; 32];
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Entry {
+    /// With no language, it is JavaScript if it parses as that, and otherwise TypeScript.
+    Text { source: String, language: Option<Language> },
+    /// A workspace path, which may be relative to the run's `cwd`.
+    File(String),
 }
 
-impl Module {
-    /// Roughly the memory that holding this module takes.
-    pub fn footprint(&self) -> usize {
-        let import_bytes = |import: &(String, String)| size_of_val(import) + import.0.len() + import.1.len();
-        self.name.len()
-            + self.imports.iter().map(import_bytes).sum::<usize>()
-            + match &self.body {
-                Body::Script(script) => {
-                    script.code.len()
-                        + script.line_map.as_ref().map_or(0, |map| size_of_val(map.0.as_slice()))
-                }
-                Body::Json(text) => text.len(),
-                Body::Builtin | Body::Host(_) => 0,
-            }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Language {
+    JavaScript,
+    TypeScript,
+}
+
+/// What the runs of one backend can import by name, and how much in all.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Catalog {
+    pub profile: Profile,
+    pub node_modules: bool,
+    /// An agent asks for a text only if its process has not seen that digest.
+    pub sources: BTreeMap<String, Digest>,
+    /// The exports of each `ws:*` module.
+    pub hosts: BTreeMap<String, Vec<String>>,
+    pub limits: GraphLimits,
+}
+
+/// Built-in and host modules count toward none of these, and source modules not toward the bytes.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct GraphLimits {
+    pub max_modules: u64,
+    pub max_import_depth: u64,
+    pub max_source_bytes: u64,
+}
+
+impl Catalog {
+    /// Without `node:`.
+    pub fn node_builtins(&self) -> impl Iterator<Item = &'static str> {
+        builtins::of(self.profile, self.node_modules)
+    }
+
+    /// The canonical name of the built-in module that `specifier` means, if it means one.
+    pub fn builtin(&self, specifier: &str) -> Option<String> {
+        if builtins::RUNTIME.contains(&specifier) {
+            return Some(specifier.to_owned());
+        }
+        let bare = match specifier.strip_prefix("node:") {
+            Some(bare) => bare,
+            None if self.sources.contains_key(specifier) => return None,
+            None if builtins::ONLY_WITH_PREFIX.contains(&specifier) => return None,
+            None => specifier,
+        };
+        self.node_builtins().any(|name| name == bare).then(|| format!("node:{bare}"))
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Body {
-    Script(Arc<Script>),
-    /// Valid JSON text, whose value is the default export.
-    Json(String),
-    /// A `node:*` or `runtime:*` module, which the isolate already has.
-    Builtin,
-    /// A `ws:*` module with these exports.
-    Host(Vec<String>),
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Format {
+    Module,
+    CommonJs,
 }
 
-/// The JavaScript text of an ES module.
-#[derive(Debug, Serialize, Deserialize)]
+/// JavaScript text, ready for V8.
+#[derive(Debug)]
 pub struct Script {
     pub code: String,
-    /// Present when `code` is not what the author wrote.
+    pub format: Format,
+    /// Lines at the start that the author did not write, and that V8 is to leave out of its count.
+    pub added_lines: u8,
+    /// Present when `code` was made from another language.
     pub line_map: Option<LineMap>,
-    /// A hash of `code`, present when it is likely to be run again, so that V8's code cache pays.
-    pub digest: Option<[u8; 32]>,
+    /// Stands for `code`. Present when that is likely to be run again, so that V8's code cache pays.
+    pub digest: Option<Digest>,
+}
+
+impl Script {
+    /// Where the author wrote what V8 reports at this line and column.
+    pub fn original(&self, place: (u32, u32)) -> (u32, u32) {
+        self.line_map.as_ref().map_or(place, |map| map.original(place))
+    }
+
+    pub fn footprint(&self) -> usize {
+        self.code.len() + self.line_map.as_ref().map_or(0, |map| size_of_val(map.0.as_slice()))
+    }
+}
+
+/// Why V8 did not compile a script.
+#[derive(Debug)]
+pub enum Rejection {
+    Syntax {
+        message: String,
+        line: u32,
+        column: u32,
+    },
+    /// Its parser ran out of stack.
+    TooDeep,
 }
 
 /// Leads from a place in transformed code back to the author's. Sorted by `generated`.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct LineMap(pub Vec<Mapping>);
-
-/// Both places are a line and a column as V8 prints them: from 1, in UTF-16 units.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Mapping {
-    pub generated: (u32, u32),
-    pub original: (u32, u32),
-}
 
 impl LineMap {
     /// The author's place for the nearest mapping at or before `generated`.
-    pub fn original(&self, generated: (u32, u32)) -> Option<(u32, u32)> {
+    pub fn original(&self, generated: (u32, u32)) -> (u32, u32) {
         let after = self.0.partition_point(|mapping| mapping.generated <= generated);
-        self.0.get(after.saturating_sub(1)).map(|mapping| mapping.original)
+        self.0.get(after.saturating_sub(1)).map_or(generated, |mapping| mapping.original)
     }
+}
+
+/// Both places are a line and a column as V8 prints them: from 1, in UTF-16 units.
+#[derive(Clone, Copy, Debug)]
+pub struct Mapping {
+    pub generated: (u32, u32),
+    pub original: (u32, u32),
 }

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use workcell_engine::{Charge, Meter, Remote};
 use workcell_gate::background::Alarm;
 use workcell_protocol::{
-    AgentId, BLOCKING_REQUEST, Fault, GateLink, Module, Outcome, TOP_AGENT, ToAgent, ToGate, Usage, Value,
+    AgentId, BLOCKING_REQUEST, Fault, GateLink, Outcome, TOP_AGENT, ToAgent, ToGate, Usage, Value,
 };
 
 use crate::cpu_clock::CpuClock;
@@ -199,7 +199,6 @@ impl Control {
             ToAgent::Reply(_, answer) => {
                 answer.as_ref().map_or_else(|fault| fault.message.len(), Value::footprint)
             }
-            ToAgent::Modules(modules) => modules.iter().map(Module::footprint).sum(),
             _ => 0,
         };
         self.inbox.push(Event::Gate(message, self.meter.charge(MESSAGE_BYTES + payload)));

@@ -1,6 +1,16 @@
 // A worker from the inside: its global object, its entry and how it reports a failure.
 
-import { abort, define, defineProperty, evaluate, fail, load, op, settings } from "../../core/index.js";
+import {
+  abort,
+  define,
+  defineProperty,
+  type Entry,
+  fail,
+  linkEntry,
+  load,
+  op,
+  settings,
+} from "../../core/index.js";
 import { defineInterface, requireArguments } from "../../shared/interface.js";
 import { errors } from "../../shared/validate.js";
 import {
@@ -74,15 +84,15 @@ export async function runWorker(name: string, ownPort: number): Promise<void> {
   for (const type of ["message", "messageerror", "error", "unhandledrejection"]) defineHandler(scope, type);
   defineLocation();
 
-  let evaluation: Promise<void>;
+  let entry: Entry;
   try {
-    evaluation = evaluate(settings.entry);
+    entry = linkEntry();
   } catch (error) {
     return abort(error, "", "ERR_LINK");
   }
   op("loop.idle");
   try {
-    await evaluation;
+    await entry.run();
   } catch (error) {
     fail(error);
   }

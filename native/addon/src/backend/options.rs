@@ -2,8 +2,8 @@
 
 use napi::bindgen_prelude::Uint8ArraySlice;
 use napi_derive::napi;
-use workcell_gate::{ChildPolicy, Configured, Egress, GraphLimits, Limits, Options, Permissions, RunRequest};
-use workcell_protocol::Fault;
+use workcell_gate::{ChildPolicy, Configured, Egress, Limits, Options, Permissions, RunRequest};
+use workcell_protocol::{Entry, Fault, GraphLimits};
 use workcell_store::Retention;
 
 #[napi(object, object_to_js = false)]
@@ -143,18 +143,18 @@ impl TryFrom<ExecRequest<'_>> for RunRequest {
         // Taken apart by name, so that a new field cannot go unused.
         let ExecRequest { id, source, cwd, input, env, stdin, timeout_ms, language, permissions, host_env } =
             request;
+        let language = language.map(|language| match language {
+            Language::Js => workcell_protocol::Language::JavaScript,
+            Language::Ts => workcell_protocol::Language::TypeScript,
+        });
         Ok(Self {
             id,
-            source,
+            entry: Entry::Text { source, language },
             cwd,
             input,
             env,
             stdin: stdin.map(|bytes| bytes.to_vec()).unwrap_or_default(),
             timeout_ms,
-            language: language.map(|language| match language {
-                Language::Js => workcell_gate::Language::JavaScript,
-                Language::Ts => workcell_gate::Language::TypeScript,
-            }),
             permissions: permissions.as_deref().map(Permissions::parse).transpose()?,
             host_env: host_env.into_iter().flatten().collect(),
         })

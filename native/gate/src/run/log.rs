@@ -36,6 +36,8 @@ pub(super) enum Ending {
     Exited(i32),
     Failed(Fault),
     Cancelled,
+    /// No guest code ran, so `exec` rejects and nothing is recorded.
+    Refused(Fault),
 }
 
 impl Ending {
@@ -79,7 +81,7 @@ fn last_events(last_seq: u64, ending: Ending, usage: Option<&str>, limits: &Limi
             explain("The run was cancelled.".to_owned());
             format!("\"code\":{CANCELLED_EXIT_CODE}")
         }
-        Ending::Failed(fault) => {
+        Ending::Failed(fault) | Ending::Refused(fault) => {
             explain(fault.message.clone());
             format!(
                 "\"code\":1,\"error\":{}",
@@ -110,7 +112,7 @@ fn error_json(fault: &Fault, max_bytes: u64) -> String {
 impl Run {
     /// Stores and hands out output. It is taken under the log's lock, so that it stays in order. It blocks.
     pub(super) fn publish(&self, take: impl FnOnce() -> Vec<Chunk>) {
-        let Some(record) = self.record.get() else { return };
+        let Some(Ok(record)) = self.record.get() else { return };
         let mut log = self.log.lock();
         let events = log.number(take());
         if events.is_empty() {
@@ -125,7 +127,14 @@ impl Run {
 
     /// Stores the outcome, and then publishes it. It blocks.
     pub(super) fn finish(&self, report: Report) {
-        let Some(record) = self.record.get() else { return };
+        if let Ending::Refused(fault) = &report.ending {
+            self.record.get_or_init(|| Err(fault.clone()));
+        }
+        // A run that timed out or was killed while it was being linked has a record too.
+        let record = match self.record() {
+            Ok(record) => record,
+            Err(fault) => return self.refuse(fault),
+        };
         let (limits, retention) = (&self.connection.options.limits, &self.connection.options.retention);
         let usage = format!(
             r#"{{"wallMs":{:.3},"cpuMs":{:.3},"peakMemoryBytes":{},"hostCalls":{}}}"#,

@@ -8,11 +8,10 @@ use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use parking_lot::Mutex;
-use workcell_graph::{Language, Loader};
-use workcell_protocol::{Fault, Module, RunLink};
+use workcell_protocol::{Entry, Fault, RunLink};
 use workcell_store::RunKey;
 
-use attempt::{Attempt, Entry};
+use attempt::Attempt;
 use log::Log;
 pub(crate) use log::interruption;
 
@@ -22,10 +21,9 @@ use crate::permissions::{Permission, Permissions};
 use crate::{Connection, GatewayAnswer, Host, Notice, files, json};
 
 /// The arguments of `exec`, which the host has checked.
-#[derive(Default)]
 pub struct RunRequest {
     pub id: String,
-    pub source: String,
+    pub entry: Entry,
     pub cwd: Option<String>,
     /// JSON text.
     pub input: String,
@@ -33,7 +31,6 @@ pub struct RunRequest {
     pub env: Option<String>,
     pub stdin: Vec<u8>,
     pub timeout_ms: f64,
-    pub language: Option<Language>,
     /// `None` for all that the backend has.
     pub permissions: Option<Permissions>,
     /// Empty unless the backend holds `env` or `run`.
@@ -46,8 +43,10 @@ pub struct Run {
     permissions: Permissions,
     timeout_ms: f64,
     host_env: Arc<HostEnv>,
+    /// Where it starts, and since when it has had an isolate.
+    start: OnceLock<(String, Instant)>,
     /// Until it is set, a failure leaves nothing behind.
-    record: OnceLock<Record>,
+    record: OnceLock<Result<Record, Fault>>,
     /// Its lock keeps events in order, and is taken before an attempt's.
     log: Mutex<Log>,
     /// Dropped at the end, because it keeps the application's event loop alive.
@@ -58,7 +57,6 @@ pub struct Run {
 
 struct Record {
     key: RunKey,
-    cwd: String,
     started_at: Instant,
 }
 
@@ -116,6 +114,7 @@ impl Run {
             permissions: held.narrow(request.permissions.unwrap_or(held)),
             timeout_ms: request.timeout_ms,
             host_env: Arc::new(std::mem::take(&mut request.host_env)),
+            start: OnceLock::new(),
             record: OnceLock::new(),
             log: Mutex::default(),
             host: Mutex::new(Some(host)),
@@ -130,17 +129,12 @@ impl Run {
         *self.attempt.lock() = Some(Arc::clone(&attempt));
         let connection = Arc::clone(&self.connection);
         let prepare = move |link: Result<Arc<dyn RunLink>, Fault>| {
-            let opened = catch_unwind(AssertUnwindSafe(|| Ok((link?, self.open(&request)?))));
+            let opened =
+                catch_unwind(AssertUnwindSafe(|| link.and_then(|link| self.open(&request).map(|()| link))));
             match opened.unwrap_or_else(|_| Err(Fault::internal("starting a run panicked"))) {
-                Ok((link, modules)) => {
-                    tracing::debug!(run = self.id, "started");
-                    self.notify(Notice::Started { can_write: self.permissions.has(Permission::Write) });
-                    let RunRequest { input, stdin, env, .. } = request;
-                    attempt.begin(link, Entry { modules, input, stdin, env })
-                }
+                Ok(link) => attempt.begin(link, request),
                 Err(fault) => {
-                    tracing::debug!(run = self.id, code = fault.code, "refused");
-                    self.conclude(Notice::Refused(fault));
+                    self.refuse(fault);
                     None
                 }
             }
@@ -148,28 +142,40 @@ impl Run {
         connection.launcher.launch(connection.options.limits.max_memory_mb, Box::new(prepare));
     }
 
-    /// Loads the entry's graph, and then makes the record. It blocks.
-    fn open(&self, request: &RunRequest) -> Result<Vec<Module>, Fault> {
-        let (connection, options) = (&*self.connection, &self.connection.options);
+    /// Checks what the request says of its input and its place. It blocks.
+    fn open(&self, request: &RunRequest) -> Result<(), Fault> {
         json::measure(&request.input, json::MAX_DEPTH)?;
         let cwd = match &request.cwd {
-            Some(cwd) => connection.resolve_path(cwd, true)?,
-            None => connection.root()?.as_str().to_owned(),
+            Some(cwd) => self.connection.resolve_path(cwd, true)?,
+            None => self.connection.root()?.as_str().to_owned(),
         };
-        let files = connection.files(&cwd, self.permissions)?;
-        let loader = Loader { catalog: &connection.catalog, files: &files, limits: &options.graph };
-        let modules = loader.run(&request.source, &cwd, request.language)?;
+        self.start.get_or_init(|| (cwd, Instant::now()));
+        Ok(())
+    }
 
-        connection.ensure_open()?;
-        if self.permissions.has(Permission::Write)
-            && files.view.resolve(connection.root()?.as_str(), false).is_err()
-        {
-            files.view.create_root(self.now()?).map_err(files::fault)?;
-        }
-        let key =
-            connection.records().start_run(&self.id, epoch_ms(), &options.retention).map_err(files::fault)?;
-        self.record.get_or_init(|| Record { key, cwd, started_at: Instant::now() });
-        Ok(modules)
+    /// The first call makes the record, and tells the application that the run has started. It blocks.
+    fn record(&self) -> Result<&Record, Fault> {
+        let make = || {
+            let connection = &*self.connection;
+            connection.ensure_open()?;
+            let view = connection.files("/", self.permissions)?.view;
+            let can_write = self.permissions.has(Permission::Write);
+            if can_write && view.resolve(connection.root()?.as_str(), false).is_err() {
+                view.create_root(self.now()?).map_err(files::fault)?;
+            }
+            let retention = &connection.options.retention;
+            let key =
+                connection.records().start_run(&self.id, epoch_ms(), retention).map_err(files::fault)?;
+            tracing::debug!(run = self.id, "started");
+            self.notify(Notice::Started { can_write });
+            Ok(Record { key, started_at: self.start.get().map_or_else(Instant::now, |start| start.1) })
+        };
+        self.record.get_or_init(make).as_ref().map_err(Fault::clone)
+    }
+
+    fn refuse(&self, fault: Fault) {
+        tracing::debug!(run = self.id, code = fault.code, "refused");
+        self.conclude(Notice::Refused(fault));
     }
 
     /// Tells the application the last thing that it will hear.
@@ -186,7 +192,7 @@ impl Run {
     }
 
     fn cwd(&self) -> &str {
-        self.record.get().map_or("/", |record| &record.cwd)
+        self.start.get().map_or("/", |(cwd, _)| cwd)
     }
 
     fn host(&self) -> Result<Arc<dyn Host>, Fault> {

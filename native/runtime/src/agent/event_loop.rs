@@ -1,7 +1,9 @@
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
+use workcell_loader::Loader;
 use workcell_protocol::{Outcome, ToAgent, Value};
 
 use super::{Agent, Job};
@@ -50,14 +52,11 @@ impl Agent {
     }
 
     fn start(&self, Assignment { family, id, mut launch, .. }: Assignment) {
-        let modules = std::mem::take(&mut launch.modules);
-        let entry = modules.first().map(|entry| entry.name.clone());
         let worker = launch
             .worker
             .as_ref()
             .map(|worker| Value::List(vec![worker.name.as_str().into(), worker.port.into()]));
         let arguments = vec![
-            entry.into(),
             Value::Json(std::mem::take(&mut launch.input)),
             launch.profile.policy().name.into(),
             launch.node_modules.into(),
@@ -73,9 +72,10 @@ impl Agent {
         if launch.worker.is_some() {
             self.isolate.allow_atomics_wait();
         }
-        self.state.modules.borrow_mut().add(modules);
+        let gate = Arc::clone(&self.state.control);
+        let loader = Loader::new(Arc::clone(&launch.catalog), gate, launch.worker.is_some()).into();
         self.state.origin.set(Instant::now());
-        self.state.job.get_or_init(|| Job { id, family, launch });
+        self.state.job.get_or_init(|| Job { id, family, launch, loader });
         self.turn("start", arguments);
     }
 
@@ -98,9 +98,6 @@ impl Agent {
                     "reply",
                     vec![id.into(), answer.is_ok().into(), answer.unwrap_or_else(Value::from)],
                 );
-            }
-            Event::Gate(ToAgent::Modules(modules), charge) => {
-                self.state.modules.borrow_mut().add_charged(modules, charge);
             }
             Event::Gate(..) => {}
             Event::Port(mut notice) => {

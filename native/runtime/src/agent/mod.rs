@@ -13,10 +13,9 @@ use std::time::Instant;
 
 use workcell_engine::{Embedder, Isolate};
 use workcell_gate::background;
+use workcell_loader::Loader;
 use workcell_ops::Resources;
-use workcell_protocol::{AgentId, Args, Fault, Launch, Outcome, Script, Value};
-
-use modules::Modules;
+use workcell_protocol::{AgentId, Args, Fault, Launch, Outcome, Value};
 
 use crate::control::Control;
 use crate::family::Family;
@@ -32,13 +31,13 @@ struct Job {
     id: AgentId,
     family: Arc<Family>,
     launch: Launch,
+    loader: RefCell<Loader>,
 }
 
 /// What ops and the event loop share. Calls into V8 can nest, so no borrow is held across one.
 struct State {
     control: Arc<Control>,
     job: OnceCell<Job>,
-    modules: RefCell<Modules>,
     resources: RefCell<Resources>,
     /// Zero on the guest's monotonic clock.
     origin: Cell<Instant>,
@@ -61,7 +60,6 @@ impl Agent {
         let state = Rc::new(State {
             control: Arc::clone(&control),
             job: OnceCell::new(),
-            modules: RefCell::default(),
             resources: RefCell::default(),
             origin: Instant::now().into(),
             next_timer: Cell::default(),
@@ -121,19 +119,12 @@ impl Embedder for State {
         units::find(name)
     }
 
-    fn script(&self, module: &str) -> Option<Arc<Script>> {
-        self.modules.borrow().script(module).cloned()
-    }
-
     fn resolve(&self, referrer: &str, specifier: &str) -> Option<String> {
-        self.modules.borrow().resolve(referrer, specifier).map(str::to_owned)
+        self.with_loader(|loader| loader.imported(referrer, specifier).map(str::to_owned))
     }
 
     fn interrupted(&self, frames: &dyn Fn() -> String) {
-        self.control.end_if_stopped(|| {
-            let frames = frames();
-            Some(self.modules.borrow().guest_frames(&frames))
-        });
+        self.control.end_if_stopped(|| Some(self.guest_frames(&frames())));
     }
 
     fn out_of_memory(&self) {

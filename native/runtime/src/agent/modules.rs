@@ -1,81 +1,150 @@
-//! The modules that the gate has given an agent.
+//! Joins an agent's loader to its gate, its isolate and the guest's runtime.
 
-use std::collections::HashMap;
 use std::fmt::Write;
 use std::sync::Arc;
 
-use workcell_engine::Charge;
-use workcell_protocol::{Body, Module, Script, Value};
+use workcell_loader::{Engine, Gate, Leaf, Loader, Located, Required, Syntax};
+use workcell_protocol::{
+    Args, BLOCKING_REQUEST, Fault, Format, Outcome, Rejection, Script, ToGate, Value, builtins,
+};
 
-#[derive(Default)]
-pub(super) struct Modules {
-    by_name: HashMap<String, Module>,
-    /// For those that the guest chose at run time, which no limit on the graph adds up.
-    charges: Vec<Charge>,
+use super::State;
+use crate::control::Control;
+
+impl Control {
+    fn ask_about_modules(&self, service: &str, name: &str) -> Result<Args, Fault> {
+        let request =
+            ToGate::Request { id: BLOCKING_REQUEST, service: service.to_owned(), args: vec![name.into()] };
+        self.ask_and_wait(request).map(|answer| vec![answer].into())
+    }
 }
 
-impl Modules {
-    /// A module has one instance in a run, so the first of a name stays.
-    pub(super) fn add(&mut self, modules: Vec<Module>) {
-        for mut module in modules {
-            // V8 resolves every import of a module in one step, which nothing can interrupt.
-            module.imports.sort_unstable();
-            self.by_name.entry(module.name.clone()).or_insert(module);
+impl Gate for Control {
+    fn locate(&self, path: &str) -> Result<Located, Fault> {
+        let mut answer = self.ask_about_modules("module.locate", path)?.list()?;
+        Ok(Located { real_path: answer.text()?, is_directory: answer.flag() })
+    }
+
+    fn read(&self, path: &str) -> Result<Vec<u8>, Fault> {
+        self.ask_about_modules("module.read", path)?.bytes()
+    }
+
+    fn source_module(&self, name: &str) -> Result<String, Fault> {
+        self.ask_about_modules("module.source", name)?.text()
+    }
+
+    fn permit_choice(&self) -> Result<(), Fault> {
+        self.ask_about_modules("module.choose", "").map(drop)
+    }
+
+    fn is_stopping(&self) -> bool {
+        self.is_stopping()
+    }
+}
+
+impl Engine for State {
+    fn compile(&self, name: &str, script: &Arc<Script>) -> Result<Vec<String>, Rejection> {
+        workcell_engine::compile(name, script)
+    }
+}
+
+impl State {
+    pub(super) fn module_op(&self, name: &str, mut args: Args) -> Result<Value, Fault> {
+        if name == "frames" {
+            return Ok(self.guest_frames(&args.text()?).into());
         }
-    }
-
-    pub(super) fn add_charged(&mut self, modules: Vec<Module>, charge: Charge) {
-        let count = self.by_name.len();
-        self.add(modules);
-        self.charges.extend((self.by_name.len() > count).then_some(charge));
-    }
-
-    pub(super) fn script(&self, name: &str) -> Option<&Arc<Script>> {
-        match &self.by_name.get(name)?.body {
-            Body::Script(script) => Some(script),
-            _ => None,
-        }
-    }
-
-    pub(super) fn resolve(&self, referrer: &str, specifier: &str) -> Option<&str> {
-        let imports = &self.by_name.get(referrer)?.imports;
-        let index = imports.binary_search_by(|(written, _)| written.as_str().cmp(specifier)).ok()?;
-        Some(&imports[index].1)
-    }
-
-    /// What the guest runtime needs in order to define a module: its kind, and what that kind has.
-    pub(super) fn describe(&self, name: &str) -> Value {
-        let (kind, detail) = match self.by_name.get(name).map(|module| &module.body) {
-            Some(Body::Script(_)) => ("script", Value::Undefined),
-            Some(Body::Json(text)) => ("json", Value::Json(text.clone())),
-            Some(Body::Host(exports)) => {
-                ("host", Value::List(exports.iter().cloned().map(Value::from).collect()))
+        let job = self.job()?;
+        let loader = &mut *job.loader.try_borrow_mut().map_err(Fault::internal)?;
+        Ok(match name {
+            "entry" => {
+                let loaded = loader.entry(self, &job.launch.entry, &job.launch.cwd);
+                let (name, format, leaves) = loaded.map_err(|fault| self.refuse(fault))?;
+                Value::List(vec![name.into(), (format == Format::CommonJs).into(), leaves_value(leaves)])
             }
-            Some(Body::Builtin) | None => ("builtin", Value::Undefined),
-        };
-        Value::List(vec![kind.into(), detail])
+            "linked" => {
+                // An entry that does not link has no exports to judge, and fails as a run.
+                if let Some(exports) = args.optional(Args::list)? {
+                    loader.check_exports(&exports.each(Args::text)?).map_err(|fault| self.refuse(fault))?;
+                }
+                self.control.ask_about_modules("module.linked", "").map_err(|fault| self.refuse(fault))?;
+                Value::Undefined
+            }
+            "import" => {
+                let (name, leaves) = loader.import(self, &args.text()?, &args.text()?)?;
+                Value::List(vec![name.into(), leaves_value(leaves)])
+            }
+            "resolve" => {
+                let (importer, specifier) = (args.text()?, args.text()?);
+                let syntax = if args.flag() { Syntax::Require } else { Syntax::Import };
+                loader.resolve(self, &importer, &specifier, syntax)?.into()
+            }
+            "require" => Value::List(match loader.require(self, &args.text()?, &args.text()?)? {
+                Required::CommonJs => vec!["commonjs".into()],
+                Required::Json(text) => vec!["json".into(), Value::Json(text)],
+                Required::Module(leaves) => vec!["module".into(), leaves_value(leaves)],
+            }),
+            "path" => loader.path(&args.text()?).into(),
+            "builtin" => job.launch.catalog.builtin(&args.text()?).into(),
+            "builtins" => {
+                let spelled = |name| {
+                    if builtins::ONLY_WITH_PREFIX.contains(&name) {
+                        format!("node:{name}")
+                    } else {
+                        name.to_owned()
+                    }
+                };
+                texts(job.launch.catalog.node_builtins().map(spelled).collect())
+            }
+            _ => return Err(workcell_ops::unknown(name)),
+        })
+    }
+
+    /// Ends an agent whose code has not begun. One that was told to stop says that instead.
+    fn refuse(&self, fault: Fault) -> Fault {
+        self.control.end_if_stopped(|| None);
+        self.control.end(Outcome::Refused(fault.clone()));
+        fault
+    }
+
+    /// `None` before the run starts, and while the loader is at work.
+    pub(super) fn with_loader<T>(&self, look: impl FnOnce(&Loader) -> Option<T>) -> Option<T> {
+        look(&*self.job.get()?.loader.try_borrow().ok()?)
     }
 
     /// Keeps the frames that are in the guest's own modules, at the places that their authors wrote.
     /// Each frame starts with a line break, in and out.
     pub(super) fn guest_frames(&self, frames: &str) -> String {
-        frames.split('\n').filter_map(|frame| self.locate(frame)).fold(
-            String::new(),
-            |mut kept, (before, (line, column), after)| {
+        let mut kept = String::new();
+        for frame in frames.split('\n') {
+            if let Some((before, (line, column), after)) = self.with_loader(|loader| locate(loader, frame)) {
                 _ = write!(kept, "\n{before}:{line}:{column}{after}");
-                kept
-            },
-        )
+            }
+        }
+        kept
     }
+}
 
-    /// Splits `at f (name:line:column)` around the place, which it maps.
-    fn locate<'a>(&self, frame: &'a str) -> Option<(&'a str, (u32, u32), &'a str)> {
-        let (rest, after) = frame.strip_suffix(')').map_or((frame, ""), |rest| (rest, ")"));
-        let (rest, column) = rest.rsplit_once(':')?;
-        let (before, line) = rest.rsplit_once(':')?;
-        let place = (line.parse().ok()?, column.parse().ok()?);
-        // A name may hold spaces and brackets itself, so each place where it could start is tried.
-        let script = before.match_indices([' ', '(']).find_map(|(at, _)| self.script(&before[at + 1..]))?;
-        Some((before, script.line_map.as_ref().and_then(|map| map.original(place)).unwrap_or(place), after))
-    }
+/// Splits `at f (name:line:column)` around the place, which it maps.
+fn locate<'a>(loader: &Loader, frame: &'a str) -> Option<(&'a str, (u32, u32), &'a str)> {
+    let (rest, after) = frame.strip_suffix(')').map_or((frame, ""), |rest| (rest, ")"));
+    let (rest, column) = rest.rsplit_once(':')?;
+    let (before, line) = rest.rsplit_once(':')?;
+    // Line 0 is the one that we put before an entry that returns.
+    let place = (line.parse().ok().filter(|&line| line > 0)?, column.parse().ok()?);
+    // A name may hold spaces and brackets itself, so each place where it could start is tried.
+    let script = before.match_indices([' ', '(']).find_map(|(at, _)| loader.script(&before[at + 1..]))?;
+    Some((before, script.original(place), after))
+}
+
+fn texts(texts: Vec<String>) -> Value {
+    Value::List(texts.into_iter().map(Value::from).collect())
+}
+
+fn leaves_value(leaves: Vec<Leaf>) -> Value {
+    let value = |leaf| match leaf {
+        Leaf::Builtin(name) => vec!["builtin".into(), name.into()],
+        Leaf::Host(name, exports) => vec!["host".into(), name.into(), texts(exports)],
+        Leaf::Required(name, exports) => vec!["required".into(), name.into(), texts(exports)],
+    };
+    Value::List(leaves.into_iter().map(|leaf| Value::List(value(leaf))).collect())
 }

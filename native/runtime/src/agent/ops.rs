@@ -43,12 +43,6 @@ impl State {
             }
             "run.stdin" => return Ok(self.launch()?.stdin.clone().into()),
 
-            "module.describe" => return Ok(self.modules.borrow().describe(&args.text()?)),
-            "module.resolve" => {
-                return Ok(self.modules.borrow().resolve(&args.text()?, &args.text()?).into());
-            }
-            "module.frames" => return Ok(self.modules.borrow().guest_frames(&args.text()?).into()),
-
             "memory.check" => self.control.check_memory_soon(),
             "memory.reclaim" => {
                 if self.job()?.family.needs_collection() {
@@ -74,6 +68,9 @@ impl State {
     fn compute(&self, name: &str, args: Args) -> Result<Value, Fault> {
         if let Some(name) = name.strip_prefix("port.") {
             return self.port_op(name, args);
+        }
+        if let Some(name) = name.strip_prefix("module.") {
+            return self.module_op(name, args);
         }
         let mut resources = self.resources.try_borrow_mut().map_err(Fault::internal)?;
         let context = &mut Context { budget: self, resources: &mut resources };

@@ -92,6 +92,7 @@ impl Attempt {
                 self.check_result(&value).map_or_else(Ending::Failed, |()| Ending::Returned(value))
             }
             Outcome::Exited(code) => Ending::Exited(code),
+            Outcome::Refused(fault) => Ending::Refused(fault),
             Outcome::Stopped(_) => Ending::Cancelled,
             Outcome::Failed(mut fault) => {
                 hints::add(&mut fault);

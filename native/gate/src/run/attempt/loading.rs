@@ -1,59 +1,105 @@
-//! Modules that are chosen while the run is under way.
+//! What an agent's loader asks for. The gate hands out text, and parses none of it.
 
 use std::sync::Arc;
 
-use workcell_graph::Loader;
-use workcell_protocol::{Args, Fault, Module, TOP_AGENT, ToAgent, Value};
+use workcell_protocol::{Args, Fault, TOP_AGENT, Value};
 
-use super::{Asker, Attempt};
+use super::{Asker, Attempt, Phase};
 use crate::permissions::Permission;
+use crate::run::ended;
 
-const MAX_WAITING_LOADS: usize = 1024;
+/// An honest agent has one at most.
+const MAX_WAITING_REQUESTS: usize = 256;
 
-/// A waiting load holds its names in the application's memory. This is room for two of the longest paths, twice.
-const MAX_NAME_BYTES: usize = 64 << 10;
+/// A waiting request holds its name in the application's memory. This is twice the longest path.
+const MAX_NAME_BYTES: usize = 32 << 10;
+
+type Service = fn(&Attempt, Asker, &str) -> Result<Value, Fault>;
 
 impl Attempt {
-    /// Files are read on the run's authority. The asker's right to choose them has been checked before.
-    pub(super) fn load(
-        &self,
-        load: impl FnOnce(&Loader<'_>) -> Result<Vec<Module>, Fault>,
-    ) -> Result<Vec<Module>, Fault> {
-        let connection = &self.run.connection;
-        let files = connection.files("/", self.run.permissions)?;
-        load(&Loader { catalog: &connection.catalog, files: &files, limits: &connection.options.graph })
-    }
-
-    /// Answers with the name of the module that an `import()` means, after sending the module itself.
-    pub(super) fn serve_import(self: &Arc<Self>, asker: Asker, mut args: Args) -> Result<(), Fault> {
-        let (referrer, specifier) = (args.text()?, args.text()?);
-        if let Some(builtin) = workcell_graph::builtin(&self.run.connection.catalog, &specifier) {
-            self.reply(asker, Ok(builtin.into()));
-            return Ok(());
+    pub(super) fn serve_module(
+        self: &Arc<Self>,
+        asker: Asker,
+        service: &str,
+        mut args: Args,
+    ) -> Result<(), Fault> {
+        let serve: Service = match service {
+            "module.linked" => Self::linked,
+            "module.choose" => |attempt, asker, _| attempt.admit_choice(asker).map(Value::from),
+            "module.source" => Self::source_module,
+            "module.locate" => Self::locate_module,
+            "module.read" => Self::read_module,
+            _ => return Err(Fault::internal("an unknown service was asked for")),
+        };
+        let name = args.text()?;
+        if name.len() > MAX_NAME_BYTES {
+            return Err(Fault::new(
+                "ENAMETOOLONG",
+                format!("A module's name is too long: it has {} bytes.", name.len()),
+            ));
         }
-        let is_worker = asker.agent != TOP_AGENT;
-        if is_worker && !specifier.starts_with("ws:") {
-            asker.permissions.require(Permission::Imports, "import() in a worker")?;
-        }
-        if referrer.len() + specifier.len() > MAX_NAME_BYTES {
-            let message =
-                format!("The specifier of an import() is too long: it has {} bytes.", specifier.len());
-            return Err(Fault::new("ENAMETOOLONG", message));
-        }
-        if self.loading.waiting() >= MAX_WAITING_LOADS {
-            let message = format!("More than {MAX_WAITING_LOADS} import() calls are waiting at once.");
-            return Err(Fault::new("ERR_MODULE_LIMIT", message));
+        if self.loading.waiting() >= MAX_WAITING_REQUESTS {
+            return Err(Fault::internal("too many modules were asked for at once"));
         }
         let attempt = Arc::clone(self);
-        self.loading.push(move || {
-            let name =
-                attempt.load(|loader| loader.dynamic(&referrer, &specifier, is_worker)).map(|modules| {
-                    let name = modules.first().map(|module| module.name.clone());
-                    attempt.tell(asker.agent, ToAgent::Modules(modules));
-                    Value::from(name)
-                });
-            attempt.reply(asker, name);
-        });
+        self.loading.push(move || attempt.reply(asker, serve(&attempt, asker, &name)));
         Ok(())
+    }
+
+    /// The agent has all that its entry imports statically, and runs guest code once it is answered.
+    fn linked(&self, asker: Asker, _: &str) -> Result<Value, Fault> {
+        if asker.agent != TOP_AGENT {
+            self.state.lock().workers.note_linked(asker.agent);
+            return Ok(Value::Undefined);
+        }
+        self.run.record()?;
+        let mut state = self.state.lock();
+        if !matches!(state.phase, Phase::Linking) {
+            return Err(ended());
+        }
+        let allows_io = self.run.connection.options.profile.policy().allows_io_while_loading;
+        state.phase = if allows_io { Phase::Running } else { Phase::Loading };
+        Ok(Value::Undefined)
+    }
+
+    /// A worker's entry and its static imports were chosen by its parent, and all else by itself.
+    fn admit_choice(&self, asker: Asker) -> Result<(), Fault> {
+        if self.state.lock().workers.is_linked(asker.agent) {
+            asker.permissions.require(Permission::Imports, "import() or require() in a worker")?;
+        }
+        Ok(())
+    }
+
+    fn source_module(&self, asker: Asker, name: &str) -> Result<Value, Fault> {
+        self.admit_choice(asker)?;
+        Ok(self
+            .run
+            .connection
+            .source_module(name)
+            .ok_or_else(|| Fault::internal("no such source module"))?
+            .into())
+    }
+
+    fn locate_module(&self, asker: Asker, path: &str) -> Result<Value, Fault> {
+        self.admit_file(asker, path)?;
+        let (real_path, is_directory) = self.run.connection.files("/", self.run.permissions)?.locate(path)?;
+        Ok(Value::List(vec![real_path.into(), is_directory.into()]))
+    }
+
+    fn read_module(&self, asker: Asker, path: &str) -> Result<Value, Fault> {
+        self.admit_file(asker, path)?;
+        let connection = &self.run.connection;
+        let files = connection.files("/", self.run.permissions)?;
+        if connection.options.profile.policy().imports_like_node {
+            files.read_source(path, connection.catalog.limits.max_source_bytes).map(Value::from)
+        } else {
+            files.read_file(path).map(Value::from)
+        }
+    }
+
+    /// Files are read on the run's authority, so a worker with no permissions can still have many.
+    fn admit_file(&self, asker: Asker, path: &str) -> Result<(), Fault> {
+        self.admit_choice(asker)?;
+        self.run.permissions.require(Permission::Read, &format!("Importing \"{path}\""))
     }
 }

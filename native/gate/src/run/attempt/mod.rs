@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use workcell_protocol::{
-    AgentId, Fault, GateLink, Launch, Module, RequestId, RunLink, Stream, TOP_AGENT, ToAgent, ToGate, Usage,
+    AgentId, Entry, Fault, GateLink, Launch, RequestId, RunLink, Stream, TOP_AGENT, ToAgent, ToGate, Usage,
     Value,
 };
 
@@ -24,7 +24,7 @@ use signals::Signals;
 use workers::Workers;
 
 use super::log::Ending;
-use super::{Run, ended};
+use super::{Run, RunRequest, ended};
 use crate::background::{self, Alarm, Serial};
 use crate::children::Children;
 use crate::fetch::Fetches;
@@ -39,23 +39,17 @@ pub(super) struct Attempt {
     run: Arc<Run>,
     /// The way to its agents, once it has begun.
     link: OnceLock<Arc<dyn RunLink>>,
-    /// Loads the modules of workers and of computed imports.
+    /// Serves the agents' loaders.
     loading: Serial,
     state: Mutex<State>,
 }
 
-/// What the top agent starts with.
-pub(super) struct Entry {
-    pub(super) modules: Vec<Module>,
-    pub(super) input: String,
-    pub(super) stdin: Vec<u8>,
-    pub(super) env: Option<String>,
-}
-
 #[derive(Default)]
 enum Phase {
-    /// Until the entry's graph has been evaluated, in a profile that allows no I/O before that.
+    /// Until the entry's static imports have been loaded. No guest code has run, and there is no record.
     #[default]
+    Linking,
+    /// Until the entry's graph has been evaluated, in a profile that allows no I/O before that.
     Loading,
     Running,
     Draining(Ending),
@@ -117,7 +111,7 @@ impl GateLink for Inbox {
 
 impl State {
     fn is_live(&self) -> bool {
-        matches!(self.phase, Phase::Loading | Phase::Running)
+        matches!(self.phase, Phase::Linking | Phase::Loading | Phase::Running)
     }
 
     /// Refuses I/O before the graph has loaded and after the run has ended.
@@ -134,7 +128,7 @@ impl State {
                 self.offence.get_or_insert_with(|| fault.clone());
                 Err(fault)
             }
-            Phase::Draining(_) | Phase::Finished => Err(ended()),
+            Phase::Linking | Phase::Draining(_) | Phase::Finished => Err(ended()),
         }
     }
 }
@@ -142,9 +136,7 @@ impl State {
 impl Attempt {
     pub(super) fn new(run: Arc<Run>) -> Arc<Self> {
         let output = Output::new(run.connection.options.limits.max_stdio_bytes);
-        let allows_io = run.connection.options.profile.policy().allows_io_while_loading;
-        let phase = if allows_io { Phase::Running } else { Phase::Loading };
-        let state = Mutex::new(State { phase, output, awaits_agent: true, ..State::default() });
+        let state = Mutex::new(State { output, awaits_agent: true, ..State::default() });
         Arc::new(Self { run, link: OnceLock::new(), loading: Serial::default(), state })
     }
 
@@ -152,7 +144,7 @@ impl Attempt {
     pub(super) fn begin(
         self: Arc<Self>,
         link: Arc<dyn RunLink>,
-        entry: Entry,
+        request: RunRequest,
     ) -> Option<(Launch, Arc<dyn GateLink>)> {
         let (timeout_ms, max_cpu_ms) = (self.run.timeout_ms, self.limits().max_cpu_ms);
         let mut state = self.state.lock();
@@ -166,20 +158,21 @@ impl Attempt {
         state.timeout = Some(self.alarm(Instant::now() + duration(timeout_ms), Self::time_out));
         drop(state);
         let launch = Launch {
-            input: entry.input,
-            stdin: entry.stdin,
+            input: request.input,
+            stdin: request.stdin,
             cpu_budget: (max_cpu_ms < timeout_ms).then(|| duration(max_cpu_ms)),
-            ..self.launch(entry.modules, self.run.permissions, entry.env)
+            ..self.launch(request.entry, self.run.permissions, request.env)
         };
         Some((launch, Arc::new(Inbox(self))))
     }
 
     /// What the top agent and workers have alike.
-    fn launch(&self, modules: Vec<Module>, permissions: Permissions, env: Option<String>) -> Launch {
+    fn launch(&self, entry: Entry, permissions: Permissions, env: Option<String>) -> Launch {
         let (options, limits) = (&self.run.connection.options, self.limits());
         let sees_host_env = env.is_none() && permissions.has(Permission::Env);
         Launch {
-            modules,
+            entry,
+            catalog: Arc::clone(&self.run.connection.catalog),
             input: "null".to_owned(),
             env,
             host_env: sees_host_env.then(|| serde_json::json!(self.run.host_env).to_string()),

@@ -22,11 +22,11 @@ impl Attempt {
     /// A service answers by itself, in its own time, unless it refuses at once.
     pub(super) fn serve(self: &Arc<Self>, asker: Asker, service: &str, args: Args) {
         let accepted = match service {
-            "import" => self.serve_import(asker, args),
             "worker.start" => self.start_worker(asker, args),
             "worker.stop" => self.stop_worker(asker, args),
             "signal.watch" => self.watch_signals(asker, args),
             "signal.next" => self.await_signal(asker),
+            _ if service.starts_with("module.") => self.serve_module(asker, service, args),
             _ if service.starts_with("child.") => return self.serve_child(asker, service, args),
             _ if service.starts_with("fetch.") => return self.serve_fetch(asker, service, args),
             _ => Err(Fault::internal("an unknown service was asked for")),

@@ -1,9 +1,8 @@
 //! Starting and ending workers. A worker never holds more than its parent.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use workcell_protocol::{AgentId, Args, Fault, Launch, Outcome, TOP_AGENT, ToAgent, Value};
+use workcell_protocol::{AgentId, Args, Entry, Fault, Launch, Outcome, TOP_AGENT, ToAgent, Value};
 
 use super::{Asker, Attempt, State, ended};
 use crate::budget::limit;
@@ -12,7 +11,7 @@ use crate::{hints, json};
 
 const MAX_WORKERS: usize = 64;
 
-/// How far a request may pass `maxEnvBytes`. It waits its turn in the application's memory.
+/// How far a request may pass `maxEnvBytes`.
 const SPARE_REQUEST_BYTES: u64 = 1 << 20;
 
 pub(super) struct Worker {
@@ -22,6 +21,8 @@ pub(super) struct Worker {
     port: u32,
     permissions: Permissions,
     memory_mb: u64,
+    /// It has loaded what its parent chose for it.
+    is_linked: bool,
 }
 
 #[derive(Default)]
@@ -29,6 +30,17 @@ pub(super) struct Workers {
     /// Ids only rise, so a parent comes before its workers.
     live: BTreeMap<AgentId, Worker>,
     last_id: AgentId,
+}
+
+impl Workers {
+    pub(super) fn note_linked(&mut self, agent: AgentId) {
+        self.live.get_mut(&agent).into_iter().for_each(|worker| worker.is_linked = true);
+    }
+
+    /// False for the top agent.
+    pub(super) fn is_linked(&self, agent: AgentId) -> bool {
+        self.live.get(&agent).is_some_and(|worker| worker.is_linked)
+    }
 }
 
 /// The arguments of `new Worker`, as the guest runtime has reduced them.
@@ -109,13 +121,14 @@ impl Attempt {
     }
 
     /// The request is answered when the worker ends: with nothing, or with the error that ended it.
-    pub(super) fn start_worker(self: &Arc<Self>, asker: Asker, args: Args) -> Result<(), Fault> {
+    pub(super) fn start_worker(&self, asker: Asker, args: Args) -> Result<(), Fault> {
         let mut state = self.state.lock();
         state.admit_agent(asker.agent, "new Worker")?;
         asker.permissions.require(Permission::Workers, "new Worker")?;
         asker.permissions.require(Permission::Imports, "new Worker")?;
         let request = Request::read(args)?;
         request.check_size(self.limits().max_env_bytes)?;
+        request.env.as_deref().map(|env| json::measure(env, 1)).transpose()?;
 
         let parent = state.workers.live.get(&asker.agent);
         let ceiling = parent.map_or(self.limits().max_memory_mb, |parent| parent.memory_mb);
@@ -126,47 +139,28 @@ impl Attempt {
             );
             return Err(Fault::type_error("ERR_WORKER_MEMORY", message));
         }
-        if state.workers.live.len() + self.loading.waiting().saturating_sub(MAX_WORKERS) >= MAX_WORKERS {
+        if state.workers.live.len() >= MAX_WORKERS {
             let message = format!("The run has too many workers: {MAX_WORKERS} may be alive at once.");
             return Err(Fault::new("ERR_WORKER_LIMIT", message));
         }
         let id = state.workers.last_id.checked_add(1).ok_or_else(ended)?;
         let permissions = asker.permissions.narrow(request.permissions.unwrap_or(asker.permissions));
         state.workers.last_id = id;
-        state.workers.live.insert(id, Worker { owner: asker, port: request.port, permissions, memory_mb });
+        state.workers.live.insert(
+            id,
+            Worker { owner: asker, port: request.port, permissions, memory_mb, is_linked: false },
+        );
         drop(state);
 
-        let attempt = Arc::clone(self);
-        self.loading.push(move || attempt.launch_worker(id, request, memory_mb));
-        Ok(())
-    }
-
-    /// A worker that has been terminated while it waited costs neither a load nor a thread.
-    fn launch_worker(&self, id: AgentId, request: Request, memory_mb: u64) {
-        let Some(permissions) = self.permissions_of(id) else { return };
-        match self.worker_launch(request, permissions, memory_mb) {
-            Ok(launch) => {
-                self.tell(id, ToAgent::Start(Box::new(launch)));
-                // An `Abandon` that came before the start found nobody.
-                if self.permissions_of(id).is_none() {
-                    self.tell(id, ToAgent::Abandon);
-                }
-            }
-            Err(fault) => self.close_worker(id, |_| Err(fault)),
-        }
-    }
-
-    fn worker_launch(
-        &self,
-        request: Request,
-        permissions: Permissions,
-        memory_mb: u64,
-    ) -> Result<Launch, Fault> {
         let Request { path, env, name, port, .. } = request;
-        env.as_deref().map(|env| json::measure(env, 1)).transpose()?;
-        let modules = self.load(|loader| loader.worker(&path))?;
         let worker = Some(workcell_protocol::Worker { name, memory_mb, port });
-        Ok(Launch { worker, ..self.launch(modules, permissions, env) })
+        let launch = Launch { worker, ..self.launch(Entry::File(path), permissions, env) };
+        self.tell(id, ToAgent::Start(Box::new(launch)));
+        // An `Abandon` that came before the start found nobody.
+        if self.permissions_of(id).is_none() {
+            self.tell(id, ToAgent::Abandon);
+        }
+        Ok(())
     }
 
     /// Only its own parent can name a worker. This is all that the gate hears of one that never starts.
@@ -185,7 +179,9 @@ impl Attempt {
 
     pub(super) fn worker_ended(&self, id: AgentId, outcome: Outcome) {
         self.close_worker(id, |worker| {
-            let Outcome::Failed(mut fault) = outcome else { return Ok(Value::Undefined) };
+            let (Outcome::Failed(mut fault) | Outcome::Refused(mut fault)) = outcome else {
+                return Ok(Value::Undefined);
+            };
             hints::add(&mut fault);
             if fault.is("ERR_MEMORY_LIMIT") {
                 let code = "ERR_WORKER_OUT_OF_MEMORY";
