@@ -1178,7 +1178,7 @@ export declare class WorkerJavaScriptBackend implements ModuleBackend {
     connect(host: ModuleHost): Promise<ModuleHandle>;
 }
 
-/** The options of a `WorkerJavaScriptBackend`. An unknown or invalid one throws. */
+/** The options of a `WorkerJavaScriptBackend`. An unknown or invalid one throws. `profile: "workers"` has lower limits. */
 export declare interface WorkerJavaScriptBackendOptions {
     /** Run records are kept for each id. @default "worker-javascript" */
     id?: string;
@@ -1217,35 +1217,35 @@ export declare interface WorkerJavaScriptBackendOptions {
     maxCpuMs?: number;
     /** The time for one host call. @default maxTimeoutMs */
     maxHostCallMs?: number;
-    /** An isolate's heap and buffers together. @default 128 */
+    /** An isolate's heap and buffers together. @default 256 */
     maxMemoryMb?: number;
-    /** Modules in one run's graph, the entry included. @default 128 */
+    /** Modules in one run's graph, the entry included. @default 10000 */
     maxModules?: number;
-    /** @default 32 */
+    /** @default 1000 */
     maxImportDepth?: number;
-    /** The entry and the files that it imports, together. @default 1048576 */
+    /** The entry and the files that it imports, together. @default 67108864 */
     maxSourceBytes?: number;
     /** The JSON text of `input`. @default 1048576 */
     maxInputBytes?: number;
     /** The JSON text of the value. @default 1048576 */
     maxResultBytes?: number;
-    /** @default 262144 */
+    /** @default 33554432 */
     maxStdinBytes?: number;
     /** The keys and values of `env`, together. @default 1048576 */
     maxEnvBytes?: number;
-    /** A run's stdout and stderr, together. Output past it is dropped. @default 1048576 */
+    /** A run's stdout and stderr, together. Output past it is dropped, with a mark. @default 33554432 */
     maxStdioBytes?: number;
-    /** One host call's request, its response, and one file read. At least 256. @default 1048576 */
+    /** One host call's request, and its response. At least 256. If set, it covers files too. @default 16777216 */
     maxCapabilityBytes?: number;
-    /** The `node:fs` and `ws:*` calls of one run. @default 256 */
+    /** The `ws:*` calls of one run. If set, it covers files too. @default 10000 */
     maxCapabilityCalls?: number;
     /** Further calls wait their turn. @default 32 */
     maxConcurrentCapabilityCalls?: number;
-    /** All of a run's requests, together. @default 8388608 */
+    /** All of a run's requests, together. If set, it covers files too. @default 268435456 */
     maxCapabilityRequestBytes?: number;
-    /** All of a run's responses, together. @default 8388608 */
+    /** All of a run's responses, together. If set, it covers files too. @default 268435456 */
     maxCapabilityResponseBytes?: number;
-    /** The entries of one `readdir`. @default 1024 */
+    /** The entries of one `readdir`. By default only the run's memory bounds them. */
     maxDirectoryEntries?: number;
     /** The open handles of one run. @default 8 */
     maxExecutionSubscribers?: number;
@@ -1377,6 +1377,11 @@ export declare interface WorkspaceOptions {
     storage?: string;
     /** With `"full"`, each write is synced to disk before it resolves. Defaults to `"normal"`. */
     durability?: "normal" | "full";
+    /**
+     * How much guests, tools, git and commands can make the files hold. Past it their writes fail with `EDQUOT`.
+     * Defaults to 512 MiB in memory, and 16 GiB with `storage`.
+     */
+    maxStorageBytes?: number;
     /** What runs source text. The first one is the default. */
     backends?: readonly Backend[];
     /** The clock for `mtime`, in epoch milliseconds. Timeouts and retention use the real one. */

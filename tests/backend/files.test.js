@@ -96,7 +96,10 @@ describe("entries", () => {
   });
 
   test("a read costs its path and 8 bytes more", async () => {
-    const workspace = await openWith({ "/workspace/f": "" }, { maxCapabilityRequestBytes: 18 });
+    const workspace = await openWith(
+      { "/workspace/f": "" },
+      { profile: "workers", maxCapabilityRequestBytes: 18 },
+    );
     const body = `return [await fs.readFile("f", "utf8"), await fs.readdir("."), await fs.stat("f").catch((e) => e.code)];`;
     expect(await returned(workspace, main(body))).toEqual(["", ["f"], "ERR_REQUEST_TOTAL_LIMIT"]);
   });

@@ -27,7 +27,9 @@ describe("a call is refused before it reaches the host", () => {
     ],
   ])("%s, which is not counted", async (expression, error) => {
     const call = jest.fn();
-    const workspace = open(serving(call, { maxCapabilityBytes: 5000, maxCapabilityRequestBytes: 2000 }));
+    const workspace = open(
+      serving(call, { profile: "workers", maxCapabilityBytes: 5000, maxCapabilityRequestBytes: 2000 }),
+    );
     const body = `return await ${expression}.catch(({ code, message }) => ({ code, message }));`;
     expect(await run(workspace, main(body, IMPORT))).toMatchObject({ value: error, usage: { hostCalls: 0 } });
     expect(call).not.toHaveBeenCalled();
@@ -54,7 +56,9 @@ describe("an answer is withheld after the call was made", () => {
     ],
   ])("case %#", async (answer, error) => {
     const call = jest.fn(() => answer);
-    const workspace = open(serving(call, { maxCapabilityBytes: 5000, maxCapabilityResponseBytes: 2000 }));
+    const workspace = open(
+      serving(call, { profile: "workers", maxCapabilityBytes: 5000, maxCapabilityResponseBytes: 2000 }),
+    );
     expect(await caughtIn(workspace, "call()", IMPORT)).toMatchObject(error);
     expect(call).toHaveBeenCalledTimes(1);
   });
@@ -80,7 +84,10 @@ test("an error is cut to fit maxCapabilityBytes", async () => {
 });
 
 test("a call refused for its path is counted", async () => {
-  const error = await caughtIn(open({ maxCapabilityCalls: 1 }), `fs.stat("/").catch(() => fs.stat("."))`);
+  const error = await caughtIn(
+    open({ profile: "workers", maxCapabilityCalls: 1 }),
+    `fs.stat("/").catch(() => fs.stat("."))`,
+  );
   expect(error).toMatchObject(saying("ERR_CALL_LIMIT", "exceeds 1 capability calls", "maxCapabilityCalls"));
 });
 

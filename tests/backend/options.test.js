@@ -126,13 +126,15 @@ test("defaultTimeoutMs follows a small maxTimeoutMs", async () => {
   expect(error).toMatchObject(saying("ERR_TIMEOUT", "timed out after 40 ms"));
 });
 
-test("eval needs allowEval", async () => {
+test("eval needs allowEval, which only the workers profile has off", async () => {
   const source = main(`return [eval("1 + 1"), new Function("return 3")()];`);
-  expect(await failureOf(open(), source)).toMatchObject({
+  expect(await failureOf(open({ profile: "workers" }), source)).toMatchObject({
     name: "EvalError",
     ...saying("ERR_EVAL_DISABLED", "allowEval"),
   });
-  expect(await returned(open({ allowEval: true }), source)).toEqual([2, 3]);
+  expect(await returned(open({ profile: "workers", allowEval: true }), source)).toEqual([2, 3]);
+  expect(await returned(open(), source)).toEqual([2, 3]);
+  expect(await failureOf(open({ allowEval: false }), source)).toMatchObject(saying("ERR_EVAL_DISABLED"));
 });
 
 describe("description", () => {

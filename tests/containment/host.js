@@ -1,4 +1,5 @@
 // Runs one runaway program beside a neighbour, in a process of its own, and prints what became of the host.
+const { once } = require("node:events");
 const { Workspace, WorkerJavaScriptBackend } = require("workcell");
 const { peakRssMb } = require("../support/peak-memory.js");
 const programs = require("./programs.js");
@@ -6,11 +7,14 @@ const workerPrograms = require("./worker-programs.js");
 
 const [name, isolation, place] = process.argv.slice(2);
 const needsLargeAnswers = name.includes("host answer");
+const stall = (_, { signal }) => once(signal, "abort").then(() => null);
 const backend = new WorkerJavaScriptBackend({
   isolation,
+  // The programs are sized for this.
+  maxMemoryMb: 128,
   permissions: ["workers", "imports"],
   modules: {
-    "ws:host": { ping: () => "pong", flood: () => "x".repeat(12 << 20) },
+    "ws:host": { ping: () => "pong", flood: () => "x".repeat(12 << 20), stall },
     loader: "export const load = (name) => import(name);",
   },
   ...(needsLargeAnswers && {
@@ -19,7 +23,7 @@ const backend = new WorkerJavaScriptBackend({
     maxCapabilityResponseBytes: 1 << 26,
   }),
 });
-const workspace = new Workspace({ backends: [backend] });
+const workspace = new Workspace({ backends: [backend], maxStorageBytes: 64 << 20 });
 const run = async (source, timeoutMs) =>
   (await workspace.runtime.exec(source, { timeoutMs, encoding: "utf8" })).result();
 

@@ -1,7 +1,8 @@
-// Guests that can never complete under a two-second timeout and the default limits, by what they abuse.
+// Guests that can never complete under a two-second timeout and the limits of host.js, by what they abuse.
 const main = (body, imports = "") => `${imports}\nexport default async function () { ${body} }`;
 const hoard = (item, imports) => main(`const all = []; for (let n = 0; ; n++) all.push(${item});`, imports);
 const HOST = `import { ping, flood } from "ws:host";`;
+const FS = `import fs from "node:fs/promises";`;
 const BIG_TEXT = `let text = "x"; for (let n = 0; n < 26; n++) text += text;`;
 const SHARED_TREE = "let tree = [1]; for (let n = 0; n < 60; n++) tree = [tree, tree];";
 
@@ -86,6 +87,26 @@ module.exports = {
   "endless refused host calls": main(
     "for (;;) { ping('x'.repeat(2e6)).catch(() => {}); ping().catch(() => {}); }",
     HOST,
+  ),
+  "writes that fill the quota": main(
+    `const block = new Uint8Array(1 << 20);
+    for (let n = 0; ; n++) await fs.writeFile("f" + n, block.fill(n).fill(n >> 8, 0, 1 << 10)).catch(() => {});`,
+    FS,
+  ),
+  "copies that fill the quota": main(
+    `await fs.writeFile("f", new Uint8Array(1 << 24)); for (let n = 0; ; n++) await fs.copyFile("f", "f" + n);`,
+    FS,
+  ),
+  "writes that nothing awaits": main(
+    `const block = new Uint8Array(1 << 22); for (let n = 0; n < 32; n++) stall(); for (;;) fs.writeFile("f", block);`,
+    `${FS} import { stall } from "ws:host";`,
+  ),
+  "reads that nothing awaits": main(
+    `await fs.writeFile("f", new Uint8Array(1 << 24)); for (;;) fs.readFile("f");`,
+    FS,
+  ),
+  "output that alternates between streams": main(
+    `for (;;) { process.stdout.write("o"); process.stderr.write("e"); }`,
   ),
   "a host answer larger than the guest's memory": main("return (await flood()).length;", HOST),
   "blobs of one buffer": hoard("new Blob([new Uint8Array(1 << 24)])"),

@@ -34,6 +34,12 @@ describe.each([
   );
 });
 
+test.concurrent.each(["writes that fill the quota", "copies that fill the quota"])(
+  "the quota is what stops %s",
+  async (name) => expect((await expectContained(name, "top")).message).toMatch(/^EDQUOT/),
+  TIMEOUT_MS,
+);
+
 test.concurrent.each(Object.entries(workerPrograms))(
   "among workers, the host outlives %s",
   async (name, { ending, stdout = "" }) => {

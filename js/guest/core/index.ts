@@ -42,6 +42,7 @@ const hooks = {
     hasNodeModules: boolean,
     result: number,
     call: number,
+    fileCall: number,
     stdio: number,
     memory: number,
     worker: [name: string, port: number] | undefined,
@@ -50,6 +51,7 @@ const hooks = {
     settings.hasNodeModules = hasNodeModules;
     settings.maxResultBytes = result;
     settings.maxCallBytes = call;
+    settings.maxFileCallBytes = fileCall;
     settings.maxStdioBytes = stdio;
     settings.maxMemoryBytes = memory;
     if (!hasNodeModules) removeNodeGlobals();

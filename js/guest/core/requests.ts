@@ -81,8 +81,8 @@ export async function callFiles<Answer>(name: string, args: OpArgument[]): Promi
   const message: OpArgument[] = ["call", id, "node:fs", name];
   for (let index = 0; index < args.length; index++) {
     const argument = args[index] as { length?: number; byteLength?: number } | undefined;
-    if ((argument?.byteLength ?? argument?.length ?? 0) > settings.maxCallBytes) {
-      throw callRules(name, "request", settings.maxCallBytes).tooLong();
+    if ((argument?.byteLength ?? argument?.length ?? 0) > settings.maxFileCallBytes) {
+      throw callRules(name, "request", settings.maxFileCallBytes).tooLong();
     }
     message[message.length] = args[index];
   }

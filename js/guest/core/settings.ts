@@ -9,6 +9,7 @@ export const settings = {
   intercept: undefined as ((thrown: unknown) => boolean) | undefined,
   maxResultBytes: 0,
   maxCallBytes: 0,
+  maxFileCallBytes: 0,
   maxStdioBytes: 0,
   maxMemoryBytes: Number.POSITIVE_INFINITY,
   /** Whether this isolate has seen a resizable or growable buffer. */

@@ -68,8 +68,17 @@ export interface BackendOptions {
   maxCapabilityRequestBytes: number;
   maxCapabilityResponseBytes: number;
   maxDirectoryEntries: number;
+  coversFiles: CoversFiles;
   retentionMs: number;
   maxRetainedExecutions: number;
+}
+
+/** Which of the limits on host calls hold for `node:fs` too. */
+export interface CoversFiles {
+  callBytes: boolean;
+  calls: boolean;
+  requestBytes: boolean;
+  responseBytes: boolean;
 }
 
 export type Profile = "node" | "workers";
@@ -166,6 +175,7 @@ export interface Pulled {
   applied: number;
   skipped: Array<ReadOnlyChange>;
   error?: string;
+  isOverQuota: boolean;
 }
 
 export interface ReadOnlyChange {
@@ -209,6 +219,8 @@ export interface ViewScope {
   root: string;
   access: ViewAccess;
   links: ViewLinks;
+  /** Whether the quota refuses its writes. */
+  isBounded?: boolean;
 }
 
 export interface Page {
@@ -261,7 +273,7 @@ export declare class View {
 }
 
 export declare class Workspace {
-  constructor(path: string | undefined | null, syncEveryWrite: boolean);
+  constructor(path: string | undefined | null, syncEveryWrite: boolean, maxBytes: number);
   /** Takes effect at once. */
   protect(readOnlyRoots: Array<string>): void;
   view(scope: ViewScope): View;

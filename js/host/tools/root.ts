@@ -40,7 +40,7 @@ export class ConfinedStore extends WorkspaceFileStore {
 }
 
 function confinedFs(whole: ToolFs, root: string): ToolFs {
-  const view = confinedView(whole, { root, access: "write", links: "followToRoot" });
+  const view = confinedView(whole, { root, access: "write", links: "followToRoot", isBounded: true });
 
   async function use<Result>(path: string, call: (fs: ToolFs, path: string) => Promise<Result>) {
     if (!view) return call(whole, await checked(whole, root, path));

@@ -5,6 +5,7 @@ import { invalid, isObject } from "../base/validate.js";
 import type { AssetsClient } from "../workspace/clients/assets.js";
 import type { WorkspaceFs } from "../workspace/fs/types.js";
 import type { WorkspaceRuntime } from "../workspace/runs/types.js";
+import { boundedFs } from "../workspace/storage.js";
 
 /** The part of a file tree that the tools use. */
 export type ToolFs = Pick<
@@ -76,13 +77,14 @@ export class WorkspaceFileStore implements FileStore {
   }
 
   async write(path: string, bytes: Uint8Array, options?: { mode?: number | undefined }): Promise<void> {
-    const write = () => this.#fs.writeFile(path, bytes, options?.mode === undefined ? undefined : options);
+    const fs = boundedFs(this.#fs);
+    const write = () => fs.writeFile(path, bytes, options?.mode === undefined ? undefined : options);
     // Writing comes first so that a path which is refused leaves no new directory behind.
     try {
       await write();
     } catch (error) {
       if (codeOf(error) !== "ENOENT") throw error;
-      await this.#fs.mkdir(posix.dirname(posix.normalize(path)), { recursive: true });
+      await fs.mkdir(posix.dirname(posix.normalize(path)), { recursive: true });
       await write();
     }
   }

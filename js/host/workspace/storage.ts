@@ -8,13 +8,18 @@ import { createFs } from "./fs/workspace-fs.js";
 
 const WHOLE_TREE: ViewScope = { root: "/", access: "write", links: "follow" };
 
+const MAX_MEMORY_BYTES = 512 * 2 ** 20;
+const MAX_FILE_BYTES = 16 * 2 ** 30;
+
 /** The key under which an `fs` of ours tells where it is from. A copy of the object lacks it. */
 const ORIGIN = Symbol("origin");
 
 interface Origin {
   fs: WorkspaceFs;
   storage: Storage;
+  scope: ViewScope;
   view(scope: ViewScope): WorkspaceFs;
+  bounded?: WorkspaceFs;
 }
 
 /** A workspace's database, and the file tree in it. */
@@ -22,13 +27,21 @@ export class Storage {
   readonly native: NativeWorkspace;
   /** The absolute path of the file, unless the database is in memory. */
   readonly path: string | undefined;
+  /** The quota. */
+  readonly maxBytes: number;
   readonly now: (() => number) | undefined;
   readonly fs: WorkspaceFs;
   readonly #calls: Calls;
 
-  constructor(options: { path?: string; durability: "normal" | "full"; now?: () => number }) {
+  constructor(options: {
+    path?: string;
+    durability: "normal" | "full";
+    maxBytes?: number;
+    now?: () => number;
+  }) {
     const { Workspace } = addon();
-    this.native = attempt(() => new Workspace(options.path, options.durability === "full"));
+    this.maxBytes = options.maxBytes ?? (options.path ? MAX_FILE_BYTES : MAX_MEMORY_BYTES);
+    this.native = attempt(() => new Workspace(options.path, options.durability === "full", this.maxBytes));
     this.path = options.path && resolve(options.path);
     this.now = options.now;
     this.#calls = new Calls(this.native);
@@ -42,9 +55,13 @@ export class Storage {
 
   /** The whole tree through `wrap`, as is every view that `confinedView` then makes of it. */
   wrappedFs(wrap: (fs: WorkspaceFs) => WorkspaceFs): WorkspaceFs {
-    const view = (scope: ViewScope) => wrap(this.view(scope));
-    const fs = view(WHOLE_TREE);
-    return Object.defineProperty(fs, ORIGIN, { value: { fs, storage: this, view } satisfies Origin });
+    const view = (scope: ViewScope): WorkspaceFs => {
+      const fs = wrap(this.view(scope));
+      return Object.defineProperty(fs, ORIGIN, {
+        value: { fs, storage: this, scope, view } satisfies Origin,
+      });
+    };
+    return view(WHOLE_TREE);
   }
 
   /** Replaces the set of roots under which `fs` and guests cannot change anything. */
@@ -75,6 +92,14 @@ function originOf(fs: object): Origin | undefined {
 /** The tree of `fs`, confined in the transaction of each call. An `fs` that the application wrote has none. */
 export function confinedView(fs: object, scope: ViewScope): WorkspaceFs | undefined {
   return originOf(fs)?.view(scope);
+}
+
+/** `fs`, with writes that the quota can refuse. An `fs` that the application wrote stays as it is. */
+export function boundedFs<Fs extends object>(fs: Fs): Fs | WorkspaceFs {
+  const origin = originOf(fs);
+  if (!origin) return fs;
+  origin.bounded ??= origin.view({ ...origin.scope, isBounded: true });
+  return origin.bounded;
 }
 
 export function storageOf(fs: WorkspaceFs): Storage {

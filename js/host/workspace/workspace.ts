@@ -1,4 +1,11 @@
-import { checkChoice, checkOptionNames, checkType, invalid, isObject } from "../base/validate.js";
+import {
+  checkChoice,
+  checkInteger,
+  checkOptionNames,
+  checkType,
+  invalid,
+  isObject,
+} from "../base/validate.js";
 import type { ArtifactsClient, ArtifactsOptions } from "./clients/artifacts.js";
 import type { AssetsClient } from "./clients/assets.js";
 import { type GitClient, type GitIdentity, gitNotConfigured, unconfiguredGit } from "./clients/git.js";
@@ -28,6 +35,11 @@ export interface WorkspaceOptions {
   storage?: string;
   /** With `"full"`, each write is synced to disk before it resolves. Defaults to `"normal"`. */
   durability?: "normal" | "full";
+  /**
+   * How much guests, tools, git and commands can make the files hold. Past it their writes fail with `EDQUOT`.
+   * Defaults to 512 MiB in memory, and 16 GiB with `storage`.
+   */
+  maxStorageBytes?: number;
   /** What runs source text. The first one is the default. */
   backends?: readonly Backend[];
   /** The clock for `mtime`, in epoch milliseconds. Timeouts and retention use the real one. */
@@ -56,6 +68,7 @@ export interface WorkspaceOptions {
 const NAMES: readonly (keyof WorkspaceOptions)[] = [
   "storage",
   "durability",
+  "maxStorageBytes",
   "backends",
   "now",
   "sessionId",
@@ -78,6 +91,7 @@ function checkWorkspaceOptions(options: WorkspaceOptions): void {
     throw invalid("storage", "the path of a SQLite file", storage);
   }
   checkChoice("durability", options.durability, ["normal", "full"]);
+  checkInteger("maxStorageBytes", options.maxStorageBytes, 1);
   checkType("now", options.now, "function");
   checkType("sessionId", options.sessionId, "string");
   checkType("git", options.git, "function");
@@ -149,12 +163,13 @@ export class Workspace implements AsyncDisposable {
       // SQLite's own name for no file, which nobody means as the name of one.
       path: options.storage === ":memory:" ? undefined : options.storage,
       durability: options.durability ?? "normal",
+      maxBytes: options.maxStorageBytes,
       now: options.now,
     });
     this.#storage = storage;
     this.fs =
       this.observer === noopObserver ? storage.fs : storage.wrappedFs((fs) => observedFs(fs, this.observer));
-    this.#outputFiles = output && new OutputFiles(storage.fs, output);
+    this.#outputFiles = output && new OutputFiles(storage, output);
     this.#connections = new Connections(backends, this.observer, {
       hostFor: (backend) => this.#hostFor(backend),
       release: () => this.#release(),

@@ -26,6 +26,7 @@ pub struct Pulled {
     pub applied: u32,
     pub skipped: Vec<ReadOnlyChange>,
     pub error: Option<String>,
+    pub is_over_quota: bool,
 }
 
 #[napi(object, object_from_js = false)]
@@ -65,10 +66,10 @@ impl Mirror {
     pub fn pull(&self, now: i64) -> Promise<Pulled> {
         let mirror = Arc::clone(&self.0);
         off_thread(move || {
-            let workcell_mirror::Pulled { applied, skipped, error } = mirror.lock().pull(now);
+            let workcell_mirror::Pulled { applied, skipped, error, is_over_quota } = mirror.lock().pull(now);
             let change = |Skipped { path, mount_root, op }| ReadOnlyChange { path, mount_root, op };
             let skipped = skipped.into_iter().map(change).collect();
-            Ok::<_, Error>(Pulled { applied: count(applied), skipped, error })
+            Ok::<_, Error>(Pulled { applied: count(applied), skipped, error, is_over_quota })
         })
     }
 

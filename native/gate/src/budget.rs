@@ -1,6 +1,6 @@
 //! The counts and sizes that bound one run's host calls.
 
-use workcell_protocol::{Fault, Value};
+use workcell_protocol::{Fault, Policy, Value};
 
 use crate::json::{self, ITEM_BYTES};
 use crate::options::Limits;
@@ -9,29 +9,73 @@ use crate::output::clip;
 /// What an error costs besides its text.
 const ERROR_BYTES: u64 = 64;
 
+/// What a call is to. A limit on host modules covers files only where [`Limits::covers_files`] says so.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Target {
+    HostModule,
+    Files,
+}
+
+impl Target {
+    fn counts(self, covers_files: bool) -> bool {
+        self == Self::HostModule || covers_files
+    }
+
+    /// The most that one call may carry either way, and the option that says so.
+    fn bound(self, limits: &Limits) -> (u64, &'static str) {
+        match self {
+            Self::HostModule => (limits.max_capability_bytes, "maxCapabilityBytes"),
+            Self::Files => limits.file_call_bound(),
+        }
+    }
+
+    fn check_size(self, limits: &Limits, what: &str, size: u64) -> Result<(), Fault> {
+        let (max, option) = self.bound(limits);
+        if size > max {
+            return Err(limit(
+                "ERR_CALL_SIZE_LIMIT",
+                &format!("The call's {what} exceeds {max} bytes"),
+                option,
+            ));
+        }
+        Ok(())
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Budget {
-    pub(crate) calls: u64,
+    /// With those that no limit counts.
+    pub(crate) all_calls: u64,
+    calls: u64,
     request_bytes: u64,
     response_bytes: u64,
+    /// The first refusal for a total that had run out.
+    spent_total: Option<Fault>,
+    /// The first write that the workspace's quota refused.
+    spent_quota: Option<Fault>,
 }
 
 impl Budget {
     /// Counts a call whose request has this size, or refuses it and counts nothing.
-    pub(crate) fn admit(&mut self, limits: &Limits, size: u64) -> Result<(), Fault> {
-        if size > limits.max_capability_bytes {
-            return Err(too_large("request", limits));
-        }
-        if self.calls >= limits.max_capability_calls {
+    pub(crate) fn admit(&mut self, limits: &Limits, target: Target, size: u64) -> Result<(), Fault> {
+        target.check_size(limits, "request", size)?;
+        let calls = self.calls + u64::from(target.counts(limits.covers_files.calls));
+        if calls > limits.max_capability_calls {
             let message = format!("The run exceeds {} capability calls", limits.max_capability_calls);
-            return Err(limit("ERR_CALL_LIMIT", &message, "maxCapabilityCalls"));
+            return Err(self.run_out(limit("ERR_CALL_LIMIT", &message, "maxCapabilityCalls")));
         }
+        let size = if target.counts(limits.covers_files.request_bytes) { size } else { 0 };
         if self.request_bytes.saturating_add(size) > limits.max_capability_request_bytes {
             let message =
                 format!("The run's capability requests exceed {} bytes", limits.max_capability_request_bytes);
-            return Err(limit("ERR_REQUEST_TOTAL_LIMIT", &message, "maxCapabilityRequestBytes"));
+            return Err(self.run_out(limit(
+                "ERR_REQUEST_TOTAL_LIMIT",
+                &message,
+                "maxCapabilityRequestBytes",
+            )));
         }
-        self.calls += 1;
+        self.all_calls += 1;
+        self.calls = calls;
         self.request_bytes += size;
         Ok(())
     }
@@ -40,36 +84,49 @@ impl Budget {
     pub(crate) fn pass(
         &mut self,
         limits: &Limits,
+        target: Target,
         answer: Result<(Value, u64), Fault>,
     ) -> Result<Value, Fault> {
         let (answer, size) = match answer {
-            Ok((_, size)) if size > limits.max_capability_bytes => return Err(too_large("response", limits)),
-            Ok((value, size)) => (Ok(value), size),
+            Ok((value, size)) => target.check_size(limits, "response", size).map(|()| (Ok(value), size))?,
             Err(mut fault) => {
-                let size = cut_to_fit(&mut fault, limits.max_capability_bytes);
+                let size = cut_to_fit(&mut fault, target.bound(limits).0);
+                if fault.is("EDQUOT") {
+                    self.spent_quota.get_or_insert_with(|| fault.clone());
+                }
                 (Err(fault), size)
             }
         };
+        let size = if target.counts(limits.covers_files.response_bytes) { size } else { 0 };
         if self.response_bytes.saturating_add(size) > limits.max_capability_response_bytes {
             let message = format!(
                 "The run's capability responses exceed {} bytes",
                 limits.max_capability_response_bytes
             );
-            return Err(limit("ERR_RESPONSE_TOTAL_LIMIT", &message, "maxCapabilityResponseBytes"));
+            return Err(self.run_out(limit(
+                "ERR_RESPONSE_TOTAL_LIMIT",
+                &message,
+                "maxCapabilityResponseBytes",
+            )));
         }
         self.response_bytes += size;
         answer
+    }
+
+    /// Why the run fails even if it caught the error: it went on with part of its work undone.
+    pub(crate) fn take_offence(&mut self, policy: &Policy) -> Option<Fault> {
+        self.spent_quota.take().or(self.spent_total.take().filter(|_| policy.fails_for_spent_total))
+    }
+
+    fn run_out(&mut self, fault: Fault) -> Fault {
+        self.spent_total.get_or_insert_with(|| fault.clone());
+        fault
     }
 }
 
 /// An error about a limit, which names the option that raises it.
 pub(crate) fn limit(code: &str, message: &str, option: &str) -> Fault {
     Fault::new(code, format!("{message}. The {option} option raises this limit."))
-}
-
-fn too_large(what: &str, limits: &Limits) -> Fault {
-    let message = format!("The call's {what} exceeds {} bytes", limits.max_capability_bytes);
-    limit("ERR_CALL_SIZE_LIMIT", &message, "maxCapabilityBytes")
 }
 
 pub(crate) fn size_of(value: &Value) -> Result<u64, Fault> {

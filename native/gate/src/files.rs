@@ -119,14 +119,9 @@ impl Files<'_> {
     }
 
     pub(crate) fn read_file(&self, path: &str) -> Result<Vec<u8>, Fault> {
-        let max = self.limits.max_capability_bytes;
+        let (max, option) = self.limits.file_call_bound();
         self.view.read_file(path, max).map_err(|error| {
-            reword(
-                error,
-                "ERR_FILE_TOO_LARGE",
-                &format!("The file read exceeds {max} bytes"),
-                "maxCapabilityBytes",
-            )
+            reword(error, "ERR_FILE_TOO_LARGE", &format!("The file read exceeds {max} bytes"), option)
         })
     }
 

@@ -26,6 +26,6 @@ pub use description::describe;
 pub use fetch::{GatewayAnswer, GatewayNotice, ResponseHead};
 pub use host::{Host, Notice};
 pub use launcher::{Launcher, Prepare};
-pub use options::{ChildPolicy, Configured, Egress, Limits, Options};
+pub use options::{ChildPolicy, Configured, Egress, FileCoverage, Limits, Options};
 pub use permissions::Permissions;
 pub use run::{Run, RunRequest};

@@ -41,6 +41,32 @@ pub struct Limits {
     pub max_capability_request_bytes: u64,
     pub max_capability_response_bytes: u64,
     pub max_directory_entries: u64,
+    pub covers_files: FileCoverage,
+}
+
+impl Limits {
+    pub(crate) fn max_memory_bytes(&self) -> u64 {
+        self.max_memory_mb.saturating_mul(1 << 20)
+    }
+
+    /// The most that one file call may carry either way, and the option that says so.
+    pub(crate) fn file_call_bound(&self) -> (u64, &'static str) {
+        if self.covers_files.call_bytes {
+            (self.max_capability_bytes, "maxCapabilityBytes")
+        } else {
+            (self.max_memory_bytes(), "maxMemoryMb")
+        }
+    }
+}
+
+/// Which of the limits on host calls hold for `node:fs` too.
+#[derive(Default)]
+#[expect(clippy::struct_excessive_bools, reason = "one for each limit")]
+pub struct FileCoverage {
+    pub call_bytes: bool,
+    pub calls: bool,
+    pub request_bytes: bool,
+    pub response_bytes: bool,
 }
 
 /// One value of the `modules` option. Its functions stay with the host.

@@ -1,12 +1,16 @@
 //! Joins an attempt's writes into chunks, within its budget.
 
-use workcell_protocol::Stream;
+use workcell_protocol::{Profile, Stream};
 use workcell_store::EventKind;
 
 const TRUNCATION_MARKER: &[u8] = b"...[stdio truncated]";
 
 /// Writes are joined up to this size, so that no one event is large unless one write is.
 const JOINED_BYTES: usize = 64 << 10;
+
+/// A change of stream starts an event, which costs hundreds of bytes however few it holds. After this many
+/// events, a write joins the latest of its own stream, even if the other stream has been written since.
+const ORDERED_EVENTS: usize = 100_000;
 
 /// An event that has no number yet.
 pub(crate) type Chunk = (EventKind, Vec<u8>);
@@ -15,13 +19,15 @@ pub(crate) type Chunk = (EventKind, Vec<u8>);
 pub(crate) struct Output {
     pending: Vec<Chunk>,
     bytes_left: usize,
+    always_marks_cut: bool,
+    event_count: usize,
     is_closed: bool,
 }
 
 impl Output {
-    pub(crate) fn new(max_bytes: u64) -> Self {
+    pub(crate) fn new(max_bytes: u64, profile: Profile) -> Self {
         let bytes_left = usize::try_from(max_bytes).unwrap_or(usize::MAX);
-        Self { pending: Vec::new(), bytes_left, is_closed: false }
+        Self { bytes_left, always_marks_cut: profile.policy().always_marks_cut_output, ..Self::default() }
     }
 
     pub(crate) fn write(&mut self, stream: Stream, mut bytes: Vec<u8>) {
@@ -30,18 +36,25 @@ impl Output {
         }
         if bytes.len() > self.bytes_left {
             self.close();
-            let Some(room) = self.bytes_left.checked_sub(TRUNCATION_MARKER.len()) else { return };
+            if self.bytes_left < TRUNCATION_MARKER.len() && !self.always_marks_cut {
+                return;
+            }
+            let room = self.bytes_left.saturating_sub(TRUNCATION_MARKER.len());
             bytes.truncate(character_boundary(&bytes, room));
             bytes.extend_from_slice(TRUNCATION_MARKER);
         }
-        self.bytes_left -= bytes.len();
+        self.bytes_left = self.bytes_left.saturating_sub(bytes.len());
         let kind = match stream {
             Stream::Stdout => EventKind::Stdout,
             Stream::Stderr => EventKind::Stderr,
         };
-        match self.pending.last_mut() {
-            Some((last, data)) if *last == kind && data.len() < JOINED_BYTES => data.append(&mut bytes),
-            _ => self.pending.push((kind, bytes)),
+        let reach = if self.event_count < ORDERED_EVENTS { 1 } else { 2 };
+        match self.pending.iter_mut().rev().take(reach).find(|(other, _)| *other == kind) {
+            Some((_, data)) if data.len() < JOINED_BYTES => data.append(&mut bytes),
+            _ => {
+                self.event_count += 1;
+                self.pending.push((kind, bytes));
+            }
         }
     }
 
@@ -75,7 +88,7 @@ mod tests {
     use super::*;
 
     fn written(max_bytes: u64, writes: &[&str]) -> String {
-        let mut output = Output::new(max_bytes);
+        let mut output = Output::new(max_bytes, Profile::Workers);
         for text in writes {
             output.write(Stream::Stdout, text.as_bytes().to_vec());
         }

@@ -23,7 +23,7 @@ const BATCH_DELAY: Duration = Duration::from_millis(1);
 /// larger than what a limit counts.
 pub(crate) fn max_frame_bytes(launch: &Launch) -> u64 {
     let largest = launch.max_call_bytes.max(launch.max_result_bytes).max(launch.max_stdio_bytes);
-    largest.saturating_mul(40).max(32 << 20)
+    largest.saturating_mul(40).max(launch.max_file_call_bytes.saturating_mul(3)).max(32 << 20)
 }
 
 pub(crate) struct Receiver {

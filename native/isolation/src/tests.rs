@@ -74,6 +74,7 @@ fn launch() -> Launch {
         cpu_budget: None,
         max_result_bytes: 1024,
         max_call_bytes: 1024,
+        max_file_call_bytes: 1024,
         max_stdio_bytes: 1024,
     }
 }

@@ -150,6 +150,11 @@ impl Problems {
         }
     }
 
+    /// For a pass that is to be made again, and will meet what is still a problem.
+    pub fn forget(&mut self) {
+        *self = Self { lasting_before: std::mem::take(&mut self.lasting_before), ..Self::default() };
+    }
+
     pub fn take(&mut self) -> Option<String> {
         let Self { quoted, count, lasting, .. } = std::mem::take(self);
         self.lasting_before = lasting;

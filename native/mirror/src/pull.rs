@@ -22,6 +22,8 @@ pub struct Pulled {
     pub applied: usize,
     pub skipped: Vec<Skipped>,
     pub error: Option<String>,
+    /// Whether the workspace's quota is among the reasons in `error`.
+    pub is_over_quota: bool,
 }
 
 /// A change that a read-only mount held back.
@@ -35,6 +37,17 @@ pub struct Skipped {
 impl Mirror {
     /// `now` is epoch milliseconds.
     pub fn pull(&mut self, now: i64) -> Pulled {
+        let mut pulled = self.pull_once(now, Pulled::default());
+        // Deletions come last, and may have made room.
+        if pulled.is_over_quota && pulled.applied > 0 {
+            self.problems.forget();
+            pulled = self.pull_once(now, Pulled { is_over_quota: false, ..pulled });
+        }
+        pulled.skipped.sort_by(|one, other| one.path.cmp(&other.path));
+        Pulled { error: self.problems.take(), ..pulled }
+    }
+
+    fn pull_once(&mut self, now: i64, pulled: Pulled) -> Pulled {
         let mut pull = Pull {
             bytes_left: self.options.limits.pull_bytes,
             entries_left: self.options.limits.entries,
@@ -47,7 +60,7 @@ impl Mirror {
             changes: Vec::new(),
             records: Vec::new(),
             batch_cost: 0,
-            pulled: Pulled::default(),
+            pulled,
         };
         if let Err(error) = pull.walk() {
             pull.mirror.problems.add("/", &error);
@@ -55,8 +68,7 @@ impl Mirror {
         pull.flush();
         pull.delete_gone();
         pull.flush();
-        pull.pulled.skipped.sort_by(|one, other| one.path.cmp(&other.path));
-        Pulled { error: pull.mirror.problems.take(), ..pull.pulled }
+        pull.pulled
     }
 }
 
@@ -99,8 +111,14 @@ impl Pull<'_> {
             Err(Error::Host(error))
                 if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
             Err(Error::Unfit(reason)) => self.mirror.problems.add_lasting(path, state, &reason),
+            Err(Error::Store(error)) => self.report_refusal(path, &error),
             Err(error) => self.mirror.problems.add(path, &error),
         }
+    }
+
+    fn report_refusal(&mut self, path: &str, error: &workcell_store::Error) {
+        self.pulled.is_over_quota |= error.code() == "EDQUOT";
+        self.mirror.problems.add(path, error);
     }
 
     fn read_directory(&mut self, directory: &Directory, parent: &str) -> Result<()> {
@@ -308,7 +326,7 @@ impl Pull<'_> {
             Err(error) => {
                 self.stranded.extend(records.iter().flatten().map(|record| record.stamp.identity()));
                 for (path, _) in &changes {
-                    self.mirror.problems.add(path, &error);
+                    self.report_refusal(path, &error);
                 }
             }
         }

@@ -52,6 +52,7 @@ pub struct Launch {
     /// These three only spare the agent useless work. The gate enforces them.
     pub max_result_bytes: u64,
     pub max_call_bytes: u64,
+    pub max_file_call_bytes: u64,
     pub max_stdio_bytes: u64,
 }
 

@@ -21,6 +21,10 @@ pub struct Policy {
     pub imports_like_node: bool,
     /// Otherwise only the ones that `nodejs_compat` has.
     pub has_all_builtins: bool,
+    /// Even if the guest catches the error of the call that found the total spent.
+    pub fails_for_spent_total: bool,
+    /// Otherwise the mark is left out where the budget has no room for it.
+    pub always_marks_cut_output: bool,
 }
 
 const NODE: Policy = Policy {
@@ -31,6 +35,8 @@ const NODE: Policy = Policy {
     allows_io_while_loading: true,
     imports_like_node: true,
     has_all_builtins: true,
+    fails_for_spent_total: true,
+    always_marks_cut_output: true,
 };
 
 const WORKERS: Policy = Policy {
@@ -40,6 +46,8 @@ const WORKERS: Policy = Policy {
     allows_io_while_loading: false,
     imports_like_node: false,
     has_all_builtins: false,
+    fails_for_spent_total: false,
+    always_marks_cut_output: false,
 };
 
 impl Profile {

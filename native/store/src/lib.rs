@@ -8,6 +8,7 @@ mod error;
 mod finished;
 mod mounts;
 mod path;
+mod quota;
 mod replica;
 mod runs;
 mod search;

@@ -2,6 +2,7 @@
 
 use crate::error::{Error, Result};
 use crate::path;
+use crate::quota::Quota;
 use crate::store::Store;
 use crate::transaction::Transaction;
 use crate::tree::{OnLink, Place};
@@ -27,7 +28,7 @@ impl Store {
     }
 
     pub fn set_mount_version(&self, root: &str, version: Option<&str>) -> Result<()> {
-        self.write(|tx| match version {
+        self.write_within(Quota::NONE, |tx| match version {
             Some(version) => tx.execute("INSERT OR REPLACE INTO mounts VALUES (?, ?)", [root, version]),
             None => tx.execute("DELETE FROM mounts WHERE root = ?", [root]),
         })

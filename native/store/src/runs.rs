@@ -4,6 +4,7 @@ use rusqlite::Row;
 
 use crate::error::{Error, Result};
 use crate::finished::FinishedRuns;
+use crate::quota::Quota;
 use crate::store::Store;
 use crate::transaction::{Transaction, signed, unsigned};
 
@@ -75,7 +76,7 @@ impl Runs<'_> {
     }
 
     pub fn append_events(&self, key: RunKey, events: &[Event]) -> Result<()> {
-        self.store.write(|tx| {
+        self.store.write_within(Quota::NONE, |tx| {
             let sql = "SELECT 1 FROM runs WHERE key = ? AND backend = ? AND finished_at IS NULL";
             if !tx.exists(sql, (key.0, self.backend))? {
                 return Err(not_running());
@@ -104,8 +105,8 @@ impl Runs<'_> {
                 return Err(not_running());
             }
             insert_events(tx, key, events)?;
-            finished.add(order, key.0, now);
-            apply_retention(tx, finished, now, retention)
+            finished.add(tx, order, key.0, now)?;
+            self.apply_retention(tx, finished, now, retention)
         })
     }
 
@@ -152,7 +153,7 @@ impl Runs<'_> {
         action: impl FnOnce(&Transaction<'_>) -> Result<T>,
     ) -> Result<T> {
         self.store.write_runs(self.backend, false, |tx, finished| {
-            apply_retention(tx, finished, now, retention)?;
+            self.apply_retention(tx, finished, now, retention)?;
             action(tx)
         })
     }
@@ -172,19 +173,20 @@ impl Runs<'_> {
             None => Err(unknown(id)),
         }
     }
-}
 
-fn apply_retention(
-    tx: &Transaction<'_>,
-    finished: &mut FinishedRuns,
-    now: i64,
-    retention: &Retention,
-) -> Result<()> {
-    while let Some(key) = finished.take_expired(retention.max_count, now.saturating_sub(retention.max_age_ms))
-    {
-        delete_run(tx, key)?;
+    fn apply_retention(
+        &self,
+        tx: &Transaction<'_>,
+        finished: &mut FinishedRuns,
+        now: i64,
+        retention: &Retention,
+    ) -> Result<()> {
+        let cutoff = now.saturating_sub(retention.max_age_ms);
+        while let Some(key) = finished.take_expired(retention.max_count, self.store.quota.max_bytes, cutoff) {
+            delete_run(tx, key)?;
+        }
+        Ok(())
     }
-    Ok(())
 }
 
 fn insert_events(tx: &Transaction<'_>, key: RunKey, events: &[Event]) -> Result<()> {

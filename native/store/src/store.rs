@@ -5,12 +5,14 @@ use parking_lot::Mutex;
 use crate::database::{self, Database, Durability};
 use crate::error::{Error, Result};
 use crate::finished::FinishedRuns;
+use crate::quota::Quota;
 use crate::transaction::{Pins, Transaction};
 
 /// A workspace's database. Calls from any thread take turns on its one connection.
 pub struct Store {
     file: Option<PathBuf>,
     durability: Durability,
+    pub(crate) quota: Quota,
     state: Mutex<State>,
 }
 
@@ -28,9 +30,15 @@ impl Store {
     pub fn open(path: Option<&Path>, durability: Durability) -> Result<Self> {
         let file =
             path.map(|path| database::real_path(path).map_err(|error| error.at_file(path))).transpose()?;
-        let store = Self { file, durability, state: Mutex::default() };
+        let store = Self { file, durability, quota: Quota::NONE, state: Mutex::default() };
         store.read(|_| Ok(()))?;
         Ok(store)
+    }
+
+    /// Bounds the file tree and, apart from it, each backend's finished runs.
+    #[must_use]
+    pub fn with_quota(self, max_bytes: u64) -> Self {
+        Self { quota: Quota { max_bytes }, ..self }
     }
 
     /// Closes a storage file and gives up owning it, until the next call opens it again.
@@ -56,8 +64,16 @@ impl Store {
     }
 
     pub(crate) fn write<T>(&self, action: impl FnOnce(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
+        self.write_within(self.quota, action)
+    }
+
+    pub(crate) fn write_within<T>(
+        &self,
+        quota: Quota,
+        action: impl FnOnce(&mut Transaction<'_>) -> Result<T>,
+    ) -> Result<T> {
         self.enter(|database, transaction| {
-            transaction.atomically(action).map_err(|error| database.after_failed_write(error))
+            quota.enforce(database, transaction, action).map_err(|error| database.after_failed_write(error))
         })
     }
 

@@ -108,6 +108,8 @@ impl Writer {
     }
 
     fn stage(&mut self, length: usize) -> Result<()> {
+        // Staged bytes count only once a file holds them, so a hopeless stream is stopped here.
+        self.view.quota.admit(self.staged_size + length as u64)?;
         let store = &self.view.tree;
         let content = if let Some(pin) = &self.staged {
             pin.content
@@ -115,7 +117,7 @@ impl Writer {
             let content = store.create_pinned_content()?;
             self.staged.insert(Pin { store: Arc::clone(store), content }).content
         };
-        store.write(|tx| self.extend(tx, content, &self.pending[..length]))?;
+        store.write_within(self.view.quota, |tx| self.extend(tx, content, &self.pending[..length]))?;
         self.staged_size += length as u64;
         self.pending.drain(..length);
         Ok(())

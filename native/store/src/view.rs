@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::error::{Errno, Error, Result};
 use crate::mounts::Reach;
 use crate::path;
+use crate::quota::Quota;
 use crate::store::Store;
 use crate::transaction::Transaction;
 use crate::tree::{Dirent, Found, Kind, OnLink, Place, Stat, Walk};
@@ -99,18 +100,25 @@ pub struct View {
     root: Root,
     access: Access,
     links: Links,
+    pub(crate) quota: Quota,
     /// Where a relative path starts. Without it, paths must be absolute.
     cwd: Option<String>,
 }
 
 impl View {
     pub fn new(tree: Arc<Store>, root: Root, access: Access, links: Links) -> Self {
-        Self { tree, root, access, links, cwd: None }
+        Self { quota: tree.quota, tree, root, access, links, cwd: None }
     }
 
     /// A view whose root is `/`.
     pub fn whole(tree: Arc<Store>, access: Access, links: Links) -> Self {
         Self::new(tree, Root("/".into()), access, links)
+    }
+
+    /// For the application's own writes, which count toward the quota but are never refused.
+    #[must_use]
+    pub fn without_quota(self) -> Self {
+        Self { quota: Quota::NONE, ..self }
     }
 
     #[must_use]
@@ -353,7 +361,7 @@ impl View {
         action: impl FnOnce(&Transaction<'_>, &Place<'_>) -> Result<()>,
     ) -> Result<()> {
         let path = self.absolute(path)?;
-        let outcome = self.tree.write(|tx| {
+        let outcome = self.tree.write_within(self.quota, |tx| {
             let place = self.locate(tx, &path, operand)?;
             self.check_writable(tx, &place, reach)?;
             action(tx, &place)

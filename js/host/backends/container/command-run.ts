@@ -71,18 +71,24 @@ export class CommandRun {
       stopFor("ERR_OUTPUT_LIMIT", "The command printed more than 256 MiB. Send its output to a file.");
       return undefined;
     });
-    const code = await process.ended;
+    let code = await process.ended;
     clearTimeout(timer);
 
-    this.#copyBack = steps
-      .pull()
-      .then(({ error, ...changes }) =>
-        outcomeOf(error ? { status: "pending", ...changes, error } : { status: "complete", ...changes }),
-      );
+    const pulling = steps.pull();
+    this.#copyBack = pulling.then(({ error, applied, skipped }) =>
+      outcomeOf(
+        error ? { status: "pending", applied, skipped, error } : { status: "complete", applied, skipped },
+      ),
+    );
     // The exit event waits too, so that a reader of the stream finds the files when it comes.
     const outcome = defersSync
       ? outcomeOf({ status: "pending", applied: 0, skipped: [] })
       : await this.#copyBack;
+    const pulled = defersSync ? undefined : await pulling;
+    if (pulled?.isOverQuota) {
+      error ??= { name: "Error", message: String(pulled.error), code: "EDQUOT" };
+      code ||= 1;
+    }
     this.log.end(error ? { code, error } : { code });
     return outcome;
   }

@@ -10,6 +10,7 @@ export interface Pulled {
   skipped: SkippedChange[];
   /** Says what could not come back. */
   error?: string;
+  isOverQuota?: boolean;
 }
 
 /** Keeps a host directory and a workspace in step. Its calls take turns. */

@@ -14,26 +14,46 @@ const MIB = 1024 * 1024;
 const MIN_CAPABILITY_BYTES = 256;
 
 const SIZES = {
-  maxSourceBytes: MIB,
+  maxSourceBytes: 64 * MIB,
   maxInputBytes: MIB,
   maxResultBytes: MIB,
-  maxStdinBytes: MIB / 4,
+  maxStdinBytes: 32 * MIB,
   maxEnvBytes: MIB,
-  maxStdioBytes: MIB,
-  maxCapabilityBytes: MIB,
-  maxCapabilityRequestBytes: 8 * MIB,
-  maxCapabilityResponseBytes: 8 * MIB,
+  maxStdioBytes: 32 * MIB,
+  maxCapabilityBytes: 16 * MIB,
+  maxCapabilityRequestBytes: 256 * MIB,
+  maxCapabilityResponseBytes: 256 * MIB,
 };
 
 const COUNTS = {
-  maxMemoryMb: 128,
-  maxModules: 128,
-  maxImportDepth: 32,
-  maxCapabilityCalls: 256,
+  maxMemoryMb: 256,
+  maxModules: 10_000,
+  maxImportDepth: 1000,
+  maxCapabilityCalls: 10_000,
   maxConcurrentCapabilityCalls: 32,
-  maxDirectoryEntries: 1024,
+  maxDirectoryEntries: Number.MAX_SAFE_INTEGER,
   maxExecutionSubscribers: 8,
   maxRetainedExecutions: 100,
+};
+
+export const DEFAULT_LIMITS = { ...SIZES, ...COUNTS };
+
+/** A profile's own limits count as set by the application, so they cover files too. */
+const PROFILE_LIMITS: Record<NonNullable<Options["profile"]>, Partial<typeof DEFAULT_LIMITS>> = {
+  node: {},
+  workers: {
+    maxSourceBytes: MIB,
+    maxStdinBytes: MIB / 4,
+    maxStdioBytes: MIB,
+    maxCapabilityBytes: MIB,
+    maxCapabilityRequestBytes: 8 * MIB,
+    maxCapabilityResponseBytes: 8 * MIB,
+    maxMemoryMb: 128,
+    maxModules: 128,
+    maxImportDepth: 32,
+    maxCapabilityCalls: 256,
+    maxDirectoryEntries: 1024,
+  },
 };
 
 const PERMISSIONS = "read write imports net listen env run signals workers".split(" ");
@@ -108,7 +128,7 @@ export function settingsOf(given: Options) {
   const { egress, gateway } = egressOf(options);
   const permissions = permissionsOf(options, egress);
   return {
-    ...limitsOf(options),
+    ...limitsOf(options, PROFILE_LIMITS[profile]),
     id: options.id ?? "worker-javascript",
     root: options.root ?? "/workspace",
     modules: Object.entries(modules).map(([key, module]) => moduleOption(key, module)),
@@ -125,12 +145,18 @@ export function settingsOf(given: Options) {
   } satisfies BackendOptions & Record<string, unknown>;
 }
 
-function limitsOf(options: Options) {
+function limitsOf(options: Options, ofProfile: Partial<typeof DEFAULT_LIMITS>) {
   const { maxTimeoutMs = 180_000, defaultTimeoutMs = Math.min(maxTimeoutMs, 60_000) } = options;
   const { maxCpuMs = maxTimeoutMs, maxHostCallMs = maxTimeoutMs, retentionMs = 3_600_000 } = options;
   const whole = (number: number) => Math.min(Math.floor(number), Number.MAX_SAFE_INTEGER);
-  const defaults = { ...SIZES, ...COUNTS };
-  const amounts = mapNames(defaults, (name) => whole(options[name] ?? defaults[name]));
+  const set = mapNames(DEFAULT_LIMITS, (name) => options[name] ?? ofProfile[name]);
+  const amounts = mapNames(DEFAULT_LIMITS, (name) => whole(set[name] ?? DEFAULT_LIMITS[name]));
+  const coversFiles = {
+    callBytes: set.maxCapabilityBytes !== undefined,
+    calls: set.maxCapabilityCalls !== undefined,
+    requestBytes: set.maxCapabilityRequestBytes !== undefined,
+    responseBytes: set.maxCapabilityResponseBytes !== undefined,
+  };
   if (defaultTimeoutMs > maxTimeoutMs) {
     throw invalid(`The backend option defaultTimeoutMs cannot exceed maxTimeoutMs, ${maxTimeoutMs}.`);
   }
@@ -138,7 +164,7 @@ function limitsOf(options: Options) {
     throw invalid(`The backend option maxCapabilityBytes must be at least ${MIN_CAPABILITY_BYTES}.`);
   }
   const times = { maxTimeoutMs, defaultTimeoutMs, maxCpuMs, maxHostCallMs };
-  return { ...amounts, ...times, retentionMs: whole(Math.ceil(retentionMs)) };
+  return { ...amounts, ...times, coversFiles, retentionMs: whole(Math.ceil(retentionMs)) };
 }
 
 function egressOf({ egress, globalOutbound, permissions }: Options): {

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { codeOf, ignoring } from "../../base/errors.js";
 import type { Dirent, Stat, WorkspaceFs, WorkspaceFsError } from "../../workspace/fs/types.js";
+import { boundedFs } from "../../workspace/storage.js";
 import { GitError } from "../errors.js";
 import { type Allowance, gather } from "./allowance.js";
 import { remembered } from "./pace.js";
@@ -14,6 +15,8 @@ export class Files {
   /** Where the search for a repository ends. */
   readonly root: string;
   readonly #fs: WorkspaceFs;
+  /** For what adds to the tree. The quota must never stop the undoing of a change. */
+  readonly #bounded: WorkspaceFs;
   readonly #directories = new Map<string, Promise<void>>();
   readonly #undo: (() => Promise<unknown>)[] = [];
 
@@ -21,6 +24,7 @@ export class Files {
     this.allowance = allowance;
     this.root = root;
     this.#fs = fs;
+    this.#bounded = boundedFs(fs);
   }
 
   lstat(path: string): Promise<Stat | undefined> {
@@ -53,7 +57,7 @@ export class Files {
   async write(path: string, content: string | Uint8Array, mode?: number): Promise<void> {
     if (await this.create(path, content, mode)) return;
     const restore = await this.#restorer(path);
-    await this.#use(this.#fs.writeFile(path, content, { mode }));
+    await this.#use(this.#bounded.writeFile(path, content, { mode }));
     if (restore) this.#undo.push(restore);
   }
 
@@ -62,7 +66,7 @@ export class Files {
     await this.mkdir(posix.dirname(path));
     try {
       // An exclusive write follows no final link.
-      await this.#use(this.#fs.writeFile(path, content, { mode, exclusive: true }));
+      await this.#use(this.#bounded.writeFile(path, content, { mode, exclusive: true }));
     } catch (error) {
       if (codeOf(error) === "EEXIST") return false;
       throw error;
@@ -73,7 +77,7 @@ export class Files {
 
   async symlink(target: string, path: string): Promise<void> {
     await this.mkdir(posix.dirname(path));
-    await this.#use(this.#fs.symlink(target, path));
+    await this.#use(this.#bounded.symlink(target, path));
     this.#undo.push(() => this.#unlink(path));
   }
 
@@ -82,7 +86,7 @@ export class Files {
     return remembered(this.#directories, path, async () => {
       if (await this.stat(path)) return;
       if (path !== this.root) await this.mkdir(posix.dirname(path));
-      await this.#use(this.#fs.mkdir(path, { recursive: true }));
+      await this.#use(this.#bounded.mkdir(path, { recursive: true }));
       this.#undo.push(() => this.#unlink(path));
     });
   }
@@ -122,6 +126,7 @@ export class Files {
         throw new GitError("EPATHOUTSIDE", `a path leads outside ${this.root}`);
       if (error.code === "ERR_PATH_SYMLINK")
         throw new GitError("EPATHOUTSIDE", `'${error.path}' leads through a symbolic link`);
+      if (error.code === "EDQUOT") throw new GitError(error.code, error.message);
       throw error;
     });
   }

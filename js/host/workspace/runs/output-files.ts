@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { messageOf } from "../../base/errors.js";
 import type { WorkspaceFs } from "../fs/types.js";
+import { boundedFs, type Storage } from "../storage.js";
 import type { OutputSettings } from "./options.js";
 import type { OutputLimits } from "./types.js";
 
@@ -9,16 +10,21 @@ type Saved = { status: "saved"; path: string } | { status: "not-saved"; reason: 
 const LOG_NAME = /\.std(out|err)\.log$/;
 const MAX_QUEUED_BYTES = 256 * 1024;
 
+/** Guests cannot delete saved output, so it must leave them most of the quota. */
+const SHARE_OF_QUOTA = 1 / 4;
+
 /** The directory in which a workspace saves long output. */
 export class OutputFiles {
   readonly #fs: WorkspaceFs;
+  readonly #maxBytes: number;
   readonly #settings: OutputSettings;
   readonly #unfinished = new Set<OutputFile>();
   /** The names saved last, newest first. They order files that have the same `mtime`. */
   #recent: string[] = [];
 
-  constructor(fs: WorkspaceFs, settings: OutputSettings) {
-    this.#fs = fs;
+  constructor(storage: Storage, settings: OutputSettings) {
+    this.#fs = storage.fs;
+    this.#maxBytes = storage.maxBytes * SHARE_OF_QUOTA;
     this.#settings = settings;
   }
 
@@ -60,7 +66,7 @@ export class OutputFiles {
     // A run that can write to `dir` could leave a link here, to aim its output at another file.
     const existing = await this.#fs.lstat(path).catch(() => undefined);
     if (existing?.isSymbolicLink) await this.#fs.rm(path, { force: true });
-    await this.#fs.writeFile(path, content);
+    await boundedFs(this.#fs).writeFile(path, content);
     this.#recent = [name, ...this.#recent.filter((other) => other !== name)].slice(0, keep);
     // The file is saved even if older ones cannot be removed.
     await this.#prune().catch(() => {});
@@ -74,9 +80,14 @@ export class OutputFiles {
     const age = (name: string) => ages.get(name) ?? keep;
     logs.sort((a, b) => b.mtime - a.mtime || age(a.name) - age(b.name));
     // The last one saved stays even if the clock has gone back.
-    const others = logs.filter(({ name }) => age(name) > 0);
-    const room = keep - (logs.length - others.length);
-    for (const { name } of others.slice(room)) await this.#fs.rm(`${dir}/${name}`, { force: true });
+    const last = logs.find(({ name }) => age(name) === 0);
+    let count = last ? 1 : 0;
+    let bytes = last?.size ?? 0;
+    for (const { name, size } of logs.filter((log) => log !== last)) {
+      count++;
+      bytes += size;
+      if (count > keep || bytes > this.#maxBytes) await this.#fs.rm(`${dir}/${name}`, { force: true });
+    }
   }
 }
 

@@ -2,7 +2,7 @@
 
 use napi::bindgen_prelude::Uint8ArraySlice;
 use napi_derive::napi;
-use workcell_gate::{ChildPolicy, Configured, Egress, Limits, Options, Permissions, RunRequest};
+use workcell_gate::{ChildPolicy, Configured, Egress, FileCoverage, Limits, Options, Permissions, RunRequest};
 use workcell_protocol::{Entry, Fault, GraphLimits};
 use workcell_store::Retention;
 
@@ -34,8 +34,19 @@ pub struct BackendOptions {
     pub max_capability_request_bytes: i64,
     pub max_capability_response_bytes: i64,
     pub max_directory_entries: i64,
+    pub covers_files: CoversFiles,
     pub retention_ms: i64,
     pub max_retained_executions: i64,
+}
+
+/// Which of the limits on host calls hold for `node:fs` too.
+#[napi(object, object_to_js = false)]
+#[expect(clippy::struct_excessive_bools, reason = "one for each limit")]
+pub struct CoversFiles {
+    pub call_bytes: bool,
+    pub calls: bool,
+    pub request_bytes: bool,
+    pub response_bytes: bool,
 }
 
 #[napi(string_enum = "lowercase")]
@@ -67,6 +78,7 @@ impl TryFrom<BackendOptions> for Options {
             ModuleOption::Object { exports } => Configured::Object(exports),
             ModuleOption::Factory => Configured::Factory,
         };
+        let CoversFiles { call_bytes, calls, request_bytes, response_bytes } = given.covers_files;
         Ok(Self {
             id: given.id,
             root: given.root,
@@ -100,6 +112,7 @@ impl TryFrom<BackendOptions> for Options {
                 max_capability_request_bytes: given.max_capability_request_bytes.unsigned_abs(),
                 max_capability_response_bytes: given.max_capability_response_bytes.unsigned_abs(),
                 max_directory_entries: given.max_directory_entries.unsigned_abs(),
+                covers_files: FileCoverage { call_bytes, calls, request_bytes, response_bytes },
             },
             graph: GraphLimits {
                 max_modules: given.max_modules.unsigned_abs(),

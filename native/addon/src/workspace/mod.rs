@@ -38,9 +38,10 @@ pub struct Workspace {
 #[napi]
 impl Workspace {
     #[napi(constructor, catch_unwind)]
-    pub fn new(env: Env, path: Option<String>, sync_every_write: bool) -> napi::Result<Self> {
+    pub fn new(env: Env, path: Option<String>, sync_every_write: bool, max_bytes: i64) -> napi::Result<Self> {
         let durability = if sync_every_write { Durability::Full } else { Durability::Normal };
-        let store = Arc::new(Store::open(path.as_deref().map(Path::new), durability).or_throw(env)?);
+        let store = Store::open(path.as_deref().map(Path::new), durability).or_throw(env)?;
+        let store = Arc::new(store.with_quota(max_bytes.unsigned_abs()));
         teardown::close_with_this_thread(env, &store)?;
         Ok(Self { store, queue: Arc::default() })
     }

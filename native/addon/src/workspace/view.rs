@@ -34,6 +34,8 @@ pub struct ViewScope {
     pub root: String,
     pub access: ViewAccess,
     pub links: ViewLinks,
+    /// Whether the quota refuses its writes.
+    pub is_bounded: Option<bool>,
 }
 
 #[napi(object, object_to_js = false)]
@@ -101,6 +103,7 @@ impl View {
             ViewLinks::Stop => store::Links::Stop,
         };
         let view = store::View::new(tree, store::Root::new(&scope.root)?, access, links);
+        let view = if scope.is_bounded == Some(true) { view } else { view.without_quota() };
         Ok(Self { view: Arc::new(view), queue })
     }
 

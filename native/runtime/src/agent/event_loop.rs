@@ -62,6 +62,7 @@ impl Agent {
             launch.node_modules.into(),
             Value::count(launch.max_result_bytes),
             Value::count(launch.max_call_bytes),
+            Value::count(launch.max_file_call_bytes),
             Value::count(launch.max_stdio_bytes),
             Value::count(self.state.control.meter.ceiling() as u64),
             worker.into(),

@@ -3,7 +3,7 @@
 mod format;
 mod ownership;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
@@ -33,14 +33,25 @@ pub struct Database {
     _ownership: Option<Ownership>,
     /// By backend. It holds only while the file is owned, since nobody else can write until then.
     pub finished_runs: RefCell<HashMap<String, FinishedRuns>>,
+    /// Whether the quota's triggers are in place.
+    pub counts_usage: Cell<bool>,
 }
 
 impl Database {
+    fn new(connection: Connection, ownership: Option<Ownership>) -> Self {
+        Self {
+            connection,
+            _ownership: ownership,
+            finished_runs: RefCell::default(),
+            counts_usage: false.into(),
+        }
+    }
+
     pub fn in_memory() -> Result<Self> {
         let connection = Connection::open_in_memory()?;
         configure(&connection)?;
         format::prepare(&connection)?;
-        Ok(Self { connection, _ownership: None, finished_runs: RefCell::default() })
+        Ok(Self::new(connection, None))
     }
 
     pub fn open(path: &Path, durability: Durability) -> Result<Self> {
@@ -59,7 +70,7 @@ impl Database {
         }
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
         connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8388608")?;
-        let database = Self { connection, _ownership: Some(ownership), finished_runs: RefCell::default() };
+        let database = Self::new(connection, Some(ownership));
         database.set_durability(durability)?;
         Ok(database)
     }

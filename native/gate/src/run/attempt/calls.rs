@@ -9,12 +9,16 @@ use workcell_protocol::{Args, Callee, Fault, TOP_AGENT, Value};
 
 use super::{Asker, Attempt, State};
 use crate::background::{Alarm, epoch_ms};
-use crate::budget::{self, Budget, limit};
+use crate::budget::{self, Budget, Target, limit};
 use crate::files::Function;
 use crate::json::{self, ITEM_BYTES};
 use crate::options::{Limits, duration};
 use crate::permissions::{Permission, denial};
+use crate::run::log::Ending;
 use crate::{Notice, files};
+
+/// What a waiting call takes besides its arguments.
+const CALL_BYTES: u64 = 256;
 
 pub(super) struct Call {
     asker: Asker,
@@ -27,6 +31,17 @@ pub(super) struct Call {
 impl Call {
     pub(super) fn is_file_call(&self) -> bool {
         self.file_function.is_some()
+    }
+
+    fn target(&self) -> Target {
+        if self.is_file_call() { Target::Files } else { Target::HostModule }
+    }
+
+    fn file_bytes(&self) -> u64 {
+        if !self.is_file_call() {
+            return 0;
+        }
+        CALL_BYTES + self.args.iter().map(Value::footprint).sum::<usize>() as u64
     }
 
     fn authorize(&self) -> Result<(), Fault> {
@@ -66,6 +81,8 @@ struct Flight {
 pub(super) struct Calls {
     pub(super) budget: Budget,
     waiting: VecDeque<Call>,
+    /// What the waiting file calls hold, since no total need bound them.
+    waiting_file_bytes: u64,
     /// By number, which is also the order of their deadlines.
     in_flight: BTreeMap<u32, Flight>,
     last_number: u32,
@@ -83,6 +100,7 @@ impl Calls {
 
     pub(super) fn begin(&mut self) -> Option<Call> {
         let call = self.waiting.pop_front()?;
+        self.waiting_file_bytes -= call.file_bytes();
         self.is_making = true;
         Some(call)
     }
@@ -91,13 +109,15 @@ impl Calls {
         self.waiting.is_empty() && self.in_flight.is_empty() && !self.is_making
     }
 
-    pub(super) fn drop_waiting(&mut self) {
-        self.waiting.clear();
+    /// Gives whether there were any.
+    pub(super) fn drop_waiting(&mut self) -> bool {
+        self.waiting_file_bytes = 0;
+        !std::mem::take(&mut self.waiting).is_empty()
     }
 
     /// For when nobody is left to answer.
     pub(super) fn forget_all(&mut self) {
-        self.waiting.clear();
+        self.drop_waiting();
         self.in_flight.clear();
     }
 
@@ -119,11 +139,17 @@ impl Attempt {
         let mut state = self.state.lock();
         let admitted = state
             .admit_io(|| name_of(&call.callee))
-            .and_then(|()| state.calls.budget.admit(self.limits(), size?));
+            .and_then(|()| state.calls.budget.admit(self.limits(), call.target(), size?));
         if let Err(fault) = admitted {
             drop(state);
             return self.reply(asker, Err(fault));
         }
+        if state.calls.waiting_file_bytes > self.limits().max_memory_bytes() {
+            drop(state);
+            let message = "The file calls that the run has not awaited exceed its memory";
+            return self.end(Ending::Failed(limit("ERR_MEMORY_LIMIT", message, "maxMemoryMb")));
+        }
+        state.calls.waiting_file_bytes += call.file_bytes();
         state.calls.waiting.push_back(call);
         drop(state);
         self.advance();
@@ -160,7 +186,7 @@ impl Attempt {
             let answer = answer.unwrap_or_else(|_| Err(Fault::internal("a file operation panicked")));
             let mut state = self.state.lock();
             state.calls.is_making = false;
-            return self.reply(call.asker, state.calls.budget.pass(self.limits(), answer));
+            return self.reply(call.asker, state.calls.budget.pass(self.limits(), Target::Files, answer));
         }
         // So that the application has seen what the guest wrote before the call.
         if may_block {
@@ -207,7 +233,8 @@ impl Attempt {
         });
         let mut state = self.state.lock();
         let Some(flight) = state.calls.in_flight.remove(&call) else { return };
-        let answer = (!flight.is_late).then(|| state.calls.budget.pass(self.limits(), answer));
+        let answer =
+            (!flight.is_late).then(|| state.calls.budget.pass(self.limits(), Target::HostModule, answer));
         // The guest may wake on this core and call again at once, and must not find the lock taken.
         drop(state);
         if let Some(answer) = answer {

@@ -62,6 +62,9 @@ impl Attempt {
         let fault = limit("ERR_TIMEOUT", &message, "timeoutMs").named("TimeoutError");
         // Also for a run that is draining, whose last calls were made after it ended.
         self.abort_calls(&mut state, &fault);
+        if !state.is_live() && state.calls.drop_waiting() {
+            state.offence.get_or_insert_with(|| fault.clone());
+        }
         drop(state);
         self.end(Ending::Failed(fault));
     }
@@ -105,7 +108,9 @@ impl Attempt {
     pub(super) fn finish(&self) {
         let mut state = self.state.lock();
         let Phase::Draining(ending) = std::mem::replace(&mut state.phase, Phase::Finished) else { return };
-        let ending = match (state.offence.take(), ending) {
+        let policy = self.run.connection.options.profile.policy();
+        let offence = state.offence.take().or_else(|| state.calls.budget.take_offence(policy));
+        let ending = match (offence, ending) {
             // The guest let the same error through, and its copy has a stack.
             (Some(offence), Ending::Failed(fault)) if offence.code == fault.code => Ending::Failed(fault),
             (Some(offence), _) => Ending::Failed(offence),
@@ -116,7 +121,7 @@ impl Attempt {
             ending,
             output: state.output.take(),
             usage: std::mem::take(&mut state.usage),
-            host_calls: state.calls.budget.calls,
+            host_calls: state.calls.budget.all_calls,
             has_written: state.has_written,
         };
         let alarms = (state.timeout.take(), state.grace.take(), state.flush.take());

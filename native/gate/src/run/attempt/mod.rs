@@ -135,7 +135,8 @@ impl State {
 
 impl Attempt {
     pub(super) fn new(run: Arc<Run>) -> Arc<Self> {
-        let output = Output::new(run.connection.options.limits.max_stdio_bytes);
+        let options = &run.connection.options;
+        let output = Output::new(options.limits.max_stdio_bytes, options.profile);
         let state = Mutex::new(State { output, awaits_agent: true, ..State::default() });
         Arc::new(Self { run, link: OnceLock::new(), loading: Serial::default(), state })
     }
@@ -186,6 +187,7 @@ impl Attempt {
             cpu_budget: None,
             max_result_bytes: limits.max_result_bytes,
             max_call_bytes: limits.max_capability_bytes,
+            max_file_call_bytes: limits.file_call_bound().0,
             max_stdio_bytes: limits.max_stdio_bytes,
         }
     }
