@@ -188,7 +188,7 @@ const REFUSALS = {
 
 test.each(Object.keys(REFUSALS))("exec rejects %s, and the id stays free", async (name) => {
   const [backendOptions, source, execOptions, error] = REFUSALS[name];
-  const workspace = await openWith(FILES, backendOptions);
+  const workspace = await openWith(FILES, { profile: "workers", ...backendOptions });
   expect(await refusalOf(workspace, source, { id: "job", ...execOptions })).toMatchObject(error);
   await expect(workspace.runtime.getExec("job")).rejects.toMatchObject({ code: "ENOENT" });
 });
@@ -197,7 +197,7 @@ test("a syntax error has its place and a code frame, and a corrected run can tak
   const workspace = open();
   const error = await refusalOf(workspace, "const a = 1;\nconst b = (a +;\nexport default b;", { id: "job" });
   expect(error).toBeInstanceOf(SyntaxError);
-  expect(error.message).toContain("/workspace/<entry>:2:15");
+  expect(error.message).toContain("/workspace/__entry__:2:15");
   const lines = error.message.split("\n");
   const at = lines.findIndex((line) => line.includes("const b = (a +;"));
   expect(lines[at + 1].indexOf("^")).toBe(lines[at].indexOf(";"));
@@ -206,7 +206,7 @@ test("a syntax error has its place and a code frame, and a corrected run can tak
 
 test("a refused run does not create the root", async () => {
   const workspace = open();
-  await refusalOf(workspace, "export {}");
+  await refusalOf(workspace, "export {");
   expect(await workspace.fs.readdir("/")).toEqual([]);
 });
 

@@ -7,6 +7,15 @@ const BIG_TEXT = `let text = "x"; for (let n = 0; n < 26; n++) text += text;`;
 const SHARED_TREE = "let tree = [1]; for (let n = 0; n < 60; n++) tree = [tree, tree];";
 
 module.exports = {
+  "an endless chain of require": main(
+    `const link = 'require("fs").writeFileSync("/tmp/" + ++globalThis.n + ".js", globalThis.link); require("/tmp/" + n);';
+    Object.assign(globalThis, { link, n: 0 }); fs.writeFileSync("/tmp/0.js", link); createRequire("/")("/tmp/0");`,
+    `import fs from "node:fs"; import { createRequire } from "node:module";`,
+  ),
+  "endless instances of one module": main(
+    `fs.writeFileSync("/tmp/a.mjs", "export default 1"); for (let n = 0; ; n++) await import("/tmp/a.mjs?" + n);`,
+    `import fs from "node:fs";`,
+  ),
   "date formats": hoard(`new Intl.DateTimeFormat("ja", { dateStyle: "full", timeStyle: "full" })`),
   "number formats": hoard(`new (new Intl.NumberFormat().constructor)("de")`),
   collators: hoard(`Intl.Collator("sv", { numeric: true })`),

@@ -182,6 +182,6 @@ test("huge options and specifiers are refused before they wait in the applicatio
     return [await refusal(start({ name: huge })), await refusal(start({ env: { huge } })),
       await next(start({ permissions: "inherit", env: { large: "x".repeat(1 << 20) } }))];`;
   const tooLarge = { code: "ERR_WORKER_LIMIT", message: expect.stringContaining("maxEnvBytes") };
-  const tooLong = { code: "ENAMETOOLONG", message: expect.stringContaining("specifier of an import()") };
+  const tooLong = { code: "ENAMETOOLONG", message: expect.stringContaining("too long") };
   expect(await answer(source, body)).toMatchObject([tooLarge, tooLarge, tooLong]);
 });

@@ -68,12 +68,7 @@ fn send(message: &FromHelper) {
 
 fn start(launcher: &dyn Launcher, run: RunNumber, memory_mb: u64, launch: Launch) {
     RUNS.lock().insert(run, Slot::Waiting(Vec::new()));
-    let gate = Arc::new(RemoteGate {
-        run,
-        max_frame_bytes: max_frame_bytes(&launch),
-        held: Mutex::default(),
-        writes: 0.into(),
-    });
+    let gate = Arc::new(RemoteGate { run, max_frame_bytes: max_frame_bytes(&launch), writes: 0.into() });
     let prepare = move |link: Result<Arc<dyn RunLink>, Fault>| {
         let link = link.map_err(|fault| gate.fail(TOP_AGENT, fault)).ok()?;
         let before = RUNS.lock().insert(run, Slot::Started(Arc::clone(&link)));
@@ -99,8 +94,6 @@ fn deliver(run: RunNumber, to: AgentId, message: ToAgent) {
 struct RemoteGate {
     run: RunNumber,
     max_frame_bytes: u64,
-    /// `None` until the run's first message. Then, a frame that waits to go with the next one.
-    held: Mutex<Option<Vec<u8>>>,
     writes: AtomicU64,
 }
 
@@ -120,7 +113,6 @@ impl GateLink for RemoteGate {
         if from == TOP_AGENT && matches!(message, ToGate::Ended(..)) {
             let _slot = { RUNS.lock().remove(&self.run) };
         }
-        let is_loaded = matches!(message, ToGate::Loaded);
         let can_wait = matches!(message, ToGate::Output(..))
             && self.writes.fetch_add(1, Ordering::Relaxed) >= PROMPT_WRITES;
         // The application would take such a message for an attack, and kill us with every other run.
@@ -136,15 +128,11 @@ impl GateLink for RemoteGate {
                 None => self.fail(from, fault),
             };
         };
-        let mut held = self.held.lock();
-        match held.replace(Vec::new()) {
-            // The gate has nothing to do about a guest that loaded in silence, so it is not woken for that.
-            None if is_loaded => *held = Some(frame),
-            Some(first) if !first.is_empty() => sender.send([first, frame].concat()),
-            _ if can_wait => sender.send_soon(frame),
-            _ => sender.send(frame),
+        if can_wait {
+            sender.send_soon(frame);
+        } else {
+            sender.send(frame);
         }
-        drop(held);
         if background::may_block() {
             sender.wait_until_backlog_is_under(MAX_BACKLOG_BYTES);
         }

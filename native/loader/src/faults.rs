@@ -12,6 +12,7 @@ const MAX_LISTED_NAMES: usize = 60;
 const NOT_CONFIGURED: &str = "ERR_MODULE_NOT_CONFIGURED";
 const COMPUTED_IMPORT: &str = "ERR_COMPUTED_IMPORT";
 const SOURCE_LIMIT: &str = "ERR_SOURCE_LIMIT";
+const UNFENCE: &str = "Leave out the Markdown fence around the code.";
 const TOO_DEEP: &str = "ERR_NESTED_TOO_DEEPLY";
 
 pub fn quoted(text: &str) -> String {
@@ -103,10 +104,14 @@ pub fn no_default_export(exports: &[String], text: &str) -> Fault {
     }
     // A pair of fences happens to parse, as tagged templates.
     if text.trim_start().starts_with("```") {
-        parts.push("Leave out the Markdown fence around the code.".to_owned());
+        parts.push(UNFENCE.to_owned());
     }
     parts.push("Export the function to run: `export default async function (input) { return … }`".to_owned());
     Fault::new("ERR_NO_DEFAULT_EXPORT", parts.join(" "))
+}
+
+pub fn fenced() -> Fault {
+    Fault::new("ERR_SYNTAX", UNFENCE).named("SyntaxError")
 }
 
 fn computed_import(name: &str, text: &str, offset: usize) -> Fault {

@@ -380,6 +380,10 @@ impl Loader {
         let name = path::join(cwd, self.policy().entry_name);
         let format = (!self.policy().runs_scripts).then_some(Format::Module);
         self.count(&name, source.len() as u64, 0)?;
+        // A pair of fences happens to parse, as tagged templates.
+        if self.policy().runs_scripts && source.trim_start().starts_with("```") {
+            return Err(faults::fenced());
+        }
         let digest = blake3::hash(source.as_bytes()).into();
         let compiled =
             self.compiler(engine, &name, format, language, Role::Entry).compile(&digest, || Ok(source))?;
@@ -418,9 +422,13 @@ impl Loader {
                         .map_err(|mistake| faults::unparsed(path, &text, Problem::Invalid(mistake)))?;
                     Body::Json(text)
                 } else {
-                    let is_typescript = path::has_extension(path, &["ts", "mts", "cts"]);
-                    let language = if is_typescript { Language::TypeScript } else { Language::JavaScript };
-                    let compiler = self.compiler(engine, name, *format, Some(language), role);
+                    let language = match path::file_name(path) {
+                        _ if path::has_extension(path, &["ts", "mts", "cts"]) => Some(Language::TypeScript),
+                        // A worker that is started from its parent's text.
+                        name if name == self.policy().entry_name => None,
+                        _ => Some(Language::JavaScript),
+                    };
+                    let compiler = self.compiler(engine, name, *format, language, role);
                     Body::Code(
                         compiler.compile(&blake3::hash(&bytes).into(), || encoding::decode(path, bytes))?,
                     )

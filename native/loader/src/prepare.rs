@@ -13,7 +13,9 @@ const ALWAYS_KEPT_BYTES: usize = 4096;
 
 /// What a parser holds for each mark of punctuation, which is about one for each node of its tree.
 const V8_BYTES_PER_MARK: usize = 32;
-const OXC_BYTES_PER_MARK: usize = 192;
+const OXC_BYTES_PER_MARK: usize = 64;
+/// Stripping types also takes scopes, the output and its map.
+const TYPESCRIPT_BYTES_PER_MARK: usize = 192;
 
 /// What is known of a text before it is read.
 #[derive(Clone, Copy)]
@@ -168,6 +170,8 @@ impl Compiler<'_> {
 
     fn as_typescript(&self, text: &str, digest: Option<Digest>) -> Attempt {
         let is_module = self.expected.format == Some(Format::Module);
+        let beyond_tree = marks_in(text).saturating_mul(TYPESCRIPT_BYTES_PER_MARK - OXC_BYTES_PER_MARK);
+        let _passes = self.engine.reserve(beyond_tree).map_err(Problem::Refused)?;
         let (code, line_map) =
             self.with_oxc(text, |text, stop| syntax::strip_types(text, is_module, stop))?;
         let draft = Draft { code: &code, line_map: Some(&line_map), original: text, digest };

@@ -46,8 +46,13 @@ function construct(this: Module, id = "", parent?: Parent): void {
 function loadFile(module: Module, filename: string): void {
   const loaded = op<Loaded>("module.require", nameOf(module.parent), filename);
   if (loaded[0] === "json") module.exports = loaded[1];
-  else if (loaded[0] === "module") module.exports = requireModule(filename, loaded[1]);
-  else runBody(module, filename, intrinsic("takeFunction")(filename));
+  else if (loaded[0] === "commonjs") runBody(module, filename, intrinsic("takeFunction")(filename));
+  else {
+    // An ES module has no partial exports for a cycle to find.
+    delete Module._cache[filename];
+    module.exports = requireModule(filename, loaded[1]);
+    Module._cache[filename] = module;
+  }
 }
 
 function runBody(module: Module, filename: string, body: (...args: never[]) => unknown): unknown {

@@ -2,7 +2,9 @@
 
 use napi::bindgen_prelude::Uint8ArraySlice;
 use napi_derive::napi;
-use workcell_gate::{ChildPolicy, Configured, Egress, FileCoverage, Limits, Options, Permissions, RunRequest};
+use workcell_gate::{
+    ChildPolicy, Configured, Egress, FileCoverage, Limits, Options, Permissions, RunRequest,
+};
 use workcell_protocol::{Entry, Fault, GraphLimits};
 use workcell_store::Retention;
 

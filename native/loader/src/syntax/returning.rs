@@ -43,12 +43,13 @@ pub fn allow_return(code: &str, stop: &Stop) -> Result<(String, Format), Problem
         let body = blank_out(code, &blanked);
         let has_module_syntax =
             program.body.iter().any(Statement::is_module_declaration) || code.contains("import.meta");
-        Ok(if has_module_syntax {
-            let end = "})();export { $returned as \"<return>\" };";
-            (format!("const $returned = await (async () => {{\n{body}\n{end}{imports}"), Format::Module)
+        // The call is on the added line, so that no stack shows it.
+        let (call, format) = if has_module_syntax {
+            ("const $returned = await $entry(); export { $returned as \"<return>\" };", Format::Module)
         } else {
-            (format!("return (async () => {{\n{body}\n}})();"), Format::CommonJs)
-        })
+            ("return $entry();", Format::CommonJs)
+        };
+        Ok((format!("{call} async function $entry() {{\n{body}\n}}{imports}"), format))
     })
 }
 

@@ -28,6 +28,7 @@ impl State {
                 self.write(if args.flag() { Stream::Stderr } else { Stream::Stdout }, args.bytes()?)?;
             }
 
+            "run.loaded" if self.launch()?.profile.policy().allows_io_while_loading => {}
             "run.loaded" => self.control.tell_gate(ToGate::Loaded),
             "run.return" => self.returned.set(Some(args.text()?)),
             "run.fail" => self.control.end(Outcome::Failed(read_fault(args)?)),

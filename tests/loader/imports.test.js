@@ -69,14 +69,14 @@ test.each([
   [`import a from "ws:host"`, "ws:host", "import * as"],
 ])("%s fails with the form that works", async (statement, ...fragments) => {
   const files = { "/workspace/common.js": "module.exports = 1", "/workspace/a.json": '{ "a": 1 }' };
-  const workspace = await openWith(files, { modules: { "ws:host": { a() {} } } });
+  const workspace = await openWith(files, { profile: "workers", modules: { "ws:host": { a() {} } } });
   expect(await failureOf(workspace, main("", `${statement};`))).toMatchObject(
     saying("ERR_LINK", ...fragments),
   );
 });
 
-test("files are read once, at exec", async () => {
-  const workspace = await openWith({ "/workspace/a.js": `export default "old"` });
+test("under the workers profile, files are read once, at exec", async () => {
+  const workspace = await openWith({ "/workspace/a.js": `export default "old"` }, { profile: "workers" });
   const body = `await fs.writeFile("a.js", 'export default "new"'); return (await import("./a.js")).default;`;
   expect(await returned(workspace, main(body))).toBe("old");
   expect(await returned(workspace, main(body))).toBe("new");
