@@ -30,7 +30,8 @@ web/broadcast-channel BroadcastChannel
 web/message-channel MessageChannel MessagePort
 web/worker Worker
 web/navigator navigator
-web/performance performance
+web/performance performance Performance PerformanceEntry PerformanceMark PerformanceMeasure
+web/performance/observer PerformanceObserver
 web/structured-clone structuredClone
 web/streams ByteLengthQueuingStrategy CountQueuingStrategy ReadableByteStreamController ReadableStream
 web/streams ReadableStreamBYOBReader ReadableStreamBYOBRequest ReadableStreamDefaultController

@@ -14,6 +14,7 @@ import { load, units } from "./units.js";
 export { type CloneReader, type CloneWriter, intrinsic, type OpArgument, op } from "./engine.js";
 export { abort, fail } from "./errors.js";
 export { engineIntl } from "./globals.js";
+export { iteratorPrototype } from "./language.js";
 export { exit, write } from "./main.js";
 export { builtin, type Entry, type Leaf, link, linkEntry } from "./modules.js";
 export * from "./primordials.js";

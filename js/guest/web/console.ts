@@ -192,4 +192,7 @@ export const console = methodsOf(
   (text) => write(true, clip(text)),
 );
 define(console, "Console", Console);
+define(console, "context", () => errors().leftOut("console.context")());
+// With no debugger, a task only runs its function.
+define(console, "createTask", () => ({ run: (work: () => unknown) => work() }));
 define(console, Symbol.toStringTag, "console", false);

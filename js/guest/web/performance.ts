@@ -1,11 +1,17 @@
 import { define, load, op } from "../core/index.js";
 import { defineInterface, INTERNAL, requireArguments, requireInternal } from "../shared/interface.js";
-import { domException, errors, validateNumber, validateObject } from "../shared/validate.js";
+import {
+  domException,
+  errors,
+  validateFunction,
+  validateNumber,
+  validateObject,
+} from "../shared/validate.js";
 import { EventTarget } from "./events.js";
 
 interface EntryFields {
   name: string;
-  entryType: "mark" | "measure";
+  entryType: "function" | "mark" | "measure";
   startTime: number;
   duration: number;
   detail: unknown;
@@ -23,7 +29,7 @@ const FIELDS = ["name", "entryType", "startTime", "duration", "detail"] as const
 const now = () => op<number>("loop.now");
 const timeOrigin = Date.now() - now();
 
-class PerformanceEntry {
+export class PerformanceEntry {
   readonly #fields: EntryFields;
 
   static {
@@ -47,17 +53,20 @@ class PerformanceEntry {
   }
 }
 
-class PerformanceMark extends PerformanceEntry {}
-class PerformanceMeasure extends PerformanceEntry {}
+export class PerformanceMark extends PerformanceEntry {}
+export class PerformanceMeasure extends PerformanceEntry {}
 
 defineInterface(PerformanceEntry, "PerformanceEntry", FIELDS);
 defineInterface(PerformanceMark, "PerformanceMark");
 defineInterface(PerformanceMeasure, "PerformanceMeasure");
 
-type Entry = PerformanceEntry & EntryFields;
+export type Entry = PerformanceEntry & EntryFields;
 
 let entries: Entry[] = [];
 const lastMarks = new Map<string, number>();
+
+/** The observers, each of which is told of every new entry. */
+export const watchers = new Set<(entry: Entry) => void>();
 
 function record(Class: typeof PerformanceEntry, fields: EntryFields): Entry {
   const { detail = null } = fields;
@@ -65,18 +74,19 @@ function record(Class: typeof PerformanceEntry, fields: EntryFields): Entry {
     detail && load<typeof import("./structured-clone.js")>("web/structured-clone").structuredClone(detail);
   const entry = new Class(INTERNAL, fields) as Entry;
   entries.push(entry);
+  for (const watcher of watchers) watcher(entry);
   return entry;
 }
 
-function select(type: unknown, name: unknown): Entry[] {
-  return entries
+export function select(from: Entry[], type: unknown, name: unknown): Entry[] {
+  return from
     .filter((entry) => type === undefined || entry.entryType === `${type}`)
     .filter((entry) => name === undefined || entry.name === `${name}`)
     .sort((a, b) => a.startTime - b.startTime);
 }
 
 function clear(type: string, name: unknown): void {
-  const cleared = new Set(select(type, name));
+  const cleared = new Set(select(entries, type, name));
   entries = entries.filter((entry) => !cleared.has(entry));
 }
 
@@ -110,7 +120,7 @@ function spanOf(from: string | MeasureOptions | undefined, endMark: string | und
   return [timeOf(start ?? 0), timeOf(endMark ?? end ?? now())];
 }
 
-class Performance extends EventTarget {
+export class Performance extends EventTarget {
   constructor(key: typeof INTERNAL) {
     requireInternal(key);
     super();
@@ -160,17 +170,38 @@ class Performance extends EventTarget {
   }
 
   getEntries(): Entry[] {
-    return select(undefined, undefined);
+    return select(entries, undefined, undefined);
   }
 
   getEntriesByName(...args: [name: string, type?: string]): Entry[] {
     requireArguments(args, "name");
-    return select(args[1], `${args[0]}`);
+    return select(entries, args[1], `${args[0]}`);
   }
 
   getEntriesByType(...args: [type: string]): Entry[] {
     requireArguments(args, "type");
-    return select(`${args[0]}`, undefined);
+    return select(entries, `${args[0]}`, undefined);
+  }
+
+  timerify(fn: (...args: unknown[]) => unknown, options?: { histogram?: unknown }): unknown {
+    validateFunction(fn, "fn");
+    if (options?.histogram) throw errors().notSupported("performance.timerify with a histogram");
+    function timed(this: unknown, ...args: unknown[]): unknown {
+      const startTime = now();
+      const report = () => {
+        const fields = { name: fn.name, startTime, duration: now() - startTime, detail: args };
+        const entry = new PerformanceEntry(INTERNAL, { ...fields, entryType: "function" }) as Entry;
+        for (const watcher of watchers) watcher(entry);
+      };
+      const result = new.target ? Reflect.construct(fn, args) : Reflect.apply(fn, this, args);
+      if (result instanceof Promise) return result.finally(report);
+      report();
+      return result;
+    }
+    return Object.defineProperties(timed, {
+      name: { value: `timerified ${fn.name}` },
+      length: { value: fn.length },
+    });
   }
 
   toJSON(): object {
@@ -181,7 +212,6 @@ class Performance extends EventTarget {
 defineInterface(Performance, "Performance", ["timeOrigin"]);
 
 for (const name of [
-  "timerify",
   "eventLoopUtilization",
   "markResourceTiming",
   "clearResourceTimings",

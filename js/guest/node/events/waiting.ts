@@ -38,6 +38,28 @@ export function addAbortListener(signal: Signal, listener: () => void): Disposab
   return { [Symbol.dispose]: () => signal.removeEventListener("abort", listener) };
 }
 
+/** An array's own `shift` moves all the other items, once there are many. */
+class Queue<Item> {
+  #incoming: Item[] = [];
+  #outgoing: Item[] = [];
+
+  get length(): number {
+    return this.#incoming.length + this.#outgoing.length;
+  }
+
+  push(item: Item): void {
+    this.#incoming.push(item);
+  }
+
+  shift(): Item {
+    if (this.#outgoing.length === 0) {
+      this.#outgoing = this.#incoming.reverse();
+      this.#incoming = [];
+    }
+    return this.#outgoing.pop() as Item;
+  }
+}
+
 /** Listeners that are removed together. */
 class Subscriptions {
   readonly #removals: (() => void)[] = [];
@@ -94,17 +116,29 @@ export function once(source: Source, name: EventName, options: { signal?: Signal
 }
 
 export function on(source: Source, name: EventName, options: OnOptions): AsyncIterableIterator<unknown[]> {
+  return iterate(source, name, options, (...args) => args);
+}
+
+/** `toValue` makes what the loop gets from an event's arguments, and `weigh` says what that counts toward the marks. */
+export function iterate<Value>(
+  source: Source,
+  name: EventName,
+  options: OnOptions,
+  toValue: (...args: unknown[]) => Value,
+  weigh: (value: Value) => number = () => 1,
+): AsyncIterableIterator<Value> {
   const signal = signalOf(options);
   const high = options.highWaterMark ?? options.highWatermark ?? Number.MAX_SAFE_INTEGER;
   const low = options.lowWaterMark ?? options.lowWatermark ?? 1;
   validateInteger(high, "options.highWaterMark", 1);
   validateInteger(low, "options.lowWaterMark", 1);
 
-  type Step = IteratorResult<unknown[], undefined>;
-  const unread: unknown[][] = [];
+  type Step = IteratorResult<Value, undefined>;
+  const unread = new Queue<Value>();
   const readers: { resolve(step: Step): void; reject(error: unknown): void }[] = [];
   const subscriptions = new Subscriptions();
   let failure: { error: unknown } | undefined;
+  let backlog = 0;
   let isPaused = false;
   let isClosed = false;
 
@@ -121,9 +155,14 @@ export function on(source: Source, name: EventName, options: OnOptions): AsyncIt
     close();
   }
 
-  subscriptions.add(source, name, (...value: unknown[]) => {
+  subscriptions.add(source, name, (...args: unknown[]) => {
+    const value = toValue(...args);
     if (readers.length > 0) readers.shift()?.resolve({ value, done: false });
-    else if (unread.push(value) > high && !isPaused) {
+    else {
+      unread.push(value);
+      backlog += weigh(value);
+    }
+    if (backlog > high && !isPaused) {
       isPaused = true;
       source.pause?.();
     }
@@ -133,12 +172,13 @@ export function on(source: Source, name: EventName, options: OnOptions): AsyncIt
 
   const iterator = {
     next(): Promise<Step> {
-      const value = unread.shift();
-      if (isPaused && unread.length < low) {
+      const step = unread.length > 0 ? { value: unread.shift(), done: false as const } : undefined;
+      if (step) backlog -= weigh(step.value);
+      if (isPaused && backlog < low) {
         isPaused = false;
         source.resume?.();
       }
-      if (value) return Promise.resolve({ value, done: false });
+      if (step) return Promise.resolve(step);
       if (failure) {
         const { error } = failure;
         failure = undefined;
