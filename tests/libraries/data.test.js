@@ -27,7 +27,7 @@ test("lodash-es groups, clones and debounces", async () => {
 test("lodash-es compiles a template only with allowEval", async () => {
   const work = (_) => _.template("<%- city %>!")({ city: "<Oslo>" });
   expect(await agreed("lodash-es", "{ template }", work, null, { allowEval: true })).toBe("&lt;Oslo&gt;!");
-  const workspace = await openWithLibrary("lodash-es", "{ template }");
+  const workspace = await openWithLibrary("lodash-es", "{ template }", { allowEval: false });
   await expect(inGuest(workspace, "lodash-es", work)).rejects.toThrow("EvalError");
 });
 

@@ -170,3 +170,12 @@ test("a CallTracker reports the functions that were not called as often as expec
     return [calls, tracker.report()[0].actual];`);
   expect(value).toEqual([["a", "b"], 0]);
 });
+
+test.each([
+  ["assert(size > 2)", ""],
+  [`assert.strict.ok(String(size) === ")" && /\\)/.test("é"))`, "return 1;"],
+])("the message of %s quotes it", async (call, end) => {
+  const { stdout } = await runGuest(`import assert from "node:assert";\r
+    const size = "😀".length; try { ${call}; } catch (error) { console.log(error.message); } ${end}`);
+  expect(stdout).toBe(`The expression evaluated to a falsy value:\n\n  ${call}\n\n`);
+});

@@ -13,6 +13,8 @@ test.each([
   `console.warn("w", {}); console.error("e", [1]); console.dirxml(1)`,
   `console.log(Promise.resolve(4), new Promise(() => {}), new Set([1]).values(), new WeakSet())`,
   `console.log([].values(), (function* () {})(), "a".matchAll(/a/g))`,
+  `const { write } = process.stdout; let taken = ""; process.stdout.write = (text) => (taken += text);
+   console.log("a", [1]); console.error("e"); process.stdout.write = write; console.log([taken])`,
   `console.dir({ a: { b: { c: { d: 1 } } } }, { depth: 0 }); console.dir("s")`,
   `console.dir({ [Symbol.for("nodejs.util.inspect.custom")]: () => 1 }, { depth: -1 })`,
   `console.group("a", 1); console.log("b\\nc"); console.groupCollapsed(); console.error({ d: 1 });

@@ -11,7 +11,7 @@ const MODULES = words(`
   querystring stream stream/consumers stream/promises stream/web string_decoder timers timers/promises
   url util util/types zlib console os perf_hooks punycode readline readline/promises test tty`);
 /** These are workcell's own, and have only part of what Node's have. */
-const OWN_MODULES = ["fs", "fs/promises", "process", "constants"];
+const OWN_MODULES = ["fs", "fs/promises", "process", "constants", "module"];
 
 const FUNCTIONS = words(`
   SharedArrayBuffer setTimeout setInterval setImmediate clearTimeout clearInterval clearImmediate
@@ -40,6 +40,16 @@ test("a guest can import the modules that are compared with Node's, and none of 
   }
   const expected = [...MODULES, ...OWN_MODULES].map((name) => `node:${name}`);
   expect(importable.sort()).toEqual([...expected, "runtime:process", "runtime:system"].sort());
+});
+
+test.each(["os", "readline", "node:test", "node:module"])("only the node profile has %s", async (name) => {
+  const source = `import it from "${name}"; export default it !== undefined;`;
+  expect((await run(open(), source)).value).toBe(true);
+  await expect(run(open({ profile: "workers" }), source)).rejects.toThrow(name);
+});
+
+test.each(["test", "node:child_process", "node:net"])("%s is refused and named", async (name) => {
+  await expect(run(open(), `import "${name}";`)).rejects.toThrow(name);
 });
 
 test.each([

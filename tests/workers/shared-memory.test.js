@@ -1,5 +1,5 @@
 const { saying } = require("../support/failures.js");
-const { answer } = require("../support/workers.js");
+const { resultOf, answer } = require("../support/workers.js");
 
 test("Atomics count exactly across workers that hold no permission", async () => {
   const source = `const count = await next(self); for (let n = 0; n < 1e5; n++) Atomics.add(count, 0, 1); postMessage(0);`;
@@ -9,14 +9,20 @@ test("Atomics count exactly across workers that hold no permission", async () =>
   expect(await answer(source, body)).toBe(300_000);
 });
 
-test("Atomics.wait blocks a worker until it is notified, and throws at top level", async () => {
+test("Atomics.wait blocks a worker until it is notified, and throws at top level under the workers profile", async () => {
   const source = `const gate = await next(self); postMessage([Atomics.wait(gate, 0, 0, 1), Atomics.wait(gate, 0, 0)]);`;
   const body = `const gate = cells(), worker = start(); worker.postMessage(gate);
     const outcomes = next(worker);
     await until(() => Atomics.load(gate, 0) === 0 && worker.queued === 0); await sleep(50);
     const waking = setInterval(() => Atomics.notify(gate, 0), 5);
     return [(await outcomes)[1], (await attempt(() => Atomics.wait(gate, 0, 0, 1))).name];`;
-  expect(await answer(source, body)).toEqual(["ok", "TypeError"]);
+  expect(await answer(source, body, { profile: "workers" })).toEqual(["ok", "TypeError"]);
+});
+
+test("Atomics.wait blocks the top level under the node profile, but not past the deadline", async () => {
+  expect(await answer("", "return Atomics.wait(cells(), 0, 0, 1);")).toBe("timed-out");
+  const { error } = await resultOf("", "Atomics.wait(cells(), 0, 0);", {}, { timeoutMs: 200 });
+  expect(error.code).toBe("ERR_TIMEOUT");
 });
 
 test("Atomics.waitAsync is woken in both directions, and times out", async () => {

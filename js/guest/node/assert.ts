@@ -1,4 +1,4 @@
-import { define } from "../core/index.js";
+import { define, load } from "../core/index.js";
 import { isDeepEqual, isLooselyEqual, type Mode } from "../shared/deep-equal.js";
 import { types } from "../shared/types.js";
 import { errors, validateOneOf } from "../shared/validate.js";
@@ -14,12 +14,17 @@ interface Options {
   skipPrototype?: boolean;
 }
 
+function quoteCall(): string | undefined {
+  const text = load<typeof import("./assert/call-text.js")>("node/assert/call-text").currentCallText();
+  return text && `The expression evaluated to a falsy value:\n\n  ${text}\n`;
+}
+
 /** Makes a new function each time, since `assert` and `assert.strict` carry different methods. */
 function createOk() {
   return function ok(...args: unknown[]): void {
     const [actual, ...message] = args;
     if (actual) return;
-    const fallback = args.length === 0 ? () => "No value argument passed to `assert.ok()`" : undefined;
+    const fallback = args.length === 0 ? () => "No value argument passed to `assert.ok()`" : quoteCall;
     failWith({ actual, expected: true, operator: "==", stackStartFn: ok }, message, fallback);
   };
 }

@@ -1,6 +1,18 @@
 // Most lines are primitives and plain data, so nothing heavy is loaded until a line needs it.
 
-import { define, indexOf, isLoaded, keys, load, op, settings, slice, table, write } from "../core/index.js";
+import {
+  define,
+  getOwnPropertyDescriptor,
+  indexOf,
+  isLoaded,
+  keys,
+  load,
+  op,
+  settings,
+  slice,
+  table,
+  write,
+} from "../core/index.js";
 
 type Print = (text: string) => void;
 
@@ -19,6 +31,7 @@ const NO_OPTIONS = {};
 
 const inspection = () => load<typeof import("../shared/inspect.js")>("shared/inspect");
 const plain = () => load<typeof import("./console/inspect-plain.js")>("web/console/inspect-plain");
+const processUnit = () => load<typeof import("../node/process.js")>("node/process");
 const errors = () => load<typeof import("../shared/errors.js")>("shared/errors");
 
 /** Each character is a byte or more, so what is kept still passes the budget, and the gate marks the cut. */
@@ -187,9 +200,16 @@ class Console {
   }
 }
 
+/** Writes straight to the run's output, unless the guest has replaced the stream's `write` to capture it. */
+function printStandard(name: "stdout" | "stderr", text: string): void {
+  const stream = isLoaded("node/process/stdio") && processUnit().process[name];
+  if (stream && getOwnPropertyDescriptor(stream, "write")) stream.write(text);
+  else write(name === "stderr", clip(text));
+}
+
 export const console = methodsOf(
-  (text) => write(false, clip(text)),
-  (text) => write(true, clip(text)),
+  (text) => printStandard("stdout", text),
+  (text) => printStandard("stderr", text),
 );
 define(console, "Console", Console);
 define(console, "context", () => errors().leftOut("console.context")());

@@ -89,6 +89,11 @@ impl Script {
         self.line_map.as_ref().map_or(place, |map| map.original(place))
     }
 
+    /// The line of `code` that V8 gives this number.
+    pub fn line(&self, number: usize) -> Option<&str> {
+        self.code.lines().nth(number.checked_sub(1)?.saturating_add(self.added_lines.into()))
+    }
+
     pub fn footprint(&self) -> usize {
         self.code.len() + self.line_map.as_ref().map_or(0, |map| size_of_val(map.0.as_slice()))
     }

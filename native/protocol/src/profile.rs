@@ -21,6 +21,8 @@ pub struct Policy {
     pub imports_like_node: bool,
     /// Otherwise only the ones that `nodejs_compat` has.
     pub has_all_builtins: bool,
+    /// Whether `Atomics.wait` may block outside a worker too.
+    pub waits_at_top_level: bool,
     /// Even if the guest catches the error of the call that found the total spent.
     pub fails_for_spent_total: bool,
     /// Otherwise the mark is left out where the budget has no room for it.
@@ -35,6 +37,7 @@ const NODE: Policy = Policy {
     allows_io_while_loading: true,
     imports_like_node: true,
     has_all_builtins: true,
+    waits_at_top_level: true,
     fails_for_spent_total: true,
     always_marks_cut_output: true,
 };
@@ -46,6 +49,7 @@ const WORKERS: Policy = Policy {
     allows_io_while_loading: false,
     imports_like_node: false,
     has_all_builtins: false,
+    waits_at_top_level: false,
     fails_for_spent_total: false,
     always_marks_cut_output: false,
 };

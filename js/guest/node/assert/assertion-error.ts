@@ -58,7 +58,7 @@ export class AssertionError extends Error {
  * Throws for a failed assertion. `given` is what the caller passed after the values: an error to throw,
  * a function that makes the message, or a format and its arguments. `fallback` describes the failure otherwise.
  */
-export function fail(failure: Failure, given: unknown[], fallback?: () => string): never {
+export function fail(failure: Failure, given: unknown[], fallback?: () => string | undefined): never {
   const [first] = given;
   if (isError(first)) throw first;
   let message = first;

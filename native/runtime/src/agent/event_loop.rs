@@ -70,7 +70,7 @@ impl Agent {
         if launch.allow_eval {
             self.isolate.allow_eval();
         }
-        if launch.worker.is_some() {
+        if launch.worker.is_some() || launch.profile.policy().waits_at_top_level {
             self.isolate.allow_atomics_wait();
         }
         let gate = Arc::clone(&self.state.control);

@@ -83,6 +83,10 @@ impl State {
                 Required::Json(text) => vec!["json".into(), Value::Json(text)],
                 Required::Module(leaves) => vec!["module".into(), leaves_value(leaves)],
             }),
+            "line" => {
+                let (script, number) = (loader.script(&args.text()?), args.integer()?);
+                script.and_then(|script| script.line(number)).map(str::to_owned).into()
+            }
             "path" => loader.path(&args.text()?).into(),
             "builtin" => job.launch.catalog.builtin(&args.text()?).into(),
             "builtins" => {
