@@ -140,14 +140,14 @@ test("eval needs allowEval, which only the workers profile has off", async () =>
 describe("description", () => {
   const linesOf = (options) => backendOf(options).description.split("\n");
 
-  test("has its parts in order", () => {
+  test("has its parts in order, under workers", () => {
     const modules = {
       zod: "",
       "ws:rates": { lookup: noop, list: noop },
       "ws:plain": () => ({}),
       "ws:told": Object.assign(() => ({}), { description: "keeps notes." }),
     };
-    expect(linesOf({ access: "read", modules })).toEqual([
+    expect(linesOf({ profile: "workers", access: "read", modules })).toEqual([
       expect.stringMatching(/`command` is ECMAScript module source.*`cwd`/),
       expect.stringMatching(
         /export default async function \(input\).*export \{ default \} from "\.\/main\.js"/,
@@ -163,6 +163,23 @@ describe("description", () => {
       "- `ws:told`: keeps notes.",
       expect.stringMatching(/^- Node\.js built-ins: (`node:\w+`(, |\. )){14}.*subpaths and bare names/),
     ]);
+  });
+
+  test("tells a model to write a Node program, and forbids nothing that runs", () => {
+    const { description } = backendOf({ root: "/project", maxMemoryMb: 64 });
+    const told = [
+      "Node.js program",
+      "CommonJS",
+      "`return`",
+      "export default",
+      "`cwd`",
+      "`/project`",
+      "64 MB",
+      "synchronous",
+    ];
+    for (const words of [...told, "`node:fs/promises`", "`node:path`", "`node_modules`"])
+      expect(description).toContain(words);
+    expect(description).not.toMatch(/async only|cannot do I\/O|ws:/);
   });
 
   test.each([

@@ -30,6 +30,21 @@ describe("output", () => {
     });
   });
 
+  test("a value of null is printed only under --profile workers", async () => {
+    const source = "export default () => console.log(1);";
+    expect(await run(source)).toEqual(succeeded("1\n"));
+    expect(await run(source, "--profile", "workers")).toEqual(succeeded("1\nnull\n"));
+  });
+
+  test("--max-output cuts it", async () => {
+    const { stdout } = await run(
+      `export default () => console.log("x".repeat(2000));`,
+      "--max-output",
+      "1.5KiB",
+    );
+    expect([stdout.length, stdout.slice(-11)]).toEqual([1536, " truncated]"]);
+  });
+
   test("bytes are not decoded, and the exit code is the run's", async () => {
     const source = "export default () => { process.stdout.write(Uint8Array.of(255, 0)); process.exit(7); };";
     const { ended } = startRun(source, [], { encoding: "hex" });
@@ -114,7 +129,17 @@ describe("a failure", () => {
   test.concurrent.each([
     ["e\0x\0", [], "UTF-16"],
     ['import "./b.js"; export default 1', [], "workcell fs import"],
+    ['require("lodash")', [], "workcell fs import"],
+    ['import "lodash"; export default 1', ["--profile", "workers"], "bundle it"],
+    ["console.log(1)", ["--profile", "workers"], "export default"],
     ['import "../b.js"; export default 1', [], "workcell fs import"],
+    ['export default "x".repeat(1 << 20)', [], "--max-result"],
+    ['export default "x".repeat(1024)', ["--max-result", "1k"], "1024 bytes"],
+    [
+      'import fs from "node:fs/promises"; export default () => fs.writeFile("a", "x".repeat(1 << 20))',
+      ["--max-storage", "1mb"],
+      "--max-storage",
+    ],
     ["export default () => { for (;;); }", ["--timeout", "50ms"], "--timeout"],
     ["export default () => { for (const all = []; ; ) all.push([1]); }", ["--memory", "16"], "--memory"],
   ])("of %j says what to do", async (source, flags, advice) => {

@@ -103,8 +103,8 @@ describe("a run's own graph", () => {
     expect(error).toMatchObject(denied("read"));
   });
 
-  test("has no computed import(), even with imports", async () => {
-    const workspace = await openWith(LIBRARY, { permissions: ["imports"] });
+  test("has no computed import(), even with imports, under workers", async () => {
+    const workspace = await openWith(LIBRARY, { profile: "workers", permissions: ["imports"] });
     const error = await refusalOf(workspace, main("return import(input);"), { input: "./lib.js" });
     expect(error.message).toMatch(/literal/);
   });

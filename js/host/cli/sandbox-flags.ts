@@ -15,9 +15,19 @@ export const SANDBOX_FLAGS = {
     value: "db",
     help: "Keep the files in this SQLite file, created if missing. Default: in memory",
   },
+  profile: {
+    value: "name",
+    help: 'Run what Node runs ("node", the default), or keep to the rules and limits of "workers"',
+  },
   env: { value: "K=V", multiple: true, help: "Set a variable in the guest's process.env. Repeatable" },
   timeout: { value: "duration", help: "Stop a run after this long, such as 500ms, 30s or 5m. Default: 60s" },
-  memory: { value: "mb", help: "Limit a run's memory, in megabytes. Default: 128" },
+  memory: { value: "mb", help: "Limit a run's memory, in megabytes. Default: 256" },
+  "max-storage": {
+    value: "size",
+    help: "Limit what the files hold, such as 100mb or 2gb. Default: 512mb, or 16gb with --storage",
+  },
+  "max-output": { value: "size", help: "Cut a run's stdout and stderr here, together. Default: 32mb" },
+  "max-result": { value: "size", help: "Limit a run's value, as JSON. Default: 1mb" },
   "read-only": { help: "Refuse changes to the files" },
   isolation: { value: "mode", help: 'Keep isolates on a "thread" or in a helper "process"' },
   allow: { value: "permissions", multiple: true, help: "Grant permissions by name, such as workers,imports" },
@@ -48,6 +58,8 @@ export interface SandboxDefaults {
 
 const PERMISSIONS = Object.keys(SANDBOX_FLAGS).flatMap((key) => key.match(/(?<=^allow-).+/) ?? []);
 
+const SIZE_UNITS = ["", "k", "m", "g", "t"];
+
 /** Refuses a mistake in the flags before it opens the storage. The caller closes the workspace. */
 export function openSandbox(flags: SandboxFlags, defaults: SandboxDefaults = {}): Sandbox {
   return planSandbox(flags, defaults)();
@@ -57,14 +69,20 @@ export function openSandbox(flags: SandboxFlags, defaults: SandboxDefaults = {})
 export function planSandbox(flags: SandboxFlags, defaults: SandboxDefaults = {}): () => Sandbox {
   const env = Object.fromEntries(flags.env.map(parseVariable));
   const backend = createBackend({ ...defaults.backend, ...backendOptions(flags) });
-  const options = { ...defaults.workspace, storage: flags.storage, backends: [backend] };
+  const maxStorageBytes = parseSize("max-storage", flags);
+  const options = { ...defaults.workspace, storage: flags.storage, maxStorageBytes, backends: [backend] };
   return () => ({ workspace: new Workspace(options), env });
 }
 
 function backendOptions(flags: SandboxFlags): WorkerJavaScriptBackendOptions {
-  const options: WorkerJavaScriptBackendOptions = { permissions: parsePermissions(flags) };
+  const options: WorkerJavaScriptBackendOptions = {
+    permissions: parsePermissions(flags),
+    maxStdioBytes: parseSize("max-output", flags),
+    maxResultBytes: parseSize("max-result", flags),
+  };
+  if (flags.profile) options.profile = parseChoice("profile", flags.profile, ["node", "workers"]);
   if (flags["read-only"]) options.access = "read";
-  if (flags.isolation) options.isolation = parseIsolation(flags.isolation);
+  if (flags.isolation) options.isolation = parseChoice("isolation", flags.isolation, ["thread", "process"]);
   if (flags.memory) options.maxMemoryMb = parseMemory(flags.memory);
   if (flags.timeout) {
     options.maxTimeoutMs = parseTimeout(flags.timeout);
@@ -93,9 +111,19 @@ function parseVariable(text: string): [string, string] {
   return [text.slice(0, at), text.slice(at + 1)];
 }
 
-function parseIsolation(text: string): "thread" | "process" {
-  if (text === "thread" || text === "process") return text;
-  throw new UsageError(`--isolation must be "thread" or "process", not "${text}".`);
+function parseChoice<const Word extends string>(flag: string, text: string, words: Word[]): Word {
+  if (words.includes(text as Word)) return text as Word;
+  throw new UsageError(`--${flag} must be ${words.map((word) => `"${word}"`).join(" or ")}, not "${text}".`);
+}
+
+/** Units are powers of 1024, as that of `--memory` is. */
+function parseSize(flag: keyof SandboxFlags & `max-${string}`, flags: SandboxFlags): number | undefined {
+  const text = flags[flag];
+  if (text === undefined) return undefined;
+  const [, number, unit = ""] = /^(\d+(?:\.\d+)?)(?:([kmgt])i?)?b?$/.exec(text.toLowerCase()) ?? [];
+  const bytes = Math.floor(Number(number) * 1024 ** SIZE_UNITS.indexOf(unit));
+  if (Number.isSafeInteger(bytes) && bytes > 0) return bytes;
+  throw new UsageError(`--${flag} must be a size such as 4096, 100mb or 2gb, not "${text}".`);
 }
 
 function parseMemory(text: string): number {

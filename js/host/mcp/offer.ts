@@ -66,7 +66,7 @@ export function instructionsFor({ durable, writes }: Offer): string {
   return [
     "These tools share one file tree, which is separate from the user's own files.",
     `Paths are absolute, and the working directory is ${WORKSPACE_ROOT}.`,
-    "exec runs a JavaScript module in a fresh sandbox, so only files last from one call to the next.",
+    "exec runs JavaScript or TypeScript in a fresh sandbox, so only files last from one call to the next.",
     !writes
       ? "The files are read-only."
       : durable

@@ -1,8 +1,8 @@
-//! Adds the form that works to errors that V8 raises for habits brought from Node.
+//! Adds the form that works to errors that V8 raises for common mistakes, in the terms of the run's profile.
 
-use workcell_protocol::Fault;
+use workcell_protocol::{Fault, Policy};
 
-/// Functions of Node's `fs` that have no place here, and the one to use in their stead. Each also stands
+/// Functions of Node's `fs` that the workers profile lacks, and the one to use in their stead. Each also stands
 /// for its twin that ends in `Sync`. `js/guest/node/fs/unavailable.ts` has them for the default export.
 const FS_REPLACEMENTS: [(&str, &str); 15] = [
     ("exists", "access"),
@@ -22,9 +22,9 @@ const FS_REPLACEMENTS: [(&str, &str); 15] = [
     ("link", "copyFile"),
 ];
 
-pub(crate) fn add(fault: &mut Fault) {
+pub(crate) fn add(fault: &mut Fault, policy: &Policy) {
     let thrown = fault.message.strip_prefix("Unhandled rejection: ").unwrap_or(&fault.message);
-    let Some((code, hint)) = find(&fault.name, thrown) else { return };
+    let Some((code, hint)) = find(&fault.name, thrown, policy) else { return };
     let advice = format!(". {hint}");
     if let Some(stack) = &fault.stack {
         fault.stack = Some(stack.replacen(thrown, &format!("{thrown}{advice}"), 1));
@@ -36,8 +36,13 @@ pub(crate) fn add(fault: &mut Fault) {
     }
 }
 
-fn find(name: &str, message: &str) -> Option<(&'static str, String)> {
+fn find(name: &str, message: &str, policy: &Policy) -> Option<(&'static str, String)> {
     let (code, hint) = match (name, message) {
+        ("ReferenceError", "require is not defined") if policy.imports_like_node => (
+            "ERR_COMMONJS",
+            "This is an ES module, as is a file with `import`, `export` or a top-level `await`. Write \
+             `import fs from \"node:fs\"`, or get `require` from `createRequire(import.meta.url)` of `node:module`.",
+        ),
         ("ReferenceError", "require is not defined") => {
             ("ERR_COMMONJS", "This is an ES module, so write `import fs from \"node:fs/promises\"`.")
         }
@@ -54,9 +59,9 @@ fn find(name: &str, message: &str) -> Option<(&'static str, String)> {
         ("RangeError", "Array buffer allocation failed") => {
             ("ERR_MEMORY_LIMIT", "It would pass the run's memory limit, which the maxMemoryMb option raises.")
         }
-        ("SyntaxError" | "TypeError", _) => match fs_hint(message) {
+        ("SyntaxError" | "TypeError", _) => match fs_hint(message).filter(|_| !policy.has_all_builtins) {
             Some(hint) => return Some(("ERR_FS_ASYNC_ONLY", hint)),
-            None => ("ERR_LINK", export_hint(message)?),
+            None => ("ERR_LINK", export_hint(message, policy)?),
         },
         _ => return None,
     };
@@ -71,7 +76,7 @@ fn missing_export(message: &str) -> Option<(&str, &str)> {
         .split_once("' does not provide an export named '")
 }
 
-fn export_hint(message: &str) -> Option<&'static str> {
+fn export_hint(message: &str, policy: &Policy) -> Option<&'static str> {
     let (module, name) = missing_export(message)?;
     if name != "default" {
         let is_json = module.rsplit_once('.').is_some_and(|(_, end)| end.eq_ignore_ascii_case("json"));
@@ -80,6 +85,8 @@ fn export_hint(message: &str) -> Option<&'static str> {
     }
     Some(if module.starts_with("ws:") {
         "A host module has only named exports: write `import { name } from` or `import * as name from`."
+    } else if policy.imports_like_node {
+        "It is an ES module, so give it an `export default ...`, or write `import { name } from`."
     } else {
         "Give it an `export default ...` (`module.exports` does not count), or write `import { name } from`."
     })

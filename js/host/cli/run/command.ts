@@ -2,12 +2,12 @@ import type { ExecHandle, RunError } from "../../workspace/runs/types.js";
 import { defineCommand } from "../command.js";
 import { parsePermissions, planSandbox, SANDBOX_FLAGS } from "../sandbox-flags.js";
 import { refusalOf } from "./failures.js";
-import { LIMITS, parseInput, readEntry } from "./input.js";
+import { parseInput, readEntry } from "./input.js";
 import { type Handle, printLive, printRefusal, printResult } from "./output.js";
 import { stdinForEntry, stdinForImports } from "./stdin.js";
 
 export const command = defineCommand({
-  summary: 'Run an ES module from a file, or from stdin for "-", and print its value as JSON',
+  summary: 'Run a Node program from a file, or from stdin for "-", and print any value as JSON',
   operands: ["<file | ->"],
   flags: {
     input: { value: "json", help: "Call the default export with this" },
@@ -17,7 +17,7 @@ export const command = defineCommand({
 
   async run(flags, [file = "-"]) {
     const input = parseInput(flags.input);
-    const open = planSandbox(flags, { backend: LIMITS, workspace: { output: false } });
+    const open = planSandbox(flags, { workspace: { output: false } });
     const entry = await readEntry(file);
     // Before the storage is opened, since the command that feeds us may be using it.
     const stdin = await stdinForEntry(entry);
@@ -37,9 +37,11 @@ export const command = defineCommand({
       try {
         run = await starting;
       } catch (error) {
-        return await printRefusal(refusalOf(error as RunError, entry.name), flags.json);
+        return await printRefusal(refusalOf(error as RunError, entry), flags.json);
       }
-      const exitCode = await (flags.json ? printResult : printLive)(run, entry.name);
+      const exitCode = await (flags.json
+        ? printResult(run, entry.name)
+        : printLive(run, entry.name, flags.profile === "workers"));
       // Nothing can ask for this run again, and its record holds all of its output.
       await workspace.runtime.disposeExec(run.id).catch(() => {});
       return exitCode;

@@ -2,8 +2,9 @@
 
 import { WORKSPACE_ROOT } from "../../base/paths.js";
 import type { RunError } from "../../workspace/runs/types.js";
+import type { Entry } from "./input.js";
 
-const ENTRY = new RegExp(`(${WORKSPACE_ROOT}/)?<entry>`, "g");
+const ENTRY = new RegExp(`(${WORKSPACE_ROOT}/)?(<entry>|__entry__)`, "g");
 
 const IMPORT_ADVICE =
   "Imports come from the workspace, not from this machine. Copy the files in with " +
@@ -14,15 +15,19 @@ const NUL_ADVICE = "The file has NUL bytes, as UTF-16 does. Save it as UTF-8.";
 const REFUSAL_ADVICE: Record<string, string> = {
   ENOENT: IMPORT_ADVICE,
   ERR_PATH_OUTSIDE_ROOT: IMPORT_ADVICE,
-  ERR_MODULE_NOT_CONFIGURED:
-    "There is no node_modules here. To use an npm package, bundle it into the entry.",
+  ERR_MODULE_NOT_FOUND: IMPORT_ADVICE,
+  ERR_MODULE_NOT_CONFIGURED: "To use an npm package that is not on offer, bundle it into the entry.",
 };
 
 const RUN_ADVICE: Record<string, string> = {
+  ERR_MODULE_NOT_FOUND: IMPORT_ADVICE,
+  MODULE_NOT_FOUND: IMPORT_ADVICE,
   ERR_NO_NETWORK: "--allow-net lets a run fetch.",
   ERR_TIMEOUT: "--timeout <duration> gives a run more time.",
   ERR_CPU_LIMIT: "--timeout <duration> gives a run more time.",
   ERR_MEMORY_LIMIT: "--memory <mb> gives a run more memory.",
+  ERR_RESULT_LIMIT: "--max-result <size> allows a larger value.",
+  EDQUOT: "--max-storage <size> lets the files hold more.",
   ERR_CAPABILITY_DENIED: 'The --allow flags grant permissions. See "workcell run --help".',
 };
 
@@ -33,9 +38,10 @@ export function withEntryName(error: RunError, entryName: string): RunError {
 }
 
 /** Why `exec` rejected. Its stack is ours, and would not help. */
-export function refusalOf(thrown: RunError, entryName: string): RunError {
-  const { name, message, code } = withEntryName(thrown, entryName);
-  const advice = code === "ERR_SYNTAX" && message.includes("\0") ? NUL_ADVICE : code && REFUSAL_ADVICE[code];
+export function refusalOf(thrown: RunError, entry: Entry): RunError {
+  const { name, message, code } = withEntryName(thrown, entry.name);
+  const advice =
+    code === "ERR_SYNTAX" && entry.source.includes("\0") ? NUL_ADVICE : code && REFUSAL_ADVICE[code];
   return { name, message: advice ? `${message}\n${advice}` : message, code };
 }
 

@@ -8,7 +8,8 @@ export type Handle = ExecHandle<JsonValue, string | Uint8Array>;
 
 const NEWLINE = 0x0a;
 
-export async function printLive(run: Handle, entryName: string): Promise<number> {
+/** The value of a script that returns nothing is `null`, and Node would print nothing for it. */
+export async function printLive(run: Handle, entryName: string, printsNull: boolean): Promise<number> {
   const isMidLine = { stdout: false, stderr: false };
   const printLines = (name: "stdout" | "stderr", lines: string[]) =>
     writeLast(process[name], `${isMidLine[name] ? "\n" : ""}${lines.join("\n")}\n`);
@@ -21,7 +22,8 @@ export async function printLive(run: Handle, entryName: string): Promise<number>
     }
     const details = event.error ? detailsOf(withEntryName(event.error, entryName)) : [];
     if (details.length > 0) await printLines("stderr", details.map(printable));
-    if (event.result !== undefined) await printLines("stdout", [JSON.stringify(event.result)]);
+    const hasValue = event.result !== undefined && (event.result !== null || printsNull);
+    if (hasValue) await printLines("stdout", [JSON.stringify(event.result)]);
     return event.code;
   }
   throw new Error("The run ended without an exit code.");

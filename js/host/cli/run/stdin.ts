@@ -4,9 +4,10 @@
 import { fstatSync, readFileSync, readSync } from "node:fs";
 import { posix } from "node:path";
 import { isatty } from "node:tty";
+import { DEFAULT_LIMITS } from "../../backends/javascript/options.js";
 import { WORKSPACE_ROOT } from "../../base/paths.js";
 import type { WorkspaceFs } from "../../workspace/fs/types.js";
-import { type Entry, LIMITS, readAll } from "./input.js";
+import { type Entry, readAll } from "./input.js";
 
 const STDIN = "stdin";
 
@@ -14,7 +15,7 @@ const STDIN = "stdin";
 const PATH_IMPORT = /(?:\b(?:from|import)[\s(]*|\*\/\s*|^[ \t]*)(["'`])([./].*?)\1/gm;
 
 /** Far more than a run may import. It bounds the search that a hostile entry can ask for. */
-const MAX_PATHS = 16 * LIMITS.maxModules;
+const MAX_PATHS = 16 * DEFAULT_LIMITS.maxModules;
 
 export async function stdinForEntry({ source }: Entry): Promise<Uint8Array | undefined> {
   return source.includes(STDIN) ? await readStdin() : undefined;
@@ -34,7 +35,7 @@ async function importsNameStdin(entry: string, fs: WorkspaceFs): Promise<boolean
     }
   };
   addImports(entry, WORKSPACE_ROOT);
-  let room = LIMITS.maxSourceBytes;
+  let room = DEFAULT_LIMITS.maxSourceBytes;
   // A set's iterator also visits what is added on the way.
   for (const path of paths) {
     // What cannot be read is either no import, or one that `exec` will report.
@@ -51,7 +52,7 @@ async function importsNameStdin(entry: string, fs: WorkspaceFs): Promise<boolean
 
 async function readStdin(): Promise<Uint8Array> {
   if (isatty(0) || process.stdin.readableEnded) return new Uint8Array(0);
-  return await readAll(STDIN, process.stdin, LIMITS.maxStdinBytes);
+  return await readAll(STDIN, process.stdin, DEFAULT_LIMITS.maxStdinBytes);
 }
 
 /**
@@ -65,7 +66,7 @@ function peekAtFile(): Uint8Array | undefined {
     // Node has no `lseek`.
     const offset = Number(/^pos:\s*(\d+)/.exec(readFileSync("/proc/self/fdinfo/0", "utf8"))?.[1]);
     const length = stat.size - offset;
-    if (!(length > 0 && length <= LIMITS.maxStdinBytes)) return undefined;
+    if (!(length > 0 && length <= DEFAULT_LIMITS.maxStdinBytes)) return undefined;
     const bytes = Buffer.alloc(length);
     return bytes.subarray(0, readSync(0, bytes, 0, length, offset));
   } catch {

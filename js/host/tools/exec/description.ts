@@ -26,9 +26,9 @@ export function describeExec(backends: readonly OfferedBackend[], limits: Requir
 
 /** What the `command` field holds. */
 export function describeCommand(backends: readonly BackendInfo[]): string {
-  if (backends.every(takesSource)) return "The source of the module to run.";
+  if (backends.every(takesSource)) return "The source code to run.";
   if (!backends.some(takesSource)) return "The shell command to run.";
-  return "Module source or a shell command, whichever the backend takes.";
+  return "Source code or a shell command, whichever the backend takes.";
 }
 
 function describeOne(backend: OfferedBackend): string[] {
@@ -52,12 +52,12 @@ function describeSeveral(backends: readonly OfferedBackend[]): string[] {
 }
 
 const INPUT_AND_RESULT =
-  "Pass data as the `input` object, which the code receives as its argument. " +
-  "The value that it returns comes back as `result`.";
+  "The optional `input` object is the argument of the code's default export. " +
+  "A value that the code returns comes back as `result`.";
 
 function describeBackend(backend: OfferedBackend): string {
   const told = [backend.guidance, backend.description].filter((text) => text?.trim()).join("\n\n");
-  return told || (takesSource(backend) ? "Takes module source as `command`." : "Takes shell commands.");
+  return told || (takesSource(backend) ? "Takes source code as `command`." : "Takes shell commands.");
 }
 
 function takesSource({ callable, protocol }: BackendInfo): boolean {

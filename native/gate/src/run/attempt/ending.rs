@@ -98,7 +98,7 @@ impl Attempt {
             Outcome::Refused(fault) => Ending::Refused(fault),
             Outcome::Stopped(_) => Ending::Cancelled,
             Outcome::Failed(mut fault) => {
-                hints::add(&mut fault);
+                hints::add(&mut fault, self.run.connection.options.profile.policy());
                 Ending::Failed(fault)
             }
         });

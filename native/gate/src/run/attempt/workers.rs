@@ -182,7 +182,7 @@ impl Attempt {
             let (Outcome::Failed(mut fault) | Outcome::Refused(mut fault)) = outcome else {
                 return Ok(Value::Undefined);
             };
-            hints::add(&mut fault);
+            hints::add(&mut fault, self.run.connection.options.profile.policy());
             if fault.is("ERR_MEMORY_LIMIT") {
                 let code = "ERR_WORKER_OUT_OF_MEMORY";
                 let message = format!("The worker reached its memory limit of {}MB.", worker.memory_mb);
