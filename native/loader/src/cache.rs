@@ -1,10 +1,9 @@
 //! Remembers prepared texts for the whole process, by their content.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, LazyLock};
 
 use hashlink::LinkedHashMap;
-use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 use workcell_protocol::Digest;
 
@@ -21,7 +20,7 @@ struct Cache {
     bytes: usize,
 }
 
-static CACHE: Lazy<Mutex<Cache>> = Lazy::new(Mutex::default);
+static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
 
 fn weight(prepared: &Prepared) -> usize {
     ENTRY_OVERHEAD + prepared.footprint()

@@ -28,7 +28,7 @@ pub fn allow_return(code: &str, stop: &Stop) -> Result<(String, Format), Problem
                 }
                 Statement::ExportNamedDeclaration(_) => blanked.push(span),
                 Statement::ExportDeclaration(export) => {
-                    blanked.push(Span::new(span.start, export.declaration.span().start))
+                    blanked.push(Span::new(span.start, export.declaration.span().start));
                 }
                 Statement::ExportDefaultDeclaration(_) => {
                     let mistake = Mistake::new(

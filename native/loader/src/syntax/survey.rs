@@ -52,7 +52,7 @@ impl<'a> Visit<'a> for Surveyor<'a> {
         if let AstKind::ImportExpression(import) = node {
             match import.source.without_parentheses() {
                 Expression::StringLiteral(specifier) => {
-                    self.imports.literal.push(specifier.value.as_str().to_owned())
+                    self.imports.literal.push(specifier.value.as_str().to_owned());
                 }
                 _ => drop(self.imports.computed.get_or_insert(import.span.start as usize)),
             }

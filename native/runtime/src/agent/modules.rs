@@ -57,8 +57,8 @@ impl State {
         let loader = &mut *job.loader.try_borrow_mut().map_err(Fault::internal)?;
         Ok(match name {
             "entry" => {
-                let loaded = loader.entry(self, &job.launch.entry, &job.launch.cwd);
-                let (name, format, leaves) = loaded.map_err(|fault| self.refuse(fault))?;
+                let entry = loader.entry(self, &job.launch.entry, &job.launch.cwd);
+                let (name, format, leaves) = entry.map_err(|fault| self.refuse(fault))?;
                 Value::List(vec![name.into(), (format == Format::CommonJs).into(), leaves_value(leaves)])
             }
             "linked" => {
