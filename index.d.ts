@@ -243,7 +243,7 @@ export declare interface CommandHost {
 }
 
 /** What a command backend's `exec` receives. */
-export declare interface CommandInput extends Omit<ExecInput, "stdin" | "onInterrupt" | "permissions" | "language"> {
+export declare interface CommandInput extends Omit<ExecInput, "stdin" | "file" | "args" | "onInterrupt" | "permissions" | "language"> {
     stdin?: Uint8Array;
 }
 
@@ -312,7 +312,10 @@ export declare interface ExecHandle<Value = JsonValue, Output = Uint8Array> exte
 
 /** What a backend's `exec` receives. */
 export declare interface ExecInput extends RunOptions {
+    /** Empty when there is a `file`. */
     source: string;
+    /** Only for a backend that has `runsFiles`. */
+    file?: string;
 }
 
 /** The options of `runtime.exec`. */
@@ -342,6 +345,11 @@ export declare interface ExecResult<Value = JsonValue, Output = Uint8Array> {
     skipped: SkippedChange[];
     sync: SyncStatus;
 }
+
+/** What a run runs: source text, or a file of the workspace, whose relative path starts at `cwd`. */
+export declare type ExecSource = string | {
+    file: string;
+};
 
 /** The last event of a run. */
 export declare interface ExitEvent<Value = JsonValue> {
@@ -840,7 +848,7 @@ export declare interface ImportArtifactOptions {
 
 declare type In<Options> = GitRepoOptions & Options;
 
-/** Plain JSON data: what `input` and a run's value are made of. */
+/** Plain JSON data: what `input` and a run's value are made of. A value or a host call may also hold `Uint8Array`s. */
 export declare type JsonValue = null | boolean | number | string | JsonValue[] | {
     [key: string]: JsonValue;
 };
@@ -878,6 +886,8 @@ export declare interface MkdirOptions {
 /** A backend whose source is the text of a module. */
 export declare interface ModuleBackend extends BackendIdentity {
     readonly protocol: "module";
+    /** Whether it takes `exec({ file })`. */
+    readonly runsFiles?: boolean;
     connect(host: ModuleHost): Promise<ModuleHandle>;
 }
 
@@ -1030,7 +1040,10 @@ declare interface RunOptions {
     /** The argument of the default export: plain JSON data. Only a callable backend takes it. */
     input?: unknown;
     env?: Readonly<Record<string, string>>;
-    stdin?: string | Uint8Array;
+    /** The script's arguments, which follow the first two items of `process.argv`. */
+    args?: readonly string[];
+    /** The JavaScript backend also takes a stream, which it reads as the guest does, and closes when the run ends. */
+    stdin?: string | Uint8Array | StdinStream;
     timeoutMs?: number;
     /** With `"defer"`, a backend that has its own files need not copy them back before `result()` resolves. */
     sync?: "wait" | "defer";
@@ -1093,6 +1106,9 @@ export declare interface Stat {
     isDirectory: boolean;
     isSymbolicLink: boolean;
 }
+
+/** A web stream, a Node stream or any other async iterable. */
+export declare type StdinStream = ReadableStream<string | Uint8Array> | AsyncIterable<string | Uint8Array>;
 
 /** What the copy back from a backend's own files did. */
 export declare interface SyncOutcome {
@@ -1168,6 +1184,7 @@ export declare class WorkerJavaScriptBackend implements ModuleBackend {
     readonly protocol = "module";
     readonly type = "worker-javascript";
     readonly callable = true;
+    readonly runsFiles = true;
     /** The `id` option. */
     readonly id: string;
     /** Throws for an unknown or invalid option, naming it. */
@@ -1418,13 +1435,13 @@ export declare interface WorkspaceOutputOptions extends OutputLimits {
 /** Runs source text on the backends of a workspace. */
 export declare interface WorkspaceRuntime {
     /** Starts a run, which proceeds whether or not its handle is read. `Value` is not checked. */
-    exec<Value = JsonValue>(source: string, options: ExecOptions & {
+    exec<Value = JsonValue>(source: ExecSource, options: ExecOptions & {
         encoding: "utf8";
     }): Promise<ExecHandle<Value, string>>;
-    exec<Value = JsonValue>(source: string, options?: ExecOptions & {
+    exec<Value = JsonValue>(source: ExecSource, options?: ExecOptions & {
         encoding?: undefined;
     }): Promise<ExecHandle<Value>>;
-    exec<Value = JsonValue>(source: string, options?: ExecOptions): Promise<ExecHandle<Value, string | Uint8Array>>;
+    exec<Value = JsonValue>(source: ExecSource, options?: ExecOptions): Promise<ExecHandle<Value, string | Uint8Array>>;
     /** A new handle on a running or retained run. Rejects with `ENOENT` for any other id. */
     getExec<Value = JsonValue>(id: string, options: GetExecOptions & {
         encoding: "utf8";

@@ -3,15 +3,23 @@
 // Taken now, because a guest may replace them later.
 const { create, getPrototypeOf, hasOwn, keys, prototype: objectPrototype } = Object;
 const { isArray } = Array;
+const { isView } = ArrayBuffer;
 const { stringify } = JSON;
 
 const MAX_DEPTH = 512;
+
+/** How a byte array begins in JSON text: a string of base64, after an escape that `stringify` never writes. */
+export const BYTES_MARK = '"\\/';
+
+/** Where byte arrays may cross and `toJSON` is heeded, the function that makes base64. */
+export type Richness = ((bytes: Uint8Array) => string) | undefined;
 
 export interface Rules {
   /** What the value is called in errors. */
   subject: string;
   /** Whether `undefined` in an array becomes `null`, as it does in a host call. */
   isLenient: boolean;
+  toBase64: Richness;
   /** Encoding stops past this many characters, since shared parts can make a small value endless. */
   maxLength: number;
   tooLong(): Error;
@@ -25,15 +33,20 @@ export function limitError(code: string, message: string, option: string): Error
 }
 
 /** The rules for a run's input or its result. */
-export function valueRules(what: "input" | "result", maxBytes: number): Rules {
+export function valueRules(what: "input" | "result", maxBytes: number, toBase64?: Richness): Rules {
   const code = what === "input" ? "ERR_INPUT_LIMIT" : "ERR_RESULT_LIMIT";
   const option = what === "input" ? "maxInputBytes" : "maxResultBytes";
   const tooLong = () => limitError(code, `The ${what} exceeds ${maxBytes} bytes`, option);
-  return { subject: `The ${what}`, isLenient: false, maxLength: maxBytes, tooLong };
+  return { subject: `The ${what}`, isLenient: false, toBase64, maxLength: maxBytes, tooLong };
 }
 
 /** The rules for a host call's arguments or answer, whose exact size the gate measures. */
-export function callRules(subject: string, direction: "request" | "response", maxBytes: number): Rules {
+export function callRules(
+  subject: string,
+  direction: "request" | "response",
+  maxBytes: number,
+  toBase64?: Richness,
+): Rules {
   const tooLong = () =>
     limitError(
       "ERR_CALL_SIZE_LIMIT",
@@ -41,7 +54,7 @@ export function callRules(subject: string, direction: "request" | "response", ma
       "maxCapabilityBytes",
     );
   // No JSON text is this much longer than its value is large.
-  return { subject, isLenient: true, maxLength: 12 * maxBytes, tooLong };
+  return { subject, isLenient: true, toBase64, maxLength: 12 * maxBytes, tooLong };
 }
 
 /** Whether this is `Object.prototype`, of any realm. */
@@ -56,6 +69,10 @@ export function isPlainObject(value: unknown): value is Record<string, unknown> 
   if (typeof value !== "object" || value === null) return false;
   const prototype: object | null = getPrototypeOf(value);
   return prototype === null || isObjectPrototype(prototype);
+}
+
+function isByteArray(value: unknown): value is Uint8Array {
+  return isView(value) && (value as Uint8Array)[Symbol.toStringTag] === "Uint8Array";
 }
 
 /** A value in a few words, for an error. */
@@ -84,7 +101,7 @@ const MAX_LABEL_LENGTH = 64;
 const labels: Record<string, string> = create(null);
 let labelCount = 0;
 
-/** JSON text that keeps what `JSON.stringify` loses (-0), and never consults `toJSON`. */
+/** JSON text that keeps what `JSON.stringify` loses (-0), and refuses what it would drop. */
 export function encode(root: unknown, rules: Rules): string {
   let done = "";
   let piece = "";
@@ -128,6 +145,14 @@ export function encode(root: unknown, rules: Rules): string {
     throw error;
   }
 
+  /** A `Buffer` has a `toJSON` too, which would make it a list of numbers. */
+  function converted(value: unknown, key: string | number): unknown {
+    const mayConvert = typeof value === "object" || typeof value === "function" || typeof value === "bigint";
+    if (!mayConvert || !rules.toBase64 || isByteArray(value)) return value;
+    const holder = value as { toJSON?: (key: string) => unknown } | null;
+    return typeof holder?.toJSON === "function" ? holder.toJSON(`${key}`) : value;
+  }
+
   function writeContainer(container: object, parent: Frame | undefined): void {
     for (let frame = parent; frame; frame = frame.parent) {
       if (frame.container === container)
@@ -137,7 +162,10 @@ export function encode(root: unknown, rules: Rules): string {
     if (frame.depth > MAX_DEPTH) refuse(undefined, "is nested too deeply", `more than ${MAX_DEPTH} levels`);
     if (isArray(container) && isArray(getPrototypeOf(container))) writeItems(container, frame);
     else if (isPlainObject(container)) writeFields(container, frame);
-    else refuse(parent, "must be plain data, made of plain objects and arrays", describe(container));
+    else if (rules.toBase64 && isByteArray(container)) {
+      if (container.length > rules.maxLength) throw rules.tooLong();
+      put(`${BYTES_MARK}${rules.toBase64(container)}"`);
+    } else refuse(parent, "must be plain data, made of plain objects and arrays", describe(container));
   }
 
   function writeItems(items: unknown[], frame: Frame): void {
@@ -145,7 +173,7 @@ export function encode(root: unknown, rules: Rules): string {
     for (let index = 0; index < items.length; index++) {
       frame.key = index;
       if (index > 0) put(",");
-      write(items[index], frame);
+      write(converted(items[index], index), frame);
     }
     put("]");
   }
@@ -155,7 +183,7 @@ export function encode(root: unknown, rules: Rules): string {
     let opening = "{";
     for (let index = 0; index < names.length; index++) {
       const name = names[index] as string;
-      const item = fields[name];
+      const item = converted(fields[name], name);
       if (item === undefined) continue;
       frame.key = name;
       put(opening + labelOf(name));
@@ -175,6 +203,6 @@ export function encode(root: unknown, rules: Rules): string {
     else refuse(at, "must be JSON-compatible plain data", describe(value));
   }
 
-  write(root, undefined);
+  write(converted(root, ""), undefined);
   return done + piece;
 }

@@ -1,8 +1,9 @@
 // Node defines how the standard library behaves, so these helpers ask the Node that runs the tests.
 const { spawnSync } = require("node:child_process");
-const { readFileSync } = require("node:fs");
+const { readFileSync, writeFileSync } = require("node:fs");
 const { join } = require("node:path");
 const { Workspace } = require("workcell");
+const { newDirectory } = require("./directories.js");
 const { backendOf } = require("./guest.js");
 
 /** Runs a module in a new workspace, and gives the result with text output. Throws if the run fails. */
@@ -23,12 +24,22 @@ function runNode(source) {
   const child = spawnSync(process.execPath, ["--input-type=module", "--no-warnings"], {
     input: `globalThis.process.cwd = () => "/workspace";${source}`,
     encoding: "utf8",
-    env: { TZ: process.env.TZ },
+    env: { TZ: "UTC" },
     maxBuffer: 2 ** 26,
     timeout: 25_000,
   });
   if (child.status !== 0) throw new Error(`Node failed: ${child.error ?? child.stderr}`);
   return child;
+}
+
+/** How a child of this Node ends on a file, in a new directory that has these files. */
+function outcomeInNode(files, entry, options = {}) {
+  const cwd = newDirectory();
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(cwd, name), text);
+  const settings = { cwd, env: { TZ: "UTC" }, input: "", encoding: "utf8", timeout: 25_000, ...options };
+  const { status, stdout, stderr } = spawnSync(process.execPath, [entry], settings);
+  const moved = (text) => text.replaceAll(cwd, "/workspace");
+  return { exitCode: status, stdout: moved(stdout), stderr: moved(stderr) };
 }
 
 /** JSON for any value, keeping the differences that JSON would lose. It runs on both sides, as text. */
@@ -152,4 +163,4 @@ function hasNodeExports(moduleName) {
   });
 }
 
-module.exports = { hasNodeExports, matchesNode, runGuest, runNode };
+module.exports = { hasNodeExports, matchesNode, outcomeInNode, runGuest, runNode };

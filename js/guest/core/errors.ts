@@ -55,8 +55,11 @@ function textOf(read: () => unknown): string | undefined {
 }
 
 /** Reports an exception that nothing caught. */
-export function fail(thrown: unknown): void {
-  abortUnless(() => settings.intercept?.(thrown), thrown);
+export function fail(thrown: unknown, isRejection = false): void {
+  abortUnless(
+    () => settings.intercept?.(thrown) || settings.listeners?.uncaught(thrown, isRejection),
+    thrown,
+  );
 }
 
 /** `isHandled` runs another unit, which throws if the guest has replaced a built-in that it needs. */
@@ -69,11 +72,24 @@ export function abortUnless(isHandled: () => boolean | undefined, thrown: unknow
   abort(thrown);
 }
 
+/** The exit code, which `exit` listeners may change. What they throw is lost behind the first failure. */
+function announceExit(exitCode: number): number {
+  settings.exitCode = exitCode;
+  textOf(() => settings.listeners?.emitExit());
+  return (settings.exitCode ?? exitCode) & 0xff;
+}
+
 /** Ends this agent with what was thrown. `context` goes before its message, and has its own `code`. */
-export function abort(thrown: unknown, context = "", code?: string): void {
+export function abort(thrown: unknown, context = "", code?: string, exitCode = 1): void {
   const error = thrown as Partial<Record<"name" | "message" | "code" | "stack", unknown>>;
+  const isLikeNode = settings.profile === "node" && !settings.isWorker;
+  const status = isLikeNode ? announceExit(exitCode) : undefined;
+  const printed = textOf(
+    () => isLikeNode && load<typeof import("../shared/uncaught.js")>("shared/uncaught").printed(thrown),
+  );
   const message =
     textOf(() => thrown instanceof Error && thrown.message) ??
+    printed ??
     textOf(() => String(thrown)) ??
     "A value with no text was thrown.";
   const name = textOf(() => error.name) ?? "Error";
@@ -83,5 +99,7 @@ export function abort(thrown: unknown, context = "", code?: string): void {
     context + message,
     code ?? textOf(() => error.code),
     textOf(() => error.stack),
+    status,
+    printed === undefined ? undefined : context + printed,
   );
 }

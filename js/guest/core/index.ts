@@ -5,7 +5,7 @@ import { intrinsic } from "./engine.js";
 import { abortUnless, fail, formatStack, toError } from "./errors.js";
 import { installGlobals, removeNodeGlobals } from "./globals.js";
 import { completeLanguage } from "./language.js";
-import { failForRejection, runEntry } from "./main.js";
+import { finish, judgeRejections, runEntry } from "./main.js";
 import { exportsOf, importDynamically } from "./modules.js";
 import { onReply } from "./requests.js";
 import { settings } from "./settings.js";
@@ -19,9 +19,11 @@ export { exit, write } from "./main.js";
 export { builtin, type Entry, type Leaf, link, linkEntry } from "./modules.js";
 export * from "./primordials.js";
 export { callFiles, request } from "./requests.js";
+export type { ProcessListeners } from "./settings.js";
 export { isLoaded } from "./units.js";
 export { load, settings };
 
+const timers = () => load<typeof import("../web/timers.js")>("web/timers");
 const workerScope = () => load<typeof import("../web/worker/scope.js")>("web/worker/scope");
 
 function reportWorkerRejections(): void {
@@ -47,6 +49,7 @@ const hooks = {
     stdio: number,
     memory: number,
     worker: [name: string, port: number] | undefined,
+    region: [timeZone: string, setsLocale: boolean] | undefined,
   ) {
     settings.profile = profile;
     settings.hasNodeModules = hasNodeModules;
@@ -56,14 +59,21 @@ const hooks = {
     settings.maxStdioBytes = stdio;
     settings.maxMemoryBytes = memory;
     if (!hasNodeModules) removeNodeGlobals();
+    if (region) {
+      settings.setsLocale = region[1];
+      load<typeof import("../web/intl/region.js")>("web/intl/region").setTimeZone(region[0]);
+    }
     if (worker) workerScope().runWorker(worker[0], worker[1]);
     else runEntry(input);
   },
   reply: onReply,
-  timer: () => load<typeof import("../web/timers.js")>("web/timers").runDueTimer(),
+  timer: () => timers().runDueTimer(),
+  immediate: () => timers().runImmediate(),
+  beforeExit: () => settings.listeners?.beforeExit(),
+  finish,
   ticks: () => load<typeof import("../shared/ticks.js")>("shared/ticks").runTicks(),
   uncaught: (error: unknown) => fail(error),
-  unhandled: () => (settings.isWorker ? reportWorkerRejections() : failForRejection()),
+  unhandled: () => (settings.isWorker ? reportWorkerRejections() : judgeRejections()),
   idle: () => workerScope().onIdle(),
   message: (port: number, bytes?: Uint8Array, extras?: never) =>
     load<typeof import("../web/worker/endpoint.js")>("web/worker/endpoint").deliver(port, bytes, extras),

@@ -3,9 +3,10 @@
 import { callRules } from "../../shared/plain-data.js";
 import { type OpArgument, op } from "./engine.js";
 import { type Fault, toError } from "./errors.js";
-import { apply, table } from "./primordials.js";
+import { apply, isView, table } from "./primordials.js";
 import { settings } from "./settings.js";
-import { encodeArguments } from "./values.js";
+import { load } from "./units.js";
+import { encodeArguments, richness } from "./values.js";
 
 interface Waiter {
   id: number;
@@ -94,7 +95,7 @@ export async function callFiles<Answer>(name: string, args: OpArgument[]): Promi
 
 /** The guest's side of one function of a host module. */
 export function hostFunction(module: string, name: string): (...args: unknown[]) => Promise<unknown> {
-  const rules = callRules(`An argument of ${module} ${name}`, "request", settings.maxCallBytes);
+  const rules = callRules(`An argument of ${module} ${name}`, "request", settings.maxCallBytes, richness());
   const named = {
     async [name](...args: unknown[]) {
       const text = encodeArguments(args, rules);
@@ -102,7 +103,11 @@ export function hostFunction(module: string, name: string): (...args: unknown[])
       op("call", id, module, name, text);
       const waiter = expectAnswer(id);
       await waiter.answered;
-      return answerOf(waiter);
+      const answer = answerOf(waiter);
+      if (!isView(answer)) return answer;
+      return load<typeof import("../shared/answer-bytes.js")>("shared/answer-bytes").decodeAnswer(
+        answer as Uint8Array,
+      );
     },
   };
   return named[name] as (...args: unknown[]) => Promise<unknown>;

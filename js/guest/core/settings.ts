@@ -1,3 +1,12 @@
+/** The guest's listeners on `process`. Those that give a boolean say whether one has dealt with it. */
+export interface ProcessListeners {
+  uncaught(thrown: unknown, isRejection: boolean): boolean;
+  rejection(reason: unknown, promise: Promise<unknown>): boolean;
+  beforeExit(): void;
+  /** Only the first call does anything. */
+  emitExit(): void;
+}
+
 /** What the run was started with. The limits only spare useless work: the gate enforces them. */
 export const settings = {
   __proto__: null,
@@ -7,6 +16,13 @@ export const settings = {
   isWorker: false,
   /** A worker may deal with an uncaught exception itself, and gives true if it has. */
   intercept: undefined as ((thrown: unknown) => boolean) | undefined,
+  /** Only the top agent of the `"node"` profile has them, once it has used `process` as an emitter. */
+  listeners: undefined as ProcessListeners | undefined,
+  /** Whether en-US has to be asked for, because it is not the engine's default. */
+  setsLocale: false,
+  /** Set when the engine's time zone or locale is not the run's. */
+  withDefaults: undefined as typeof import("../web/intl/region.js").withDefaults | undefined,
+  umask: 0o022,
   maxResultBytes: 0,
   maxCallBytes: 0,
   maxFileCallBytes: 0,

@@ -1,10 +1,15 @@
 // Values on their way out to the application, as JSON text.
 
-import { encode, type Rules } from "../../shared/plain-data.js";
-import { intrinsic } from "./engine.js";
+import { encode, type Richness, type Rules } from "../../shared/plain-data.js";
+import { intrinsic, op } from "./engine.js";
+import { settings } from "./settings.js";
 
 const quickJson = intrinsic("quickJson");
 const objectPrototype = Object.prototype;
+
+const toBase64 = (bytes: Uint8Array) => op<string>("codec.toBase64", bytes);
+
+export const richness = (): Richness => (settings.profile === "node" ? toBase64 : undefined);
 
 export function encodeResult(value: unknown, rules: Rules): string {
   return within(rules, quickJson(value, objectPrototype, rules.maxLength) ?? encode(value, rules));

@@ -1,6 +1,6 @@
 // The `process` global. Nothing in it describes the host.
 
-import { define, exit, load, op, settings } from "../core/index.js";
+import { apply, define, exit, load, op, settings } from "../core/index.js";
 import { nextTick } from "../shared/ticks.js";
 import { errors, validateArray, validateInteger } from "../shared/validate.js";
 import type { EventEmitter } from "./events/emitter.js";
@@ -11,16 +11,36 @@ import type { Readable, Writable } from "./stream/library.js";
 /** For libraries that choose an API by version. It is the same whichever Node is the host. */
 const NODE_VERSION = "22.0.0";
 
+const EXEC_PATH = "/usr/local/bin/node";
+
+/** The owner of every file too. */
+const USER = 1000;
+
+const isLikeNode = settings.profile === "node";
+
+type System = typeof import("./process/system.js");
+
 const stdio = () => load<typeof import("./process/stdio.js")>("node/process/stdio");
 const emitters = () => load<typeof import("./events.js")>("node/events").default;
 
+function followZone(name: string | symbol, value: string): void {
+  if (name !== "TZ" || !isLikeNode || settings.isWorker) return;
+  load<typeof import("../web/intl/region.js")>("web/intl/region").setTimeZone(value);
+}
+
 function storeAsText(variables: object, name: string | symbol, value: unknown): boolean {
-  define(variables, `${name as string}`, `${value}`);
+  const text = `${value}`;
+  followZone(name, text);
+  define(variables, `${name as string}`, text);
   return true;
 }
 
 const env = new Proxy(op<Record<string, string> | undefined>("run.env") ?? {}, {
   set: storeAsText,
+  deleteProperty(variables, name) {
+    if (name in variables) followZone(name, "UTC");
+    return Reflect.deleteProperty(variables, name);
+  },
   defineProperty(variables, name, { value, writable, enumerable, configurable }) {
     if (writable && enumerable && configurable) return storeAsText(variables, name, value);
     const message = "'process.env' only accepts a configurable, writable, and enumerable data descriptor";
@@ -53,16 +73,29 @@ const refusal = (name: string) => (): never => {
   throw errors().notSupported(`process.${name}`);
 };
 
+/** Under the `"workers"` profile, what needs a real process throws. */
+function systemCall<Name extends keyof System>(name: Name): System[Name] {
+  const call = (...args: unknown[]) => apply(load<System>("node/process/system")[name], undefined, args);
+  return (isLikeNode ? call : refusal(name)) as System[Name];
+}
+
+function exitAsNode(...args: [code?: unknown]): never {
+  if (args.length > 0) settings.exitCode = toExitCode(args[0]);
+  settings.listeners?.emitExit();
+  // Libraries replace this one, to be the last to hear.
+  return process.reallyExit(settings.exitCode ?? 0);
+}
+
 let stdin: Readable | undefined;
 let stdout: Writable | undefined;
 let stderr: Writable | undefined;
 
 const members = {
   env,
-  argv: ["workspace", settings.entry],
-  argv0: "workspace",
+  argv: [isLikeNode ? EXEC_PATH : "workspace", settings.entry, ...op<string[]>("run.args")],
+  argv0: isLikeNode ? "node" : "workspace",
   execArgv: [],
-  title: "workspace",
+  title: isLikeNode ? "node" : "workspace",
   platform: "linux",
   arch: "x64",
   pid: 1,
@@ -76,7 +109,7 @@ const members = {
   hrtime,
   cwd: () => op<string>("run.cwd"),
   uptime: () => op<number>("loop.now") / 1000,
-  exit: (code?: number | string | null): never => exit(toExitCode(code) ?? settings.exitCode ?? 0),
+  exit: isLikeNode ? exitAsNode : (code?: unknown): never => exit(toExitCode(code) ?? settings.exitCode ?? 0),
 
   emitWarning(warning: string | Error, type?: string | WarningOptions, code?: string): void {
     load<typeof import("./process/warnings.js")>("node/process/warnings").emitWarning(warning, type, code);
@@ -105,16 +138,59 @@ const members = {
     return stderr;
   },
 
-  abort: refusal("abort"),
+  abort: systemCall("abort"),
   chdir: refusal("chdir"),
-  cpuUsage: refusal("cpuUsage"),
-  kill: refusal("kill"),
-  memoryUsage: refusal("memoryUsage"),
-  resourceUsage: refusal("resourceUsage"),
-  umask: refusal("umask"),
+  cpuUsage: systemCall("cpuUsage"),
+  kill: systemCall("kill"),
+  memoryUsage: systemCall("memoryUsage"),
+  resourceUsage: systemCall("resourceUsage"),
+  umask: systemCall("umask"),
 };
 
-export const process = members as typeof members & EventEmitter;
+/** What only the `"node"` profile has. */
+const nodeMembers = () => ({
+  execPath: EXEC_PATH,
+  features: {
+    inspector: false,
+    debug: false,
+    ipv6: true,
+    tls: false,
+    require_module: true,
+    typescript: "transform",
+  },
+  config: { variables: {} },
+  allowedNodeEnvironmentFlags: new Set<string>(),
+  sourceMapsEnabled: true,
+  _exiting: false,
+  reallyExit: (code: number): never => exit(code & 0xff),
+  availableMemory: systemCall("availableMemory"),
+  constrainedMemory: systemCall("constrainedMemory"),
+  getBuiltinModule: systemCall("getBuiltinModule"),
+  getuid: () => USER,
+  geteuid: () => USER,
+  getgid: () => USER,
+  getegid: () => USER,
+  getgroups: () => [USER],
+  /** Stacks are always mapped. */
+  setSourceMapsEnabled() {},
+  hasUncaughtExceptionCaptureCallback: () => false,
+  binding: refusal("binding"),
+  dlopen: refusal("dlopen"),
+  getActiveResourcesInfo: refusal("getActiveResourcesInfo"),
+  loadEnvFile: refusal("loadEnvFile"),
+  setUncaughtExceptionCaptureCallback: refusal("setUncaughtExceptionCaptureCallback"),
+});
+
+export const process = members as typeof members & ReturnType<typeof nodeMembers> & EventEmitter;
+
+if (isLikeNode) {
+  Object.assign(process, nodeMembers());
+  Object.assign(process.memoryUsage, { rss: () => process.memoryUsage().rss });
+  Object.defineProperty(process, "mainModule", {
+    configurable: true,
+    get: () => load<typeof import("./module/commonjs.js")>("node/module/commonjs").mainModule(),
+  });
+}
 
 define(process, Symbol.toStringTag, "process", false);
 
@@ -124,7 +200,12 @@ Object.setPrototypeOf(process, prototype);
 inheritOnDemand(
   prototype,
   () => emitters().prototype,
-  () => emitters().call(prototype),
+  () => {
+    emitters().call(prototype);
+    if (!isLikeNode || settings.isWorker) return;
+    const { listenersOf } = load<typeof import("./process/listeners.js")>("node/process/listeners");
+    settings.listeners = listenersOf(process);
+  },
 );
 
 export default process;

@@ -80,7 +80,7 @@ function exportsFor(mode: Mode): Record<string, unknown> {
       const done = typeof options === "function" ? options : callback;
       const work = prepare(data, typeof options === "function" ? undefined : options);
       validateFunction(done, "callback");
-      load<typeof import("../web/timers.js")>("web/timers").setImmediate(() => {
+      load<typeof import("../web/timers.js")>("web/timers").reportSoon(() => {
         let result: Result;
         try {
           result = work();

@@ -52,7 +52,7 @@ export default {
   onSignal,
   offSignal,
   signals,
-  args: Object.freeze([]),
+  args: Object.freeze(op<string[]>("run.args")),
   platform: "linux",
   arch: "x86_64",
   cwd: () => op<string>("run.cwd"),

@@ -1,4 +1,5 @@
 import { op } from "../core/index.js";
+import { Hold } from "../shared/hold.js";
 import { defineInterface, requireArguments } from "../shared/interface.js";
 import { DOMException } from "./dom-exception.js";
 import { defineHandler, EventTarget } from "./events.js";
@@ -7,6 +8,7 @@ import * as endpoint from "./worker/endpoint.js";
 /** Reaches the other channels of its name, among the agents of this run only. */
 export class BroadcastChannel extends EventTarget {
   readonly #name: string;
+  readonly #hold = new Hold("script");
   #port: number | undefined;
 
   constructor(...args: [name: string]) {
@@ -15,6 +17,7 @@ export class BroadcastChannel extends EventTarget {
     this.#name = `${args[0]}`;
     this.#port = op<number>("port.broadcast", this.#name);
     endpoint.start(this.#port, this);
+    endpoint.holdWhileOpen(this.#port, this.#hold);
     op("memory.check");
   }
 
@@ -33,12 +36,13 @@ export class BroadcastChannel extends EventTarget {
     this.#port = undefined;
   }
 
-  /** A run ends when its value settles, so this and `unref` change nothing. */
   ref(): this {
+    this.#hold.hasRef = true;
     return this;
   }
 
   unref(): this {
+    this.#hold.hasRef = false;
     return this;
   }
 }

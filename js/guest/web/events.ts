@@ -28,6 +28,13 @@ let listenersIn: (target: unknown) => Map<string, Set<Listener>> | undefined;
 /** A worker's global object is an event target too, though it cannot be constructed as one. */
 const globalListeners = new Map<string, Set<Listener>>();
 
+const messageWatchers = new WeakMap<object, (isHeard: boolean) => void>();
+
+/** `watcher` is told when `target` gets its first listener for messages, and when it loses its last. */
+export function watchMessageListeners(target: EventTarget, watcher: (isHeard: boolean) => void): void {
+  messageWatchers.set(listenersOf(target), watcher);
+}
+
 function listenersOf(target: unknown): Map<string, Set<Listener>> {
   const listeners = (target ?? globalThis) === globalThis ? globalListeners : listenersIn(target);
   if (!listeners) throw errors().invalidThis("EventTarget");
@@ -43,13 +50,17 @@ function find(target: unknown, type: string, callback: EventListener, capture: b
 
 function add(target: unknown, type: string, listener: Listener): void {
   const listeners = listenersOf(target);
+  if (type === "message" && !listeners.has(type)) messageWatchers.get(listeners)?.(true);
   listeners.set(type, (listeners.get(type) ?? new Set<Listener>()).add(listener));
 }
 
 function remove(target: unknown, type: string, listener: Listener): void {
   const listeners = listenersOf(target);
   listeners.get(type)?.delete(listener);
-  if (listeners.get(type)?.size === 0) listeners.delete(type);
+  if (listeners.get(type)?.size === 0) {
+    listeners.delete(type);
+    if (type === "message") messageWatchers.get(listeners)?.(false);
+  }
   listener.release?.();
 }
 

@@ -9,6 +9,7 @@ import {
   getOwnPropertyDescriptor,
   getPrototypeOf,
   keys,
+  settings,
   weakGet,
   weakSet,
 } from "../core/index.js";
@@ -59,10 +60,13 @@ for (let index = 0; index < names.length; index++) {
   const bytes = BYTES[name] as number;
   const Original: Class | undefined = getOwnPropertyDescriptor(engineIntl, name)?.value;
   if (!Original) continue;
+  // `Locale` has no default, and the others take locales and then options.
+  const completed = (args: unknown[]) =>
+    (name !== "Locale" && settings.withDefaults?.(args[0], args[1], name === "DateTimeFormat")) || args;
   const charging: Class = wrap(Original, {
     construct: (_, args, subclass) =>
-      charge(construct(Original, args, subclass === charging ? Original : subclass), bytes),
-    apply: (_, receiver, args) => charge(apply(Original, receiver, args) as object, bytes),
+      charge(construct(Original, completed(args), subclass === charging ? Original : subclass), bytes),
+    apply: (_, receiver, args) => charge(apply(Original, receiver, completed(args)) as object, bytes),
   });
   define(Original.prototype, "constructor", charging, false);
   define(engineIntl, name, charging, false);

@@ -1,6 +1,7 @@
 import { op } from "../core/index.js";
 import { dataCloneError } from "../shared/clone.js";
 import { declareKind } from "../shared/cloneable.js";
+import { Hold } from "../shared/hold.js";
 import {
   defineInterface,
   INTERNAL,
@@ -8,7 +9,7 @@ import {
   requireArguments,
   requireInternal,
 } from "../shared/interface.js";
-import { defineHandler, EventTarget } from "./events.js";
+import { defineHandler, EventTarget, watchMessageListeners } from "./events.js";
 import * as endpoint from "./worker/endpoint.js";
 
 /** No port has this number, so whatever is done with it does nothing. */
@@ -18,6 +19,7 @@ export let isMessagePort: (value: unknown) => value is MessagePort;
 
 export class MessagePort extends EventTarget {
   #port: number;
+  readonly #hold = new Hold("script");
 
   static {
     isMessagePort = (value) => typeof value === "object" && value !== null && #port in value;
@@ -43,6 +45,12 @@ export class MessagePort extends EventTarget {
     requireInternal(key);
     super();
     this.#port = port;
+    // As in Node, its listeners reference it.
+    this.#hold.hasRef = false;
+    endpoint.holdWhileOpen(port, this.#hold);
+    watchMessageListeners(this, (isHeard) => {
+      this.#hold.hasRef = isHeard;
+    });
   }
 
   postMessage(...args: [value: unknown, transfer?: endpoint.Transfer]): void {
@@ -67,10 +75,17 @@ export class MessagePort extends EventTarget {
     this.#port = DETACHED;
   }
 
-  /** A run ends when its value settles, so this and `unref` change nothing. */
-  ref(): void {}
+  ref(): void {
+    this.#hold.hasRef = true;
+  }
 
-  unref(): void {}
+  unref(): void {
+    this.#hold.hasRef = false;
+  }
+
+  hasRef(): boolean {
+    return this.#hold.hasRef;
+  }
 }
 
 defineInterface(MessagePort, "MessagePort", []);

@@ -1,6 +1,7 @@
 // Timers live on the guest's heap, so they count against its memory. Rust knows only the next due time.
 
 import { apply, defineProperty, fail, intrinsic, load, op, table } from "../core/index.js";
+import { Hold } from "../shared/hold.js";
 import { requireCallback } from "../shared/ticks.js";
 
 type Callback = (...args: never[]) => unknown;
@@ -18,6 +19,11 @@ interface Entry {
   delay: number;
   repeats: boolean;
   isCleared: boolean;
+  /** Whether it has yet to fire. */
+  isPending: boolean;
+  hasRef: boolean;
+  /** The next of the immediates. */
+  next: Entry | undefined;
   due: number;
   order: number;
   /** Its place in the heap, or -1. */
@@ -33,6 +39,15 @@ let size = 0;
 let lastOrder = 0;
 let lastId = 0;
 let announced: number | undefined;
+/** The interval whose callback is running. */
+let repeating: Entry | undefined;
+
+let firstImmediate: Entry | undefined;
+let lastImmediate: Entry | undefined;
+
+/** Open once for each entry that is pending and referenced. */
+const timersHold = new Hold("script");
+const reportsHold = new Hold("work");
 
 const precedes = (a: Entry, b: Entry) => a.due < b.due || (a.due === b.due && a.order < b.order);
 const at = (index: number) => heap[index] as Entry;
@@ -69,11 +84,22 @@ function announce(): void {
   announced = due;
 }
 
-function schedule(entry: Entry): void {
+function setState(entry: Entry, isPending: boolean, hasRef: boolean): void {
+  if (isPending && hasRef) timersHold.open();
+  if (entry.isPending && entry.hasRef) timersHold.close();
+  entry.isPending = isPending;
+  entry.hasRef = hasRef;
+}
+
+function schedule(entry: Entry, due = op<number>("loop.now") + entry.delay): void {
   unschedule(entry);
-  entry.due = op<number>("loop.now") + entry.delay;
+  entry.due = due;
   entry.order = ++lastOrder;
   place(entry, size++);
+  setState(entry, true, entry.hasRef);
+  // Node keeps one list for each delay, which an interval joins again after its callback.
+  if (repeating?.delay === entry.delay && repeating !== entry && repeating.isPending)
+    schedule(repeating, due);
   announce();
 }
 
@@ -82,15 +108,14 @@ function clear(entry: Entry | undefined): void {
   entry.isCleared = true;
   delete byId[entry.id];
   unschedule(entry);
+  setState(entry, false, entry.hasRef);
   announce();
 }
 
 let entryOf: (handle: unknown) => Entry | undefined;
 
-/** A run ends when its value settles, so `ref` and `unref` change nothing but what `hasRef` says. */
 class Handle {
   readonly #entry: Entry;
-  #hasRef = true;
 
   static {
     entryOf = (handle) => {
@@ -99,6 +124,7 @@ class Handle {
     };
   }
 
+  /** A delay of 0 makes an immediate. */
   constructor(callback: Callback, args: unknown[], delay: number, repeats: boolean) {
     requireCallback(callback);
     const continuation = getContinuation();
@@ -110,31 +136,43 @@ class Handle {
       delay,
       repeats,
       isCleared: false,
+      isPending: false,
+      hasRef: true,
+      next: undefined,
       due: 0,
       order: 0,
       index: -1,
       id: 0,
     };
-    schedule(this.#entry);
+    if (delay > 0) schedule(this.#entry);
+    else queueImmediate(this.#entry);
   }
 
   ref(): this {
-    this.#hasRef = true;
+    setState(this.#entry, this.#entry.isPending, true);
     return this;
   }
 
   unref(): this {
-    this.#hasRef = false;
+    setState(this.#entry, this.#entry.isPending, false);
     return this;
   }
 
   hasRef(): boolean {
-    return this.#hasRef;
+    return this.#entry.hasRef;
   }
 
   [Symbol.dispose](): void {
     clear(this.#entry);
   }
+}
+
+function queueImmediate(entry: Entry): void {
+  if (lastImmediate) lastImmediate.next = entry;
+  else firstImmediate = entry;
+  lastImmediate = entry;
+  setState(entry, true, true);
+  op("loop.immediate");
 }
 
 class Immediate extends Handle {}
@@ -188,6 +226,15 @@ export function setImmediate<Args extends unknown[]>(
   return new Immediate(callback as never, args, 0, false);
 }
 
+/** For the outcome of work that Node would do off its thread, which a run waits for as it does for a file. */
+export function reportSoon(report: () => unknown): void {
+  reportsHold.open();
+  setImmediate(() => {
+    reportsHold.close();
+    report();
+  });
+}
+
 for (const start of [setTimeout, setImmediate]) {
   const name = start === setTimeout ? "setTimeout" : "setImmediate";
   defineProperty(start, Symbol.for("nodejs.util.promisify.custom"), {
@@ -220,21 +267,44 @@ export function queueMicrotask(callback: () => unknown): void {
   })();
 }
 
+function fire(entry: Entry): void {
+  setContinuation(entry.continuation);
+  try {
+    apply(entry.callback, entry.handle, entry.args);
+  } catch (error) {
+    // Here, so that a listener has the timer's async context.
+    fail(error);
+  } finally {
+    setContinuation(undefined);
+  }
+}
+
 /** Runs the first timer. The event loop calls this when it is due, and runs microtasks before the next. */
 export function runDueTimer(): void {
   announced = undefined;
   if (size === 0) return;
   const entry = at(0);
-  if (entry.repeats) schedule(entry);
-  else {
+  if (entry.repeats) {
+    schedule(entry);
+    repeating = entry;
+  } else {
     unschedule(entry);
     delete byId[entry.id];
+    setState(entry, false, entry.hasRef);
     announce();
   }
-  setContinuation(entry.continuation);
-  try {
-    apply(entry.callback, entry.handle, entry.args);
-  } finally {
-    setContinuation(undefined);
-  }
+  fire(entry);
+  repeating = undefined;
+}
+
+/** The event loop calls this once for each immediate that was set, cleared or not. */
+export function runImmediate(): void {
+  const entry = firstImmediate;
+  if (!entry) return;
+  firstImmediate = entry.next;
+  entry.next = undefined;
+  if (!firstImmediate) lastImmediate = undefined;
+  if (entry.isCleared) return;
+  setState(entry, false, false);
+  fire(entry);
 }

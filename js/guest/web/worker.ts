@@ -1,4 +1,5 @@
 import { define, load, op, request, write } from "../core/index.js";
+import { Hold } from "../shared/hold.js";
 import { defineInterface, requireArguments } from "../shared/interface.js";
 import { defineHandler, dispatchTrusted, EventTarget } from "./events.js";
 import * as endpoint from "./worker/endpoint.js";
@@ -24,6 +25,7 @@ export class Worker extends EventTarget {
   readonly #port: number;
   /** The worker's end, by which the gate knows it too. */
   readonly #farPort: number;
+  readonly #hold = new Hold("script");
   #hasEnded = false;
 
   constructor(...args: [url: unknown, options?: WorkerOptions]) {
@@ -33,6 +35,7 @@ export class Worker extends EventTarget {
     super();
     [this.#port, this.#farPort] = op<[number, number]>("port.pair");
     endpoint.start(this.#port, this);
+    this.#hold.open();
     this.#live(path, options);
   }
 
@@ -49,10 +52,13 @@ export class Worker extends EventTarget {
     if (this.#end()) this.#stop();
   }
 
-  /** A run ends when its value settles, so this and `unref` change nothing. */
-  ref(): void {}
+  ref(): void {
+    this.#hold.hasRef = true;
+  }
 
-  unref(): void {}
+  unref(): void {
+    this.#hold.hasRef = false;
+  }
 
   async #live(path: string | Error, options: ReturnType<typeof readOptions>): Promise<void> {
     // A worker that is terminated at once never starts.
@@ -84,6 +90,7 @@ export class Worker extends EventTarget {
   #end(): boolean {
     if (this.#hasEnded) return false;
     this.#hasEnded = true;
+    this.#hold.close();
     endpoint.close(this.#port);
     // In case the worker never took its end.
     op("port.adopt", this.#farPort);

@@ -1,3 +1,5 @@
+import { isPlainObject } from "../../shared/plain-data.js";
+
 /** Whether `value` is a `Uint8Array` or a `Buffer`, of any realm. */
 export function isBytes(value: unknown): value is Uint8Array {
   return ArrayBuffer.isView(value) && (value as Uint8Array)[Symbol.toStringTag] === "Uint8Array";
@@ -22,4 +24,13 @@ export function concatBytes(chunks: readonly Uint8Array[], length: number): Uint
 export function startWithin(text: string, maxBytes: number): string {
   if (Buffer.byteLength(text) <= maxBytes) return text;
   return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(maxBytes)).read);
+}
+
+/** A run's value for a reader of JSON: each byte array in it becomes an array of numbers. */
+export function withoutBytes<Value>(value: Value): Value {
+  if (typeof value !== "object" || value === null) return value;
+  if (isBytes(value)) return Array.from(value) as Value;
+  if (Array.isArray(value)) return value.map(withoutBytes) as Value;
+  if (!isPlainObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withoutBytes(item)])) as Value;
 }

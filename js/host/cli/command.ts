@@ -25,7 +25,7 @@ export type FlagValues<Table extends FlagTable> = { [Name in keyof Table]: Value
 
 export interface Command<Table extends FlagTable = FlagTable> {
   readonly summary: string;
-  /** As the help shows them: `<required>` or `[optional]`. */
+  /** As the help shows them: `<required>`, `[optional]`, or last of all `[any...]`. */
   readonly operands: readonly string[];
   readonly flags: Table;
   /** Resolves to the exit code. */
@@ -43,14 +43,17 @@ export function defineCommand<const Table extends FlagTable>(command: Command<Ta
   return command as unknown as Command;
 }
 
+const passesOn = (operands: readonly string[]) => operands.at(-1)?.endsWith("...]");
+
 /** Checks `args` against what the command declares. `name` is how it was called, such as `workcell fs ls`. */
 export function parseArguments(name: string, command: Command, args: string[]) {
   const declared = Object.entries(command.flags);
   const needsValue = (spelling: string) =>
     `${spelling} needs a value. Write ${spelling} <${command.flags[spelling.slice(2)]?.value}>.`;
   const spellings = declared.map(([key, flag]) => (flag.value ? `--${key}=` : `--${key}`));
+  const passingOn = passesOn(command.operands) ? 'To pass it on, put "--" before it. ' : "";
   const line = new CommandLine(args, spellings, {
-    unknown: (spelling) => `Unknown flag ${spelling}. See "${name} --help".`,
+    unknown: (spelling) => `Unknown flag ${spelling}. ${passingOn}See "${name} --help".`,
     needsValue,
     takesNoValue: (spelling, value) => `${spelling} takes no value. Leave out "=${value}".`,
     badValue: (spelling, value, isAttached) =>
@@ -71,7 +74,9 @@ function settle(key: string, flag: Flag, line: CommandLine): string[] | string |
   return values[0];
 }
 
-function checkOperands(name: string, declared: readonly string[], operands: string[]): void {
+function checkOperands(name: string, declared: readonly string[], given: string[]): void {
+  // The words that are passed on may be anything.
+  const operands = passesOn(declared) ? given.slice(0, declared.length - 1) : given;
   const usage = `Write "${[name, ...declared].join(" ")}".`;
   const missing = declared.filter((operand) => operand.startsWith("<"))[operands.length];
   if (missing) throw new UsageError(`${missing} is missing. ${usage}`);

@@ -8,6 +8,7 @@ export type Notice =
   | { kind: "abort"; call: number; reason: Failure }
   | { kind: "events"; events: Events }
   | { kind: "clock" }
+  | { kind: "stdinPull" }
   | { kind: "warning"; code: string; message: string }
   | { kind: "fetchOpen"; call: number; head: RequestHead; body?: Buffer }
   | { kind: "fetchChunk"; call: number; chunk?: Buffer }
@@ -91,15 +92,26 @@ export type EgressOption =
 
 export type Language = "js" | "ts";
 
+/** The time zone and locale that a run has to be given, because the engine's own are others. */
+export interface Region {
+  timeZone: string;
+  setsLocale: boolean;
+}
+
 export interface ExecRequest {
   id: string;
   source: string;
+  /** A workspace file to run in place of `source`. */
+  file?: string;
+  args?: Array<string>;
   cwd?: string;
   /** JSON text. */
   input: string;
   /** JSON text. */
   env?: string;
   stdin?: Uint8Array;
+  streamsStdin: boolean;
+  region?: Region;
   timeoutMs: number;
   language?: Language;
   permissions?: Array<string>;
@@ -116,6 +128,9 @@ export declare class Run {
     path?: string | undefined | null,
   ): void;
   tellTime(epochMs: number): void;
+  /** No chunk means the end. */
+  stdinChunk(chunk?: Uint8Array | undefined | null): void;
+  stdinFailed(message: string, code: string): void;
   /** False if the guest has no handler for it. */
   signal(name: string): boolean;
   cancel(): void;

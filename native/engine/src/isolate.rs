@@ -66,6 +66,14 @@ pub fn compile(name: &str, script: &Arc<Script>) -> Result<Vec<String>, Rejectio
     }
 }
 
+/// Brings the meter of this thread's isolate up to date.
+pub fn measure_heap() {
+    if let Some(shared) = CURRENT.get() {
+        // SAFETY: it points into the isolate's `Rc` for exactly as long as it is set.
+        unsafe { shared.as_ref() }.measure();
+    }
+}
+
 /// Ends the process without Node's teardown, which crashes while an isolate of ours is alive.
 pub fn exit_now(code: i32) {
     bridge::exit_now(code);

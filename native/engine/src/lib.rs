@@ -16,7 +16,7 @@ use workcell_protocol::{Args, Fault, Value};
 
 pub use isolate::{
     Isolate, Remote, SharedMemory, THREAD_STACK_BYTES, at_node_exit, attach_to_node, collect_garbage,
-    compile, exit_now,
+    compile, exit_now, measure_heap,
 };
 pub use meter::{Charge, Meter};
 pub use version::check_v8_version;

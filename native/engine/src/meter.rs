@@ -27,6 +27,11 @@ impl Meter {
         self.peak.load(Relaxed)
     }
 
+    /// As of the last collection or measurement.
+    pub fn heap(&self) -> usize {
+        self.heap.load(Relaxed)
+    }
+
     /// What is held outside the heap, which can outlive the isolate.
     pub fn held(&self) -> usize {
         self.held.load(Relaxed)

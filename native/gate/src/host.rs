@@ -35,6 +35,8 @@ pub enum Notice {
         call: u32,
         notice: GatewayNotice,
     },
+    /// The application answers with [`Run::feed_stdin`](crate::Run::feed_stdin).
+    StdinPull,
     /// Nothing follows a batch that ends with the exit event.
     Events(Vec<Event>),
 }

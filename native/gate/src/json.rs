@@ -1,12 +1,22 @@
 //! Checks and measures JSON text without building a tree, which would lose key order and lone surrogates.
 
 use serde::de::IgnoredAny;
-use workcell_protocol::Fault;
+use workcell_protocol::{Fault, Value};
 
 pub(crate) const MAX_DEPTH: usize = 512;
 
 /// What a scalar other than a string costs, and what an array or object costs besides its contents.
 pub(crate) const ITEM_BYTES: u64 = 8;
+
+/// How a byte array begins: it is base64 after an escape that no JSON writer of ours otherwise uses.
+/// `js/shared/json-bytes.ts` reads it.
+const BYTES_MARK: &str = "\"\\/";
+
+/// A value for a guest. One that holds bytes goes as its text, for the guest's runtime to parse.
+pub(crate) fn for_guest(text: String) -> Value {
+    let has_bytes = memchr::memmem::find(text.as_bytes(), BYTES_MARK.as_bytes()).is_some();
+    if has_bytes { Value::Bytes(text.into_bytes()) } else { Value::Json(text) }
+}
 
 /// The size of a value by the rules of the capability limits.
 pub(crate) fn measure(text: &str, max_depth: usize) -> Result<u64, Fault> {
@@ -25,6 +35,7 @@ pub(crate) fn measure(text: &str, max_depth: usize) -> Result<u64, Fault> {
             b']' | b'}' => depth -= 1,
             b'"' => {
                 let (length, decoded) = measure_string(rest).ok_or_else(invalid)?;
+                let decoded = byte_count(&rest[..length]).unwrap_or(decoded);
                 (size, token_length) = (size + decoded.max(1), length);
             }
             b't' | b'f' | b'n' | b'-' | b'0'..=b'9' => {
@@ -40,6 +51,13 @@ pub(crate) fn measure(text: &str, max_depth: usize) -> Result<u64, Fault> {
         rest = rest.get(token_length..).ok_or_else(invalid)?;
     }
     Ok(size)
+}
+
+/// The length of the byte array that a string literal stands for, if it does.
+fn byte_count(literal: &str) -> Option<u64> {
+    let digits = literal.strip_prefix(BYTES_MARK)?.strip_suffix('"')?;
+    let digits = digits.strip_suffix("==").or(digits.strip_suffix('=')).unwrap_or(digits);
+    Some(digits.len() as u64 * 3 / 4)
 }
 
 /// Only an exponent or hundreds of digits can overflow, so most numbers need no parsing.
@@ -79,6 +97,11 @@ mod tests {
     fn strings_cost_their_utf8_bytes() {
         assert_eq!(size(r#""é\n\u0000\ud800\"""#), Some(2 + 1 + 1 + 3 + 1));
         assert_eq!(size(r#""""#), Some(1));
+    }
+
+    #[test]
+    fn byte_arrays_cost_their_length() {
+        assert_eq!(size(r#"["\/AAECAw==", "\/AAECAwQ=", "\/AAEC"]"#), Some(8 + 4 + 5 + 3));
     }
 
     #[test]

@@ -17,6 +17,15 @@ pub struct Details {
     pub code: Option<String>,
     pub path: Option<String>,
     pub stack: Option<String>,
+    pub uncaught: Option<Uncaught>,
+}
+
+/// How Node would end on an exception that nothing caught.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Uncaught {
+    pub exit_code: i32,
+    /// The thrown value with its stack, fields and cause.
+    pub printed: Option<String>,
 }
 
 impl Fault {
@@ -29,7 +38,7 @@ impl Fault {
     /// For an error that someone else raised, and whose code is theirs to give.
     pub fn uncoded(message: impl Into<String>) -> Self {
         let (name, message) = ("Error".to_owned(), message.into());
-        Self(Box::new(Details { name, message, code: None, path: None, stack: None }))
+        Self(Box::new(Details { name, message, code: None, path: None, stack: None, uncaught: None }))
     }
 
     pub fn type_error(code: &str, message: impl Into<String>) -> Self {

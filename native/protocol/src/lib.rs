@@ -8,10 +8,10 @@ mod profile;
 mod value;
 pub mod wire;
 
-pub use fault::Fault;
+pub use fault::{Fault, Uncaught};
 pub use message::{
-    AgentId, BLOCKING_REQUEST, Callee, GateLink, Launch, Outcome, RequestId, RunLink, Stream, TOP_AGENT,
-    ToAgent, ToGate, Usage, Worker,
+    AgentId, BLOCKING_REQUEST, Callee, GateLink, Launch, Outcome, Region, RequestId, RunLink, Stream,
+    TOP_AGENT, ToAgent, ToGate, Usage, Worker,
 };
 pub use module::{
     Catalog, Digest, Entry, Format, GraphLimits, Language, LineMap, Mapping, Rejection, Script,

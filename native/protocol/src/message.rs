@@ -38,9 +38,10 @@ pub struct Launch {
     pub env: Option<String>,
     /// The same of the application's environment, only for an agent that holds `env` and was handed none.
     pub host_env: Option<String>,
-    #[serde(with = "serde_bytes")]
-    pub stdin: Vec<u8>,
+    pub args: Vec<String>,
     pub cwd: String,
+    /// Absent when the engine's own time zone and locale are the right ones.
+    pub region: Option<Region>,
     /// For the guest to read. The gate keeps its own record.
     pub permissions: Vec<String>,
     pub worker: Option<Worker>,
@@ -54,6 +55,15 @@ pub struct Launch {
     pub max_call_bytes: u64,
     pub max_file_call_bytes: u64,
     pub max_stdio_bytes: u64,
+}
+
+/// V8 has one time zone and one locale for a whole process, so the guest's runtime applies these over them.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Region {
+    /// As a `TZ` variable has it.
+    pub time_zone: String,
+    /// Whether en-US has to be asked for, because it is not the engine's default.
+    pub sets_locale: bool,
 }
 
 /// What a worker has that the top agent has not.

@@ -229,7 +229,7 @@ impl Control {
         }
     }
 
-    fn cpu_used(&self) -> Duration {
+    pub(crate) fn cpu_used(&self) -> Duration {
         self.place.get().map_or(Duration::ZERO, |place| self.clock.read().saturating_sub(place.cpu_at_start))
     }
 

@@ -1,6 +1,7 @@
 //! The agents of one run. They share a process, and so can share memory and pass messages directly.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
@@ -40,6 +41,10 @@ pub(crate) struct Family {
     top: Arc<Control>,
     workers: Mutex<Workers>,
     pub(crate) ports: Ports,
+    /// Where `process.chdir` has taken them, once it has.
+    pub(crate) cwd: Mutex<Option<String>>,
+    /// Whether the run's entry is a script. It is set before any worker starts.
+    pub(crate) is_script: AtomicBool,
 }
 
 #[derive(Default)]
@@ -80,6 +85,8 @@ impl Family {
             top,
             workers: Mutex::default(),
             ports: Ports::default(),
+            cwd: Mutex::default(),
+            is_script: false.into(),
         })
     }
 

@@ -29,7 +29,12 @@ function signalOf(options: Options, delay?: number): Signal | undefined {
   return signal;
 }
 
-function wait<Value>(start: (done: () => void) => unknown, value: Value, options: Options, delay?: number) {
+function wait<Value>(
+  start: (done: () => void) => { unref(): unknown },
+  value: Value,
+  options: Options,
+  delay?: number,
+) {
   return new Promise<Value>((resolve, reject) => {
     const signal = signalOf(options, delay);
     const abort = () => {
@@ -40,6 +45,7 @@ function wait<Value>(start: (done: () => void) => unknown, value: Value, options
       signal?.removeEventListener("abort", abort);
       resolve(value);
     });
+    if (options.ref === false) timer.unref();
     signal?.addEventListener("abort", abort, { once: true });
   });
 }
@@ -61,6 +67,7 @@ async function* setInterval<Value>(delay?: number, value?: Value, options: Optio
     owed++;
     wake();
   }, delay);
+  if (options.ref === false) timer.unref();
   const stop = () => {
     clear(timer);
     signal?.removeEventListener("abort", stop);

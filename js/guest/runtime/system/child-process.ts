@@ -80,6 +80,14 @@ export class ChildProcess {
     return this.#stderr ?? null;
   }
 
+  ref(): void {
+    this.#child.hold.hasRef = true;
+  }
+
+  unref(): void {
+    this.#child.hold.hasRef = false;
+  }
+
   async kill(signal: unknown = this.#plan.killSignal): Promise<void> {
     validateSignalName(signal, "signal");
     await this.#child.kill(signal);

@@ -1,7 +1,8 @@
 // One child as the gate serves it, with its command's body, abort signal and timeout at work.
 
-import { load, op, request } from "../../core/index.js";
+import { load, type OpArgument, op, request } from "../../core/index.js";
 import { view } from "../../shared/bytes.js";
+import { Hold } from "../../shared/hold.js";
 import { domException } from "../../shared/validate.js";
 import { chunkOf, type Source } from "./input.js";
 import type { Plan } from "./options.js";
@@ -26,9 +27,18 @@ function timeoutError(plan: Plan): Error {
 
 let lastId = 0;
 
+/** As with Node's pipes, a script waits for what it has asked of a child, even of one that is unreferenced. */
+const exchanges = new Hold("script");
+
+function ask<Answer = void>(service: string, a: OpArgument, b: OpArgument, c?: OpArgument): Promise<Answer> {
+  return exchanges.during(request<Answer>(service, a, b, c));
+}
+
 export class Child {
   readonly pid: number;
   readonly status: Promise<Status>;
+  /** Open until it exits. */
+  readonly hold = new Hold("script");
   /** Resolves if the child is stopped by an abort, its timeout or a body that fails. */
   readonly interruption: Promise<{ reason: unknown }>;
   readonly #id: number;
@@ -43,7 +53,7 @@ export class Child {
     const source = plan.body?.();
     const id = ++lastId;
     try {
-      return new Child(id, await request<number>("child.spawn", isForOutput, id, plan.command), plan, source);
+      return new Child(id, await ask<number>("child.spawn", isForOutput, id, plan.command), plan, source);
     } catch (error) {
       source?.releaseLock();
       throw error;
@@ -54,7 +64,8 @@ export class Child {
     this.#id = id;
     this.#plan = plan;
     this.pid = pid;
-    this.status = request<[number?, string?]>("child.wait", id).then(([code = null, signal = null]) => ({
+    const exit = this.hold.during(request<[number?, string?]>("child.wait", id));
+    this.status = exit.then(([code = null, signal = null]) => ({
       success: code === 0,
       code,
       signal,
@@ -76,7 +87,7 @@ export class Child {
 
   /** The gate takes one signal at a time. */
   async kill(signal: string): Promise<void> {
-    const send = () => request("child.kill", this.#id, signal);
+    const send = () => ask("child.kill", this.#id, signal);
     this.#lastKill = this.#lastKill?.then(send, send) ?? send();
     await this.#lastKill;
   }
@@ -94,7 +105,7 @@ export class Child {
 
   /** `undefined` at the end. */
   read(fd: 1 | 2): Promise<Uint8Array | undefined> {
-    return request("child.read", this.#id, fd);
+    return ask("child.read", this.#id, fd);
   }
 
   /** False if the child takes no more input. */
@@ -102,13 +113,13 @@ export class Child {
     const bytes = chunkOf(chunk);
     for (let start = 0; start < bytes.length; start += CHUNK_BYTES) {
       const piece = view(bytes, start, Math.min(start + CHUNK_BYTES, bytes.length));
-      if (!(await request("child.write", this.#id, piece))) return false;
+      if (!(await ask<boolean>("child.write", this.#id, piece))) return false;
     }
     return true;
   }
 
   close(fd: 0 | 1 | 2): Promise<void> {
-    return request("child.close", this.#id, fd);
+    return ask("child.close", this.#id, fd);
   }
 
   readonly #onAbort = (): void => void this.#interrupt(this.#plan.signal?.reason);
@@ -116,7 +127,10 @@ export class Child {
   #watchClock(): void {
     const left = timeLeft(this.#plan);
     if (left <= 0) void this.#interrupt(timeoutError(this.#plan));
-    else this.#timer = timers().setTimeout(() => this.#watchClock(), Math.min(Math.ceil(left), MAX_DELAY_MS));
+    else
+      this.#timer = timers()
+        .setTimeout(() => this.#watchClock(), Math.min(Math.ceil(left), MAX_DELAY_MS))
+        .unref();
   }
 
   #interrupt(reason: unknown): Promise<void> {

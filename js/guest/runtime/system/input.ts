@@ -3,6 +3,7 @@
 import type { ReadableStream } from "web-streams-polyfill";
 import { load, op } from "../../core/index.js";
 import { bytesOf } from "../../shared/bytes.js";
+import { STDIN_CHUNK_BYTES, stdinReady, tryStdin } from "../../shared/stdin.js";
 import { encodeUtf8 } from "../../shared/utf8.js";
 import { errors } from "../../shared/validate.js";
 import { blobs, streams } from "../../web/fetch/lazy.js";
@@ -28,6 +29,27 @@ function once(value: string | Uint8Array): Source {
   return { read: async () => ({ done: reads++ > 0, value }), async cancel() {}, releaseLock() {} };
 }
 
+/** Each child gets the whole of bytes that came with the run. Of a stream, it gets what is left. */
+function inherited(): Source {
+  const whole = op<Uint8Array | undefined>("request", 0, "stdin.whole");
+  if (whole) return once(whole);
+  let isCancelled = false;
+  return {
+    async read() {
+      while (!isCancelled) {
+        const value = tryStdin(STDIN_CHUNK_BYTES);
+        if (value) return { done: value.length === 0, value };
+        await stdinReady();
+      }
+      return { done: true };
+    },
+    async cancel() {
+      isCancelled = true;
+    },
+    releaseLock() {},
+  };
+}
+
 function readerOf(stream: ReadableStream | null): Source {
   if (stream === null) return once("");
   if (!stream.locked && !streams().isDisturbed(stream)) return stream.getReader();
@@ -37,7 +59,7 @@ function readerOf(stream: ReadableStream | null): Source {
 /** `undefined` where the guest runtime has nothing to write. */
 export function bodyOf(stdin: unknown): Body | undefined {
   if (stdin === "null" || stdin === "piped") return undefined;
-  if (stdin === "inherit") return () => once(op<Uint8Array>("run.stdin"));
+  if (stdin === "inherit") return inherited;
   const whole = typeof stdin === "string" ? stdin : bytesOf(stdin);
   if (whole !== undefined) return () => once(whole);
   if (blobs().isBlob(stdin)) return () => once(blobs().contentsOf(stdin));

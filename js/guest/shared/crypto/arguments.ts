@@ -56,5 +56,5 @@ export function callBack(callback: unknown, work: () => unknown[]): undefined {
   } catch (error) {
     outcome = [error];
   }
-  load<typeof import("../../web/timers.js")>("web/timers").setImmediate(() => callback(...outcome));
+  load<typeof import("../../web/timers.js")>("web/timers").reportSoon(() => callback(...outcome));
 }

@@ -2,6 +2,7 @@
 
 import { intrinsic, load, op, table } from "../../core/index.js";
 import { type Described, growable, type Packed, pack, transferListOf, unpack } from "../../shared/clone.js";
+import type { Hold } from "../../shared/hold.js";
 import { errors } from "../../shared/validate.js";
 import { UNDEFINED_DATA } from "../events/event.js";
 import { dispatchTrusted, Event, type EventTarget, MessageEvent } from "../events.js";
@@ -16,6 +17,8 @@ type Extras = [hasShared: boolean, mayHoldGrowable: boolean, forms: Form[], tran
 
 /** Those that have been started, by port. */
 const targets = table<EventTarget>();
+/** Each is open for as long as its port is ours and can still get a message. */
+const holds = table<Hold>();
 
 /** Collects the ports that are released for the message being packed. */
 let leaving: number[] | undefined;
@@ -58,6 +61,17 @@ export function post(port: number, value: unknown, transfer: object[]): void {
   op("memory.check");
 }
 
+export function holdWhileOpen(port: number, hold: Hold): void {
+  holds[port] = hold;
+  hold.open();
+}
+
+function forget(port: number): void {
+  delete targets[port];
+  holds[port]?.close();
+  delete holds[port];
+}
+
 /** Messages go to `target` as events from now on. */
 export function start(port: number, target: EventTarget): void {
   targets[port] = target;
@@ -65,13 +79,13 @@ export function start(port: number, target: EventTarget): void {
 }
 
 export function close(port: number): void {
-  delete targets[port];
+  forget(port);
   op("port.close", port);
 }
 
 /** Lets another agent, or another object in this one, take the port over. */
 export function release(port: number): void {
-  delete targets[port];
+  forget(port);
   leaving?.push(port);
   op("port.release", port);
 }
@@ -109,7 +123,7 @@ export function deliver(port: number, bytes: Uint8Array | undefined, extras: Ext
     dispatchTrusted(target, toEvent(bytes, extras));
     return;
   }
-  delete targets[port];
+  forget(port);
   if (Symbol.toStringTag in target && target[Symbol.toStringTag] === "MessagePort") {
     dispatchTrusted(target, new Event("close"));
   }

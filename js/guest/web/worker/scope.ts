@@ -11,6 +11,7 @@ import {
   op,
   settings,
 } from "../../core/index.js";
+import { Hold } from "../../shared/hold.js";
 import { defineInterface, requireArguments } from "../../shared/interface.js";
 import { errors } from "../../shared/validate.js";
 import {
@@ -19,6 +20,7 @@ import {
   EventTarget,
   getEventListeners,
   PromiseRejectionEvent,
+  watchMessageListeners,
 } from "../events.js";
 import * as endpoint from "./endpoint.js";
 
@@ -83,6 +85,8 @@ export async function runWorker(name: string, ownPort: number): Promise<void> {
   defineProperty(scope, "queued", { get: () => endpoint.backlog(port), configurable: true });
   for (const type of ["message", "messageerror", "error", "unhandledrejection"]) defineHandler(scope, type);
   defineLocation();
+  const listening = new Hold("script");
+  watchMessageListeners(scope, (isHeard) => (isHeard ? listening.open() : listening.close()));
 
   let entry: Entry;
   try {

@@ -19,6 +19,7 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
   readonly protocol = "module";
   readonly type = "worker-javascript";
   readonly callable = true;
+  readonly runsFiles = true;
   /** The `id` option. */
   readonly id: string;
   readonly #native: NativeBackend;
@@ -51,7 +52,7 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
     const storage = storageOf(host.fs);
     const built = this.#factories.map(([key, factory]) => [key, factory(servicesOf(host))] as const);
     const exports = built.map(([key, module]) => exportsOf(key, module));
-    const helper = this.#settings.usesHelpers ? helperCommand() : undefined;
+    const helper = this.#settings.usesHelpers ? helperCommand(this.#settings.profile) : undefined;
     if (!helper) attachToNode();
     const connection = attempt(() => this.#native.connect(storage.native, exports, helper));
     const modules = new Map([

@@ -7,6 +7,7 @@ import type { KillSignal } from "../../workspace/runs/types.js";
 import type { CallScope } from "./host-calls.js";
 import { batchOf, LiveRun } from "./live-run.js";
 import { execRequest } from "./request.js";
+import { isStream, StdinFeed } from "./stdin.js";
 import { Subscribers } from "./subscribers.js";
 
 /** The backend at work on one workspace. */
@@ -27,7 +28,10 @@ export class Connection implements ModuleHandle {
     const id = input.id ?? this.#scope.connection.newRunId();
     const request = execRequest(id, input, this.#scope.settings);
     if (this.#live.has(id)) throw stillRunning(id);
-    const run = new LiveRun(this.#scope, request, () => this.#live.delete(id));
+    const stdin = isStream(input.stdin)
+      ? new StdinFeed(input.stdin, this.#scope.settings.maxStdinBytes)
+      : undefined;
+    const run = new LiveRun(this.#scope, request, stdin, () => this.#live.delete(id));
     this.#live.set(id, run);
     const refusal = await run.started;
     if (refusal !== undefined) throw errorFrom(refusal);

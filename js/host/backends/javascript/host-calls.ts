@@ -1,10 +1,12 @@
 // Runs the application's functions for one run.
 
+import { decode } from "../../../shared/json-bytes.js";
 import { callRules, encode } from "../../../shared/plain-data.js";
 import { messageOf } from "../../base/errors.js";
 import { invalid } from "../../base/validate.js";
 import { awaited } from "../../native/failure.js";
 import type { Connection, Run as NativeRun, Notice } from "../../native/generated.js";
+import type { JsonValue } from "../../workspace/runs/types.js";
 import type { Settings } from "./options.js";
 import type { HostCallContext, HostFunction, HostModule } from "./types.js";
 
@@ -63,6 +65,14 @@ class Context implements HostCallContext {
   }
 }
 
+const toBase64 = (bytes: Uint8Array) =>
+  Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("base64");
+
+/** The value that a guest's JSON text stands for. Its byte arrays are copies, since a `Buffer` may share Node's pool. */
+export function fromGuest(text: string): unknown {
+  return decode(text, (digits) => new Uint8Array(Buffer.from(digits, "base64")));
+}
+
 export function textField(thrown: unknown, name: "code" | "path"): string | undefined {
   const value = (thrown as Record<string, unknown> | null | undefined)?.[name];
   return typeof value === "string" ? value : undefined;
@@ -92,11 +102,14 @@ export class HostCalls {
     try {
       const module = this.#scope.modules.get(key);
       const context = new Context(abort, deadline, this.#access, this.#resolvePath);
-      const answer = await module?.functions.get(name)?.call(module.object, JSON.parse(args), context);
+      const answer = await module?.functions
+        .get(name)
+        ?.call(module.object, fromGuest(args) as JsonValue[], context);
       const rules = callRules(
         `The answer of ${key} ${name}`,
         "response",
         this.#scope.settings.maxCapabilityBytes,
+        this.#scope.settings.profile === "node" ? toBase64 : undefined,
       );
       this.#run.resolve(call, encode(answer, rules));
     } catch (thrown) {

@@ -1,7 +1,8 @@
 // What each isolation mode needs from Node.
 
 import { addon, addonPath } from "../../native/addon.js";
-import type { Helper } from "../../native/generated.js";
+import type { Helper, Region } from "../../native/generated.js";
+import type { Settings } from "./options.js";
 
 type NodeProcess = NodeJS.Process & { reallyExit(code: number): never };
 
@@ -39,9 +40,27 @@ process.dlopen(helper, addon);
 helper.exports.serveAsHelper(locale, parseInt(process.versions.icu));`;
 
 /** The command that makes Node a helper. It needs no file of ours but the addon, so bundlers cannot lose it. */
-export function helperCommand(): Helper {
-  const { TZ, WORKCELL_NODE_SNAPSHOT } = process.env;
-  const { locale } = new Intl.NumberFormat().resolvedOptions();
+export function helperCommand(profile: Settings["profile"]): Helper {
+  const { WORKCELL_NODE_SNAPSHOT } = process.env;
+  const TZ = profile === "node" ? "UTC" : process.env.TZ;
+  const locale = profile === "node" ? "en-US" : new Intl.NumberFormat().resolvedOptions().locale;
   const settings = JSON.stringify({ TZ, WORKCELL_NODE_SNAPSHOT });
   return { program: process.execPath, args: ["--eval", HELPER_SCRIPT, "--", addonPath(), locale, settings] };
+}
+
+/** ICU takes its locale from the first of these that is set. Asking `Intl` would cost the first run milliseconds. */
+const HAS_FOREIGN_LOCALE = !/^(C|POSIX|en_US)([.@]|$)/.test(
+  process.env.LC_ALL ?? process.env.LC_MESSAGES ?? process.env.LANG ?? "C",
+);
+
+/** Every place kept its own mean time then, so no zone but UTC has the offset 0. */
+const YEAR_BEFORE_ZONES = 1600;
+
+/** What a guest has to apply over its engine's time zone and locale, given the `TZ` of its `env`. */
+export function regionOf(timeZone = "UTC", { profile, usesHelpers }: Settings): Region | undefined {
+  if (profile !== "node") return undefined;
+  const setsLocale = !usesHelpers && HAS_FOREIGN_LOCALE;
+  const isEngineInUtc =
+    usesHelpers || new Date(YEAR_BEFORE_ZONES, 0).getTime() === Date.UTC(YEAR_BEFORE_ZONES, 0);
+  return timeZone === "UTC" && isEngineInUtc && !setsLocale ? undefined : { timeZone, setsLocale };
 }

@@ -4,7 +4,8 @@ import type { Events, ExecRequest, Failure, Run as NativeRun, Notice } from "../
 import type { BackendEvent } from "../../workspace/runs/backend-types.js";
 import { type Batch, EventLog } from "../../workspace/runs/event-log.js";
 import { GatewayCalls } from "./gateway.js";
-import { type CallScope, HostCalls } from "./host-calls.js";
+import { type CallScope, fromGuest, HostCalls } from "./host-calls.js";
+import type { StdinFeed } from "./stdin.js";
 
 /** A run from `exec` until its exit event: turns what the gate says into calls and events. */
 export class LiveRun {
@@ -14,7 +15,7 @@ export class LiveRun {
   readonly #native: NativeRun;
 
   /** Throws what the gate refuses at once. `onGone` is called once the id is no longer this run's. */
-  constructor(scope: CallScope, request: ExecRequest, onGone: () => void) {
+  constructor(scope: CallScope, request: ExecRequest, stdin: StdinFeed | undefined, onGone: () => void) {
     this.log = new EventLog(request.id);
     let settleStart: (refusal: Failure | undefined) => void;
     this.started = new Promise((resolve) => {
@@ -38,6 +39,8 @@ export class LiveRun {
           return void calls.serve(notice);
         case "abort":
           return calls?.abort(notice.call, errorFrom(notice.reason));
+        case "stdinPull":
+          return void stdin?.pull(this.#native);
         case "clock":
           return this.#native.tellTime(readClock(scope.now));
         case "warning":
@@ -46,6 +49,7 @@ export class LiveRun {
           hasExited = notice.events.exit !== undefined;
           if (hasExited) {
             fetches?.closeAll();
+            stdin?.close();
             onGone();
           }
           return this.log.append(batchOf(this.log.id, notice.events), hasExited);
@@ -94,7 +98,7 @@ export function batchOf(id: string, { output, bytes, exit }: Events): Batch {
       if (seq > after) events.push({ id, seq, name: isStderr ? "stderr" : "stdout", value });
     }
     if (exit && exit.seq > after)
-      events.push({ id, seq: exit.seq, name: "exit", ...JSON.parse(exit.fields) });
+      events.push({ id, seq: exit.seq, name: "exit", ...(fromGuest(exit.fields) as { code: number }) });
     return events;
   };
 }

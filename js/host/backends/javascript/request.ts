@@ -5,7 +5,9 @@ import { isBytes } from "../../base/bytes.js";
 import { describeValue, isObject } from "../../base/validate.js";
 import type { ExecRequest } from "../../native/generated.js";
 import type { ExecInput } from "../../workspace/runs/backend-types.js";
+import { regionOf } from "./isolation.js";
 import { checkPermissions, invalid, type Settings } from "./options.js";
+import { isStream } from "./stdin.js";
 
 /** Every field is written out, so that a new one cannot be forgotten. */
 type Complete<Fields> = { [Name in keyof Required<Fields>]: Fields[Name] };
@@ -15,14 +17,22 @@ const SIZE_LIMITS = {
   input: ["ERR_INPUT_LIMIT", "maxInputBytes"],
   stdin: ["ERR_STDIN_LIMIT", "maxStdinBytes"],
   env: ["ERR_ENV_LIMIT", "maxEnvBytes"],
+  "list of args": ["ERR_ENV_LIMIT", "maxEnvBytes"],
 } as const;
 
 export function execRequest(id: string, run: ExecInput, settings: Settings): Complete<ExecRequest> {
-  const { source, cwd, stdin, language, onInterrupt } = run;
+  const { source, file, cwd, stdin, language, onInterrupt } = run;
   if (onInterrupt !== undefined && onInterrupt !== "fail") refuse("onInterrupt", '"fail"', onInterrupt);
   if (cwd !== undefined && typeof cwd !== "string") refuse("cwd", "a string", cwd);
-  if (stdin !== undefined && typeof stdin !== "string" && !isBytes(stdin)) {
-    refuse("stdin", "a string or a Uint8Array", stdin);
+  const streamsStdin = isStream(stdin);
+  const whole = streamsStdin ? undefined : stdin;
+  if (whole !== undefined && typeof whole !== "string" && !isBytes(whole)) {
+    refuse("stdin", "a string, a Uint8Array or a stream", whole);
+  }
+  if (streamsStdin && "locked" in stdin && stdin.locked)
+    throw invalid("The stream given as stdin is locked.", TypeError);
+  if (file !== undefined && language !== undefined) {
+    throw invalid("language is for source text. A file's name says what language it is in.");
   }
   if (language !== undefined && language !== "js" && language !== "ts") {
     if (typeof language !== "string") refuse("language", "a string", language);
@@ -31,14 +41,18 @@ export function execRequest(id: string, run: ExecInput, settings: Settings): Com
   const input = encode(run.input, valueRules("input", settings.maxInputBytes));
   checkSize("source", Buffer.byteLength(source), settings);
   checkSize("input", Buffer.byteLength(input), settings);
-  checkSize("stdin", Buffer.byteLength(stdin ?? ""), settings);
+  checkSize("stdin", Buffer.byteLength(whole ?? ""), settings);
   return {
     id,
     source,
+    file,
+    args: run.args === undefined ? undefined : checkArgs(run.args, settings),
     cwd,
     input,
     env: run.env === undefined ? undefined : encodeEnv(run.env, settings),
-    stdin: typeof stdin === "string" ? Buffer.from(stdin) : stdin,
+    stdin: typeof whole === "string" ? Buffer.from(whole) : whole,
+    streamsStdin,
+    region: regionOf(run.env?.TZ, settings),
     permissions: checkPermissions(run.permissions),
     timeoutMs: timeoutOf(run, settings),
     language,
@@ -64,6 +78,19 @@ function timeoutOf({ timeoutMs }: ExecInput, { defaultTimeoutMs, maxTimeoutMs }:
   if (timeoutMs <= maxTimeoutMs) return timeoutMs;
   const message = `timeoutMs cannot exceed ${maxTimeoutMs}, but is ${timeoutMs}`;
   throw limitError("ERR_TIMEOUT_LIMIT", message, "maxTimeoutMs");
+}
+
+function checkArgs(given: unknown, settings: Settings): string[] {
+  if (!Array.isArray(given)) refuse("args", "an array of strings", given);
+  const args: unknown[] = Array.from(given);
+  let bytes = 0;
+  for (const [index, arg] of args.entries()) {
+    if (typeof arg !== "string") refuse(`args[${index}]`, "a string", arg);
+    // Each has its NUL, as it would for a process, so that empty ones count too.
+    bytes += Buffer.byteLength(arg) + 1;
+  }
+  checkSize("list of args", bytes, settings);
+  return args as string[];
 }
 
 function encodeEnv(env: unknown, settings: Settings): string {

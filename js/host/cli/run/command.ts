@@ -4,23 +4,22 @@ import { parsePermissions, planSandbox, SANDBOX_FLAGS } from "../sandbox-flags.j
 import { refusalOf } from "./failures.js";
 import { parseInput, readEntry } from "./input.js";
 import { type Handle, printLive, printRefusal, printResult } from "./output.js";
-import { stdinForEntry, stdinForImports } from "./stdin.js";
+import { lazyStdin } from "./stdin.js";
 
 export const command = defineCommand({
   summary: 'Run a Node program from a file, or from stdin for "-", and print any value as JSON',
-  operands: ["<file | ->"],
+  operands: ["<file | ->", "[arguments...]"],
   flags: {
     input: { value: "json", help: "Call the default export with this" },
     json: { help: "Print only the whole result, as JSON, once the run has ended" },
     ...SANDBOX_FLAGS,
   },
 
-  async run(flags, [file = "-"]) {
+  async run(flags, [file = "-", ...args]) {
     const input = parseInput(flags.input);
     const open = planSandbox(flags, { workspace: { output: false } });
     const entry = await readEntry(file);
-    // Before the storage is opened, since the command that feeds us may be using it.
-    const stdin = await stdinForEntry(entry);
+    const stdin = file === "-" ? undefined : lazyStdin();
     const { workspace, env } = open();
     let stopForwarding: (() => void) | undefined;
     try {
@@ -29,7 +28,8 @@ export const command = defineCommand({
         language: entry.language,
         // Even an empty `env` would hide the environment that --allow-env grants.
         env: flags.env.length > 0 ? env : undefined,
-        stdin: stdin ?? (await stdinForImports(entry, workspace.fs)),
+        args,
+        stdin,
         encoding: flags.json ? "utf8" : undefined,
       });
       stopForwarding = forwardSignals(starting, parsePermissions(flags).includes("signals"));
@@ -47,6 +47,7 @@ export const command = defineCommand({
       return exitCode;
     } finally {
       await workspace.close();
+      stdin?.close();
       stopForwarding?.();
     }
   },

@@ -5,6 +5,7 @@ import type { RunError } from "../../workspace/runs/types.js";
 import type { Entry } from "./input.js";
 
 const ENTRY = new RegExp(`(${WORKSPACE_ROOT}/)?(<entry>|__entry__)`, "g");
+const FRAME_IN_ENTRY = new RegExp(`${WORKSPACE_ROOT}/__entry__(?=:\\d)`, "g");
 
 const IMPORT_ADVICE =
   "Imports come from the workspace, not from this machine. Copy the files in with " +
@@ -45,8 +46,20 @@ export function refusalOf(thrown: RunError, entry: Entry): RunError {
   return { name, message: advice ? `${message}\n${advice}` : message, code };
 }
 
-/** What follows the error's message, which the run has put on stderr itself. */
-export function detailsOf({ stack = "", code = "" }: RunError): string[] {
+/** Stacks on stderr get the entry's name too. No other byte changes. */
+export function bytesWithEntryName(bytes: Uint8Array, entryName: string): Buffer {
+  const name = Buffer.from(entryName).toString("latin1");
+  return Buffer.from(
+    Buffer.from(bytes)
+      .toString("latin1")
+      .replace(FRAME_IN_ENTRY, () => name),
+    "latin1",
+  );
+}
+
+/** What follows `told`, which the run has put on stderr itself. */
+export function detailsOf({ stack = "", code = "" }: RunError, told: string): string[] {
   const frames = stack.split("\n").filter((line) => line.startsWith("    at "));
-  return Object.hasOwn(RUN_ADVICE, code) ? [...frames, `workcell: ${RUN_ADVICE[code]}`] : frames;
+  const untold = told.includes(frames[0] ?? "") ? [] : frames;
+  return Object.hasOwn(RUN_ADVICE, code) ? [...untold, `workcell: ${RUN_ADVICE[code]}`] : untold;
 }

@@ -39,11 +39,7 @@ export function parseInput(json: string | undefined): unknown {
   }
 }
 
-export async function readAll(
-  name: string,
-  stream: AsyncIterable<Buffer>,
-  maxBytes: number,
-): Promise<Uint8Array> {
+async function readAll(name: string, stream: AsyncIterable<Buffer>, maxBytes: number): Promise<Uint8Array> {
   const chunks: Buffer[] = [];
   let length = 0;
   for await (const chunk of stream) {

@@ -1,8 +1,9 @@
 // The two ways to show a run. Each resolves to its exit code.
 
+import { withoutBytes } from "../../base/bytes.js";
 import type { ExecHandle, ExecResult, JsonValue, RunError } from "../../workspace/runs/types.js";
 import { printable, write, writeLast } from "../terminal.js";
-import { detailsOf, withEntryName } from "./failures.js";
+import { bytesWithEntryName, detailsOf, withEntryName } from "./failures.js";
 
 export type Handle = ExecHandle<JsonValue, string | Uint8Array>;
 
@@ -13,17 +14,22 @@ export async function printLive(run: Handle, entryName: string, printsNull: bool
   const isMidLine = { stdout: false, stderr: false };
   const printLines = (name: "stdout" | "stderr", lines: string[]) =>
     writeLast(process[name], `${isMidLine[name] ? "\n" : ""}${lines.join("\n")}\n`);
+  let lastOnStderr: Buffer | undefined;
 
   for await (const event of run) {
     if (event.name !== "exit") {
       if (event.value.length > 0) isMidLine[event.name] = event.value.at(-1) !== NEWLINE;
-      await write(process[event.name], event.value);
+      if (event.name === "stdout") await write(process.stdout, event.value);
+      else {
+        lastOnStderr = bytesWithEntryName(event.value as Uint8Array, entryName);
+        await write(process.stderr, lastOnStderr);
+      }
       continue;
     }
-    const details = event.error ? detailsOf(withEntryName(event.error, entryName)) : [];
+    const details = event.error ? detailsOf(withEntryName(event.error, entryName), `${lastOnStderr}`) : [];
     if (details.length > 0) await printLines("stderr", details.map(printable));
     const hasValue = event.result !== undefined && (event.result !== null || printsNull);
-    if (hasValue) await printLines("stdout", [JSON.stringify(event.result)]);
+    if (hasValue) await printLines("stdout", [JSON.stringify(withoutBytes(event.result))]);
     return event.code;
   }
   throw new Error("The run ended without an exit code.");
@@ -56,5 +62,5 @@ export async function printRefusal(error: RunError, asJson: boolean): Promise<nu
 }
 
 function printJson(result: ExecResult<JsonValue, string | Uint8Array>): Promise<void> {
-  return writeLast(process.stdout, `${JSON.stringify(result)}\n`);
+  return writeLast(process.stdout, `${JSON.stringify(withoutBytes(result))}\n`);
 }

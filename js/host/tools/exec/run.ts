@@ -1,3 +1,4 @@
+import { withoutBytes } from "../../base/bytes.js";
 import { unlessAborted } from "../../workspace/runs/abort.js";
 import type {
   ExecEvent,
@@ -79,7 +80,7 @@ export async function* followRun(
     exitCode: code,
     stdout: streams.stdout.finalText(truncated?.stdout),
     stderr: streams.stderr.finalText(truncated?.stderr),
-    ...(result !== undefined && { result }),
+    ...(result !== undefined && { result: withoutBytes(result) }),
     ...(error?.stack !== undefined && { stack: error.stack }),
   };
 }

@@ -19,11 +19,15 @@ export type BackendEvent = ExecEvent<JsonValue, Uint8Array>;
 
 /** What a backend's `exec` receives. */
 export interface ExecInput extends RunOptions {
+  /** Empty when there is a `file`. */
   source: string;
+  /** Only for a backend that has `runsFiles`. */
+  file?: string;
 }
 
 /** What a command backend's `exec` receives. */
-export interface CommandInput extends Omit<ExecInput, "stdin" | "onInterrupt" | "permissions" | "language"> {
+export interface CommandInput
+  extends Omit<ExecInput, "stdin" | "file" | "args" | "onInterrupt" | "permissions" | "language"> {
   stdin?: Uint8Array;
 }
 
@@ -98,6 +102,8 @@ export interface BackendIdentity {
 /** A backend whose source is the text of a module. */
 export interface ModuleBackend extends BackendIdentity {
   readonly protocol: "module";
+  /** Whether it takes `exec({ file })`. */
+  readonly runsFiles?: boolean;
   connect(host: ModuleHost): Promise<ModuleHandle>;
 }
 

@@ -6,10 +6,12 @@ import {
   checkInteger,
   checkOptionNames,
   invalid,
+  isObject,
 } from "../../base/validate.js";
 import type { Backend, ExecInput } from "./backend-types.js";
 import type {
   ExecOptions,
+  ExecSource,
   GetExecOptions,
   HandleOptions,
   KillOptions,
@@ -21,7 +23,7 @@ import type {
 export const DEFAULT_MAX_LINES = 2000;
 const MAX_ID_BYTES = 256;
 const LIMITS = ["maxLines", "maxBytes"] as const;
-const MODULE_ONLY = ["permissions", "language", "onInterrupt"] as const;
+const MODULE_ONLY = ["args", "permissions", "language", "onInterrupt"] as const;
 const RUN_OPTIONS: readonly (keyof RunOptions)[] = [
   "id",
   "cwd",
@@ -63,9 +65,16 @@ export function checkId(id: unknown): void {
   if (typeof id !== "string") throw invalid("id", "a string", id);
 }
 
+function checkFile(source: unknown): void {
+  if (!isObject(source) || !("file" in source)) throw invalid("source", "a string or { file }", source);
+  checkOptionNames("source", source, ["file"]);
+  if (typeof source.file !== "string" || source.file === "")
+    throw invalid("file", "a non-empty string", source.file);
+}
+
 /** Checks what holds for every backend. Each backend checks the rest against its own limits. */
-export function checkExec(source: string, options: ExecOptions): void {
-  if (typeof source !== "string") throw invalid("source", "a string", source);
+export function checkExec(source: ExecSource, options: ExecOptions): void {
+  if (typeof source !== "string") checkFile(source);
   checkOptionNames("exec", options, EXEC_OPTIONS);
   checkHandleOptions(options);
   checkChoice("sync", options.sync, ["wait", "defer"]);
@@ -79,11 +88,15 @@ export function checkExec(source: string, options: ExecOptions): void {
 }
 
 /** What `backend` receives. Throws for an option that it would silently ignore. */
-export function execInput(backend: Backend, source: string, options: ExecOptions): ExecInput {
+export function execInput(backend: Backend, source: ExecSource, options: ExecOptions): ExecInput {
   if (options.input !== undefined && !backend.callable) {
     throw codedError("ENOTSUP", `Backend "${backend.id}" is not callable, so it takes no \`input\`.`);
   }
-  const input: ExecInput & Record<string, unknown> = { source };
+  if (typeof source !== "string" && !(backend.protocol === "module" && backend.runsFiles)) {
+    throw codedError("ENOTSUP", `Backend "${backend.id}" takes source text, and no \`file\`.`);
+  }
+  const input: ExecInput & Record<string, unknown> =
+    typeof source === "string" ? { source } : { source: "", file: source.file };
   for (const name of RUN_OPTIONS as readonly string[]) {
     const value = options[name as keyof RunOptions];
     const isAbsent = value === undefined || (value === null && (name === "cwd" || name === "timeoutMs"));

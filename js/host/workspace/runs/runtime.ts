@@ -11,6 +11,7 @@ import type {
   BackendInfo,
   BackendSelector,
   ExecOptions,
+  ExecSource,
   GetExecOptions,
   HandleOptions,
   KillOptions,
@@ -53,7 +54,7 @@ export function createRuntime(
     });
   }
 
-  async function exec(source: string, options: ExecOptions = {}): Promise<Handle> {
+  async function exec(source: ExecSource, options: ExecOptions = {}): Promise<Handle> {
     checkExec(source, options);
     const { signal } = options;
     if (signal?.aborted) throw signal.reason;

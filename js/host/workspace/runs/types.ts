@@ -1,6 +1,6 @@
 // What an application gives to runs and gets from them.
 
-/** Plain JSON data: what `input` and a run's value are made of. */
+/** Plain JSON data: what `input` and a run's value are made of. A value or a host call may also hold `Uint8Array`s. */
 export type JsonValue = null | boolean | number | string | JsonValue[] | { [key: string]: JsonValue };
 
 /** A signal that `kill` and `killExec` accept. */
@@ -156,6 +156,12 @@ export interface HandleOptions extends BackendSelector {
   output?: OutputLimits | false;
 }
 
+/** A web stream, a Node stream or any other async iterable. */
+export type StdinStream = ReadableStream<string | Uint8Array> | AsyncIterable<string | Uint8Array>;
+
+/** What a run runs: source text, or a file of the workspace, whose relative path starts at `cwd`. */
+export type ExecSource = string | { file: string };
+
 /** The options of a run that its backend receives. */
 export interface RunOptions {
   /** Unique within the backend, and at most 256 bytes. Defaults to a random UUID. */
@@ -165,7 +171,10 @@ export interface RunOptions {
   /** The argument of the default export: plain JSON data. Only a callable backend takes it. */
   input?: unknown;
   env?: Readonly<Record<string, string>>;
-  stdin?: string | Uint8Array;
+  /** The script's arguments, which follow the first two items of `process.argv`. */
+  args?: readonly string[];
+  /** The JavaScript backend also takes a stream, which it reads as the guest does, and closes when the run ends. */
+  stdin?: string | Uint8Array | StdinStream;
   timeoutMs?: number;
   /** With `"defer"`, a backend that has its own files need not copy them back before `result()` resolves. */
   sync?: "wait" | "defer";
@@ -208,15 +217,15 @@ export interface BackendInfo {
 export interface WorkspaceRuntime {
   /** Starts a run, which proceeds whether or not its handle is read. `Value` is not checked. */
   exec<Value = JsonValue>(
-    source: string,
+    source: ExecSource,
     options: ExecOptions & { encoding: "utf8" },
   ): Promise<ExecHandle<Value, string>>;
   exec<Value = JsonValue>(
-    source: string,
+    source: ExecSource,
     options?: ExecOptions & { encoding?: undefined },
   ): Promise<ExecHandle<Value>>;
   exec<Value = JsonValue>(
-    source: string,
+    source: ExecSource,
     options?: ExecOptions,
   ): Promise<ExecHandle<Value, string | Uint8Array>>;
   /** A new handle on a running or retained run. Rejects with `ENOENT` for any other id. */

@@ -26,6 +26,7 @@ pub enum Notice {
     Abort { call: u32, reason: Failure },
     Events { events: Events },
     Clock,
+    StdinPull,
     Warning { code: String, message: String },
     FetchOpen { call: u32, head: RequestHead, body: Option<Buffer> },
     FetchChunk { call: u32, chunk: Option<Buffer> },
@@ -137,6 +138,7 @@ impl From<gate::Notice> for Notice {
                 Self::Call { call, module, name: function, args, deadline: deadline_ms }
             }
             gate::Notice::Abort { call, reason } => Self::Abort { call, reason: reason.into() },
+            gate::Notice::StdinPull => Self::StdinPull,
             gate::Notice::Events(events) => Self::Events { events: events.into() },
             gate::Notice::Fetch { call, notice } => match notice {
                 GatewayNotice::Open { method, url, headers, body } => {

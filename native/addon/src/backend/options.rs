@@ -135,16 +135,28 @@ pub enum Language {
     Ts,
 }
 
+/// The time zone and locale that a run has to be given, because the engine's own are others.
+#[napi(object, object_to_js = false)]
+pub struct Region {
+    pub time_zone: String,
+    pub sets_locale: bool,
+}
+
 #[napi(object, object_to_js = false)]
 pub struct ExecRequest<'scope> {
     pub id: String,
     pub source: String,
+    /// A workspace file to run in place of `source`.
+    pub file: Option<String>,
+    pub args: Option<Vec<String>>,
     pub cwd: Option<String>,
     /// JSON text.
     pub input: String,
     /// JSON text.
     pub env: Option<String>,
     pub stdin: Option<Uint8ArraySlice<'scope>>,
+    pub streams_stdin: bool,
+    pub region: Option<Region>,
     pub timeout_ms: f64,
     pub language: Option<Language>,
     pub permissions: Option<Vec<String>>,
@@ -156,19 +168,38 @@ impl TryFrom<ExecRequest<'_>> for RunRequest {
 
     fn try_from(request: ExecRequest<'_>) -> Result<Self, Fault> {
         // Taken apart by name, so that a new field cannot go unused.
-        let ExecRequest { id, source, cwd, input, env, stdin, timeout_ms, language, permissions, host_env } =
-            request;
+        let ExecRequest {
+            id,
+            source,
+            file,
+            args,
+            cwd,
+            input,
+            env,
+            stdin,
+            streams_stdin,
+            region,
+            timeout_ms,
+            language,
+            permissions,
+            host_env,
+        } = request;
         let language = language.map(|language| match language {
             Language::Js => workcell_protocol::Language::JavaScript,
             Language::Ts => workcell_protocol::Language::TypeScript,
         });
         Ok(Self {
             id,
-            entry: Entry::Text { source, language },
+            entry: file.map_or(Entry::Text { source, language }, Entry::File),
+            args: args.unwrap_or_default(),
             cwd,
             input,
             env,
-            stdin: stdin.map(|bytes| bytes.to_vec()).unwrap_or_default(),
+            stdin: (!streams_stdin).then(|| stdin.map(|bytes| bytes.to_vec()).unwrap_or_default()),
+            region: region.map(|Region { time_zone, sets_locale }| workcell_protocol::Region {
+                time_zone,
+                sets_locale,
+            }),
             timeout_ms,
             permissions: permissions.as_deref().map(Permissions::parse).transpose()?,
             host_env: host_env.into_iter().flatten().collect(),

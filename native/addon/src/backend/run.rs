@@ -40,6 +40,19 @@ impl Run {
         }
     }
 
+    /// No chunk means the end.
+    #[napi(catch_unwind)]
+    pub fn stdin_chunk(&self, chunk: Option<&[u8]>) {
+        self.inner.feed_stdin(Ok(chunk.unwrap_or_default().to_vec()));
+    }
+
+    #[napi(catch_unwind)]
+    pub fn stdin_failed(&self, message: String, code: String) {
+        let mut fault = Fault::uncoded(message);
+        fault.code = Some(code);
+        self.inner.feed_stdin(Err(fault));
+    }
+
     /// False if the guest has no handler for it.
     #[napi(catch_unwind)]
     pub fn signal(&self, name: String) -> bool {

@@ -82,9 +82,10 @@ fn last_events(last_seq: u64, ending: Ending, usage: Option<&str>, limits: &Limi
             format!("\"code\":{CANCELLED_EXIT_CODE}")
         }
         Ending::Failed(fault) | Ending::Refused(fault) => {
-            explain(fault.message.clone());
+            explain(explanation(&fault));
+            let code = fault.uncaught.as_ref().map_or(1, |uncaught| uncaught.exit_code);
             format!(
-                "\"code\":1,\"error\":{}",
+                "\"code\":{code},\"error\":{}",
                 error_json(&fault, limits.max_stdio_bytes.max(ERROR_TEXT_BYTES))
             )
         }
@@ -92,6 +93,16 @@ fn last_events(last_seq: u64, ending: Ending, usage: Option<&str>, limits: &Limi
     let usage = usage.map_or_else(String::new, |usage| format!(",\"usage\":{usage}"));
     chunks.push((EventKind::Exit, format!("{{{fields}{usage}}}").into_bytes()));
     numbered(last_seq, chunks)
+}
+
+/// What Node would print, and the message too if that says more, as it does with a hint.
+fn explanation(fault: &Fault) -> String {
+    let thrown = fault.message.strip_prefix("Unhandled rejection: ").unwrap_or(&fault.message);
+    match fault.uncaught.as_ref().and_then(|uncaught| uncaught.printed.as_ref()) {
+        Some(printed) if printed.contains(thrown) => printed.clone(),
+        Some(printed) => format!("{printed}\n{}", fault.message),
+        None => fault.message.clone(),
+    }
 }
 
 fn error_json(fault: &Fault, max_bytes: u64) -> String {

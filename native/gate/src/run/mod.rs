@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use parking_lot::Mutex;
-use workcell_protocol::{Entry, Fault, RunLink};
+use workcell_protocol::{Entry, Fault, Region, RunLink};
 use workcell_store::RunKey;
 
 use attempt::Attempt;
@@ -29,7 +29,10 @@ pub struct RunRequest {
     pub input: String,
     /// JSON text of a record of strings.
     pub env: Option<String>,
-    pub stdin: Vec<u8>,
+    /// `None` for a stream, which the application keeps.
+    pub stdin: Option<Vec<u8>>,
+    pub args: Vec<String>,
+    pub region: Option<Region>,
     pub timeout_ms: f64,
     /// `None` for all that the backend has.
     pub permissions: Option<Permissions>,
@@ -43,6 +46,7 @@ pub struct Run {
     permissions: Permissions,
     timeout_ms: f64,
     host_env: Arc<HostEnv>,
+    region: Option<Region>,
     /// Where it starts, and since when it has had an isolate.
     start: OnceLock<(String, Instant)>,
     /// Until it is set, a failure leaves nothing behind.
@@ -93,6 +97,13 @@ impl Run {
         }
     }
 
+    /// Takes the next bytes of the application's stream, which are none at its end, or why it broke.
+    pub fn feed_stdin(&self, chunk: Result<Vec<u8>, Fault>) {
+        if let Some(attempt) = self.attempt() {
+            attempt.feed_stdin(chunk);
+        }
+    }
+
     /// Takes what the application's gateway has to say about a request.
     pub fn answer_fetch(&self, call: u32, answer: GatewayAnswer) {
         if let Some(attempt) = self.attempt() {
@@ -114,6 +125,7 @@ impl Run {
             permissions: held.narrow(request.permissions.unwrap_or(held)),
             timeout_ms: request.timeout_ms,
             host_env: Arc::new(std::mem::take(&mut request.host_env)),
+            region: request.region.take(),
             start: OnceLock::new(),
             record: OnceLock::new(),
             log: Mutex::default(),

@@ -1,28 +1,38 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use workcell_loader::Loader;
 use workcell_protocol::{Outcome, ToAgent, Value};
 
+use super::schedule::Lifetime;
 use super::{Agent, Job};
 use crate::control::Event;
 use crate::inbox::Awake;
 use crate::pool::Assignment;
 
+/// Node's timers count whole milliseconds, so those that are due within one of each other fire together.
+const TIMER_GRAIN: Duration = Duration::from_millis(1);
+
 impl Agent {
     /// Runs the guest until it has an outcome, which the gate has been told by the time this returns.
     pub(crate) fn run(&self, assignment: Assignment) {
-        let (state, control) = (&*self.state, &self.state.control);
+        let (schedule, control) = (&self.state.schedule, &self.state.control);
         let _awake = Awake::new();
         control.assign(&assignment);
         self.start(assignment);
 
+        // Node takes about a millisecond to get from a script to its loop, so a timer of one is due by then.
+        let mut is_late = schedule.lifetime.get() == Lifetime::Script;
         let mut batch = VecDeque::new();
         let mut next_task = None;
-        // Each kind of work gets one turn a round, so that a flood of one starves no other.
+        // A round has Node's phases. What a phase adds waits for the next, so a flood of one kind starves no other.
         while self.is_running() {
+            if schedule.has_drained() {
+                self.try_to_finish();
+                continue;
+            }
             let now = Instant::now();
             if control.has_platform_tasks.swap(false, Ordering::Acquire)
                 || next_task.is_some_and(|due| due <= now)
@@ -30,24 +40,80 @@ impl Agent {
                 next_task = self.isolate.run_platform_tasks().map(|delay| now + delay);
                 self.finish_turn();
             }
-            if state.next_timer.get().is_some_and(|due| due <= now) {
-                state.next_timer.set(None);
-                self.turn("timer", Vec::new());
+            if !schedule.starts_with_timers.take() {
+                self.run_immediates();
             }
-            if batch.is_empty() {
-                let is_waiting = state.unanswered.get() > state.live_workers.get();
-                if state.next_timer.get().is_none() && !is_waiting && state.awaits_idle.take() {
-                    self.turn("idle", Vec::new());
-                }
-                let deadline = state.next_timer.get().into_iter().chain(next_task).min();
-                let expects_news = state.unanswered.get() > 0 || self.is_worker();
-                control.inbox.receive(&mut batch, deadline, expects_news && !control.has_ended());
+            self.run_timers(std::mem::take(&mut is_late));
+            // Our files answer at once, where Node's take several rounds, so immediates go before answers too.
+            self.run_immediates();
+            if !schedule.has_drained() {
+                self.poll(&mut batch, next_task);
             }
-            if let Some(event) = batch.pop_front()
-                && let Some(rest) = self.handle(event)
-            {
-                batch.push_front(rest);
+        }
+    }
+
+    fn run_immediates(&self) {
+        for _ in 0..self.state.schedule.immediates.take() {
+            self.fire("immediate");
+        }
+    }
+
+    fn run_timers(&self, is_late: bool) {
+        let schedule = &self.state.schedule;
+        let Some(first) = schedule.next_timer.get() else { return };
+        let now = Instant::now();
+        if (first > now && !is_late) || schedule.has_drained() {
+            return;
+        }
+        // A timer that is set from here on is due later than this.
+        let limit = now + TIMER_GRAIN;
+        while let Some(due) = schedule.next_timer.get().filter(|due| *due < limit) {
+            std::thread::sleep(due.saturating_duration_since(Instant::now()));
+            schedule.next_timer.set(None);
+            self.fire("timer");
+        }
+    }
+
+    /// Node completes a phase. Timers are dropped from the moment that a default export's work is done.
+    fn fire(&self, hook: &str) {
+        let schedule = &self.state.schedule;
+        if schedule.lifetime.get() != Lifetime::Work || !schedule.has_drained() {
+            self.turn(hook, Vec::new());
+        }
+    }
+
+    /// Takes one event, after waiting for it if nothing else is due.
+    fn poll(&self, batch: &mut VecDeque<Event>, next_task: Option<Instant>) {
+        let (schedule, control) = (&self.state.schedule, &self.state.control);
+        if batch.is_empty() {
+            if schedule.is_idle() && schedule.awaits_idle.take() {
+                self.turn("idle", Vec::new());
             }
+            if schedule.immediates.get() > 0 {
+                control.inbox.receive(batch, Some(Instant::now()), false);
+            } else {
+                let deadline = schedule.next_timer.get().into_iter().chain(next_task).min();
+                let expects_news = schedule.expects_answer() || self.is_worker();
+                control.inbox.receive(batch, deadline, expects_news && !control.has_ended());
+            }
+        }
+        if let Some(event) = batch.pop_front()
+            && let Some(rest) = self.handle(event)
+        {
+            batch.push_front(rest);
+        }
+    }
+
+    /// A listener that hears of the end may still find more to do.
+    fn try_to_finish(&self) {
+        let schedule = &self.state.schedule;
+        if schedule.lifetime.get() == Lifetime::Script {
+            self.turn("beforeExit", Vec::new());
+        } else if self.isolate.has_unhandled_rejection() {
+            return self.turn("unhandled", Vec::new());
+        }
+        if schedule.has_drained() {
+            self.turn("finish", Vec::new());
         }
     }
 
@@ -66,16 +132,25 @@ impl Agent {
             Value::count(launch.max_stdio_bytes),
             Value::count(self.state.control.meter.ceiling() as u64),
             worker.into(),
+            launch
+                .region
+                .take()
+                .map(|region| Value::List(vec![region.time_zone.into(), region.sets_locale.into()]))
+                .into(),
         ];
         if launch.allow_eval {
             self.isolate.allow_eval();
         }
         if launch.worker.is_some() || launch.profile.policy().waits_at_top_level {
             self.isolate.allow_atomics_wait();
+            // A script waits for its workers, so each has to end when it has nothing left to do.
+            if family.is_script.load(Ordering::Relaxed) {
+                self.state.schedule.lifetime.set(Lifetime::Script);
+            }
         }
         let gate = Arc::clone(&self.state.control);
         let loader = Loader::new(Arc::clone(&launch.catalog), gate, launch.worker.is_some()).into();
-        self.state.origin.set(Instant::now());
+        self.state.schedule.origin.set(Instant::now());
         self.state.job.get_or_init(|| Job { id, family, launch, loader });
         self.turn("start", arguments);
     }
@@ -94,7 +169,7 @@ impl Agent {
         match event {
             Event::Gate(ToAgent::Reply(id, answer), charge) => {
                 drop(charge);
-                self.state.unanswered.update(|count| count.saturating_sub(1));
+                self.state.schedule.answered(id);
                 self.turn(
                     "reply",
                     vec![id.into(), answer.is_ok().into(), answer.unwrap_or_else(Value::from)],
@@ -122,16 +197,16 @@ impl Agent {
     fn finish_turn(&self) {
         let (state, control) = (&*self.state, &self.state.control);
         while !control.has_ended() {
-            if state.has_ticks.take() {
+            if state.schedule.has_ticks.take() {
                 self.isolate.call("ticks", Vec::new());
                 continue;
             }
             self.isolate.run_microtasks();
-            if state.has_ticks.get() {
+            if state.schedule.has_ticks.get() {
                 continue;
             }
-            // The top agent has until its value settles to handle a rejection, and a worker has one turn.
-            if !self.is_worker() || !self.isolate.has_unhandled_rejection() {
+            let is_judged = state.schedule.judges_each_turn.get() || self.is_worker();
+            if !is_judged || !self.isolate.has_unhandled_rejection() {
                 break;
             }
             self.isolate.call("unhandled", Vec::new());

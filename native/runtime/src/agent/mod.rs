@@ -4,18 +4,20 @@ mod event_loop;
 mod messaging;
 mod modules;
 mod ops;
+mod schedule;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::Instant;
 
 use workcell_engine::{Embedder, Isolate};
 use workcell_gate::background;
 use workcell_loader::Loader;
 use workcell_ops::Resources;
 use workcell_protocol::{AgentId, Args, Fault, Launch, Outcome, Value};
+
+use schedule::Schedule;
 
 use crate::control::Control;
 use crate::family::Family;
@@ -39,15 +41,7 @@ struct State {
     control: Arc<Control>,
     job: OnceCell<Job>,
     resources: RefCell<Resources>,
-    /// Zero on the guest's monotonic clock.
-    origin: Cell<Instant>,
-    next_timer: Cell<Option<Instant>>,
-    has_ticks: Cell<bool>,
-    /// Whether to call the `idle` hook when only a message could make anything happen.
-    awaits_idle: Cell<bool>,
-    unanswered: Cell<u32>,
-    /// Each is one of the unanswered requests for as long as it lives.
-    live_workers: Cell<u32>,
+    schedule: Schedule,
     output_bytes: Cell<u64>,
     /// The JSON text of the value, which stands unless a rejection turns out to be unhandled.
     returned: Cell<Option<String>>,
@@ -61,12 +55,7 @@ impl Agent {
             control: Arc::clone(&control),
             job: OnceCell::new(),
             resources: RefCell::default(),
-            origin: Instant::now().into(),
-            next_timer: Cell::default(),
-            has_ticks: Cell::default(),
-            awaits_idle: Cell::default(),
-            unanswered: Cell::default(),
-            live_workers: Cell::default(),
+            schedule: Schedule::new(),
             output_bytes: Cell::default(),
             returned: Cell::default(),
         });

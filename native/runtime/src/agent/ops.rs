@@ -1,17 +1,20 @@
 //! The synchronous operations behind `op()` in the guest runtime. Nothing here grants anything:
 //! whatever touches the world is passed on to the gate.
 
-use std::time::Duration;
+use std::sync::atomic::Ordering;
 
 use workcell_ops::{Budget, Context, Reservation};
 use workcell_protocol::{
-    Args, BLOCKING_REQUEST, Callee, Fault, Launch, Outcome, RequestId, Stream, ToGate, Value,
+    Args, BLOCKING_REQUEST, Callee, Fault, Launch, Outcome, RequestId, Stream, ToGate, Uncaught, Value,
 };
 
 use super::State;
+use super::schedule::Lifetime;
 
 /// Lets the gate see that a write passes the budget, and where its last character ends.
 const OUTPUT_SLACK_BYTES: u64 = 4;
+
+const MAX_CWD_BYTES: usize = 32 << 10;
 
 impl State {
     pub(super) fn run_op(&self, name: &str, mut args: Args) -> Result<Value, Fault> {
@@ -33,7 +36,15 @@ impl State {
             "run.return" => self.returned.set(Some(args.text()?)),
             "run.fail" => self.control.end(Outcome::Failed(read_fault(args)?)),
             "run.exit" => self.control.end(Outcome::Exited(args.integer()?)),
-            "run.cwd" => return Ok(self.launch()?.cwd.as_str().into()),
+            "run.cwd" => {
+                let job = self.job()?;
+                return Ok(job.family.cwd.lock().as_deref().unwrap_or(&job.launch.cwd).into());
+            }
+            "run.chdir" => *self.job()?.family.cwd.lock() = Some(directory(args.text()?)?),
+            "run.args" => {
+                return Ok(Value::List(self.launch()?.args.iter().cloned().map(Value::from).collect()));
+            }
+            "run.cpu" => return Ok((self.control.cpu_used().as_secs_f64() * 1e6).floor().into()),
             "run.cores" => return Ok(Value::count(*crate::cores::COUNT as u64)),
             "run.env" => return Ok(self.launch()?.env.clone().map(Value::Json).into()),
             "run.hostEnv" => return Ok(self.launch()?.host_env.clone().map(Value::Json).into()),
@@ -42,7 +53,6 @@ impl State {
                     self.launch()?.permissions.iter().cloned().map(Value::from).collect(),
                 ));
             }
-            "run.stdin" => return Ok(self.launch()?.stdin.clone().into()),
 
             "memory.check" => self.control.check_memory_soon(),
             "memory.reclaim" => {
@@ -50,16 +60,19 @@ impl State {
                     workcell_engine::collect_garbage();
                 }
             }
+            "memory.usage" => {
+                workcell_engine::measure_heap();
+                let meter = &self.control.meter;
+                let sizes = [meter.heap(), meter.held(), meter.peak()];
+                return Ok(Value::List(sizes.map(|bytes| Value::count(bytes as u64)).into()));
+            }
             "memory.refuse" => return Err(self.memory_fault()),
 
-            "loop.now" => return Ok((self.origin.get().elapsed().as_secs_f64() * 1000.0).into()),
-            "loop.idle" => self.awaits_idle.set(true),
-            "loop.workers" => self.live_workers.set(args.integer()?),
-            "loop.ticks" => self.has_ticks.set(true),
-            "loop.timer" => {
-                let due =
-                    args.optional(Args::number)?.and_then(|ms| Duration::try_from_secs_f64(ms / 1000.0).ok());
-                self.next_timer.set(due.and_then(|due| self.origin.get().checked_add(due)));
+            "loop.script" => {
+                self.schedule.lifetime.set(Lifetime::Script);
+                self.schedule.judges_each_turn.set(true);
+                self.schedule.starts_with_timers.set(args.flag());
+                self.job()?.family.is_script.store(true, Ordering::Relaxed);
             }
             _ => return self.compute(name, args),
         }
@@ -67,6 +80,9 @@ impl State {
     }
 
     fn compute(&self, name: &str, args: Args) -> Result<Value, Fault> {
+        if let Some(name) = name.strip_prefix("loop.") {
+            return self.schedule.op(name, args);
+        }
         if let Some(name) = name.strip_prefix("port.") {
             return self.port_op(name, args);
         }
@@ -90,7 +106,9 @@ impl State {
         if id == BLOCKING_REQUEST {
             return self.control.ask_and_wait(message);
         }
-        self.unanswered.update(|count| count.saturating_add(1));
+        let service =
+            if let ToGate::Request { service, .. } = &message { Some(service.as_str()) } else { None };
+        self.schedule.asked(id, service);
         self.control.tell_gate(message);
         Ok(Value::Undefined)
     }
@@ -122,10 +140,19 @@ impl Budget for State {
     }
 }
 
+/// It is kept outside the guest's memory. The gate checks each path that is made from it.
+fn directory(path: String) -> Result<String, Fault> {
+    let fits = path.len() <= MAX_CWD_BYTES;
+    fits.then_some(path).ok_or_else(|| Fault::new("ENAMETOOLONG", "The directory's path is too long."))
+}
+
 fn read_fault(mut args: Args) -> Result<Fault, Fault> {
     let name = args.text()?;
     let mut fault = Fault::uncoded(args.text()?).named(&name);
     fault.code = args.optional(Args::text)?;
     fault.stack = args.optional(Args::text)?;
+    if let Some(exit_code) = args.optional(Args::integer)? {
+        fault.uncaught = Some(Uncaught { exit_code, printed: args.optional(Args::text)? });
+    }
     Ok(fault)
 }

@@ -229,7 +229,7 @@ impl Attempt {
     pub(crate) fn settle(self: &Arc<Self>, call: u32, answer: Result<String, Fault>) {
         let answer = answer.and_then(|text| {
             let size = json::measure(&text, json::MAX_DEPTH)?;
-            Ok((Value::Json(text), size))
+            Ok((json::for_guest(text), size))
         });
         let mut state = self.state.lock();
         let Some(flight) = state.calls.in_flight.remove(&call) else { return };

@@ -8,6 +8,7 @@ mod ending;
 mod loading;
 mod services;
 mod signals;
+mod stdin;
 mod workers;
 
 use std::sync::{Arc, OnceLock};
@@ -21,6 +22,7 @@ use workcell_protocol::{
 
 use calls::Calls;
 use signals::Signals;
+use stdin::Stdin;
 use workers::Workers;
 
 use super::log::Ending;
@@ -69,6 +71,7 @@ struct State {
     /// From the first spawn on.
     children: Option<Children>,
     signals: Signals,
+    stdin: Stdin,
     /// Something that the guest did, and may have caught, for which the run must fail.
     offence: Option<Fault>,
     /// Whether the isolate has yet to report its end, and the run should wait for that.
@@ -156,11 +159,12 @@ impl Attempt {
             self.advance();
             return None;
         }
+        state.stdin = Stdin::new(request.stdin);
         state.timeout = Some(self.alarm(Instant::now() + duration(timeout_ms), Self::time_out));
         drop(state);
         let launch = Launch {
             input: request.input,
-            stdin: request.stdin,
+            args: request.args,
             cpu_budget: (max_cpu_ms < timeout_ms).then(|| duration(max_cpu_ms)),
             ..self.launch(request.entry, self.run.permissions, request.env)
         };
@@ -177,7 +181,8 @@ impl Attempt {
             input: "null".to_owned(),
             env,
             host_env: sees_host_env.then(|| serde_json::json!(self.run.host_env).to_string()),
-            stdin: Vec::new(),
+            args: Vec::new(),
+            region: self.run.region.clone(),
             cwd: self.run.cwd().to_owned(),
             permissions: permissions.names(),
             worker: None,

@@ -1,0 +1,74 @@
+// The events of `process` that the runtime emits. This is loaded once a guest uses `process` as an emitter.
+
+import { abort, define, load, op, type ProcessListeners, settings } from "../../core/index.js";
+import { holds } from "../../shared/permissions.js";
+import type { EventEmitter, EventName } from "../events/emitter.js";
+
+type Process = EventEmitter & { _exiting: boolean };
+
+/** Node's exit code for an `uncaughtException` listener that throws. */
+const LISTENER_FAILED = 7;
+
+/** Those that the application can send. */
+const SIGNALS: EventName[] = ["SIGINT", "SIGTERM", "SIGHUP"];
+
+class UnhandledPromiseRejection extends Error {}
+define(UnhandledPromiseRejection.prototype, "name", "UnhandledPromiseRejection", false);
+
+/** An `uncaughtException` listener is promised an error. */
+function asError(reason: unknown): unknown {
+  if (typeof reason === "object" && reason !== null && Object.hasOwn(reason, "stack")) return reason;
+  const text = typeof reason === "object" && reason ? `#<${reason.constructor?.name}>` : String(reason);
+  const error = new UnhandledPromiseRejection(
+    `A promise was rejected, and nothing handled it. The promise rejected with the reason "${text}".`,
+  );
+  define(error, "code", "ERR_UNHANDLED_REJECTION");
+  return error;
+}
+
+/** Has the runtime follow which events have listeners. */
+function watchListeners(process: Process): void {
+  const emitSignal = (name: string) => process.emit(name, name);
+  const follow = (name: EventName, isHeard: boolean) => {
+    if (name === "unhandledRejection") op("loop.judge", isHeard);
+    if (!SIGNALS.includes(name) || !holds("signals")) return;
+    const signals = load<typeof import("../../runtime/process/signals.js")>("runtime/process/signals");
+    (isHeard ? signals.onSignal : signals.offSignal)(name as string, emitSignal);
+  };
+  process.on("removeListener", (name: EventName) => follow(name, process.listenerCount(name) > 0));
+  process.on("newListener", (name: EventName) => follow(name, true));
+}
+
+export function listenersOf(process: Process): ProcessListeners {
+  watchListeners(process);
+
+  function uncaught(thrown: unknown, isRejection: boolean): boolean {
+    const origin = isRejection ? "unhandledRejection" : "uncaughtException";
+    try {
+      process.emit("uncaughtExceptionMonitor", thrown, origin);
+      return process.emit("uncaughtException", thrown, origin);
+    } catch (error) {
+      settings.listeners = undefined;
+      abort(error, "", undefined, LISTENER_FAILED);
+      return true;
+    }
+  }
+
+  function emitExit(): void {
+    if (process._exiting) return;
+    process._exiting = true;
+    process.emit("exit", settings.exitCode ?? 0);
+  }
+
+  return {
+    uncaught,
+    emitExit,
+
+    rejection: (reason, promise) =>
+      process.emit("unhandledRejection", reason, promise) || uncaught(asError(reason), true),
+
+    beforeExit() {
+      if (!process._exiting) process.emit("beforeExit", settings.exitCode ?? 0);
+    },
+  };
+}
