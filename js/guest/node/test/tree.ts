@@ -162,12 +162,12 @@ export class Test {
 
   end(cause = UNFINISHED): void {
     if (this.hasEnded) return;
-    this.hasEnded = true;
     if (this.#startedAt !== undefined) this.duration = now() - this.#startedAt;
     for (const child of this.children) child.cancel(cause);
     const failed = this.children.filter((child) => child.isFailed).length;
     if (failed)
       this.#note({ type: "subtestsFailed", cause: `${failed} subtest${failed > 1 ? "s" : ""} failed` });
+    this.hasEnded = true;
     this.controller.abort();
     this.mock?.reset();
     this.#onEnd();
