@@ -19,6 +19,10 @@ test("os describes the run, and not the host", async () => {
   expect(value).not.toContain(totalmem());
 });
 
+matchesNode("node:util", [
+  "[-2, -11, -39, -9999].map(util.getSystemErrorName)",
+  "util.getSystemErrorName(2)",
+]);
 matchesNode("node:tty", ["[tty.isatty(1), tty.isatty(-1), tty.isatty('x')]"]);
 matchesNode("node:constants", [
   "[constants.O_RDWR, constants.ENOENT, constants.SIGINT, constants.RSA_NO_PADDING]",

@@ -3,7 +3,7 @@ import { invalidArgType, leftOut } from "../shared/errors.js";
 import { format, formatWithOptions, inspect, stripVTControlCharacters } from "../shared/inspect.js";
 import { MIMEParams, MIMEType } from "../shared/mime.js";
 import { types } from "../shared/types.js";
-import { type Signal, validateAbortSignal, validateOneOf } from "../shared/validate.js";
+import { type Signal, validateAbortSignal, validateInteger, validateOneOf } from "../shared/validate.js";
 import { TextDecoder, TextEncoder } from "../web/encoding.js";
 import { callbackify, deprecate, inherits, promisify } from "./util/functions.js";
 import { legacy } from "./util/legacy.js";
@@ -46,6 +46,14 @@ function markPromiseAsHandled(promise: unknown): void {
   promise.catch(() => {});
 }
 
+function getSystemErrorName(number: number): string {
+  validateInteger(number, "err", undefined, -1);
+  const { errno } = load<typeof import("./os/constants.js")>("node/os/constants").constants;
+  return (
+    Object.entries(errno).find(([, value]) => value === -number)?.[0] ?? `Unknown system error ${number}`
+  );
+}
+
 const LEFT_OUT = [
   "_errnoException",
   "_exceptionWithHostPort",
@@ -54,7 +62,6 @@ const LEFT_OUT = [
   "getCallSites",
   "getSystemErrorMap",
   "getSystemErrorMessage",
-  "getSystemErrorName",
   "setTraceSigInt",
   "throttle",
   "transferableAbortController",
@@ -66,6 +73,7 @@ export default {
   ...Object.fromEntries(LEFT_OUT.map((name) => [name, leftOut(`util.${name}`)])),
   MIMEParams,
   MIMEType,
+  getSystemErrorName,
   TextDecoder,
   TextEncoder,
   aborted,
