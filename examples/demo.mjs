@@ -1,33 +1,25 @@
-// Runs a guest that uses a source module, a host function and a file, then finds the file after a reopen.
+// Runs a script that uses a host function and a file, then finds the file after a reopen.
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { WorkerJavaScriptBackend, Workspace } from "workcell";
 
 const GUEST = `
-  import fs from "node:fs/promises";
-  import { cents } from "units";
+  import fs from "node:fs";
   import { lookup } from "ws:rates";
 
-  export default async ({ amount }) => {
-    const total = cents(amount * (await lookup("EUR")));
-    console.log("total", total);
-    await fs.writeFile("/workspace/total.txt", String(total));
-    return { total };
-  };`;
+  const total = Math.round(2000 * (await lookup("EUR")));
+  fs.writeFileSync("total.txt", String(total));
+  console.log({ total });`;
 
 async function runGuest(storage) {
-  const modules = {
-    units: "export const cents = (n) => Math.round(n * 100);",
-    "ws:rates": { lookup: async ([code]) => (code === "EUR" ? 1.1 : 1) },
-  };
+  const modules = { "ws:rates": { lookup: async ([code]) => (code === "EUR" ? 1.1 : 1) } };
   const workspace = new Workspace({ storage, backends: [new WorkerJavaScriptBackend({ modules })] });
   try {
-    const run = await workspace.runtime.exec(GUEST, { input: { amount: 20 }, encoding: "utf8" });
-    const { status, stdout, stderr, value } = await run.result();
+    const run = await workspace.runtime.exec(GUEST, { encoding: "utf8" });
+    const { status, stdout, stderr } = await run.result();
     if (status !== "completed") throw new Error(`The guest did not complete (${status}): ${stderr}`);
     console.log("The guest printed:", stdout.trimEnd());
-    console.log("The guest returned:", value);
   } finally {
     await workspace.close();
   }

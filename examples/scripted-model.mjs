@@ -4,14 +4,12 @@ import { MockLanguageModelV4 } from "ai/test";
 const PROGRAM = `
   import * as tools from "ws:tools";
 
-  export default async () => {
-    const { details } = await tools.find({ pattern: "*.json", path: "/workspace/orders" });
-    let total = 0;
-    for (const { path } of details.entries) {
-      total += JSON.parse((await tools.read({ path })).details.content).amount;
-    }
-    return { orders: details.count, total };
-  };`;
+  const { details } = await tools.find({ pattern: "*.json", path: "/workspace/orders" });
+  let total = 0;
+  for (const { path } of details.entries) {
+    total += JSON.parse((await tools.read({ path })).details.content).amount;
+  }
+  return { orders: details.count, total };`;
 
 /** Looks at one order, adds all of them up in one run, and reports what that run returned. */
 export function scriptedModel() {

@@ -1,4 +1,4 @@
-// POST a module to /run, and get the run's events as they happen, one line of JSON each.
+// POST a program to /run, and get the run's events as they happen, one line of JSON each.
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
@@ -11,11 +11,11 @@ const workspace = new Workspace({ backends: [new WorkerJavaScriptBackend()] });
 
 /** Why the request is refused, if it is. */
 function refusal({ method, url, headers }: IncomingMessage): [status: number, message: string] | undefined {
-  if (method !== "POST" || url !== "/run") return [404, "POST a module to /run."];
+  if (method !== "POST" || url !== "/run") return [404, "POST a program to /run."];
   // Any web page can make a browser post to loopback, but not without this header.
   if (headers.origin !== undefined) return [403, "Requests from web pages are refused."];
   if (headers["content-length"] === undefined) return [411, "Send a Content-Length."];
-  if (Number(headers["content-length"]) > MAX_SOURCE_BYTES) return [413, "The module is too long."];
+  if (Number(headers["content-length"]) > MAX_SOURCE_BYTES) return [413, "The program is too long."];
   return undefined;
 }
 
@@ -39,7 +39,7 @@ const server = createServer((request, response) => {
   const fail = (status: number, message: string) => response.writeHead(status).end(`${message}\n`);
   const refused = refusal(request);
   if (refused) return fail(...refused);
-  // `exec` rejects a module that does not parse, or that imports what it may not.
+  // `exec` rejects a program that does not parse, or that imports what it may not.
   return streamRun(request, response).catch((error: Error) =>
     response.headersSent ? response.destroy() : fail(400, error.message),
   );

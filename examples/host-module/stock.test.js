@@ -14,7 +14,7 @@ beforeEach(() => {
 afterEach(() => workspace.close());
 
 async function evaluate(expression, options) {
-  const source = `import { count, reserve } from "ws:stock"; export default async () => ${expression};`;
+  const source = `import { count, reserve } from "ws:stock"; return ${expression};`;
   return (await workspace.runtime.exec(source, options)).result();
 }
 
