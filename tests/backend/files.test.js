@@ -1,6 +1,13 @@
+// `node:fs` in the "workers" profile.
 const { WorkerBundle } = require("workcell");
 const { caughtIn, failureOf, saying } = require("../support/failures.js");
-const { evaluate, main, open, openWith, returned } = require("../support/guest.js");
+const guests = require("../support/guest.js");
+
+const { main, returned } = guests;
+const inProfile = (options) => ({ profile: "workers", ...options });
+const open = (options, ...rest) => guests.open(inProfile(options), ...rest);
+const openWith = (entries, options, ...rest) => guests.openWith(entries, inProfile(options), ...rest);
+const evaluate = (body, imports, options) => guests.evaluate(body, imports, inProfile(options));
 
 const TREE = {
   "/workspace/a.txt": "alpha",
@@ -96,10 +103,7 @@ describe("entries", () => {
   });
 
   test("a read costs its path and 8 bytes more", async () => {
-    const workspace = await openWith(
-      { "/workspace/f": "" },
-      { profile: "workers", maxCapabilityRequestBytes: 18 },
-    );
+    const workspace = await openWith({ "/workspace/f": "" }, { maxCapabilityRequestBytes: 18 });
     const body = `return [await fs.readFile("f", "utf8"), await fs.readdir("."), await fs.stat("f").catch((e) => e.code)];`;
     expect(await returned(workspace, main(body))).toEqual(["", ["f"], "ERR_REQUEST_TOTAL_LIMIT"]);
   });

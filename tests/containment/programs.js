@@ -3,6 +3,7 @@ const main = (body, imports = "") => `${imports}\nexport default async function 
 const hoard = (item, imports) => main(`const all = []; for (let n = 0; ; n++) all.push(${item});`, imports);
 const HOST = `import { ping, flood } from "ws:host";`;
 const FS = `import fs from "node:fs/promises";`;
+const FILES = `import fs from "node:fs";`;
 const BIG_TEXT = `let text = "x"; for (let n = 0; n < 26; n++) text += text;`;
 const SHARED_TREE = "let tree = [1]; for (let n = 0; n < 60; n++) tree = [tree, tree];";
 
@@ -118,6 +119,22 @@ module.exports = {
     `for (;;) { process.stdout.write("o"); process.stderr.write("e"); }`,
   ),
   "a host answer larger than the guest's memory": main("return (await flood()).length;", HOST),
+  "endless synchronous file calls": main(
+    `for (let n = 0; ; n++) try { fs.writeFileSync("a", String(n)); fs.statSync("absent"); } catch {}`,
+    FILES,
+  ),
+  "a million open descriptors": main(
+    `fs.writeFileSync("a", ""); for (let n = 0; n < 1e6; n++) fs.openSync("a");`,
+    FILES,
+  ),
+  "endless open files that are removed": main(
+    `for (;;) try { fs.openSync("/tmp/a", "w"); fs.unlinkSync("/tmp/a"); } catch {}`,
+    FILES,
+  ),
+  "endless file calls that are not awaited": main(
+    `const bytes = new Uint8Array(1 << 24); for (;;) fs.writeFile("a", bytes, () => {});`,
+    FILES,
+  ),
   "blobs of one buffer": hoard("new Blob([new Uint8Array(1 << 24)])"),
   "open decoders": hoard(
     `((decoder) => (decoder.decode(Uint8Array.of(130), { stream: true }), decoder))(new TextDecoder("sjis"))`,

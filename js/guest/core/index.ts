@@ -18,7 +18,7 @@ export { iteratorPrototype } from "./language.js";
 export { exit, write } from "./main.js";
 export { builtin, type Entry, type Leaf, link, linkEntry } from "./modules.js";
 export * from "./primordials.js";
-export { callFiles, request } from "./requests.js";
+export { callFiles, callFilesSync, request } from "./requests.js";
 export type { ProcessListeners } from "./settings.js";
 export { isLoaded } from "./units.js";
 export { load, settings };

@@ -76,9 +76,7 @@ export async function request<Answer>(
   return answerOf(waiter);
 }
 
-/** Makes a `node:fs` host call. */
-export async function callFiles<Answer>(name: string, args: OpArgument[]): Promise<Answer> {
-  const id = nextId();
+function sendToFiles(id: number, name: string, args: OpArgument[]): unknown {
   const message: OpArgument[] = ["call", id, "node:fs", name];
   for (let index = 0; index < args.length; index++) {
     const argument = args[index] as { length?: number; byteLength?: number } | undefined;
@@ -87,7 +85,16 @@ export async function callFiles<Answer>(name: string, args: OpArgument[]): Promi
     }
     message[message.length] = args[index];
   }
-  apply(op, undefined, message);
+  return apply(op, undefined, message);
+}
+
+/** Makes a `node:fs` call, and holds this isolate until it is answered. */
+export const callFilesSync = <Answer>(name: string, args: OpArgument[]) =>
+  sendToFiles(0, name, args) as Answer;
+
+export async function callFiles<Answer>(name: string, args: OpArgument[]): Promise<Answer> {
+  const id = nextId();
+  sendToFiles(id, name, args);
   const waiter = expectAnswer(id);
   await waiter.answered;
   return answerOf(waiter);

@@ -1,9 +1,5 @@
-import promises from "./fs/promises.js";
+import { load, settings } from "../core/index.js";
 
-// `util.promisify(fs.readFile)` then gives the function itself, which already returns a promise.
-const promisified = Symbol.for("nodejs.util.promisify.custom");
-for (const member of Object.values(promises)) {
-  if (typeof member === "function") Object.defineProperty(member, promisified, { value: member });
-}
-
-export default { __proto__: Object.getPrototypeOf(promises) as object, ...promises, promises };
+export default settings.profile === "node"
+  ? load<typeof import("./fs/module.js")>("node/fs/module").default
+  : load<typeof import("./fs/workers/module.js")>("node/fs/workers/module").default;

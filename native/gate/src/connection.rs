@@ -7,7 +7,7 @@ use workcell_store::{Access, Event, Links, Root, Runs, Store, View};
 
 use crate::background::{self, epoch_ms};
 use crate::children::Admission;
-use crate::files::{self, Files};
+use crate::files::{self, Files, RunFiles};
 use crate::options::{Configured, Options, invalid};
 use crate::permissions::{Permission, Permissions};
 use crate::run::{self, Run, RunRequest};
@@ -130,12 +130,22 @@ impl Connection {
         self.store.runs(&self.options.id)
     }
 
-    pub(crate) fn files(&self, cwd: &str, permissions: Permissions) -> Result<Files<'_>, Fault> {
+    pub(crate) fn files(
+        &self,
+        run: Arc<RunFiles>,
+        cwd: &str,
+        permissions: Permissions,
+    ) -> Result<Files<'_>, Fault> {
+        let (root, policy) = (self.root()?, self.options.profile.policy());
         let access = if permissions.has(Permission::Write) { Access::Contents } else { Access::Read };
-        Ok(Files { view: self.view(cwd, access)?, limits: &self.options.limits })
+        let links = if policy.has_all_fs { Links::Confine } else { Links::Refuse };
+        let view = View::new(Arc::clone(&self.store), root.clone(), access, links);
+        let view = view.with_cwd(cwd).with_private(Arc::clone(&run.private));
+        Ok(Files { view, root, limits: &self.options.limits, policy, run })
     }
 
-    fn view(&self, cwd: &str, access: Access) -> Result<View, Fault> {
+    /// One that follows no link, whatever the profile.
+    pub(crate) fn view(&self, cwd: &str, access: Access) -> Result<View, Fault> {
         Ok(View::new(Arc::clone(&self.store), self.root()?.clone(), access, Links::Refuse).with_cwd(cwd))
     }
 

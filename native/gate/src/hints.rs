@@ -1,9 +1,9 @@
 //! Adds the form that works to errors that V8 raises for common mistakes, in the terms of the run's profile.
 
-use workcell_protocol::{Fault, Policy};
+use workcell_protocol::{Fault, Policy, Profile};
 
 /// Functions of Node's `fs` that the workers profile lacks, and the one to use in their stead. Each also stands
-/// for its twin that ends in `Sync`. `js/guest/node/fs/unavailable.ts` has them for the default export.
+/// for its twin that ends in `Sync`. `js/guest/node/fs/workers/unavailable.ts` has them too.
 const FS_REPLACEMENTS: [(&str, &str); 15] = [
     ("exists", "access"),
     ("createReadStream", "readFile"),
@@ -106,8 +106,9 @@ fn fs_hint(message: &str) -> Option<String> {
     let missing = imported().or_else(called)?;
     let base = missing.strip_suffix("Sync");
     let listed = FS_REPLACEMENTS.iter().find(|(name, _)| *name == base.unwrap_or(missing));
-    let replacement =
-        listed.map(|pair| pair.1).or(base.filter(|name| crate::files::Function::named(name).is_some()))?;
+    let replacement = listed
+        .map(|pair| pair.1)
+        .or(base.filter(|name| crate::files::Function::named(name, Profile::Workers.policy()).is_some()))?;
     Some(format!(
         "Files are async only: `import fs from \"node:fs/promises\"`, then `await fs.{replacement}(...)` \
          inside the default function."

@@ -19,6 +19,8 @@ pub struct Policy {
     pub allows_io_while_loading: bool,
     /// Otherwise paths are exact, every file is an ES module, and all are read before the run starts.
     pub imports_like_node: bool,
+    /// Otherwise `node:fs` has no descriptors and no `/tmp`, refuses links, and drops a byte order mark.
+    pub has_all_fs: bool,
     /// Otherwise only the ones that `nodejs_compat` has.
     pub has_all_builtins: bool,
     /// Whether `Atomics.wait` may block outside a worker too.
@@ -36,6 +38,7 @@ const NODE: Policy = Policy {
     runs_scripts: true,
     allows_io_while_loading: true,
     imports_like_node: true,
+    has_all_fs: true,
     has_all_builtins: true,
     waits_at_top_level: true,
     fails_for_spent_total: true,
@@ -48,6 +51,7 @@ const WORKERS: Policy = Policy {
     runs_scripts: false,
     allows_io_while_loading: false,
     imports_like_node: false,
+    has_all_fs: false,
     has_all_builtins: false,
     waits_at_top_level: false,
     fails_for_spent_total: false,

@@ -5,6 +5,8 @@ use rusqlite::ErrorCode;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
+const DENIED: &str = "permission denied";
+
 /// A failure with a stable code, which is Node's wherever Node has one.
 #[derive(Debug, thiserror::Error)]
 #[error("{code}: {reason}{}", path.as_ref().map(|path| format!(", '{path}'")).unwrap_or_default())]
@@ -22,6 +24,8 @@ pub(crate) enum Errno {
     IsDirectory,
     NotDirectory,
     NotEmpty,
+    Loop,
+    Denied,
 }
 
 impl Errno {
@@ -32,6 +36,8 @@ impl Errno {
             Self::IsDirectory => ("EISDIR", "is a directory"),
             Self::NotDirectory => ("ENOTDIR", "not a directory"),
             Self::NotEmpty => ("ENOTEMPTY", "directory not empty"),
+            Self::Denied => ("EACCES", DENIED),
+            Self::Loop => ("ELOOP", "too many levels of symbolic links"),
         };
         Error::new(code, reason).at(path)
     }
@@ -55,6 +61,11 @@ impl Error {
     pub fn at(mut self, path: &str) -> Self {
         self.path.get_or_insert_with(|| path.to_owned());
         self
+    }
+
+    /// Says why, in place of a bare "permission denied".
+    pub(crate) fn explain_denial(self, reason: impl FnOnce() -> String) -> Self {
+        if self.reason == DENIED { Self { reason: reason(), ..self } } else { self }
     }
 
     pub(crate) fn at_file(self, file: &Path) -> Self {

@@ -25,5 +25,5 @@ pub use runs::{Event, EventKind, Retention, RunKey, Runs};
 pub use search::{ContextLine, Glob, Grep, Match, Selection};
 pub use store::Store;
 pub use streams::{Reader, Writer};
-pub use tree::{Dirent, Kind, Stat};
-pub use view::{Access, Links, Page, Root, View, WriteOptions};
+pub use tree::{ChunkCache, Dirent, Kind, Stat};
+pub use view::{Access, Descriptor, Links, OpenOptions, Page, Private, Root, TMP, View, WriteOptions};

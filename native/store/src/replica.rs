@@ -23,14 +23,15 @@ pub struct Version {
     pub mode: u32,
     pub mtime: i64,
     size: u64,
-    /// A content only grows, so its id and size name its bytes.
+    /// A content that a replica has seen only grows, so its id and size name its bytes.
     content: Option<i64>,
     inline: Option<blake3::Hash>,
 }
 
 impl Version {
-    fn from_row(row: &Row<'_>) -> rusqlite::Result<Self> {
+    fn from_row(tx: &Transaction<'_>, row: &Row<'_>) -> rusqlite::Result<Self> {
         let Node { id, kind, mode, mtime, size, content } = Node::from_row(row)?;
+        tx.pins.last_replicated.update(|last| last.max(content.unwrap_or(0)));
         let inline = row.get_ref(6)?.as_blob().ok().map(blake3::hash);
         let mtime = if kind == Kind::Directory { 0 } else { mtime };
         Ok(Self { inode: id, kind, mode, mtime, size, content, inline })
@@ -87,7 +88,7 @@ impl Replica {
                     "SELECT id, kind, mode, mtime, size, content, inline, name FROM entries JOIN inodes ON id = inode
                      WHERE parent = ? AND name > ? ORDER BY name LIMIT ?",
                     (directory, after, crate::transaction::signed(PAGE)),
-                    |row| Ok((row.get(7)?, Version::from_row(row)?)),
+                    |row| Ok((row.get(7)?, Version::from_row(tx, row)?)),
                 )
             })?;
             let is_last = page.len() < PAGE;
@@ -125,7 +126,7 @@ impl Replica {
 impl Transaction<'_> {
     fn version(&self, inode: i64) -> Result<Option<Version>> {
         let sql = "SELECT id, kind, mode, mtime, size, content, inline FROM inodes WHERE id = ?";
-        self.first(sql, [inode], Version::from_row)
+        self.first(sql, [inode], |row| Version::from_row(self, row))
     }
 
     fn version_at(&self, path: &str) -> Result<Option<Version>> {

@@ -1,3 +1,4 @@
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
@@ -120,14 +121,29 @@ impl Store {
 
     /// Ends one stream's use of a content. This never reopens a released file.
     pub(crate) fn unpin(&self, content: i64) {
+        #[expect(clippy::redundant_closure_for_method_calls, reason = "the method names one lifetime")]
+        self.count_down(|pins| &mut pins.contents, content, |tx| tx.collect_garbage());
+    }
+
+    /// The same for one hold on an inode.
+    pub(crate) fn let_go(&self, inode: i64) {
+        self.count_down(|pins| &mut pins.inodes, inode, |tx| tx.collect_detached(inode, inode));
+    }
+
+    fn count_down(
+        &self,
+        counts: fn(&mut Pins) -> &mut HashMap<i64, usize>,
+        id: i64,
+        at_zero: impl FnOnce(&mut Transaction<'_>),
+    ) {
         let State { database, pins, read_only_roots, .. } = &mut *self.state.lock();
-        if let Some(count) = pins.get_mut(&content).filter(|count| **count > 1) {
+        if let Some(count) = counts(pins).get_mut(&id).filter(|count| **count > 1) {
             *count -= 1;
             return;
         }
-        pins.remove(&content);
+        counts(pins).remove(&id);
         if let Some(Database { connection, .. }) = database {
-            Transaction { connection, pins, read_only_roots }.collect_garbage();
+            at_zero(&mut Transaction { connection, pins, read_only_roots });
         }
     }
 
@@ -141,6 +157,7 @@ impl Store {
         };
         let mut transaction = Transaction { connection: &database.connection, pins, read_only_roots };
         if was_closed {
+            transaction.collect_detached(1, i64::MAX);
             transaction.collect_garbage();
         }
         action(database, &mut transaction)

@@ -1,11 +1,20 @@
+use std::cell::Cell;
 use std::collections::HashMap;
 
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 
 use crate::error::Result;
 
-/// How many streams are using each content. A pinned content outlives its file.
-pub type Pins = HashMap<i64, usize>;
+/// What is in use between calls.
+#[derive(Default)]
+pub struct Pins {
+    /// How many streams are using each content. A pinned content outlives its file.
+    pub contents: HashMap<i64, usize>,
+    /// How many holds each inode has. A held inode outlives its entry.
+    pub inodes: HashMap<i64, usize>,
+    /// The highest content that a replica has been told of.
+    pub last_replicated: Cell<i64>,
+}
 
 /// Sole access to the database, for the length of one call.
 pub struct Transaction<'a> {

@@ -1,8 +1,10 @@
-import { minimatch } from "minimatch";
+import { GLOBSTAR, Minimatch } from "minimatch";
 
-/** Matches with the options that Node gives the same library. */
-export function matchesGlob(path: string, pattern: string, platform: "linux" | "win32"): boolean {
-  return minimatch(path, pattern, {
+export { GLOBSTAR };
+
+/** With the options that Node gives the same library. */
+export function compileGlob(pattern: string, platform: "linux" | "win32" = "linux"): Minimatch {
+  return new Minimatch(pattern, {
     platform,
     windowsPathsNoEscape: true,
     nonegate: true,
@@ -10,4 +12,8 @@ export function matchesGlob(path: string, pattern: string, platform: "linux" | "
     optimizationLevel: 2,
     nocaseMagicOnly: true,
   });
+}
+
+export function matchesGlob(path: string, pattern: string, platform: "linux" | "win32"): boolean {
+  return compileGlob(pattern, platform).match(path);
 }

@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 use workcell_protocol::{Entry, Fault, Region, RunLink};
-use workcell_store::RunKey;
+use workcell_store::{Access, RunKey};
 
 use attempt::Attempt;
 use log::Log;
@@ -170,7 +170,7 @@ impl Run {
         let make = || {
             let connection = &*self.connection;
             connection.ensure_open()?;
-            let view = connection.files("/", self.permissions)?.view;
+            let view = connection.view("/", Access::Contents)?;
             let can_write = self.permissions.has(Permission::Write);
             if can_write && view.resolve(connection.root()?.as_str(), false).is_err() {
                 view.create_root(self.now()?).map_err(files::fault)?;

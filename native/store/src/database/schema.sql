@@ -11,6 +11,7 @@ CREATE TABLE inodes (
   inline BLOB            -- a small file's bytes, or a link's target
 ) STRICT;
 
+-- A negative parent marks an inode that is open and in no directory. It is garbage once its owner has gone.
 CREATE TABLE entries (
   parent INTEGER NOT NULL,
   name TEXT NOT NULL,
@@ -18,7 +19,7 @@ CREATE TABLE entries (
   PRIMARY KEY (parent, name)
 ) STRICT, WITHOUT ROWID;
 
--- A sequence of bytes that only ever grows, and belongs to at most one inode. One that is not
+-- A sequence of bytes that belongs to at most one inode. One that is not
 -- linked is being written or read by a stream, and is garbage once its owner has gone.
 CREATE TABLE contents (
   id INTEGER PRIMARY KEY AUTOINCREMENT,

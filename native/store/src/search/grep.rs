@@ -45,8 +45,10 @@ impl View {
             quota: Quota::new(selection.page),
             matches: Vec::new(),
         };
-        let (top, node) =
-            self.inspect(path, Operand::Target, |_, place| Ok((place.path.to_owned(), place.node()?)))?;
+        let (top, node) = self.inspect(path, Operand::Target, |_, place| {
+            let node = if place.node()?.kind == Kind::Directory { place.listable() } else { place.node() };
+            Ok((place.path.to_owned(), node?))
+        })?;
         let mut visitor = |path: &str, node: &Node| {
             if node.kind == Kind::File && search.quota.flow().is_continue() {
                 self.search_file(&mut search, path, node).map_err(|error| error.at(path))?;

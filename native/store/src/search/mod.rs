@@ -52,9 +52,8 @@ impl View {
 
     pub fn find(&self, directory: &str, selection: &Selection) -> Result<Vec<(String, Kind)>> {
         let filter = Filter::new(selection)?;
-        let (top, node) = self.inspect(directory, Operand::Target, |_, place| {
-            Ok((place.path.to_owned(), place.directory()?))
-        })?;
+        let (top, node) = self
+            .inspect(directory, Operand::Target, |_, place| Ok((place.path.to_owned(), place.listable()?)))?;
         let mut found = Vec::new();
         let mut quota = Quota::new(selection.page);
         self.visit(&top, &node, &filter, |path, node| {

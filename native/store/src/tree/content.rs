@@ -8,7 +8,7 @@ use crate::transaction::{Transaction, signed, unsigned};
 
 pub const CHUNK_BYTES: usize = 256 * 1024;
 /// A file this small is stored in its inode, so that writing it changes one page.
-const INLINE_BYTES: usize = 1900;
+pub const INLINE_BYTES: usize = 1900;
 /// An append rewrites a last chunk shorter than this, so that small appends leave no tiny chunks.
 const MERGE_BYTES: u64 = 8 * 1024;
 
@@ -54,15 +54,22 @@ impl Transaction<'_> {
     /// Adds `bytes` to a content that is `size` bytes long.
     pub fn extend_content(&self, content: i64, size: u64, bytes: &[u8]) -> Result<()> {
         for (data, start) in bytes.chunks(CHUNK_BYTES).zip((size..).step_by(CHUNK_BYTES)) {
-            let hash = blake3::hash(data);
-            let hash = hash.as_bytes();
-            let chunk = match self.first("SELECT id FROM chunks WHERE hash = ?", [hash], |row| row.get(0))? {
-                Some(known) => known,
-                None => self.insert("INSERT INTO chunks (hash, data) VALUES (?, ?)", (hash, data))?,
-            };
-            self.execute("INSERT INTO extents VALUES (?, ?, ?)", [content, signed(start), chunk])?;
+            self.add_extent(content, start, self.store_chunk(data)?)?;
         }
         Ok(())
+    }
+
+    pub fn store_chunk(&self, data: &[u8]) -> Result<i64> {
+        let hash = blake3::hash(data);
+        let hash = hash.as_bytes();
+        match self.first("SELECT id FROM chunks WHERE hash = ?", [hash], |row| row.get(0))? {
+            Some(known) => Ok(known),
+            None => self.insert("INSERT INTO chunks (hash, data) VALUES (?, ?)", (hash, data)),
+        }
+    }
+
+    pub fn add_extent(&self, content: i64, start: u64, chunk: i64) -> Result<()> {
+        self.execute("INSERT INTO extents VALUES (?, ?, ?)", [content, signed(start), chunk]).map(drop)
     }
 
     /// As `extend_content`, for pieces that may be small.
@@ -77,7 +84,7 @@ impl Transaction<'_> {
         };
         let mut merged = self.read_content(content, start..size)?;
         merged.extend_from_slice(bytes);
-        self.delete_extents(content, start)?;
+        self.delete_extents(content, start..u64::MAX)?;
         self.extend_content(content, start, &merged)
     }
 
@@ -132,13 +139,13 @@ impl Transaction<'_> {
     }
 
     pub fn pin(&mut self, content: i64) {
-        *self.pins.entry(content).or_default() += 1;
+        *self.pins.contents.entry(content).or_default() += 1;
     }
 
     /// Frees the content of a file that is being replaced or removed, once no stream reads it.
     pub fn release_content(&self, node: &Node) -> Result<()> {
         match node.content {
-            Some(content) if self.pins.contains_key(&content) => self.set_linked(content, false),
+            Some(content) if self.pins.contents.contains_key(&content) => self.set_linked(content, false),
             Some(content) => self.delete_content(content),
             None => Ok(()),
         }
@@ -150,7 +157,7 @@ impl Transaction<'_> {
             let unlinked = this.all("SELECT id FROM contents WHERE linked = 0", [], |row| row.get(0))?;
             unlinked
                 .into_iter()
-                .filter(|id| !this.pins.contains_key(id))
+                .filter(|id| !this.pins.contents.contains_key(id))
                 .try_for_each(|id| this.delete_content(id))
         });
         if let Err(error) = outcome {
@@ -159,15 +166,18 @@ impl Transaction<'_> {
     }
 
     fn delete_content(&self, content: i64) -> Result<()> {
-        self.delete_extents(content, 0)?;
+        self.delete_extents(content, 0..u64::MAX)?;
         self.execute("DELETE FROM contents WHERE id = ?", [content]).map(drop)
     }
 
-    fn delete_extents(&self, content: i64, from: u64) -> Result<()> {
-        let range = [content, signed(from)];
-        let chunks: Vec<i64> =
-            self.all("SELECT chunk FROM extents WHERE content = ? AND start >= ?", range, |row| row.get(0))?;
-        self.execute("DELETE FROM extents WHERE content = ? AND start >= ?", range)?;
+    pub fn delete_extents(&self, content: i64, starts: Range<u64>) -> Result<()> {
+        let range = [content, signed(starts.start), signed(starts.end)];
+        let chunks: Vec<i64> = self.all(
+            "SELECT chunk FROM extents WHERE content = ? AND start >= ? AND start < ?",
+            range,
+            |row| row.get(0),
+        )?;
+        self.execute("DELETE FROM extents WHERE content = ? AND start >= ? AND start < ?", range)?;
         for chunk in chunks {
             self.execute(
                 "DELETE FROM chunks WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM extents WHERE chunk = ?1)",

@@ -1,9 +1,9 @@
 //! Changes that add entries or alter what they hold.
 
 use super::content::Body;
-use super::lookup::{Found, Place};
+use super::lookup::{Ending, Found, Place};
 use super::node::{Kind, Node};
-use crate::error::Result;
+use crate::error::{Errno, Result};
 use crate::transaction::Transaction;
 
 const MODE_MASK: u32 = 0o7777;
@@ -20,6 +20,9 @@ pub enum Destination<'a> {
 
 impl Place<'_> {
     pub fn destination(&self, exclusive: bool) -> Result<Destination<'_>> {
+        if self.ending == Ending::Slash && !matches!(self.found, Found::Outside) {
+            return Err(Errno::IsDirectory.at(self.path));
+        }
         if self.existing().is_some() && !exclusive {
             return self.file().map(Destination::Existing);
         }
@@ -41,21 +44,15 @@ impl Transaction<'_> {
         }
     }
 
+    pub fn add_empty_file(&self, parent: i64, name: &str, mode: Option<u32>, now: i64) -> Result<i64> {
+        self.add(parent, name, Kind::File, mode.unwrap_or(FILE_MODE), Body::Inline(&[]), now)
+    }
+
     pub fn append_file(&self, to: Destination<'_>, bytes: &[u8], mode: Option<u32>, now: i64) -> Result<()> {
         let Destination::Existing(file) = to else {
             return self.put_file(to, self.store_body(bytes)?, mode, now);
         };
-        let Some(content) = file.content else {
-            let whole = [&self.inline_bytes(&file)?, bytes].concat();
-            return self.update_file(file.id, self.store_body(&whole)?, file.mode, now);
-        };
-        self.append_content(content, file.size, bytes)?;
-        self.update_file(
-            file.id,
-            Body::Chunked { content, size: file.size + bytes.len() as u64 },
-            file.mode,
-            now,
-        )
+        self.write_part(&file, file.size, bytes, now)
     }
 
     pub fn copy_file(&self, source: &Node, to: Destination<'_>, now: i64) -> Result<()> {
@@ -89,13 +86,22 @@ impl Transaction<'_> {
     }
 
     pub fn symlink(&self, target: &str, place: &Place<'_>, now: i64) -> Result<()> {
+        let parent = place.vacancy()?;
+        if place.ending == Ending::Slash {
+            return Err(Errno::Missing.at(place.path));
+        }
         let body = Body::Inline(target.as_bytes());
-        self.add(place.vacancy()?, place.name(), Kind::Symlink, SYMLINK_MODE, body, now).map(drop)
+        self.add(parent, place.name(), Kind::Symlink, SYMLINK_MODE, body, now).map(drop)
     }
 
     pub fn chmod(&self, place: &Place<'_>, mode: u32, now: i64) -> Result<()> {
-        let values = (mode & MODE_MASK, now, place.node()?.id);
-        self.execute("UPDATE inodes SET mode = ?, mtime = ? WHERE id = ?", values).map(drop)
+        self.set_attributes(&place.node()?, Some(mode), Some(now)).map(drop)
+    }
+
+    /// Gives the inode.
+    pub fn set_attributes(&self, node: &Node, mode: Option<u32>, mtime: Option<i64>) -> Result<i64> {
+        let values = (mode.unwrap_or(node.mode) & MODE_MASK, mtime.unwrap_or(node.mtime), node.id);
+        self.execute("UPDATE inodes SET mode = ?, mtime = ? WHERE id = ?", values).map(|_| node.id)
     }
 
     pub fn link(&self, parent: i64, name: &str, inode: i64, now: i64) -> Result<()> {
@@ -104,16 +110,20 @@ impl Transaction<'_> {
     }
 
     fn add(&self, parent: i64, name: &str, kind: Kind, mode: u32, body: Body<'_>, now: i64) -> Result<i64> {
-        let (size, content, inline) = body.columns();
-        let inode = self.insert(
-            "INSERT INTO inodes (kind, mode, mtime, size, content, inline) VALUES (?, ?, ?, ?, ?, ?)",
-            (kind as u8, mode & MODE_MASK, now, size, content, inline),
-        )?;
+        let inode = self.add_inode(kind, mode, body, now)?;
         self.link(parent, name, inode, now)?;
         Ok(inode)
     }
 
-    fn update_file(&self, id: i64, body: Body<'_>, mode: u32, now: i64) -> Result<()> {
+    pub fn add_inode(&self, kind: Kind, mode: u32, body: Body<'_>, now: i64) -> Result<i64> {
+        let (size, content, inline) = body.columns();
+        self.insert(
+            "INSERT INTO inodes (kind, mode, mtime, size, content, inline) VALUES (?, ?, ?, ?, ?, ?)",
+            (kind as u8, mode & MODE_MASK, now, size, content, inline),
+        )
+    }
+
+    pub fn update_file(&self, id: i64, body: Body<'_>, mode: u32, now: i64) -> Result<()> {
         let (size, content, inline) = body.columns();
         self.execute(
             "UPDATE inodes SET mode = ?, mtime = ?, size = ?, content = ?, inline = ? WHERE id = ?",

@@ -5,7 +5,7 @@ use crate::error::{Errno, Error, Result};
 use crate::path;
 use crate::transaction::Transaction;
 
-const MAX_HOPS: usize = 40;
+pub const MAX_HOPS: usize = 40;
 
 /// What a lookup does when it meets a symbolic link.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,6 +22,7 @@ pub enum OnLink {
 
 #[derive(Clone, Copy)]
 pub enum Found {
+    /// What no call can remove or move.
     Root(Node),
     Entry {
         parent: i64,
@@ -38,18 +39,45 @@ pub enum Found {
     },
     /// Something that is not a directory is used as one.
     Blocked,
+    /// The path has left what a confined view can see.
+    Outside,
+}
+
+/// The part of a confined view that a place is in. Other views have only the tree.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Area {
+    Tree,
+    /// The run's own `/tmp`.
+    Private,
+    /// The directories above the root, and a lent file.
+    Fixed,
+}
+
+/// How a path ends. A normal path ends in a name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    Name,
+    Slash,
+    Dot,
+    DotDot,
 }
 
 /// Where a path leads.
 pub struct Place<'a> {
-    /// The normal path that the caller asked for, which errors quote.
+    /// The absolute path that the caller asked for, which errors quote.
     pub path: &'a str,
     /// Set when a link was followed.
-    redirected: Option<String>,
+    pub redirected: Option<String>,
     pub found: Found,
+    pub area: Area,
+    pub ending: Ending,
 }
 
-impl Place<'_> {
+impl<'a> Place<'a> {
+    fn in_tree(path: &'a str, redirected: Option<String>, found: Found) -> Self {
+        Self { path, redirected, found, area: Area::Tree, ending: Ending::Name }
+    }
+
     /// The path with every followed link replaced by its target.
     pub fn real_path(&self) -> &str {
         self.redirected.as_deref().unwrap_or(self.path)
@@ -67,7 +95,11 @@ impl Place<'_> {
     }
 
     pub fn node(&self) -> Result<Node> {
-        self.existing().ok_or_else(|| Errno::Missing.at(self.path))
+        let node = self.existing().ok_or_else(|| Errno::Missing.at(self.path))?;
+        if self.ending == Ending::Slash && node.kind != Kind::Directory {
+            return Err(Errno::NotDirectory.at(self.path));
+        }
+        Ok(node)
     }
 
     pub fn file(&self) -> Result<Node> {
@@ -78,6 +110,11 @@ impl Place<'_> {
     pub fn directory(&self) -> Result<Node> {
         let node = self.node()?;
         if node.kind == Kind::Directory { Ok(node) } else { Err(Errno::NotDirectory.at(self.path)) }
+    }
+
+    /// A directory whose entries may all be shown.
+    pub fn listable(&self) -> Result<Node> {
+        if self.area == Area::Fixed { Err(Errno::Missing.at(self.path)) } else { self.directory() }
     }
 
     pub fn stat(&self) -> Result<Stat> {
@@ -98,6 +135,7 @@ impl Place<'_> {
             Found::Root(_) | Found::Entry { .. } => Err(Errno::Exists.at(self.path)),
             Found::NoParent { .. } => Err(Errno::Missing.at(self.path)),
             Found::Blocked => Err(Errno::NotDirectory.at(self.path)),
+            Found::Outside => Err(Errno::Denied.at(self.path)),
         }
     }
 }
@@ -116,11 +154,11 @@ impl Transaction<'_> {
                 .descend(redirected.as_deref().unwrap_or(path), links)
                 .map_err(|error| error.at(path))?
             {
-                Descent::Done(found) => return Ok(Place { path, redirected, found }),
+                Descent::Done(found) => return Ok(Place::in_tree(path, redirected, found)),
                 Descent::Redirect(next) => redirected = Some(next),
             }
         }
-        Err(Error::new("ELOOP", "too many levels of symbolic links").at(path))
+        Err(Errno::Loop.at(path))
     }
 
     /// Looks up a normal path within `root`. Links are followed as far as `root`, and refused below it.
@@ -128,7 +166,7 @@ impl Transaction<'_> {
         let below = path[root.len()..].trim_start_matches('/');
         let real = path::resolve(self.locate(root, OnLink::Follow)?.real_path(), below);
         let found = self.locate(&real, OnLink::Refuse)?.found;
-        Ok(Place { path, redirected: Some(real), found })
+        Ok(Place::in_tree(path, Some(real), found))
     }
 
     /// Goes down from `/` to the end of the path, or to the first link that is to be followed.
@@ -159,12 +197,16 @@ impl Transaction<'_> {
         }
     }
 
-    fn follow(&self, link: &Node, directory: &str, rest: &str) -> Result<String> {
+    pub fn followable_target(&self, link: &Node) -> Result<String> {
         let target = self.target(link)?;
         if target.is_empty() || target.contains('\0') {
             return Err(Error::new("ENOENT", "a symbolic link has a target that cannot exist"));
         }
-        let next = path::resolve(directory, &(target + rest));
+        Ok(target)
+    }
+
+    fn follow(&self, link: &Node, directory: &str, rest: &str) -> Result<String> {
+        let next = path::resolve(directory, &(self.followable_target(link)? + rest));
         path::check_length(&next)?;
         Ok(next)
     }

@@ -66,6 +66,11 @@ impl Node {
         Ok(Self { id: row.get(0)?, kind, mode: row.get(2)?, mtime: row.get(3)?, size, content: row.get(5)? })
     }
 
+    /// A directory above a view's root, which must tell nothing of what happens in it.
+    pub fn veiled(self) -> Self {
+        Self { mode: 0o755, mtime: 0, ..self }
+    }
+
     pub fn stat(&self, name: &str) -> Stat {
         let Self { id, kind, mode, mtime, size, .. } = *self;
         Stat { name: name.to_owned(), inode: id, kind, mode, mtime, size }

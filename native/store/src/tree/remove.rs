@@ -1,6 +1,6 @@
 //! Changes that take entries away from where they are.
 
-use super::lookup::{Found, Place};
+use super::lookup::{Ending, Found, Place};
 use super::node::{Kind, Node};
 use crate::error::{Errno, Error, Result};
 use crate::path;
@@ -28,10 +28,13 @@ impl Transaction<'_> {
         let Found::Entry { parent: old_parent, node } = from.found else {
             return Err(Errno::Missing.at(from.path));
         };
+        let is_directory = node.kind == Kind::Directory;
+        if !is_directory && (from.ending == Ending::Slash || to.ending == Ending::Slash) {
+            return Err(Errno::NotDirectory.at(from.path));
+        }
         if from.real_path() == to.real_path() {
             return Ok(());
         }
-        let is_directory = node.kind == Kind::Directory;
         if is_directory && path::is_within(to.real_path(), from.real_path()) {
             let reason = format!("the directory '{}' cannot be moved into itself", from.path);
             return Err(Error::new("EINVAL", reason).at(to.path));
@@ -53,12 +56,16 @@ impl Transaction<'_> {
         self.touch(parent, now)
     }
 
-    fn delete_tree(&self, top: Node) -> Result<()> {
+    pub fn delete_tree(&self, top: Node) -> Result<()> {
         let mut pending = vec![top];
         while let Some(node) = pending.pop() {
             if node.kind == Kind::Directory {
                 pending.extend(self.children(node.id, "", u64::MAX)?.into_iter().map(|(_, child)| child));
                 self.execute("DELETE FROM entries WHERE parent = ?", [node.id])?;
+            }
+            if self.pins.inodes.contains_key(&node.id) {
+                self.detach(node.id)?;
+                continue;
             }
             self.release_content(&node)?;
             self.execute("DELETE FROM inodes WHERE id = ?", [node.id])?;

@@ -11,7 +11,7 @@ use super::{Asker, Attempt, State};
 use crate::background::{Alarm, epoch_ms};
 use crate::budget::{self, Budget, Target, limit};
 use crate::files::Function;
-use crate::json::{self, ITEM_BYTES};
+use crate::json;
 use crate::options::{Limits, duration};
 use crate::permissions::{Permission, denial};
 use crate::run::log::Ending;
@@ -54,6 +54,7 @@ impl Call {
                     name()
                 )));
             }
+            Some(Function::Close) => return Ok(()),
             Some(Function::Read(_)) => Permission::Read,
             Some(Function::Write(_)) => Permission::Write,
         };
@@ -81,6 +82,8 @@ struct Flight {
 pub(super) struct Calls {
     pub(super) budget: Budget,
     waiting: VecDeque<Call>,
+    /// File calls that need not wait for room among the host calls, and go first.
+    passing: VecDeque<Call>,
     /// What the waiting file calls hold, since no total need bound them.
     waiting_file_bytes: u64,
     /// By number, which is also the order of their deadlines.
@@ -95,24 +98,24 @@ impl Calls {
     /// The call whose turn it is.
     pub(super) fn next(&self, limits: &Limits) -> Option<&Call> {
         let has_room = (self.in_flight.len() as u64) < limits.max_concurrent_capability_calls;
-        self.waiting.front().filter(|_| has_room && !self.is_making)
+        self.passing.front().or(self.waiting.front().filter(|_| has_room)).filter(|_| !self.is_making)
     }
 
     pub(super) fn begin(&mut self) -> Option<Call> {
-        let call = self.waiting.pop_front()?;
+        let call = self.passing.pop_front().or_else(|| self.waiting.pop_front())?;
         self.waiting_file_bytes -= call.file_bytes();
         self.is_making = true;
         Some(call)
     }
 
     pub(super) fn is_idle(&self) -> bool {
-        self.waiting.is_empty() && self.in_flight.is_empty() && !self.is_making
+        self.waiting.is_empty() && self.passing.is_empty() && self.in_flight.is_empty() && !self.is_making
     }
 
     /// Gives whether there were any.
     pub(super) fn drop_waiting(&mut self) -> bool {
         self.waiting_file_bytes = 0;
-        !std::mem::take(&mut self.waiting).is_empty()
+        self.waiting.drain(..).chain(self.passing.drain(..)).count() > 0
     }
 
     /// For when nobody is left to answer.
@@ -133,7 +136,9 @@ fn name_of(callee: &Callee) -> String {
 
 impl Attempt {
     pub(super) fn call(self: &Arc<Self>, asker: Asker, callee: Callee, args: Vec<Value>) {
-        let file_function = Function::named(&callee.function).filter(|_| callee.module == files::MODULE);
+        let policy = self.run.connection.options.profile.policy();
+        let file_function =
+            Function::named(&callee.function, policy).filter(|_| callee.module == files::MODULE);
         let call = Call { asker, callee, file_function, args };
         let size = call.authorize().and_then(|()| self.size_of_request(&call));
         let mut state = self.state.lock();
@@ -150,7 +155,8 @@ impl Attempt {
             return self.end(Ending::Failed(limit("ERR_MEMORY_LIMIT", message, "maxMemoryMb")));
         }
         state.calls.waiting_file_bytes += call.file_bytes();
-        state.calls.waiting.push_back(call);
+        let Calls { passing, waiting, .. } = &mut state.calls;
+        if call.is_file_call() && policy.has_all_fs { passing } else { waiting }.push_back(call);
         drop(state);
         self.advance();
     }
@@ -182,7 +188,8 @@ impl Attempt {
             "call"
         );
         if let Some(function) = call.file_function {
-            let answer = catch_unwind(AssertUnwindSafe(|| self.file_call(function, call.args.into())));
+            let answer =
+                catch_unwind(AssertUnwindSafe(|| self.file_call(call.asker, function, call.args.into())));
             let answer = answer.unwrap_or_else(|_| Err(Fault::internal("a file operation panicked")));
             let mut state = self.state.lock();
             state.calls.is_making = false;
@@ -195,14 +202,15 @@ impl Attempt {
         self.hand_over(call);
     }
 
-    fn file_call(&self, function: Function, args: Args) -> Result<(Value, u64), Fault> {
-        let files = self.run.connection.files(self.run.cwd(), self.run.permissions)?;
-        match function {
+    fn file_call(&self, asker: Asker, function: Function, args: Args) -> Result<(Value, u64), Fault> {
+        let files = self.files(asker.permissions)?;
+        let answer = match function {
+            Function::Close => return files.close(args),
             Function::Read(read) => return files.read(read, args),
             Function::Write(write) => files.write(write, args, self.run.now()?)?,
-        }
+        };
         self.state.lock().has_written = true;
-        Ok((Value::Undefined, ITEM_BYTES))
+        Ok(answer)
     }
 
     fn hand_over(self: &Arc<Self>, call: Call) {

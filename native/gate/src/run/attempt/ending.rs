@@ -125,7 +125,8 @@ impl Attempt {
             has_written: state.has_written,
         };
         let alarms = (state.timeout.take(), state.grace.take(), state.flush.take());
-        drop((state, alarms));
+        let files = state.files.take();
+        drop((state, alarms, files));
         self.run.finish(report);
     }
 

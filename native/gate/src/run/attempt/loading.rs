@@ -82,14 +82,14 @@ impl Attempt {
 
     fn locate_module(&self, asker: Asker, path: &str) -> Result<Value, Fault> {
         self.admit_file(asker, path)?;
-        let (real_path, is_directory) = self.run.connection.files("/", self.run.permissions)?.locate(path)?;
+        let (real_path, is_directory) = self.files(self.run.permissions)?.locate(path)?;
         Ok(Value::List(vec![real_path.into(), is_directory.into()]))
     }
 
     fn read_module(&self, asker: Asker, path: &str) -> Result<Value, Fault> {
         self.admit_file(asker, path)?;
         let connection = &self.run.connection;
-        let files = connection.files("/", self.run.permissions)?;
+        let files = self.files(self.run.permissions)?;
         if connection.options.profile.policy().imports_like_node {
             files.read_source(path, connection.catalog.limits.max_source_bytes).map(Value::from)
         } else {

@@ -19,6 +19,7 @@ use workcell_protocol::{
     AgentId, Entry, Fault, GateLink, Launch, RequestId, RunLink, Stream, TOP_AGENT, ToAgent, ToGate, Usage,
     Value,
 };
+use workcell_store::Private;
 
 use calls::Calls;
 use signals::Signals;
@@ -30,6 +31,7 @@ use super::{Run, RunRequest, ended};
 use crate::background::{self, Alarm, Serial};
 use crate::children::Children;
 use crate::fetch::Fetches;
+use crate::files::{Files, RunFiles};
 use crate::options::{Limits, duration};
 use crate::output::Output;
 use crate::permissions::{Permission, Permissions};
@@ -65,6 +67,8 @@ struct State {
     is_abandoned: bool,
     output: Output,
     calls: Calls,
+    /// From when it begins until it finishes.
+    files: Option<Arc<RunFiles>>,
     workers: Workers,
     /// From the first `fetch` until the run ends. Dropping it aborts every request.
     fetches: Option<Fetches>,
@@ -159,6 +163,7 @@ impl Attempt {
             self.advance();
             return None;
         }
+        state.files = Some(Arc::new(RunFiles::new(self.private_files(&request.entry))));
         state.stdin = Stdin::new(request.stdin);
         state.timeout = Some(self.alarm(Instant::now() + duration(timeout_ms), Self::time_out));
         drop(state);
@@ -169,6 +174,25 @@ impl Attempt {
             ..self.launch(request.entry, self.run.permissions, request.env)
         };
         Some((launch, Arc::new(Inbox(self))))
+    }
+
+    /// An entry that was given as text can be read at the path that names it.
+    fn private_files(&self, entry: &Entry) -> Private {
+        let connection = &self.run.connection;
+        let policy = connection.options.profile.policy();
+        let lent = match entry {
+            Entry::Text { source, .. } if policy.has_all_fs => Some((
+                format!("{}/{}", self.run.cwd().trim_end_matches('/'), policy.entry_name),
+                source.clone(),
+            )),
+            _ => None,
+        };
+        Private::new(Arc::clone(&connection.store), lent, background::epoch_ms())
+    }
+
+    fn files(&self, permissions: Permissions) -> Result<Files<'_>, Fault> {
+        let files = self.state.lock().files.clone().ok_or_else(ended)?;
+        self.run.connection.files(files, self.run.cwd(), permissions)
     }
 
     /// What the top agent and workers have alike.

@@ -1,7 +1,14 @@
 //! The one way to the file tree. Guests, the application and whatever acts for a guest differ only in
 //! the values that their [`View`] holds.
 
+mod confined;
+mod descriptor;
+mod private;
+
 use std::sync::Arc;
+
+pub use descriptor::{Descriptor, OpenOptions};
+pub use private::{Private, TMP};
 
 use crate::error::{Errno, Error, Result};
 use crate::mounts::Reach;
@@ -9,7 +16,7 @@ use crate::path;
 use crate::quota::Quota;
 use crate::store::Store;
 use crate::transaction::Transaction;
-use crate::tree::{Dirent, Found, Kind, OnLink, Place, Stat, Walk};
+use crate::tree::{Area, Dirent, Ending, Found, Kind, OnLink, Place, Stat, Walk};
 
 /// The directory that a view stays under.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,6 +32,11 @@ impl Root {
 
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+
+    /// Whether a normal path is the root or lies under it.
+    pub fn contains(&self, path: &str) -> bool {
+        path::is_within(path, &self.0)
     }
 }
 
@@ -52,6 +64,9 @@ pub enum Links {
     /// A link can be described and removed, and made if its target is a path that the view accepts.
     /// Any other call that meets one fails.
     Refuse,
+    /// Paths mean what they do on Linux, and a link is followed if it stays under the root. The directories
+    /// above the root seem to hold only the way down to it.
+    Confine,
 }
 
 /// What a call means by its path, should that end in a link.
@@ -103,11 +118,12 @@ pub struct View {
     pub(crate) quota: Quota,
     /// Where a relative path starts. Without it, paths must be absolute.
     cwd: Option<String>,
+    private: Option<Arc<Private>>,
 }
 
 impl View {
     pub fn new(tree: Arc<Store>, root: Root, access: Access, links: Links) -> Self {
-        Self { quota: tree.quota, tree, root, access, links, cwd: None }
+        Self { quota: tree.quota, tree, root, access, links, cwd: None, private: None }
     }
 
     /// A view whose root is `/`.
@@ -126,13 +142,16 @@ impl View {
         Self { cwd: Some(cwd.to_owned()), ..self }
     }
 
+    /// For a view with [`Links::Confine`].
+    #[must_use]
+    pub fn with_private(self, private: Arc<Private>) -> Self {
+        Self { private: Some(private), ..self }
+    }
+
     pub fn read_file(&self, path: &str, max_bytes: u64) -> Result<Vec<u8>> {
         self.inspect(path, Operand::Target, |tx, place| {
             let file = place.file()?;
-            if file.size > max_bytes {
-                let reason = format!("the file has {} bytes, and the limit is {max_bytes}", file.size);
-                return Err(Error::new("ERR_FILE_TOO_LARGE", reason));
-            }
+            check_size(file.size, max_bytes)?;
             tx.read_whole(&file)
         })
     }
@@ -151,10 +170,14 @@ impl View {
     }
 
     pub fn copy_file(&self, from: &str, to: &str, exclusive: bool, now: i64) -> Result<()> {
-        let from = self.absolute(from)?;
-        self.change(to, Operand::Target, Reach::Entry, |tx, to| {
-            let source = self.locate(tx, &from, Operand::Target)?.file()?;
-            tx.copy_file(&source, to.destination(exclusive)?, now)
+        let (from, to) = (self.absolute(from)?, self.absolute(to)?);
+        let operand = if exclusive && self.is_confined() { Operand::Name } else { Operand::Target };
+        self.transact(&to, |tx| {
+            let from = self.locate(tx, &from, Operand::Target)?;
+            from.node()?;
+            let to = self.locate(tx, &to, operand)?;
+            self.check_writable(tx, &to, Reach::Entry)?;
+            tx.copy_file(&from.file()?, to.destination(exclusive)?, now)
         })
     }
 
@@ -162,8 +185,16 @@ impl View {
         let to = self.absolute(to)?;
         self.take_away(from, Operand::Name, |tx, from| {
             let to = self.locate(tx, &to, Operand::Name)?;
+            if [from.ending, to.ending].iter().any(|ending| matches!(ending, Ending::Dot | Ending::DotDot)) {
+                return Err(Error::new("EBUSY", "a path that ends in a dot cannot be moved or replaced"));
+            }
             self.spare_root(&to)?;
             self.check_writable(tx, &to, Reach::Subtree)?;
+            let is_onto_ancestor =
+                from.real_path() != to.real_path() && path::is_within(from.real_path(), to.real_path());
+            if self.is_confined() && is_onto_ancestor && from.node().is_ok() && to.ending == Ending::Name {
+                return Err(Errno::NotEmpty.at(to.path));
+            }
             // To the application, a file in place of the new directory is a missing one. Guests get Node's code.
             tx.rename(from, &to, now).map_err(|error| match (to.found, error.code()) {
                 (Found::Blocked, "ENOTDIR") if self.access > Access::Contents => Errno::Missing.at(to.path),
@@ -173,7 +204,8 @@ impl View {
     }
 
     pub fn unlink(&self, path: &str, now: i64) -> Result<()> {
-        self.take_away(path, Operand::Link, |tx, place| {
+        let operand = if self.is_confined() { Operand::Name } else { Operand::Link };
+        self.take_away(path, operand, |tx, place| {
             place.file()?;
             tx.remove(place, false, false, now)
         })
@@ -182,16 +214,35 @@ impl View {
     pub fn rmdir(&self, path: &str, now: i64) -> Result<()> {
         self.take_away(path, Operand::Name, |tx, place| {
             place.directory()?;
+            refuse_dots(place)?;
             tx.remove(place, false, false, now)
         })
     }
 
     pub fn rm(&self, path: &str, recursive: bool, force: bool, now: i64) -> Result<()> {
-        self.take_away(path, Operand::Link, |tx, place| tx.remove(place, recursive, force, now))
+        if !self.is_confined() {
+            return self.take_away(path, Operand::Link, |tx, place| tx.remove(place, recursive, force, now));
+        }
+        let outcome = self.take_away(path, Operand::Name, |tx, place| {
+            if recursive { place.node() } else { place.file() }?;
+            refuse_dots(place)?;
+            tx.remove(place, recursive, false, now)
+        });
+        outcome.or_else(|error| if force && error.code() == "ENOENT" { Ok(()) } else { Err(error) })
     }
 
     pub fn mkdir(&self, path: &str, recursive: bool, mode: Option<u32>, now: i64) -> Result<()> {
-        self.change(path, Operand::Name, Reach::Entry, |tx, place| {
+        if recursive && self.is_confined() {
+            return self.make_directories(path, mode, now).map(drop);
+        }
+        let path = &self.absolute(path)?;
+        self.transact(path, |tx| {
+            let place = &self.locate(tx, path, Operand::Name)?;
+            // Code that makes each directory of a path in turn expects this of those above the root too.
+            if self.is_confined() {
+                place.vacancy()?;
+            }
+            self.check_writable(tx, place, Reach::Entry)?;
             let is_link = place.existing().is_some_and(|node| node.kind == Kind::Symlink);
             if recursive && is_link && self.locate(tx, place.path, Operand::Target)?.directory().is_ok() {
                 return Ok(());
@@ -207,11 +258,40 @@ impl View {
         self.change(path, Operand::Target, Reach::Subtree, |tx, place| tx.chmod(place, mode, now))
     }
 
+    /// Changes the mode, the time or both, of a link itself if `is_link` is set. Gives the inode.
+    pub fn set_attributes(
+        &self,
+        path: &str,
+        is_link: bool,
+        mode: Option<u32>,
+        mtime: Option<i64>,
+    ) -> Result<i64> {
+        let operand = if is_link { Operand::Link } else { Operand::Target };
+        self.change(path, operand, Reach::Subtree, |tx, place| tx.set_attributes(&place.node()?, mode, mtime))
+    }
+
+    /// Modes are not enforced, so only execution depends on them.
+    pub fn access(&self, path: &str, to_write: bool, to_execute: bool) -> Result<()> {
+        self.inspect(path, Operand::Target, |tx, place| {
+            let node = place.node()?;
+            if to_execute && node.kind == Kind::File && node.mode & 0o111 == 0 {
+                return Err(Errno::Denied.at(path));
+            }
+            if to_write { self.check_writable(tx, place, Reach::Entry) } else { Ok(()) }
+        })
+    }
+
     /// The target is stored as written.
     pub fn symlink(&self, target: &str, path: &str, now: i64) -> Result<()> {
         path::check_length(target)?;
         self.change(path, Operand::Literal, Reach::Entry, |tx, place| {
-            if self.links == Links::Refuse {
+            if self.is_confined() {
+                if target.is_empty() {
+                    return Err(Errno::Missing.at(path));
+                }
+                place.vacancy()?;
+                self.check_link_target(place, target)?;
+            } else if self.links == Links::Refuse {
                 let from_link = self.clone().with_cwd(path::split(place.path).0);
                 self.locate(tx, &from_link.absolute(target)?, Operand::Target)?;
             } else if let Ok(followed) = self.locate(tx, place.path, Operand::Name) {
@@ -229,7 +309,7 @@ impl View {
     /// By name.
     pub fn readdir(&self, path: &str, page: Page) -> Result<Vec<Dirent>> {
         self.inspect(path, Operand::Target, |tx, place| {
-            let directory = place.directory()?.id;
+            let directory = place.listable()?.id;
             let after = match page.offset.checked_sub(1) {
                 Some(last_skipped) => tx.name_at(directory, last_skipped)?,
                 None => Some(String::new()),
@@ -240,16 +320,32 @@ impl View {
         })
     }
 
+    /// All names in order, or an error.
+    pub fn names(&self, path: &str, max_entries: u64) -> Result<Vec<(String, Kind)>> {
+        self.inspect(path, Operand::Target, |tx, place| {
+            let directory = place.directory()?;
+            if place.area == Area::Fixed {
+                let below = self.root.as_str().strip_prefix(place.real_path()).unwrap_or_default();
+                let way_down = below.split('/').find(|name| !name.is_empty());
+                return Ok(Vec::from_iter(way_down.map(|name| (name.to_owned(), Kind::Directory))));
+            }
+            let children = tx.children(directory.id, "", max_entries.saturating_add(1))?;
+            if children.len() as u64 > max_entries {
+                return Err(too_many_entries(max_entries));
+            }
+            Ok(children.into_iter().map(|(name, node)| (name, node.kind)).collect())
+        })
+    }
+
     /// All entries or an error. Depth first, siblings by name. A link is listed and never entered.
     pub fn list(&self, path: &str, recursive: bool, max_entries: usize) -> Result<Vec<Dirent>> {
         self.inspect(path, Operand::Target, |tx, place| {
             let mut walk =
-                Walk::new(place.path, &place.directory()?, |id, after, limit| tx.children(id, after, limit));
+                Walk::new(place.path, &place.listable()?, |id, after, limit| tx.children(id, after, limit));
             let mut entries = Vec::new();
             while let Some(node) = walk.advance()? {
                 if entries.len() == max_entries {
-                    let reason = format!("the directory has more than {max_entries} entries");
-                    return Err(Error::new("ERR_TOO_MANY_ENTRIES", reason));
+                    return Err(too_many_entries(max_entries as u64));
                 }
                 let (parent_path, name) = path::split(walk.path());
                 // Renames can nest without limit, and each entry repeats its directory's path.
@@ -281,6 +377,11 @@ impl View {
         })
     }
 
+    /// Where a path really leads, and what is there.
+    pub fn real_path(&self, path: &str) -> Result<(String, Kind)> {
+        self.inspect(path, Operand::Target, |_, place| Ok((place.real_path().to_owned(), place.node()?.kind)))
+    }
+
     /// Creates the root and its ancestors. When the root exists, this only reads.
     pub fn create_root(&self, now: i64) -> Result<()> {
         let root = self.root.as_str();
@@ -293,10 +394,23 @@ impl View {
 
 /// The checks, which every method passes through.
 impl View {
+    fn is_confined(&self) -> bool {
+        self.links == Links::Confine
+    }
+
+    /// Not for use inside a transaction, if the view is confined.
     pub(crate) fn absolute(&self, path: &str) -> Result<String> {
         let absolute = match &self.cwd {
             None => path::normalize(path)?,
             Some(_) if path.is_empty() => return Err(Errno::Missing.at(path)),
+            Some(cwd) if self.is_confined() => {
+                let absolute = if path.starts_with('/') { path.to_owned() } else { format!("{cwd}/{path}") };
+                path::check_text(&absolute)?;
+                if let Some(private) = &self.private {
+                    private.prepare_for(&absolute, &self.root)?;
+                }
+                return Ok(absolute);
+            }
             Some(cwd) => {
                 path::check_text(path)?;
                 let absolute = path::resolve(cwd, path);
@@ -304,7 +418,7 @@ impl View {
                 absolute
             }
         };
-        if !path::is_within(&absolute, self.root.as_str()) {
+        if !self.root.contains(&absolute) {
             let reason = format!("the path must stay under {}", self.root.as_str());
             return Err(Error::new("ERR_PATH_OUTSIDE_ROOT", reason).at(&absolute));
         }
@@ -313,6 +427,9 @@ impl View {
 
     fn locate<'p>(&self, tx: &Transaction<'_>, path: &'p str, operand: Operand) -> Result<Place<'p>> {
         let on_link = match (self.links, operand) {
+            (Links::Confine, _) => {
+                return self.locate_confined(tx, path, operand).map_err(|error| error.at(path));
+            }
             (Links::FollowToRoot, Operand::Link) if path == self.root.as_str() => OnLink::FollowParents,
             (Links::FollowToRoot, _) => return tx.locate_below(self.root.as_str(), path),
             (Links::Follow, Operand::Target) => OnLink::Follow,
@@ -327,13 +444,20 @@ impl View {
     fn check_writable(&self, tx: &Transaction<'_>, place: &Place<'_>, reach: Reach) -> Result<()> {
         match self.access {
             Access::Read => Err(Error::new("EROFS", "these files can only be read").at(place.path)),
+            _ if place.area == Area::Fixed && place.existing().is_some() => Err(Errno::Denied.at(place.path)),
+            _ if place.area != Area::Tree => Ok(()),
             Access::Contents | Access::Write => tx.check_writable(place, reach),
             Access::Fill => Ok(()),
         }
     }
 
     fn spare_root(&self, place: &Place<'_>) -> Result<()> {
-        if self.access == Access::Contents && place.path == self.root.as_str() {
+        let is_root = if self.is_confined() {
+            matches!(place.found, Found::Root(_))
+        } else {
+            place.path == self.root.as_str()
+        };
+        if self.access == Access::Contents && is_root {
             return Err(Error::new("EPERM", "the root cannot be removed, renamed or replaced").at(place.path));
         }
         Ok(())
@@ -353,20 +477,27 @@ impl View {
         outcome.map_err(|error| error.at(&path))
     }
 
-    pub(crate) fn change(
+    pub(crate) fn change<T>(
         &self,
         path: &str,
         operand: Operand,
         reach: Reach,
-        action: impl FnOnce(&Transaction<'_>, &Place<'_>) -> Result<()>,
-    ) -> Result<()> {
+        action: impl FnOnce(&mut Transaction<'_>, &Place<'_>) -> Result<T>,
+    ) -> Result<T> {
         let path = self.absolute(path)?;
-        let outcome = self.tree.write_within(self.quota, |tx| {
+        self.transact(&path, |tx| {
             let place = self.locate(tx, &path, operand)?;
             self.check_writable(tx, &place, reach)?;
             action(tx, &place)
-        });
-        outcome.map_err(|error| error.at(&path))
+        })
+    }
+
+    fn transact<T>(&self, path: &str, action: impl FnOnce(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
+        self.tree.write_within(self.quota, action).map_err(|error| {
+            error.at(path).explain_denial(|| {
+                format!("only files under {} and {TMP} can be changed", self.root.as_str())
+            })
+        })
     }
 
     fn take_away(
@@ -379,6 +510,26 @@ impl View {
             self.spare_root(place)?;
             action(tx, place)
         })
+    }
+}
+
+fn check_size(size: u64, max_bytes: u64) -> Result<()> {
+    if size > max_bytes {
+        let reason = format!("the file has {size} bytes, and the limit is {max_bytes}");
+        return Err(Error::new("ERR_FILE_TOO_LARGE", reason));
+    }
+    Ok(())
+}
+
+fn too_many_entries(max: u64) -> Error {
+    Error::new("ERR_TOO_MANY_ENTRIES", format!("the directory has more than {max} entries"))
+}
+
+fn refuse_dots(place: &Place<'_>) -> Result<()> {
+    match place.ending {
+        Ending::Dot => Err(Error::new("EINVAL", "a path that ends in a dot cannot be removed")),
+        Ending::DotDot => Err(Errno::NotEmpty.at(place.path)),
+        Ending::Name | Ending::Slash => Ok(()),
     }
 }
 

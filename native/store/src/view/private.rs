@@ -1,0 +1,79 @@
+//! What one run sees besides the tree: a `/tmp` of its own, and its entry as a file.
+//!
+//! Both are inodes that no directory holds, made when a path first comes near them, and deleted with this.
+
+use std::sync::{Arc, OnceLock};
+
+use super::Root;
+use crate::error::Result;
+use crate::path;
+use crate::quota::Quota;
+use crate::store::Store;
+use crate::transaction::Transaction;
+use crate::tree::{Hold, Kind, Node};
+
+pub const TMP: &str = "/tmp";
+
+const TMP_MODE: u32 = 0o1777;
+const LENT_MODE: u32 = 0o444;
+
+pub struct Private {
+    store: Arc<Store>,
+    now: i64,
+    directory: OnceLock<Hold>,
+    lent: Option<Lent>,
+}
+
+/// A file that can be read where the tree has none, and that no listing shows.
+struct Lent {
+    path: String,
+    text: String,
+    file: OnceLock<Hold>,
+}
+
+impl Private {
+    /// `lent` is a real path and the text to be found there.
+    pub fn new(store: Arc<Store>, lent: Option<(String, String)>, now: i64) -> Self {
+        let lent = lent.map(|(path, text)| Lent { path, text, file: OnceLock::new() });
+        Self { store, now, directory: OnceLock::new(), lent }
+    }
+
+    /// Makes what a lookup of this absolute path may reach, since a lookup itself only reads. No link of the
+    /// tree leads to either, so the path's text tells.
+    pub(super) fn prepare_for(&self, path: &str, root: &Root) -> Result<()> {
+        let may_reach_tmp = path.contains(TMP) && (path.contains("..") || !root.contains(path));
+        if may_reach_tmp && !root.contains(TMP) {
+            self.make(&self.directory, Kind::Directory, TMP_MODE, "")?;
+        }
+        match &self.lent {
+            Some(lent) if path.ends_with(path::split(&lent.path).1) => {
+                self.make(&lent.file, Kind::File, LENT_MODE, &lent.text)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn make(&self, slot: &OnceLock<Hold>, kind: Kind, mode: u32, text: &str) -> Result<()> {
+        if slot.get().is_none() {
+            let (hold, ()) = Hold::taken_in(&self.store, |take| {
+                // A full workspace must not fail a read.
+                self.store.write_within(Quota::NONE, |tx| {
+                    let inode = tx.add_detached(kind, mode, tx.store_body(text.as_bytes())?, self.now)?;
+                    take(tx, inode);
+                    Ok(())
+                })
+            })?;
+            _ = slot.set(hold);
+        }
+        Ok(())
+    }
+
+    pub(super) fn directory(&self, tx: &Transaction<'_>) -> Result<Option<Node>> {
+        self.directory.get().map(|hold| hold.node(tx)).transpose()
+    }
+
+    pub(super) fn lent_file(&self, tx: &Transaction<'_>, real_path: &str) -> Result<Option<Node>> {
+        let hold = self.lent.as_ref().filter(|lent| lent.path == real_path).and_then(|lent| lent.file.get());
+        hold.map(|hold| hold.node(tx)).transpose()
+    }
+}
