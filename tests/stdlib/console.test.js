@@ -15,6 +15,7 @@ test.each([
   `console.log([].values(), (function* () {})(), "a".matchAll(/a/g))`,
   `const { write } = process.stdout; let taken = ""; process.stdout.write = (text) => (taken += text);
    console.log("a", [1]); console.error("e"); process.stdout.write = write; console.log([taken])`,
+  `process.stdout.cork(); process.stdout.write("a"); console.log("b"); process.stdout.uncork()`,
   `console.dir({ a: { b: { c: { d: 1 } } } }, { depth: 0 }); console.dir("s")`,
   `console.dir({ [Symbol.for("nodejs.util.inspect.custom")]: () => 1 }, { depth: -1 })`,
   `console.group("a", 1); console.log("b\\nc"); console.groupCollapsed(); console.error({ d: 1 });

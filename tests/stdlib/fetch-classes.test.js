@@ -128,3 +128,17 @@ test("a copy of a request keeps its referrer policy", async () => {
   const original = `new Request("http://example.invalid", { referrerPolicy: "origin" })`;
   expect(await evaluate(`return new Request(${original}).referrerPolicy;`)).toBe("origin");
 });
+
+matchesNode(
+  null,
+  [
+    "data:,a%20é#b",
+    "data:Text/HTML; charset=utf-8;BASE64,aG k=",
+    "data:;a=b,%ff%",
+    "data:none",
+    "data:;base64,!",
+  ].map(
+    (url) =>
+      `fetch("${url}").then(async (r) => [r.status, r.statusText, r.url, [...r.headers], await r.arrayBuffer()])`,
+  ),
+);

@@ -200,10 +200,11 @@ class Console {
   }
 }
 
-/** Writes straight to the run's output, unless the guest has replaced the stream's `write` to capture it. */
+/** Writes straight to the run's output, unless the guest has replaced the stream's `write` or corked it. */
 function printStandard(name: "stdout" | "stderr", text: string): void {
   const stream = isLoaded("node/process/stdio") && processUnit().process[name];
-  if (stream && getOwnPropertyDescriptor(stream, "write")) stream.write(text);
+  const own = (key: string) => stream && getOwnPropertyDescriptor(stream, key)?.value;
+  if (stream && (own("write") || own("_writableState")?.corked)) stream.write(text);
   else write(name === "stderr", clip(text));
 }
 

@@ -57,8 +57,30 @@ function contentOf(exchange: Exchange, headers: Headers, isEncoded: boolean): Fe
   return codings ? decoding().decode(exchange, codings) : exchange;
 }
 
+function fetchData({ url, signal }: RequestState): Response {
+  signal?.throwIfAborted();
+  const { readDataUrl } = load<typeof import("./fetch/data-url.js")>("web/fetch/data-url");
+  const bare = url.replace(/#.*/, "");
+  try {
+    const { type, bytes } = readDataUrl(bare);
+    const [headers, body] = [headersFrom(["content-type", type], true), new Body({ bytes })];
+    return responseFrom({
+      type: "basic",
+      url: bare,
+      redirected: false,
+      status: 200,
+      statusText: "OK",
+      headers,
+      body,
+    });
+  } catch (error) {
+    throw networkError(error);
+  }
+}
+
 export async function fetch(...args: RequestArguments): Promise<Response> {
   const request = describeRequest(args, "fetch");
+  if (request.url.startsWith("data:")) return fetchData(request);
   for (let redirects = 0; ; redirects++) {
     const exchange = send(request);
     const [status, statusText, fields, isEncoded] = await exchange.head;
