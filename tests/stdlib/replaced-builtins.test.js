@@ -42,7 +42,12 @@ describe.each([
   test("the run gives its value, which may come from a host function", async () => {
     const modules = { "ws:host": { echo: ([value]) => value } };
     const body = `return await (await import("ws:host")).echo({ a: [1, "b"] });`;
-    expect(await outcomeOf(body, { modules })).toMatchObject({ exitCode: 0, value: { a: [1, "b"] } });
+    // The node profile honours `toJSON`, wherever a value inherits it from.
+    const profile = sabotage.includes("toJSON") ? "workers" : "node";
+    expect(await outcomeOf(body, { modules, profile })).toMatchObject({
+      exitCode: 0,
+      value: { a: [1, "b"] },
+    });
   });
 
   test.each([
