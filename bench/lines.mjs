@@ -55,7 +55,7 @@ for (const [title, loop] of Object.entries(LOOPS)) {
       samples.get(name).push(ms);
     }
   }
-  printRow({ title: `Two million lines, with ${title} (aim: a ratio of 2)`, unit: "ms" }, samples);
+  printRow({ title: `Two million lines, with ${title} (aim: a ratio of 0.5)`, unit: "ms" }, samples);
 }
 await workspace.close();
 rmSync(directory, { recursive: true });

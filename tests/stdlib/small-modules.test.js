@@ -27,7 +27,9 @@ matchesNode("node:tty", ["[tty.isatty(1), tty.isatty(-1), tty.isatty('x')]"]);
 matchesNode("node:constants", [
   "[constants.O_RDWR, constants.ENOENT, constants.SIGINT, constants.RSA_NO_PADDING]",
 ]);
-matchesNode("node:console", ["[console === globalThis.console, typeof console.Console]"]);
+matchesNode("node:console", [
+  "[console === globalThis.console, console instanceof console.Console, {} instanceof console.Console]",
+]);
 matchesNode("node:punycode", [
   "[punycode.toASCII('mañana.例え.com'), punycode.toUnicode('xn--maana-pta.com'), punycode.ucs2.decode('😀')]",
   "punycode.decode('é-')",

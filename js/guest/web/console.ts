@@ -200,6 +200,10 @@ class Console {
   }
 }
 
+function isConsole(this: object, value: unknown): boolean {
+  return value === console ? this === Console : Function.prototype[Symbol.hasInstance].call(this, value);
+}
+
 /** Writes straight to the run's output, unless the guest has replaced the stream's `write` or corked it. */
 function printStandard(name: "stdout" | "stderr", text: string): void {
   const stream = isLoaded("node/process/stdio") && processUnit().process[name];
@@ -213,6 +217,7 @@ export const console = methodsOf(
   (text) => printStandard("stderr", text),
 );
 define(console, "Console", Console);
+define(Console, Symbol.hasInstance, isConsole, false);
 define(console, "context", () => errors().leftOut("console.context")());
 // With no debugger, a task only runs its function.
 define(console, "createTask", () => ({ run: (work: () => unknown) => work() }));
