@@ -80,7 +80,7 @@ test.each([
 });
 
 test("empty stdin ends at once", async () => {
-  expect((await run("return [process.stdin.isTTY, await process.stdin.toArray()];")).value).toEqual([
+  expect((await run("return [!!process.stdin.isTTY, await process.stdin.toArray()];")).value).toEqual([
     false,
     [],
   ]);
