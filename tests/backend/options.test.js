@@ -90,7 +90,7 @@ test("options that are accepted and have no effect", async () => {
 
 test("the largest limits work as no limit", async () => {
   const limits = [...NUMBERS, ...INTEGERS].map((name) => [name, Number.MAX_SAFE_INTEGER]);
-  const body = `await fs.writeFile("a", "b"); console.log(1); return [await fs.readdir(), await call()];`;
+  const body = `await fs.writeFile("a", "b"); console.log(1); return [await fs.readdir("."), await call()];`;
   const options = { ...Object.fromEntries(limits), modules: { "ws:a": { call: () => 1 } } };
   expect(await evaluate(body, `import { call } from "ws:a";`, options)).toEqual([["a"], 1]);
 });

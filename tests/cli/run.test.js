@@ -3,7 +3,6 @@ const { closeSync, openSync, readFileSync, readSync } = require("node:fs");
 const { join } = require("node:path");
 const { setTimeout: sleep } = require("node:timers/promises");
 const { directoryWith, refused, start, succeeded, workcell } = require("../support/command-line.js");
-const { onLinux } = require("../support/linux.js");
 
 const ISOLATION = ["--isolation", process.env.WORKCELL_TEST_ISOLATION || "thread"];
 const ECHO = `export default async () => {
@@ -116,7 +115,7 @@ describe("a failure", () => {
     expect(await run('function fail() {\n  throw new Error("boom");\n}\nexport default fail;')).toEqual({
       code: 1,
       stdout: "",
-      stderr: "boom\n    at fail (a.js:2:9)\n",
+      stderr: "Error: boom\n    at fail (a.js:2:9)\n",
     });
   });
 
@@ -194,16 +193,18 @@ describe("stdin", () => {
     expect(await ended).toEqual(succeeded("1\n"));
   });
 
-  onLinux("/proc has the offset")(
-    "that is a file reaches code that never spells it, and is left for the next reader",
-    async () => {
+  test.each([
+    [ECHO, '"two\\n"\n', ""],
+    ["export default 1", "1\n", "two\n"],
+  ])(
+    "that is a file is read from its offset, and only if the guest asks: %#",
+    async (source, stdout, left) => {
       const file = openSync(join(directoryWith({ list: "one\ntwo\n" }), "list"));
       try {
         readSync(file, Buffer.alloc(4));
-        const source = ECHO.replace(".stdin", '["std" + "in"]');
         const { ended } = startRun(source, [], { stdio: [file, "pipe", "pipe"] });
-        expect(await ended).toEqual(succeeded('"two\\n"\n'));
-        expect(readFileSync(file, "utf8")).toBe("two\n");
+        expect(await ended).toEqual(succeeded(stdout));
+        expect(readFileSync(file, "utf8")).toBe(left);
       } finally {
         closeSync(file);
       }

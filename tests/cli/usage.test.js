@@ -7,7 +7,7 @@ test.concurrent.each([
   ["constructor", /Unknown command "constructor"/],
   ["fs --storage a.db", /Write "workcell fs ls \| cat/],
   ["run", /<file \| -> is missing/],
-  ["run a.js b.js", /Unexpected argument "b.js"/],
+  ["fs cat a.js b.js", /Unexpected argument "b.js"/],
   ["run missing.js", /missing.js: no such file/],
   ["run a.js --jsn", /Unknown flag --jsn/],
   ["run a.js --input --json", /--input needs a value/],

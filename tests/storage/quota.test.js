@@ -48,6 +48,30 @@ describe.each(["node", "workers"])("a guest under %s", (profile) => {
   });
 });
 
+describe("a script", () => {
+  const script = (body) => `const fs = require("node:fs"), half = Buffer.alloc(${QUOTA * 0.6}); ${body}`;
+
+  test.each([
+    `fs.writeSync(fs.openSync("a", "w"), "x", ${QUOTA})`,
+    `fs.ftruncateSync(fs.openSync("a", "w"), 2 ** 40)`,
+    `fs.createWriteStream("a").on("error", () => {}).end(Buffer.concat([half, half]))`,
+    `fs.writeFileSync("/tmp/a", half); fs.writeFileSync("a", half)`,
+    `const fd = fs.openSync("a", "w"); fs.unlinkSync("a"); fs.writeSync(fd, half); fs.writeSync(fd, half)`,
+  ])("is bounded in %s, and what was its own is given back", async (body) => {
+    const workspace = open({}, bounded);
+    expect(
+      (await run(workspace, script(`try { ${body} } catch {} process.exitCode = 0;`))).error,
+    ).toMatchObject(OVER);
+    await returned(workspace, script(`fs.writeFileSync("b", half);`));
+  });
+
+  test("can delete a file that it has open, in a workspace that is over the quota", async () => {
+    const workspace = await openWith({ "/workspace/a": "x".repeat(2 * QUOTA) }, {}, bounded);
+    await returned(workspace, script(`fs.openSync("a"); fs.unlinkSync("a");`));
+    expect(await namesIn(workspace)).toEqual([]);
+  });
+});
+
 test("the application can pass the quota, and a guest can then shrink and delete", async () => {
   const large = "x".repeat(2 * QUOTA);
   const workspace = await openWith({ "/workspace/a": large, "/workspace/d/b": large }, {}, bounded);

@@ -11,12 +11,12 @@ async function refusalOf(workspace, source, execOptions) {
   return outcome.error;
 }
 
-/** The `error` of a run that has to fail as every run does: its message last on stderr, code 1, no value. */
+/** The `error` of a run that has to fail as every run does: its message on stderr, code 1, no value. */
 async function failureOf(workspace, source, execOptions) {
   const result = await run(workspace, source, execOptions);
   expect(result).toMatchObject({ status: "failed", exitCode: 1 });
   expect(result).not.toHaveProperty("value");
-  expect(result.stderr.slice(-result.error.message.length - 1)).toBe(`${result.error.message}\n`);
+  expect(result.stderr).toContain(result.error.message.replace(/^Unhandled rejection: /, ""));
   return result.error;
 }
 

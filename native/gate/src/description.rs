@@ -43,7 +43,7 @@ pub fn describe(options: &Options, factory_texts: Vec<Option<String>>) -> String
     lines.extend(line_if(options.egress == Egress::None, "Code has no direct network access."));
     lines.extend(line_if(!has(Permission::Write), "The workspace is read-only."));
     lines.push("\nModules code can import:".to_owned());
-    lines.push(if policy.has_all_builtins { ALL_OF_FS } else { ASYNC_FS }.to_owned());
+    lines.push(if policy.has_all_fs { ALL_OF_FS } else { ASYNC_FS }.to_owned());
     lines.extend(line_if(policy.imports_like_node, PACKAGES));
     lines.extend(options.modules.iter().map(|(key, module)| {
         let text = match module {

@@ -59,7 +59,7 @@ fn find(name: &str, message: &str, policy: &Policy) -> Option<(&'static str, Str
         ("RangeError", "Array buffer allocation failed") => {
             ("ERR_MEMORY_LIMIT", "It would pass the run's memory limit, which the maxMemoryMb option raises.")
         }
-        ("SyntaxError" | "TypeError", _) => match fs_hint(message).filter(|_| !policy.has_all_builtins) {
+        ("SyntaxError" | "TypeError", _) => match fs_hint(message).filter(|_| !policy.has_all_fs) {
             Some(hint) => return Some(("ERR_FS_ASYNC_ONLY", hint)),
             None => ("ERR_LINK", export_hint(message, policy)?),
         },
