@@ -1,5 +1,6 @@
 //! The application's side, against a shell script that says whatever a helper that was taken over might.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
@@ -7,7 +8,8 @@ use std::time::Duration;
 
 use workcell_protocol::wire::{self, FromHelper, RunNumber, ToHelper};
 use workcell_protocol::{
-    AgentId, Fault, GateLink, Launch, Outcome, RunLink, Stream, TOP_AGENT, ToAgent, ToGate, Usage,
+    AgentId, Catalog, Entry, Fault, GateLink, GraphLimits, Launch, Outcome, Profile, RunLink, Stream,
+    TOP_AGENT, ToAgent, ToGate, Usage,
 };
 
 use crate::helper::{Helper, HelperCommand};
@@ -64,7 +66,15 @@ fn launch() -> Launch {
         host_env: None,
         permissions: Vec::new(),
         worker: None,
-        modules: Vec::new(),
+        entry: Entry::File("main.js".into()),
+        catalog: Arc::new(Catalog {
+            profile: Profile::Node,
+            node_modules: false,
+            sources: BTreeMap::new(),
+            hosts: BTreeMap::new(),
+            limits: GraphLimits { max_modules: 1, max_import_depth: 1, max_source_bytes: 1 },
+        }),
+        profile: Profile::Node,
         input: "null".into(),
         env: None,
         args: Vec::new(),
