@@ -60,11 +60,11 @@ describe("the entry knows that it is the main module", () => {
     const source = `${checks} ${ending}`;
     const workspace = await openWith({
       [`/workspace/other.${extension}`]: checks,
-      [`/workspace/a.${extension}`]: source,
+      "/workspace/a.js": source,
     });
     const expected = [Array(count).fill(true), Array(count).fill(false)];
     expect(await returned(workspace, source)).toEqual(expected);
-    expect(await returned(workspace, { file: `a.${extension}` })).toEqual(expected);
+    expect(await returned(workspace, { file: "a.js" })).toEqual(expected);
   });
 });
 

@@ -1,5 +1,3 @@
-import { isPlainObject } from "../../shared/plain-data.js";
-
 /** Whether `value` is a `Uint8Array` or a `Buffer`, of any realm. */
 export function isBytes(value: unknown): value is Uint8Array {
   return ArrayBuffer.isView(value) && (value as Uint8Array)[Symbol.toStringTag] === "Uint8Array";
@@ -31,6 +29,6 @@ export function withoutBytes<Value>(value: Value): Value {
   if (typeof value !== "object" || value === null) return value;
   if (isBytes(value)) return Array.from(value) as Value;
   if (Array.isArray(value)) return value.map(withoutBytes) as Value;
-  if (!isPlainObject(value)) return value;
+  if ("toJSON" in value && typeof value.toJSON === "function") return value;
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withoutBytes(item)])) as Value;
 }
