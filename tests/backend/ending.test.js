@@ -71,7 +71,7 @@ describe("cancelling", () => {
   });
 
   test("a run that is already ending waits for it, and changes nothing", async () => {
-    const held = holding();
+    const held = holding({ profile: "workers" });
     const handle = await held.exec("hold(); return 7;");
     await held.aborted;
     const killed = handle.kill();
@@ -87,7 +87,7 @@ describe("a call that is waiting its turn", () => {
     ["is made if the run succeeds", "return 1;", [1, 2]],
     ["is dropped if the run fails", `throw new Error("no");`, [1]],
   ])("%s", async (_, ending, calls) => {
-    const held = holding({ maxConcurrentCapabilityCalls: 1 });
+    const held = holding({ profile: "workers", maxConcurrentCapabilityCalls: 1 });
     const handle = await held.exec(`hold(1); hold(2); ${ending}`);
     await held.aborted;
     held.release();

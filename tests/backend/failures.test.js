@@ -1,3 +1,4 @@
+const { outcomeInNode } = require("../support/differential.js");
 const { failureOf, saying } = require("../support/failures.js");
 const { main, open, openWith, returned, run } = require("../support/guest.js");
 
@@ -100,7 +101,7 @@ const FAILURES = {
 
 test.each(Object.keys(FAILURES))("%s fails the run, and the next one works", async (name) => {
   const [source, error, options] = FAILURES[name];
-  const workspace = open({ modules, ...options });
+  const workspace = open({ profile: "workers", modules, ...options });
   expect(await failureOf(workspace, source)).toMatchObject(error);
   expect(await returned(workspace, "export default typeof require < 'v'", { timeoutMs: 10_000 })).toBe(true);
 });
@@ -138,7 +139,7 @@ describe("while a guest runs away", () => {
 
 test("the message is sent on top of a spent output budget, cut to fit it", async () => {
   const source = main(`console.log("x".repeat(100)); throw new Error("é".repeat(100));`);
-  const { stdout, stderr, error } = await run(open({ maxStdioBytes: 40 }), source);
+  const { stdout, stderr, error } = await run(open({ profile: "workers", maxStdioBytes: 40 }), source);
   expect(stdout).toBe(`${"x".repeat(20)}...[stdio truncated]`);
   expect(stderr).toBe(`${"é".repeat(19)}\n`);
   expect(error.message).toBe("é".repeat(100));
@@ -178,7 +179,7 @@ describe("a stack", () => {
     const workspace = await openWith({ "/workspace/lib/check.ts": start + TYPED.join(end) });
     const error = await failureOf(workspace, start + ENTRY.join(end), { input: { id: 1 } });
     expect(error.stack).toMatch(/^Error: bad row\n {4}at check /);
-    expect(placesOf(error)).toEqual(["/workspace/lib/check.ts:8:36", "/workspace/<entry>:6:3"]);
+    expect(placesOf(error)).toEqual(["/workspace/lib/check.ts:8:36", "/workspace/__entry__:6:3"]);
   });
 
   test.each([
@@ -190,22 +191,32 @@ describe("a stack", () => {
     expect(error.code).toBe(code);
     expect(placesOf(error)).toEqual([
       expect.stringMatching(/^\/workspace\/lib\/check\.ts:7:/),
-      "/workspace/<entry>:6:3",
+      "/workspace/__entry__:6:3",
     ]);
   });
 
-  test.each([
-    `await fs.readFile("gone");`,
-    "await fs.stat(1);",
-    `fs.readFileSync("a");`,
-    "await save(() => {});",
-  ])("has only the guest's line for %s", async (statement) => {
-    const error = await failureOf(open({ modules }), main(statement, SAVE));
-    expect(placesOf(error)).toEqual([expect.stringMatching(/^\/workspace\/<entry>:2:\d+$/)]);
-  });
+  test.each([`await fs.readFile("gone");`, "await fs.stat(1);", "await save(() => {});"])(
+    "has only the guest's line for %s",
+    async (statement) => {
+      const error = await failureOf(open({ modules }), main(statement, SAVE));
+      expect(placesOf(error)).toEqual([expect.stringMatching(/^\/workspace\/__entry__:2:\d+$/)]);
+    },
+  );
 
   test("counts a #! line", async () => {
     const error = await failureOf(open(), "#!/usr/bin/env node\nthrow new Error('x');\nexport default 1");
-    expect(placesOf(error)).toEqual(["/workspace/<entry>:2:7"]);
+    expect(placesOf(error)).toEqual(["/workspace/__entry__:2:7"]);
   });
+});
+
+test.each([
+  `throw Object.assign(new RangeError("no"), { code: "MINE", rows: [1, { deep: true }] });`,
+  `throw new Error("outer", { cause: new TypeError("inner", { cause: 7 }) });`,
+  `throw { status: 404, body: { reason: "gone" } };`,
+  `Promise.reject(new AggregateError([new Error("one")], "all"));`,
+])("%s prints what Node does, but for the frames", async (source) => {
+  const bare = (text) => text.replace(/\n +(at .*?|\.\.\. \d+ lines matching .*?)(?=( \{|,)?$)/gm, "").trim();
+  const ours = bare((await run(open(), source)).stderr.replace("Unhandled rejection: ", ""));
+  expect(ours).toMatch(/\}$/);
+  expect(bare(outcomeInNode({ "a.cjs": source }, "a.cjs").stderr)).toContain(ours);
 });

@@ -6,7 +6,7 @@ const IMPORT = `import { keep } from "ws:host";`;
 /** What the application receives of `expression`, by both ways out. */
 async function received(setUp, expression) {
   const keep = jest.fn();
-  const workspace = open({ modules: { "ws:host": { keep } } });
+  const workspace = open({ profile: "workers", modules: { "ws:host": { keep } } });
   const body = `${setUp}; await keep(${expression}); return ${expression};`;
   const result = await returned(workspace, main(body, IMPORT));
   return [keep.mock.calls[0][0][0], result];
@@ -55,6 +55,61 @@ test("a module that is run again and again keeps its own stack, and nothing of e
   const source = `let runs = 0;\nexport default (fails) => { if (fails) throw new Error("no"); return ++runs; }`;
   for (let turn = 0; turn < 5; turn++) expect(await returned(workspace, source)).toBe(1);
   for (const cwd of ["/workspace", "/workspace/other"]) {
-    expect((await run(workspace, source, { input: true, cwd })).error.stack).toContain(`${cwd}/<entry>:2:`);
+    expect((await run(workspace, source, { input: true, cwd })).error.stack).toContain(`${cwd}/__entry__:2:`);
   }
+});
+
+describe('under "node"', () => {
+  const BYTES = Uint8Array.of(0, 255, 47);
+  const modules = { "ws:host": { keep: ([value]) => value } };
+
+  test.each([
+    ["a Date", "{ at: new Date(0) }", { at: "1970-01-01T00:00:00.000Z" }],
+    [
+      "a toJSON",
+      "[new URL('a:b'), { toJSON: (key) => [key] }, { gone: { toJSON() {} } }]",
+      ["a:b", ["1"], {}],
+    ],
+    ["bytes", "Uint8Array.of(1, 0, 255, 47).subarray(1)", BYTES],
+    [
+      "a Buffer",
+      "{ a: [Buffer.of(0, 255, 47), Buffer.of()], b: -0 }",
+      { a: [BYTES, new Uint8Array(0)], b: -0 },
+    ],
+    [
+      "text like bytes",
+      String.raw`['"\\/AA==', "/AA==", "bytes0", Buffer.of(0, 255, 47)]`,
+      ['"\\/AA==', "/AA==", "bytes0", BYTES],
+    ],
+  ])(
+    "%s crosses to a host function, back, and out as a value that is stored",
+    async (_, expression, expected) => {
+      const workspace = open({ modules });
+      const source = main(`return [${expression}, await keep(${expression})];`, IMPORT);
+      expect(await returned(workspace, source, { id: "job" })).toStrictEqual([expected, expected]);
+      expect((await (await workspace.runtime.getExec("job")).result()).value).toStrictEqual([
+        expected,
+        expected,
+      ]);
+    },
+  );
+
+  test.each(["new Map()", "new Set()", "NaN", "() => 1", "new Float32Array(1)", "new (class Point {})()"])(
+    "%s is refused with its place, whichever way it goes",
+    async (expression) => {
+      const give = () => ({ a: [new Function(`return ${expression}`)()] });
+      const workspace = open({ modules: { "ws:host": { keep: give } } });
+      for (const body of [
+        `return { a: [${expression}] };`,
+        `await keep({ a: [${expression}] });`,
+        "await keep();",
+      ]) {
+        const { error } = await run(workspace, main(body, IMPORT));
+        expect(error).toMatchObject({
+          code: "ERR_INVALID_VALUE",
+          message: expect.stringContaining("at .a[0]"),
+        });
+      }
+    },
+  );
 });

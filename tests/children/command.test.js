@@ -223,7 +223,7 @@ describe("aborts and timeouts", () => {
 test.each(["spawn", "output"])("%s() at module scope fails the run, even if it is caught", async (call) => {
   const source = `import { Command } from "runtime:system";
     await new Command("true").${call}().catch(() => {}); export default 1;`;
-  expect((await run(open({ permissions: ["run"] }), source)).error).toMatchObject({
+  expect((await run(open({ profile: "workers", permissions: ["run"] }), source)).error).toMatchObject({
     code: "ERR_IO_WHILE_LOADING",
     message: expect.stringContaining(`${call}()`),
   });

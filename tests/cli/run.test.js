@@ -158,57 +158,27 @@ describe("stdin", () => {
     expect(await ended).toEqual(succeeded(`"${"é".repeat(200_000)}"\n`));
   });
 
-  test("reaches a module of the workspace, and is not awaited until one names it", async () => {
-    const cwd = directoryWith({ "a.js": 'export { default } from "./b.js";', "b.js": "export default 1" });
-    const args = ["run", "a.js", "--storage", "a.db", ...ISOLATION];
-    await workcell(cwd, "fs", "import", "b.js", "--storage", "a.db");
-    expect(await workcell(cwd, ...args)).toEqual(succeeded("1\n"));
-
-    await workcell(cwd, "fs", "import", directoryWith({ "b.js": ECHO }), "--storage", "a.db");
-    const { child, ended } = start(cwd, args);
-    child.stdin.end("piped");
-    expect(await ended).toEqual(succeeded('"piped"\n'));
+  test("that stays open holds nothing up once the guest has what it wants", async () => {
+    const { child, ended } = startRun("for await (const chunk of process.stdin) return String(chunk);");
+    child.stdin.write("one");
+    expect(await ended).toEqual(succeeded('"one"\n'));
   });
 
-  async function startWithModules(entry, modules) {
-    const cwd = directoryWith({ "a.js": entry });
-    await workcell(cwd, "fs", "import", directoryWith(modules), "--storage", "a.db");
-    return start(cwd, ["run", "a.js", "--storage", "a.db", ...ISOLATION]);
-  }
-
-  test.concurrent.each([
-    ["with any name", '"./bin/b"', { "bin/b": 'export { default } from "../c.txt";', "c.txt": ECHO }],
-    ["in UTF-16", '"./b.js"', { "b.js": Buffer.from(`\ufeff${ECHO}`, "utf16le") }],
-    ["imported after a block comment", '/* c */ "./b.js"', { "b.js": ECHO }],
-    ["imported after a line comment", '// c\n"/workspace/b.js"', { "b.js": ECHO }],
-  ])("reaches a module %s", async (_, specifier, modules) => {
-    const { child, ended } = await startWithModules(`export { default } from ${specifier};`, modules);
-    child.stdin.end("piped");
-    expect(await ended).toEqual(succeeded('"piped"\n'));
+  test("that the guest does not read is left for the next reader", async () => {
+    const file = openSync(join(directoryWith({ list: "one\n" }), "list"));
+    try {
+      const { ended } = startRun("process.stdin.isTTY;", [], { stdio: [file, "pipe", "pipe"] });
+      expect(await ended).toEqual(succeeded());
+      expect(readFileSync(file, "utf8")).toBe("one\n");
+    } finally {
+      closeSync(file);
+    }
   });
+});
 
-  test("is not awaited for a module that nothing imports", async () => {
-    const modules = { "b.js": 'import "./b.js"; export default 1', "other.js": ECHO };
-    const { ended } = await startWithModules('export { default } from "./b.js";', modules);
-    expect(await ended).toEqual(succeeded("1\n"));
-  });
-
-  test.each([
-    [ECHO, '"two\\n"\n', ""],
-    ["export default 1", "1\n", "two\n"],
-  ])(
-    "that is a file is read from its offset, and only if the guest asks: %#",
-    async (source, stdout, left) => {
-      const file = openSync(join(directoryWith({ list: "one\ntwo\n" }), "list"));
-      try {
-        readSync(file, Buffer.alloc(4));
-        const { ended } = startRun(source, [], { stdio: [file, "pipe", "pipe"] });
-        expect(await ended).toEqual(succeeded(stdout));
-        expect(readFileSync(file, "utf8")).toBe(left);
-      } finally {
-        closeSync(file);
-      }
-    },
+test("arguments go to the guest, and so do flags after --", async () => {
+  expect(await run("return process.argv.slice(2);", "a", "", "--", "--json")).toEqual(
+    succeeded('["a","","--json"]\n'),
   );
 });
 

@@ -136,13 +136,17 @@ test.concurrent.each([
     { TZ: "America/New_York", LC_ALL: undefined, LC_MESSAGES: undefined, LANG: "fr_FR.UTF-8" },
     ["America/New_York", "fr-FR"],
   ],
-])("guests have the same time zone and locale in both modes under %j", async (env, expected) => {
-  const application = async ({ open, outcome, say }) => {
-    const body = `const { timeZone, locale } = new Intl.DateTimeFormat().resolvedOptions(), date = new Date(1e12);
+])(
+  '"workers" guests have the application\'s time zone and locale in both modes under %j',
+  async (env, expected) => {
+    const application = async ({ open, outcome, say }) => {
+      const body = `const { timeZone, locale } = new Intl.DateTimeFormat().resolvedOptions(), date = new Date(1e12);
       return [timeZone, locale, String(date), date.toLocaleString(), date.toLocaleString("ja", { timeZone: "Africa/Cairo" })];`;
-    for (const isolation of ["thread", "process"]) say(await outcome(open({ isolation }), body));
-  };
-  const [onThread, inHelper] = await saidBy(application, { env });
-  expect(onThread.slice(0, 2)).toEqual(expected);
-  expect(inHelper).toEqual(onThread);
-});
+      for (const isolation of ["thread", "process"])
+        say(await outcome(open({ isolation, profile: "workers" }), body));
+    };
+    const [onThread, inHelper] = await saidBy(application, { env });
+    expect(onThread.slice(0, 2)).toEqual(expected);
+    expect(inHelper).toEqual(onThread);
+  },
+);

@@ -36,7 +36,7 @@ test.each([
 ])("%s at module scope fails the run", async (statement) => {
   const server = await serve();
   const result = await run(
-    open(direct(server)),
+    open({ ...direct(server), profile: "workers" }),
     `const url = "${server.url}"; ${statement}; export default 1;`,
   );
   expect(result.exitCode).toBe(1);

@@ -5,8 +5,8 @@ beforeEach(async () => {
   server = await serve();
 });
 
-const through = (fetch, body) =>
-  guest({ egress: { mode: "http-gateway", gateway: { fetch } } }, body, server.url);
+const through = (fetch, body, options) =>
+  guest({ egress: { mode: "http-gateway", gateway: { fetch } }, ...options }, body, server.url);
 
 test("the gateway gets a standard Request, and its Response is the answer", async () => {
   const gateway = {
@@ -95,6 +95,6 @@ test("a request that is open at the end is aborted by the exit event, and a fini
     signals.push(signal);
     return url.endsWith("/never") ? new Promise(() => {}) : new Response("done");
   };
-  await through(fetch, `fetch(input + "/never"); await (await fetch(input)).text();`);
+  await through(fetch, `fetch(input + "/never"); await (await fetch(input)).text();`, { profile: "workers" });
   expect(signals.map((signal) => signal.aborted)).toEqual([true, false]);
 });

@@ -64,7 +64,7 @@ describe.each([
         await new Promise((resolve) => setTimeout(resolve, 100));
       }
       return produced;`;
-    const options = optionsFor(server);
+    const options = { ...optionsFor(server), profile: "workers" };
     // Node's own fetch reads ahead without limit, so this gateway takes the server's place.
     if (options.globalOutbound) {
       options.globalOutbound.fetch = async ({ body: upload, signal }) => {
@@ -122,7 +122,7 @@ describe.each([
       if (responses.push(response) === 2) response.write("part");
     });
     const body = "await Promise.race([fetch(input), fetch(input)]); return 1;";
-    expect(await guest(optionsFor(server), body, server.url)).toBe(1);
+    expect(await guest({ ...optionsFor(server), profile: "workers" }, body, server.url)).toBe(1);
     await Promise.all(responses.map(closed));
   });
 

@@ -1,6 +1,6 @@
 const { Workspace } = require("workcell");
 const { backendOf } = require("../support/guest.js");
-const { matchesNode } = require("../support/differential.js");
+const { matchesNode, outcomeInNode } = require("../support/differential.js");
 
 const IMPORTS = `import { Readable, Writable } from "node:stream"; import { pipeline } from "node:stream/promises";`;
 
@@ -33,6 +33,14 @@ matchesNode(null, [
   "new Promise((resolve) => process.once('warning', (w) => resolve([w, w.message, w.detail])).emitWarning('m', { type: 'T', code: 'C', detail: 'd' }))",
   "new Promise((resolve) => process.on('custom', resolve).emit('custom', 3))",
   "process.stdout.write(1)",
+  "Object.entries(process.memoryUsage()).map(([key, bytes]) => [key, bytes >= 0])",
+  "[process.memoryUsage.rss() > 0, process.cpuUsage().user > 0, Object.keys(process.resourceUsage()).length]",
+  "process.cpuUsage({})",
+  "process.chdir(1)",
+  "process.umask('9')",
+  "(process.umask(0o27), [process.umask('22'), process.umask()])",
+  "process.kill(process.pid, 0)",
+  "[process.getBuiltinModule('path').sep, process.getBuiltinModule('nope'), process.argv[0] === process.execPath]",
 ]);
 
 test("env keeps a variable named __proto__, given or written", async () => {
@@ -118,8 +126,23 @@ test("plain uses do not make the standard streams into Node streams", async () =
 });
 
 test("what is left out throws and names itself", async () => {
-  expect((await run("process.chdir('/');")).error).toMatchObject({
+  expect((await run("process.dlopen();")).error).toMatchObject({
     code: "ERR_NOT_SUPPORTED",
-    message: expect.stringContaining("process.chdir"),
+    message: expect.stringContaining("process.dlopen"),
   });
+});
+
+test("chdir and umask bear on files as they do in Node", async () => {
+  const source = `const fs = require("node:fs"), path = require("node:path");
+    process.umask(0o77);
+    fs.mkdirSync("a/b", { recursive: true });
+    fs.symlinkSync("a/b", "link");
+    process.chdir("link");
+    fs.writeFileSync("file", "");
+    console.log(process.cwd(), path.resolve("x"), fs.readdirSync(".."), fs.statSync("file").mode, fs.statSync(".").mode);
+    for (const bad of ["file", "gone", ""]) {
+      try { process.chdir(bad); } catch (error) { console.log(error.message, error.errno, error.dest); }
+    }`;
+  const handle = await workspace.runtime.exec(source, { encoding: "utf8" });
+  expect((await handle.result()).stdout).toBe(outcomeInNode({ "a.cjs": source }, "a.cjs").stdout);
 });

@@ -35,7 +35,10 @@ test("a worker stays inside the root", async () => {
 
 test("a worker's file calls draw on the run's budget", async () => {
   const source = `postMessage([await attempt(() => fs.readdir(".")), await attempt(() => fs.readdir("."))]);`;
-  const outcomes = await answer(source, `await fs.readdir("."); ${INHERIT}`, { maxCapabilityCalls: 2 });
+  const outcomes = await answer(source, `await fs.readdir("."); ${INHERIT}`, {
+    profile: "workers",
+    maxCapabilityCalls: 2,
+  });
   expect(outcomes).toMatchObject(["ok", { message: expect.stringContaining("maxCapabilityCalls") }]);
 });
 

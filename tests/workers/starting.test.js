@@ -155,7 +155,10 @@ test.each([
 test.each([`new Worker("./worker.js")`, `new Worker("./worker.js").terminate()`, `new Worker("data:,")`])(
   "%s at module scope fails the run",
   async (statement) => {
-    const error = await failureOf(await openWithWorkers(ECHO), `${statement}; export default 1;`);
+    const error = await failureOf(
+      await openWithWorkers(ECHO, { profile: "workers" }),
+      `${statement}; export default 1;`,
+    );
     expect(error).toMatchObject(saying("ERR_IO_WHILE_LOADING", "new Worker"));
   },
 );

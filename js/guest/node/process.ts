@@ -139,7 +139,7 @@ const members = {
   },
 
   abort: systemCall("abort"),
-  chdir: refusal("chdir"),
+  chdir: systemCall("chdir"),
   cpuUsage: systemCall("cpuUsage"),
   kill: systemCall("kill"),
   memoryUsage: systemCall("memoryUsage"),

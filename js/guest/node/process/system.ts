@@ -4,6 +4,11 @@ import { builtin, define, exit, load, op, settings } from "../../core/index.js";
 import { errors, validateInt32, validateString, validateUint32 } from "../../shared/validate.js";
 import type { EventEmitter } from "../events/emitter.js";
 
+interface Files {
+  realpathSync(path: string): string;
+  statSync(path: string): { isDirectory(): boolean };
+}
+
 interface CpuUsage {
   user: number;
   system: number;
@@ -30,6 +35,23 @@ function refuseInWorker(name: string): void {
   if (!settings.isWorker) return;
   const message = `process.${name}() is not supported in workers`;
   throw errors().codedError(TypeError, "ERR_WORKER_UNSUPPORTED_OPERATION", message);
+}
+
+export function chdir(directory: unknown): void {
+  refuseInWorker("chdir");
+  validateString(directory, "directory");
+  const files = builtin("node:fs") as unknown as Files;
+  const { errnoError } = load<typeof import("../fs/failures.js")>("node/fs/failures");
+  const failure = (code: unknown) => errnoError(code as "ENOENT", ["chdir", op("run.cwd"), directory]);
+  let isDirectory: boolean;
+  try {
+    isDirectory = files.statSync(directory).isDirectory();
+  } catch (error) {
+    const { code, errno } = error as { code?: string; errno?: number };
+    throw errno === undefined ? error : failure(code);
+  }
+  if (!isDirectory) throw failure("ENOTDIR");
+  op("run.chdir", files.realpathSync(directory));
 }
 
 export function umask(given?: unknown): number {
