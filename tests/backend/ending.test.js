@@ -186,7 +186,7 @@ test("runs whose handles nobody read are not remembered for good", async () => {
 
 describe("usage", () => {
   test("counts waiting as wall time only, and is replayed", async () => {
-    const workspace = open();
+    const workspace = open({ profile: "workers" });
     const body = `await fs.readdir(); await fs.stat("."); await new Promise((done) => setTimeout(done, 300));`;
     const { usage } = await run(workspace, main(body), { id: "job" });
     expect(usage.hostCalls).toBe(2);

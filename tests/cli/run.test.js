@@ -1,5 +1,5 @@
 const { once } = require("node:events");
-const { closeSync, openSync, readFileSync, readSync } = require("node:fs");
+const { closeSync, openSync, readFileSync } = require("node:fs");
 const { join } = require("node:path");
 const { setTimeout: sleep } = require("node:timers/promises");
 const { directoryWith, refused, start, succeeded, workcell } = require("../support/command-line.js");

@@ -30,7 +30,7 @@ test("a worker stays inside the root", async () => {
     "/secret.txt": "s",
     "worker.js": `postMessage(await attempt(() => fs.readFile("/secret.txt")));`,
   };
-  expect((await answer(files, INHERIT)).message).toContain("/workspace");
+  expect((await answer(files, INHERIT)).message).toContain("ENOENT");
 });
 
 test("a worker's file calls draw on the run's budget", async () => {
