@@ -102,7 +102,7 @@ const REFUSALS = {
     saying("ERR_MODULE_NOT_CONFIGURED", '"lodash"', "not configured"),
   ],
   "node:net": [
-    {},
+    { profile: "workers" },
     importing("node:net"),
     {},
     saying("ERR_MODULE_NOT_CONFIGURED", '"node:net"', "not configured"),

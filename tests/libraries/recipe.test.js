@@ -13,7 +13,7 @@ test("require gives the very module that import does, with or without the prefix
 });
 
 test("a required module that guests lack is named, even from within a try", async () => {
-  await expect(importBundled(`try { require("cluster"); } catch {} export default 1;`)).rejects.toThrow(
-    "node:cluster",
+  await expect(importBundled(`try { require("node:nothing"); } catch {} export default 1;`)).rejects.toThrow(
+    "node:nothing",
   );
 });

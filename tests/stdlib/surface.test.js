@@ -48,7 +48,7 @@ test.each(["os", "readline", "node:test", "node:module"])("only the node profile
   await expect(run(open({ profile: "workers" }), source)).rejects.toThrow(name);
 });
 
-test.each(["test", "node:child_process", "node:net"])("%s is refused and named", async (name) => {
+test.each(["test", "sqlite", "node:nothing"])("%s is refused and named", async (name) => {
   await expect(run(open(), `import "${name}";`)).rejects.toThrow(name);
 });
 

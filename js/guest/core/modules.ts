@@ -4,7 +4,7 @@ import { intrinsic, op } from "./engine.js";
 import { indexOf, keys, ownKeys, slice, table } from "./primordials.js";
 import { hostFunction } from "./requests.js";
 import { settings } from "./settings.js";
-import { load } from "./units.js";
+import { isLoaded, load } from "./units.js";
 
 /** A module that V8 has no text for, and the exports that the loader knows of. */
 export type Leaf = [kind: "builtin" | "host" | "required", name: string, exports?: string[]];
@@ -24,8 +24,12 @@ const commonJs = () => load<typeof import("../node/module/commonjs.js")>("node/m
 /** A built-in's unit has the module as its default export, as `require` gives it. */
 export function builtin(name: string): Record<string, unknown> {
   const colon = indexOf(name, ":");
-  return load<{ default: Record<string, unknown> }>(`${slice(name, 0, colon)}/${slice(name, colon + 1)}`)
-    .default;
+  const bare = slice(name, colon + 1);
+  const unit = `${slice(name, 0, colon)}/${bare}`;
+  if (!isLoaded(unit) && op<boolean>("module.isStandIn", bare)) {
+    return load<typeof import("../node/stand-ins.js")>("node/stand-ins").standIn(bare);
+  }
+  return load<{ default: Record<string, unknown> }>(unit).default;
 }
 
 /** Gives whether the module, or one that it imports, awaits at its top level. Throws if it does not link. */

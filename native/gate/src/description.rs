@@ -61,7 +61,7 @@ pub fn describe(options: &Options, factory_texts: Vec<Option<String>>) -> String
     lines.extend(line_if(has(Permission::Workers) && has(Permission::Imports), WORKERS));
     if options.node_modules {
         let is_listed = |name: &&str| !name.contains('/') && !builtins::CORE.contains(name);
-        let names = quoted("node:", builtins::of(options.profile, true).filter(is_listed));
+        let names = quoted("node:", builtins::offered(options.profile, true).filter(is_listed));
         lines.push(format!("- Node.js built-ins: {names}. Their subpaths and bare names work too."));
     }
     lines.join("\n")

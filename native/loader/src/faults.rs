@@ -149,7 +149,8 @@ fn on_offer(catalog: &Catalog, importer: &str) -> String {
             listed(catalog.hosts.keys().chain(catalog.sources.keys()))
         ));
     }
-    let node = catalog.node_builtins().filter(|name| !name.contains('/') || *name == "fs/promises");
+    let node = builtins::offered(catalog.profile, catalog.node_modules)
+        .filter(|name| !name.contains('/') || *name == "fs/promises");
     let names: Vec<_> = node
         .map(|name| format!("node:{name}"))
         .chain(builtins::RUNTIME.iter().map(|&name| name.to_owned()))

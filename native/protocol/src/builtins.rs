@@ -45,12 +45,59 @@ pub const FURTHER: &[&str] = &[
     "tty",
 ];
 
-/// Without `node:`, these are the names of packages.
-pub const ONLY_WITH_PREFIX: &[&str] = &["test"];
+/// The rest of Node's, which load wherever [`FURTHER`] does, because packages import what they never call.
+/// Nothing offers them to a guest. They share the unit `node/stand-ins`.
+pub const STAND_INS: &[&str] = &[
+    "_http_agent",
+    "_http_client",
+    "_http_common",
+    "_http_incoming",
+    "_http_outgoing",
+    "_http_server",
+    "_stream_duplex",
+    "_stream_passthrough",
+    "_stream_readable",
+    "_stream_transform",
+    "_stream_wrap",
+    "_stream_writable",
+    "_tls_common",
+    "_tls_wrap",
+    "child_process",
+    "cluster",
+    "dgram",
+    "dns",
+    "dns/promises",
+    "domain",
+    "http",
+    "http2",
+    "https",
+    "inspector",
+    "inspector/promises",
+    "net",
+    "repl",
+    "sea",
+    "sqlite",
+    "sys",
+    "test/reporters",
+    "tls",
+    "trace_events",
+    "v8",
+    "wasi",
+    "worker_threads",
+];
 
-/// The Node modules that a guest can import, without `node:`.
-pub fn of(profile: crate::Profile, node_modules: bool) -> impl Iterator<Item = &'static str> {
+/// Without `node:`, these are the names of packages.
+pub const ONLY_WITH_PREFIX: &[&str] = &["sea", "sqlite", "test", "test/reporters"];
+
+/// The Node modules that work, without `node:`.
+pub fn offered(profile: crate::Profile, node_modules: bool) -> impl Iterator<Item = &'static str> {
     let compatible = if node_modules { COMPATIBLE } else { &[] };
     let further = if node_modules && profile.policy().has_all_builtins { FURTHER } else { &[] };
     [CORE, compatible, further].into_iter().flatten().copied()
+}
+
+/// The Node modules that a guest can import, without `node:`.
+pub fn of(profile: crate::Profile, node_modules: bool) -> impl Iterator<Item = &'static str> {
+    let stand_ins = if node_modules && profile.policy().has_all_builtins { STAND_INS } else { &[] };
+    offered(profile, node_modules).chain(stand_ins.iter().copied())
 }

@@ -89,6 +89,7 @@ impl State {
             }
             "path" => loader.path(&args.text()?).into(),
             "builtin" => job.launch.catalog.builtin(&args.text()?).into(),
+            "isStandIn" => builtins::STAND_INS.contains(&args.text()?.as_str()).into(),
             "builtins" => {
                 let spelled = |name| {
                     if builtins::ONLY_WITH_PREFIX.contains(&name) {
