@@ -5,7 +5,12 @@ const ROOT = join(__dirname, "../..");
 
 /** These mirror Node's standard library, so of their codes only the ones below are workcell's. */
 const STANDARD_LIBRARY = /^(js\/guest\/(?!core\/)|native\/(ops|crypto)\/)/;
-const OWN_IN_STANDARD_LIBRARY = ["ERR_FS_ASYNC_ONLY", "ERR_MAX_BUFFER", "ERR_NOT_SUPPORTED", "ERR_UNSETTLED_TOP_LEVEL_AWAIT"];
+const OWN_IN_STANDARD_LIBRARY = [
+  "ERR_FS_ASYNC_ONLY",
+  "ERR_MAX_BUFFER",
+  "ERR_NOT_SUPPORTED",
+  "ERR_UNSETTLED_TOP_LEVEL_AWAIT",
+];
 
 /** Node's codes for bad arguments, which the bridge raises on the standard library's behalf. */
 const NODE_CODES = ["ERR_INVALID_ARG_TYPE", "ERR_INVALID_ARG_VALUE", "ERR_OUT_OF_RANGE"];

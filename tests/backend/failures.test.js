@@ -195,13 +195,15 @@ describe("a stack", () => {
     ]);
   });
 
-  test.each([`await fs.readFile("gone");`, "await fs.stat(1);", "await save(() => {});"])(
-    "has only the guest's line for %s",
-    async (statement) => {
-      const error = await failureOf(open({ modules }), main(statement, SAVE));
-      expect(placesOf(error)).toEqual([expect.stringMatching(/^\/workspace\/__entry__:2:\d+$/)]);
-    },
-  );
+  test.each([
+    `await fs.readFile("gone");`,
+    `(await import("node:fs")).readFileSync("gone");`,
+    "await fs.stat(1);",
+    "await save(() => {});",
+  ])("has only the guest's line for %s", async (statement) => {
+    const error = await failureOf(open({ modules }), main(statement, SAVE));
+    expect(placesOf(error)).toEqual([expect.stringMatching(/^\/workspace\/__entry__:2:\d+$/)]);
+  });
 
   test("counts a #! line", async () => {
     const error = await failureOf(open(), "#!/usr/bin/env node\nthrow new Error('x');\nexport default 1");

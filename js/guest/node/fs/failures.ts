@@ -33,12 +33,27 @@ type Code = keyof typeof ERRNOS;
 /** These come from a rule of the workspace, which the reader cannot guess from Node's words. */
 const EXPLAINED = ["EPERM", "EIO", "EACCES", "EMFILE", "EFBIG", "EROFS", "ESTALE", "EDQUOT"];
 
+/** More than the tasks of any one call stack up. */
+const OWN_FRAMES = 32;
+
+/** Our frames are left out of a stack only after V8 has cut it, and would leave no room for the guest's. */
+function errorBeneathTasks(message: string): Error {
+  const limit: unknown = Reflect.get(Error, "stackTraceLimit");
+  if (typeof limit !== "number" || limit <= 0) return new Error(message);
+  Reflect.set(Error, "stackTraceLimit", limit + OWN_FRAMES);
+  try {
+    return new Error(message);
+  } finally {
+    Reflect.set(Error, "stackTraceLimit", limit);
+  }
+}
+
 export function errnoError(code: Code, [syscall, path, dest]: Site, reason?: string): Error {
   const [number, words] = ERRNOS[code];
   let message = `${code}: ${words}, ${syscall}`;
   if (path !== undefined) message += ` '${path}'`;
   if (dest !== undefined) message += ` -> '${dest}'`;
-  const error = new Error(reason && reason !== words ? `${message} (${reason})` : message);
+  const error = errorBeneathTasks(reason && reason !== words ? `${message} (${reason})` : message);
   define(error, "errno", -number);
   define(error, "code", code);
   define(error, "syscall", syscall);
