@@ -96,7 +96,7 @@ describe("a call that is waiting its turn", () => {
   });
 
   test("is dropped if the run is cancelled", async () => {
-    const held = holding({ maxConcurrentCapabilityCalls: 1 });
+    const held = holding({ profile: "workers", maxConcurrentCapabilityCalls: 1 });
     const handle = await held.exec(`await Promise.all([hold(1), fs.writeFile("late", "")]);`);
     await held.reached;
     held.aborted.then(held.release);
@@ -187,7 +187,7 @@ test("runs whose handles nobody read are not remembered for good", async () => {
 describe("usage", () => {
   test("counts waiting as wall time only, and is replayed", async () => {
     const workspace = open({ profile: "workers" });
-    const body = `await fs.readdir(); await fs.stat("."); await new Promise((done) => setTimeout(done, 300));`;
+    const body = `await fs.readdir("."); await fs.stat("."); await new Promise((done) => setTimeout(done, 300));`;
     const { usage } = await run(workspace, main(body), { id: "job" });
     expect(usage.hostCalls).toBe(2);
     expect(usage.cpuMs).toBeGreaterThan(0);

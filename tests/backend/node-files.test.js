@@ -123,6 +123,7 @@ test.each([
   [`"/workspace/*/*/*.ts"`, ["/workspace/link/deep/d.ts", "/workspace/src/deep/d.ts"]],
   [`"**/*.js", { exclude: ["**/deep"] }`, ["a.js", "src/b.js"]],
   [`"**/*.js", { exclude: (path) => path === "src" }`, ["a.js"]],
+  [`"**/*.js", { exclude: (name) => name === "deep" }`, ["a.js", "src/b.js"]],
 ])("glob(%s)", async (args, expected) => {
   const files = ["a.js", "src/b.js", "src/deep/c.js", "src/deep/d.ts", ".git/e.js"];
   const tree = {

@@ -35,8 +35,12 @@ class Search {
   constructor({ cwd = ".", exclude, withFileTypes }: Options) {
     this.#cwd = posix.resolve(pathOf(cwd, "options.cwd"));
     this.#withFileTypes = !!withFileTypes;
-    if (typeof exclude === "function") this.#excludes = (path, kind) => exclude(this.present(path, kind));
-    else if (exclude === undefined || Array.isArray(exclude)) {
+    if (typeof exclude === "function") {
+      // Node offers the function an entry's bare name as well as its path.
+      const excludesName = (path: string) =>
+        !withFileTypes && path.includes("/") && exclude(posix.basename(path));
+      this.#excludes = (path, kind) => excludesName(path) || exclude(this.present(path, kind));
+    } else if (exclude === undefined || Array.isArray(exclude)) {
       const globs = patternsOf(exclude ?? [], "options.exclude").map((text) =>
         compileGlob(this.#whole(text)),
       );
