@@ -38,7 +38,7 @@ fuzz_target!(|bytes: &[u8]| {
         assert!(map.0.is_sorted_by_key(|mapping| mapping.generated), "the line map is out of order");
     }
     checked(syntax::dynamic_imports(&text, &never));
-    checked(syntax::allow_return(&text, &never));
+    checked(syntax::allow_return(&text, false, &never));
     let used = HEAP.peak_usage() - before;
     assert!(used <= text.len() * MEMORY_PER_BYTE + SPARE_MEMORY, "{} bytes took {used}", text.len());
 });

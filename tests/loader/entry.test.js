@@ -31,6 +31,11 @@ describe("a top-level return gives the value", () => {
     expect(stack.match(/__entry__:\d+:\d+/g)).toEqual([`__entry__:${line}:${column}`]);
   });
 
+  test("in a file that is an ES module by its name", async () => {
+    const workspace = await openWith({ "/workspace/main.mjs": "return typeof require" });
+    expect(await returned(workspace, { file: "main.mjs" })).toBe("undefined");
+  });
+
   test("but not beside a default export, in an imported module, or under the workers profile", async () => {
     const workspace = await openWith({ "/workspace/a.mjs": "return 1" });
     expect(await refusalOf(workspace, "export default 1; return 2")).toMatchObject(

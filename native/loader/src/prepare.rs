@@ -29,8 +29,10 @@ pub struct Expected {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
-    /// It may `return` at its top level, if it need not be an ES module.
-    Entry,
+    Entry {
+        /// At its top level, also if it is an ES module.
+        may_return: bool,
+    },
     Dependency,
     /// It may compute what it imports, since it can reach no file.
     SourceModule,
@@ -41,7 +43,12 @@ impl Expected {
     fn key(self, text: &Digest) -> Digest {
         let format = self.format.map_or(0, |format| 1 + format as u8);
         let language = self.language.map_or(0, |language| 1 + language as u8);
-        let traits = [format, language, self.role as u8, self.finds_imports.into()];
+        let role = match self.role {
+            Role::Entry { may_return } => may_return.into(),
+            Role::Dependency => 2,
+            Role::SourceModule => 3,
+        };
+        let traits = [format, language, role, self.finds_imports.into()];
         blake3::Hasher::new().update(text).update(&traits).finalize().into()
     }
 }
@@ -100,7 +107,7 @@ impl Compiler<'_> {
         }
         let text = read()?;
         let text = crate::encoding::without_bom(text.as_ref());
-        let is_kept = self.expected.role != Role::Entry
+        let is_kept = !matches!(self.expected.role, Role::Entry { .. })
             || text.len() >= ALWAYS_KEPT_BYTES
             || cache::was_seen_lately(&key);
         let compiled = self.prepare(text, is_kept.then_some(key));
@@ -184,16 +191,17 @@ impl Compiler<'_> {
     /// As in Node, a text of no declared format is `CommonJS` if it compiles as that.
     fn in_its_format(&self, draft: &Draft) -> Attempt {
         let as_written = |format| self.try_script(draft, draft.code.to_owned(), format, 0);
-        if let Some(format) = self.expected.format {
-            return as_written(format);
+        if self.expected.format == Some(Format::CommonJs) {
+            return as_written(Format::CommonJs);
         }
-        let as_commonjs = match (!starts_as_module(draft.code)).then(|| as_written(Format::CommonJs)) {
+        let is_module = self.expected.format.is_some() || starts_as_module(draft.code);
+        let as_commonjs = match (!is_module).then(|| as_written(Format::CommonJs)) {
             Some(Err(Problem::Grammar(mistake))) => Some(mistake),
             Some(outcome) => return outcome,
             None => None,
         };
         let mut as_module = as_written(Format::Module);
-        if self.expected.role == Role::Entry
+        if self.expected.role == (Role::Entry { may_return: true })
             && matches!(&as_module, Err(Problem::Grammar(mistake)) if mistake.message == "Illegal return statement")
         {
             as_module = self.with_return(draft);
@@ -207,13 +215,15 @@ impl Compiler<'_> {
     }
 
     fn with_return(&self, draft: &Draft) -> Attempt {
+        let is_module = self.expected.format.is_some();
         let relocate = |mistake: Mistake| {
             let place = Place::of(draft.code, mistake.offset).into();
             let place = draft.line_map.map_or(place, |map| map.original(place));
             Mistake { offset: Place::from(place).offset_in(draft.original), ..mistake }
         };
-        let (code, format) =
-            self.with_oxc(draft.code, syntax::allow_return).map_err(|problem| match problem {
+        let (code, format) = self
+            .with_oxc(draft.code, |code, stop| syntax::allow_return(code, is_module, stop))
+            .map_err(|problem| match problem {
                 Problem::Grammar(mistake) => Problem::Grammar(relocate(mistake)),
                 Problem::Invalid(mistake) => Problem::Invalid(relocate(mistake)),
                 other => other,

@@ -122,7 +122,7 @@ impl Loader {
                 self.load(
                     engine,
                     &Pending { target: target.clone(), asked_by: None, depth: 0 },
-                    Role::Entry,
+                    self.entry_role(),
                 )?;
                 target
             }
@@ -229,6 +229,10 @@ impl Loader {
 
     fn policy(&self) -> &'static Policy {
         self.catalog.profile.policy()
+    }
+
+    fn entry_role(&self) -> Role {
+        Role::Entry { may_return: self.policy().runs_scripts && !self.is_worker }
     }
 
     /// A worker's `import()` needs a permission when it runs, so it is never followed beforehand.

@@ -26,8 +26,9 @@ impl Loader {
             return Err(faults::fenced());
         }
         let digest = blake3::hash(source.as_bytes()).into();
-        let compiled =
-            self.compiler(engine, &name, format, language, Role::Entry).compile(&digest, || Ok(source))?;
+        let compiled = self
+            .compiler(engine, &name, format, language, self.entry_role())
+            .compile(&digest, || Ok(source))?;
         self.add(engine, &name, Some(name.clone()), Body::Code(compiled), source.len() as u64, 0)?;
         Ok(self.module(&name)?.target(&name))
     }

@@ -11,7 +11,7 @@ use super::{Mistake, Problem, Stop, stack, tree};
 use crate::place::LINE_ENDS;
 
 /// An ES module exports what was returned as `"<return>"`, and `CommonJS` returns a promise of it.
-pub fn allow_return(code: &str, stop: &Stop) -> Result<(String, Format), Problem> {
+pub fn allow_return(code: &str, is_module: bool, stop: &Stop) -> Result<(String, Format), Problem> {
     stack::with_room(code, stop, |room| {
         let arena = Allocator::new();
         let program = tree::parse(&arena, code, SourceType::mjs(), room)?;
@@ -41,8 +41,9 @@ pub fn allow_return(code: &str, stop: &Stop) -> Result<(String, Format), Problem
             }
         }
         let body = blank_out(code, &blanked);
-        let has_module_syntax =
-            program.body.iter().any(Statement::is_module_declaration) || code.contains("import.meta");
+        let has_module_syntax = is_module
+            || program.body.iter().any(Statement::is_module_declaration)
+            || code.contains("import.meta");
         // The call is on the added line, so that no stack shows it.
         let (call, format) = if has_module_syntax {
             ("const $returned = await $entry(); export { $returned as \"<return>\" };", Format::Module)
