@@ -59,7 +59,7 @@ test("an absolute specifier starts at the top of the tree, and a relative one at
   expect(await returned(workspace, source, { cwd: "not/there" })).toBe(true);
   expect(await workspace.fs.readdir("/workspace")).toHaveLength(1);
   expect(await refusalOf(workspace, `export { default } from "/a.js"`)).toMatchObject({
-    code: "ERR_PATH_OUTSIDE_ROOT",
+    code: "ERR_MODULE_NOT_FOUND",
   });
 });
 

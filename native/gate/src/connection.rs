@@ -103,7 +103,19 @@ impl Connection {
         self.records().dispose(id).map_err(files::fault)
     }
 
-    /// Confines a run's `cwd`, or a path for a host function. An empty one is `root`. It blocks.
+    /// Where the profile follows links, a `cwd` behind one is the directory that it leads to. It blocks.
+    pub(crate) fn resolve_cwd(&self, cwd: &str) -> Result<String, Fault> {
+        match self.resolve_path(cwd, true) {
+            Err(fault) if fault.is("ERR_PATH_SYMLINK") && self.options.profile.policy().has_all_fs => {
+                let root = self.root()?;
+                let view = View::new(Arc::clone(&self.store), root.clone(), Access::Read, Links::Confine);
+                Ok(view.with_cwd(root.as_str()).real_path(cwd).map_err(files::fault)?.0)
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Confines a path for a host function. An empty one is `root`. It blocks.
     pub fn resolve_path(&self, path: &str, allow_missing: bool) -> Result<String, Fault> {
         let view = self.view(self.root()?.as_str(), Access::Read)?;
         let path = if path.is_empty() { "." } else { path };

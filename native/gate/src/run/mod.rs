@@ -158,7 +158,7 @@ impl Run {
     fn open(&self, request: &RunRequest) -> Result<(), Fault> {
         json::measure(&request.input, json::MAX_DEPTH)?;
         let cwd = match &request.cwd {
-            Some(cwd) => self.connection.resolve_path(cwd, true)?,
+            Some(cwd) => self.connection.resolve_cwd(cwd)?,
             None => self.connection.root()?.as_str().to_owned(),
         };
         self.start.get_or_init(|| (cwd, Instant::now()));
