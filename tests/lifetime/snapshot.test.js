@@ -11,7 +11,7 @@ test.concurrent.each(
       `await fs.writeFile("a", (await import("node:path")).sep); return fs.readFile("a", "utf8");`,
       "/",
     ],
-    ["no Node", "return [typeof require, typeof WebAssembly].join();", "undefined,undefined"],
+    ["no Node", "return [typeof require, typeof Temporal].join();", "undefined,undefined"],
     ["no eval", `try { eval("1"); } catch (error) { return error.name; }`, "EvalError"],
     ["stacks", `return new Error("e").stack.includes("entry");`, true],
     [

@@ -23,8 +23,8 @@ const FUNCTIONS = words(`
   ByteLengthQueuingStrategy CountQueuingStrategy TextEncoderStream TextDecoderStream
   CompressionStream DecompressionStream Blob File FormData Headers Request Response fetch Buffer
   Worker MessageChannel MessagePort BroadcastChannel`);
-const OBJECTS = words("Atomics Intl console process crypto crypto.subtle performance navigator self global");
-const ABSENT = words("require module __dirname WebAssembly Temporal Date.prototype.toTemporalInstant");
+const OBJECTS = words("Atomics Intl WebAssembly console process crypto crypto.subtle performance navigator self global");
+const ABSENT = words("require module __dirname Temporal Date.prototype.toTemporalInstant");
 
 for (const name of MODULES) hasNodeExports(`node:${name}`);
 

@@ -55,6 +55,14 @@ export interface Intrinsics {
   chargeTo(owner: object, bytes: number): true | undefined;
   /** The length of a resizable or growable buffer, and `undefined` for anything else. */
   growableLength(value: unknown): number | undefined;
+  /** The length of any buffer, shared or not. */
+  bufferLength(value: unknown): number | undefined;
+  /** The buffer behind a typed array or a `DataView`. */
+  bufferOfView(value: unknown): ArrayBufferLike | undefined;
+  /** Has `serialize` refuse every `SharedArrayBuffer` over the same memory as this one. */
+  forbidSharing(buffer: unknown): void;
+  /** Lets the next WebAssembly module be compiled. */
+  allowWasmOnce(): void;
   /** Sends the memory of these with the next message that is posted. */
   exportShared(buffers: SharedArrayBuffer[]): void;
   /** Buffers over the memory that came with the message being delivered. */

@@ -33,10 +33,22 @@ export function toError(fault: Fault): Error {
   return error;
 }
 
+function withoutHidden(callSites: object[]): object[] {
+  const { isHidden } = settings;
+  if (!isHidden) return callSites;
+  const kept: object[] = [];
+  for (let index = 0; index < callSites.length; index++) {
+    // V8 lets nobody replace the methods of a call site.
+    const site = callSites[index] as { getFunction(): object };
+    if (!isHidden(site.getFunction())) define(kept, kept.length, site);
+  }
+  return kept;
+}
+
 /** Gives every error a stack of guest frames only, at the lines that their authors wrote. */
 export function formatStack(error: object, callSites: object[]): unknown {
   const custom = (Error as { prepareStackTrace?: unknown }).prepareStackTrace;
-  if (typeof custom === "function") return apply(custom, Error, [error, callSites]);
+  if (typeof custom === "function") return apply(custom, Error, [error, withoutHidden(callSites)]);
   let frames = "";
   for (let index = 0; index < callSites.length; index++) {
     frames += `\n    at ${(callSites[index] as object).toString()}`;

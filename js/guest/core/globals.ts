@@ -6,9 +6,13 @@ import { define, defineProperty } from "./primordials.js";
 /** Reaches the guest only through web/intl.ts, which counts its memory. */
 export const engineIntl = Intl;
 
+/** The same, through web/webassembly.ts. V8 has none when it may not make machine code. */
+export const engineWasm = (globalThis as { WebAssembly?: unknown }).WebAssembly as Record<string, unknown>;
+
 /** Each line is a unit, and globals that it exports by name. One text costs far less to load than a table. */
 const GLOBALS = `
 web/intl Intl
+web/webassembly WebAssembly
 node/buffer Buffer
 node/process process
 web/base64 atob btoa
@@ -54,10 +58,14 @@ export function installGlobals(): void {
     defineProperty(Symbol, "dispose", { value: Symbol.for("nodejs.dispose") });
     defineProperty(Symbol, "asyncDispose", { value: Symbol.for("nodejs.asyncDispose") });
   }
-  // Their memory would escape the ceiling.
-  Reflect.deleteProperty(globalThis, "WebAssembly");
+  if (!engineWasm) removeWebAssembly();
+  // Its memory would escape the ceiling.
   Reflect.deleteProperty(globalThis, "Temporal");
   Reflect.deleteProperty(Date.prototype, "toTemporalInstant");
+}
+
+export function removeWebAssembly(): void {
+  Reflect.deleteProperty(globalThis, "WebAssembly");
 }
 
 export function removeNodeGlobals(): void {

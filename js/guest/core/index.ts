@@ -3,7 +3,7 @@
 import { guardAllocations } from "./allocations.js";
 import { intrinsic } from "./engine.js";
 import { abortUnless, fail, formatStack, toError } from "./errors.js";
-import { installGlobals, removeNodeGlobals } from "./globals.js";
+import { installGlobals, removeNodeGlobals, removeWebAssembly } from "./globals.js";
 import { completeLanguage } from "./language.js";
 import { finish, judgeRejections, runEntry } from "./main.js";
 import { exportsOf, importDynamically } from "./modules.js";
@@ -13,7 +13,7 @@ import { load, units } from "./units.js";
 
 export { type CloneReader, type CloneWriter, intrinsic, type OpArgument, op } from "./engine.js";
 export { abort, fail } from "./errors.js";
-export { engineIntl } from "./globals.js";
+export { engineIntl, engineWasm } from "./globals.js";
 export { iteratorPrototype } from "./language.js";
 export { exit, write } from "./main.js";
 export { builtin, type Entry, type Leaf, link, linkEntry } from "./modules.js";
@@ -59,6 +59,7 @@ const hooks = {
     settings.maxStdioBytes = stdio;
     settings.maxMemoryBytes = memory;
     if (!hasNodeModules) removeNodeGlobals();
+    if (profile !== "node") removeWebAssembly();
     if (region) {
       settings.setsLocale = region[1];
       load<typeof import("../web/intl/region.js")>("web/intl/region").setTimeZone(region[0]);

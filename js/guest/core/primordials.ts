@@ -9,7 +9,7 @@ export const uncurry: <This, Args extends unknown[], Result>(
 
 export const { apply, construct, ownKeys } = Reflect;
 export const { isView } = ArrayBuffer;
-export const { defineProperty, getOwnPropertyDescriptor, getPrototypeOf, keys } = Object;
+export const { defineProperty, freeze, getOwnPropertyDescriptor, getPrototypeOf, keys } = Object;
 export const errorToString = uncurry(Error.prototype.toString);
 export const charCodeAt = uncurry(String.prototype.charCodeAt);
 export const indexOf = uncurry(String.prototype.indexOf);

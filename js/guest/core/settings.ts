@@ -22,6 +22,8 @@ export const settings = {
   setsLocale: false,
   /** Set when the engine's time zone or locale is not the run's. */
   withDefaults: undefined as typeof import("../web/intl/region.js").withDefaults | undefined,
+  /** Whether a function is one that the guest must not find in a stack trace. */
+  isHidden: undefined as ((callee: object) => boolean) | undefined,
   umask: 0o022,
   maxResultBytes: 0,
   maxCallBytes: 0,

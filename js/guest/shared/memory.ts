@@ -90,7 +90,7 @@ export function chargeWithin(clone: unknown): void {
   while (count > 0) {
     const value = charged(pending[--count] as object);
     if (isView(value)) {
-      reach(value.buffer);
+      reach(intrinsic("bufferOfView")(value));
       continue;
     }
     const keys = ownKeys(value);

@@ -113,6 +113,8 @@ mod ffi {
         /// Calls back when the calling thread's Node ends, whether by itself or by `process.exit`.
         fn at_node_exit(callback: fn());
         fn exit_now(code: i32);
+        /// Takes a signal handler's arguments. True if WebAssembly went out of bounds, and will now throw.
+        unsafe fn handle_wasm_trap(signal: i32, info: usize, context: usize) -> bool;
         /// Needs `attach_to_node` to have succeeded, and this thread to have no isolate.
         unsafe fn new_isolate(
             callbacks: Box<Callbacks>,

@@ -88,6 +88,13 @@ pub(crate) fn guard_this_thread() {
 
 extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
     let Some(index) = SIGNALS.iter().position(|known| known.0 == signal) else { return };
+    // V8 leaves the bounds of a WebAssembly memory for the processor to check.
+    // SAFETY: these are the kernel's arguments.
+    if IS_INSIDE_V8.get()
+        && unsafe { crate::bridge::handle_wasm_trap(signal, info as usize, context as usize) }
+    {
+        return;
+    }
     // SAFETY: the kernel passes a valid `info`.
     if IS_INSIDE_V8.get() && unsafe { is_own_crash(&*info) } {
         crate::isolate::quarantine_current(SIGNALS[index].1);

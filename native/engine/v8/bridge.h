@@ -46,6 +46,7 @@ rust::Str running_version();
 bool attach_to_node();
 void at_node_exit(rust::Fn<void()> callback);
 void exit_now(int32_t code);
+bool handle_wasm_trap(int32_t signal, size_t info, size_t context);
 std::unique_ptr<Isolate> new_isolate(rust::Box<Callbacks> callbacks, rust::Box<Allowance> allowance,
                                      IsolateOptions options);
 

@@ -1,4 +1,5 @@
 // Structured clone, in V8's own format. A `codec` object in the guest runtime handles what V8 leaves to us.
+#include <algorithm>
 #include <cstdlib>
 
 #include "workcell-engine/v8/platform.h"
@@ -54,9 +55,15 @@ class Writer final : public v8::ValueSerializer::Delegate {
   }
 
   v8::Maybe<uint32_t> GetSharedArrayBufferId(v8::Isolate*, v8::Local<v8::SharedArrayBuffer> buffer) override {
+    auto is_same = [store = buffer->GetBackingStore()](const auto& other) { return other.lock() == store; };
+    if (std::ranges::any_of(realm->unshareable, is_same)) return refuse("A WebAssembly.Memory could not be shared.");
     v8::Local<v8::Value> id;
     if (!ask(codec_, "share", buffer).ToLocal(&id)) return v8::Nothing<uint32_t>();
     return id->Uint32Value(context());
+  }
+
+  v8::Maybe<uint32_t> GetWasmModuleTransferId(v8::Isolate*, v8::Local<v8::WasmModuleObject>) override {
+    return refuse("A WebAssembly.Module could not be cloned. Send its bytes instead.");
   }
 
   // One string met many times is written each time, so the output can be far larger than the heap.
@@ -70,6 +77,11 @@ class Writer final : public v8::ValueSerializer::Delegate {
   void FreeBufferMemory(void* buffer) override { std::free(buffer); }
 
  private:
+  v8::Maybe<uint32_t> refuse(const char* message) {
+    ThrowDataCloneError(name_of(message));
+    return v8::Nothing<uint32_t>();
+  }
+
   v8::Local<v8::Object> codec_;
   bool is_too_large_ = false;
   v8::ValueSerializer serializer_;
@@ -114,6 +126,12 @@ struct BackingStores final : SharedMemory {
 std::shared_ptr<SharedMemory> take_shared_memory() { return std::move(realm->shared_memory); }
 
 void offer_shared_memory(std::shared_ptr<SharedMemory> memory) { realm->shared_memory = std::move(memory); }
+
+void forbid_sharing(const Arguments& args) {
+  if (!args[0]->IsSharedArrayBuffer()) return;
+  std::erase_if(realm->unshareable, [](const auto& store) { return store.expired(); });
+  realm->unshareable.push_back(args[0].As<v8::SharedArrayBuffer>()->GetBackingStore());
+}
 
 void export_shared(const Arguments& args) {
   if (!args[0]->IsArray()) return;

@@ -131,6 +131,18 @@ void growable_length(const Arguments& args) {
   if (args[0]->IsSharedArrayBuffer()) answer_growable_length(args, args[0].As<v8::SharedArrayBuffer>());
 }
 
+void buffer_length(const Arguments& args) {
+  if (args[0]->IsArrayBuffer()) args.GetReturnValue().Set(static_cast<double>(args[0].As<v8::ArrayBuffer>()->ByteLength()));
+  if (!args[0]->IsSharedArrayBuffer()) return;
+  args.GetReturnValue().Set(static_cast<double>(args[0].As<v8::SharedArrayBuffer>()->ByteLength()));
+}
+
+void buffer_of_view(const Arguments& args) {
+  if (args[0]->IsArrayBufferView()) args.GetReturnValue().Set(args[0].As<v8::ArrayBufferView>()->Buffer());
+}
+
+void allow_wasm_once(const Arguments&) { realm->allows_wasm_once = true; }
+
 // Not V8's own lazy property, which crashes if the property is changed while its value is being made.
 void read_lazy_global(v8::Local<v8::Name> name, const v8::PropertyCallbackInfo<v8::Value>& info) {
   v8::Local<v8::Value> value;
@@ -176,6 +188,10 @@ constexpr std::pair<std::string_view, v8::FunctionCallback> kIntrinsics[] = {
     {"moveBuffer", move_buffer},
     {"chargeTo", charge_to},
     {"growableLength", growable_length},
+    {"bufferLength", buffer_length},
+    {"bufferOfView", buffer_of_view},
+    {"forbidSharing", forbid_sharing},
+    {"allowWasmOnce", allow_wasm_once},
     {"serialize", serialize},
     {"deserialize", deserialize},
     {"exportShared", export_shared},

@@ -90,7 +90,8 @@ void install_callbacks(v8::Isolate* isolate) {
   isolate->SetPrepareStackTraceCallback(prepare_stack);
   isolate->SetHostImportModuleDynamicallyCallback(import_dynamically);
   isolate->SetHostInitializeImportMetaObjectCallback(initialize_import_meta);
-  isolate->SetAllowWasmCodeGenerationCallback([](v8::Local<v8::Context>, v8::Local<v8::String>) { return false; });
+  isolate->SetAllowWasmCodeGenerationCallback(
+      [](v8::Local<v8::Context>, v8::Local<v8::String>) { return std::exchange(realm->allows_wasm_once, false); });
   isolate->SetModifyCodeGenerationFromStringsCallback(nullptr);
   isolate->SetAbortOnUncaughtExceptionCallback([](v8::Isolate*) { return false; });
   isolate->AddMessageListener(report_uncaught);

@@ -1,10 +1,16 @@
 #include "workcell-engine/v8/platform.h"
 
 #include <atomic>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <limits>
+
+// Node exports this, and leaves its header out.
+namespace v8 {
+bool TryHandleWebAssemblyTrapPosix(int signal, siginfo_t* info, void* context);
+}
 
 namespace workcell {
 namespace {
@@ -73,6 +79,10 @@ void exit_now(int32_t code) {
   uv_tty_reset_mode();
   std::fflush(nullptr);
   std::_Exit(code);
+}
+
+bool handle_wasm_trap(int32_t signal, size_t info, size_t context) {
+  return v8::TryHandleWebAssemblyTrapPosix(signal, reinterpret_cast<siginfo_t*>(info), reinterpret_cast<void*>(context));
 }
 
 void* Allocator::Allocate(size_t length) {

@@ -9,6 +9,7 @@
 #include <string>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 #include <vector>
 
 #include "workcell-engine/src/bridge.rs.h"
@@ -42,6 +43,9 @@ struct Realm {
   // On its way between Rust and the guest.
   std::shared_ptr<SharedMemory> shared_memory;
   v8::Isolate* isolate = nullptr;
+  // The shared memories of WebAssembly, which only this isolate keeps an account of.
+  std::vector<std::weak_ptr<v8::BackingStore>> unshareable;
+  bool allows_wasm_once = false;
 
   // These must be gone before the isolate is.
   struct Handles {
@@ -123,6 +127,7 @@ void module_namespace(const Arguments& args);
 void serialize(const Arguments& args);
 void deserialize(const Arguments& args);
 void move_buffer(const Arguments& args);
+void forbid_sharing(const Arguments& args);
 void export_shared(const Arguments& args);
 void import_shared(const Arguments& args);
 void host_object_class(const Arguments& args);

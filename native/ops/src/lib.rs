@@ -6,6 +6,7 @@ mod codec;
 mod context;
 mod text;
 mod url;
+mod wasm;
 mod zlib;
 
 use workcell_protocol::{Args, Fault, Value};
@@ -19,6 +20,7 @@ pub fn run(name: &str, mut args: Args, context: &mut Context<'_>) -> Result<Valu
         Some(("resource", "close")) => Ok(context.close(args.integer()?).into()),
         Some(("text", member)) => text::run(member, args, context),
         Some(("url", member)) => url::run(member, args, context),
+        Some(("wasm", member)) => wasm::run(member, args, context),
         Some(("zlib", member)) => zlib::run(member, args, context),
         _ => Err(unknown(name)),
     }
