@@ -861,6 +861,13 @@ export declare interface KillOptions extends BackendSelector {
 /** A signal that `kill` and `killExec` accept. */
 export declare type KillSignal = "SIGTERM" | "SIGKILL" | "SIGINT" | "SIGHUP";
 
+/** Installed packages, and where to look for them. */
+export declare interface LentPackages {
+    names: readonly string[];
+    /** A directory or a file, such as `import.meta.url`, from which Node would find them. @default process.cwd() */
+    from?: string | URL;
+}
+
 /** One matching line. */
 export declare interface Match {
     path: string;
@@ -1207,6 +1214,8 @@ export declare interface WorkerJavaScriptBackendOptions {
     access?: "read" | "read-write";
     /** Source modules by name, and host modules by `ws:` name. */
     modules?: Readonly<Record<string, string | HostModule | HostModuleFactory>>;
+    /** Packages that the application has installed, which guests can then import. @default [] */
+    packages?: readonly string[] | LentPackages;
     /** Whether isolates live in the application's process or in helper processes. @default "thread" */
     isolation?: "thread" | "process";
     /** Added to what `access` and `egress` grant. @default [] */

@@ -14,6 +14,7 @@ export type {
   HostModule,
   HostModuleFactory,
   HostModuleServices,
+  LentPackages,
   WorkerJavaScriptBackendOptions,
 } from "./backends/javascript/types.js";
 export { WORKSPACE_ROOT } from "./base/paths.js";

@@ -9,7 +9,7 @@ const bytesOf = async (workspace, path) =>
   Buffer.from(await new Response(await workspace.fs.readFile(path)).arrayBuffer());
 
 test("fflate reads the host's gzip, and writes gzip and zip that the host reads", async () => {
-  const workspace = await openWithLibrary("fflate");
+  const workspace = openWithLibrary("fflate");
   await workspace.fs.mkdir("/workspace", { recursive: true });
   await workspace.fs.writeFile("/workspace/in.gz", gzipSync(TEXT));
   await inGuest(workspace, "fflate", async (fflate) => {
@@ -25,11 +25,11 @@ test("fflate reads the host's gzip, and writes gzip and zip that the host reads"
 });
 
 describe("tar-stream, a CommonJS package that requires Node's modules,", () => {
-  const openTar = () => openWithLibrary("tar-stream", "{ extract, pack }");
+  const openTar = () => openWithLibrary("tar-stream");
 
   test("packs through node:zlib what the system's tar unpacks", async () => {
-    const workspace = await openTar();
-    const work = async (tar, text) => {
+    const workspace = openTar();
+    const work = async ({ default: tar }, text) => {
       const { writeFile } = await import("node:fs/promises");
       const { buffer } = await import("node:stream/consumers");
       const { createGzip } = await import("node:zlib");
@@ -50,7 +50,7 @@ describe("tar-stream, a CommonJS package that requires Node's modules,", () => {
     const root = `${__dirname}/../..`;
     const names = ["LICENSE", "README.md"];
     const archive = execFileSync("tar", ["-czf", "-", "-C", root, ...names]).toString("base64");
-    const work = async (tar, base64) => {
+    const work = async ({ default: tar }, base64) => {
       const { Readable } = await import("node:stream");
       const { text } = await import("node:stream/consumers");
       const { createGunzip } = await import("node:zlib");
@@ -60,6 +60,6 @@ describe("tar-stream, a CommonJS package that requires Node's modules,", () => {
       return files;
     };
     const expected = names.map((name) => [name, require("node:fs").readFileSync(`${root}/${name}`, "utf8")]);
-    expect(await inGuest(await openTar(), "tar-stream", work, archive)).toEqual(expected);
+    expect(await inGuest(openTar(), "tar-stream", work, archive)).toEqual(expected);
   });
 });

@@ -1,4 +1,4 @@
-// Libraries for data and text give the same answers in a guest as they do, unbundled, in Node.
+// Libraries for data and text give the same answers in a guest as they do in Node.
 const { inGuest, inNode, openWithLibrary } = require("../support/libraries.js");
 
 const ORDERS = Array.from({ length: 500 }, (_, id) => ({
@@ -7,8 +7,8 @@ const ORDERS = Array.from({ length: 500 }, (_, id) => ({
   cents: (id * 7919) % 10_000,
 }));
 
-async function agreed(name, names, work, input, backendOptions) {
-  const answer = await inGuest(await openWithLibrary(name, names, backendOptions), name, work, input);
+async function agreed(name, work, input, backendOptions) {
+  const answer = await inGuest(openWithLibrary(name, backendOptions), name, work, input);
   expect(answer).toEqual(inNode(name, work, input));
   return answer;
 }
@@ -21,13 +21,13 @@ test("lodash-es groups, clones and debounces", async () => {
     const dearest = _.orderBy(orders, "cents", "desc").slice(0, 3);
     return { totals, dearest, last, isCloned: _.isEqual(_.cloneDeep(nested), nested) };
   };
-  expect(await agreed("lodash-es", "*", work, ORDERS)).toMatchObject({ last: { id: 499 }, isCloned: true });
+  expect(await agreed("lodash-es", work, ORDERS)).toMatchObject({ last: { id: 499 }, isCloned: true });
 });
 
 test("lodash-es compiles a template only with allowEval", async () => {
   const work = (_) => _.template("<%- city %>!")({ city: "<Oslo>" });
-  expect(await agreed("lodash-es", "{ template }", work, null, { allowEval: true })).toBe("&lt;Oslo&gt;!");
-  const workspace = await openWithLibrary("lodash-es", "{ template }", { allowEval: false });
+  expect(await agreed("lodash-es", work, null, { allowEval: true })).toBe("&lt;Oslo&gt;!");
+  const workspace = openWithLibrary("lodash-es", { allowEval: false });
   await expect(inGuest(workspace, "lodash-es", work)).rejects.toThrow("EvalError");
 });
 
@@ -44,7 +44,7 @@ test.each([false, true])("zod validates and describes a schema, with allowEval %
       schema: z.toJSONSchema(order),
     };
   };
-  const { tooDear, bad } = await agreed("zod", "*", work, ORDERS, { allowEval });
+  const { tooDear, bad } = await agreed("zod", work, ORDERS, { allowEval });
   expect(tooDear).toHaveLength(ORDERS.filter(({ cents }) => cents > 9900).length);
   expect(bad).toEqual(["site", "mail", "key"]);
 });
@@ -58,7 +58,7 @@ test("yaml edits a document and keeps its comments", async () => {
     const fault = yaml.parseDocument("a: [1\nb: 2").errors[0].message;
     return { edited: String(document), port, key: [...key], fault, back: yaml.parse(yaml.stringify(orders)) };
   };
-  expect(await agreed("yaml", "*", work, ORDERS)).toMatchObject({
+  expect(await agreed("yaml", work, ORDERS)).toMatchObject({
     port: 8080,
     key: [104, 105],
     back: ORDERS,
@@ -77,7 +77,7 @@ test("papaparse writes CSV, and reads it from text and from a Node stream", asyn
     });
     return { csv, parsed: Papa.parse(csv, options).data, streamed };
   };
-  const answer = await agreed("papaparse", "{ default, parse, unparse }", work, ORDERS);
+  const answer = await agreed("papaparse", work, ORDERS);
   expect(answer).toMatchObject({ parsed: ORDERS, streamed: ORDERS });
 });
 
@@ -92,11 +92,11 @@ test("date-fns does calendar arithmetic, and formats through Intl", async () => 
       german: dates.intlFormat(end, { dateStyle: "long" }, { locale: "de" }),
     };
   };
-  expect(await agreed("date-fns", "*", work)).toMatchObject({ end: "Thursday 29th February 2024" });
+  expect(await agreed("date-fns", work)).toMatchObject({ end: "Thursday 29th February 2024" });
 });
 
 test("marked renders this project's README", async () => {
   const readme = require("node:fs").readFileSync(`${__dirname}/../../README.md`, "utf8");
-  const html = await agreed("marked", "*", ({ marked }, text) => marked.parse(text, { async: true }), readme);
+  const html = await agreed("marked", ({ marked }, text) => marked.parse(text, { async: true }), readme);
   expect(html).toMatch(/^<h1>workcell<\/h1>.*<table>/s);
 });

@@ -20,7 +20,7 @@ async function verify(jose, { alg, token, jwk }) {
 test.each(["HS256", "RS256", "PS384", "ES256", "ES512", "EdDSA"])(
   "jose signs and verifies with %s",
   async (alg) => {
-    const workspace = await openWithLibrary("jose");
+    const workspace = openWithLibrary("jose");
     const expected = ["Tromsø", "ERR_JWS_SIGNATURE_VERIFICATION_FAILED"];
     expect(inNode("jose", verify, await inGuest(workspace, "jose", sign, alg))).toEqual(expected);
     expect(await inGuest(workspace, "jose", verify, inNode("jose", sign, alg))).toEqual(expected);
@@ -41,7 +41,7 @@ test.each([
   { alg: "RSA-OAEP-256", enc: "A256GCM" },
   { alg: "ECDH-ES+A128KW", enc: "A128CBC-HS256" },
 ])("jose encrypts and decrypts with $alg and $enc", async (header) => {
-  const workspace = await openWithLibrary("jose");
+  const workspace = openWithLibrary("jose");
   const expected = { city: "Tromsø" };
   expect(inNode("jose", decrypt, await inGuest(workspace, "jose", encrypt, header))).toEqual(expected);
   expect(await inGuest(workspace, "jose", decrypt, inNode("jose", encrypt, header))).toEqual(expected);

@@ -1,18 +1,10 @@
-// Gives guests npm packages by the recipe in docs/libraries.md, which is read from that page.
-const { readFileSync } = require("node:fs");
-const { join } = require("node:path");
+// Runs the same work on one of this project's installed packages, in a guest and in Node.
 const { runNode } = require("./differential.js");
 const { open, returned } = require("./guest.js");
 
-const page = readFileSync(join(__dirname, "../../docs/libraries.md"), "utf8");
-const recipe = {};
-new Function("require", "module", "__dirname", page.match(/```js\n(.*?)```/s)[1])(require, recipe, __dirname);
-
-/** A workspace whose guests can import the package, with all of its exports unless `names` lists some. */
-async function openWithLibrary(name, names = "*", backendOptions = {}) {
-  const source = await recipe.exports(`export ${names} from "${name}";`);
-  return open({ modules: { [name]: source }, ...backendOptions });
-}
+/** A workspace whose guests are lent the package. */
+const openWithLibrary = (name, backendOptions = {}) =>
+  open({ packages: { names: [name], from: __dirname }, ...backendOptions });
 
 const programOf = (name, work) => `import * as library from "${name}"; const work = ${work};`;
 
@@ -29,4 +21,4 @@ function inNode(name, work, input) {
   return JSON.parse(runNode(programOf(name, work) + print).stdout);
 }
 
-module.exports = { bundle: recipe.exports, inGuest, inNode, openWithLibrary };
+module.exports = { inGuest, inNode, openWithLibrary };

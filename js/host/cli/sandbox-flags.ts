@@ -19,6 +19,11 @@ export const SANDBOX_FLAGS = {
     value: "name",
     help: 'Run what Node runs ("node", the default), or keep to the rules and limits of "workers"',
   },
+  package: {
+    value: "name",
+    multiple: true,
+    help: "Lend guests a package that is installed in or above this directory. Repeatable",
+  },
   env: { value: "K=V", multiple: true, help: "Set a variable in the guest's process.env. Repeatable" },
   timeout: { value: "duration", help: "Stop a run after this long, such as 500ms, 30s or 5m. Default: 60s" },
   memory: { value: "mb", help: "Limit a run's memory, in megabytes. Default: 256" },
@@ -77,6 +82,7 @@ export function planSandbox(flags: SandboxFlags, defaults: SandboxDefaults = {})
 function backendOptions(flags: SandboxFlags): WorkerJavaScriptBackendOptions {
   const options: WorkerJavaScriptBackendOptions = {
     permissions: parsePermissions(flags),
+    packages: flags.package.flatMap((list) => list.split(",")).map((name) => name.trim()),
     maxStdioBytes: parseSize("max-output", flags),
     maxResultBytes: parseSize("max-result", flags),
   };
@@ -98,6 +104,7 @@ function createBackend(options: WorkerJavaScriptBackendOptions): WorkerJavaScrip
   } catch (error) {
     const message = messageOf(error);
     const reworded = message
+      .replace(/^The backend option packages\b/, "--package")
       .replace(/.*\bmaxMemoryMb\b/, "--memory")
       .replace(/.*\b(max|default)TimeoutMs\b/, "--timeout, in milliseconds,");
     throw reworded === message ? error : new UsageError(reworded);

@@ -46,6 +46,7 @@ export interface BackendOptions {
   id: string;
   root: string;
   modules: Array<[string, ModuleOption]>;
+  packages?: PackagesOption;
   /** With those that `access` and `egress` imply. */
   permissions: Array<string>;
   egress: EgressOption;
@@ -72,6 +73,12 @@ export interface BackendOptions {
   coversFiles: CoversFiles;
   retentionMs: number;
   maxRetainedExecutions: number;
+}
+
+export interface PackagesOption {
+  names: Array<string>;
+  /** An absolute path. */
+  from: string;
 }
 
 /** Which of the limits on host calls hold for `node:fs` too. */

@@ -28,11 +28,16 @@ impl ModuleKey {
     }
 }
 
+struct Kept {
+    code: Arc<[u8]>,
+    uses: u64,
+}
+
 #[derive(Default)]
 struct Cache {
     units: HashMap<String, Arc<[u8]>>,
     /// The one that has gone unused the longest comes first.
-    modules: LinkedHashMap<ModuleKey, Arc<[u8]>>,
+    modules: LinkedHashMap<ModuleKey, Kept>,
     module_bytes: usize,
 }
 
@@ -42,8 +47,20 @@ pub(crate) fn get(key: &Key) -> Option<Arc<[u8]>> {
     let mut cache = CACHE.lock();
     match key {
         Key::Unit(name) => cache.units.get(name).cloned(),
-        Key::Module(key) => cache.modules.to_back(key).cloned(),
+        Key::Module(key) => cache.modules.to_back(key).map(|kept| {
+            kept.uses += 1;
+            Arc::clone(&kept.code)
+        }),
     }
+}
+
+/// A module's code holds the functions that had been called when it was made, and later runs call others.
+/// So it is made again after uses 4, 16 and 64, and then after one in every `PERIOD`.
+pub(crate) fn is_due_for_renewal(key: &Key) -> bool {
+    const PERIOD: u64 = 256;
+    let Key::Module(key) = key else { return false };
+    let uses = CACHE.lock().modules.get(key).map(|kept| kept.uses);
+    uses.is_some_and(|uses| matches!(uses, 4 | 16 | 64) || uses.is_multiple_of(PERIOD))
 }
 
 pub(crate) fn put(key: Key, code: &[u8]) {
@@ -57,11 +74,12 @@ pub(crate) fn put(key: Key, code: &[u8]) {
 
 impl Cache {
     fn put_module(&mut self, key: ModuleKey, code: Arc<[u8]>) {
-        self.module_bytes -= self.modules.remove(&key).map_or(0, |old| key.weight(&old));
+        let old = self.modules.remove(&key);
+        self.module_bytes -= old.as_ref().map_or(0, |old| key.weight(&old.code));
         self.module_bytes += key.weight(&code);
-        self.modules.insert(key, code);
+        self.modules.insert(key, Kept { code, uses: old.map_or(0, |old| old.uses) });
         while self.module_bytes > MAX_MODULE_BYTES
-            && let Some((key, code)) = self.modules.pop_front()
+            && let Some((key, Kept { code, .. })) = self.modules.pop_front()
         {
             self.module_bytes -= key.weight(&code);
         }

@@ -32,7 +32,9 @@ impl Source {
 
     pub(crate) fn of_script(name: &str, script: &Arc<Script>) -> Self {
         let key = script.digest.map(|digest| Key::Module(ModuleKey { digest, name: name.to_owned() }));
-        Self::new(Text::Script(Arc::clone(script)), key)
+        let source = Self::new(Text::Script(Arc::clone(script)), key);
+        let renews_cache = outside_v8(|| source.key.as_ref().is_some_and(code_cache::is_due_for_renewal));
+        Self { renews_cache, ..source }
     }
 
     fn new(text: Text, key: Option<Key>) -> Self {

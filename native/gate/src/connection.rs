@@ -9,6 +9,7 @@ use crate::background::{self, epoch_ms};
 use crate::children::Admission;
 use crate::files::{self, Files, RunFiles};
 use crate::options::{Configured, Options, invalid};
+use crate::packages::Packages;
 use crate::permissions::{Permission, Permissions};
 use crate::run::{self, Run, RunRequest};
 use crate::{Host, Launcher};
@@ -55,6 +56,7 @@ impl Connection {
                 node_modules: options.node_modules,
                 sources,
                 hosts,
+                packages: options.packages.iter().flat_map(Packages::names).cloned().collect(),
                 limits: options.graph,
             }),
             admission: Arc::new(Admission::new(&options.children)),
@@ -153,7 +155,8 @@ impl Connection {
         let links = if policy.has_all_fs { Links::Confine } else { Links::Refuse };
         let view = View::new(Arc::clone(&self.store), root.clone(), access, links);
         let view = view.with_cwd(cwd).with_private(Arc::clone(&run.private));
-        Ok(Files { view, root, limits: &self.options.limits, policy, run })
+        let packages = self.options.packages.as_ref();
+        Ok(Files { view, root, cwd: cwd.to_owned(), packages, limits: &self.options.limits, policy, run })
     }
 
     /// One that follows no link, whatever the profile.

@@ -45,6 +45,9 @@ pub fn describe(options: &Options, factory_texts: Vec<Option<String>>) -> String
     lines.push("\nModules code can import:".to_owned());
     lines.push(if policy.has_all_fs { ALL_OF_FS } else { ASYNC_FS }.to_owned());
     lines.extend(line_if(policy.imports_like_node, PACKAGES));
+    lines.extend(options.packages.iter().map(|packages| {
+        format!("- Installed npm packages, to import or require by name: {}.", quoted("", packages.names()))
+    }));
     lines.extend(options.modules.iter().map(|(key, module)| {
         let text = match module {
             Configured::Object(members) => {

@@ -7,6 +7,7 @@ use workcell_protocol::{Fault, GraphLimits, Profile};
 use workcell_store::Retention;
 
 use crate::fetch::{AllowEntry, Policy};
+use crate::packages::Packages;
 use crate::permissions::Permissions;
 
 /// Far enough off to mean never, and near enough to add to an `Instant`.
@@ -16,6 +17,7 @@ pub struct Options {
     pub id: String,
     pub root: String,
     pub modules: Vec<(String, Configured)>,
+    pub packages: Option<Packages>,
     pub permissions: Permissions,
     pub egress: Egress,
     pub children: ChildPolicy,

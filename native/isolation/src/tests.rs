@@ -68,6 +68,7 @@ fn launch() -> Launch {
         worker: None,
         entry: Entry::File("main.js".into()),
         catalog: Arc::new(Catalog {
+            packages: Vec::new(),
             profile: Profile::Node,
             node_modules: false,
             sources: BTreeMap::new(),

@@ -1,6 +1,6 @@
 //! The wording and the code of each refusal. The reader is whoever has to fix the guest.
 
-use workcell_protocol::{Catalog, Fault, builtins};
+use workcell_protocol::{Catalog, Fault, LENT_ROOT, builtins};
 
 use crate::path;
 use crate::place::{self, Place};
@@ -143,6 +143,9 @@ pub fn not_configured(catalog: &Catalog, importer: &str, specifier: &str) -> Fau
 
 fn on_offer(catalog: &Catalog, importer: &str) -> String {
     let mut parts = Vec::new();
+    if !catalog.packages.is_empty() {
+        parts.push(format!("Installed packages: {}.", listed(&catalog.packages)));
+    }
     if !(catalog.hosts.is_empty() && catalog.sources.is_empty()) {
         parts.push(format!(
             "Configured modules: {}.",
@@ -189,7 +192,13 @@ pub fn no_such_package(catalog: &Catalog, request: &Request) -> Fault {
     if builtins::of(catalog.profile, true).any(|name| name == request.specifier) && !catalog.node_modules {
         return not_configured(catalog, request.importer, request.specifier);
     }
-    let advice = "No node_modules directory of the workspace has it, and nothing can be installed.";
+    let advice = if catalog.lends(request.specifier) {
+        "The package is installed, but has no such file."
+    } else if request.importer.starts_with(LENT_ROOT) {
+        "It is not among the installed dependencies that the importing package declares."
+    } else {
+        "No node_modules directory of the workspace has it, and nothing can be installed."
+    };
     not_found(request, &format!("{advice} {}", on_offer(catalog, request.importer)))
 }
 
@@ -204,15 +213,16 @@ pub fn path_too_long(request: &Request) -> Fault {
     while_resolving(request, Fault::new("ENAMETOOLONG", "the path is too long or too deep for a module."))
 }
 
-pub fn native_addon(request: &Request, path: &str) -> Fault {
+pub fn native_addon(catalog: &Catalog, request: &Request, path: &str) -> Fault {
     let message = format!(
-        "{path} is a native addon. Only JavaScript and WebAssembly run here: use a package that has no addon."
+        "{path} is a native addon. Only JavaScript and WebAssembly run here: use a package that has no addon. {}",
+        on_offer(catalog, request.importer)
     );
     while_resolving(request, Fault::new("ERR_DLOPEN_DISABLED", message)).at(path)
 }
 
 pub fn file_from_source_module(importer: &str, specifier: &str) -> Fault {
-    let advice = "A source module can import configured and built-in modules, but no workspace file.";
+    let advice = "A source module can import configured and built-in modules and lent packages, but no workspace file.";
     unavailable(importer, specifier, advice)
 }
 

@@ -17,7 +17,7 @@ pub mod syntax;
 
 use std::sync::Arc;
 
-use workcell_protocol::{Fault, Rejection, Script};
+use workcell_protocol::{Digest, Fault, Rejection, Script};
 
 pub use loader::{Leaf, Loader, Required};
 pub use resolve::Syntax;
@@ -41,6 +41,8 @@ pub trait Gate: Send + Sync {
 pub struct Located {
     pub real_path: String,
     pub is_directory: bool,
+    /// The digest and size of a file, where the gate has them without reading it.
+    pub known: Option<(Digest, u64)>,
 }
 
 /// The isolate that the modules are for.

@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use workcell_ops::Reservation;
-use workcell_protocol::{Catalog, Fault, Format};
+use workcell_protocol::{Catalog, Digest, Fault, Format, LENT_ROOT};
 
 use crate::resolve::{Origin, Request, Syntax, Target};
 use crate::{Engine, Gate, encoding, faults, path};
@@ -68,8 +68,11 @@ impl Packages {
         if outcome.is_err() {
             self.for_import.clear_cache();
             self.cache_memory.clear();
-            self.tree.notes.lock().real_paths.clear();
+            *self.tree.notes.lock() = Notes::default();
             outcome = self.look_up(engine, request, directory, specifier)?;
+        }
+        if matches!(outcome, Err(ResolveError::NotFound(_))) && catalog.lends(specifier) {
+            outcome = self.look_up(engine, request, LENT_ROOT, specifier)?;
         }
         let mut found = match outcome {
             Ok(found) => found,
@@ -98,10 +101,15 @@ impl Packages {
             Some(ModuleType::Module) => Some(Format::Module),
             // People write `import` in TypeScript whatever the package says, since their compiler rewrites it.
             Some(ModuleType::CommonJs) if !path::has_extension(&path, &["ts"]) => Some(Format::CommonJs),
-            Some(ModuleType::Addon) => return Err(faults::native_addon(request, &path)),
+            Some(ModuleType::Addon) => return Err(faults::native_addon(catalog, request, &path)),
             _ => None,
         };
         Ok(Target { name, origin: Origin::File { path, format } })
+    }
+
+    /// What the gate said of the file when it was found. It is given once, as the file may change.
+    pub fn take_known(&self, path: &str) -> Option<(Digest, u64)> {
+        self.tree.notes.lock().known.remove(path)
     }
 
     /// The outer error is one that kept the search from being made.
@@ -189,6 +197,7 @@ struct Tree {
 struct Notes {
     /// For the files that were reached through a link.
     real_paths: HashMap<String, String>,
+    known: HashMap<String, (Digest, u64)>,
     /// The first failure that does not just mean "not here".
     trouble: Option<Fault>,
     cached_bytes: usize,
@@ -229,6 +238,7 @@ impl FileSystem for Tree {
     fn metadata(&self, path: &Path) -> io::Result<FileMetadata> {
         self.ask(path, |gate, path| {
             let found = gate.locate(path)?;
+            self.notes.lock().known.extend(found.known.map(|known| (found.real_path.clone(), known)));
             if !found.is_directory && found.real_path != path {
                 let mut notes = self.notes.lock();
                 notes.cached_bytes += path.len() + found.real_path.len();

@@ -1,6 +1,6 @@
 //! From one module's text to code that V8 has compiled. Whatever is not declared is settled by trying.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use workcell_protocol::{Digest, Fault, Format, Language, LineMap, Rejection, Script};
 
@@ -58,9 +58,28 @@ pub struct Prepared {
     pub script: Arc<Script>,
     pub imports: Imports,
     parser_bytes: usize,
+    commonjs_names: OnceLock<CommonJsNames>,
+}
+
+/// What a scan finds in `CommonJS`.
+#[derive(Default)]
+pub struct CommonJsNames {
+    pub exports: Vec<String>,
+    /// The specifiers of the modules whose exports it passes on.
+    pub reexports: Vec<String>,
 }
 
 impl Prepared {
+    pub fn commonjs_names(&self) -> &CommonJsNames {
+        self.commonjs_names.get_or_init(|| {
+            let Ok(found) = merve::parse_commonjs(&self.script.code) else { return CommonJsNames::default() };
+            CommonJsNames {
+                exports: found.exports().map(|export| export.name.to_owned()).collect(),
+                reexports: found.reexports().map(|export| export.name.to_owned()).collect(),
+            }
+        })
+    }
+
     pub fn footprint(&self) -> usize {
         let name_bytes = |name: &String| size_of::<String>() + name.len();
         self.script.footprint() + self.imports.literal.iter().map(name_bytes).sum::<usize>()
@@ -97,14 +116,10 @@ impl Compiler<'_> {
         digest: &Digest,
         read: impl FnOnce() -> Result<Text, Fault>,
     ) -> Result<Compiled, Fault> {
-        let key = self.expected.key(digest);
-        if let Some(prepared) = cache::get(&key) {
-            let _parser = self.engine.reserve(prepared.parser_bytes)?;
-            // It compiled before, so only a stack that is nearly full can stop it now.
-            let requests = self.engine.compile(self.name, &prepared.script);
-            let requests = requests.map_err(|_| faults::unparsed(self.name, "", Problem::TooDeep))?;
-            return Ok(Compiled { prepared, requests });
+        if let Some(compiled) = self.recall(digest)? {
+            return Ok(compiled);
         }
+        let key = self.expected.key(digest);
         let text = read()?;
         let text = crate::encoding::without_bom(text.as_ref());
         let is_kept = !matches!(self.expected.role, Role::Entry { .. })
@@ -120,6 +135,16 @@ impl Compiler<'_> {
         Ok(compiled)
     }
 
+    /// Compiles the text with this digest, if it has been prepared lately.
+    pub fn recall(&self, digest: &Digest) -> Result<Option<Compiled>, Fault> {
+        let Some(prepared) = cache::get(&self.expected.key(digest)) else { return Ok(None) };
+        let _parser = self.engine.reserve(prepared.parser_bytes)?;
+        // It compiled before, so only a stack that is nearly full can stop it now.
+        let requests = self.engine.compile(self.name, &prepared.script);
+        let requests = requests.map_err(|_| faults::unparsed(self.name, "", Problem::TooDeep))?;
+        Ok(Some(Compiled { prepared, requests }))
+    }
+
     fn prepare(&self, text: &str, digest: Option<Digest>) -> Result<Compiled, Problem> {
         let parser_bytes = marks_in(text).saturating_mul(V8_BYTES_PER_MARK);
         let _parser = self.engine.reserve(parser_bytes).map_err(Problem::Refused)?;
@@ -132,7 +157,7 @@ impl Compiler<'_> {
                 return Err(Problem::ComputedImport(Place::from(place).offset_in(text)));
             }
         }
-        let prepared = Prepared { script, imports, parser_bytes };
+        let prepared = Prepared { script, imports, parser_bytes, commonjs_names: OnceLock::new() };
         Ok(Compiled { prepared: Arc::new(prepared), requests })
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use percent_encoding::percent_decode_str;
-use workcell_protocol::{Catalog, Fault, Format};
+use workcell_protocol::{Catalog, Digest, Fault, Format, LENT_ROOT};
 
 use crate::packages::Packages;
 use crate::{Engine, Gate, faults, path};
@@ -65,7 +65,7 @@ impl Resolver {
         }
         let Request { importer, specifier, syntax } = *request;
         let is_path = specifier.starts_with(['.', '/']);
-        let Some(directory) = directory else {
+        let Some(directory) = directory.or_else(|| self.catalog.lends(specifier).then_some(LENT_ROOT)) else {
             return self.source_module(specifier).ok_or_else(|| {
                 if is_path {
                     faults::file_from_source_module(importer, specifier)
@@ -95,6 +95,11 @@ impl Resolver {
         let packages = self.packages.get_or_insert_with(|| Packages::new(Arc::clone(&self.gate)));
         let target = packages.resolve(engine, &self.catalog, &request, directory)?;
         self.refuse_reserved(target)
+    }
+
+    /// The digest and size of a file that has just been resolved, if the gate gave them.
+    pub fn take_known(&self, path: &str) -> Option<(Digest, u64)> {
+        self.packages.as_ref()?.take_known(path)
     }
 
     /// A built-in or a host module.

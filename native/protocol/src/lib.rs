@@ -14,7 +14,7 @@ pub use message::{
     TOP_AGENT, ToAgent, ToGate, Usage, Worker,
 };
 pub use module::{
-    Catalog, Digest, Entry, Format, GraphLimits, Language, LineMap, Mapping, Rejection, Script,
+    Catalog, Digest, Entry, Format, GraphLimits, LENT_ROOT, Language, LineMap, Mapping, Rejection, Script,
 };
 pub use profile::{Policy, Profile};
 pub use value::{Args, Value};

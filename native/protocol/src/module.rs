@@ -23,6 +23,9 @@ pub enum Language {
     TypeScript,
 }
 
+/// Where guests see lent packages. Its `node_modules` has those that they can import by name.
+pub const LENT_ROOT: &str = "/.packages";
+
 /// What the runs of one backend can import by name, and how much in all.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Catalog {
@@ -32,6 +35,8 @@ pub struct Catalog {
     pub sources: BTreeMap<String, Digest>,
     /// The exports of each `ws:*` module.
     pub hosts: BTreeMap<String, Vec<String>>,
+    /// The names that the `packages` option lends.
+    pub packages: Vec<String>,
     pub limits: GraphLimits,
 }
 
@@ -47,6 +52,12 @@ impl Catalog {
     /// Without `node:`.
     pub fn node_builtins(&self) -> impl Iterator<Item = &'static str> {
         builtins::of(self.profile, self.node_modules)
+    }
+
+    /// Whether `specifier` is a lent package, or a path in one.
+    pub fn lends(&self, specifier: &str) -> bool {
+        let mut rests = self.packages.iter().filter_map(|name| specifier.strip_prefix(name.as_str()));
+        rests.any(|rest| rest.is_empty() || rest.starts_with('/'))
     }
 
     /// The canonical name of the built-in module that `specifier` means, if it means one.

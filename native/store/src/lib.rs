@@ -7,7 +7,7 @@ mod database;
 mod error;
 mod finished;
 mod mounts;
-mod path;
+pub mod path;
 mod quota;
 mod replica;
 mod runs;

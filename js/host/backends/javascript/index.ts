@@ -7,5 +7,6 @@ export type {
   HostModule,
   HostModuleFactory,
   HostModuleServices,
+  LentPackages,
   WorkerJavaScriptBackendOptions,
 } from "./types.js";

@@ -1,12 +1,14 @@
 // Checks a backend's options and fills in their defaults. Functions stay on this side of the addon.
 
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 import { describe, isPlainObject } from "../../../shared/plain-data.js";
 import { codedError } from "../../base/errors.js";
 import { isObject, nearestName } from "../../base/validate.js";
-import type { BackendOptions, EgressOption } from "../../native/generated.js";
+import type { BackendOptions, EgressOption, PackagesOption } from "../../native/generated.js";
 import type { Permission } from "../../workspace/runs/types.js";
 import { moduleOption } from "./modules.js";
-import type { Egress, Gateway, WorkerJavaScriptBackendOptions as Options } from "./types.js";
+import type { Egress, Gateway, LentPackages, WorkerJavaScriptBackendOptions as Options } from "./types.js";
 
 const MIB = 1024 * 1024;
 
@@ -62,6 +64,7 @@ const PERMISSIONS = "read write imports net listen env run signals workers".spli
 type Rule = [expected: string, test: (value: unknown) => boolean];
 
 const isText = (value: unknown) => typeof value === "string" && value !== "";
+const isFileUrl = (value: unknown) => String((value as URL | null)?.href ?? value).startsWith("file:");
 const isGateway = (value: unknown) => typeof (value as Gateway | null)?.fetch === "function";
 
 const ANYTHING: Rule = ["anything", () => true];
@@ -73,6 +76,7 @@ const TEXTS: Rule = [
   (value) => Array.isArray(value) && [...value].every(isText),
 ];
 const GATEWAY: Rule = ["an object with a fetch function", isGateway];
+const PLACE: Rule = ["a path or a file: URL", (value) => isText(value) || isFileUrl(value)];
 const MODE = oneOf("none", "direct", "http-gateway");
 
 const RULES: Record<keyof Options, Rule> = {
@@ -82,6 +86,7 @@ const RULES: Record<keyof Options, Rule> = {
   root: ["a string", (value) => typeof value === "string"],
   access: oneOf("read-write", "read"),
   modules: ["an object", (value) => isObject(value) && !(Symbol.iterator in value)],
+  packages: ["an array of names, or { names, from }", (value) => TEXTS[1](value) || isPlainObject(value)],
   isolation: oneOf("thread", "process"),
   // Left to `checkPermissions`, which serves `exec` too.
   permissions: ANYTHING,
@@ -132,6 +137,7 @@ export function settingsOf(given: Options) {
     id: options.id ?? "worker-javascript",
     root: options.root ?? "/workspace",
     modules: Object.entries(modules).map(([key, module]) => moduleOption(key, module)),
+    packages: packagesOf(options),
     permissions,
     egress,
     gateway,
@@ -165,6 +171,21 @@ function limitsOf(options: Options, ofProfile: Partial<typeof DEFAULT_LIMITS>) {
   }
   const times = { maxTimeoutMs, defaultTimeoutMs, maxCpuMs, maxHostCallMs };
   return { ...amounts, ...times, coversFiles, retentionMs: whole(Math.ceil(retentionMs)) };
+}
+
+function packagesOf({ packages = [], profile }: Options): PackagesOption | undefined {
+  const given = Array.isArray(packages) ? { names: packages } : (packages as LentPackages);
+  check("packages.", given, { names: TEXTS, from: PLACE });
+  const { names, from = "." }: LentPackages = given;
+  if (!names) throw invalid(`The backend option packages.names must be ${TEXTS[0]}.`);
+  if (names.length === 0) return undefined;
+  if (profile === "workers") {
+    throw invalid('The backend option packages needs the "node" profile: "workers" has no packages.');
+  }
+  return {
+    names: [...new Set(names)],
+    from: isFileUrl(from) ? fileURLToPath(String(from)) : resolve(String(from)),
+  };
 }
 
 function egressOf({ egress, globalOutbound, permissions }: Options): {

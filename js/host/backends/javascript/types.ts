@@ -44,6 +44,13 @@ export type Egress =
     }
   | { mode: "http-gateway"; gateway: Gateway; revision?: string };
 
+/** Installed packages, and where to look for them. */
+export interface LentPackages {
+  names: readonly string[];
+  /** A directory or a file, such as `import.meta.url`, from which Node would find them. @default process.cwd() */
+  from?: string | URL;
+}
+
 /** The options of a `WorkerJavaScriptBackend`. An unknown or invalid one throws. `profile: "workers"` has lower limits. */
 export interface WorkerJavaScriptBackendOptions {
   /** Run records are kept for each id. @default "worker-javascript" */
@@ -56,6 +63,8 @@ export interface WorkerJavaScriptBackendOptions {
   access?: "read" | "read-write";
   /** Source modules by name, and host modules by `ws:` name. */
   modules?: Readonly<Record<string, string | HostModule | HostModuleFactory>>;
+  /** Packages that the application has installed, which guests can then import. @default [] */
+  packages?: readonly string[] | LentPackages;
   /** Whether isolates live in the application's process or in helper processes. @default "thread" */
   isolation?: "thread" | "process";
   /** Added to what `access` and `egress` grant. @default [] */

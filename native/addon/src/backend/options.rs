@@ -3,7 +3,7 @@
 use napi::bindgen_prelude::Uint8ArraySlice;
 use napi_derive::napi;
 use workcell_gate::{
-    ChildPolicy, Configured, Egress, FileCoverage, Limits, Options, Permissions, RunRequest,
+    ChildPolicy, Configured, Egress, FileCoverage, Limits, Options, Packages, Permissions, RunRequest,
 };
 use workcell_protocol::{Entry, Fault, GraphLimits};
 use workcell_store::Retention;
@@ -13,6 +13,7 @@ pub struct BackendOptions {
     pub id: String,
     pub root: String,
     pub modules: Vec<(String, ModuleOption)>,
+    pub packages: Option<PackagesOption>,
     /// With those that `access` and `egress` imply.
     pub permissions: Vec<String>,
     pub egress: EgressOption,
@@ -39,6 +40,13 @@ pub struct BackendOptions {
     pub covers_files: CoversFiles,
     pub retention_ms: i64,
     pub max_retained_executions: i64,
+}
+
+#[napi(object, object_to_js = false)]
+pub struct PackagesOption {
+    pub names: Vec<String>,
+    /// An absolute path.
+    pub from: String,
 }
 
 /// Which of the limits on host calls hold for `node:fs` too.
@@ -85,6 +93,10 @@ impl TryFrom<BackendOptions> for Options {
             id: given.id,
             root: given.root,
             modules: given.modules.into_iter().map(|(key, module)| (key, configured(module))).collect(),
+            packages: given
+                .packages
+                .map(|PackagesOption { names, from }| Packages::new(names, from.as_ref()))
+                .transpose()?,
             permissions: Permissions::parse(&given.permissions)?,
             egress: match given.egress {
                 EgressOption::None => Egress::None,

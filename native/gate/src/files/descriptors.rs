@@ -6,6 +6,7 @@ use workcell_protocol::Fault;
 use workcell_store::{ChunkCache, Descriptor, OpenOptions};
 
 use super::fault;
+use super::lent::LentFile;
 
 /// Those below are the standard streams, which the isolate serves.
 const FIRST: usize = 3;
@@ -39,19 +40,21 @@ pub(super) fn open_options(flags: i32, mode: Option<u32>) -> OpenOptions {
     }
 }
 
+pub(super) enum Open {
+    Stored(Descriptor),
+    Lent(LentFile),
+}
+
 #[derive(Default)]
 pub(super) struct Descriptors {
-    slots: Vec<Option<Descriptor>>,
+    slots: Vec<Option<Open>>,
     free: BTreeSet<usize>,
     cache: ChunkCache,
 }
 
 impl Descriptors {
     /// Gives the lowest free number. Without one, nothing is opened.
-    pub(super) fn add(
-        &mut self,
-        open: impl FnOnce() -> workcell_store::Result<Descriptor>,
-    ) -> Result<u64, Fault> {
+    pub(super) fn add(&mut self, open: impl FnOnce() -> workcell_store::Result<Open>) -> Result<u64, Fault> {
         if self.free.is_empty() && self.slots.len() == MAX_OPEN {
             return Err(Fault::new("EMFILE", format!("a run can have {MAX_OPEN} files open")));
         }
@@ -62,11 +65,11 @@ impl Descriptors {
         Ok((slot + FIRST) as u64)
     }
 
-    pub(super) fn get(&mut self, fd: usize) -> Result<&mut Descriptor, Fault> {
+    pub(super) fn get(&mut self, fd: usize) -> Result<&mut Open, Fault> {
         self.with_cache(fd).map(|(descriptor, _)| descriptor)
     }
 
-    pub(super) fn with_cache(&mut self, fd: usize) -> Result<(&mut Descriptor, &mut ChunkCache), Fault> {
+    pub(super) fn with_cache(&mut self, fd: usize) -> Result<(&mut Open, &mut ChunkCache), Fault> {
         let descriptor = fd.checked_sub(FIRST).and_then(|slot| self.slots.get_mut(slot)?.as_mut());
         Ok((descriptor.ok_or_else(|| Fault::new("EBADF", "bad file descriptor"))?, &mut self.cache))
     }

@@ -2,20 +2,22 @@
 
 mod descriptors;
 mod function;
+mod lent;
 
 use std::sync::{Arc, Once};
 
 use parking_lot::Mutex;
-use workcell_protocol::{Args, Fault, Policy, Value};
+use workcell_protocol::{Args, Digest, Fault, Policy, Value};
 use workcell_store::{Dirent, Kind, Private, Root, Stat, TMP, View, WriteOptions};
 
-use descriptors::{Descriptors, open_options};
+use descriptors::{Descriptors, Open, open_options};
 pub(crate) use function::Function;
 use function::{Read, Write};
 
 use crate::budget::{self, limit};
 use crate::json::ITEM_BYTES;
 use crate::options::Limits;
+use crate::packages::{Packages, failure};
 
 pub(crate) const MODULE: &str = "node:fs";
 
@@ -64,6 +66,8 @@ impl Target {
 pub(crate) struct Files<'a> {
     pub(crate) view: View,
     pub(crate) root: &'a Root,
+    pub(crate) cwd: String,
+    pub(crate) packages: Option<&'a Packages>,
     pub(crate) limits: &'a Limits,
     pub(crate) policy: &'static Policy,
     pub(crate) run: Arc<RunFiles>,
@@ -85,7 +89,10 @@ impl Files<'_> {
                 self.read_part(fd, args.integer()?, args.optional(Args::integer)?)?.into()
             }
             (Read::Stat, Target::Descriptor(fd)) => {
-                let (stat, is_unlinked) = self.run.descriptors.lock().get(fd)?.stat().map_err(fault)?;
+                let (stat, is_unlinked) = match self.run.descriptors.lock().get(fd)? {
+                    Open::Stored(file) => file.stat().map_err(fault)?,
+                    Open::Lent(file) => (self.find_open(file)?.stat(), false),
+                };
                 Value::List(stat_fields(stat).chain([is_unlinked.into()]).collect())
             }
             (_, Target::Path(path)) => self.inspect(function, &path, args)?,
@@ -96,6 +103,9 @@ impl Files<'_> {
     }
 
     fn inspect(&self, function: Read, path: &str, mut args: Args) -> Result<Value, Fault> {
+        if let Some(lent) = self.lent(path) {
+            return self.inspect_lent(function, &lent, args);
+        }
         let view = &self.view;
         match function {
             Read::Directory => return self.readdir(path, args.flag(), args.flag()),
@@ -105,7 +115,12 @@ impl Files<'_> {
                 if options.may_change() {
                     return Err(malformed());
                 }
-                return self.run.descriptors.lock().add(|| view.open(path, options, 0)).map(Value::count);
+                return self
+                    .run
+                    .descriptors
+                    .lock()
+                    .add(|| view.open(path, options, 0).map(Open::Stored))
+                    .map(Value::count);
             }
             Read::Stat => view.stat(path).map(|stat| Value::List(stat_fields(stat).collect())),
             Read::Lstat => view.lstat(path).map(|stat| Value::List(stat_fields(stat).collect())),
@@ -137,7 +152,11 @@ impl Files<'_> {
     fn change(&self, function: Write, path: &str, mut args: Args, now: i64) -> Result<Value, Fault> {
         let (view, is_like_node) = (&self.view, self.policy.has_all_fs);
         let mode = |args: &mut Args| args.optional(Args::integer::<u32>);
-        self.provide_tmp(path, now);
+        if let (Write::Copy, Some(from)) = (function, self.lent(path)) {
+            let to = args.text()?;
+            return self.copy_lent(&from, self.destination(&to, now)?, args.flag(), now).map(Value::from);
+        }
+        self.destination(path, now)?;
         match function {
             Write::File => {
                 let bytes = args.bytes()?;
@@ -146,8 +165,8 @@ impl Files<'_> {
                 view.write_file(path, &bytes, options, now)
             }
             Write::Append => view.append_file(path, &args.bytes()?, mode(&mut args)?, now),
-            Write::Copy => view.copy_file(path, self.provide_tmp(&args.text()?, now), args.flag(), now),
-            Write::Rename => view.rename(path, self.provide_tmp(&args.text()?, now), now),
+            Write::Copy => view.copy_file(path, self.destination(&args.text()?, now)?, args.flag(), now),
+            Write::Rename => view.rename(path, self.destination(&args.text()?, now)?, now),
             Write::Unlink => view.unlink(path, now),
             Write::Rmdir => view.rmdir(path, now),
             Write::Mkdir => match (args.flag(), mode(&mut args)?) {
@@ -168,7 +187,12 @@ impl Files<'_> {
             }
             Write::Open => {
                 let options = open_options(args.integer()?, mode(&mut args)?);
-                return self.run.descriptors.lock().add(|| view.open(path, options, now)).map(Value::count);
+                return self
+                    .run
+                    .descriptors
+                    .lock()
+                    .add(|| view.open(path, options, now).map(Open::Stored))
+                    .map(Value::count);
             }
             Write::Part | Write::Truncate => return Err(malformed()),
         }
@@ -178,7 +202,10 @@ impl Files<'_> {
 
     fn change_open(&self, function: Write, fd: usize, mut args: Args, now: i64) -> Result<Value, Fault> {
         let mut descriptors = self.run.descriptors.lock();
-        let file = descriptors.get(fd)?;
+        let file = match descriptors.get(fd)? {
+            Open::Stored(file) => file,
+            Open::Lent(file) => return Err(failure(rustix::io::Errno::ROFS, &file.path)),
+        };
         match function {
             Write::Part => {
                 let bytes = args.bytes()?;
@@ -193,6 +220,11 @@ impl Files<'_> {
         .map_err(fault)
     }
 
+    /// Readies a path that is about to be changed, and gives it back.
+    fn destination<'p>(&self, path: &'p str, now: i64) -> Result<&'p str, Fault> {
+        Ok(self.provide_tmp(self.changeable(path)?, now))
+    }
+
     /// Where the root covers `/tmp`, the tree's own is made for the first change in it. Gives the path back.
     fn provide_tmp<'p>(&self, path: &'p str, now: i64) -> &'p str {
         let is_in_tmp = path.strip_prefix(TMP).is_some_and(|rest| rest.starts_with('/'));
@@ -204,6 +236,9 @@ impl Files<'_> {
     }
 
     pub(crate) fn read_file(&self, path: &str) -> Result<Vec<u8>, Fault> {
+        if let Some(lent) = self.lent(path) {
+            return self.read_lent(&lent.find()?, 0, u64::MAX);
+        }
         let (max, option) = self.limits.file_call_bound();
         self.view.read_file(path, max).map_err(|error| too_large(error, max, option))
     }
@@ -211,8 +246,12 @@ impl Files<'_> {
     fn read_part(&self, fd: usize, length: u64, at: Option<u64>) -> Result<Vec<u8>, Fault> {
         let (max, option) = self.limits.file_call_bound();
         let mut descriptors = self.run.descriptors.lock();
-        let (file, cache) = descriptors.with_cache(fd)?;
-        file.read(length, at, max, cache).map_err(|error| too_large(error, max, option))
+        match descriptors.with_cache(fd)? {
+            (Open::Stored(file), cache) => {
+                file.read(length, at, max, cache).map_err(|error| too_large(error, max, option))
+            }
+            (Open::Lent(file), _) => self.read_open_lent(file, length, at),
+        }
     }
 
     /// Invalid bytes are replaced.
@@ -225,12 +264,14 @@ impl Files<'_> {
         text
     }
 
-    fn names(&self, path: &str) -> Result<Value, Fault> {
+    fn listing_bound(&self) -> (u64, &'static str) {
         let by_option = (self.limits.max_directory_entries, "maxDirectoryEntries");
-        let (max, option) = by_option.min((self.limits.max_memory_bytes() / LISTED_BYTES, "maxMemoryMb"));
-        let names = self.view.names(path, max).map_err(|error| too_many(error, max, option))?;
-        let row = |(name, kind): (String, Kind)| Value::List(vec![name.into(), kind.name().into()]);
-        Ok(Value::List(names.into_iter().map(row).collect()))
+        by_option.min((self.limits.max_memory_bytes() / LISTED_BYTES, "maxMemoryMb"))
+    }
+
+    fn names(&self, path: &str) -> Result<Value, Fault> {
+        let (max, option) = self.listing_bound();
+        self.view.names(path, max).map(listing).map_err(|error| too_many(error, max, option))
     }
 
     fn readdir(&self, path: &str, is_recursive: bool, with_types: bool) -> Result<Value, Fault> {
@@ -253,19 +294,36 @@ impl Files<'_> {
     }
 }
 
+type Located = (String, bool, Option<(Digest, u64)>);
+
 /// For an agent's loader.
 impl Files<'_> {
-    /// The real path, and whether it is a directory's.
-    pub(crate) fn locate(&self, path: &str) -> Result<(String, bool), Fault> {
-        self.view.real_path(path).map(|(real, kind)| (real, kind == Kind::Directory)).map_err(fault)
+    /// The real path, whether it is a directory's, and the file's digest and size if they are known.
+    pub(crate) fn locate(&self, path: &str) -> Result<Located, Fault> {
+        if let Some(lent) = self.lent(path) {
+            let found = lent.find()?;
+            let (is_directory, known) =
+                (found.is_directory(), lent.packages.digest(&found).zip(Some(found.size())));
+            return Ok((found.real_path, is_directory, known));
+        }
+        self.view.real_path(path).map(|(real, kind)| (real, kind == Kind::Directory, None)).map_err(fault)
     }
 
     pub(crate) fn read_source(&self, path: &str, max: u64) -> Result<Vec<u8>, Fault> {
         let message = format!("The file exceeds {max} bytes");
-        self.view
-            .read_file(path, max)
-            .map_err(|error| reword(error, "ERR_FILE_TOO_LARGE", &message, "maxSourceBytes"))
+        let refuse = |error| reword(error, "ERR_FILE_TOO_LARGE", &message, "maxSourceBytes");
+        let Some(lent) = self.lent(path) else { return self.view.read_file(path, max).map_err(refuse) };
+        let found = lent.find()?;
+        if found.size() > max {
+            return Err(refuse(lent::excess("ERR_FILE_TOO_LARGE", &found)));
+        }
+        lent.packages.read_module(&found)
     }
+}
+
+fn listing(names: Vec<(String, Kind)>) -> Value {
+    let row = |(name, kind): (String, Kind)| Value::List(vec![name.into(), kind.name().into()]);
+    Value::List(names.into_iter().map(row).collect())
 }
 
 fn malformed() -> Fault {

@@ -351,16 +351,13 @@ impl Loader {
         let (mut names, mut seen) = (BTreeSet::new(), HashSet::from([name.to_owned()]));
         let mut queue = vec![name.to_owned()];
         while let Some(importer) = queue.pop().filter(|_| engine.checkpoint().is_ok()) {
-            let Some(script) =
-                self.script(&importer).filter(|script| script.format == Format::CommonJs).cloned()
-            else {
-                continue;
-            };
-            let Ok(found) = merve::parse_commonjs(&script.code) else { continue };
-            names.extend(found.exports().map(|export| export.name.to_owned()));
-            for passed_on in found.reexports() {
-                let request =
-                    Request { importer: &importer, specifier: passed_on.name, syntax: Syntax::Require };
+            let module =
+                self.modules.get(&importer).filter(|module| module.format() == Some(Format::CommonJs));
+            let Some(prepared) = module.and_then(Module::prepared).cloned() else { continue };
+            let found = prepared.commonjs_names();
+            names.extend(found.exports.iter().cloned());
+            for specifier in &found.reexports {
+                let request = Request { importer: &importer, specifier, syntax: Syntax::Require };
                 // A failure is for `require` to report, if the code gets that far.
                 let Ok(target) = self.target(engine, &request) else { continue };
                 if seen.insert(target.name.clone()) {

@@ -54,23 +54,30 @@ impl Loader {
             }
             Origin::File { path, format } => {
                 self.count(name, 0, *depth)?;
+                let language = match path::file_name(path) {
+                    _ if path::has_extension(path, &["ts", "mts", "cts"]) => Some(Language::TypeScript),
+                    // A worker that is started from its parent's text.
+                    name if name == self.policy().entry_name => None,
+                    _ => Some(Language::JavaScript),
+                };
+                let compiler = self.compiler(engine, name, *format, language, role);
+                let is_json = path::has_extension(path, &["json"]);
+                if let Some((digest, size)) = self.resolver.take_known(path).filter(|_| !is_json) {
+                    self.count(name, size, *depth)?;
+                    if let Some(code) = compiler.recall(&digest)? {
+                        return self.add(engine, name, Some(path.clone()), Body::Code(code), size, *depth);
+                    }
+                }
                 let unreadable = |fault| suggest::unreadable(&*self.gate, path, asked_by.as_ref(), fault);
                 let bytes = self.gate.read(path).map_err(unreadable)?;
                 let size = bytes.len() as u64;
                 self.count(name, size, *depth)?;
-                let body = if path::has_extension(path, &["json"]) {
+                let body = if is_json {
                     let text = encoding::decode(path, bytes)?;
                     json::validate(&text)
                         .map_err(|mistake| faults::unparsed(path, &text, Problem::Invalid(mistake)))?;
                     Body::Json(text)
                 } else {
-                    let language = match path::file_name(path) {
-                        _ if path::has_extension(path, &["ts", "mts", "cts"]) => Some(Language::TypeScript),
-                        // A worker that is started from its parent's text.
-                        name if name == self.policy().entry_name => None,
-                        _ => Some(Language::JavaScript),
-                    };
-                    let compiler = self.compiler(engine, name, *format, language, role);
                     Body::Code(
                         compiler.compile(&blake3::hash(&bytes).into(), || encoding::decode(path, bytes))?,
                     )

@@ -22,7 +22,9 @@ impl Control {
 impl Gate for Control {
     fn locate(&self, path: &str) -> Result<Located, Fault> {
         let mut answer = self.ask_about_modules("module.locate", path)?.list()?;
-        Ok(Located { real_path: answer.text()?, is_directory: answer.flag() })
+        let (real_path, is_directory) = (answer.text()?, answer.flag());
+        let digest = answer.optional(Args::bytes)?.and_then(|digest| digest.try_into().ok());
+        Ok(Located { real_path, is_directory, known: digest.zip(answer.optional(Args::integer)?) })
     }
 
     fn read(&self, path: &str) -> Result<Vec<u8>, Fault> {

@@ -82,8 +82,9 @@ impl Attempt {
 
     fn locate_module(&self, asker: Asker, path: &str) -> Result<Value, Fault> {
         self.admit_file(asker, path)?;
-        let (real_path, is_directory) = self.files(self.run.permissions)?.locate(path)?;
-        Ok(Value::List(vec![real_path.into(), is_directory.into()]))
+        let (real_path, is_directory, known) = self.files(self.run.permissions)?.locate(path)?;
+        let known = known.into_iter().flat_map(|(digest, size)| [digest.to_vec().into(), Value::count(size)]);
+        Ok(Value::List([real_path.into(), is_directory.into()].into_iter().chain(known).collect()))
     }
 
     fn read_module(&self, asker: Asker, path: &str) -> Result<Value, Fault> {
