@@ -173,4 +173,32 @@ describe("a linked package", () => {
       FILES.map((path) => lent.includes(path)),
     );
   });
+
+  test("lends nothing that its repository or one of its directories ignores", async () => {
+    const files = {
+      "dist/a.js": "",
+      "dist/b.js": "",
+      "a.pem": "",
+      "keys.json": "",
+      "lib/local.js": "",
+      "lib/c.js": "",
+    };
+    const manifest = { exports: { ".": "./dist/a.js", "./package.json": "./package.json" } };
+    const from = installation(
+      {
+        ".git/HEAD": "",
+        ".gitignore": "dist\n*.json\npackages/*/*.pem",
+        ...packageAt("packages/lent", manifest, { ...files, "lib/.gitignore": "local.js" }),
+      },
+      { "node_modules/lent": "../packages/lent" },
+    );
+    expect(await listing(await openOn(from))).toEqual([
+      "dist",
+      "dist/a.js",
+      "dist/b.js",
+      "lib",
+      "lib/c.js",
+      "package.json",
+    ]);
+  });
 });

@@ -46,11 +46,15 @@ pub(super) struct Entry {
 impl Folder {
     /// The manifest is `null` if it cannot be read, which the loader reports.
     pub(super) fn with_manifest(directory: &Path) -> (Self, Value) {
-        let whole = Self { directory: directory.to_owned(), contents: Contents::Everything };
+        let whole = Self::whole(directory);
         let manifest = whole.text("package.json").and_then(|text| serde_json::from_str(&text).ok());
         let manifest = manifest.unwrap_or_default();
-        let contents = Contents::of(directory, &manifest, |name| whole.text(name));
+        let contents = Contents::of(directory, &manifest, &|name| whole.text(name));
         (Self { contents, ..whole }, manifest)
+    }
+
+    fn whole(directory: &Path) -> Self {
+        Self { directory: directory.to_owned(), contents: Contents::Everything }
     }
 
     fn text(&self, name: &str) -> Option<String> {
@@ -102,7 +106,9 @@ impl Folder {
 
     fn lends(&self, path: &str, kind: FileType) -> bool {
         matches!(kind, FileType::RegularFile | FileType::Directory | FileType::Symlink)
-            && self.contents.has(path, kind != FileType::RegularFile)
+            && self
+                .contents
+                .has(path, kind != FileType::RegularFile, &|name| Self::whole(&self.directory).text(name))
     }
 
     /// The path in the package that a link in `directory` names.
