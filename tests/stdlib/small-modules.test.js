@@ -55,3 +55,15 @@ matchesNode(
     })`,
   },
 );
+
+test("util.getCallSites gives the callers, innermost first, as loggers ask for them", async () => {
+  const { value } = await runGuest(
+    `import { getCallSites } from "node:util";
+    const inner = () => getCallSites(2);
+    export default function outer() { return inner(); }`,
+  );
+  expect(value).toMatchObject([
+    { functionName: "inner", scriptName: "/workspace/__entry__", lineNumber: 2 },
+    { functionName: "outer", lineNumber: 3 },
+  ]);
+});

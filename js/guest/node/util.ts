@@ -54,12 +54,23 @@ function getSystemErrorName(number: number): string {
   );
 }
 
+function getCallSites(frameCount: number | object = 10) {
+  const count = typeof frameCount === "object" ? 10 : frameCount;
+  validateInteger(count, "frameCount", 1, 200);
+  const { callSites } = load<typeof import("../shared/call-sites.js")>("shared/call-sites");
+  return callSites(getCallSites, count).map((site) => ({
+    functionName: site.getFunctionName() ?? "",
+    scriptName: site.getFileName() ?? "",
+    lineNumber: site.getLineNumber(),
+    columnNumber: site.getColumnNumber(),
+    column: site.getColumnNumber(),
+  }));
+}
+
 const LEFT_OUT = [
   "_errnoException",
   "_exceptionWithHostPort",
   "debounce",
-  "getCallSite",
-  "getCallSites",
   "getSystemErrorMap",
   "getSystemErrorMessage",
   "setTraceSigInt",
@@ -73,6 +84,8 @@ export default {
   ...Object.fromEntries(LEFT_OUT.map((name) => [name, leftOut(`util.${name}`)])),
   MIMEParams,
   MIMEType,
+  getCallSite: getCallSites,
+  getCallSites,
   getSystemErrorName,
   TextDecoder,
   TextEncoder,

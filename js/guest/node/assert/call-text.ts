@@ -1,24 +1,13 @@
 // The text of a call, for the message of an `assert.ok` that was given none.
 
 import { op } from "../../core/index.js";
+import { callSites } from "../../shared/call-sites.js";
 
-interface CallSite {
-  getFileName(): string | null | undefined;
-  getLineNumber(): number | null;
-  getColumnNumber(): number | null;
-}
+/** Enough to get past the frames of `assert` itself. */
+const MAX_FRAMES = 10;
 
 /** A quoted string, an escape in a regular expression, or a round bracket. */
 const TOKENS = /"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`(?:\\.|[^`\\])*`|\\.|[()]/g;
-
-function callSites(): CallSite[] {
-  const hooks = Error as { prepareStackTrace?: unknown };
-  const { prepareStackTrace } = hooks;
-  if (!Reflect.set(hooks, "prepareStackTrace", (_: unknown, sites: CallSite[]) => sites)) return [];
-  const sites: unknown = new Error().stack;
-  hooks.prepareStackTrace = prepareStackTrace;
-  return Array.isArray(sites) ? sites : [];
-}
 
 /** `at` is where the function's name starts. A call that goes on past its line is cut there, as in Node 22. */
 function callAt(line: string, at: number): string {
@@ -35,7 +24,7 @@ function callAt(line: string, at: number): string {
 
 /** The innermost call that the guest's own modules are making. */
 export function currentCallText(): string | undefined {
-  for (const site of callSites()) {
+  for (const site of callSites(currentCallText, MAX_FRAMES)) {
     const line = op<string | undefined>("module.line", site.getFileName() ?? "", site.getLineNumber() ?? 0);
     if (line !== undefined) return callAt(line, (site.getColumnNumber() ?? 1) - 1);
   }

@@ -179,9 +179,9 @@ impl Rule {
 
 fn is_installed(directory: &Path) -> bool {
     let mut above = directory.iter().rev().skip(1);
-    let shelf =
+    let holder =
         above.next().filter(|name| !name.as_encoded_bytes().starts_with(b"@")).or_else(|| above.next());
-    shelf.is_some_and(|name| name == "node_modules")
+    holder.is_some_and(|name| name == "node_modules")
 }
 
 fn entry_points(manifest: &Value) -> impl Iterator<Item = &str> {

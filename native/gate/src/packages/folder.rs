@@ -77,10 +77,10 @@ impl Folder {
 
     fn walk(&self, path: &str) -> Result<Walked> {
         let mut parent = self.open()?;
-        let mut start = 0;
+        let mut begin = 0;
         loop {
-            let end = path[start..].find('/').map_or(path.len(), |length| start + length);
-            let name = if path.is_empty() { "." } else { &path[start..end] };
+            let end = path[begin..].find('/').map_or(path.len(), |length| begin + length);
+            let name = if path.is_empty() { "." } else { &path[begin..end] };
             if name == ".." {
                 return Err(Errno::NOENT);
             }
@@ -91,7 +91,7 @@ impl Folder {
             }
             if kind == FileType::Symlink {
                 let target = fs::readlinkat(&parent, name, Vec::new())?;
-                let target = self.inside(&path[..start], target.to_str().map_err(|_| Errno::NOENT)?)?;
+                let target = self.inside(&path[..begin], target.to_str().map_err(|_| Errno::NOENT)?)?;
                 let next = format!("{target}{}", &path[end..]);
                 return Ok(Walked::Redirected(next.trim_start_matches('/').to_owned()));
             }
@@ -100,7 +100,7 @@ impl Folder {
                 return Ok(Walked::To(Box::new(entry)));
             }
             parent = enter(&parent, name.as_ref(), SEARCH)?;
-            start = end + 1;
+            begin = end + 1;
         }
     }
 

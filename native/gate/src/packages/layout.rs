@@ -41,9 +41,9 @@ pub(super) struct Layout {
     paths: BTreeMap<String, Option<usize>>,
 }
 
-/// That the `node_modules` at `shelf` is to have this package.
+/// That the `node_modules` at `modules` is to have this package.
 struct Need {
-    shelf: String,
+    modules: String,
     name: String,
     directory: PathBuf,
 }
@@ -51,31 +51,31 @@ struct Need {
 impl Layout {
     pub(super) fn of(named: &[(String, PathBuf)]) -> Self {
         let (mut layout, mut indexes) = (Self::default(), HashMap::new());
-        let shelf = format!("{LENT_ROOT}/node_modules");
+        let modules = format!("{LENT_ROOT}/node_modules");
         let mut needs: Vec<_> = named
             .iter()
             .cloned()
-            .map(|(name, directory)| Need { shelf: shelf.clone(), name, directory })
+            .map(|(name, directory)| Need { modules: modules.clone(), name, directory })
             .collect();
-        while let Some(Need { shelf, name, directory }) = needs.pop() {
+        while let Some(Need { modules, name, directory }) = needs.pop() {
             let index = *indexes
                 .entry(directory)
                 .or_insert_with_key(|directory| layout.add(&name, directory, &mut needs));
-            layout.insert(&format!("{shelf}/{name}"), index);
+            layout.insert(&format!("{modules}/{name}"), index);
         }
         layout
     }
 
     fn add(&mut self, name: &str, directory: &Path, needs: &mut Vec<Need>) -> usize {
         let (folder, manifest) = Folder::with_manifest(directory);
-        let shelf = format!("{}/node_modules", self.vacant_home(name, &manifest));
-        let place = format!("{shelf}/{name}");
+        let modules = format!("{}/node_modules", self.vacant_home(name, &manifest));
+        let place = format!("{modules}/{name}");
         let fields = DEPENDENCY_FIELDS.iter().filter_map(|field| manifest[field].as_object());
         for other in fields.flat_map(|field| field.keys()).filter(|other| is_package_name(other)) {
             // One that is not installed fails where it is imported, as in Node.
             let Some(directory) = installed(other, directory) else { continue };
-            let shelf = if other == name { format!("{place}/node_modules") } else { shelf.clone() };
-            needs.push(Need { shelf, name: other.clone(), directory });
+            let modules = if other == name { format!("{place}/node_modules") } else { modules.clone() };
+            needs.push(Need { modules, name: other.clone(), directory });
         }
         let index = self.packages.len();
         self.insert(&place, index);

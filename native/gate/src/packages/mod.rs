@@ -13,12 +13,12 @@ mod folder;
 mod layout;
 
 use std::collections::HashMap;
-use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use parking_lot::Mutex;
+use rustix::io::Errno;
 use workcell_protocol::{Digest, Fault, LENT_ROOT};
 use workcell_store::{Kind, Stat, path};
 
@@ -64,8 +64,8 @@ impl Packages {
             };
             Ok((name, directory))
         };
-        let named = names.into_iter().map(find).collect::<Result<_, _>>()?;
-        Ok(Self { named, layout: OnceLock::new(), digests: Mutex::default() })
+        let directories = names.into_iter().map(find).collect::<Result<_, _>>()?;
+        Ok(Self { named: directories, layout: OnceLock::new(), digests: Mutex::default() })
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &String> {
@@ -86,7 +86,7 @@ impl Packages {
                 Ok(Found { real_path: path::resolve(&place, &entry.path), inside: Some((folder, entry)) })
             }
             None if rest.is_empty() => Ok(Found { real_path: place, inside: None }),
-            None => Err(failure(rustix::io::Errno::NOENT, path)),
+            None => Err(failure(Errno::NOENT, path)),
         }
     }
 
@@ -138,9 +138,9 @@ impl Found<'_> {
 
     pub(crate) fn stat(&self) -> Stat {
         let (kind, mode) = if self.is_directory() { (Kind::Directory, 0o755) } else { (Kind::File, 0o644) };
-        let [a, b, c, d, e, f, ..] = *blake3::hash(self.real_path.as_bytes()).as_bytes();
+        let hash = blake3::hash(self.real_path.as_bytes());
         // Far above the workspace's numbers, and still exact in JavaScript.
-        let inode = i64::from_be_bytes([0, 1, a, b, c, d, e, f]);
+        let inode = hash.as_bytes()[..6].iter().fold(1, |number, &byte| number << 8 | i64::from(byte));
         let name = path::split(&self.real_path).1.to_owned();
         Stat { name, inode, kind, mode, mtime: MTIME_MS, size: self.size() }
     }
@@ -148,16 +148,15 @@ impl Found<'_> {
     /// The caller has bounded `length`, and kept it within the file.
     pub(crate) fn read(&self, at: u64, length: u64) -> Result<Vec<u8>, Fault> {
         let fail = |errno| failure(errno, &self.real_path);
-        let file: File = self.file().ok_or(rustix::io::Errno::ISDIR).and_then(Entry::open).map_err(fail)?;
+        let file = self.file().ok_or(Errno::ISDIR).and_then(Entry::open).map_err(fail)?;
         let mut bytes = vec![0; usize::try_from(length).map_err(Fault::internal)?];
-        file.read_exact_at(&mut bytes, at).map_err(|_| fail(rustix::io::Errno::IO))?;
+        file.read_exact_at(&mut bytes, at).map_err(|_| fail(Errno::IO))?;
         Ok(bytes)
     }
 }
 
 /// Names only the guest's path.
-pub(crate) fn failure(errno: rustix::io::Errno, path: &str) -> Fault {
-    use rustix::io::Errno;
+pub(crate) fn failure(errno: Errno, path: &str) -> Fault {
     let (code, reason) = match errno {
         Errno::NOENT => ("ENOENT", "no such file or directory"),
         Errno::NOTDIR => ("ENOTDIR", "not a directory"),
