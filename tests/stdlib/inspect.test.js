@@ -60,3 +60,11 @@ test("inspect prints an error with the guest's frames, in colour too", async () 
     export default function main() { const error = new Error("e"); return [false, true].map((colors) => inspect(error, { colors })); }`);
   for (const text of value) expect(text).toMatch(/^Error: e\n {4}at main /);
 });
+
+test("a large circular graph is printed to any depth, up to Node's bound on the text", async () => {
+  const { value } = await runGuest(`import { inspect } from "node:util";
+    const root = {};
+    for (let last = root, i = 0; i < 1000; i++) last = root[i] = last.next = { root, last, plain: { a: 1, b: 2, c: true } };
+    export default inspect(root, { depth: Infinity }).length;`);
+  expect(value).toBeGreaterThan(1e6);
+});

@@ -26,3 +26,8 @@ matchesNode(
   ],
   { prelude: "const { parse, stringify } = querystring;" },
 );
+
+matchesNode("node:querystring", [
+  String.raw`["\ud801test", "\udc01\udc01", "a\ud83d\udc4d\ud801\n"].map(querystring.escape)`,
+  String.raw`querystring.escape("text\ud801")`,
+]);

@@ -88,3 +88,11 @@ matchesNode(
   ],
   { prelude },
 );
+
+matchesNode("node:stream", [
+  `new Promise((resolve) => new stream.PassThrough().end("a", (...args) => resolve(args)))`,
+  `new Promise((resolve) => new stream.PassThrough().write("a", (...args) => resolve(args)))`,
+  `new Promise((resolve) => new stream.Writable({ objectMode: true, write: (_, encoding) => resolve(encoding) }).write({}))`,
+  `new stream.Readable({ defaultEncoding: "nonsense" })`,
+  `new stream.Writable({ defaultEncoding: "nonsense" })`,
+]);

@@ -30,3 +30,16 @@ matchesNode(
   ],
   { prelude },
 );
+
+// Each of the 128 ways to cut these eight bytes into chunks.
+matchesNode("node:string_decoder", [
+  `Array.from({ length: 128 }, (_, cuts) => {
+    const decoder = new string_decoder.StringDecoder("utf16le"), bytes = Buffer.from("3dd83dd84ddc3dd8", "hex"), texts = [];
+    for (let start = 0, end = 1; end <= 8; end++) {
+      if (end < 8 && !(cuts & (1 << (end - 1)))) continue;
+      texts.push(decoder.write(bytes.subarray(start, end)));
+      start = end;
+    }
+    return [...texts, decoder.end()];
+  })`,
+]);

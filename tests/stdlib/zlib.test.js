@@ -189,3 +189,25 @@ describe("limits", () => {
     expect(result.error.message).toMatch(/timed out/i);
   });
 });
+
+matchesNode("node:zlib", [
+  `(() => {
+    function Mine() { zlib.Gzip.call(this, { level: 1 }); }
+    Object.setPrototypeOf(Mine.prototype, zlib.Gzip.prototype);
+    return new Mine().end("text").toArray().then((all) => zlib.gunzipSync(Buffer.concat(all)));
+  })()`,
+  `(() => {
+    const stream = new zlib.Deflate(), handle = stream._handle;
+    handle.close = () => {};
+    const first = Buffer.from(stream._processChunk(Buffer.from("one"), zlib.constants.Z_SYNC_FLUSH));
+    const afterwards = stream._handle;
+    stream._handle = handle;
+    return [afterwards, zlib.inflateSync(Buffer.concat([first, stream._processChunk(Buffer.from("two"), stream._finishFlushFlag)]))];
+  })()`,
+  `new zlib.Inflate()._processChunk(Buffer.from("nonsense"), 4)`,
+  `(() => {
+    const stream = new zlib.Inflate(), input = zlib.deflateSync(Buffer.alloc(2e5, "abc")), output = Buffer.alloc(3e5);
+    stream._handle.writeSync(4, input, 0, input.length, output, 1, output.length - 1);
+    return [stream._writeState, stream._outBuffer.length, stream._outOffset, output.subarray(199995, 200005)];
+  })()`,
+]);

@@ -7,10 +7,15 @@ type Parsed = Record<string, string | string[]>;
 
 const DEFAULT_MAX_KEYS = 1000;
 
+/** Node pairs a surrogate with whatever follows it. */
+function asPair(units: string): string {
+  if (units.length < 2) throw errors().codedError(URIError, "ERR_INVALID_URI", "URI malformed");
+  return String.fromCharCode(0xd800 | (units.charCodeAt(0) & 0x3ff), 0xdc00 | (units.charCodeAt(1) & 0x3ff));
+}
+
 function escapeText(value: unknown): string {
   const text = typeof value === "object" ? String(value) : `${value}`;
-  if (!text.isWellFormed()) throw errors().codedError(URIError, "ERR_INVALID_URI", "URI malformed");
-  return encodeURIComponent(text);
+  return encodeURIComponent(text.isWellFormed() ? text : text.replace(/[\ud800-\udfff].?/gs, asPair));
 }
 
 function unescapeText(value: string, decodeSpaces = false): string {

@@ -34,16 +34,17 @@ function utf8Tail(bytes: Uint8Array): Tail {
   return NO_TAIL;
 }
 
-function utf16Tail(bytes: Uint8Array): Tail {
-  const odd = bytes.length % 2;
-  const endsInHighSurrogate = ((bytes[bytes.length - 1 - odd] ?? 0) & 0xfc) === 0xd8;
-  if (endsInHighSurrogate) return [2 + odd, 4];
-  return odd ? [1, 2] : NO_TAIL;
+/** As in Node, the first `owed` bytes complete what was held, and are never held again. */
+function utf16Tail(bytes: Uint8Array, owed: number): Tail {
+  if (bytes.length < owed) return [bytes.length, owed];
+  if (bytes.length % 2) return [1, 2];
+  const endsInHighSurrogate = bytes.length > owed && ((bytes[bytes.length - 1] as number) & 0xfc) === 0xd8;
+  return endsInHighSurrogate ? [2, 4] : NO_TAIL;
 }
 
-function tailOf(bytes: Uint8Array, codec: Codec): Tail {
+function tailOf(bytes: Uint8Array, { codec, tail }: State): Tail {
   if (codec === utf8) return utf8Tail(bytes);
-  if (codec === utf16le) return utf16Tail(bytes);
+  if (codec === utf16le) return utf16Tail(bytes, tail[1]);
   return (codec === base64 || codec === base64url) && bytes.length % 3 ? [bytes.length % 3, 3] : NO_TAIL;
 }
 
@@ -67,7 +68,7 @@ Object.assign(StringDecoder.prototype, {
     const state = stateOf(this);
     let bytes = bytesOf(chunk) as Uint8Array;
     if (state.tail[0] > 0) bytes = Buffer.concat([state.bytes.subarray(0, state.tail[0]), bytes]);
-    state.tail = tailOf(bytes, state.codec);
+    state.tail = tailOf(bytes, state);
     const end = bytes.length - state.tail[0];
     for (let index = end; index < bytes.length; index++) state.bytes[index - end] = bytes[index] as number;
     return state.codec.decode(bytes, 0, end);

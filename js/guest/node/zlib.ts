@@ -5,7 +5,7 @@ import { errors, validateFunction, validateUint32 } from "../shared/validate.js"
 import { Codec } from "../shared/zlib/codec.js";
 import { codes, constants } from "../shared/zlib/constants.js";
 import { MODES, type Mode, type Options, type Settings, settingsOf } from "../shared/zlib/options.js";
-import { adopt, Buffer } from "./buffer.js";
+import { convertAll } from "./zlib/convert-all.js";
 
 type Engine = import("./zlib/stream.js").ZlibBase;
 type StreamClass = (options?: Options) => Engine;
@@ -19,11 +19,11 @@ const ZIP =
 
 /** It is joined to its base when first called, so that importing this module does not load the streams. */
 function streamClass(mode: Mode): StreamClass {
-  function Class(options?: Options): Engine {
+  function Class(this: unknown, options?: Options): Engine {
     const { ZlibBase } = load<typeof import("./zlib/stream.js")>("node/zlib/stream");
     Object.setPrototypeOf(Class, ZlibBase);
     Object.setPrototypeOf(Class.prototype, ZlibBase.prototype);
-    return Reflect.construct(ZlibBase, [mode, options], new.target ?? Class);
+    return new ZlibBase(this instanceof Class ? this : Object.create(Class.prototype), mode, options);
   }
   return defineProperty(Class, "name", { value: mode });
 }
@@ -38,22 +38,13 @@ function inputOf(data: unknown): Uint8Array {
   );
 }
 
-function convertAll(settings: Settings, input: Uint8Array): [output: Uint8Array, bytesRead: number] {
+function convertOnce(settings: Settings, input: Uint8Array): [output: Uint8Array, bytesRead: number] {
   const codec = new Codec(settings);
-  const pieces: Uint8Array[] = [];
-  let length = 0;
   try {
-    for (const piece of codec.convert(input, settings.finishFlush)) {
-      pieces.push(piece);
-      length += piece.length;
-      if (length <= settings.maxOutputLength) continue;
-      const message = `Cannot create a Buffer larger than ${settings.maxOutputLength} bytes`;
-      throw errors().codedError(RangeError, "ERR_BUFFER_TOO_LARGE", message);
-    }
+    return convertAll(codec, input, settings.finishFlush, settings.maxOutputLength);
   } finally {
     codec.close();
   }
-  return [pieces.length === 1 ? adopt(pieces[0] as Uint8Array) : Buffer.concat(pieces), codec.bytesRead];
 }
 
 /** The class for a mode, its factory, and its synchronous and callback functions. */
@@ -65,7 +56,7 @@ function exportsFor(mode: Mode): Record<string, unknown> {
   function prepare(data: unknown, options?: Options): () => Result {
     const [settings, input] = [settingsOf(mode, options), inputOf(data)];
     return () => {
-      const [buffer, bytesWritten] = convertAll(settings, input);
+      const [buffer, bytesWritten] = convertOnce(settings, input);
       return options?.info
         ? { buffer, engine: Object.assign(Class(options).destroy(), { bytesWritten }) }
         : buffer;

@@ -10,6 +10,13 @@ const ONLY_ENUMERABLE = 2;
 const proxyDetails = intrinsic("proxyDetails");
 const ownNonIndexKeys = intrinsic("ownNonIndexKeys");
 
+/** `Array.prototype.join` would copy a nested value's text once for each level above it. */
+function join(items: string[], separator: string): string {
+  let text = items[0] ?? "";
+  for (let index = 1; index < items.length; index++) text += separator + items[index];
+  return text;
+}
+
 export const { format, formatWithOptions, getStringWidth, inspect, stripVTControlCharacters } = createInspect(
   {
     types,
@@ -45,7 +52,7 @@ export const { format, formatWithOptions, getStringWidth, inspect, stripVTContro
     helpers: {
       customInspectSymbol: Symbol.for("nodejs.util.inspect.custom"),
       isError,
-      join: (items: string[], separator: string) => items.join(separator),
+      join,
       // biome-ignore lint/suspicious/noControlCharactersInRegex: colours begin with an escape character
       removeColors: (text: string) => text.replace(/\u001b\[\d\d?m/g, ""),
     },

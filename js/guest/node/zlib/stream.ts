@@ -13,8 +13,10 @@ import {
   settingsOf,
 } from "../../shared/zlib/options.js";
 import { adopt, Buffer } from "../buffer.js";
-import type { Callback, StreamOptions } from "../stream/library.js";
+import type { Callback, Duplex, StreamOptions } from "../stream/library.js";
 import Stream from "../stream.js";
+import { convertAll } from "./convert-all.js";
+import { type Handle, handleOf } from "./handle.js";
 
 const SYNC_FLUSH = 2;
 
@@ -23,7 +25,16 @@ type Work = Iterator<Uint8Array, void>;
 /** Empty chunks that stand in the queue of writes for other work, so that it keeps its turn. */
 const commands = new WeakMap<Uint8Array, () => Work>();
 
-export class ZlibBase extends Stream.Transform {
+/** Makes a stream of an object that exists, so that packages can inherit with `zlib.Inflate.call(this)`. */
+const InPlace = function InPlace(stream: Duplex, options: StreamOptions) {
+  Stream.Transform.call(stream, options);
+  return stream;
+} as unknown as { new (stream: Duplex, options: StreamOptions): Duplex; prototype: Duplex };
+
+Object.setPrototypeOf(InPlace, Stream.Transform);
+InPlace.prototype = Stream.Transform.prototype;
+
+export class ZlibBase extends InPlace {
   readonly #settings: Settings;
   readonly #codec: Codec;
   /** Carries on with a write whose output nobody was ready to read. */
@@ -31,9 +42,17 @@ export class ZlibBase extends Stream.Transform {
 
   bytesWritten = 0;
 
+  // Packages use these private members of Node's to convert a stream's chunks synchronously.
+  _handle: Handle | null;
+  _writeState = new Uint32Array(2);
+  _chunkSize: number;
+  _finishFlushFlag: number;
+  _outOffset = 0;
+  #outBuffer: Uint8Array | undefined;
+
   declare readonly writableFinished: boolean;
 
-  constructor(mode: Mode, options?: Options) {
+  constructor(stream: Duplex, mode: Mode, options?: Options) {
     const settings = settingsOf(mode, options);
     const bytesOnly = {
       encoding: undefined,
@@ -41,9 +60,30 @@ export class ZlibBase extends Stream.Transform {
       writableObjectMode: false,
       decodeStrings: true,
     };
-    super({ ...options, ...bytesOnly, flush: undefined } as StreamOptions);
+    super(stream, { ...options, ...bytesOnly, flush: undefined } as StreamOptions);
     this.#settings = settings;
     this.#codec = new Codec(settings);
+    this._handle = handleOf(this.#codec, this._writeState);
+    this._chunkSize = settings.chunkSize;
+    this._finishFlushFlag = settings.finishFlush;
+  }
+
+  get _outBuffer(): Uint8Array {
+    this.#outBuffer ??= Buffer.alloc(this._chunkSize);
+    return this.#outBuffer;
+  }
+
+  /** Without a callback it gives the output, and closes the handle. */
+  _processChunk(chunk: Uint8Array, flush: number, callback?: Callback): Uint8Array | undefined {
+    if (callback) return void this.#pump(this.#convert(chunk, flush), callback);
+    try {
+      const [output, bytesRead] = convertAll(this.#codec, chunk, flush, this.#settings.maxOutputLength);
+      this.bytesWritten = bytesRead;
+      return output;
+    } finally {
+      this._handle?.close();
+      this._handle = null;
+    }
   }
 
   get bytesRead(): number {
@@ -64,7 +104,9 @@ export class ZlibBase extends Stream.Transform {
   params(level: number, strategy: number, callback?: Callback): void {
     if (isBrotli(this.#settings.mode)) throw errors().notSupported("params() on a Brotli stream");
     const tuning = [numberIn(level, "level", -1, 9, -1), numberIn(strategy, "strategy", 0, 4, 0)] as const;
-    this.#enqueue(() => this.#tune(...tuning), callback);
+    // A package that converts synchronously puts a flush of its own on the stream.
+    if (Object.hasOwn(this, "flush")) this.flush(SYNC_FLUSH, () => this.#codec.tune(...tuning));
+    else this.#enqueue(() => this.#tune(...tuning), callback);
   }
 
   reset(): void {
@@ -94,6 +136,7 @@ export class ZlibBase extends Stream.Transform {
 
   _destroy(error: unknown, callback: Callback): void {
     this.#codec.close();
+    this._handle = null;
     callback(error);
   }
 

@@ -52,6 +52,26 @@ export class Codec {
     }
   }
 
+  /** Converts until `output` is full or `input` is used up. Gives how much of each it took. */
+  convertInto(input: Uint8Array, flush: number, output: Uint8Array): [read: number, written: number] {
+    let [offset, written] = [0, 0];
+    while (written < output.length) {
+      const end = Math.min(offset + STEP_BYTES, input.length);
+      const room = Math.min(output.length - written, STEP_BYTES);
+      const [piece, read] = this.#step(
+        view(input, offset, end),
+        end === input.length ? flush : NO_FLUSH,
+        room,
+      );
+      output.set(piece, written);
+      offset += read;
+      written += piece.length;
+      if (piece.length < room && (offset < end || end === input.length)) break;
+    }
+    this.bytesRead += offset;
+    return [offset, written];
+  }
+
   /** Call it before any input, or after a flush. */
   tune(level: number, strategy: number): void {
     op("zlib.tune", this.#id, level, strategy);
