@@ -9,7 +9,8 @@ const words = (text) => text.trim().split(/\s+/);
 const MODULES = words(`
   assert assert/strict async_hooks buffer crypto diagnostics_channel events path path/posix path/win32
   querystring stream stream/consumers stream/promises stream/web string_decoder timers timers/promises
-  url util util/types zlib console os perf_hooks punycode readline readline/promises test tty`);
+  url util util/types zlib console os perf_hooks punycode readline readline/promises test tty http https
+  worker_threads`);
 /** These are workcell's own, and have only part of what Node's have. */
 const OWN_MODULES = ["fs", "fs/promises", "process", "constants", "module"];
 
@@ -23,7 +24,9 @@ const FUNCTIONS = words(`
   ByteLengthQueuingStrategy CountQueuingStrategy TextEncoderStream TextDecoderStream
   CompressionStream DecompressionStream Blob File FormData Headers Request Response fetch Buffer
   Worker MessageChannel MessagePort BroadcastChannel`);
-const OBJECTS = words("Atomics Intl WebAssembly console process crypto crypto.subtle performance navigator self global");
+const OBJECTS = words(
+  "Atomics Intl WebAssembly console process crypto crypto.subtle performance navigator self global",
+);
 const ABSENT = words("require module __dirname Temporal Date.prototype.toTemporalInstant");
 
 for (const name of MODULES) hasNodeExports(`node:${name}`);

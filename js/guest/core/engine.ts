@@ -67,9 +67,14 @@ export interface Intrinsics {
   exportShared(buffers: SharedArrayBuffer[]): void;
   /** Buffers over the memory that came with the message being delivered. */
   importShared(): SharedArrayBuffer[];
-  /** An `ArrayBuffer` in `transferred` is written as its index there, and not as its bytes. */
-  serialize(value: unknown, codec: CloneWriter, transferred: readonly object[]): Uint8Array;
-  deserialize(bytes: Uint8Array, codec: CloneReader, transferred: readonly object[]): unknown;
+  /** An `ArrayBuffer` in `transferred` is written as its index there, and not as its bytes. `rawViews` is for `node:v8`. */
+  serialize(value: unknown, codec: CloneWriter, transferred: readonly object[], rawViews?: true): Uint8Array;
+  deserialize(
+    bytes: Uint8Array,
+    codec: CloneReader,
+    transferred: readonly object[],
+    rawViews?: true,
+  ): unknown;
   /** A base class whose instances `serialize` hands to the codec. */
   hostObjectClass(): new () => object;
   /** What `encode` would give, or `undefined` for a value that needs a closer look. It runs no guest code. */

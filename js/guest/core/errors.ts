@@ -69,7 +69,7 @@ function textOf(read: () => unknown): string | undefined {
 /** Reports an exception that nothing caught. */
 export function fail(thrown: unknown, isRejection = false): void {
   abortUnless(
-    () => settings.intercept?.(thrown) || settings.listeners?.uncaught(thrown, isRejection),
+    () => settings.intercept?.(thrown, isRejection) || settings.listeners?.uncaught(thrown, isRejection),
     thrown,
   );
 }

@@ -24,7 +24,9 @@ export { isLoaded } from "./units.js";
 export { load, settings };
 
 const timers = () => load<typeof import("../web/timers.js")>("web/timers");
-const workerScope = () => load<typeof import("../web/worker/scope.js")>("web/worker/scope");
+const webScope = () => load<typeof import("../web/worker/scope.js")>("web/worker/scope");
+const thread = () => load<typeof import("../node/worker_threads/thread.js")>("node/worker_threads/thread");
+const workerScope = () => (settings.isThread ? thread() : webScope());
 
 function reportWorkerRejections(): void {
   const promises = intrinsic("takeRejections")();
@@ -48,7 +50,7 @@ const hooks = {
     fileCall: number,
     stdio: number,
     memory: number,
-    worker: [name: string, port: number] | undefined,
+    worker: [name: string, port: number, isThread: boolean] | undefined,
     region: [timeZone: string, setsLocale: boolean] | undefined,
   ) {
     settings.profile = profile;
@@ -64,6 +66,7 @@ const hooks = {
       settings.setsLocale = region[1];
       load<typeof import("../web/intl/region.js")>("web/intl/region").setTimeZone(region[0]);
     }
+    if (worker?.[2]) settings.isThread = true;
     if (worker) workerScope().runWorker(worker[0], worker[1]);
     else runEntry(input);
   },
@@ -71,11 +74,11 @@ const hooks = {
   timer: () => timers().runDueTimer(),
   immediate: () => timers().runImmediate(),
   beforeExit: () => settings.listeners?.beforeExit(),
-  finish,
+  finish: () => (settings.isThread ? thread().finish() : finish()),
   ticks: () => load<typeof import("../shared/ticks.js")>("shared/ticks").runTicks(),
   uncaught: (error: unknown) => fail(error),
   unhandled: () => (settings.isWorker ? reportWorkerRejections() : judgeRejections()),
-  idle: () => workerScope().onIdle(),
+  idle: () => webScope().onIdle(),
   message: (port: number, bytes?: Uint8Array, extras?: never) =>
     load<typeof import("../web/worker/endpoint.js")>("web/worker/endpoint").deliver(port, bytes, extras),
   global: (unit: string, name: string) => load<Record<string, unknown>>(unit)[name],

@@ -14,9 +14,11 @@ export const settings = {
   profile: "node" as "node" | "workers",
   hasNodeModules: true,
   isWorker: false,
+  /** A worker of `node:worker_threads`. */
+  isThread: false,
   /** A worker may deal with an uncaught exception itself, and gives true if it has. */
-  intercept: undefined as ((thrown: unknown) => boolean) | undefined,
-  /** Only the top agent of the `"node"` profile has them, once it has used `process` as an emitter. */
+  intercept: undefined as ((thrown: unknown, isRejection: boolean) => boolean) | undefined,
+  /** Only the top agent and threads of the `"node"` profile have them, once they have used `process` as an emitter. */
   listeners: undefined as ProcessListeners | undefined,
   /** Whether en-US has to be asked for, because it is not the engine's default. */
   setsLocale: false,

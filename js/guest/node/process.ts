@@ -162,7 +162,7 @@ const nodeMembers = () => ({
   allowedNodeEnvironmentFlags: new Set<string>(),
   sourceMapsEnabled: true,
   _exiting: false,
-  reallyExit: (code: number): never => exit(code & 0xff),
+  reallyExit: (code: number): never => exit(settings.isThread ? code : code & 0xff),
   availableMemory: systemCall("availableMemory"),
   constrainedMemory: systemCall("constrainedMemory"),
   getBuiltinModule: systemCall("getBuiltinModule"),
@@ -202,7 +202,7 @@ inheritOnDemand(
   () => emitters().prototype,
   () => {
     emitters().call(prototype);
-    if (!isLikeNode || settings.isWorker) return;
+    if (!isLikeNode || (settings.isWorker && !settings.isThread)) return;
     const { listenersOf } = load<typeof import("./process/listeners.js")>("node/process/listeners");
     settings.listeners = listenersOf(process);
   },

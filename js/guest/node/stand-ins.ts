@@ -52,15 +52,6 @@ const ROWS: Record<string, Row> = {
   dns: [DNS, () => ({ ...constants().dns, promises: from("dns/promises") })],
   "dns/promises": [DNS, () => ({ ...constants().dns })],
   domain: ["Domain create createDomain", () => ({ _stack: [], active: null })],
-  http: [
-    "Agent ClientRequest IncomingMessage OutgoingMessage Server ServerResponse createServer get request setMaxIdleHTTPParsers validateHeaderName validateHeaderValue",
-    () => ({ ...constants().http }),
-  ],
-  https: ["Agent Server createServer get request"],
-  worker_threads: [
-    "Worker MessageChannel MessagePort receiveMessageOnPort",
-    () => ({ isMainThread: true, parentPort: null, threadId: 0, workerData: null }),
-  ],
   http2: [
     `Http2ServerRequest Http2ServerResponse connect createSecureServer createServer getDefaultSettings
     getPackedSettings getUnpackedSettings performServerHandshake`,
@@ -69,10 +60,11 @@ const ROWS: Record<string, Row> = {
   inspector: INSPECTOR,
   "inspector/promises": INSPECTOR,
   net: [
-    `BlockList Server SocketAddress _createServerHandle _normalizeArgs _setSimultaneousAccepts connect
+    `Server SocketAddress _createServerHandle _normalizeArgs _setSimultaneousAccepts connect
     createConnection createServer`,
     () => ({
       ...load<typeof import("./net/addresses.js")>("node/net/addresses"),
+      ...load<typeof import("./net/block-list.js")>("node/net/block-list"),
       Socket: sockets().Socket,
       Stream: sockets().Socket,
       getDefaultAutoSelectFamily: () => true,

@@ -44,7 +44,12 @@ function isDetached(buffer: ArrayBuffer): boolean {
   }
 }
 
+/** What `worker_threads.markAsUntransferable` has been given. */
+export const untransferable = new WeakSet<object>();
+
 function checkTransferable(item: object): void {
+  if (untransferable.has(item))
+    throw dataCloneError("Cannot transfer an object that is marked as untransferable.");
   if (isArrayBuffer(item)) {
     if (isDetached(item)) throw dataCloneError("An ArrayBuffer is detached and could not be cloned.");
     return;

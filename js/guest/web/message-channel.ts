@@ -1,4 +1,4 @@
-import { op } from "../core/index.js";
+import { load, op, settings } from "../core/index.js";
 import { dataCloneError } from "../shared/clone.js";
 import { declareKind } from "../shared/cloneable.js";
 import { Hold } from "../shared/hold.js";
@@ -9,20 +9,32 @@ import {
   requireArguments,
   requireInternal,
 } from "../shared/interface.js";
-import { defineHandler, EventTarget, watchMessageListeners } from "./events.js";
+import {
+  defineHandler,
+  dispatchTrusted,
+  Event,
+  EventTarget,
+  getEventListeners,
+  watchMessageListeners,
+} from "./events.js";
 import * as endpoint from "./worker/endpoint.js";
 
 /** No port has this number, so whatever is done with it does nothing. */
 const DETACHED = 0;
 
+const isLikeNode = settings.profile === "node";
+
+export let receiveOn: (port: MessagePort) => endpoint.Received | undefined;
 export let isMessagePort: (value: unknown) => value is MessagePort;
 
 export class MessagePort extends EventTarget {
   #port: number;
+  #isStarted = false;
   readonly #hold = new Hold("script");
 
   static {
     isMessagePort = (value) => typeof value === "object" && value !== null && #port in value;
+    receiveOn = (instance) => endpoint.receive(instance.#port);
     declareKind({
       name: "MessagePort",
       unit: "web/message-channel",
@@ -50,6 +62,7 @@ export class MessagePort extends EventTarget {
     endpoint.holdWhileOpen(port, this.#hold);
     watchMessageListeners(this, (isHeard) => {
       this.#hold.hasRef = isHeard;
+      if (!isHeard) this.#pause();
     });
   }
 
@@ -64,13 +77,27 @@ export class MessagePort extends EventTarget {
   override addEventListener(...args: Parameters<EventTarget["addEventListener"]>): void {
     super.addEventListener(...args);
     if (args[0] === "message") this.start();
+    else if (args[0] === "close" && !this.#isStarted) this.#pause();
+  }
+
+  /** As in Node, messages wait while nothing listens for them. */
+  #pause(): void {
+    if (!isLikeNode || this.#port === DETACHED) return;
+    this.#isStarted = false;
+    endpoint.pause(this.#port, this);
   }
 
   start(): void {
+    this.#isStarted = true;
     if (this.#port !== DETACHED) endpoint.start(this.#port, this);
   }
 
   close(): void {
+    if (isLikeNode && endpoint.isOpen(this.#port) && getEventListeners(this, "close").length > 0) {
+      load<typeof import("./timers.js")>("web/timers").setImmediate(() =>
+        dispatchTrusted(this, new Event("close")),
+      );
+    }
     endpoint.close(this.#port);
     this.#port = DETACHED;
   }
@@ -92,6 +119,10 @@ defineInterface(MessagePort, "MessagePort", []);
 defineHandler(MessagePort.prototype, "message", (port) => port.start());
 defineHandler(MessagePort.prototype, "messageerror");
 defineHandler(MessagePort.prototype, "close");
+if (isLikeNode)
+  load<typeof import("./worker/emitter-methods.js")>("web/worker/emitter-methods").addTo(
+    MessagePort.prototype,
+  );
 
 export class MessageChannel extends PlatformObject {
   readonly port1: MessagePort;

@@ -1,24 +1,10 @@
-import { define, load, op, request, write } from "../core/index.js";
+import { load, op, write } from "../core/index.js";
 import { Hold } from "../shared/hold.js";
 import { defineInterface, requireArguments } from "../shared/interface.js";
 import { defineHandler, dispatchTrusted, EventTarget } from "./events.js";
 import * as endpoint from "./worker/endpoint.js";
+import { launch, stop } from "./worker/launch.js";
 import { entryPath, readOptions, type WorkerOptions } from "./worker/options.js";
-
-/** What ended a worker, as the gate reports it. */
-type Failure = [name: string, message: string, code: string | undefined, stack: string | undefined];
-
-const CLASSES = [Error, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError];
-
-let liveWorkers = 0;
-
-function rebuild([name, message, code, stack]: Failure): Error {
-  const error = new (CLASSES.find((Class) => Class.name === name) ?? Error)(message);
-  if (error.name !== name) define(error, "name", name, false);
-  if (code !== undefined) define(error, "code", code);
-  define(error, "stack", stack ?? `${name}: ${message}`, false);
-  return error;
-}
 
 /** A workspace file running in an isolate and on a thread of its own. */
 export class Worker extends EventTarget {
@@ -49,7 +35,7 @@ export class Worker extends EventTarget {
   }
 
   terminate(): void {
-    if (this.#end()) this.#stop();
+    if (this.#end()) stop(this.#farPort);
   }
 
   ref(): void {
@@ -64,26 +50,9 @@ export class Worker extends EventTarget {
     // A worker that is terminated at once never starts.
     await undefined;
     if (this.#hasEnded) return;
-    let error: unknown = path;
-    if (typeof path !== "string") await this.#stop();
-    else {
-      endpoint.release(this.#farPort);
-      op("memory.reclaim");
-      op("loop.workers", ++liveWorkers);
-      try {
-        const failure = await request<Failure | undefined>("worker.start", [path, ...options], this.#farPort);
-        error = failure && rebuild(failure);
-      } catch (refusal) {
-        error = refusal;
-      }
-      op("loop.workers", --liveWorkers);
-    }
-    if (this.#end() && error) this.#report(error as Error, typeof path === "string" ? path : "");
-  }
-
-  /** Refused only when the run is ending. */
-  #stop(): Promise<unknown> {
-    return request("worker.stop", this.#farPort).catch(() => {});
+    if (typeof path !== "string") await stop(this.#farPort);
+    const ending = typeof path === "string" ? await launch([path, ...options], this.#farPort) : path;
+    if (this.#end() && typeof ending !== "number") this.#report(ending, typeof path === "string" ? path : "");
   }
 
   /** False if it had ended already. */

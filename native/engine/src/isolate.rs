@@ -150,11 +150,6 @@ impl Isolate {
         unsafe { bridge::allow_atomics_wait() }
     }
 
-    /// Has the `importShared` intrinsic give buffers over this memory.
-    pub fn offer_shared_memory(&self, memory: &SharedMemory) {
-        unsafe { bridge::offer_shared_memory(memory.0.clone()) }
-    }
-
     /// Calls one of the bootstrap's hooks. What it throws goes to the `uncaught` hook.
     pub fn call(&self, hook: &str, args: Vec<Value>) {
         self.shared.hook_arguments.set(args);
@@ -219,5 +214,13 @@ impl SharedMemory {
         // SAFETY: this thread has an isolate.
         let memory = CURRENT.get().map(|_| unsafe { bridge::take_shared_memory() })?;
         (!memory.is_null()).then(|| Self(memory))
+    }
+
+    /// Has the `importShared` intrinsic give this thread's guest buffers over this memory.
+    pub fn offer(&self) {
+        if CURRENT.get().is_some() {
+            // SAFETY: this thread has an isolate.
+            unsafe { bridge::offer_shared_memory(self.0.clone()) }
+        }
     }
 }

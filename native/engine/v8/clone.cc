@@ -32,6 +32,9 @@ class Writer final : public v8::ValueSerializer::Delegate {
  public:
   explicit Writer(v8::Local<v8::Object> codec) : codec_(codec), serializer_(realm->isolate, this) {}
 
+  // As `v8.serialize` has them: the number that the codec gives to the view's class, its length and its bytes.
+  void write_views_raw() { serializer_.SetTreatArrayBufferViewsAsHostObjects(true); }
+
   v8::MaybeLocal<v8::Value> write(v8::Local<v8::Value> value, v8::Local<v8::Value> transferred) {
     if (!announce_transfers(serializer_, transferred)) return {};
     serializer_.WriteHeader();
@@ -51,7 +54,13 @@ class Writer final : public v8::ValueSerializer::Delegate {
   v8::Maybe<bool> WriteHostObject(v8::Isolate*, v8::Local<v8::Object> object) override {
     v8::Local<v8::Value> packed;
     if (!ask(codec_, "pack", object).ToLocal(&packed)) return v8::Nothing<bool>();
-    return serializer_.WriteValue(context(), packed);
+    if (!object->IsArrayBufferView() || !packed->IsUint32()) return serializer_.WriteValue(context(), packed);
+    v8::Local<v8::ArrayBufferView> view = object.As<v8::ArrayBufferView>();
+    size_t length = view->ByteLength();
+    serializer_.WriteUint32(packed.As<v8::Uint32>()->Value());
+    serializer_.WriteUint64(length);
+    if (length > 0) serializer_.WriteRawBytes(static_cast<char*>(view->Buffer()->Data()) + view->ByteOffset(), length);
+    return v8::Just(true);
   }
 
   v8::Maybe<uint32_t> GetSharedArrayBufferId(v8::Isolate*, v8::Local<v8::SharedArrayBuffer> buffer) override {
@@ -89,8 +98,8 @@ class Writer final : public v8::ValueSerializer::Delegate {
 
 class Reader final : public v8::ValueDeserializer::Delegate {
  public:
-  Reader(v8::Local<v8::Object> codec, const uint8_t* data, size_t length)
-      : codec_(codec), deserializer_(realm->isolate, data, length, this) {}
+  Reader(v8::Local<v8::Object> codec, const uint8_t* data, size_t length, bool has_raw_views)
+      : codec_(codec), has_raw_views_(has_raw_views), deserializer_(realm->isolate, data, length, this) {}
 
   v8::MaybeLocal<v8::Value> read(v8::Local<v8::Value> transferred) {
     if (!announce_transfers(deserializer_, transferred)) return {};
@@ -100,7 +109,7 @@ class Reader final : public v8::ValueDeserializer::Delegate {
 
   v8::MaybeLocal<v8::Object> ReadHostObject(v8::Isolate*) override {
     v8::Local<v8::Value> packed, object;
-    if (!deserializer_.ReadValue(context()).ToLocal(&packed)) return {};
+    if (!(has_raw_views_ ? read_view() : deserializer_.ReadValue(context())).ToLocal(&packed)) return {};
     if (!ask(codec_, "unpack", packed).ToLocal(&object) || !object->IsObject()) return {};
     return object.As<v8::Object>();
   }
@@ -113,7 +122,20 @@ class Reader final : public v8::ValueDeserializer::Delegate {
   }
 
  private:
+  // Gives the number of its class, and a copy of its bytes.
+  v8::MaybeLocal<v8::Value> read_view() {
+    uint32_t kind, length;
+    const void* data;
+    if (!deserializer_.ReadUint32(&kind) || !deserializer_.ReadUint32(&length)) return {};
+    if (!deserializer_.ReadRawBytes(length, &data)) return {};
+    v8::Local<v8::Value> parts[2] = {v8::Integer::NewFromUnsigned(realm->isolate, kind)};
+    v8::MaybeLocal<v8::Value> bytes = from_rust(new_bytes({static_cast<const uint8_t*>(data), length}));
+    if (!bytes.ToLocal(&parts[1])) return {};
+    return v8::Array::New(realm->isolate, parts, 2);
+  }
+
   v8::Local<v8::Object> codec_;
+  bool has_raw_views_;
   v8::ValueDeserializer deserializer_;
 };
 
@@ -153,7 +175,10 @@ void import_shared(const Arguments& args) {
 }
 
 void serialize(const Arguments& args) {
-  if (args[1]->IsObject()) answer(args, Writer(args[1].As<v8::Object>()).write(args[0], args[2]));
+  if (!args[1]->IsObject()) return;
+  Writer writer(args[1].As<v8::Object>());
+  if (args[3]->IsTrue()) writer.write_views_raw();
+  answer(args, writer.write(args[0], args[2]));
 }
 
 void deserialize(const Arguments& args) {
@@ -162,7 +187,7 @@ void deserialize(const Arguments& args) {
   // Held, so that the memory stays even if the codec detaches the buffer.
   std::shared_ptr<v8::BackingStore> store = bytes->Buffer()->GetBackingStore();
   const uint8_t* data = static_cast<const uint8_t*>(store->Data()) + bytes->ByteOffset();
-  answer(args, Reader(args[1].As<v8::Object>(), data, bytes->ByteLength()).read(args[2]));
+  answer(args, Reader(args[1].As<v8::Object>(), data, bytes->ByteLength(), args[3]->IsTrue()).read(args[2]));
 }
 
 void move_buffer(const Arguments& args) {

@@ -61,9 +61,14 @@ pub fn describe(options: &Options, factory_texts: Vec<Option<String>>) -> String
         format!("- `{key}`: {text}")
     }));
     lines.extend(line_if(has(Permission::Run), CHILDREN));
-    lines.extend(line_if(has(Permission::Workers) && has(Permission::Imports), WORKERS));
+    let has_workers = has(Permission::Workers) && has(Permission::Imports);
+    lines.extend(line_if(has_workers, WORKERS));
     if options.node_modules {
-        let is_listed = |name: &&str| !name.contains('/') && !builtins::CORE.contains(name);
+        let is_listed = |name: &&str| match *name {
+            "http" | "https" => options.egress != Egress::None,
+            "worker_threads" => has_workers,
+            _ => !name.contains('/') && !builtins::CORE.contains(name),
+        };
         let names = quoted("node:", builtins::offered(options.profile, true).filter(is_listed));
         lines.push(format!("- Node.js built-ins: {names}. Their subpaths and bare names work too."));
     }

@@ -35,6 +35,8 @@ pub const COMPATIBLE: &[&str] = &[
 pub const FURTHER: &[&str] = &[
     "console",
     "constants",
+    "http",
+    "https",
     "module",
     "os",
     "perf_hooks",
@@ -43,6 +45,7 @@ pub const FURTHER: &[&str] = &[
     "readline/promises",
     "test",
     "tty",
+    "worker_threads",
 ];
 
 /// The rest of Node's, which load wherever [`FURTHER`] does, because packages import what they never call.
@@ -68,9 +71,7 @@ pub const STAND_INS: &[&str] = &[
     "dns",
     "dns/promises",
     "domain",
-    "http",
     "http2",
-    "https",
     "inspector",
     "inspector/promises",
     "net",
@@ -83,7 +84,6 @@ pub const STAND_INS: &[&str] = &[
     "trace_events",
     "v8",
     "wasi",
-    "worker_threads",
 ];
 
 /// Without `node:`, these are the names of packages.

@@ -73,6 +73,8 @@ pub struct Worker {
     pub memory_mb: u64,
     /// Its end of the channel to its parent, which the parent made.
     pub port: u32,
+    /// It comes from `node:worker_threads`, and so lives and ends as a Node program does.
+    pub is_thread: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! The agents of one run. They share a process, and so can share memory and pass messages directly.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
@@ -45,6 +45,8 @@ pub(crate) struct Family {
     pub(crate) cwd: Mutex<Option<String>>,
     /// Whether the run's entry is a script. It is set before any worker starts.
     pub(crate) is_script: AtomicBool,
+    /// The highest `threadId` that has been given out.
+    pub(crate) last_thread: AtomicU32,
 }
 
 #[derive(Default)]
@@ -87,6 +89,7 @@ impl Family {
             ports: Ports::default(),
             cwd: Mutex::default(),
             is_script: false.into(),
+            last_thread: 0.into(),
         })
     }
 

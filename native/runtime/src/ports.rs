@@ -52,6 +52,8 @@ struct Port {
     owner: Option<AgentId>,
     /// The owner, once it has started the port.
     listener: Option<Arc<Control>>,
+    /// Its messages wait, and the listener hears only of its closing.
+    is_paused: bool,
     queue: VecDeque<(Arc<Parcel>, Arc<Charge>)>,
     charge: Charge,
 }
@@ -77,6 +79,7 @@ impl Table {
             link,
             owner: Some(owner),
             listener: None,
+            is_paused: false,
             queue: VecDeque::new(),
             charge: meter.charge(PORT_BYTES + name_bytes),
         };
@@ -153,17 +156,26 @@ impl Ports {
     }
 
     /// Has the owner told of all that waits in the port, and of all that comes.
-    pub(crate) fn start(&self, agent: AgentId, id: PortId, control: &Arc<Control>) {
+    pub(crate) fn listen(&self, agent: AgentId, id: PortId, control: &Arc<Control>, is_paused: bool) {
         let mut table = self.0.lock();
-        let Some(port) = table.owned(id, agent).filter(|port| port.listener.is_none()) else { return };
-        port.listener = Some(Arc::clone(control));
-        let deliveries = port.queue.len() + usize::from(matches!(port.link, Link::Broken));
-        port.announce(id, deliveries, || control.meter.charge(ENTRY_BYTES));
+        let Some(port) = table.owned(id, agent) else { return };
+        let was_flowing = port.listener.replace(Arc::clone(control)).is_some() && !port.is_paused;
+        port.is_paused = is_paused;
+        if !was_flowing {
+            let deliveries = port.queue.len() + usize::from(matches!(port.link, Link::Broken));
+            port.announce(id, deliveries, || control.meter.charge(ENTRY_BYTES));
+        }
+    }
+
+    /// The next message, whether or not the owner listens.
+    pub(crate) fn receive(&self, agent: AgentId, id: PortId) -> Option<Arc<Parcel>> {
+        self.0.lock().owned(id, agent)?.queue.pop_front().map(|(parcel, _)| parcel)
     }
 
     pub(crate) fn take(&self, agent: AgentId, id: PortId) -> Option<Delivery> {
         let mut table = self.0.lock();
-        let port = table.owned(id, agent).filter(|port| port.listener.is_some())?;
+        let is_due = |port: &&mut Port| port.listener.is_some() && (!port.is_paused || port.queue.is_empty());
+        let port = table.owned(id, agent).filter(is_due)?;
         if let Some((parcel, _)) = port.queue.pop_front() {
             return Some(Delivery::Message(parcel));
         }

@@ -16,7 +16,7 @@ class UnhandledPromiseRejection extends Error {}
 define(UnhandledPromiseRejection.prototype, "name", "UnhandledPromiseRejection", false);
 
 /** An `uncaughtException` listener is promised an error. */
-function asError(reason: unknown): unknown {
+export function asError(reason: unknown): unknown {
   if (typeof reason === "object" && reason !== null && Object.hasOwn(reason, "stack")) return reason;
   const text = typeof reason === "object" && reason ? `#<${reason.constructor?.name}>` : String(reason);
   const error = new UnhandledPromiseRejection(
@@ -31,7 +31,7 @@ function watchListeners(process: Process): void {
   const emitSignal = (name: string) => process.emit(name, name);
   const follow = (name: EventName, isHeard: boolean) => {
     if (name === "unhandledRejection") op("loop.judge", isHeard);
-    if (!SIGNALS.includes(name) || !holds("signals")) return;
+    if (!SIGNALS.includes(name) || settings.isThread || !holds("signals")) return;
     const signals = load<typeof import("../../runtime/process/signals.js")>("runtime/process/signals");
     (isHeard ? signals.onSignal : signals.offSignal)(name as string, emitSignal);
   };

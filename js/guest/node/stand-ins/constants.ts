@@ -1,4 +1,3 @@
 export * as dns from "unenv/node/internal/dns/constants";
-export * as http from "unenv/node/internal/http/constants";
 export * as http2 from "unenv/node/internal/http2/constants";
 export * as tls from "unenv/node/internal/tls/constants";

@@ -5,26 +5,55 @@ import { bytesOf } from "../../shared/bytes.js";
 import { growable } from "../../shared/clone.js";
 import { leftOut } from "../../shared/errors.js";
 import { validateBufferView } from "../../shared/validate.js";
-import { adopt } from "../buffer.js";
+import { adopt, Buffer } from "../buffer.js";
 
 function refuse(object: object): never {
   throw new Error(`#<${intrinsic("constructorName")(object)}> could not be cloned.`);
 }
 
-const writer: CloneWriter = { refusal: (message) => new Error(message), pack: refuse, share: refuse };
+/** Node's format numbers them in this order. */
+const VIEWS = [
+  Int8Array,
+  Uint8Array,
+  Uint8ClampedArray,
+  Int16Array,
+  Uint16Array,
+  Int32Array,
+  Uint32Array,
+  Float32Array,
+  Float64Array,
+  DataView,
+  Buffer,
+  BigInt64Array,
+  BigUint64Array,
+] as unknown as (new (
+  buffer: ArrayBufferLike,
+) => object)[];
+
+const writer: CloneWriter = {
+  refusal: (message) => new Error(message),
+  pack(object) {
+    const kind = VIEWS.findLastIndex((View) => object instanceof View);
+    return kind < 0 ? refuse(object) : kind;
+  },
+  share: refuse,
+};
 
 const reader: CloneReader = {
-  unpack() {
-    throw new Error("Unable to deserialize cloned data.");
+  unpack(packed) {
+    const [kind, bytes] = packed as [number, Uint8Array];
+    const View = VIEWS[kind];
+    if (!View) throw new Error("Unable to deserialize cloned data.");
+    return View === (Buffer as unknown) ? adopt(bytes) : new View(bytes.buffer);
   },
   shared: () => undefined,
 };
 
-const serialize = (value: unknown) => adopt(intrinsic("serialize")(value, writer, []));
+const serialize = (value: unknown) => adopt(intrinsic("serialize")(value, writer, [], true));
 
 function deserialize(buffer: ArrayBufferView): unknown {
   validateBufferView(buffer);
-  const value = intrinsic("deserialize")(bytesOf(buffer) as Uint8Array, reader, []);
+  const value = intrinsic("deserialize")(bytesOf(buffer) as Uint8Array, reader, [], true);
   growable().chargeWithin(value);
   return value;
 }

@@ -27,7 +27,8 @@ export interface Writable extends Destroyable {
   readonly writableObjectMode: boolean;
   readonly writableHighWaterMark: number;
   write(chunk: unknown, encoding?: unknown, callback?: unknown): boolean;
-  end(chunk?: unknown): this;
+  readonly writableLength: number;
+  end(...args: unknown[]): this;
 }
 
 export type Duplex = Readable & Writable;
@@ -68,6 +69,7 @@ export interface StreamLibrary {
   ): () => void;
   /** Destroys with an `AbortError` if there is no error and the stream has not finished. */
   destroy(stream: object, error?: unknown): void;
+  addAbortSignal(signal: Signal, stream: object): void;
   promises: object;
 }
 

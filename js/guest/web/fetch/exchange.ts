@@ -5,7 +5,7 @@ import { view } from "../../shared/bytes.js";
 import type { AbortSignal } from "../abort.js";
 import { Body, CHUNK_BYTES, type Feed, ignore } from "./body.js";
 
-export type RequestHead = [method: string, url: string, fields: string[]];
+export type RequestHead = [method: string, url: string, fields: string[], isBare?: boolean];
 export type ResponseHead = [status: number, statusText: string, fields: string[], isEncoded: boolean];
 
 /** The rest wait here, in the guest's own memory, so that the gate need not cap their number. */
@@ -73,7 +73,8 @@ export class Exchange implements Feed {
   #isClosed = false;
   #isBeingRead = false;
 
-  constructor(head: RequestHead, body: Body | undefined, signal: AbortSignal | undefined) {
+  /** `length` is that of a streamed body, if it is known. */
+  constructor(head: RequestHead, body: Body | undefined, signal?: AbortSignal, length?: number) {
     const bytes = body?.bytes;
     const isWhole = !body || (bytes !== undefined && bytes.length <= CHUNK_BYTES);
     // Known bytes are left in place, for a redirect to send again.
@@ -88,7 +89,7 @@ export class Exchange implements Feed {
         "fetch.open",
         this.#id,
         head,
-        isWhole ? bytes : [bytes?.length],
+        isWhole ? bytes : [bytes?.length ?? length],
       ).then(
         (answer) => {
           resolveHead(answer);

@@ -9,6 +9,9 @@ import { dispatchTrusted, Event, type EventTarget, MessageEvent } from "../event
 
 export type Transfer = Iterable<object> | { transfer?: Iterable<object> } | undefined | null;
 
+/** A `message` or a `messageerror`. */
+export type Received = InstanceType<typeof MessageEvent>;
+
 /** How a transferred object travels: cloned, or as a buffer's bytes. A number is a resizable one's maximum. */
 type Form = "clone" | "bytes" | number;
 
@@ -66,6 +69,8 @@ export function holdWhileOpen(port: number, hold: Hold): void {
   hold.open();
 }
 
+export const isOpen = (port: number) => holds[port] !== undefined;
+
 function forget(port: number): void {
   delete targets[port];
   holds[port]?.close();
@@ -76,6 +81,12 @@ function forget(port: number): void {
 export function start(port: number, target: EventTarget): void {
   targets[port] = target;
   op("port.start", port);
+}
+
+/** Messages wait from now on. `target` still hears when the other end has closed. */
+export function pause(port: number, target: EventTarget): void {
+  targets[port] = target;
+  op("port.pause", port);
 }
 
 export function close(port: number): void {
@@ -94,7 +105,7 @@ export function backlog(port: number): number {
   return op("port.backlog", port);
 }
 
-function toEvent(bytes: Uint8Array, extras: Extras | undefined): Event {
+function toEvent(bytes: Uint8Array, extras: Extras | undefined): Received {
   // By index, because a replaced iterator must not hide that there is memory to charge.
   const { 0: hasShared, 1: mayHoldGrowable, 2: forms, 3: parts } = extras ?? [false, false, [], []];
   const shared = hasShared ? intrinsic("importShared")() : [];
@@ -113,6 +124,12 @@ function toEvent(bytes: Uint8Array, extras: Extras | undefined): Event {
   } catch (error) {
     return new MessageEvent("messageerror", { data: error });
   }
+}
+
+/** Takes the next message at once, if one is waiting. */
+export function receive(port: number): Received | undefined {
+  const parts = op<[Uint8Array, Extras | undefined] | undefined>("port.receive", port);
+  return parts && toEvent(parts[0], parts[1]);
 }
 
 /** Called by the event loop with a message, or with none once the other end has closed. */

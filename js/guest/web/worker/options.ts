@@ -45,7 +45,7 @@ function permissionsOf(given: unknown): string[] | undefined {
 }
 
 /** JSON text, which keeps lone surrogates. */
-function envOf(given: unknown): string | undefined {
+export function envOf(given: unknown): string | undefined {
   if (given === undefined || given === "inherit") return undefined;
   if (typeof given !== "object" || given === null || Array.isArray(given))
     refuse("env", 'an object or "inherit"', given);

@@ -116,7 +116,9 @@ fn repeatable(request: &Request<Upload>) -> Option<Request<Upload>> {
     Some(copy)
 }
 
-fn to_http(Outgoing { method, url, headers: given, body, .. }: Outgoing) -> Result<Request<Upload>, Fault> {
+fn to_http(
+    Outgoing { method, url, headers: given, is_bare, body, .. }: Outgoing,
+) -> Result<Request<Upload>, Fault> {
     let unsendable = |error: hyper::http::Error| invalid(format!("fetch cannot send this URL: {error}."));
     let host = HeaderValue::try_from(&url[Position::BeforeHost..Position::AfterPort]);
     let mut headers = HeaderMap::new();
@@ -130,7 +132,7 @@ fn to_http(Outgoing { method, url, headers: given, body, .. }: Outgoing) -> Resu
         (header::USER_AGENT, "node"),
         (header::ACCEPT_ENCODING, encodings),
     ];
-    for (name, value) in defaults {
+    for (name, value) in defaults.into_iter().filter(|_| !is_bare) {
         headers.entry(name).or_insert(HeaderValue::from_static(value));
     }
     if body.is_end_stream() && [Method::POST, Method::PUT, Method::PATCH].contains(&method) {

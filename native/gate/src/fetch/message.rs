@@ -27,6 +27,8 @@ pub(super) struct Outgoing {
     pub(super) method: Method,
     pub(super) url: Url,
     pub(super) headers: HeaderMap,
+    /// It comes from `node:http`, and so gets none of the headers that `fetch` adds.
+    pub(super) is_bare: bool,
     pub(super) body: Upload,
     /// The most memory that it holds while it waits.
     pub(super) footprint: usize,
@@ -56,7 +58,7 @@ impl Outgoing {
         let (body, writes) = Upload::parse(args.value())?;
         let body_bytes = if let Upload::Whole(bytes) = &body { bytes.len() } else { MAX_CHUNK_BYTES };
         let footprint = EXCHANGE_BYTES + size + headers.len() * HEADER_BYTES + body_bytes;
-        Ok((Self { method, url, headers, body, footprint }, writes))
+        Ok((Self { method, url, headers, is_bare: head.flag(), body, footprint }, writes))
     }
 }
 

@@ -118,10 +118,9 @@ impl Agent {
     }
 
     fn start(&self, Assignment { family, id, mut launch, .. }: Assignment) {
-        let worker = launch
-            .worker
-            .as_ref()
-            .map(|worker| Value::List(vec![worker.name.as_str().into(), worker.port.into()]));
+        let worker = launch.worker.as_ref().map(|worker| {
+            Value::List(vec![worker.name.as_str().into(), worker.port.into(), worker.is_thread.into()])
+        });
         let arguments = vec![
             Value::Json(std::mem::take(&mut launch.input)),
             launch.profile.policy().name.into(),
@@ -144,7 +143,8 @@ impl Agent {
         if launch.worker.is_some() || launch.profile.policy().waits_at_top_level {
             self.isolate.allow_atomics_wait();
             // A script waits for its workers, so each has to end when it has nothing left to do.
-            if family.is_script.load(Ordering::Relaxed) {
+            let is_thread = launch.worker.as_ref().is_some_and(|worker| worker.is_thread);
+            if is_thread || family.is_script.load(Ordering::Relaxed) {
                 self.state.schedule.lifetime.set(Lifetime::Script);
             }
         }

@@ -24,7 +24,11 @@ impl State {
                 // The guest lets go of what it transferred, and then asks for a check.
                 return Ok(meter.is_over().into());
             }
-            "start" => ports.start(agent, args.integer()?, &self.control),
+            "receive" => {
+                return Ok(ports.receive(agent, args.integer()?).map(open).map(Value::List).into());
+            }
+            "start" => ports.listen(agent, args.integer()?, &self.control, false),
+            "pause" => ports.listen(agent, args.integer()?, &self.control, true),
             "release" => ports.release(agent, args.integer()?),
             "adopt" => ports.adopt(agent, args.integer()?),
             "close" => ports.close(agent, args.integer()?),
@@ -40,12 +44,15 @@ impl Agent {
         let job = self.state.job().ok()?;
         let parts = match job.family.ports.take(job.id, port)? {
             Delivery::Closed => Vec::new(),
-            Delivery::Message(parcel) => {
-                parcel.shared.iter().for_each(|memory| self.isolate.offer_shared_memory(memory));
-                // Only a broadcast has other takers.
-                Arc::try_unwrap(parcel).map_or_else(|parcel| parcel.parts.clone(), |parcel| parcel.parts)
-            }
+            Delivery::Message(parcel) => open(parcel),
         };
         Some([port.into()].into_iter().chain(parts).collect())
     }
+}
+
+/// Gives its parts, and leaves its shared memory for the guest to import.
+fn open(parcel: Arc<Parcel>) -> Vec<Value> {
+    parcel.shared.iter().for_each(SharedMemory::offer);
+    // Only a broadcast has other takers.
+    Arc::try_unwrap(parcel).map_or_else(|parcel| parcel.parts.clone(), |parcel| parcel.parts)
 }

@@ -44,6 +44,15 @@ impl State {
             "run.args" => {
                 return Ok(Value::List(self.launch()?.args.iter().cloned().map(Value::from).collect()));
             }
+            "run.nextThread" => {
+                return Ok(self
+                    .job()?
+                    .family
+                    .last_thread
+                    .fetch_add(1, Ordering::Relaxed)
+                    .wrapping_add(1)
+                    .into());
+            }
             "run.cpu" => return Ok((self.control.cpu_used().as_secs_f64() * 1e6).floor().into()),
             "run.cores" => return Ok(Value::count(*crate::cores::COUNT as u64)),
             "run.env" => return Ok(self.launch()?.env.clone().map(Value::Json).into()),

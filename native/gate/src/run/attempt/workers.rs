@@ -7,7 +7,7 @@ use workcell_protocol::{AgentId, Args, Entry, Fault, Launch, Outcome, TOP_AGENT,
 use super::{Asker, Attempt, State, ended};
 use crate::budget::limit;
 use crate::permissions::{Permission, Permissions};
-use crate::{hints, json};
+use crate::{Connection, hints, json};
 
 const MAX_WORKERS: usize = 64;
 
@@ -52,6 +52,9 @@ struct Request {
     /// JSON text.
     env: Option<String>,
     name: String,
+    is_thread: bool,
+    /// It runs in place of the file.
+    source: Option<String>,
     port: u32,
 }
 
@@ -65,6 +68,8 @@ impl Request {
             memory_mb: options.optional(Args::integer)?.filter(|megabytes| *megabytes > 0),
             env: options.optional(Args::text)?,
             name: options.text()?,
+            is_thread: options.flag(),
+            source: options.optional(Args::text)?,
             port: args.integer()?,
         })
     }
@@ -74,6 +79,20 @@ impl Request {
         if (self.path.len() + self.name.len() + self.env.as_ref().map_or(0, String::len)) as u64 > max {
             let message = format!("A worker's path, name and env exceed {max} bytes");
             return Err(limit("ERR_WORKER_LIMIT", &message, "maxEnvBytes"));
+        }
+        Ok(())
+    }
+
+    fn check_source(&self, connection: &Connection) -> Result<(), Fault> {
+        let Some(source) = &self.source else { return Ok(()) };
+        if !connection.options.allow_eval {
+            let message = "A worker cannot run text, because the backend's allowEval option is false.";
+            return Err(Fault::new("ERR_NOT_SUPPORTED", message));
+        }
+        let max = connection.catalog.limits.max_source_bytes;
+        if source.len() as u64 > max {
+            let message = format!("A worker's source exceeds {max} bytes");
+            return Err(limit("ERR_WORKER_LIMIT", &message, "maxSourceBytes"));
         }
         Ok(())
     }
@@ -120,7 +139,7 @@ impl Attempt {
         record
     }
 
-    /// The request is answered when the worker ends: with nothing, or with the error that ended it.
+    /// The request is answered when the worker ends: with nothing, its exit code, or the error that ended it.
     pub(super) fn start_worker(&self, asker: Asker, args: Args) -> Result<(), Fault> {
         let mut state = self.state.lock();
         state.admit_agent(asker.agent, "new Worker")?;
@@ -128,6 +147,7 @@ impl Attempt {
         asker.permissions.require(Permission::Imports, "new Worker")?;
         let request = Request::read(args)?;
         request.check_size(self.limits().max_env_bytes)?;
+        request.check_source(&self.run.connection)?;
         request.env.as_deref().map(|env| json::measure(env, 1)).transpose()?;
 
         let parent = state.workers.live.get(&asker.agent);
@@ -152,9 +172,10 @@ impl Attempt {
         );
         drop(state);
 
-        let Request { path, env, name, port, .. } = request;
-        let worker = Some(workcell_protocol::Worker { name, memory_mb, port });
-        let launch = Launch { worker, ..self.launch(Entry::File(path), permissions, env) };
+        let Request { path, env, name, port, is_thread, source, .. } = request;
+        let entry = source.map_or(Entry::File(path), |source| Entry::Text { source, language: None });
+        let worker = Some(workcell_protocol::Worker { name, memory_mb, port, is_thread });
+        let launch = Launch { worker, ..self.launch(entry, permissions, env) };
         self.tell(id, ToAgent::Start(Box::new(launch)));
         // An `Abandon` that came before the start found nobody.
         if self.permissions_of(id).is_none() {
@@ -179,8 +200,10 @@ impl Attempt {
 
     pub(super) fn worker_ended(&self, id: AgentId, outcome: Outcome) {
         self.close_worker(id, |worker| {
-            let (Outcome::Failed(mut fault) | Outcome::Refused(mut fault)) = outcome else {
-                return Ok(Value::Undefined);
+            let mut fault = match outcome {
+                Outcome::Failed(fault) | Outcome::Refused(fault) => fault,
+                Outcome::Exited(code) => return Ok(f64::from(code).into()),
+                _ => return Ok(Value::Undefined),
             };
             hints::add(&mut fault, self.run.connection.options.profile.policy());
             if fault.is("ERR_MEMORY_LIMIT") {
