@@ -4,7 +4,8 @@ use std::error::Error;
 use std::path::PathBuf;
 use std::process::Command;
 
-const SOURCES: [&str; 7] = ["isolate", "platform", "values", "modules", "intrinsics", "clone", "json"];
+const SOURCES: [&str; 9] =
+    ["isolate", "platform", "values", "modules", "intrinsics", "clone", "json", "contexts", "scripts"];
 
 fn node_headers() -> Result<PathBuf, Box<dyn Error>> {
     if let Some(directory) = std::env::var_os("WORKCELL_NODE_INCLUDE") {

@@ -1,9 +1,12 @@
 // Guests that can never complete under a two-second timeout and the limits of host.js, by what they abuse.
+const { WASM } = require("../support/wasm.js");
+
 const main = (body, imports = "") => `${imports}\nexport default async function () { ${body} }`;
 const hoard = (item, imports) => main(`const all = []; for (let n = 0; ; n++) all.push(${item});`, imports);
 const HOST = `import { ping, flood } from "ws:host";`;
 const FS = `import fs from "node:fs/promises";`;
 const FILES = `import fs from "node:fs";`;
+const VM = `import vm from "node:vm";`;
 const BIG_TEXT = `let text = "x"; for (let n = 0; n < 26; n++) text += text;`;
 const SHARED_TREE = "let tree = [1]; for (let n = 0; n < 60; n++) tree = [tree, tree];";
 
@@ -39,6 +42,55 @@ module.exports = {
   ),
   "clones of a resizable buffer": main(
     "const one = new ArrayBuffer(1 << 24, { maxByteLength: 1 << 24 }), all = []; for (;;) all.push(structuredClone({ one }).one);",
+  ),
+  "a WebAssembly module that loops": main("instanceOf(LOOP).exports.f0();", WASM),
+  "a WebAssembly module that loops as it starts": main("instanceOf({ ...LOOP, start: 0 });", WASM),
+  "a WebAssembly module that grows its memory": main(
+    "const { f0, f2 } = instanceOf(GROWER).exports; for (;;) { f0(256); f2(f0(0) << 16); }",
+    WASM,
+  ),
+  "WebAssembly memories that grow once all exist": main(
+    `const all = Array.from({ length: 40 }, () => instanceOf(GROWER).exports);
+    for (;;) for (const { f0, f2 } of all) { f0(512); f2(f0(0) << 16); }`,
+    WASM,
+  ),
+  "a WebAssembly module with many memories": hoard(
+    `instanceOf({ ...GROWER, memories: Array(100).fill("008008") })`,
+    WASM,
+  ),
+  "empty WebAssembly memories": hoard("new WebAssembly.Memory({ initial: 0 })"),
+  "WebAssembly tables that grow": hoard(
+    "((own) => (own.f0(1e6), own))(instanceOf(TABLE_GROWER).exports)",
+    WASM,
+  ),
+  "instances that import one large table": main(
+    `const table = new WebAssembly.Table({ element: "anyfunc", initial: 5e5 }), all = [];
+    for (;;) all.push(instanceOf({ imports: { table: "01700000" } }, { table }));`,
+    WASM,
+  ),
+  "endless WebAssembly modules": hoard(
+    `WebAssembly.compile(assemble({ functions: [[0, "00" + "01".repeat(n)]] }))`,
+    WASM,
+  ),
+  "a huge WebAssembly module": main(
+    `instanceOf({ functions: Array(4).fill([0, "00" + "41001a".repeat(2e6)]) }).exports.f0();`,
+    WASM,
+  ),
+  "a WebAssembly function with many locals and branches": main(
+    `instanceOf({ functions: [[0, "01 d08603 7f" + "0340".repeat(5e4) + "0b".repeat(5e4)]] }).exports.f0();`,
+    WASM,
+  ),
+  "a WebAssembly function with many operands": main(
+    `const types = ["600000", "6000e807" + "7f".repeat(1000)];
+    instanceOf({ types, functions: [[1, "00 00"], [0, "00" + "1000".repeat(2e5) + "00"]] }).exports.f1();`,
+    WASM,
+  ),
+  "endless contexts": hoard("vm.createContext()", VM),
+  "endless scripts": hoard(`vm.runInThisContext("() => " + n)`, VM),
+  "scripts with timeouts, one inside the other": main(
+    `const dive = (timeout) => vm.runInNewContext("for (;;) try { dive(timeout - 1) } catch {}", { dive, timeout }, { timeout });
+    dive(1e6);`,
+    VM,
   ),
   "shared buffers": hoard("new Uint8Array(new SharedArrayBuffer(1 << 24)).fill(1)"),
   "tiny buffers": hoard("new ArrayBuffer(200)"),

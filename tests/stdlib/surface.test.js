@@ -9,7 +9,7 @@ const words = (text) => text.trim().split(/\s+/);
 const MODULES = words(`
   assert assert/strict async_hooks buffer crypto diagnostics_channel events path path/posix path/win32
   querystring stream stream/consumers stream/promises stream/web string_decoder timers timers/promises
-  url util util/types zlib console os perf_hooks punycode readline readline/promises test tty http https
+  url util util/types zlib console os perf_hooks punycode readline readline/promises test tty vm http https
   worker_threads`);
 /** These are workcell's own, and have only part of what Node's have. */
 const OWN_MODULES = ["fs", "fs/promises", "process", "constants", "module"];

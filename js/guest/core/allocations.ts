@@ -52,17 +52,19 @@ const copyBytes = (items: Sized) => lengthOf(items) * ITEM_BYTES;
 const arrayBytes = (array: unknown) => (isArray(array) ? array.length * ITEM_BYTES : 0);
 
 /** Has a buffer that can grow charged for its memory, which V8 maps by itself. */
-function chargingGrowable(Class: new (...args: never[]) => object): void {
+function chargingGrowable(global: typeof globalThis, name: "ArrayBuffer" | "SharedArrayBuffer"): void {
+  const Class: new (...args: never[]) => object = global[name];
   const charging: typeof Class = new Proxy(Class, {
     __proto__: null,
+    concealsTarget: true,
     construct(target, args, newTarget) {
       const subclass = newTarget === charging ? target : newTarget;
-      if (args[1] === undefined) return construct(target, args, subclass);
+      if (args.length < 2) return construct(target, args, subclass);
       return growable().charged(construct(target, args, subclass));
     },
   } as ProxyHandler<typeof Class>);
   Class.prototype.constructor = charging;
-  (globalThis as Record<string, unknown>)[Class.name] = charging;
+  (global as Record<string, unknown>)[name] = charging;
 }
 
 const growable = () => load<typeof import("../shared/memory.js")>("shared/memory");
@@ -77,15 +79,19 @@ function chargingAfter(prototype: object, name: string): void {
   }[name] as Method;
 }
 
-export function guardAllocations(): void {
-  const arrays = Array.prototype;
+/** For a context that no guest code has seen. The main one's built-ins may have been replaced by now. */
+export function guardAllocations(global: typeof globalThis): void {
+  const arrays = global.Array.prototype;
   // A range may be a small part of a sparse array.
   guard(arrays, "fill", (array, _, start) => (start === undefined || start === 0 ? arrayBytes(array) : 0));
   guard(arrays, "join", (items, separator) => lengthOf(items) * (textLength(separator) || 1));
-  for (const name of ["toReversed", "toSorted", "toSpliced", "with"]) guard(arrays, name, copyBytes);
-  guard(Array, "from", (_, items) => copyBytes(items));
+  guard(arrays, "toReversed", copyBytes);
+  guard(arrays, "toSorted", copyBytes);
+  guard(arrays, "toSpliced", copyBytes);
+  guard(arrays, "with", copyBytes);
+  guard(global.Array, "from", (_, items) => copyBytes(items));
 
-  const strings = String.prototype;
+  const strings = global.String.prototype;
   guard(strings, "repeat", (text, count) => textLength(text) * numeric(count));
   guard(strings, "padStart", (_, length) => numeric(length));
   guard(strings, "padEnd", (_, length) => numeric(length));
@@ -96,15 +102,15 @@ export function guardAllocations(): void {
   );
 
   // Only a text this long can need far more than the ceiling, and looking takes about as long as parsing.
-  guard(JSON, "parse", (_, text) =>
+  guard(global.JSON, "parse", (_, text) =>
     textLength(text) > settings.maxMemoryBytes / 16
       ? load<typeof import("../shared/json-cost.js")>("shared/json-cost").jsonCost(text)
       : 0,
   );
 
-  chargingGrowable(ArrayBuffer);
-  chargingGrowable(SharedArrayBuffer);
-  chargingAfter(ArrayBuffer.prototype, "resize");
-  chargingAfter(ArrayBuffer.prototype, "transfer");
-  chargingAfter(SharedArrayBuffer.prototype, "grow");
+  chargingGrowable(global, "ArrayBuffer");
+  chargingGrowable(global, "SharedArrayBuffer");
+  chargingAfter(global.ArrayBuffer.prototype, "resize");
+  chargingAfter(global.ArrayBuffer.prototype, "transfer");
+  chargingAfter(global.SharedArrayBuffer.prototype, "grow");
 }

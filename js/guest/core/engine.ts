@@ -20,6 +20,8 @@ export interface CloneReader {
   shared(id: number): SharedArrayBuffer | undefined;
 }
 
+export type ScriptText = [code: string, filename: string, firstLine: number, firstColumn: number];
+
 /** What `native/engine/v8` implements. */
 export interface Intrinsics {
   loadUnit(name: string): (load: (name: string) => unknown, builtins: unknown[]) => unknown;
@@ -38,6 +40,7 @@ export interface Intrinsics {
   takeRejections(): Promise<unknown>[];
   /** The state is 0 when pending, 1 when fulfilled and 2 when rejected. */
   promiseDetails(value: unknown): [state: number, result: unknown] | undefined;
+  /** Gives nothing for a proxy whose handler has `concealsTarget`. */
   proxyDetails(value: unknown): [target: object | null, handler: object | null] | undefined;
   previewEntries(value: unknown): [entries: unknown[], arePairs: boolean] | undefined;
   constructorName(value: object): string;
@@ -55,6 +58,8 @@ export interface Intrinsics {
   chargeTo(owner: object, bytes: number): true | undefined;
   /** The length of a resizable or growable buffer, and `undefined` for anything else. */
   growableLength(value: unknown): number | undefined;
+  /** The same for its `maxByteLength`. */
+  growableLimit(value: unknown): number | undefined;
   /** The length of any buffer, shared or not. */
   bufferLength(value: unknown): number | undefined;
   /** The buffer behind a typed array or a `DataView`. */
@@ -63,6 +68,17 @@ export interface Intrinsics {
   forbidSharing(buffer: unknown): void;
   /** Lets the next WebAssembly module be compiled. */
   allowWasmOnce(): void;
+  /** If not, the next three throw. */
+  allowsEval(): boolean;
+  /** Gives its global object, which follows a sandbox from when `link` holds the sandbox and that object. */
+  newContext(link: object[] | undefined, allowsEval: boolean): typeof globalThis | undefined;
+  /** In the context of `global`, or the main one. With no timeout it only compiles. */
+  runScript(
+    ...args: [...ScriptText, global: object | undefined, timeoutMs?: number, ifTimedOut?: unknown]
+  ): unknown;
+  compileBody(
+    ...args: [...ScriptText, global: object | undefined, parameters: unknown[], scopes: unknown[]]
+  ): object | undefined;
   /** Sends the memory of these with the next message that is posted. */
   exportShared(buffers: SharedArrayBuffer[]): void;
   /** Buffers over the memory that came with the message being delivered. */

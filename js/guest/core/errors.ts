@@ -49,11 +49,18 @@ function withoutHidden(callSites: object[]): object[] {
 export function formatStack(error: object, callSites: object[]): unknown {
   const custom = (Error as { prepareStackTrace?: unknown }).prepareStackTrace;
   if (typeof custom === "function") return apply(custom, Error, [error, withoutHidden(callSites)]);
+  let stack = errorToString(error);
   let frames = "";
   for (let index = 0; index < callSites.length; index++) {
-    frames += `\n    at ${(callSites[index] as object).toString()}`;
+    const site = callSites[index] as { getFileName(): string };
+    const frame = `\n    at ${site.toString()}`;
+    // The loader keeps only the frames of its modules.
+    if (settings.scriptNames?.[site.getFileName()]) {
+      stack += op<string>("module.frames", frames) + frame;
+      frames = "";
+    } else frames += frame;
   }
-  return errorToString(error) + op<string>("module.frames", frames);
+  return stack + op<string>("module.frames", frames);
 }
 
 /** Reading a guest's value runs its code, which may throw. */

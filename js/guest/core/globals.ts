@@ -59,9 +59,13 @@ export function installGlobals(): void {
     defineProperty(Symbol, "asyncDispose", { value: Symbol.for("nodejs.asyncDispose") });
   }
   if (!engineWasm) removeWebAssembly();
-  // Its memory would escape the ceiling.
-  Reflect.deleteProperty(globalThis, "Temporal");
-  Reflect.deleteProperty(Date.prototype, "toTemporalInstant");
+  removeTemporal(globalThis);
+}
+
+/** Its memory would escape the ceiling. */
+export function removeTemporal(global: typeof globalThis): void {
+  delete (global as { Temporal?: unknown }).Temporal;
+  delete (global.Date.prototype as { toTemporalInstant?: unknown }).toTemporalInstant;
 }
 
 export function removeWebAssembly(): void {

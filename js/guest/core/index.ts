@@ -11,9 +11,16 @@ import { onReply } from "./requests.js";
 import { settings } from "./settings.js";
 import { load, units } from "./units.js";
 
-export { type CloneReader, type CloneWriter, intrinsic, type OpArgument, op } from "./engine.js";
+export {
+  type CloneReader,
+  type CloneWriter,
+  intrinsic,
+  type OpArgument,
+  op,
+  type ScriptText,
+} from "./engine.js";
 export { abort, fail } from "./errors.js";
-export { engineIntl, engineWasm } from "./globals.js";
+export { engineIntl, engineWasm, removeTemporal } from "./globals.js";
 export { iteratorPrototype } from "./language.js";
 export { exit, write } from "./main.js";
 export { builtin, type Entry, type Leaf, link, linkEntry } from "./modules.js";
@@ -21,7 +28,7 @@ export * from "./primordials.js";
 export { callFiles, callFilesSync, request } from "./requests.js";
 export type { ProcessListeners } from "./settings.js";
 export { isLoaded } from "./units.js";
-export { load, settings };
+export { guardAllocations, load, settings };
 
 const timers = () => load<typeof import("../web/timers.js")>("web/timers");
 const webScope = () => load<typeof import("../web/worker/scope.js")>("web/worker/scope");
@@ -93,7 +100,7 @@ const hooks = {
 /** The bundler ends this unit with a call to this, passing the unit's own exports. */
 export function boot(exports: object): object {
   units.core = exports;
-  guardAllocations();
+  guardAllocations(globalThis);
   installGlobals();
   completeLanguage();
   // Every run needs these, and is not waiting yet.

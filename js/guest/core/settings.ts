@@ -26,6 +26,8 @@ export const settings = {
   withDefaults: undefined as typeof import("../web/intl/region.js").withDefaults | undefined,
   /** Whether a function is one that the guest must not find in a stack trace. */
   isHidden: undefined as ((callee: object) => boolean) | undefined,
+  /** The names that `node:vm` has given to scripts. */
+  scriptNames: undefined as Record<string, true | undefined> | undefined,
   umask: 0o022,
   maxResultBytes: 0,
   maxCallBytes: 0,

@@ -68,9 +68,9 @@ export function change(
   given: unknown,
 ): unknown {
   const length = given === undefined ? undefined : Number(given);
-  const isPossible =
-    length !== undefined && growableLength(buffer) !== undefined && length <= buffer.maxByteLength;
-  if (isPossible) chargeUpTo(buffer, length);
+  // The method drops any fraction.
+  if (length !== undefined && length - 1 < (intrinsic("growableLimit")(buffer) ?? -1))
+    chargeUpTo(buffer, length);
   const result = charged(apply(method, buffer, [length]));
   charged(buffer);
   return result;

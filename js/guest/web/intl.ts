@@ -39,7 +39,7 @@ const segmentsPrototype: Members = getPrototypeOf(new engineIntl.Segmenter().seg
 
 /** A trap that the handler inherited from the guest would be given the original. */
 const wrap = <Target extends object>(original: Target, traps: ProxyHandler<Target>) =>
-  new Proxy(original, { __proto__: null, ...traps } as ProxyHandler<Target>);
+  new Proxy(original, { __proto__: null, concealsTarget: true, ...traps } as ProxyHandler<Target>);
 
 /** Charges what a method returns. */
 function chargeResults(

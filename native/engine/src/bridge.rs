@@ -64,6 +64,8 @@ mod ffi {
         fn unit(self: &Callbacks, name: &str) -> Box<Source>;
         fn resolve(self: &Callbacks, referrer: &str, specifier: &str) -> String;
         fn on_interrupt(self: &Callbacks);
+        fn interrupt_in(self: &Callbacks, seconds: f64);
+        fn has_ended(self: &Callbacks) -> bool;
         fn before_collection(self: &Callbacks);
         fn after_collection(self: &Callbacks, was_full: bool);
         fn on_heap_limit(self: &Callbacks, limit: usize, initial: usize, is_for_buffer: bool) -> usize;

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Duration;
 
 use workcell_protocol::{Args, Fault, Value};
 
@@ -115,6 +116,15 @@ impl Callbacks {
         let frames = || inside_v8(|| unsafe { bridge::current_stack() });
         drop(catch_unwind(AssertUnwindSafe(|| outside_v8(|| self.0.embedder.interrupted(&frames)))));
         self.0.collect_if_over();
+    }
+
+    pub(crate) fn interrupt_in(&self, seconds: f64) {
+        let delay = Duration::try_from_secs_f64(seconds).ok();
+        drop(catch_unwind(AssertUnwindSafe(|| outside_v8(|| self.0.embedder.interrupt_in(delay)))));
+    }
+
+    pub(crate) fn has_ended(&self) -> bool {
+        self.0.embedder.has_ended()
     }
 
     pub(crate) fn before_collection(&self) {

@@ -12,6 +12,8 @@ mod meter;
 mod source;
 mod version;
 
+use std::time::Duration;
+
 use workcell_protocol::{Args, Fault, Value};
 
 pub use isolate::{
@@ -37,6 +39,12 @@ pub trait Embedder {
 
     /// Answers [`Remote::interrupt`]. `frames` gives the stack of the interrupted code.
     fn interrupted(&self, frames: &dyn Fn() -> String);
+
+    /// Asks for [`Remote::interrupt`] after this long, or never, in place of what it last asked for.
+    fn interrupt_in(&self, delay: Option<Duration>);
+
+    /// True from before [`Remote::terminate`] is called.
+    fn has_ended(&self) -> bool;
 
     /// The isolate has passed its ceiling, and is being terminated.
     fn out_of_memory(&self);

@@ -26,7 +26,11 @@ void promise_details(const Arguments& args) {
 }
 
 void proxy_details(const Arguments& args) {
-  if (args[0]->IsProxy()) answer_pair(args, args[0].As<v8::Proxy>()->GetTarget(), args[0].As<v8::Proxy>()->GetHandler());
+  if (!args[0]->IsProxy()) return;
+  v8::Local<v8::Value> handler = args[0].As<v8::Proxy>()->GetHandler();
+  const bool is_plain = handler->IsObject() && !handler->IsProxy();
+  if (is_plain && handler.As<v8::Object>()->HasRealNamedProperty(context(), name_of("concealsTarget")).FromMaybe(true)) return;
+  answer_pair(args, args[0].As<v8::Proxy>()->GetTarget(), handler);
 }
 
 void preview_entries(const Arguments& args) {
@@ -131,6 +135,13 @@ void growable_length(const Arguments& args) {
   if (args[0]->IsSharedArrayBuffer()) answer_growable_length(args, args[0].As<v8::SharedArrayBuffer>());
 }
 
+void growable_limit(const Arguments& args) {
+  std::shared_ptr<v8::BackingStore> store;
+  if (args[0]->IsArrayBuffer()) store = args[0].As<v8::ArrayBuffer>()->GetBackingStore();
+  if (args[0]->IsSharedArrayBuffer()) store = args[0].As<v8::SharedArrayBuffer>()->GetBackingStore();
+  if (store && store->IsResizableByUserJavaScript()) args.GetReturnValue().Set(static_cast<double>(store->MaxByteLength()));
+}
+
 void buffer_length(const Arguments& args) {
   if (args[0]->IsArrayBuffer()) args.GetReturnValue().Set(static_cast<double>(args[0].As<v8::ArrayBuffer>()->ByteLength()));
   if (!args[0]->IsSharedArrayBuffer()) return;
@@ -188,10 +199,15 @@ constexpr std::pair<std::string_view, v8::FunctionCallback> kIntrinsics[] = {
     {"moveBuffer", move_buffer},
     {"chargeTo", charge_to},
     {"growableLength", growable_length},
+    {"growableLimit", growable_limit},
     {"bufferLength", buffer_length},
     {"bufferOfView", buffer_of_view},
     {"forbidSharing", forbid_sharing},
     {"allowWasmOnce", allow_wasm_once},
+    {"allowsEval", allows_eval},
+    {"newContext", new_context},
+    {"runScript", run_script},
+    {"compileBody", compile_body},
     {"serialize", serialize},
     {"deserialize", deserialize},
     {"exportShared", export_shared},

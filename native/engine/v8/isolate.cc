@@ -10,7 +10,10 @@ class Handle final : public Remote {
 
   void interrupt() const override {
     std::lock_guard lock(mutex_);
-    auto run = [](v8::Isolate*, void*) { realm->callbacks->on_interrupt(); };
+    auto run = [](v8::Isolate*, void*) {
+      realm->callbacks->on_interrupt();
+      stop_overdue_script();
+    };
     if (isolate_ != nullptr) isolate_->RequestInterrupt(run, nullptr);
   }
 

@@ -32,14 +32,6 @@ v8::MaybeLocal<v8::String> module_text(const Source& source) {
   return from_rust(new_text(code)).As<v8::String>();
 }
 
-v8::ScriptOrigin origin_of(v8::Local<v8::String> name, bool is_module, int first_line = 0) {
-#if V8_MAJOR_VERSION >= 12
-  return v8::ScriptOrigin(name, first_line, 0, false, -1, {}, false, false, is_module);
-#else
-  return v8::ScriptOrigin(realm->isolate, name, first_line, 0, false, -1, {}, false, false, is_module);
-#endif
-}
-
 // The compiler takes ownership of the result, but not of the bytes.
 Compiler::CachedData* cached_data_of(const Source& source) {
   rust::Slice<const uint8_t> cache = source.cache();

@@ -23,8 +23,6 @@ constexpr double kLoopPollSeconds = 0.005;
 // V8 counts three semi-spaces, so each starts as one page and not four. They grow as objects survive.
 constexpr size_t kInitialYoungBytes = 3 * (256 << 10);
 
-double now_seconds() { return static_cast<double>(uv_hrtime()) / 1e9; }
-
 node::Environment* current_environment() {
   v8::Isolate* isolate = v8::Isolate::TryGetCurrent();
   if (isolate == nullptr) return nullptr;

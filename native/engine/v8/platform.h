@@ -11,6 +11,8 @@
 
 namespace workcell {
 
+inline double now_seconds() { return static_cast<double>(uv_hrtime()) / 1e9; }
+
 // Buffers outlive their isolate when they are shared, and keep this alive with them.
 class Allocator final : public node::ArrayBufferAllocator {
  public:

@@ -5,7 +5,9 @@
 #include <v8.h>
 
 #include <bit>
+#include <limits>
 #include <list>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <unordered_set>
@@ -46,6 +48,9 @@ struct Realm {
   // The shared memories of WebAssembly, which only this isolate keeps an account of.
   std::vector<std::weak_ptr<v8::BackingStore>> unshareable;
   bool allows_wasm_once = false;
+  // The earliest `timeout` of the scripts that `node:vm` is running, and whether it has stopped that one.
+  double script_deadline = std::numeric_limits<double>::infinity();
+  bool has_script_expired = false;
 
   // These must be gone before the isolate is.
   struct Handles {
@@ -95,6 +100,14 @@ inline v8::MaybeLocal<v8::Function> new_function(v8::FunctionCallback callback) 
   return v8::Function::New(context(), callback, {}, 0, v8::ConstructorBehavior::kThrow);
 }
 
+inline v8::ScriptOrigin origin_of(v8::Local<v8::String> name, bool is_module, int first_line = 0, int first_column = 0) {
+#if V8_MAJOR_VERSION >= 12
+  return v8::ScriptOrigin(name, first_line, first_column, false, -1, {}, false, false, is_module);
+#else
+  return v8::ScriptOrigin(realm->isolate, name, first_line, first_column, false, -1, {}, false, false, is_module);
+#endif
+}
+
 inline void throw_type_error(const char* message) {
   realm->isolate->ThrowException(v8::Exception::TypeError(name_of(message)));
 }
@@ -116,6 +129,10 @@ v8::MaybeLocal<v8::Value> evaluate_unit(v8::Local<v8::String> name);
 
 void initialize_import_meta(v8::Local<v8::Context>, v8::Local<v8::Module> module, v8::Local<v8::Object> meta);
 
+// Throws if it may not.
+bool may_evaluate();
+void stop_overdue_script();
+
 // The functions that `js/guest/core/engine.ts` declares. Each is made when it is first asked for.
 void find_intrinsic(const Arguments& args);
 void load_unit(const Arguments& args);
@@ -131,6 +148,10 @@ void forbid_sharing(const Arguments& args);
 void export_shared(const Arguments& args);
 void import_shared(const Arguments& args);
 void host_object_class(const Arguments& args);
+void allows_eval(const Arguments& args);
+void new_context(const Arguments& args);
+void run_script(const Arguments& args);
+void compile_body(const Arguments& args);
 void quick_json(const Arguments& args);
 
 }  // namespace workcell

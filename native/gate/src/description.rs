@@ -7,7 +7,7 @@ use crate::permissions::Permission;
 
 const SCRIPT: &str = "\
 `command` is a Node.js program: an ES module or CommonJS, in JavaScript or TypeScript. Write it as you would for \
-`node main.js`. Relative paths and imports start at `cwd`, and only files last from one run to the next.
+`node main.js`; `WebAssembly` works too. Relative paths and imports start at `cwd`, and only files last from one run to the next.
 Print with `console.log`, or hand back JSON data with a top-level `return`. To receive `input`, write \
 `export default async function (input) { ... }`, which returns the data instead.";
 

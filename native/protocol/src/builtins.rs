@@ -45,6 +45,7 @@ pub const FURTHER: &[&str] = &[
     "readline/promises",
     "test",
     "tty",
+    "vm",
     "worker_threads",
 ];
 

@@ -10,9 +10,10 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use workcell_engine::{Embedder, Isolate};
-use workcell_gate::background;
+use workcell_gate::background::{self, Alarm};
 use workcell_loader::Loader;
 use workcell_ops::Resources;
 use workcell_protocol::{AgentId, Args, Fault, Launch, Outcome, Value};
@@ -43,6 +44,8 @@ struct State {
     resources: RefCell<Resources>,
     schedule: Schedule,
     output_bytes: Cell<u64>,
+    /// For the `timeout` of `node:vm`.
+    script_alarm: Cell<Option<Alarm>>,
     /// The JSON text of the value, which stands unless a rejection turns out to be unhandled.
     returned: Cell<Option<String>>,
 }
@@ -57,6 +60,7 @@ impl Agent {
             resources: RefCell::default(),
             schedule: Schedule::new(),
             output_bytes: Cell::default(),
+            script_alarm: Cell::default(),
             returned: Cell::default(),
         });
         // Weak, because a shared buffer can keep this callback alive long after the run.
@@ -114,6 +118,15 @@ impl Embedder for State {
 
     fn interrupted(&self, frames: &dyn Fn() -> String) {
         self.control.end_if_stopped(|| Some(self.guest_frames(&frames())));
+    }
+
+    fn interrupt_in(&self, delay: Option<Duration>) {
+        let due = delay.zip(self.control.remote.get().cloned());
+        self.script_alarm.set(due.map(|(delay, remote)| Alarm::after(delay, move || remote.interrupt())));
+    }
+
+    fn has_ended(&self) -> bool {
+        self.control.has_ended()
     }
 
     fn out_of_memory(&self) {
