@@ -67,3 +67,19 @@ test("util.getCallSites gives the callers, innermost first, as loggers ask for t
     { functionName: "outer", lineNumber: 3 },
   ]);
 });
+
+test("a clone refuses what worker_threads.markAsUncloneable was given, wherever it lies", async () => {
+  const { value } = await runGuest(
+    `import { markAsUncloneable } from "node:worker_threads";
+    const marked = {};
+    markAsUncloneable(marked);
+    const clone = (value) => { try { return structuredClone(value); } catch (error) { return error.name; } };
+    export default [marked, { a: [new Map([[1, marked]])] }, { a: 1 }].map(clone);`,
+  );
+  expect(value).toEqual(["DataCloneError", "DataCloneError", { a: 1 }]);
+});
+
+test("a vm context has Iterator on every Node, as the main one does", async () => {
+  const source = `import vm from "node:vm"; export default vm.runInNewContext("Iterator.from([1, 2]).drop(1).next().value");`;
+  expect((await runGuest(source)).value).toBe(2);
+});

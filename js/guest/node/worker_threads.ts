@@ -1,5 +1,5 @@
 import { settings } from "../core/index.js";
-import { untransferable } from "../shared/clone.js";
+import { markAsUncloneable, untransferable } from "../shared/clone.js";
 import { invalidArgType, leftOut } from "../shared/errors.js";
 import { BroadcastChannel } from "../web/broadcast-channel.js";
 import { isMessagePort, MessageChannel, MessagePort, receiveOn } from "../web/message-channel.js";
@@ -42,7 +42,7 @@ export default {
   },
 
   isMarkedAsUntransferable: (value: object) => untransferable.has(value),
-  markAsUncloneable: leftOut("worker_threads.markAsUncloneable"),
+  markAsUncloneable,
   moveMessagePortToContext: leftOut("worker_threads.moveMessagePortToContext"),
   postMessageToThread: leftOut("worker_threads.postMessageToThread"),
 };

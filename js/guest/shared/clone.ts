@@ -47,6 +47,28 @@ function isDetached(buffer: ArrayBuffer): boolean {
 /** What `worker_threads.markAsUntransferable` has been given. */
 export const untransferable = new WeakSet<object>();
 
+let uncloneable: WeakSet<object> | undefined;
+
+/** As in Node, it has no effect on a buffer. */
+export function markAsUncloneable(value: object): void {
+  if (Object(value) !== value || isArrayBuffer(value)) return;
+  uncloneable ??= new WeakSet();
+  uncloneable.add(value);
+}
+
+/** V8 asks about no ordinary object, so the marked ones are looked for beforehand. It runs no getter. */
+function refuseMarked(root: unknown, marked: WeakSet<object>): void {
+  const reached = new Set([root]);
+  for (const value of reached) {
+    if (typeof value !== "object" || value === null || intrinsic("proxyDetails")(value)) continue;
+    if (marked.has(value)) throw dataCloneError("Cannot clone object of unsupported type.");
+    if (ArrayBuffer.isView(value)) continue;
+    const fields = Object.keys(value).map((key) => Object.getOwnPropertyDescriptor(value, key)?.value);
+    const members = fields.concat(intrinsic("previewEntries")(value)?.[0] ?? []);
+    for (const member of members) if (typeof member === "object") reached.add(member);
+  }
+}
+
 function checkTransferable(item: object): void {
   if (untransferable.has(item))
     throw dataCloneError("Cannot transfer an object that is marked as untransferable.");
@@ -104,6 +126,7 @@ export function pack(value: unknown, transfer: readonly object[] = []): Packed {
     share: (buffer) => shared.push(buffer) - 1,
   };
   let root = unwrapEnv(value);
+  if (uncloneable) refuseMarked(root, uncloneable);
   const ordinary = transfer.filter((item) => kindOf(item)?.needsStandIn);
   if (ordinary.length > 0) {
     const { withStandIns } = load<typeof import("./clone-stand-ins.js")>("shared/clone-stand-ins");

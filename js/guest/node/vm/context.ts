@@ -42,6 +42,8 @@ export function newContext(sandbox: object | undefined, allowsStrings: boolean, 
   guardAllocations(global);
   removeTemporal(global);
   lend(global, "Intl", "web/intl");
+  // Packages expect a new context to have each global of the language that the main one has.
+  if (!("Iterator" in global)) lend(global, "Iterator", "shared/iterator");
   delete (global as { WebAssembly?: unknown }).WebAssembly;
   if (engineWasm && allowsWasm) lend(global, "WebAssembly", "web/webassembly");
   if (settings.withDefaults) lendRegion(global);
