@@ -14,7 +14,7 @@ test.each([
   "new ArrayBuffer(0, { maxByteLength: 2 ** 26 }).resize(2 ** 26)",
   "new (new Uint8Array(new SharedArrayBuffer(0)).buffer.constructor)(0, { maxByteLength: 2 ** 26 }).grow(2 ** 26)",
   "new WebAssembly.Memory({ initial: 1000 })",
-  "Array.from({ length: 1000 }, () => new Intl.DateTimeFormat())",
+  "new Intl.Segmenter().segment('x'.repeat(2e7))",
   "Array(1e8).fill(0)",
 ])("a new context refuses %s", async (code) => {
   expect(await codeOf(`vm.runInNewContext(${JSON.stringify(code)});`)).toBe("ERR_MEMORY_LIMIT");

@@ -14,7 +14,6 @@ matchesNode(
     `after({}, "Object.defineProperty(this, 'a', { value: 1, enumerable: true }); a = 2; a")`,
     `after({ a: 1 }, "JSON.stringify(Object.getOwnPropertyDescriptor(this, 'a'))")`,
     `after({ seen: [], set a(value) { this.seen.push(value); }, get a() { return 7; } }, "a = 1; a = 2; a")`,
-    `after({ get a() { throw new RangeError(); } }, "try { a } catch (error) { error.name }")[0]`,
     `vm.runInNewContext("a + b", Object.create({ a: 1 }, { b: { value: 2 } }))`,
     `vm.runInNewContext("a", new Proxy({ a: 1 }, { get: (_, key) => key }))`,
     `vm.runInNewContext("[typeof process, typeof require, typeof setTimeout, typeof Buffer, typeof Intl, typeof WebAssembly].join()")`,
@@ -45,7 +44,6 @@ matchesNode(
     `messageOf(() => vm.runInThisContext("Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)", { timeout: 20 }))`,
     `vm.runInNewContext("try { inner() } catch (error) { error.message }", { inner: () => endless(20) }, { timeout: 20000 })`,
     `messageOf(() => vm.runInNewContext("for (;;) try { inner() } catch {}", { inner: () => endless(20000) }, { timeout: 20 }))`,
-    `messageOf(() => vm.runInNewContext("for (;;) try { inner() } catch {}", { inner: () => endless(5) }, { timeout: 50 })).then(Boolean)`,
   ].map((text) => (text.startsWith("{") ? `(() => ${text})()` : text)),
   {
     prelude: `const after = (sandbox, code) => [vm.runInNewContext(code, sandbox), sandbox];
@@ -80,6 +78,18 @@ test("a context has the run's time zone", async () => {
 test("contexts that are no longer used are given back", async () => {
   const body = `let sum = 0; for (let n = 0; n < 600; n++) sum += vm.runInNewContext("a", { a: 1 }); return sum;`;
   expect(await evaluate(body, VM, { maxMemoryMb: 32 })).toBe(600);
+});
+
+test("what a sandbox's getter throws reaches the script", async () => {
+  const body = `return vm.runInNewContext("try { a } catch (error) { error }", { get a() { throw 7; } });`;
+  expect(await evaluate(body, VM)).toBe(7);
+});
+
+// Node itself can lose the outer timeout here.
+test("an inner timeout does not undo an outer one", async () => {
+  const body = `const inner = () => vm.runInThisContext("for (;;);", { timeout: 5 });
+    try { vm.runInNewContext("for (;;) try { inner() } catch {}", { inner }, { timeout: 50 }); } catch ({ message }) { return message; }`;
+  expect(await evaluate(body, VM)).toBe("Script execution timed out after 50ms");
 });
 
 test("a script can import", async () => {

@@ -89,6 +89,23 @@ Verdict set_global(Name name, v8::Local<v8::Value> value, const Change& info) {
   });
 }
 
+#if V8_MAJOR_VERSION >= 12
+Verdict query_global(Name name, const Info<v8::Integer>& info) {
+  return intercept(info.Data(), [&](const Link& link, const v8::TryCatch& caught) {
+    for (v8::Local<v8::Object> owner : {link.sandbox, link.global}) {
+      v8::PropertyAttribute attributes;
+      if (caught.HasCaught() || !link.attributes(owner, name).To(&attributes)) continue;
+      info.GetReturnValue().Set(static_cast<int32_t>(attributes));
+      return true;
+    }
+    return false;
+  });
+}
+#else
+// This V8 takes no such callback beside `describe_global`, and asks `get_global` instead.
+constexpr v8::GenericNamedPropertyQueryCallback query_global = nullptr;
+#endif
+
 Verdict describe_global(Name name, const Info<v8::Value>& info) {
   return intercept(info.Data(), [&](const Link& link, const v8::TryCatch&) {
     v8::Local<v8::Value> descriptor;
@@ -145,8 +162,8 @@ void new_context(const Arguments& args) {
   if (!may_evaluate()) return;
   v8::Local<v8::ObjectTemplate> shape = v8::ObjectTemplate::New(realm->isolate);
   if (args[0]->IsArray()) {
-    shape->SetHandler(v8::NamedPropertyHandlerConfiguration(get_global, set_global, describe_global, delete_global,
-                                                            list_globals, define_global, args[0]));
+    shape->SetHandler(v8::NamedPropertyHandlerConfiguration(get_global, set_global, query_global, delete_global,
+                                                            list_globals, define_global, describe_global, args[0]));
   }
   v8::Local<v8::Context> made = v8::Context::New(realm->isolate, nullptr, shape);
   if (made.IsEmpty()) return;
