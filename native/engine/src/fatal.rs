@@ -89,8 +89,8 @@ pub(crate) fn guard_this_thread() {
 extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
     let Some(index) = SIGNALS.iter().position(|known| known.0 == signal) else { return };
     // V8 leaves the bounds of a WebAssembly memory for the processor to check.
-    // SAFETY: these are the kernel's arguments.
     if IS_INSIDE_V8.get()
+        // SAFETY: these are the kernel's arguments.
         && unsafe { crate::bridge::handle_wasm_trap(signal, info as usize, context as usize) }
     {
         return;
