@@ -52,6 +52,7 @@ fn ask(held: &[&str], service: &str, args: Vec<Value>) -> Result<Value, Fault> {
         Permissions::parse(&names.iter().map(ToString::to_string).collect::<Vec<_>>()).unwrap()
     };
     let options = Arc::new(Options {
+        packages: None,
         id: "backend".into(),
         root: "/workspace".into(),
         modules: Vec::new(),
