@@ -42,18 +42,24 @@ struct Link {
 };
 
 // What the sandbox's own code throws ends the access. V8 wants it to be thrown anew.
-template <typename Access>
-Verdict intercept(v8::Local<v8::Value> data, Access access) {
+template <typename Result, typename Access>
+Verdict intercept(const Info<Result>& info, Access access) {
   v8::TryCatch caught(realm->isolate);
-  const Link link(data);
+  const Link link(info.Data());
   const bool is_done = link.is_ready() && access(link, caught);
   const bool has_failed = caught.HasCaught();
+  if (has_failed) {
+    // The V8 of Node 22 crashes without a result, even beside an exception.
+    if constexpr (std::is_same_v<Result, v8::Value>) info.GetReturnValue().SetUndefined();
+    if constexpr (std::is_same_v<Result, v8::Integer>) info.GetReturnValue().Set(0);
+    if constexpr (std::is_same_v<Result, v8::Boolean>) info.GetReturnValue().Set(false);
+  }
   if (has_failed && !caught.HasTerminated()) caught.ReThrow();
   return verdict(is_done || has_failed);
 }
 
 Verdict get_global(Name name, const Info<v8::Value>& info) {
-  return intercept(info.Data(), [&](const Link& link, const v8::TryCatch&) {
+  return intercept(info, [&](const Link& link, const v8::TryCatch&) {
     v8::Local<v8::Value> value;
     if (!link.sandbox->GetRealNamedProperty(link.own, name).ToLocal(&value)) return false;
     info.GetReturnValue().Set(value == link.sandbox ? link.global.As<v8::Value>() : value);
@@ -68,7 +74,7 @@ bool is_bare_assignment(const auto& info, const Link& link) {
 }
 
 Verdict set_global(Name name, v8::Local<v8::Value> value, const Change& info) {
-  return intercept(info.Data(), [&](const Link& link, const v8::TryCatch& caught) {
+  return intercept(info, [&](const Link& link, const v8::TryCatch& caught) {
     bool is_declared = false;
     for (v8::Local<v8::Object> owner : {link.global, link.sandbox}) {
       const auto attributes = link.attributes(owner, name);
@@ -91,7 +97,7 @@ Verdict set_global(Name name, v8::Local<v8::Value> value, const Change& info) {
 
 #if V8_MAJOR_VERSION >= 12
 Verdict query_global(Name name, const Info<v8::Integer>& info) {
-  return intercept(info.Data(), [&](const Link& link, const v8::TryCatch& caught) {
+  return intercept(info, [&](const Link& link, const v8::TryCatch& caught) {
     for (v8::Local<v8::Object> owner : {link.sandbox, link.global}) {
       v8::PropertyAttribute attributes;
       if (caught.HasCaught() || !link.attributes(owner, name).To(&attributes)) continue;
@@ -107,7 +113,7 @@ constexpr v8::GenericNamedPropertyQueryCallback query_global = nullptr;
 #endif
 
 Verdict describe_global(Name name, const Info<v8::Value>& info) {
-  return intercept(info.Data(), [&](const Link& link, const v8::TryCatch&) {
+  return intercept(info, [&](const Link& link, const v8::TryCatch&) {
     v8::Local<v8::Value> descriptor;
     if (!link.sandbox->GetOwnPropertyDescriptor(link.own, name).ToLocal(&descriptor) || !descriptor->IsObject()) return false;
     info.GetReturnValue().Set(descriptor);
@@ -125,7 +131,7 @@ v8::PropertyDescriptor kind_of_property(const v8::PropertyDescriptor& given) {
 }
 
 Verdict define_global(Name name, const v8::PropertyDescriptor& given, const Change& info) {
-  return intercept(info.Data(), [&](const Link& link, const v8::TryCatch& caught) {
+  return intercept(info, [&](const Link& link, const v8::TryCatch& caught) {
     constexpr int kFixed = v8::ReadOnly | v8::DontDelete;
     if ((link.attributes(link.global, name).FromMaybe(v8::None) & kFixed) == kFixed || caught.HasCaught()) return false;
     v8::PropertyDescriptor copy = kind_of_property(given);
@@ -137,7 +143,7 @@ Verdict define_global(Name name, const v8::PropertyDescriptor& given, const Chan
 }
 
 Verdict delete_global(Name name, const Info<v8::Boolean>& info) {
-  return intercept(info.Data(), [&](const Link& link, const v8::TryCatch&) {
+  return intercept(info, [&](const Link& link, const v8::TryCatch&) {
     if (link.sandbox->Delete(link.own, name).FromMaybe(true)) return false;
     info.GetReturnValue().Set(false);
     return true;
@@ -145,7 +151,7 @@ Verdict delete_global(Name name, const Info<v8::Boolean>& info) {
 }
 
 void list_globals(const Info<v8::Array>& info) {
-  intercept(info.Data(), [&](const Link& link, const v8::TryCatch&) {
+  intercept(info, [&](const Link& link, const v8::TryCatch&) {
     v8::Local<v8::Array> names;
     const auto filter = static_cast<v8::PropertyFilter>(v8::ONLY_ENUMERABLE | v8::SKIP_SYMBOLS);
     if (link.sandbox->GetPropertyNames(link.own, v8::KeyCollectionMode::kOwnOnly, filter, v8::IndexFilter::kSkipIndices)
