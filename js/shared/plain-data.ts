@@ -5,6 +5,8 @@ const { create, getPrototypeOf, hasOwn, keys, prototype: objectPrototype } = Obj
 const { isArray } = Array;
 const { isView } = ArrayBuffer;
 const { stringify } = JSON;
+const { apply } = Reflect;
+const objectToString = objectPrototype.toString;
 
 const MAX_DEPTH = 512;
 
@@ -69,6 +71,12 @@ export function isPlainObject(value: unknown): value is Record<string, unknown> 
   if (typeof value !== "object" || value === null) return false;
   const prototype: object | null = getPrototypeOf(value);
   return prototype === null || isObjectPrototype(prototype);
+}
+
+/** An instance whose data is its fields. One with none, or that is a collection, keeps it where JSON cannot see. */
+function isRecord(instance: object): instance is Record<string, unknown> {
+  const isOrdinary = apply(objectToString, instance, []) === "[object Object]";
+  return isOrdinary && !(Symbol.iterator in instance) && keys(instance).length > 0;
 }
 
 function isByteArray(value: unknown): value is Uint8Array {
@@ -161,7 +169,8 @@ export function encode(root: unknown, rules: Rules): string {
     const frame: Frame = { parent, container, key: 0, depth: parent ? parent.depth + 1 : 1 };
     if (frame.depth > MAX_DEPTH) refuse(undefined, "is nested too deeply", `more than ${MAX_DEPTH} levels`);
     if (isArray(container) && isArray(getPrototypeOf(container))) writeItems(container, frame);
-    else if (isPlainObject(container)) writeFields(container, frame);
+    else if (isPlainObject(container) || (rules.toBase64 && isRecord(container)))
+      writeFields(container, frame);
     else if (rules.toBase64 && isByteArray(container)) {
       if (container.length > rules.maxLength) throw rules.tooLong();
       put(`${BYTES_MARK}${rules.toBase64(container)}"`);

@@ -4,7 +4,7 @@ const { main, open, openWith, returned } = require("../support/guest.js");
 const SEEDS = [1, 2, 3, 4, 5];
 const times = (count, make) => Array.from({ length: count }, make);
 
-describe("no path or link leads a guest out of its root", () => {
+describe.each(["node", "workers"])("no path or link leads a %s guest out of its root", (profile) => {
   const TREE = {
     "/secret": "SECRET",
     "/out/secret": "SECRET",
@@ -61,14 +61,14 @@ describe("no path or link leads a guest out of its root", () => {
     let succeeded = 0;
     // Short rounds, so that removals do not use up the links.
     for (let round = 0; round < 8; round++) {
-      const workspace = await openWith(TREE);
+      const workspace = await openWith(TREE, { profile });
       const before = await outside(workspace.fs);
       const input = times(100, () => pick(NAMES)).map((name) => [name, path(), ...(CALLS[name] ?? [path()])]);
       const answers = await returned(workspace, source, { input, cwd: pick(["/workspace", "a"]) });
       succeeded += answers.length;
 
       const foreign = new Set(before.map(([, { inode }]) => inode));
-      expect(answers.filter((answer) => foreign.has(answer?.inode))).toEqual([]);
+      expect(answers.filter((answer) => foreign.has(answer?.inode ?? answer?.ino))).toEqual([]);
       expect(JSON.stringify(answers)).not.toContain("SECRET");
       expect(await workspace.fs.grep("SECRET", "/workspace")).toEqual([]);
       expect(await outside(workspace.fs)).toEqual(before);

@@ -113,3 +113,11 @@ describe('under "node"', () => {
     },
   );
 });
+
+test("an instance crosses as its fields, unless its data is elsewhere", async () => {
+  const source = (value) => `class Point { x = 1; y() {} } class Secret { #x = 1 } return { at: ${value} }`;
+  expect(await returned(open(), source("new Point()"))).toEqual({ at: { x: 1 } });
+  for (const value of ["new Secret()", "Object.assign(new Error(), { a: 1 })", "new Headers()"]) {
+    expect((await run(open(), source(value))).error).toMatchObject({ code: "ERR_INVALID_VALUE" });
+  }
+});
