@@ -3,7 +3,7 @@ const { describeForEachUser } = require("../support/container-users");
 describeForEachUser("a container's files that cannot move", (user) => {
   test("are reported once and block nothing", async () => {
     const [first, content, next] = await user.run(async ({ sh, workspace }) => [
-      await sh(`mkfifo pipe; truncate -s 1T huge; x=$(printf 'x\\377'); touch $x; ln -s $x y; printf ok > z`),
+      await sh(`mkfifo pipe; truncate -s 2G huge; x=$(printf 'x\\377'); touch $x; ln -s $x y; printf ok > z`),
       await workspace.fs.readFile("/workspace/z", "utf8"),
       await sh("true"),
     ]);
@@ -15,7 +15,8 @@ describeForEachUser("a container's files that cannot move", (user) => {
   test("delete what they replace, but a file that only grew keeps its content", async () => {
     const outcome = await user.run(async ({ sh, workspace: { fs } }) => {
       await sh("mkdir d e; printf old | tee file d/a e/a grown; ln -s file link");
-      const { sync } = await sh("rm -r file d e link; mkfifo file d link; truncate -s 1T e grown");
+      await sh("truncate -s 2G grown");
+      const { sync } = await sh("rm -r file d e link; mkfifo file d e link");
       const names = (await fs.readdir("/workspace")).map(({ name }) => name);
       const grown = await fs.readFile("/workspace/grown", "utf8");
       await fs.writeFile("/workspace/file", "new");
@@ -32,6 +33,46 @@ describeForEachUser("a container's files that cannot move", (user) => {
       return [sync.status, await fs.ls("/workspace"), await fs.readFile("/workspace/d/a", "utf8")];
     });
     expect(outcome).toEqual(["pending", ["/workspace/d/a"], "kept"]);
+  });
+
+  test.each([
+    ["grown", "mv a b; truncate -s 2G b"],
+    ["rewritten", `mv a b; sed -i s/kept/new/ b; mv b "$(printf 'x\\377')"`],
+    ["copied", "cp a b; truncate -s 2G b; rm a"],
+    ["succeeded by a file", "mv a b; truncate -s 2G b; echo new > a"],
+    ["succeeded by a directory", "mv a z; truncate -s 2G z; mkdir a; touch a/inner"],
+    ["succeeded by a FIFO", "mv a b; truncate -s 2G b; mkfifo a"],
+    ["put in a directory that cannot be read", `d=$(printf 'x\\377'); mkdir $d; echo more >> a; mv a $d`],
+  ])("keep their old content if they were moved and %s", async (_, command) => {
+    const outcome = await user.run(async ({ sh, workspace: { fs } }, command) => {
+      await sh("printf kept > a");
+      const { sync } = await sh(command);
+      await sh("true");
+      const content = await fs.readFile("/workspace/a", "utf8");
+      await sh("rm -rf ./*");
+      return { error: sync.error, content, left: await fs.ls("/workspace") };
+    }, command);
+    expect(outcome).toEqual({ error: expect.stringContaining("/a': it stays"), content: "kept", left: [] });
+  });
+
+  test("hold back neither an edit beside them nor a later deletion", async () => {
+    const outcome = await user.run(async ({ sh, workspace: { fs } }) => {
+      await sh("printf old | tee a b; sleep 0.05");
+      await sh("sed -i s/old/new/ a; truncate -s 2G huge");
+      await sh("rm b");
+      return [await fs.ls("/workspace"), await fs.readFile("/workspace/a", "utf8")];
+    });
+    expect(outcome).toEqual([["/workspace/a"], "new"]);
+  });
+
+  test("keep their old content if the change passed the quota", async () => {
+    const outcome = await user.run(async ({ open }) => {
+      const { sh, workspace } = open({}, { maxStorageBytes: 4_000_000 });
+      await sh("printf kept > a");
+      const { error } = await sh("(cat a; head -c 6000000 /dev/urandom) > b; rm a");
+      return [error.code, await workspace.fs.readFile("/workspace/a", "utf8")];
+    });
+    expect(outcome).toEqual(["EDQUOT", "kept"]);
   });
 
   test("do not stand for a file whose name looks the same", async () => {

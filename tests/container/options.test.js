@@ -18,6 +18,9 @@ test.each([
   [{ ignore: "node_modules" }, "ignore must be"],
   [{ rootfs: "" }, "rootfs must be"],
   [{ containerEnv: { A: 1 } }, "containerEnv.A must be"],
+  [{ maxMemoryMb: 0 }, "maxMemoryMb must be"],
+  [{ maxProcesses: 1.5 }, "maxProcesses must be"],
+  [{ maxDiskBytes: "1G" }, "maxDiskBytes must be"],
   [{ rootFs: "/x" }, 'Did you mean "rootfs"'],
 ])("refuses %j", (options, message) => {
   expect(() => new ContainerBackend(options)).toThrow(message);

@@ -1,6 +1,7 @@
 const { execFile } = require("node:child_process");
 const { mkdtempSync, rmSync, writeFileSync } = require("node:fs");
 const https = require("node:https");
+const tls = require("node:tls");
 const { tmpdir } = require("node:os");
 const { join } = require("node:path");
 const { promisify } = require("node:util");
@@ -13,7 +14,7 @@ const secureServer = () => listen(https.createServer({ cert, key }, (_, response
 /** The roots are read once for each process, so this takes a process of its own. */
 async function fetchInChild(hosts, env) {
   const source = `export default (hosts) => Promise.all(hosts.map((host) =>
-    fetch("https://" + host).then((response) => response.text(), (error) => error.cause.code)));`;
+    fetch("https://" + host).then((response) => response.text()).catch((error) => error.cause.code)));`;
   const script = `const { Workspace, WorkerJavaScriptBackend } = require("workcell");
     const [source, ...allow] = process.argv.slice(1);
     const isolation = process.env.WORKCELL_TEST_ISOLATION;
@@ -42,6 +43,57 @@ test("NODE_EXTRA_CA_CERTS is trusted, the name is checked, and proxy variables a
   } finally {
     rmSync(directory, { recursive: true });
   }
+});
+
+/** What a guest and Node itself get from each server: its text, or `"failed"`. */
+async function compareWithNode(servers, authorities) {
+  const directory = mkdtempSync(join(tmpdir(), "workcell-"));
+  try {
+    const env = { NODE_EXTRA_CA_CERTS: join(directory, "authorities.pem") };
+    writeFileSync(env.NODE_EXTRA_CA_CERTS, authorities.join(""));
+    const hosts = servers.map(({ host }) => host);
+    const script = `Promise.all(process.argv.slice(1).map((host) => fetch("https://" + host)
+      .then((response) => response.text()).catch(() => "failed"))).then((all) => console.log(JSON.stringify(all)));`;
+    const { stdout } = await promisify(execFile)(process.execPath, ["-e", script, ...hosts], { env });
+    const ours = (await fetchInChild(hosts, env)).map((text) => (/^[A-Z_]+$/.test(text) ? "failed" : text));
+    expect(ours).toEqual(JSON.parse(stdout));
+    return ours;
+  } finally {
+    rmSync(directory, { recursive: true });
+  }
+}
+
+test("P-521 and SHA-512 work as in Node, and a forged signature does not", async () => {
+  const [servers, authorities] = [[], []];
+  const start = async (options) =>
+    servers.push(await listen(https.createServer(options, (_, response) => response.end("secret"))));
+  for (const kind of ["P-521 sha512", "P-521 sha384", "P-521 sha256", "P-384 sha512", "P-256 sha512"]) {
+    const [namedCurve, hash] = kind.split(" ");
+    const { authority, ...identity } = loopbackCertificate({ namedCurve, hash, authorityName: kind });
+    authorities.push(authority);
+    for (const maxVersion of ["TLSv1.2", "TLSv1.3"])
+      await start({ ...identity, maxVersion, ecdhCurve: namedCurve });
+  }
+  await start(loopbackCertificate({ namedCurve: "P-521", hash: "sha512", authorityName: "P-521 sha512" }));
+  expect(await compareWithNode(servers, authorities)).toEqual([...Array(10).fill("secret"), "failed"]);
+});
+
+test("a hang-up with no close_notify ends a body as in Node, unless the body is cut short", async () => {
+  const answers = [
+    "\r\nwhole",
+    "content-length: 5\r\n\r\nwhole",
+    "content-length: 9\r\n\r\ncut",
+    "transfer-encoding: chunked\r\n\r\n3\r\ncut\r\n",
+  ];
+  const servers = [];
+  for (const answer of answers) {
+    const server = tls.createServer({ cert, key }, (socket) => {
+      socket.on("error", () => {});
+      socket.once("data", () => socket.write(`HTTP/1.1 200 OK\r\n${answer}`, () => socket.destroy()));
+    });
+    servers.push(await listen(server));
+  }
+  expect(await compareWithNode(servers, [authority])).toEqual(["whole", "whole", "failed", "failed"]);
 });
 
 test.each([

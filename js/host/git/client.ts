@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { messageOf } from "../base/errors.js";
+import type { HostList } from "../native/generated.js";
 import type { GitIdentity } from "../workspace/clients/git.js";
 import type { WorkspaceFs } from "../workspace/fs/types.js";
 import { unlessAborted } from "../workspace/runs/abort.js";
@@ -38,7 +39,13 @@ export function createGitClient(): GitClientFactory {
   return ({ ws, defaultIdentity }) => clientOver(ws.fs, "/", { defaultIdentity, turns: new Turns() });
 }
 
-function clientOver(fs: WorkspaceFs, root: string, shared: Shared, signal?: AbortSignal): ConfinableClient {
+function clientOver(
+  fs: WorkspaceFs,
+  root: string,
+  shared: Shared,
+  signal?: AbortSignal,
+  hosts?: HostList,
+): ConfinableClient {
   /** A method that either succeeds, or changes nothing and fails with a `GitError`. */
   function method<Options, Result>(
     code: string,
@@ -49,7 +56,7 @@ function clientOver(fs: WorkspaceFs, root: string, shared: Shared, signal?: Abor
       try {
         const options = checkedOptions(given ?? {}, required);
         const dir = posix.resolve("/", options.dir ?? "/");
-        const files = new Files(fs, root, signal && new Allowance(signal));
+        const files = new Files(fs, root, signal && new Allowance(signal, hosts));
         const attempt = () =>
           command({ files, dir, defaultIdentity: shared.defaultIdentity }, options as Options).catch(
             async (error) => {
@@ -119,10 +126,10 @@ function clientOver(fs: WorkspaceFs, root: string, shared: Shared, signal?: Abor
     reset: inRepository("ERESETFAIL", staging.reset),
     clean: inRepository("ECLEANFAIL", staging.clean),
     cli: (input) => runGitCli(client, input),
-    [CONFINE](guestRoot, callSignal) {
+    [CONFINE](guestRoot, callSignal, callHosts) {
       const view = confinedView(fs, { root: guestRoot, access: "write", links: "stop" });
       if (!view) throw new TypeError("Git can be confined only over the `fs` of a workcell Workspace.");
-      return clientOver(view, guestRoot, shared, callSignal);
+      return clientOver(view, guestRoot, shared, callSignal, callHosts);
     },
   };
   return client;

@@ -7,7 +7,10 @@ import {
 } from "../backends/javascript/module-arguments.js";
 import type { HostCallContext, HostModuleFactory } from "../backends/javascript/types.js";
 import { codedError } from "../base/errors.js";
-import { checkInteger, checkOptionNames, checkType } from "../base/validate.js";
+import { checkInteger, checkOptionNames, checkType, invalid } from "../base/validate.js";
+import { addon } from "../native/addon.js";
+import { attempt } from "../native/failure.js";
+import type { HostList } from "../native/generated.js";
 import type { GitClient } from "../workspace/clients/git.js";
 import type { JsonValue } from "../workspace/runs/types.js";
 import { splitDirectory } from "./cli/arguments.js";
@@ -17,8 +20,12 @@ import { CLI_OPTIONS, checkCliInput, checkStrings, checkStringTable } from "./cl
 import { CONFINE, type ConfinableClient } from "./repo/allowance.js";
 
 export interface GitModuleOptions {
-  /** Lets guests clone, fetch, pull and push, from the host and whatever the backend's `egress`. @default false */
-  allowNetwork?: boolean;
+  /**
+   * Lets guests clone, fetch, pull and push, whatever the backend's `egress`. A list has the form and the
+   * address rules of `egress.allow`. `true` admits any server, private ones included.
+   * @default false
+   */
+  allowNetwork?: boolean | readonly string[];
 }
 
 const NETWORK_COMMANDS = ["clone", "fetch", "pull", "push", "ls-remote", "submodule"];
@@ -65,7 +72,16 @@ function confineFrom(context: HostCallContext, from: string, path: string): Prom
   return context.resolvePath(path.startsWith("/") ? path : `${from}/${path}`, { allowMissing: true });
 }
 
-function describe(allowNetwork: boolean): string {
+function hostsOf(allowNetwork: unknown): HostList | undefined {
+  if (typeof allowNetwork === "boolean") return undefined;
+  if (!Array.isArray(allowNetwork))
+    throw invalid("allowNetwork", "a boolean or a list of hosts", allowNetwork);
+  checkStrings("allowNetwork", allowNetwork);
+  return attempt(() => new (addon().HostList)("allowNetwork", allowNetwork));
+}
+
+function describe(allowNetwork: boolean | readonly string[]): string {
+  const where = Array.isArray(allowNetwork) ? ` only to ${allowNetwork.join(", ") || "no host"}` : "";
   return [
     "Git for the workspace's files. Every function is async, and `dir` and `cwd` default to the root.",
     "`status({ dir? })` gives `{ path, index, worktree }[]`,",
@@ -74,7 +90,7 @@ function describe(allowNetwork: boolean): string {
     "`clone({ url, dir?, ref?, depth?, paths?, headers? })` copies a repository over HTTP(S).",
     "`cli({ argv, cwd?, env?, stdin? })` runs a subcommand and gives `{ stdout, stderr, exitCode }`;",
     '`argv: ["help"]` lists them.',
-    `Network commands (clone, fetch, pull, push) are ${allowNetwork ? "allowed" : "not allowed"}.`,
+    `Network commands (clone, fetch, pull, push) are ${allowNetwork ? "allowed" : "not allowed"}${where}.`,
   ].join(" ");
 }
 
@@ -82,9 +98,12 @@ function describe(allowNetwork: boolean): string {
 export function createGitModule(options: GitModuleOptions = {}): HostModuleFactory {
   checkOptionNames("createGitModule", options, ["allowNetwork"]);
   const { allowNetwork = false } = options;
-  checkBoolean("allowNetwork", allowNetwork);
+  const hosts = hostsOf(allowNetwork);
 
-  function requireNetwork(command: string): void {
+  function requireNetwork(command: string, host: { git: ConfinableClient }): void {
+    if (hosts && !host.git[CONFINE]) {
+      throw codedError("ENOTSUP", "Only the client of createGitClient can keep to a list in allowNetwork.");
+    }
     if (allowNetwork) return;
     throw codedError(
       "EACCES",
@@ -97,7 +116,7 @@ export function createGitModule(options: GitModuleOptions = {}): HostModuleFacto
       const client: ConfinableClient = host.git;
       const root = await context.resolvePath(".", { allowMissing: true });
       // A client that the application wrote has file access of its own.
-      return client[CONFINE]?.(root, context.signal) ?? client;
+      return client[CONFINE]?.(root, context.signal, hosts) ?? client;
     }
 
     const reader =
@@ -115,7 +134,7 @@ export function createGitModule(options: GitModuleOptions = {}): HostModuleFacto
 
       async clone(args, context) {
         requireWrite("clone", context);
-        requireNetwork("clone");
+        requireNetwork("clone", host);
         const given = guestOptions("clone", args, [
           "url",
           "dir",
@@ -145,7 +164,7 @@ export function createGitModule(options: GitModuleOptions = {}): HostModuleFacto
           );
         }
         const [command = "help"] = rest;
-        if (NETWORK_COMMANDS.includes(command)) requireNetwork(command);
+        if (NETWORK_COMMANDS.includes(command)) requireNetwork(command, host);
         const cwd = await confineFrom(context, input.cwd || ".", directory);
         for (const path of newDirectories(rest)) await confineFrom(context, cwd, path);
         const git = await clientFor(context);

@@ -184,6 +184,15 @@ export interface Failure {
   path?: string;
 }
 
+export declare class HostList {
+  /** `option` names the list, if an entry is refused. */
+  constructor(option: string, entries: Array<string>);
+  /** Whether the URL's host may be looked up. */
+  admits(url: string): boolean;
+  /** Whether a request for the URL may connect to this address. */
+  permits(url: string, address: string): boolean;
+}
+
 export interface MirrorOptions {
   /** An existing host directory that stands for the workspace's `/`. Commands must not see its parent. */
   directory: string;
@@ -197,7 +206,8 @@ export interface Pulled {
   applied: number;
   skipped: Array<ReadOnlyChange>;
   error?: string;
-  isOverQuota: boolean;
+  /** The code, if a quota or a full disk is among the reasons in `error`. */
+  noRoom?: string;
 }
 
 export interface ReadOnlyChange {

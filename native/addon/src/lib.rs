@@ -2,6 +2,7 @@
 
 mod backend;
 mod failure;
+mod hosts;
 mod mirror;
 // Public, because napi registers its functions only outside test builds, where they would seem unused.
 pub mod process;

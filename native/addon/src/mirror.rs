@@ -26,7 +26,8 @@ pub struct Pulled {
     pub applied: u32,
     pub skipped: Vec<ReadOnlyChange>,
     pub error: Option<String>,
-    pub is_over_quota: bool,
+    /// The code, if a quota or a full disk is among the reasons in `error`.
+    pub no_room: Option<&'static str>,
 }
 
 #[napi(object, object_from_js = false)]
@@ -39,7 +40,7 @@ pub struct ReadOnlyChange {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Fault::uncoded(error.to_string()).into()
+        Self { code: error.code().map(str::to_owned), ..Fault::uncoded(error.to_string()).into() }
     }
 }
 
@@ -66,10 +67,10 @@ impl Mirror {
     pub fn pull(&self, now: i64) -> Promise<Pulled> {
         let mirror = Arc::clone(&self.0);
         off_thread(move || {
-            let workcell_mirror::Pulled { applied, skipped, error, is_over_quota } = mirror.lock().pull(now);
+            let workcell_mirror::Pulled { applied, skipped, error, no_room } = mirror.lock().pull(now);
             let change = |Skipped { path, mount_root, op }| ReadOnlyChange { path, mount_root, op };
             let skipped = skipped.into_iter().map(change).collect();
-            Ok::<_, Error>(Pulled { applied: count(applied), skipped, error, is_over_quota })
+            Ok::<_, Error>(Pulled { applied: count(applied), skipped, error, no_room })
         })
     }
 

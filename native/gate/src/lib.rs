@@ -24,7 +24,7 @@ pub mod warnings;
 
 pub use connection::Connection;
 pub use description::describe;
-pub use fetch::{GatewayAnswer, GatewayNotice, ResponseHead};
+pub use fetch::{GatewayAnswer, GatewayNotice, Policy, ResponseHead};
 pub use host::{Host, Notice};
 pub use launcher::{Launcher, Prepare};
 pub use options::{ChildPolicy, Configured, Egress, FileCoverage, Limits, Options};

@@ -6,7 +6,7 @@ use std::time::Duration;
 use workcell_protocol::{Fault, GraphLimits, Profile};
 use workcell_store::Retention;
 
-use crate::fetch::{AllowEntry, Policy};
+use crate::fetch::Policy;
 use crate::packages::Packages;
 use crate::permissions::Permissions;
 
@@ -98,13 +98,8 @@ pub enum Egress {
 impl Egress {
     /// The entries are checked here, by the parser that reads a guest's URLs.
     pub fn direct(allow: Option<&[String]>) -> Result<Self, Fault> {
-        let refuse = |entry: &str| {
-            let rule = "host, host:port or *.domain, with an IPv6 address in brackets";
-            invalid(format!("Each entry of the backend option egress.allow must be {rule}, not {entry:?}."))
-        };
-        let parse = |entry: &String| AllowEntry::parse(entry).ok_or_else(|| refuse(entry));
-        let allow = allow.map(|entries| entries.iter().map(parse).collect()).transpose()?;
-        Ok(Self::Direct(Policy { allow }))
+        let policy = allow.map(|entries| Policy::listing("the backend option egress.allow", entries));
+        Ok(Self::Direct(policy.transpose()?.unwrap_or_default()))
     }
 }
 

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{Error, Result};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
+use std::time::SystemTime;
 
 use rustix::fs::{self, AtFlags, FileType, Mode, OFlags};
 use rustix::io::Errno;
@@ -22,6 +23,11 @@ pub fn permissions(mode: u32) -> Mode {
 
 pub fn stamp(file: impl AsFd) -> Result<Stamp> {
     Ok(Stamp::of(&fs::fstat(file)?))
+}
+
+/// Not every file system records it.
+pub fn birth(file: &File) -> Option<SystemTime> {
+    file.metadata().and_then(|metadata| metadata.created()).ok()
 }
 
 fn expect_kind(stamp: Stamp, kind: FileType) -> Result<Stamp> {

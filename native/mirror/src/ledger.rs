@@ -19,7 +19,7 @@ pub struct Stamp {
     pub size: u64,
     pub mtime: i128,
     ctime: i128,
-    inode: u64,
+    pub inode: u64,
 }
 
 /// What a rename leaves of a stamp. An inode's number alone is soon given to another file.
@@ -28,6 +28,13 @@ pub struct Identity {
     inode: u64,
     size: u64,
     mtime: i128,
+}
+
+/// What a file keeps however it is moved or written to.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Origin {
+    inode: u64,
+    born: Option<SystemTime>,
 }
 
 impl Stamp {
@@ -61,6 +68,7 @@ pub struct Record {
     /// `None` if the workspace refused the entry, so that the next push undoes it.
     pub version: Option<Version>,
     pub stamp: Stamp,
+    pub born: Option<SystemTime>,
     /// The stamp alone cannot show that the entry is unchanged.
     pub is_racy: bool,
     /// Of a file's bytes or a link's target.
@@ -69,7 +77,11 @@ pub struct Record {
 
 impl Record {
     pub fn new(version: Option<Version>, stamp: Stamp) -> Self {
-        Self { version, stamp, is_racy: stamp.is_racy(), digest: None }
+        Self { version, stamp, born: None, is_racy: stamp.is_racy(), digest: None }
+    }
+
+    pub fn origin(&self) -> Origin {
+        Origin { inode: self.stamp.inode, born: self.born }
     }
 
     pub fn is_directory(&self) -> bool {

@@ -6,8 +6,10 @@ mod limits;
 mod pull;
 mod push;
 mod scope;
+mod strays;
 
 use std::fs::File;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -18,6 +20,7 @@ use ledger::{Ledger, Problems};
 pub use limits::Limits;
 pub use pull::{Pulled, Skipped};
 use scope::Scope;
+use strays::Strays;
 
 type Result<T> = std::result::Result<T, Error>;
 
@@ -32,6 +35,20 @@ pub enum Error {
     Unfit(String),
     #[error("{0}")]
     Other(String),
+    #[error("Could not copy '{path}' to the container: {cause}")]
+    Push { path: String, cause: Box<Self> },
+}
+
+impl Error {
+    pub fn code(&self) -> Option<&'static str> {
+        match self {
+            Self::Store(error) => Some(error.code()),
+            Self::Host(error) if error.kind() == ErrorKind::StorageFull => Some("ENOSPC"),
+            Self::Host(error) if error.kind() == ErrorKind::QuotaExceeded => Some("EDQUOT"),
+            Self::Push { cause, .. } => cause.code(),
+            _ => None,
+        }
+    }
 }
 
 impl From<rustix::io::Errno> for Error {
@@ -56,6 +73,8 @@ pub struct Mirror {
     scope: Scope,
     ledger: Ledger,
     problems: Problems,
+    /// As of the last pull.
+    strays: Strays,
     _shield: File,
 }
 
@@ -78,6 +97,7 @@ impl Mirror {
             scope,
             ledger: Ledger::default(),
             problems: Problems::default(),
+            strays: Strays::default(),
         })
     }
 
@@ -86,7 +106,7 @@ impl Mirror {
         self.ledger = Ledger::default();
         let emptied = Directory::open_root(&self.options.directory).and_then(|root| root.empty());
         match emptied.and_then(|()| std::fs::remove_dir(&self.options.directory)) {
-            Err(error) if error.kind() != std::io::ErrorKind::NotFound => Err(error.into()),
+            Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
             _ => Ok(()),
         }
     }

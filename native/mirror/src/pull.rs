@@ -1,7 +1,7 @@
 //! From the copy to the workspace.
 
 use std::collections::HashSet;
-use std::ffi::CStr;
+use std::ffi::{CStr, CString};
 use std::fs::File;
 use std::io::{ErrorKind, Read, Seek};
 
@@ -9,21 +9,24 @@ use rustix::fs::{self, FileType};
 use rustix::io::Errno;
 use workcell_store::{Applied, Change, Replica};
 
-use crate::directory::{Cursor, Directory, stamp};
-use crate::ledger::{Identity, Record, Stamp, split};
+use crate::directory::{Cursor, Directory, birth, stamp};
+use crate::ledger::{Record, Stamp, split};
+use crate::strays::Strays;
 use crate::{Error, Limits, Mirror, Result};
 
 /// A transaction ends at either of these. A larger file is streamed.
 const BATCH_BYTES: u64 = 1 << 20;
 const BATCH_CHANGES: usize = 256;
 
+const KEPT: &str = "it stays as it was, since it may have been moved to what could not come back";
+
 #[derive(Debug, Default)]
 pub struct Pulled {
     pub applied: usize,
     pub skipped: Vec<Skipped>,
     pub error: Option<String>,
-    /// Whether the workspace's quota is among the reasons in `error`.
-    pub is_over_quota: bool,
+    /// `EDQUOT` or `ENOSPC`, if the workspace's quota or a full disk is among the reasons in `error`.
+    pub no_room: Option<&'static str>,
 }
 
 /// A change that a read-only mount held back.
@@ -39,9 +42,9 @@ impl Mirror {
     pub fn pull(&mut self, now: i64) -> Pulled {
         let mut pulled = self.pull_once(now, Pulled::default());
         // Deletions come last, and may have made room.
-        if pulled.is_over_quota && pulled.applied > 0 {
+        if pulled.no_room.is_some() && pulled.applied > 0 {
             self.problems.forget();
-            pulled = self.pull_once(now, Pulled { is_over_quota: false, ..pulled });
+            pulled = self.pull_once(now, Pulled { no_room: None, ..pulled });
         }
         pulled.skipped.sort_by(|one, other| one.path.cmp(&other.path));
         Pulled { error: self.problems.take(), ..pulled }
@@ -56,7 +59,8 @@ impl Mirror {
             now,
             pending: vec![String::new()],
             gone: Vec::new(),
-            stranded: HashSet::new(),
+            replaced: Vec::new(),
+            strays: Strays::default(),
             changes: Vec::new(),
             records: Vec::new(),
             batch_cost: 0,
@@ -68,6 +72,7 @@ impl Mirror {
         pull.flush();
         pull.delete_gone();
         pull.flush();
+        pull.mirror.strays = pull.strays;
         pull.pulled
     }
 }
@@ -82,8 +87,9 @@ struct Pull<'a> {
     pending: Vec<String>,
     /// Entries that the copy no longer has.
     gone: Vec<String>,
-    /// Entries that it has, and that could not come back.
-    stranded: HashSet<Identity>,
+    /// Names that another entry has taken. They wait until it is known where the old one went.
+    replaced: Vec<(String, Stamp, Record)>,
+    strays: Strays,
     changes: Vec<(String, Change)>,
     /// What the ledger is to say after each change.
     records: Vec<Option<Record>>,
@@ -94,14 +100,52 @@ struct Pull<'a> {
 impl Pull<'_> {
     fn walk(&mut self) -> Result<()> {
         let mut cursor = Cursor::new(&self.mirror.options.directory, Directory::child)?;
-        while let Some(path) = self.pending.pop() {
-            let outcome = cursor
-                .go(&path)
-                .map_err(Error::from)
-                .and_then(|directory| self.read_directory(directory, &path));
-            self.report(if path.is_empty() { "/" } else { &path }, 0, outcome);
+        while !self.pending.is_empty() {
+            while let Some(path) = self.pending.pop() {
+                let outcome = cursor
+                    .go(&path)
+                    .map_err(Error::from)
+                    .and_then(|directory| self.read_directory(directory, &path));
+                if outcome.is_err() {
+                    self.strays.add_unread_directory();
+                }
+                self.report(if path.is_empty() { "/" } else { &path }, 0, outcome);
+            }
+            self.flush();
+            for (path, stamp, known) in std::mem::take(&mut self.replaced) {
+                let outcome = self.replace(&mut cursor, &path, stamp, known);
+                self.report(&path, stamp.mtime, outcome);
+            }
         }
         Ok(())
+    }
+
+    fn replace(&mut self, cursor: &mut Cursor, path: &str, stamp: Stamp, known: Record) -> Result<()> {
+        let (parent, name) = split(path);
+        let (directory, name) = (cursor.go(parent)?, CString::new(name).map_err(std::io::Error::from)?);
+        if self.mirror.ledger.subtree(path).iter().any(|(_, old)| self.strays.include(old)) {
+            self.strand(directory, &name, stamp, false);
+            return Err(Error::Unfit(KEPT.into()));
+        }
+        self.bring(directory, &name, path, stamp, Some(known));
+        Ok(())
+    }
+
+    fn bring(&mut self, directory: &Directory, name: &CStr, path: &str, stamp: Stamp, known: Option<Record>) {
+        let outcome = self.read_entry(directory, name, path, stamp, known);
+        if let Err(error) = &outcome {
+            self.strand(directory, name, stamp, error.code().is_some_and(means_no_room));
+            // The command removed what was there, even though its successor cannot come back.
+            if matches!(error, Error::Unfit(_)) && known.is_some_and(|known| known.stamp.kind != stamp.kind) {
+                self.gone.push(path.to_owned());
+            }
+        }
+        self.report(path, stamp.mtime, outcome);
+    }
+
+    fn strand(&mut self, directory: &Directory, name: &CStr, stamp: Stamp, lacks_only_room: bool) {
+        let born = directory.file(name).ok().as_ref().and_then(birth);
+        self.strays.add(&Record { born, ..Record::new(None, stamp) }, lacks_only_room);
     }
 
     fn report(&mut self, path: &str, state: i128, outcome: Result<()>) {
@@ -117,7 +161,7 @@ impl Pull<'_> {
     }
 
     fn report_refusal(&mut self, path: &str, error: &workcell_store::Error) {
-        self.pulled.is_over_quota |= error.code() == "EDQUOT";
+        self.pulled.no_room = self.pulled.no_room.or(Some(error.code()).filter(|code| means_no_room(code)));
         self.mirror.problems.add(path, error);
     }
 
@@ -137,7 +181,7 @@ impl Pull<'_> {
             |name: &&String| names.binary_search_by(|listed| listed.to_bytes().cmp(name.as_bytes())).is_err();
         for name in self.mirror.ledger.names(parent).filter(is_gone).cloned().collect::<Vec<_>>() {
             // A listing can miss an entry that is being replaced.
-            if directory.stamp(&std::ffi::CString::new(&*name).map_err(std::io::Error::from)?)?.is_none() {
+            if directory.stamp(&CString::new(&*name).map_err(std::io::Error::from)?)?.is_none() {
                 self.gone.push(format!("{parent}/{name}"));
             }
         }
@@ -150,7 +194,7 @@ impl Pull<'_> {
             // Its lossy form may be the name of another entry, so the ledger must not be asked.
             if raw_name.to_str().is_err() {
                 let unfit = Error::Unfit("its name is not UTF-8".into());
-                self.stranded.insert(stamp.identity());
+                self.strand(directory, raw_name, stamp, false);
                 self.report(&format!("{parent}/{name}"), stamp.mtime, Err(unfit));
                 continue;
             }
@@ -159,15 +203,15 @@ impl Pull<'_> {
                 continue;
             }
             let path = format!("{parent}/{name}");
-            let outcome = self.read_entry(directory, raw_name, &path, stamp, known);
-            // The command removed what was there, even though its successor cannot come back.
-            if matches!(outcome, Err(Error::Unfit(_)))
-                && known.is_some_and(|known| known.stamp.kind != stamp.kind)
-            {
-                self.delete(&path, true);
+            match known {
+                // One that is too large waits for nothing, as others need to know that it is a stray.
+                Some(known)
+                    if is_successor(&known, stamp) && stamp.size <= self.mirror.options.limits.file_bytes =>
+                {
+                    self.replaced.push((path, stamp, known));
+                }
+                _ => self.bring(directory, raw_name, &path, stamp, known),
             }
-            self.stranded.extend(outcome.is_err().then(|| stamp.identity()));
-            self.report(&path, stamp.mtime, outcome);
         }
         Ok(())
     }
@@ -219,7 +263,7 @@ impl Pull<'_> {
     }
 
     fn read_file(&mut self, mut file: File, path: &str, known: Option<Record>) -> Result<()> {
-        let mut record = Record::new(None, stamp(&file)?);
+        let mut record = Record { born: birth(&file), ..Record::new(None, stamp(&file)?) };
         let Stamp { size, mode, .. } = record.stamp;
         if known.is_some_and(|known| looks_alike(&known, &record)) {
             record.digest = Some(blake3::Hasher::new().update_reader((&file).take(size))?.finalize());
@@ -286,17 +330,19 @@ impl Pull<'_> {
         }
     }
 
-    /// A file that was renamed, and could not come back under its new name, keeps its old one.
+    /// A file that may have been moved, and could not come back under its new name, keeps its old one.
     fn delete_gone(&mut self) {
+        let gone: Vec<_> = self.gone.iter().flat_map(|top| self.mirror.ledger.subtree(top)).collect();
+        self.strays.choose_kept(&gone, &self.mirror.strays);
         let mut kept_parents = HashSet::new();
-        for top in std::mem::take(&mut self.gone) {
-            for (path, record) in self.mirror.ledger.subtree(&top) {
-                if kept_parents.contains(&path) || self.stranded.contains(&record.stamp.identity()) {
-                    kept_parents.insert(split(&path).0.to_owned());
-                } else {
-                    self.queue(path, Change::Delete { is_directory: record.is_directory() }, None);
-                }
+        for (path, record) in gone {
+            if self.strays.keep(&path) {
+                self.mirror.problems.add_lasting(&path, 0, &KEPT);
+            } else if !kept_parents.contains(&path) {
+                self.queue(path, Change::Delete { is_directory: record.is_directory() }, None);
+                continue;
             }
+            kept_parents.insert(split(&path).0.to_owned());
         }
     }
 
@@ -324,7 +370,9 @@ impl Pull<'_> {
                 }
             }
             Err(error) => {
-                self.stranded.extend(records.iter().flatten().map(|record| record.stamp.identity()));
+                for record in records.iter().flatten() {
+                    self.strays.add(record, means_no_room(error.code()));
+                }
                 for (path, _) in &changes {
                     self.report_refusal(path, &error);
                 }
@@ -347,6 +395,15 @@ impl Pull<'_> {
             }
         }
     }
+}
+
+fn means_no_room(code: &str) -> bool {
+    matches!(code, "EDQUOT" | "ENOSPC")
+}
+
+/// Whether writing what was `found` would destroy another entry. Directories merge instead.
+fn is_successor(known: &Record, found: Stamp) -> bool {
+    known.stamp.kind != found.kind || !known.is_directory() && known.stamp.inode != found.inode
 }
 
 /// Whether only the bytes can tell the two apart. A new hard link, for one, changes just the ctime.

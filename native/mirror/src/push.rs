@@ -3,12 +3,12 @@
 use std::ffi::{CStr, CString};
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 
 use rustix::fs::{self, FileType, OFlags, Timespec, Timestamps};
 use workcell_store::{Kind, Reader, Version};
 
-use crate::directory::{Cursor, Directory, permissions, stamp};
+use crate::directory::{Cursor, Directory, birth, permissions, stamp};
 use crate::ledger::{Record, split};
 use crate::{Error, Mirror, Result};
 
@@ -51,13 +51,8 @@ impl Mirror {
             Ok(count) => return Ok(Some(count)),
             Err(error) => error,
         };
-        let is_fatal = match &error {
-            Error::Host(error) => matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded),
-            Error::Unfit(_) => false,
-            Error::Store(_) | Error::Other(_) => true,
-        };
-        if is_fatal {
-            return Err(Error::Other(format!("Could not copy '{path}' to the container: {error}")));
+        if error.code().is_some() {
+            return Err(Error::Push { path: path.to_owned(), cause: error.into() });
         }
         self.problems.add_lasting(path, 0, &format!("it did not reach the container: {error}"));
         Ok(None)
@@ -133,7 +128,8 @@ fn place(
     }
     fs::renameat(&directory.fd, draft, &directory.fd, name)?;
     // Renaming changes the ctime. A mode that a command has set since must still count as a change.
+    let born = file.as_ref().and_then(birth);
     let mut stamp = file.map_or(Ok(drafted), stamp)?;
     stamp.mode = drafted.mode;
-    Ok(Record { version: Some(version), stamp, is_racy: true, digest: Some(hasher.finalize()) })
+    Ok(Record { version: Some(version), stamp, born, is_racy: true, digest: Some(hasher.finalize()) })
 }

@@ -15,6 +15,8 @@ export interface Steps {
   start(): Promise<SandboxProcess>;
   /** Never rejects. */
   pull(): Promise<Pulled>;
+  /** Gives an error if the copy is over its limit. Never rejects. */
+  checkDisk(): Promise<RunError | undefined>;
 }
 
 /** One command, from the copy in to the copy back. */
@@ -73,6 +75,7 @@ export class CommandRun {
     });
     let code = await process.ended;
     clearTimeout(timer);
+    const checkingDisk = steps.checkDisk();
 
     const pulling = steps.pull();
     this.#copyBack = pulling.then(({ error, applied, skipped }) =>
@@ -85,8 +88,10 @@ export class CommandRun {
       ? outcomeOf({ status: "pending", applied: 0, skipped: [] })
       : await this.#copyBack;
     const pulled = defersSync ? undefined : await pulling;
-    if (pulled?.isOverQuota) {
-      error ??= { name: "Error", message: String(pulled.error), code: "EDQUOT" };
+    const noRoom = pulled?.noRoom && { name: "Error", message: String(pulled.error), code: pulled.noRoom };
+    const excess = process.excess ?? (await checkingDisk) ?? noRoom;
+    if (excess) {
+      error ??= excess;
       code ||= 1;
     }
     this.log.end(error ? { code, error } : { code });

@@ -42,7 +42,7 @@ export class Connection {
     const directory = new PrivateDirectory();
     try {
       const layout = buildLayout(directory.path, settings, storagePath);
-      const sandbox = await Sandbox.open(bwrap, directory, layout, settings.hasNetwork);
+      const sandbox = await Sandbox.open(bwrap, directory, layout, settings);
       await directory.sweep();
       const { root, reserved } = layout;
       const mirror = new Mirror(fs, { directory: root, ignore: settings.ignore, reserved });
@@ -69,6 +69,7 @@ export class Connection {
         return sandbox.start(command);
       },
       pull: () => mirror.pull(),
+      checkDisk: () => sandbox.disk.check(),
     });
     this.#runs.set(id, run);
     this.#unsettled.add(run);

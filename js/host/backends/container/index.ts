@@ -3,6 +3,7 @@ import { Connection } from "./connection.js";
 import type { ContainerBackendOptions } from "./options.js";
 import { type Settings, settingsOf } from "./options.js";
 
+export type { ContainerLimits } from "./limits.js";
 export type { ContainerBackendOptions, ContainerEgress } from "./options.js";
 
 /** Runs each shell command in a bubblewrap sandbox, over a copy of the workspace's files. Linux only. */

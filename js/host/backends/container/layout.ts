@@ -28,8 +28,8 @@ export interface Layout {
   root: string;
   /** The top-level names that are the sandbox's and not the workspace's. */
   reserved: string[];
-  /** Bubblewrap's arguments. */
-  mounts: string[];
+  /** Bubblewrap's arguments. `size` goes before each file system in memory that commands can write to. */
+  mounts(size: string[]): string[];
   /** The `PATH` of commands. */
   searchPath: string;
 }
@@ -52,10 +52,11 @@ export function buildLayout(directory: string, settings: Settings, storagePath: 
   const root = join(directory, "root");
   const reserved = [...new Set([...FRESH, ...binds.map(({ target }) => target.split("/")[1] as string)])];
   for (const name of reserved) mkdirSync(join(root, name), { recursive: true });
-  const mounts = [
-    ...["--bind", root, "/", "--dev", "/dev", "--perms", "1777", "--tmpfs", "/tmp"],
+  const mounts = (size: string[]) => [
+    ...["--bind", root, "/", "--dev", "/dev"],
+    ...["/tmp", "/dev/shm"].flatMap((path) => [...size, "--perms", "1777", "--tmpfs", path]),
     // All of /proc, since root needs no capability to write to much of it, or to change its modes.
-    ...["--proc", "/proc", "--remount-ro", "/proc", "--tmpfs", "/run", "--dir", HOME],
+    ...["--proc", "/proc", "--remount-ro", "/proc", ...size, "--tmpfs", "/run", "--dir", HOME],
     ...binds.flatMap(({ source, target }) => ["--ro-bind", source, target]),
     ...coversOf(binds, [...secret, ...personal]).flatMap((path) => ["--tmpfs", path, "--remount-ro", path]),
   ];

@@ -10,7 +10,8 @@ export interface Pulled {
   skipped: SkippedChange[];
   /** Says what could not come back. */
   error?: string;
-  isOverQuota?: boolean;
+  /** `EDQUOT` or `ENOSPC`, if that is among the reasons. */
+  noRoom?: string;
 }
 
 /** Keeps a host directory and a workspace in step. Its calls take turns. */

@@ -5,12 +5,13 @@ import { codedError } from "../../base/errors.js";
 import { WORKSPACE_ROOT } from "../../base/paths.js";
 import { checkOptionNames, checkStrings, describeValue, invalid, isObject } from "../../base/validate.js";
 import type { CommandInput } from "../../workspace/runs/backend-types.js";
+import { type ContainerLimits, LIMIT_OPTIONS, type Limits, limitsOf } from "./limits.js";
 
 /** A command's network: none, or all that the host can reach, its loopback services included. */
 export type ContainerEgress = { mode: "none" } | { mode: "direct" };
 
 /** The options of a `ContainerBackend`. An unknown or invalid one throws. */
-export interface ContainerBackendOptions {
+export interface ContainerBackendOptions extends ContainerLimits {
   /** @default "container-shell" */
   id?: string;
   /** @default { mode: "none" } */
@@ -31,7 +32,16 @@ export interface ContainerBackendOptions {
 export const MAX_STRING_BYTES = 128 * 1024 - 1;
 const DEFAULT_TIMEOUT_MS = 320_000;
 const MAX_TIMER_MS = 2 ** 31 - 1;
-const OPTIONS = ["id", "egress", "containerEnv", "ignore", "rootfs", "container", "workspace"];
+const OPTIONS = [
+  "id",
+  "egress",
+  "containerEnv",
+  "ignore",
+  "rootfs",
+  ...LIMIT_OPTIONS,
+  "container",
+  "workspace",
+];
 
 export interface Settings {
   id: string;
@@ -39,6 +49,7 @@ export interface Settings {
   env: Record<string, string>;
   ignore: string[];
   rootfs: string | undefined;
+  limits: Limits;
 }
 
 export interface Command {
@@ -61,6 +72,7 @@ export function settingsOf(options: ContainerBackendOptions): Settings {
     env: checkedEnv("containerEnv", containerEnv),
     ignore: [...(ignore ?? [])],
     rootfs: rootfs && resolve(rootfs),
+    limits: limitsOf(options),
   };
 }
 

@@ -1,7 +1,7 @@
 import type { ChildProcess } from "node:child_process";
 import { constants } from "node:os";
 import type { Readable } from "node:stream";
-import type { KillSignal } from "../../workspace/runs/types.js";
+import type { KillSignal, RunError } from "../../workspace/runs/types.js";
 import { signalSandbox } from "./processes.js";
 import { unavailable } from "./programs.js";
 
@@ -15,6 +15,8 @@ type Sink = (name: "stdout" | "stderr", chunk: Uint8Array) => Promise<void> | un
 export class SandboxProcess {
   /** The exit code, once no process is left and all output is read. Never rejects. */
   readonly ended: Promise<number>;
+  /** The limit that it was killed for passing. */
+  excess: RunError | undefined;
   readonly #streams: { stdout: Readable; stderr: Readable };
   readonly #isRunning: Promise<boolean>;
   /** The host's pid of the sandbox's first process. */
@@ -65,8 +67,9 @@ export class SandboxProcess {
     }
   }
 
-  async untilRunning(): Promise<void> {
-    if (await this.#isRunning) return;
+  /** Gives the host's pid of the sandbox's first process. */
+  async untilRunning(): Promise<number> {
+    if (await this.#isRunning) return this.#init as number;
     const said: Uint8Array[] = [];
     this.read((_, chunk) => void said.push(chunk));
     const code = await this.ended;
@@ -85,6 +88,11 @@ export class SandboxProcess {
     if (this.#hasExited || !this.#init) return;
     signalSandbox(this.#init, signal);
     this.#killAfterGrace();
+  }
+
+  killFor(excess: RunError): void {
+    this.excess ??= excess;
+    this.stop("SIGKILL");
   }
 
   #killAfterGrace(): void {

@@ -2,16 +2,19 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { chmodSync, closeSync, existsSync, mkdirSync, openSync, statSync } from "node:fs";
 import type { Socket } from "node:net";
 import { basename, join } from "node:path";
-import { messageOf } from "../../base/errors.js";
+import { hasCode, messageOf } from "../../base/errors.js";
 import { shellQuote } from "../../base/shell.js";
+import { DiskGauge } from "./disk-gauge.js";
 import { account, HOME, HOSTNAME } from "./etc.js";
 import type { Layout } from "./layout.js";
-import { type Command, MAX_STRING_BYTES } from "./options.js";
+import { type Limits, resourceLimits, tmpfsSize } from "./limits.js";
+import { type Command, MAX_STRING_BYTES, type Settings } from "./options.js";
 import type { PrivateDirectory } from "./private-directory.js";
 import { inheritableDescriptors } from "./processes.js";
 import { outputOf, SYSTEM_PATH, unavailable } from "./programs.js";
 import { SandboxProcess } from "./sandbox-process.js";
 import { openPipe, type PipePaths, Stdio } from "./stdio.js";
+import { watchSandbox } from "./watch.js";
 
 const [INFO_FD, SCRIPT_FD] = [4, 5];
 const SCRIPT_PATH = "/run/init";
@@ -19,13 +22,23 @@ const PROBE = { source: "true", cwd: "/", env: {}, stdin: new Uint8Array(), time
 
 /** Starts commands under bubblewrap, each in new namespaces over the same layout. */
 export class Sandbox {
+  readonly disk: DiskGauge;
+  readonly #limits: Limits;
   readonly #argv: string[];
   readonly #layout: Layout;
   readonly #directory: PrivateDirectory;
   readonly #stdio: Stdio;
   readonly #inheritable = inheritableDescriptors().filter((fd) => fd > SCRIPT_FD);
 
-  private constructor(argv: string[], layout: Layout, directory: PrivateDirectory) {
+  private constructor(
+    argv: string[],
+    layout: Layout,
+    directory: PrivateDirectory,
+    limits: Limits,
+    disk: DiskGauge,
+  ) {
+    this.disk = disk;
+    this.#limits = limits;
     this.#argv = argv;
     this.#layout = layout;
     this.#directory = directory;
@@ -33,29 +46,35 @@ export class Sandbox {
   }
 
   /** Resolves once a first command has run. */
-  static async open(bwrap: string, directory: PrivateDirectory, layout: Layout, hasNetwork: boolean) {
+  static async open(bwrap: string, directory: PrivateDirectory, layout: Layout, settings: Settings) {
+    const { hasNetwork, limits } = settings;
     try {
-      const canForbidNesting = (await outputOf(bwrap, ["--help"])).includes("--disable-userns");
+      const help = await outputOf(bwrap, ["--help"]);
       const devices = await guardDevices(directory.path);
       const { uid, gid } = account();
       const argv = [
         ...devices.launcher,
         ...[bwrap, "--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--hostname", HOSTNAME],
         ...["--uid", `${uid}`, "--gid", `${gid}`],
-        ...(canForbidNesting ? ["--disable-userns"] : []),
+        ...(help.includes("--disable-userns") ? ["--disable-userns"] : []),
         ...(hasNetwork ? ["--share-net"] : []),
         ...["--new-session", "--die-with-parent", "--as-pid-1", "--clearenv", "--info-fd", `${INFO_FD}`],
-        ...layout.mounts,
+        ...layout.mounts(help.includes("--size") ? tmpfsSize(limits) : []),
         ...devices.mounts,
+        // It is in memory too, and takes no size.
+        ...["--remount-ro", "/dev"],
         ...["--file", `${SCRIPT_FD}`, SCRIPT_PATH, "--chdir", "/run", "/bin/sh", SCRIPT_PATH],
       ];
-      const sandbox = new Sandbox(argv, layout, directory);
+      const disk = new DiskGauge(bwrap, layout.root, limits.maxDiskBytes);
+      await disk.check();
+      const sandbox = new Sandbox(argv, layout, directory, limits, disk);
       const probe = await sandbox.start(PROBE);
       probe.read(() => undefined);
       const code = await probe.ended;
       if (code !== 0) throw new Error(`\`true\` exited with ${code}.`);
       return sandbox;
     } catch (error) {
+      if (hasCode(error, "ENOSPC", "EDQUOT")) throw error;
       throw unavailable(
         `${messageOf(error)}\nContainerBackend needs bubblewrap 0.5 or later (\`apt install bubblewrap\`), a /bin/sh, and the right to make user namespaces. Docker's default profiles, AppArmor and the sysctl user.max_user_namespaces can each withhold that right: allow it there.`,
       );
@@ -66,10 +85,15 @@ export class Sandbox {
   async start(command: Command): Promise<SandboxProcess> {
     // An earlier command can have locked it, and then nothing could start.
     chmodSync(this.#layout.root, 0o755);
+    // The workspace may have deleted files since.
+    if (this.disk.isFull) await this.disk.check();
     const pipes = await this.#stdio.takePipes();
     const started = new SandboxProcess(...this.#spawn(command, pipes), this.#directory.users);
     started.ended.then(() => this.#stdio.returnPipes(pipes));
-    await started.untilRunning();
+    const init = await started.untilRunning();
+    const watching = new AbortController();
+    started.ended.then(() => watching.abort());
+    watchSandbox(init, this.#limits, this.disk, watching.signal, (excess) => started.killFor(excess));
     return started;
   }
 
@@ -79,7 +103,11 @@ export class Sandbox {
     const readers: Socket[] = [];
     try {
       const stdin = lend(this.#stdio.openFileWith(command.stdin));
-      const script = lend(this.#stdio.openFileWith(initScript(command, this.#layout.searchPath)));
+      const script = lend(
+        this.#stdio.openFileWith(
+          initScript(command, this.#layout.searchPath, this.#limits, this.disk.isFull),
+        ),
+      );
       const writers = pipes.map((path) => {
         const { reader, writer } = openPipe(path);
         readers.push(reader);
@@ -136,13 +164,19 @@ const REPORT_FD = 3;
  * The script of a sandbox's first process. The kernel ends all the others before that one's exit is seen.
  * The command's variables travel in it, so that they reach neither bubblewrap nor a list of processes.
  */
-function initScript({ source, cwd, env }: Command, searchPath: string): string {
+function initScript(
+  { source, cwd, env }: Command,
+  searchPath: string,
+  limits: Limits,
+  isFull: boolean,
+): string {
   const variables = Object.entries({ PATH: searchPath, HOME, LANG: "C.UTF-8", ...env });
   const fitsArgument = Buffer.byteLength(source) <= MAX_STRING_BYTES;
   const noCwd = `The cwd ${cwd} does not exist, or is not a directory that the command can enter.`;
   // Its own stderr is dropped, where it would report a signal. After one, the rest of the tree gets time to end.
   return `{
 exec 4>&2 2>/dev/null
+${resourceLimits(limits)}
 trap signalled=1 TERM INT HUP
 (
   echo started >&${REPORT_FD}
@@ -150,6 +184,7 @@ trap signalled=1 TERM INT HUP
   cd ${shellQuote(cwd)} 2>/dev/null || { printf '%s\\n' ${shellQuote(noCwd)} >&2; exit 1; }
   unset OLDPWD
   ${fitsArgument ? "" : `printf %s ${shellQuote(source)} >/run/command`}
+  ${isFull ? "ulimit -f 0" : ""}
   export ${variables.map(([name, value]) => `${name}=${shellQuote(value)}`).join(" ")}
   exec /bin/sh -c -- ${shellQuote(fitsArgument ? source : ". /run/command")} sh
 )

@@ -1,6 +1,6 @@
 // A command's descriptors. Node's own "pipes" are sockets, on which `echo > /dev/stderr` fails.
 
-import { chmodSync, closeSync, constants, openSync, unlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, closeSync, constants, openSync, rmSync, writeFileSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
 import { outputOf } from "./programs.js";
@@ -31,10 +31,12 @@ export class Stdio {
   /** A descriptor for reading `content`. */
   openFileWith(content: string | Uint8Array): number {
     const path = this.#newPath();
-    writeFileSync(path, content, { mode: 0o600 });
-    const fd = openSync(path, "r");
-    unlinkSync(path);
-    return fd;
+    try {
+      writeFileSync(path, content, { mode: 0o600 });
+      return openSync(path, "r");
+    } finally {
+      rmSync(path, { force: true });
+    }
   }
 
   #newPath(): string {

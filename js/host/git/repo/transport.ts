@@ -2,6 +2,7 @@ import type { GitHttpRequest, GitHttpResponse } from "isomorphic-git";
 import { messageOf } from "../../base/errors.js";
 import type { GitNetworkOptions, GitProgress } from "../../workspace/clients/git.js";
 import { type Allowance, gather } from "./allowance.js";
+import { type Answer, fetchListed } from "./listed-fetch.js";
 import { breathe } from "./pace.js";
 
 /** `text`, with the user and password taken out of every URL in it. */
@@ -57,15 +58,12 @@ export class Transport {
     const url = this.#moved ? given.replace(this.#moved.from, () => this.#moved?.to ?? "") : given;
     if (new URL(url).origin !== new URL(given).origin) headers.delete("authorization");
     const upload = body && (await gather(body as AsyncIterable<Uint8Array>, undefined));
-    let response: Response;
+    const hosts = this.#allowance?.hosts;
+    const request = { method, headers, body: upload, signal: this.#allowance?.signal };
+    let response: Answer;
     let content: Buffer;
     try {
-      response = await fetch(url, {
-        method,
-        headers,
-        body: upload,
-        signal: this.#allowance?.signal,
-      });
+      response = await (hosts ? fetchListed(hosts, url, request) : fetch(url, request));
       content = response.body ? await gather(response.body, this.#allowance) : Buffer.alloc(0);
     } catch (error) {
       throw new Error(`no answer from ${new URL(url).host}: ${messageOf((error as Error).cause ?? error)}`);

@@ -2,22 +2,23 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
-/// The blocks that IANA sets aside, as a first address and the length of the prefix.
-const SPECIAL_V4: [([u8; 4], u32); 14] = [
-    ([0, 0, 0, 0], 8),       // this network
-    ([10, 0, 0, 0], 8),      // private
-    ([100, 64, 0, 0], 10),   // carrier-grade NAT
-    ([127, 0, 0, 0], 8),     // loopback
-    ([169, 254, 0, 0], 16),  // link-local
-    ([172, 16, 0, 0], 12),   // private
-    ([192, 0, 0, 0], 24),    // protocol assignments
-    ([192, 0, 2, 0], 24),    // documentation
-    ([192, 88, 99, 0], 24),  // 6to4 relays
-    ([192, 168, 0, 0], 16),  // private
-    ([198, 18, 0, 0], 15),   // benchmarking
-    ([198, 51, 100, 0], 24), // documentation
-    ([203, 0, 113, 0], 24),  // documentation
-    ([224, 0, 0, 0], 3),     // multicast, reserved and broadcast
+/// The blocks that IANA sets aside, and one that only looks public, as a first address and the length of the prefix.
+const SPECIAL_V4: [([u8; 4], u32); 15] = [
+    ([0, 0, 0, 0], 8),        // this network
+    ([10, 0, 0, 0], 8),       // private
+    ([100, 64, 0, 0], 10),    // carrier-grade NAT
+    ([127, 0, 0, 0], 8),      // loopback
+    ([168, 63, 129, 16], 32), // Azure's host service
+    ([169, 254, 0, 0], 16),   // link-local
+    ([172, 16, 0, 0], 12),    // private
+    ([192, 0, 0, 0], 24),     // protocol assignments
+    ([192, 0, 2, 0], 24),     // documentation
+    ([192, 88, 99, 0], 24),   // 6to4 relays
+    ([192, 168, 0, 0], 16),   // private
+    ([198, 18, 0, 0], 15),    // benchmarking
+    ([198, 51, 100, 0], 24),  // documentation
+    ([203, 0, 113, 0], 24),   // documentation
+    ([224, 0, 0, 0], 3),      // multicast, reserved and broadcast
 ];
 
 pub(super) fn is_public(address: IpAddr) -> bool {
@@ -69,6 +70,28 @@ mod tests {
              224.0.0.0 239.255.255.255 240.0.0.0 255.255.255.255",
             false,
         );
+    }
+
+    #[test]
+    fn the_host_service_of_azure_is_not_public_in_any_form() {
+        assert_all("168.63.129.16 ::ffff:168.63.129.16 64:ff9b::168.63.129.16 2002:a83f:8110::1", false);
+        assert_all("168.63.129.15 168.63.129.17", true);
+    }
+
+    /// The rows of IANA's special-purpose registries that lie inside a wider block, or are global.
+    #[test]
+    fn the_smaller_blocks_of_the_registries() {
+        assert_all(
+            "192.0.0.0 192.0.0.7 192.0.0.170 192.0.0.171 192.88.99.2 100:0:0:1::1 2001:2::1 2001:10::1
+             3fff:fff:ffff::1 5f00:ffff::1",
+            false,
+        );
+        // Global by the registries, but anycast to the nearest such server, or no address of a host.
+        assert_all(
+            "192.0.0.9 192.0.0.10 2001:1::1 2001:1::2 2001:1::3 2001:3::1 2001:4:112::1 2001:20::1 2001:30::1",
+            false,
+        );
+        assert_all("192.31.196.1 192.52.193.1 192.175.48.1 2620:4f:8000::1", true);
     }
 
     #[test]

@@ -6,6 +6,7 @@ use url::{Host, Url};
 use workcell_protocol::Fault;
 
 use super::address::is_public;
+use crate::options::invalid;
 
 /// Ports of other protocols, which the Fetch standard keeps HTTP away from.
 const BAD_PORTS: [u16; 83] = [
@@ -77,6 +78,28 @@ fn denied(host: &Host, port: u16, reason: &str) -> Fault {
 }
 
 impl Policy {
+    /// `option` names the list, if an entry is refused.
+    pub fn listing(option: &str, entries: &[String]) -> Result<Self, Fault> {
+        let refuse = |entry: &str| {
+            let rule = "host, host:port or *.domain, with an IPv6 address in brackets";
+            invalid(format!("Each entry of {option} must be {rule}, not {entry:?}."))
+        };
+        let parse = |entry: &String| AllowEntry::parse(entry).ok_or_else(|| refuse(entry));
+        Ok(Self { allow: Some(entries.iter().map(parse).collect::<Result<_, _>>()?) })
+    }
+
+    pub fn admits(&self, url: &str) -> bool {
+        self.target_of(url).is_some()
+    }
+
+    pub fn permits(&self, url: &str, address: IpAddr) -> bool {
+        self.target_of(url).is_some_and(|target| target.permitted(vec![address]).is_ok())
+    }
+
+    fn target_of(&self, url: &str) -> Option<Target> {
+        self.admit(&Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?).ok()
+    }
+
     /// Comes before any lookup, since a lookup alone would carry data out.
     pub(super) fn admit(&self, url: &Url) -> Result<Target, Fault> {
         let (Some(host), Some(port)) = (url.host(), url.port_or_known_default()) else {

@@ -13,6 +13,7 @@
 mod address;
 mod allow;
 mod connect;
+mod curves;
 mod direct;
 mod gateway;
 mod message;
@@ -26,7 +27,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio::task::AbortHandle;
 use workcell_protocol::{AgentId, Args, Fault, Value};
 
-pub(crate) use allow::{AllowEntry, Policy};
+pub use allow::Policy;
 use direct::Dialer;
 pub use gateway::{GatewayAnswer, GatewayNotice};
 use message::Outgoing;

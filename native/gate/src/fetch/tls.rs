@@ -3,9 +3,12 @@
 use std::io;
 use std::net::IpAddr;
 use std::path::Path;
+use std::pin::Pin;
 use std::sync::Arc;
+use std::task::{Context, Poll};
 
 use once_cell::sync::OnceCell;
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
@@ -16,10 +19,46 @@ use url::Host;
 use workcell_protocol::Fault;
 
 use super::connect::code_of;
+use super::curves;
 
 static CONNECTOR: OnceCell<TlsConnector> = OnceCell::new();
 
-pub(super) async fn secure(host: &Host, socket: TcpStream) -> Result<TlsStream<TcpStream>, Fault> {
+/// Many servers hang up with no `close_notify`. As in Node that ends the stream, and HTTP's own framing
+/// tells whether a body was cut short.
+pub(super) struct SecureStream(TlsStream<TcpStream>);
+
+impl AsyncRead for SecureStream {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        match Pin::new(&mut self.0).poll_read(context, buffer) {
+            Poll::Ready(Err(error)) if error.kind() == io::ErrorKind::UnexpectedEof => Poll::Ready(Ok(())),
+            other => other,
+        }
+    }
+}
+
+impl AsyncWrite for SecureStream {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        Pin::new(&mut self.0).poll_write(context, bytes)
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.0).poll_flush(context)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.0).poll_shutdown(context)
+    }
+}
+
+pub(super) async fn secure(host: &Host, socket: TcpStream) -> Result<SecureStream, Fault> {
     let name = match host {
         Host::Domain(name) => ServerName::try_from(name.clone())
             .map_err(|_| Fault::new("ERR_TLS", format!("No certificate can name {name}")))?,
@@ -32,12 +71,11 @@ pub(super) async fn secure(host: &Host, socket: TcpStream) -> Result<TlsStream<T
         let loading = tokio::task::spawn_blocking(|| CONNECTOR.get_or_try_init(build_connector));
         loading.await.map_err(Fault::internal)??
     };
-    connector.connect(name, socket).await.map_err(|error| failure(&error))
+    connector.connect(name, socket).await.map(SecureStream).map_err(|error| failure(&error))
 }
 
-#[expect(deprecated, reason = "ring has no post-quantum key exchange, but the alternative is slow to build")]
 fn build_connector() -> Result<TlsConnector, Fault> {
-    let mut config = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
+    let mut config = ClientConfig::builder_with_provider(Arc::new(curves::provider()))
         .with_safe_default_protocol_versions()
         .map_err(Fault::internal)?
         .with_root_certificates(roots())
