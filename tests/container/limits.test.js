@@ -82,6 +82,15 @@ describeForEachUser("a container's limits", (user) => {
     expect([deleted.exitCode, deleted.error, next.stdout]).toEqual([0, undefined, "more\n"]);
   });
 
+  test("stop a command that makes a full copy grow by other means", async () => {
+    const [, { exitCode }] = await resultsOf(
+      { maxDiskBytes: MIB },
+      "head -c 1M /dev/urandom | tee a > b",
+      `for i in $(seq 20); do ln -s ${"x".repeat(1000)} $i; done; sleep 20`,
+    );
+    expect(exitCode).toBe(137);
+  });
+
   test("a copy onto a full disk rejects with ENOSPC, and works once there is room", async () => {
     const mount = 'mount -t tmpfs -o size=4m tmpfs "$TMPDIR" && exec "$@"';
     const launcher = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, "sh"];

@@ -65,6 +65,6 @@ test("a client that cannot keep to the list is not called", async () => {
 });
 
 test("the list is described, and a bad entry throws", () => {
-  expect(createGitModule({ allowNetwork: ["a.test"] }).description).toContain("only to a.test");
+  expect(createGitModule({ allowNetwork: ["a.test"] }).description).toContain("only for a.test");
   expect(() => createGitModule({ allowNetwork: ["https://a.test"] })).toThrow("Each entry of allowNetwork");
 });

@@ -10,14 +10,19 @@ import { parseDuration } from "../base/duration.js";
 import { codedError } from "../base/errors.js";
 import { forGuest } from "../base/guest-call.js";
 import { checkInteger, checkOptionNames, checkType, flag, invalid, isObject } from "../base/validate.js";
+import { addressesOf, checkListed, describeHosts, hostsOf } from "../workspace/clients/allow-network.js";
 import type { ArtifactScope, ArtifactSource, CreateArtifactOptions } from "../workspace/clients/artifacts.js";
 import type { JsonValue } from "../workspace/runs/types.js";
 import { isScope, shareUrl } from "./sharing.js";
 
 /** The options of `createArtifactsModule`. */
 export interface ArtifactsModuleOptions {
-  /** Lets `importArtifact` fetch any URL, whatever the backend's `egress` is. @default false */
-  allowNetwork?: boolean;
+  /**
+   * Lets `importArtifact` fetch, whatever the backend's `egress` is. A list has the form of `egress.allow`.
+   * `true` admits any URL, private ones included.
+   * @default false
+   */
+  allowNetwork?: boolean | readonly string[];
 }
 
 /** The `ws:artifacts` module, which gives guests the workspace's git repositories. */
@@ -26,7 +31,7 @@ export function createArtifactsModule(
 ): HostModuleFactory & { readonly description: string } {
   checkOptionNames("createArtifactsModule", options, ["allowNetwork"]);
   const { allowNetwork = false } = options;
-  checkType("allowNetwork", allowNetwork, "boolean");
+  const hosts = hostsOf(allowNetwork);
 
   return describedFactory(describe(allowNetwork), ({ artifacts }) => ({
     get: async (args) => artifacts.get(nameIn("get", args, 1)),
@@ -56,7 +61,16 @@ export function createArtifactsModule(
         throw codedError("EACCES", "importArtifact needs the network, and the module's allowNetwork is off.");
       }
       const name = nameIn("importArtifact", args, 3);
-      const source = forGuest(sourceOf(args[1]), { signal: context.signal });
+      const { signal } = context;
+      const source = sourceOf(args[1]);
+      if (hosts) {
+        if (!URL.canParse(source.url)) throw new TypeError("source.url must be a URL.");
+        const url = new URL(source.url);
+        checkListed(hosts, url);
+        // Another parser could find another host in the text as it was given.
+        source.url = url.href;
+      }
+      forGuest(source, { signal, addressesOf: hosts && ((url) => addressesOf(hosts, url, signal)) });
       return artifacts.import(
         name,
         source,
@@ -77,13 +91,13 @@ export function createArtifactsModule(
   }));
 }
 
-function describe(allowNetwork: boolean): string {
+function describe(allowNetwork: boolean | readonly string[]): string {
   return [
     "Git repositories that people and programs can clone and push to over HTTP. Every export is async.",
     "`create(name, { description?, readOnly?, setDefaultBranch? }?)` makes one, and gives its `remote` URL and a write `token`.",
     "`get(name)` describes one, `list()` describes all, and `deleteArtifact(name)` removes one.",
     "`importArtifact(name, { url, branch?, depth? }, { description?, readOnly? }?)`",
-    allowNetwork ? "copies a repository from a URL." : "is not allowed here.",
+    allowNetwork ? `copies a repository from a URL${describeHosts(allowNetwork)}.` : "is not allowed here.",
     "`createToken(name, scope?, ttl?)` gives `{ id, plaintext, scope, expiresAt }`; `plaintext` is the remote's password.",
     "`share(name, { scope?, ttl? }?)` gives a git URL with a new token in it.",
     '`scope` is "read" (the default) or "write". `ttl` is seconds, or a duration such as "2h30m".',

@@ -8,6 +8,8 @@ export interface GuestCall {
   signal?: AbortSignal | undefined;
   /** A path must lie under this, and lead through no link below it. @default "/" */
   root?: string;
+  /** If present, a request may connect only to the addresses that this gives. */
+  addressesOf?: ((url: URL) => Promise<{ address: string }[]>) | undefined;
 }
 
 /** Marks `argument` as part of a call that is made for a guest or a model. */

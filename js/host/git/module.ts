@@ -7,10 +7,8 @@ import {
 } from "../backends/javascript/module-arguments.js";
 import type { HostCallContext, HostModuleFactory } from "../backends/javascript/types.js";
 import { codedError } from "../base/errors.js";
-import { checkInteger, checkOptionNames, checkType, invalid } from "../base/validate.js";
-import { addon } from "../native/addon.js";
-import { attempt } from "../native/failure.js";
-import type { HostList } from "../native/generated.js";
+import { checkInteger, checkOptionNames, checkType } from "../base/validate.js";
+import { describeHosts, hostsOf } from "../workspace/clients/allow-network.js";
 import type { GitClient } from "../workspace/clients/git.js";
 import type { JsonValue } from "../workspace/runs/types.js";
 import { splitDirectory } from "./cli/arguments.js";
@@ -72,16 +70,7 @@ function confineFrom(context: HostCallContext, from: string, path: string): Prom
   return context.resolvePath(path.startsWith("/") ? path : `${from}/${path}`, { allowMissing: true });
 }
 
-function hostsOf(allowNetwork: unknown): HostList | undefined {
-  if (typeof allowNetwork === "boolean") return undefined;
-  if (!Array.isArray(allowNetwork))
-    throw invalid("allowNetwork", "a boolean or a list of hosts", allowNetwork);
-  checkStrings("allowNetwork", allowNetwork);
-  return attempt(() => new (addon().HostList)("allowNetwork", allowNetwork));
-}
-
 function describe(allowNetwork: boolean | readonly string[]): string {
-  const where = Array.isArray(allowNetwork) ? ` only to ${allowNetwork.join(", ") || "no host"}` : "";
   return [
     "Git for the workspace's files. Every function is async, and `dir` and `cwd` default to the root.",
     "`status({ dir? })` gives `{ path, index, worktree }[]`,",
@@ -90,7 +79,7 @@ function describe(allowNetwork: boolean | readonly string[]): string {
     "`clone({ url, dir?, ref?, depth?, paths?, headers? })` copies a repository over HTTP(S).",
     "`cli({ argv, cwd?, env?, stdin? })` runs a subcommand and gives `{ stdout, stderr, exitCode }`;",
     '`argv: ["help"]` lists them.',
-    `Network commands (clone, fetch, pull, push) are ${allowNetwork ? "allowed" : "not allowed"}${where}.`,
+    `Network commands (clone, fetch, pull, push) are ${allowNetwork ? "allowed" : "not allowed"}${describeHosts(allowNetwork)}.`,
   ].join(" ");
 }
 

@@ -1,5 +1,7 @@
+import { isIPv6 } from "node:net";
 import { unescape as percentDecode } from "node:querystring";
-import { guestCallOf } from "../../base/guest-call.js";
+import { messageOf } from "../../base/errors.js";
+import { type GuestCall, guestCallOf } from "../../base/guest-call.js";
 import type { ArtifactSource } from "../../workspace/clients/artifacts.js";
 import { BindingError, type BindingErrorCode } from "./errors.js";
 import type { Git } from "./git.js";
@@ -26,7 +28,11 @@ const FAILURES: [RegExp, BindingErrorCode, string][] = [
   ],
   [/Remote branch .* not found/, "INVALID_INPUT", "it has no such branch as source.branch"],
   [/repository '.*' not found|is this a git repository/, "INVALID_URL", "there is no git repository there"],
-  [/returned error: 30\d/, "INVALID_URL", "it redirects, and credentials do not follow a redirect"],
+  [
+    /returned error: 30\d/,
+    "INVALID_URL",
+    "it redirects, and neither credentials nor a list in allowNetwork follow a redirect",
+  ],
   [/fsck error/, "INVALID_INPUT", "it holds a malformed object"],
   [/Could not resolve/, "UPSTREAM_UNAVAILABLE", "the host's name does not resolve"],
   [/Failed to connect/, "UPSTREAM_UNAVAILABLE", "the connection failed"],
@@ -53,16 +59,20 @@ export async function cloneSource(
   const env = Object.fromEntries(
     Object.entries(process.env).filter(([name]) => NETWORK_VARIABLES.test(name)),
   );
+  const failure = (code: BindingErrorCode, reason: string) =>
+    new BindingError(code, `Cannot import ${address}: ${reason}.`);
+  const call = guestCallOf(source);
+  const pinned = await pinnedSettings(git, url, call).catch((error: unknown) => {
+    throw failure("UPSTREAM_UNAVAILABLE", messageOf(error));
+  });
   const clone = await git.attempt(
     ["clone", "--bare", "--quiet", "--template=", ...flags, "--", address, gitDir],
     {
       env,
-      settings: { ...SETTINGS, ...credentialSettings(url) },
-      signal: guestCallOf(source)?.signal,
+      settings: { ...SETTINGS, ...credentialSettings(url), ...pinned },
+      signal: call?.signal,
     },
   );
-  const failure = (code: BindingErrorCode, reason: string) =>
-    new BindingError(code, `Cannot import ${address}: ${reason}.`);
   if (!clone.ok) {
     // Git's own words are not passed on: they hold the host's paths, and whatever the server chose to say.
     const known = FAILURES.find(([pattern]) => pattern.test(clone.stderr));
@@ -71,6 +81,27 @@ export async function cloneSource(
   const head = await git.attempt([`--git-dir=${gitDir}`, "symbolic-ref", "HEAD"]);
   if (!head.ok) throw failure("INVALID_INPUT", "source.branch must name one of its branches");
   return head.stdout.toString().replace(/^refs\/heads\/|\n$/g, "");
+}
+
+/** Holds git to the addresses that were checked. It cannot check a redirect, or what a proxy connects to. */
+async function pinnedSettings(
+  git: Git,
+  url: URL,
+  call: GuestCall | undefined,
+): Promise<Record<string, string>> {
+  if (!call?.addressesOf) return {};
+  const found = await call.addressesOf(url);
+  // An older git would ignore the setting, and look the name up again.
+  const [major = 0, minor = 0] =
+    String(await git.output(["version"]))
+      .match(/\d+/g)
+      ?.map(Number) ?? [];
+  if (major === 2 && minor < 37) throw new Error("a list in allowNetwork needs git 2.37 or later");
+  const addresses = found.map(({ address }) => (isIPv6(address) ? `[${address}]` : address));
+  const port = url.port || (url.protocol === "https:" ? 443 : 80);
+  const settings = { "http.followRedirects": "false", "http.proxy": "" };
+  if (url.hostname.startsWith("[")) return settings;
+  return { ...settings, "http.curloptResolve": `${url.hostname}:${port}:${addresses.join(",")}` };
 }
 
 /** In the URL, credentials would show in git's arguments and be saved in the clone. */

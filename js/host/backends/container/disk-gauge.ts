@@ -15,13 +15,17 @@ export class DiskGauge {
   #free: number | undefined;
   #checks = 0;
   #lastCheck: Promise<unknown> = Promise.resolve();
-  /** As of the last check. */
-  isFull = false;
+  /** The last measure. */
+  bytes = 0;
 
   constructor(bwrap: string, root: string, maxBytes: number) {
     this.#bwrap = bwrap;
     this.#root = root;
     this.#maxBytes = maxBytes;
+  }
+
+  get isFull(): boolean {
+    return this.bytes > this.#maxBytes;
   }
 
   /** Never rejects. */
@@ -40,9 +44,9 @@ export class DiskGauge {
     this.#estimate += Math.max(0, (this.#free ?? free) - free);
     this.#free = free;
     if (this.#estimate <= this.#maxBytes && ++this.#checks < CHECKS_PER_MEASURE) return;
-    this.#estimate = await this.#measure();
+    this.bytes = await this.#measure();
+    this.#estimate = this.bytes;
     this.#checks = 0;
-    this.isFull = this.#estimate > this.#maxBytes;
   }
 
   async #measure(): Promise<number> {

@@ -3,6 +3,7 @@
 import { chmodSync, closeSync, constants, openSync, rmSync, writeFileSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
+import { codedError } from "../../base/errors.js";
 import { outputOf } from "./programs.js";
 
 /** Makes the named pipes and unnamed files that commands read and write. */
@@ -20,7 +21,10 @@ export class Stdio {
     const free = this.#free.pop();
     if (free) return free;
     const paths: PipePaths = [this.#newPath(), this.#newPath()];
-    await outputOf("mkfifo", paths);
+    await outputOf("mkfifo", paths).catch((error: Error) => {
+      const code = /No space left/.test(error.message) ? "ENOSPC" : "ERR_CONTAINER_UNAVAILABLE";
+      throw codedError(code, `Could not make the command's pipes: ${error.message}`);
+    });
     return paths;
   }
 

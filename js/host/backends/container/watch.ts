@@ -27,8 +27,12 @@ export function watchSandbox(
   }
   // Apart, since measuring a large copy takes long.
   repeat(() => checkProcesses(`/proc/${init}/root`, limits));
-  // A command that starts with a full copy can write nothing, and has to be left to delete.
-  if (!disk.isFull) repeat(() => disk.check());
+  // A command that starts with a full copy has to be left to delete.
+  const tolerated = disk.isFull ? disk.bytes : 0;
+  repeat(async () => {
+    const excess = await disk.check();
+    return disk.bytes > tolerated ? excess : undefined;
+  });
 }
 
 async function checkProcesses(root: string, limits: Limits): Promise<RunError | undefined> {

@@ -1,12 +1,11 @@
 // Requests to a list of hosts. Node's `fetch` cannot be told which addresses it may connect to.
 
 import type { LookupAddress } from "node:dns";
-import { lookup } from "node:dns/promises";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import type { LookupFunction } from "node:net";
 import type { HostList } from "../../native/generated.js";
-import { unlessAborted } from "../../workspace/runs/abort.js";
+import { addressesOf } from "../../workspace/clients/allow-network.js";
 
 const MAX_REDIRECTS = 20;
 const REDIRECTS = [301, 302, 303, 307, 308];
@@ -61,15 +60,6 @@ export async function fetchListed(hosts: HostList, address: string, given: Outgo
     url = next;
   }
   throw new Error("redirect count exceeded");
-}
-
-async function addressesOf(hosts: HostList, url: URL, signal: AbortSignal | undefined) {
-  // Before the lookup, which alone would carry data out.
-  if (!hosts.admits(url.href)) throw new Error(`allowNetwork does not list ${url.host}`);
-  const found = await unlessAborted(lookup(url.hostname.replace(/^\[|\]$/g, ""), { all: true }), signal);
-  const permitted = found.filter(({ address }) => hosts.permits(url.href, address));
-  if (permitted.length > 0) return permitted;
-  throw new Error(`the address of ${url.host} is not public, and allowNetwork has no exact entry for it`);
 }
 
 function send(url: URL, addresses: LookupAddress[], { method, headers, body, signal }: Outgoing) {
