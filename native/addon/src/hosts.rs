@@ -1,5 +1,7 @@
 //! The `HostList` class: the rules of a guest's `fetch`, for requests that the application makes for a guest.
 
+#![expect(clippy::needless_pass_by_value, reason = "napi gives its arguments by value")]
+
 use napi::Env;
 use napi_derive::napi;
 use workcell_gate::Policy;

@@ -15,12 +15,14 @@ use tokio_rustls::rustls::pki_types::{
 use tokio_rustls::rustls::{Error, NamedGroup, PeerMisbehaved, SignatureScheme};
 
 type Algorithm = &'static dyn SignatureVerificationAlgorithm;
+/// Takes a key, a message and a signature.
+type Verify = fn(&[u8], &[u8], &[u8]) -> p521::ecdsa::signature::Result<()>;
 
 #[derive(Debug)]
 struct Ecdsa {
     curve: AlgorithmIdentifier,
     hash: AlgorithmIdentifier,
-    verify: fn(&[u8], &[u8], &[u8]) -> p521::ecdsa::signature::Result<()>,
+    verify: Verify,
 }
 
 macro_rules! ecdsa {
