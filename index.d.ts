@@ -400,6 +400,8 @@ export declare interface FindEntry {
 export declare interface FindOptions extends ReaddirOptions {
     /** Globs of entries to leave out. A directory that is left out is not entered. */
     exclude?: readonly string[];
+    /** Stops the search, which then rejects with the signal's reason. */
+    signal?: AbortSignal | undefined;
 }
 
 /** Answers a guest's `fetch`. */
@@ -911,7 +913,7 @@ export declare interface ModuleHost extends CommandHost {
     assets?: AssetsClient;
 }
 
-/** Outside content that `ready()` copies into the tree. */
+/** Outside content that is copied into the tree before its first use. */
 export declare interface Mount extends MountLimits {
     /** Names the kind of source. */
     kind: string;
@@ -1315,7 +1317,7 @@ export declare class Workspace implements AsyncDisposable {
     }): Promise<void>;
     /**
      * Closes the backends, waits for their runs to settle and gives up the storage file.
-     * The data stays, and a call made after this has resolved opens the workspace again.
+     * The data stays. A later run or `ready()` opens the workspace again, and any other call borrows the file.
      */
     close(): Promise<void>;
     /** `close()`, for `await using`. */
@@ -1414,7 +1416,7 @@ export declare interface WorkspaceOptions {
     now?: () => number;
     /** Names this workspace to mount factories and clients. */
     sessionId?: string;
-    /** Content that `ready()` copies into the tree, by the absolute path of its root. */
+    /** Content that is copied into the tree before its first use, by the absolute path of its root. */
     mounts?: Readonly<Record<string, Mount | MountFactory>>;
     /** Receives a span for each operation. */
     observer?: WorkspaceObserver;
@@ -1477,7 +1479,7 @@ export declare interface WorkspaceSpan {
 export declare type WriteFileContent = string | Uint8Array | ReadableStream<Uint8Array>;
 
 export declare interface WriteFileOptions {
-    /** Default `0o644`, for an existing file too. */
+    /** By default an existing file keeps its mode, and a new one gets `0o644`. */
     mode?: number;
     /** Fails with `EEXIST` when anything is at the path. */
     exclusive?: boolean;

@@ -86,13 +86,17 @@ describe("readFile", () => {
 });
 
 describe("writeFile", () => {
-  test("sets the mode on every write and keeps the inode", async () => {
+  test("keeps the inode, and the mode unless it is given one", async () => {
     const fs = await treeOf();
     await fs.writeFile("/file", large, { mode: 0o104755 });
     const first = await fs.stat("/file");
     await fs.writeFile("/file", "é");
     expect(first.mode).toBe(0o4755);
-    expect(await fs.stat("/file")).toMatchObject({ inode: first.inode, mode: 0o644, size: 2 });
+    expect(await fs.stat("/file")).toMatchObject({ inode: first.inode, mode: 0o4755, size: 2 });
+    await fs.writeFile("/file", new Blob(["streamed"]).stream());
+    expect((await fs.stat("/file")).mode).toBe(0o4755);
+    await fs.writeFile("/file", "", { mode: 0o600 });
+    expect((await fs.stat("/file")).mode).toBe(0o600);
   });
 
   test("writes through a link, and creates its missing target", async () => {

@@ -1,8 +1,9 @@
-const { spawn } = require("node:child_process");
+const { spawn, spawnSync } = require("node:child_process");
 const { once } = require("node:events");
 const disk = require("node:fs");
 const { tmpdir } = require("node:os");
 const { join, relative } = require("node:path");
+const { setTimeout: sleep } = require("node:timers/promises");
 const { Workspace } = require("workcell");
 const { bytesOf, codeOf, patternedBytes } = require("../support/files.js");
 
@@ -61,7 +62,7 @@ describe("ownership", () => {
     await owner.close();
   });
 
-  test("a closed workspace takes the file back once it is free", async () => {
+  test("a closed workspace borrows the file for a late call, and takes it back with ready()", async () => {
     const first = new Workspace({ storage });
     await first.close();
     await withWorkspace(async (fs) => {
@@ -69,8 +70,34 @@ describe("ownership", () => {
       expect(await codeOf(first.fs.stat("/"))).toBe("EBUSY");
     });
     expect(await first.fs.readFile("/file", "utf8")).toBe("second");
+    let next = refusal();
+    while (next.code === "EBUSY") next = await sleep(10).then(() => refusal());
+    await next.close();
+    await first.ready();
+    await first.fs.stat("/");
+    await sleep(300);
     expect(refusal().code).toBe("EBUSY");
     await first.close();
+  });
+
+  test("other SQLite programs stay locked out after the application has copied the file", () =>
+    withWorkspace(async (fs) => {
+      await fs.writeFile("/file", "x");
+      disk.copyFileSync(storage, join(directory, "copy"));
+      const reader =
+        "import sqlite3, sys; sqlite3.connect(sys.argv[1], timeout=0).execute('select * from inodes')";
+      expect(String(spawnSync("python3", ["-c", reader, storage]).stderr)).toContain("database is locked");
+    }));
+
+  test.each(["new", "readable by everyone"])("a file that is %s is its owner's alone", async (kind) => {
+    if (kind !== "new") await withWorkspace(() => disk.chmodSync(storage, 0o644));
+    await withWorkspace(async (fs) => {
+      await fs.writeFile("/file", "x");
+      const modes = disk
+        .readdirSync(directory)
+        .map((name) => disk.statSync(join(directory, name)).mode & 0o777);
+      expect(modes).toEqual([0o600, 0o600, 0o600]);
+    });
   });
 
   test("a stream outlives close(), unless another owner removes its content", () =>
@@ -131,6 +158,18 @@ describe("lifetime", () => {
     expect(exit).toEqual([0, null]);
   });
 
+  test("workspaces in memory are collected for their size", async () => {
+    const exit = await exitOf(`const { Workspace } = require(${JSON.stringify(require.resolve("workcell"))});
+      const content = require("node:crypto").randomBytes(2e7);
+      for (let round = 0; round < 15 && !globalThis.isCollected; round++) {
+        const next = new Workspace().fs;
+        await next.writeFile("/file", content);
+        (globalThis.registry ??= new FinalizationRegistry(() => (globalThis.isCollected = true))).register(next);
+      }
+      process.exit(globalThis.isCollected ? 0 : 1);`);
+    expect(exit).toEqual([0, null]);
+  });
+
   test("a workspace that is dropped, with a stream half read, is collected and frees the file", async () => {
     const exit = await exitOf(`await (async () => {
         const { fs } = open();
@@ -178,6 +217,17 @@ describe("refusal", () => {
   test("a directory, or a path in a missing one, gets Node's code", () => {
     expect(refusal(directory).code).toBe("EISDIR");
     expect(refusal(join(directory, "none/db")).code).toBe("ENOENT");
+  });
+
+  test("a file that cannot be written is EACCES", async () => {
+    await withWorkspace(() => {});
+    disk.chmodSync(storage, 0o444);
+    disk.chmodSync(directory, 0o777);
+    const exit =
+      await exitOf(`await new (require(${JSON.stringify(require.resolve("workcell"))}).Workspace)().close();
+      if (process.getuid() === 0) process.setuid(65534);
+      try { open(); } catch ({ code }) { process.exit(code === "EACCES" ? 7 : 1); }`);
+    expect(exit).toEqual([7, null]);
   });
 
   test("an empty file becomes a workspace", async () => {

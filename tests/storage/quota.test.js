@@ -12,6 +12,7 @@ const { failure, toolsOver } = require("../support/file-tools.js");
 const { seededPicker } = require("../support/files.js");
 const { ADA } = require("../support/git-cli.js");
 const { main, open, openWith, returned, run } = require("../support/guest.js");
+const { openWithTools, toolProgram } = require("../support/tool-bindings.js");
 
 const QUOTA = 100_000;
 const bounded = { maxStorageBytes: QUOTA };
@@ -132,6 +133,28 @@ test.each([undefined, "/workspace"])("the write tool is bounded, with the root %
   expect(await namesIn(workspace)).toEqual(["a"]);
 });
 
+test("a tool that meets it fails the run that called it through ws:tools", async () => {
+  const { write } = await toolsOver({ "/workspace/a": "" }, {}, bounded);
+  const call = async (input) => ({ text: (await write(input)).error, isError: true });
+  const source = toolProgram(
+    `tools.write({ path: "/workspace/b", content: "x".repeat(${QUOTA}) }).catch(message)`,
+  );
+  expect(await run(openWithTools([{ name: "write", call }]), source)).toMatchObject({
+    status: "failed",
+    error: OVER,
+  });
+});
+
+test("what a removal has yet to free is room for the next write", async () => {
+  const source =
+    main(`for (let i = 0; i < 30; i++) await fs.mkdir("d/" + i + "/a".repeat(100), { recursive: true });
+    await fs.writeFile("large", new Uint8Array(9e6));
+    await fs.rm("d", { recursive: true });
+    await fs.writeFile("rest", new Uint8Array(999_000));
+    return fs.readdir(".");`);
+  expect(await returned(open({}, { maxStorageBytes: 1e7 }), source)).toEqual(["large", "rest"]);
+});
+
 describe("git", () => {
   const dir = "/workspace";
 
@@ -154,7 +177,7 @@ describe("git", () => {
     const before = await usageOf(workspace.fs);
     await expect(workspace.git.add({ dir, paths: ["big"] })).rejects.toMatchObject(OVER);
     const source = main(`return cli({ argv: ["add", "big"] });`, `import { cli } from "ws:git";`);
-    expect((await returned(workspace, source)).stderr).toContain("EDQUOT");
+    expect(await run(workspace, source)).toMatchObject({ status: "failed", error: OVER });
     expect(await usageOf(workspace.fs)).toBe(before);
   });
 

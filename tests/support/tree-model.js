@@ -45,12 +45,12 @@ class TreeModel {
     return entry.type === "dir" ? fail("EISDIR") : entry.data;
   }
 
-  writeFile(path, data, { mode = 0o644, exclusive }) {
+  writeFile(path, data, { mode, exclusive }) {
     const real = this.#real(path, !exclusive);
     const old = this.entries.get(real);
-    if (!old || exclusive) this.#add(real, { type: "file", mode, data });
+    if (!old || exclusive) this.#add(real, { type: "file", mode: mode ?? 0o644, data });
     else if (old.type === "dir") fail("EISDIR");
-    else Object.assign(old, { mode, data });
+    else Object.assign(old, { mode: mode ?? old.mode, data });
   }
 
   mkdir(path, { recursive, mode = 0o755 }) {

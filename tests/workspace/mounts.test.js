@@ -1,6 +1,7 @@
 const { mkdtempSync, rmSync } = require("node:fs");
 const { tmpdir } = require("node:os");
 const { join } = require("node:path");
+const { main, open: openWithBackend, returned } = require("../support/guest.js");
 const { bytes, deferred, nextTurn, workspaceOpener } = require("../support/scripted-backend.js");
 
 const open = workspaceOpener();
@@ -40,7 +41,7 @@ test("a factory is called by the constructor, and mounts() is a copy", () => {
   ]);
 });
 
-test("ready() empties the root and fills it, in one pass for all callers", async () => {
+test("ready() fills the root, in one pass for all callers", async () => {
   const mount = mountOf(
     async (api) => {
       await api.writeFile("/m/deep/er/run", streamOf("#!"), 0o700);
@@ -50,8 +51,6 @@ test("ready() empties the root and fills it, in one pass for all callers", async
     { mode: "read-write" },
   );
   const workspace = open({ mounts: { "/m": mount } });
-  await workspace.fs.mkdir("/m");
-  await workspace.fs.writeFile("/m/stale", "");
   await Promise.all([workspace.ready(), workspace.ensureMountsIndexed()]);
   await workspace.ready();
   expect(mount.materialize).toHaveBeenCalledTimes(1);
@@ -85,6 +84,40 @@ test.each([
   const workspace = open({ mounts: { "/m": mount } });
   await expect(workspace.ready()).rejects.toThrow(message);
   expect(await workspace.fs.readdir("/")).toEqual([]);
+});
+
+describe("without ready()", () => {
+  test("calls wait for the mounts, in order and with the bytes that they were given", async () => {
+    const { fs } = open({ mounts: { "/m": oneFile("a", { mode: "read-write" }) } });
+    const content = bytes("mine");
+    const calls = [fs.readFile("/m/a", "utf8"), fs.writeFile("/m/a", content), fs.readFile("/m/a", "utf8")];
+    content.fill(0);
+    expect(await Promise.all(calls)).toEqual(["text", undefined, "mine"]);
+  });
+
+  test("a run finds their files", async () => {
+    const workspace = openWithBackend({}, { mounts: { "/workspace/m": oneFile("a") } });
+    expect(await returned(workspace, main(`return fs.readFile("m/a", "utf8");`))).toBe("text");
+  });
+
+  test("a mount's own code can use the tree", async () => {
+    const mount = mountOf(async (api) => {
+      await workspace.fs.writeFile("/source", "copied");
+      await api.writeFile("/m/a", await workspace.fs.readFile("/source"));
+    });
+    const workspace = open({ mounts: { "/m": mount } });
+    expect(await workspace.fs.readFile("/m/a", "utf8")).toBe("copied");
+  });
+
+  test("a failure fails only the calls that look into a mount, which try again", async () => {
+    const mount = oneFile("a");
+    mount.materialize.mockRejectedValueOnce(new Error("offline")).mockRejectedValueOnce(new Error("still"));
+    const { fs } = open({ mounts: { "/m": mount } });
+    await fs.writeFile("/other", "");
+    await expect(fs.ls("/")).rejects.toThrow("still");
+    await fs.stat("/other");
+    expect(await fs.readFile("/m/a", "utf8")).toBe("text");
+  });
 });
 
 test("a mount exactly at its limits is filled", async () => {

@@ -7,6 +7,7 @@ import {
 } from "../backends/javascript/module-arguments.js";
 import type { HostCallContext, HostModuleFactory } from "../backends/javascript/types.js";
 import { codedError } from "../base/errors.js";
+import { throwIfOverQuota } from "../base/quota.js";
 import { checkInteger, checkOptionNames, checkType } from "../base/validate.js";
 import { describeHosts, hostsOf } from "../workspace/clients/allow-network.js";
 import type { GitClient } from "../workspace/clients/git.js";
@@ -159,7 +160,11 @@ export function createGitModule(options: GitModuleOptions = {}): HostModuleFacto
         const git = await clientFor(context);
         const confined = { ...input, argv: [...rest], cwd };
         // Another client might skip a leading option, and run a subcommand that was not checked. Ours never does.
-        return command.startsWith("-") && rest.length > 1 ? runGitCli(git, confined) : git.cli(confined);
+        const result = await (command.startsWith("-") && rest.length > 1
+          ? runGitCli(git, confined)
+          : git.cli(confined));
+        if (result?.exitCode) throwIfOverQuota(result.stderr);
+        return result;
       },
     };
   });

@@ -243,6 +243,14 @@ export interface FileOutcome {
   byteLength?: number;
 }
 
+export declare class Search {
+  /** Queues it as one call. */
+  queue(): void;
+  /** Makes it beside the queue, and gives its result as JSON. */
+  start(): Promise<string>;
+  cancel(): void;
+}
+
 export type ViewAccess = "read" | "write" | "fill";
 
 export type ViewLinks = "follow" | "followToRoot" | "stop";
@@ -300,8 +308,8 @@ export declare class View {
   lstat(path: string): void;
   readdir(path: string, page: Page): void;
   ls(path: string): void;
-  find(path: string, selection: Selection): void;
-  grep(path: string, selection: Selection, grep: Grep): void;
+  find(path: string, selection: Selection): Search;
+  grep(path: string, selection: Selection, grep: Grep): Search;
 }
 
 export declare class Workspace {
@@ -320,5 +328,8 @@ export declare class Workspace {
   closeStream(stream: number): void;
   mountVersion(root: string): void;
   setMountVersion(root: string, version?: string | undefined | null): void;
+  /** Does nothing, so its answer only says that the calls before it have been made. */
+  pass(): void;
+  keepOpen(): void;
   release(): void;
 }

@@ -1,3 +1,4 @@
+import { forGuest } from "../base/guest-call.js";
 import type { FindEntry } from "../workspace/fs/types.js";
 import type { ToolDefinition, ToolFailure } from "./definition.js";
 import { z } from "./peers.js";
@@ -38,10 +39,10 @@ export function defineFind(options: SearchToolOptions, root?: string): ToolDefin
       exclude: excludeField(),
       ...pageFields(),
     }),
-    execute: ({ pattern, path = directory, exclude, ...page }) =>
+    execute: ({ pattern, path = directory, exclude, ...page }, { abortSignal: signal } = {}) =>
       paged(
         page,
-        (range) => fs.find(path, pattern, { ...range, exclude: globList(exclude) }),
+        (range) => fs.find(path, pattern, forGuest({ ...range, exclude: globList(exclude), signal }, {})),
         (entries, count) => ({ path, pattern, count, entries }),
       ),
   };

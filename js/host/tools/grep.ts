@@ -1,3 +1,4 @@
+import { forGuest } from "../base/guest-call.js";
 import type { Match } from "../workspace/fs/types.js";
 import type { ToolDefinition, ToolFailure } from "./definition.js";
 import { z } from "./peers.js";
@@ -46,17 +47,25 @@ export function defineGrep(options: SearchToolOptions, root?: string): ToolDefin
       context: z.int().min(0).max(10).optional().describe("Lines to show on each side of a match."),
       ...pageFields(),
     }),
-    execute(input) {
+    execute(input, { abortSignal: signal } = {}) {
       const { query, path = directory, regex = false, ignoreCase = false, context = 0 } = input;
       const search = (include: string | undefined, range: Range) =>
-        fs.grep(query, path, {
-          regex,
-          ignoreCase,
-          context,
-          include,
-          exclude: globList(input.exclude),
-          ...range,
-        });
+        fs.grep(
+          query,
+          path,
+          forGuest(
+            {
+              regex,
+              ignoreCase,
+              context,
+              include,
+              exclude: globList(input.exclude),
+              signal,
+              ...range,
+            },
+            {},
+          ),
+        );
       const fold = (text: string) => (ignoreCase ? text.toLowerCase() : text);
       // A model's regular expression is never run on Node's thread, where nothing bounds its time.
       const indexIn = (text: string) => fold(text).indexOf(fold(query));

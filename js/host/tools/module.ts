@@ -5,6 +5,7 @@ import type {
   HostModule,
   HostModuleFactory,
 } from "../backends/javascript/types.js";
+import { throwIfOverQuota } from "../base/quota.js";
 import { checkOptionNames, checkStrings, checkType, invalid, isObject } from "../base/validate.js";
 import type { JsonValue } from "../workspace/runs/types.js";
 
@@ -115,7 +116,9 @@ function hostFunction(name: string, binding: ToolBinding): HostFunction {
     }
     if (binding.readOnly !== true) requireWrite(name, context);
     context.signal.throwIfAborted();
-    return binding.call(input as { [key: string]: JsonValue }, context);
+    const answer = await binding.call(input as { [key: string]: JsonValue }, context);
+    if (answer?.isError) throwIfOverQuota(answer.text);
+    return answer;
   };
 }
 

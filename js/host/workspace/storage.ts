@@ -32,12 +32,15 @@ export class Storage {
   readonly now: (() => number) | undefined;
   readonly fs: WorkspaceFs;
   readonly #calls: Calls;
+  readonly #around: (fs: WorkspaceFs) => WorkspaceFs;
 
   constructor(options: {
     path?: string;
     durability: "normal" | "full";
     maxBytes?: number;
     now?: () => number;
+    /** Wraps every tree but that of `view`. */
+    around?: (fs: WorkspaceFs) => WorkspaceFs;
   }) {
     const { Workspace } = addon();
     this.maxBytes = options.maxBytes ?? (options.path ? MAX_FILE_BYTES : MAX_MEMORY_BYTES);
@@ -45,6 +48,7 @@ export class Storage {
     this.path = options.path && resolve(options.path);
     this.now = options.now;
     this.#calls = new Calls(this.native);
+    this.#around = options.around ?? ((fs) => fs);
     this.fs = this.wrappedFs((fs) => fs);
   }
 
@@ -56,7 +60,7 @@ export class Storage {
   /** The whole tree through `wrap`, as is every view that `confinedView` then makes of it. */
   wrappedFs(wrap: (fs: WorkspaceFs) => WorkspaceFs): WorkspaceFs {
     const view = (scope: ViewScope): WorkspaceFs => {
-      const fs = wrap(this.view(scope));
+      const fs = wrap(this.#around(this.view(scope)));
       return Object.defineProperty(fs, ORIGIN, {
         value: { fs, storage: this, scope, view } satisfies Origin,
       });
@@ -77,9 +81,15 @@ export class Storage {
     return this.#calls.value((native) => native.setMountVersion(root, version));
   }
 
-  /** After the calls made so far, closes a storage file and gives it up. A later call reopens it. */
-  release(): Promise<void> {
-    return this.#calls.value((native) => native.release());
+  /** After the calls made so far, closes a storage file and gives it up. Later calls only borrow it. */
+  async release(): Promise<void> {
+    if (this.#calls.workAside) await this.#calls.workAside;
+    await this.#calls.value((native) => native.release());
+  }
+
+  /** Undoes `release`: from the next call on, the file stays owned. */
+  keepOpen(): Promise<void> {
+    return this.#calls.value((native) => native.keepOpen());
   }
 }
 

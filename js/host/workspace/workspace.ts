@@ -12,6 +12,7 @@ import { type GitClient, type GitIdentity, gitNotConfigured, unconfiguredGit } f
 import { observedFs } from "./fs/observed.js";
 import type { WorkspaceFs } from "./fs/types.js";
 import { fillMounts } from "./mounts/fill.js";
+import { OnDemandMounts } from "./mounts/on-demand.js";
 import { readOnlyRoots, resolveMounts } from "./mounts/resolve.js";
 import type { Mount, MountFactory } from "./mounts/types.js";
 import { noopObserver, type WorkspaceObserver } from "./observer.js";
@@ -46,7 +47,7 @@ export interface WorkspaceOptions {
   now?: () => number;
   /** Names this workspace to mount factories and clients. */
   sessionId?: string;
-  /** Content that `ready()` copies into the tree, by the absolute path of its root. */
+  /** Content that is copied into the tree before its first use, by the absolute path of its root. */
   mounts?: Readonly<Record<string, Mount | MountFactory>>;
   /** Receives a span for each operation. */
   observer?: WorkspaceObserver;
@@ -142,9 +143,9 @@ export class Workspace implements AsyncDisposable {
   readonly #connections: Connections;
   readonly #outputFiles: OutputFiles | undefined;
   readonly #mounts: ReadonlyMap<string, Mount>;
+  readonly #onDemand: OnDemandMounts;
   readonly #createGit: (() => GitClient) | undefined;
   #git: GitClient | undefined;
-  #filling: Promise<void> | undefined;
 
   /** Opens or creates the database. Connects no backend. */
   constructor(options: WorkspaceOptions = {}) {
@@ -158,6 +159,7 @@ export class Workspace implements AsyncDisposable {
     this.artifacts = artifactsFor(options.artifacts, options.sessionId);
     this.#createGit = git && (() => git({ ws: this, defaultIdentity }));
     this.#mounts = resolveMounts(options.mounts, this.sessionId);
+    this.#onDemand = new OnDemandMounts(this.#mounts.keys(), () => fillMounts(this.#storage, this.#mounts));
 
     const storage = new Storage({
       // SQLite's own name for no file, which nobody means as the name of one.
@@ -165,6 +167,7 @@ export class Workspace implements AsyncDisposable {
       durability: options.durability ?? "normal",
       maxBytes: options.maxStorageBytes,
       now: options.now,
+      around: (fs) => this.#onDemand.around(fs),
     });
     this.#storage = storage;
     this.fs =
@@ -172,6 +175,7 @@ export class Workspace implements AsyncDisposable {
     this.#outputFiles = output && new OutputFiles(storage, output);
     this.#connections = new Connections(backends, this.observer, {
       hostFor: (backend) => this.#hostFor(backend),
+      prepare: () => (this.#onDemand.isDue ? this.#onDemand.fill() : undefined),
       release: () => this.#release(),
     });
     this.runtime = createRuntime(this.#connections, this.observer, this.#outputFiles);
@@ -199,11 +203,7 @@ export class Workspace implements AsyncDisposable {
 
   /** Fills the mounts. Concurrent calls share one pass, and the call after a failed pass tries again. */
   ensureMountsIndexed(): Promise<void> {
-    this.#filling ??= fillMounts(this.#storage, this.#mounts).catch((error: unknown) => {
-      this.#filling = undefined;
-      throw error;
-    });
-    return this.#filling;
+    return this.#onDemand.fill();
   }
 
   /** Fills the mounts, then connects the backend with this id, or all backends, or by default none. */
@@ -216,14 +216,14 @@ export class Workspace implements AsyncDisposable {
       if (which.all) backends = connections.backends;
     }
     const { closeCount } = connections;
-    await this.ensureMountsIndexed();
+    await Promise.all([closeCount > 0 && this.#storage.keepOpen(), this.ensureMountsIndexed()]);
     if (backends[0] && connections.closeCount !== closeCount) throw closedError(backends[0]);
     await Promise.all(backends.map((backend) => connections.connect(backend)));
   }
 
   /**
    * Closes the backends, waits for their runs to settle and gives up the storage file.
-   * The data stays, and a call made after this has resolved opens the workspace again.
+   * The data stays. A later run or `ready()` opens the workspace again, and any other call borrows the file.
    */
   close(): Promise<void> {
     return this.#connections.close();
@@ -235,11 +235,11 @@ export class Workspace implements AsyncDisposable {
   }
 
   async #release(): Promise<void> {
-    const filling = this.#filling;
+    const filling = this.#onDemand.pass;
     // Work that went on after the release would open the file again.
     await Promise.allSettled([filling, this.#outputFiles?.settle()]);
     // Another workspace may fill the mounts differently before this one is used again.
-    if (this.#filling === filling) this.#filling = undefined;
+    this.#onDemand.forget(filling);
     await this.#storage.release();
   }
 

@@ -1,10 +1,11 @@
-//! The one form in which a failure reaches JavaScript, and work on Node's thread pool that may end in one.
+//! The one form in which a failure reaches JavaScript, and work on another thread that may end in one.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use napi::bindgen_prelude::{AsyncTask, JsObjectValue, JsValue, ToNapiValue, TypeName};
-use napi::{Env, Task};
+use napi::bindgen_prelude::{JsObjectValue, JsValue, ToNapiValue};
+use napi::{Env, sys};
 use napi_derive::napi;
+use workcell_gate::background;
 use workcell_protocol::Fault;
 
 /// Describes an error, which `errorFrom` then makes in the caller's realm.
@@ -51,32 +52,27 @@ impl<T, E: Into<Failure>> OrThrow<T> for Result<T, E> {
     }
 }
 
-/// Under this name, the generated declarations give it the right type.
-pub type Promise<T> = AsyncTask<Work<T>>;
+/// Work that starts as it is handed to JavaScript. Under this name, the generated declarations give it the
+/// right type.
+pub struct Promise<T>(Box<dyn FnOnce() -> Result<T, Failure> + Send>);
 
-/// Does `work` on Node's thread pool.
-pub fn off_thread<T, E>(work: impl FnOnce() -> Result<T, E> + Send + 'static) -> Promise<T>
-where
-    T: ToNapiValue + TypeName + Send + 'static,
-    E: Into<Failure>,
-{
-    AsyncTask::new(Work(Some(Box::new(|| work().map_err(Into::into)))))
+/// Does `work` on a thread of ours. Node's few are the application's, and long work would take them all.
+pub fn off_thread<T, E: Into<Failure>>(work: impl FnOnce() -> Result<T, E> + Send + 'static) -> Promise<T> {
+    Promise(Box::new(|| work().map_err(Into::into)))
 }
 
-type Outcome<T> = Result<T, Failure>;
-
-pub struct Work<T>(Option<Box<dyn FnOnce() -> Outcome<T> + Send>>);
-
-impl<T: ToNapiValue + TypeName + Send + 'static> Task for Work<T> {
-    type Output = Outcome<T>;
-    type JsValue = T;
-
-    fn compute(&mut self) -> napi::Result<Outcome<T>> {
-        let outcome = self.0.take().and_then(|work| catch_unwind(AssertUnwindSafe(work)).ok());
-        Ok(outcome.unwrap_or_else(|| Err(Fault::internal("work on the thread pool panicked").into())))
-    }
-
-    fn resolve(&mut self, env: Env, outcome: Outcome<T>) -> napi::Result<T> {
-        outcome.or_throw(env)
+#[allow(unsafe_code, reason = "napi declares the method unsafe, and this body does nothing that is")]
+impl<T: ToNapiValue + Send + 'static> ToNapiValue for Promise<T> {
+    unsafe fn to_napi_value(env: sys::napi_env, Self(work): Self) -> napi::Result<sys::napi_value> {
+        let env = Env::from_raw(env);
+        let (deferred, promise) = env.create_deferred()?;
+        // Without threads of our own, `elsewhere` does the work here, which is better than not at all.
+        let _ = background::runtime();
+        background::elsewhere(move || {
+            let outcome = catch_unwind(AssertUnwindSafe(work))
+                .unwrap_or_else(|_| Err(Fault::internal("work in the background panicked").into()));
+            deferred.resolve(move |env| outcome.or_throw(env));
+        });
+        Ok(promise.raw())
     }
 }

@@ -1,4 +1,4 @@
-//! The `Mirror` class. Its work is done on Node's thread pool.
+//! The `Mirror` class. Its work is done off the Node thread.
 
 use std::sync::Arc;
 

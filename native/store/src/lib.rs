@@ -6,6 +6,7 @@
 mod database;
 mod error;
 mod finished;
+mod footprint;
 mod mounts;
 pub mod path;
 mod quota;
@@ -16,13 +17,14 @@ mod store;
 mod streams;
 mod transaction;
 mod tree;
+mod upkeep;
 mod view;
 
 pub use database::Durability;
 pub use error::{Error, Result};
 pub use replica::{Applied, Change, Replica, Version};
 pub use runs::{Event, EventKind, Retention, RunKey, Runs};
-pub use search::{ContextLine, Glob, Grep, Match, Selection};
+pub use search::{Cancellation, ContextLine, Glob, Grep, Match, Selection};
 pub use store::Store;
 pub use streams::{Reader, Writer};
 pub use tree::{ChunkCache, Dirent, Kind, Stat};

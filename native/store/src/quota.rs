@@ -64,7 +64,7 @@ fn start_counting(tx: &Transaction<'_>) -> Result<()> {
     Ok(tx.connection.execute_batch(&format!(
         "CREATE TEMP TABLE usage (bytes INTEGER NOT NULL);
          INSERT INTO usage VALUES ((SELECT sum(size) FROM inodes)
-           + (SELECT coalesce(sum({ENTRY_BYTES} + octet_length(name)), 0) FROM entries));
+           + (SELECT coalesce(sum({ENTRY_BYTES} + (parent > 0) * octet_length(name)), 0) FROM entries));
 
          CREATE TEMP TRIGGER inode_added AFTER INSERT ON inodes WHEN new.size != 0
          BEGIN UPDATE usage SET bytes = bytes + new.size; END;
@@ -74,8 +74,8 @@ fn start_counting(tx: &Transaction<'_>) -> Result<()> {
          BEGIN UPDATE usage SET bytes = bytes - old.size; END;
 
          CREATE TEMP TRIGGER entry_added AFTER INSERT ON entries
-         BEGIN UPDATE usage SET bytes = bytes + {ENTRY_BYTES} + octet_length(new.name); END;
+         BEGIN UPDATE usage SET bytes = bytes + {ENTRY_BYTES} + (new.parent > 0) * octet_length(new.name); END;
          CREATE TEMP TRIGGER entry_deleted AFTER DELETE ON entries
-         BEGIN UPDATE usage SET bytes = bytes - {ENTRY_BYTES} - octet_length(old.name); END"
+         BEGIN UPDATE usage SET bytes = bytes - {ENTRY_BYTES} - (old.parent > 0) * octet_length(old.name); END"
     ))?)
 }

@@ -65,6 +65,7 @@ impl Store {
 
 impl Runs<'_> {
     pub fn start_run(&self, id: &str, now: i64, retention: &Retention) -> Result<RunKey> {
+        self.store.keep_open();
         let sql = "INSERT OR IGNORE INTO runs (backend, id) VALUES (?, ?)";
         self.after_pruning(now, retention, |tx| {
             if tx.execute(sql, [self.backend, id])? == 1 {
@@ -150,7 +151,7 @@ impl Runs<'_> {
         &self,
         now: i64,
         retention: &Retention,
-        action: impl FnOnce(&Transaction<'_>) -> Result<T>,
+        action: impl Fn(&Transaction<'_>) -> Result<T>,
     ) -> Result<T> {
         self.store.write_runs(self.backend, false, |tx, finished| {
             self.apply_retention(tx, finished, now, retention)?;

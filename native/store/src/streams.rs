@@ -70,7 +70,7 @@ impl Reader {
                 slice(bytes, &range).ok_or_else(|| Error::damaged("a file has the wrong size"))
             }
             Source::Chunked(Pin { store, content }) => store.read(|tx| {
-                if !tx.exists("SELECT 1 FROM contents WHERE id = ?", [content])? {
+                if !tx.is_whole(*content)? {
                     return Err(stale());
                 }
                 tx.read_content(*content, range.clone())
@@ -124,7 +124,7 @@ impl Writer {
     }
 
     fn extend(&self, tx: &Transaction<'_>, content: i64, bytes: &[u8]) -> Result<()> {
-        if !tx.is_unlinked(content)? {
+        if !tx.is_unlinked(content)? || (self.staged_size > 0 && !tx.is_whole(content)?) {
             return Err(stale());
         }
         tx.extend_content(content, self.staged_size, bytes)
@@ -139,7 +139,7 @@ impl Writer {
     pub(crate) fn finish_then(
         self,
         now: i64,
-        after: impl FnOnce(&Transaction<'_>, &str) -> Result<()>,
+        mut after: impl FnMut(&Transaction<'_>, &str) -> Result<()>,
     ) -> Result<()> {
         self.view.change(&self.path, self.options.operand(), Reach::Entry, |tx, place| {
             let destination = place.destination(self.options.exclusive)?;

@@ -3,6 +3,7 @@ use std::collections::HashMap;
 
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 
+use crate::database::{Database, Room};
 use crate::error::Result;
 
 /// What is in use between calls.
@@ -14,6 +15,10 @@ pub struct Pins {
     pub inodes: HashMap<i64, usize>,
     /// The highest content that a replica has been told of.
     pub last_replicated: Cell<i64>,
+    /// Whether there may be something to sweep.
+    pub has_garbage: Cell<bool>,
+    /// Set by a full disk, and until the garbage has gone. Deletions then take small steps.
+    pub is_short_of_room: bool,
 }
 
 /// Sole access to the database, for the length of one call.
@@ -21,14 +26,22 @@ pub struct Transaction<'a> {
     pub connection: &'a Connection,
     pub pins: &'a mut Pins,
     pub read_only_roots: &'a [String],
+    room: Option<&'a Room>,
 }
 
-impl Transaction<'_> {
+impl<'a> Transaction<'a> {
+    pub fn new(database: &'a Database, pins: &'a mut Pins, read_only_roots: &'a [String]) -> Self {
+        Self { connection: &database.connection, pins, read_only_roots, room: database.room.as_ref() }
+    }
+
     /// Runs `action` so that all of its changes are kept, or none.
     pub fn atomically<T>(&mut self, action: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.execute("BEGIN", [])?;
         let _rollback = Rollback(self.connection);
         let value = action(self)?;
+        if let Some(room) = self.room {
+            room.cover(self.connection)?;
+        }
         self.execute("COMMIT", [])?;
         Ok(value)
     }

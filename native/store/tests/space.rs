@@ -67,6 +67,17 @@ fn the_space_of_removed_and_replaced_files_is_reused() {
 }
 
 #[test]
+fn a_removal_that_closing_interrupts_is_finished_by_the_next_opening() {
+    let fixture = Fixture::new();
+    fixture.host.mkdir(&"/d".repeat(3000), true, None, 0).unwrap();
+    fixture.host.rm("/d", true, false, 0).unwrap();
+    fixture.store.release();
+    let store = Arc::new(Store::open(Some(&fixture.file), Durability::Normal).unwrap().with_quota(1000));
+    let bounded = View::whole(store, Access::Write, Links::Follow);
+    bounded.write_file("/file", &[0; 740], WriteOptions::default(), 0).unwrap();
+}
+
+#[test]
 fn the_space_of_expired_runs_is_reused() {
     let fixture = Fixture::new();
     let (runs, retention) = (fixture.store.runs("js"), Retention { max_age_ms: 0, max_count: 9 });

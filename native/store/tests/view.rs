@@ -176,7 +176,7 @@ fn readdir_recurses_by_name_up_to_a_limit() {
 }
 
 #[test]
-fn a_tree_far_deeper_than_any_path_can_be_searched_and_removed() {
+fn a_tree_far_deeper_than_any_path_is_not_searched_but_can_be_removed() {
     let fixture = Fixture::new();
     let guest = fixture.guest();
     let chain = format!("next{}", "/d".repeat(5000));
@@ -185,7 +185,7 @@ fn a_tree_far_deeper_than_any_path_can_be_searched_and_removed() {
         guest.rename("dir", &chain, 0).unwrap();
         guest.rename("next", "dir", 0).unwrap();
     }
-    assert_eq!(fixture.host.ls("/w").unwrap(), [format!("/w/dir{}/file", "/d".repeat(30_000))]);
+    assert_eq!(code(fixture.host.ls("/w")), "ENAMETOOLONG");
     assert_eq!(code(guest.list(".", true, usize::MAX)), "ENAMETOOLONG");
     guest.rm("dir", true, false, 0).unwrap();
     assert_eq!(guest.list(".", true, 9).unwrap(), []);

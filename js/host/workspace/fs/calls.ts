@@ -15,6 +15,7 @@ export class Calls {
   readonly #native: Workspace;
   #waiting: Settle[] = [];
   #isServing = false;
+  #lastAside: Promise<unknown> | undefined;
 
   constructor(native: Workspace) {
     this.#native = native;
@@ -33,6 +34,22 @@ export class Calls {
     // Made here, so that its stack leads to the caller.
     if ("message" in reply) throw errorFrom(reply);
     return reply as Reply<Value>;
+  }
+
+  /** Does `work` after the calls made so far, while later ones go on. Such work takes turns. */
+  aside<Value>(work: () => Promise<Value>): Promise<Value> {
+    const turn = Promise.all([this.#lastAside, this.value((native) => native.pass())]).then(work);
+    const forget = () => {
+      if (this.#lastAside === settled) this.#lastAside = undefined;
+    };
+    const settled: Promise<void> = turn.then(forget, forget);
+    this.#lastAside = settled;
+    return turn;
+  }
+
+  /** Resolves after the work that has been put aside so far, if there is any. */
+  get workAside(): Promise<unknown> | undefined {
+    return this.#lastAside;
   }
 
   async #serve(): Promise<void> {

@@ -59,7 +59,7 @@ export interface ReadFileOptions {
 export type WriteFileContent = string | Uint8Array | ReadableStream<Uint8Array>;
 
 export interface WriteFileOptions {
-  /** Default `0o644`, for an existing file too. */
+  /** By default an existing file keeps its mode, and a new one gets `0o644`. */
   mode?: number;
   /** Fails with `EEXIST` when anything is at the path. */
   exclusive?: boolean;
@@ -89,6 +89,8 @@ export interface ReaddirOptions {
 export interface FindOptions extends ReaddirOptions {
   /** Globs of entries to leave out. A directory that is left out is not entered. */
   exclude?: readonly string[];
+  /** Stops the search, which then rejects with the signal's reason. */
+  signal?: AbortSignal | undefined;
 }
 
 export interface GrepOptions extends FindOptions {

@@ -4,6 +4,7 @@ import { flag, invalid } from "../../base/validate.js";
 import type { Page, Selection, View } from "../../native/generated.js";
 import * as check from "./arguments.js";
 import type { Calls } from "./calls.js";
+import { runSearch } from "./search.js";
 import { isStream, readStream, writeStream } from "./streams.js";
 import type { FindOptions, ReaddirOptions, ReadFileOptions, WorkspaceFs } from "./types.js";
 
@@ -64,19 +65,21 @@ export function createFs(calls: Calls, view: View, clock: (() => number) | undef
     lstat: (path) => calls.value(() => view.lstat(at(path))),
     readdir: (path, options) => calls.value(() => view.readdir(at(path), page(options))),
     ls: (prefix) => calls.value(() => view.ls(at(prefix))),
-    find: (directory, glob, options) =>
-      calls.value(() => view.find(at(directory), selection(check.optionalText("glob", glob), options))),
+
+    async find(directory, glob, options) {
+      const search = view.find(at(directory), selection(check.optionalText("glob", glob), options));
+      return await runSearch(calls, search, options);
+    },
 
     async grep(pattern, path, options) {
       const { regex, ignoreCase, context, include } = check.optionsOf(options);
-      return await calls.value(() =>
-        view.grep(at(path), selection(check.optionalText("include", include), options), {
-          pattern: check.text("pattern", pattern),
-          isRegex: flag("regex", regex),
-          ignoreCase: flag("ignoreCase", ignoreCase),
-          context: check.count("context", context) ?? 0,
-        }),
-      );
+      const search = view.grep(at(path), selection(check.optionalText("include", include), options), {
+        pattern: check.text("pattern", pattern),
+        isRegex: flag("regex", regex),
+        ignoreCase: flag("ignoreCase", ignoreCase),
+        context: check.count("context", context) ?? 0,
+      });
+      return await runSearch(calls, search, options);
     },
   };
 }

@@ -18,7 +18,7 @@ export interface MountWriter {
   mkdir(path: string, mode?: number): Promise<void>;
 }
 
-/** Outside content that `ready()` copies into the tree. */
+/** Outside content that is copied into the tree before its first use. */
 export interface Mount extends MountLimits {
   /** Names the kind of source. */
   kind: string;

@@ -15,6 +15,8 @@ export interface Connection {
 /** What connections need from their workspace. */
 interface Owner {
   hostFor(backend: Backend): ModuleHost;
+  /** What must happen before a backend connects, if anything. */
+  prepare(): Promise<void> | undefined;
   /** Called once no backend is connected. */
   release(): Promise<void>;
 }
@@ -84,6 +86,9 @@ export class Connections {
     // Waiting instead would deadlock a host function that calls the runtime while `close()` waits for it.
     if (this.#closing) throw closedError(backend);
     const { closeCount } = this;
+    const preparing = this.#owner.prepare();
+    if (preparing) await preparing;
+    if (this.closeCount !== closeCount) throw closedError(backend);
     const connection = await (this.#open.get(backend) ?? this.#pending.get(backend) ?? this.#begin(backend));
     if (this.closeCount !== closeCount) throw closedError(backend);
     return connection;

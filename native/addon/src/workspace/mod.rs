@@ -1,9 +1,11 @@
-//! The `Workspace` class: a queue of calls to one store, served on Node's thread pool.
+//! The `Workspace` class: a queue of calls to one store, served off the Node thread.
 //!
 //! Most methods, and all of a [`View`]'s, only queue a call. The caller keeps one `serve` in flight
 //! while calls wait, so they take effect in order and an idle workspace holds nothing.
 
+mod memory;
 mod outcome;
+mod search;
 mod teardown;
 mod view;
 
@@ -41,7 +43,8 @@ impl Workspace {
     pub fn new(env: Env, path: Option<String>, sync_every_write: bool, max_bytes: i64) -> napi::Result<Self> {
         let durability = if sync_every_write { Durability::Full } else { Durability::Normal };
         let store = Store::open(path.as_deref().map(Path::new), durability).or_throw(env)?;
-        let store = Arc::new(store.with_quota(max_bytes.unsigned_abs()));
+        let store = Arc::new(store.with_quota(max_bytes.unsigned_abs()).counted_in(memory::total()));
+        memory::report(env)?;
         teardown::close_with_this_thread(env, &store)?;
         Ok(Self { store, queue: Arc::default() })
     }
@@ -59,9 +62,10 @@ impl Workspace {
 
     /// Makes one or more of the queued calls, and gives their outcomes in order.
     #[napi(catch_unwind)]
-    pub fn serve(&self) -> Promise<Vec<FileOutcome>> {
+    pub fn serve(&self, env: Env) -> napi::Result<Promise<Vec<FileOutcome>>> {
+        memory::report(env)?;
         let queue = Arc::clone(&self.queue);
-        off_thread(move || Ok::<_, Failure>(queue.serve()))
+        Ok(off_thread(move || Ok::<_, Failure>(queue.serve())))
     }
 
     /// Gives the oldest bytes that an outcome announced. The caller allocates `target`, in its own realm.
@@ -122,6 +126,21 @@ impl Workspace {
     pub fn set_mount_version(&self, root: String, version: Option<String>) {
         let store = self.store();
         self.queue.submit(move |_| done(store.set_mount_version(&root, version.as_deref())));
+    }
+
+    /// Does nothing, so its answer only says that the calls before it have been made.
+    #[napi(catch_unwind)]
+    pub fn pass(&self) {
+        self.queue.submit(|_| Ok(Reply::default()));
+    }
+
+    #[napi(catch_unwind)]
+    pub fn keep_open(&self) {
+        let store = self.store();
+        self.queue.submit(move |_| {
+            store.keep_open();
+            Ok(Reply::default())
+        });
     }
 
     #[napi(catch_unwind)]

@@ -1,4 +1,4 @@
-//! The `View` class. Each method queues one call on the store's view, with arguments that the caller has checked.
+//! The `View` class. Each method queues one call on the store's view, or prepares a search, with arguments that the caller has checked.
 
 // napi hands arguments over by value.
 #![allow(clippy::needless_pass_by_value)]
@@ -10,6 +10,7 @@ use workcell_gate::background::epoch_ms;
 use workcell_store as store;
 
 use super::outcome::{Answer, Entry, Found, MatchedLine, done, list, value};
+use super::search::Search;
 use super::{Queue, Streams, copy_of};
 
 #[napi(string_enum = "camelCase")]
@@ -71,7 +72,7 @@ pub struct Selection {
 
 impl From<Selection> for store::Selection {
     fn from(Selection { include, exclude, page }: Selection) -> Self {
-        Self { include, exclude, page: page.into() }
+        Self { include, exclude, page: page.into(), cancellation: store::Cancellation::default() }
     }
 }
 
@@ -110,6 +111,15 @@ impl View {
     fn submit(&self, call: impl FnOnce(&store::View, &mut Streams) -> Answer + Send + 'static) {
         let view = Arc::clone(&self.view);
         self.queue.submit(move |streams| call(&view, streams));
+    }
+
+    fn search(
+        &self,
+        selection: Selection,
+        call: impl FnOnce(&store::View, &store::Selection) -> Answer + Send + 'static,
+    ) -> Search {
+        let (view, selection) = (Arc::clone(&self.view), store::Selection::from(selection));
+        Search::new(&self.queue, selection.cancellation.clone(), Box::new(move || call(&view, &selection)))
     }
 
     fn change(
@@ -221,14 +231,16 @@ impl View {
     }
 
     #[napi(catch_unwind)]
-    pub fn find(&self, path: String, selection: Selection) {
-        self.submit(move |view, _| list(view.find(&path, &selection.into())?, Found::from));
+    pub fn find(&self, path: String, selection: Selection) -> Search {
+        self.search(selection, move |view, selection| list(view.find(&path, selection)?, Found::from))
     }
 
     #[napi(catch_unwind)]
-    pub fn grep(&self, path: String, selection: Selection, grep: Grep) {
+    pub fn grep(&self, path: String, selection: Selection, grep: Grep) -> Search {
         let Grep { pattern, is_regex, ignore_case, context } = grep;
         let grep = store::Grep { pattern, is_regex, ignore_case, context: context.cast_unsigned() };
-        self.submit(move |view, _| list(view.grep(&path, &grep, &selection.into())?, MatchedLine::from));
+        self.search(selection, move |view, selection| {
+            list(view.grep(&path, &grep, selection)?, MatchedLine::from)
+        })
     }
 }

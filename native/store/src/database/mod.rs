@@ -1,23 +1,29 @@
 //! The SQLite connection: opening, ownership and syncing.
 
+mod exclusion;
 mod format;
 mod ownership;
+mod room;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::path::Path;
 use std::time::Duration;
 
-use rusqlite::Connection;
 use rusqlite::config::DbConfig;
+use rusqlite::{Connection, OpenFlags};
 
 use crate::error::{Error, Result};
 use crate::finished::FinishedRuns;
+use exclusion::{Exclusion, UNLOCKED_VFS};
 use ownership::Ownership;
 pub use ownership::real_path;
+pub use room::Room;
 
 /// More than the crate has, so that none is prepared twice.
-const CACHED_STATEMENTS: usize = 96;
+const CACHED_STATEMENTS: usize = 112;
+/// About what a connection holds besides its pages.
+const CONNECTION_BYTES: i64 = 256 * 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Durability {
@@ -30,7 +36,8 @@ pub enum Durability {
 pub struct Database {
     // Fields drop in order, so the connection closes while the file is still owned.
     pub connection: Connection,
-    _ownership: Option<Ownership>,
+    pub room: Option<Room>,
+    _locks: Option<(Exclusion, Ownership)>,
     /// By backend. It holds only while the file is owned, since nobody else can write until then.
     pub finished_runs: RefCell<HashMap<String, FinishedRuns>>,
     /// Whether the quota's triggers are in place.
@@ -38,10 +45,11 @@ pub struct Database {
 }
 
 impl Database {
-    fn new(connection: Connection, ownership: Option<Ownership>) -> Self {
+    fn new(connection: Connection, room: Option<Room>, locks: Option<(Exclusion, Ownership)>) -> Self {
         Self {
             connection,
-            _ownership: ownership,
+            room,
+            _locks: locks,
             finished_runs: RefCell::default(),
             counts_usage: false.into(),
         }
@@ -51,14 +59,15 @@ impl Database {
         let connection = Connection::open_in_memory()?;
         configure(&connection)?;
         format::prepare(&connection)?;
-        Ok(Self::new(connection, None))
+        Ok(Self::new(connection, None, None))
     }
 
     pub fn open(path: &Path, durability: Durability) -> Result<Self> {
         let ownership = Ownership::take(path)?;
         format::check_header(path)?;
+        let exclusion = Exclusion::take(path)?;
         let had_log = ownership::sibling(path, "-wal").exists();
-        let connection = Connection::open(path)?;
+        let connection = Connection::open_with_flags_and_vfs(path, OpenFlags::default(), UNLOCKED_VFS)?;
         // Closing a refused file must not fold the log that it came with into it.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, had_log)?;
         configure(&connection)?;
@@ -70,7 +79,9 @@ impl Database {
         }
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
         connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8388608")?;
-        let database = Self::new(connection, Some(ownership));
+        let room = Room::claim(path, &connection)?;
+        room.make_private()?;
+        let database = Self::new(connection, Some(room), Some((exclusion, ownership)));
         database.set_durability(durability)?;
         Ok(database)
     }
@@ -82,24 +93,49 @@ impl Database {
         })?)
     }
 
-    /// Recognises a write that failed for lack of room, and gives the log's room back if so.
+    /// Finds the cause of a failed write. If that is lack of room, it empties the log for the next one.
     pub fn after_failed_write(&self, error: Error) -> Error {
-        let error =
-            if error.code() == "EIO" && self.did_run_out_of_room() { Error::no_space() } else { error };
+        // SQLite reports quotas, file size limits and a failed sync as plain I/O errors.
+        let error = match (error.code(), self.last_errno()) {
+            ("EIO", libc::ENOSPC | libc::EDQUOT | libc::EFBIG) => Error::no_space(),
+            ("EIO", libc::EROFS) => Error::new("EROFS", "the storage file is on a read-only file system"),
+            _ => error,
+        };
         if error.code() == "ENOSPC"
-            && let Err(error) = self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
+            && let Err(error) = self.empty_log()
         {
-            tracing::debug!(%error, "could not shrink the log of a full database");
+            tracing::debug!(%error, "could not empty the log of a full database");
         }
         error
     }
 
-    /// SQLite reports quotas, file size limits and a failed sync as plain I/O errors.
+    fn empty_log(&self) -> Result<()> {
+        self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?;
+        self.room.as_ref().map_or(Ok(()), |room| room.after_emptying_log(&self.connection))
+    }
+
     #[expect(unsafe_code, reason = "rusqlite does not give the errno behind an error")]
-    fn did_run_out_of_room(&self) -> bool {
+    fn last_errno(&self) -> i32 {
         // SAFETY: the handle is open while `self` is borrowed, and the call only reads a field of it.
-        let errno = unsafe { rusqlite::ffi::sqlite3_system_errno(self.connection.handle()) };
-        matches!(errno, libc::ENOSPC | libc::EDQUOT | libc::EFBIG)
+        unsafe { rusqlite::ffi::sqlite3_system_errno(self.connection.handle()) }
+    }
+
+    /// For a database in memory, this covers all that it stores.
+    #[expect(unsafe_code, reason = "rusqlite does not give a connection's status")]
+    pub fn memory_bytes(&self) -> i64 {
+        use rusqlite::ffi::{SQLITE_DBSTATUS_CACHE_USED, sqlite3_db_status64};
+        let (mut used, mut peak) = (0, 0);
+        // SAFETY: the handle is open while `self` is borrowed, and both numbers outlive the call.
+        unsafe {
+            sqlite3_db_status64(
+                self.connection.handle(),
+                SQLITE_DBSTATUS_CACHE_USED,
+                &raw mut used,
+                &raw mut peak,
+                0,
+            );
+        }
+        CONNECTION_BYTES + used
     }
 }
 
@@ -108,7 +144,7 @@ fn configure(connection: &Connection) -> Result<()> {
     // Otherwise SQLite prepares a statement again whenever a bound value might change its plan.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     connection.busy_timeout(Duration::ZERO)?;
-    // With one owner, holding SQLite's lock saves system calls and the shared-memory file.
+    // With one owner, the log needs no shared-memory file.
     Ok(connection.execute_batch(
         "PRAGMA locking_mode = EXCLUSIVE; PRAGMA temp_store = MEMORY; PRAGMA trusted_schema = OFF;
          PRAGMA foreign_keys = OFF; PRAGMA cache_size = -8192",

@@ -1,9 +1,8 @@
-//! One owner for each storage file, by a `flock` on a file beside it. The database itself cannot
-//! carry the lock: closing any descriptor of it would drop the locks that SQLite holds.
+//! One owner for each storage file, by a `flock` on a file beside it, which holds for its log too.
 
 use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
@@ -17,7 +16,7 @@ impl Ownership {
     pub fn take(database: &Path) -> Result<Self> {
         let lock_path = sibling(database, "-lock");
         loop {
-            let lock = File::options().write(true).create(true).truncate(false).open(&lock_path)?;
+            let lock = open_private(&lock_path)?;
             match lock.try_lock() {
                 Ok(()) => {}
                 Err(TryLockError::WouldBlock) => return Err(Error::busy()),
@@ -40,6 +39,11 @@ impl Drop for Ownership {
         // Closing is not enough while a child that has just been forked shares the descriptor.
         let _ = self.lock.unlock();
     }
+}
+
+/// Opens a file for reading and writing. If that creates it, only its owner can do either.
+pub fn open_private(path: &Path) -> std::io::Result<File> {
+    File::options().read(true).write(true).create(true).truncate(false).mode(0o600).open(path)
 }
 
 fn is_at(file: &File, path: &Path) -> std::io::Result<bool> {

@@ -12,6 +12,7 @@ CREATE TABLE inodes (
 ) STRICT;
 
 -- A negative parent marks an inode that is open and in no directory. It is garbage once its owner has gone.
+-- Under the parent -1 are removed directories that are still being emptied.
 CREATE TABLE entries (
   parent INTEGER NOT NULL,
   name TEXT NOT NULL,

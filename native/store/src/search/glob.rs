@@ -1,45 +1,60 @@
 //! Globs, as regular expressions that match in linear time.
 
 use regex_automata::meta::Regex;
+use regex_syntax::hir::Hir;
 
-use super::{Selection, invalid_pattern};
-use crate::error::Result;
+use super::automaton::Automaton;
+use super::{Cancellation, Selection, invalid_pattern};
+use crate::error::{Error, Result};
 use crate::tree::Kind;
 
 const MAX_GLOB_BYTES: usize = 16 * 1024;
+const MAX_AUTOMATON_BYTES: usize = 10 << 20;
 
 /// Decides on paths relative to the searched directory.
 #[derive(Default)]
 pub struct Filter {
-    include: Option<Regex>,
+    cancellation: Cancellation,
+    include: Option<Box<Automaton>>,
     exclude: Vec<Exclusion>,
 }
 
 struct Exclusion {
-    directories: Regex,
-    others: Regex,
+    directories: Box<Automaton>,
+    others: Box<Automaton>,
 }
 
 impl Filter {
     pub fn new(selection: &Selection) -> Result<Self> {
         let include = selection.include.as_deref().filter(|glob| !glob.is_empty());
+        let cancellation = &selection.cancellation;
+        let compile = |glob: &str, covers_directory| {
+            Automaton::new(&translate(glob, covers_directory)?, MAX_AUTOMATON_BYTES, cancellation)
+                .ok_or_else(|| too_complex(glob))
+        };
         let exclusion = |glob: &String| {
             Ok(Exclusion { directories: compile(glob, true)?, others: compile(glob, false)? })
         };
         Ok(Self {
+            cancellation: cancellation.clone(),
             include: include.map(|glob| compile(glob, false)).transpose()?,
             exclude: selection.exclude.iter().map(exclusion).collect::<Result<_>>()?,
         })
     }
 
-    pub fn includes(&self, path: &str) -> bool {
-        self.include.as_ref().is_none_or(|glob| glob.is_match(path))
+    pub fn includes(&mut self, path: &str) -> Result<bool> {
+        self.include.as_mut().map_or(Ok(true), |glob| glob.is_match(path))
     }
 
-    pub fn excludes(&self, path: &str, kind: Kind) -> bool {
-        self.exclude
-            .iter()
-            .any(|glob| if kind == Kind::Directory { &glob.directories } else { &glob.others }.is_match(path))
+    /// A search asks this of every entry, so here it stops once cancelled.
+    pub fn excludes(&mut self, path: &str, kind: Kind) -> Result<bool> {
+        self.cancellation.check()?;
+        for Exclusion { directories, others } in &mut self.exclude {
+            if if kind == Kind::Directory { directories } else { others }.is_match(path)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }
 
@@ -48,7 +63,7 @@ pub struct Glob(Regex);
 
 impl Glob {
     pub fn new(glob: &str) -> Result<Self> {
-        compile(glob, true).map(Self)
+        Regex::builder().build_from_hir(&translate(glob, true)?).map(Self).map_err(|_| too_complex(glob))
     }
 
     pub fn matches(&self, path: &str) -> bool {
@@ -57,7 +72,7 @@ impl Glob {
 }
 
 /// With `covers_directory`, `x/**` matches `x` too.
-fn compile(glob: &str, covers_directory: bool) -> Result<Regex> {
+fn translate(glob: &str, covers_directory: bool) -> Result<Hir> {
     if glob.len() > MAX_GLOB_BYTES {
         return Err(invalid_pattern("glob", glob, format!("it is longer than {MAX_GLOB_BYTES} bytes")));
     }
@@ -89,7 +104,11 @@ fn compile(glob: &str, covers_directory: bool) -> Result<Regex> {
         at += length;
     }
     pattern.push('$');
-    Regex::new(&pattern).map_err(|_| invalid_pattern("glob", glob, "it is too complex"))
+    regex_syntax::parse(&pattern).map_err(|_| too_complex(glob))
+}
+
+fn too_complex(glob: &str) -> Error {
+    invalid_pattern("glob", glob, "it is too complex")
 }
 
 /// For each byte, whether it is a brace or comma of a closed group that has alternatives.

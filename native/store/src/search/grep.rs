@@ -3,7 +3,7 @@ use std::ops::ControlFlow;
 
 use super::glob::Filter;
 use super::matcher::Matcher;
-use super::{Quota, Selection};
+use super::{Cancellation, Quota, Selection};
 use crate::error::{Error, Result};
 use crate::streams::Reader;
 use crate::tree::{Kind, Node};
@@ -40,7 +40,8 @@ impl View {
     /// Searches one file, whatever the globs say, or the regular files under a directory.
     pub fn grep(&self, path: &str, grep: &Grep, selection: &Selection) -> Result<Vec<Match>> {
         let mut search = Search {
-            matcher: Matcher::new(&grep.pattern, grep.is_regex, grep.ignore_case)?,
+            matcher: Matcher::new(&grep.pattern, grep.is_regex, grep.ignore_case, &selection.cancellation)?,
+            cancellation: selection.cancellation.clone(),
             context: grep.context,
             quota: Quota::new(selection.page),
             matches: Vec::new(),
@@ -56,7 +57,7 @@ impl View {
             Ok(search.quota.flow())
         };
         if node.kind == Kind::Directory {
-            self.visit(&top, &node, &Filter::new(selection)?, visitor)?;
+            self.visit(&top, &node, Filter::new(selection)?, visitor)?;
         } else {
             visitor(&top, &node).map(drop)?;
         }
@@ -79,6 +80,7 @@ impl View {
 
 struct Search {
     matcher: Matcher,
+    cancellation: Cancellation,
     context: u64,
     quota: Quota,
     matches: Vec<Match>,
@@ -95,6 +97,7 @@ struct FileSearch<'a> {
 
 impl Search {
     fn line(&mut self, file: &mut FileSearch<'_>, text: &str) -> Result<ControlFlow<()>> {
+        self.cancellation.check()?;
         file.line += 1;
         let line = file.line;
         let text = if line == 1 { text.strip_prefix('\u{FEFF}').unwrap_or(text) } else { text };

@@ -1,27 +1,33 @@
 //! Decides whether a line matches, in linear time wherever the pattern allows.
 
-use regex_automata::meta::Regex;
 use regex_syntax::hir::{Class, Dot, Hir, Look, Repetition};
 
+use super::Cancellation;
+use super::automaton::Automaton;
 use super::backtrack::Backtracker;
 use super::expression::{self, Expression};
 use crate::error::Result;
 
-/// Linear time is proportional to the automaton's size too, and `(a{999}){999}` has a huge one.
+/// A pattern such as `(a{999}){999}` needs more, and is left to the backtracker.
 const MAX_AUTOMATON_BYTES: usize = 512 * 1024;
 
 pub enum Matcher {
     Text(String),
-    Linear(Regex),
+    Linear(Box<Automaton>),
     /// `candidates` accepts at least the lines that match, which spares the backtracker the rest.
     Backtracking {
-        candidates: Option<Regex>,
+        candidates: Option<Box<Automaton>>,
         backtracker: Backtracker,
     },
 }
 
 impl Matcher {
-    pub fn new(pattern: &str, is_regex: bool, ignore_case: bool) -> Result<Self> {
+    pub fn new(
+        pattern: &str,
+        is_regex: bool,
+        ignore_case: bool,
+        cancellation: &Cancellation,
+    ) -> Result<Self> {
         let parsed = match (is_regex, ignore_case) {
             (false, false) => return Ok(Self::Text(pattern.to_owned())),
             (false, true) => expression::parse(&regex_syntax::escape(pattern), true)?,
@@ -33,10 +39,7 @@ impl Matcher {
             // `\B` holds between the bytes of a character too, so advance by whole characters.
             language = Hir::concat(vec![Hir::look(Look::Start), any_text(), language]);
         }
-        let automaton = Regex::builder()
-            .configure(Regex::config().nfa_size_limit(Some(MAX_AUTOMATON_BYTES)))
-            .build_from_hir(&language)
-            .ok();
+        let automaton = Automaton::new(&language, MAX_AUTOMATON_BYTES, cancellation);
         Ok(match automaton {
             Some(automaton) if is_exact => Self::Linear(automaton),
             candidates => {
@@ -48,10 +51,10 @@ impl Matcher {
     pub fn is_match(&mut self, line: &str) -> Result<bool> {
         match self {
             Self::Text(text) => Ok(line.contains(text.as_str())),
-            Self::Linear(automaton) => Ok(automaton.is_match(&*expression::code_units(line))),
+            Self::Linear(automaton) => automaton.is_match(&expression::code_units(line)),
             Self::Backtracking { candidates, backtracker } => {
                 let line = expression::code_units(line);
-                Ok(candidates.as_ref().is_none_or(|automaton| automaton.is_match(&*line))
+                Ok(candidates.as_mut().map_or(Ok(true), |automaton| automaton.is_match(&line))?
                     && backtracker.is_match(&line)?)
             }
         }

@@ -1,5 +1,6 @@
 //! `ls`, `find` and `grep`. They take the database's lock for a page or a chunk at a time.
 
+mod automaton;
 mod backtrack;
 mod expression;
 mod glob;
@@ -7,6 +8,8 @@ mod grep;
 mod matcher;
 
 use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::error::{Error, Result};
 use crate::tree::{Kind, Node, Walk};
@@ -25,6 +28,25 @@ pub struct Selection {
     pub include: Option<String>,
     pub exclude: Vec<String>,
     pub page: Page,
+    pub cancellation: Cancellation,
+}
+
+/// Stops a search from another thread. Clones stand for the same search.
+#[derive(Clone, Debug, Default)]
+pub struct Cancellation(Arc<AtomicBool>);
+
+impl Cancellation {
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    fn check(&self) -> Result<()> {
+        if self.0.load(Ordering::Relaxed) {
+            Err(Error::new("ABORT_ERR", "the search was cancelled"))
+        } else {
+            Ok(())
+        }
+    }
 }
 
 impl View {
@@ -37,7 +59,7 @@ impl View {
         match node {
             Some(node) if node.kind == Kind::File => paths.push(top),
             Some(node) if node.kind == Kind::Directory => {
-                self.visit(&top, &node, &Filter::default(), |path, node| {
+                self.visit(&top, &node, Filter::default(), |path, node| {
                     if node.kind == Kind::File {
                         paths.push(quota.keep(path)?);
                     }
@@ -56,7 +78,7 @@ impl View {
             .inspect(directory, Operand::Target, |_, place| Ok((place.path.to_owned(), place.listable()?)))?;
         let mut found = Vec::new();
         let mut quota = Quota::new(selection.page);
-        self.visit(&top, &node, &filter, |path, node| {
+        self.visit(&top, &node, filter, |path, node| {
             if quota.admit() {
                 found.push((quota.keep(path)?, node.kind));
             }
@@ -69,16 +91,16 @@ impl View {
         &self,
         top: &str,
         directory: &Node,
-        filter: &Filter,
+        mut filter: Filter,
         mut visitor: impl FnMut(&str, &Node) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         let mut walk =
             Walk::new(top, directory, |id, after, limit| self.tree.read(|tx| tx.children(id, after, limit)));
         while let Some(node) = walk.advance().map_err(|error| error.at(top))? {
-            if filter.excludes(walk.relative_path(), node.kind) {
+            if filter.excludes(walk.relative_path(), node.kind)? {
                 continue;
             }
-            if filter.includes(walk.relative_path())
+            if filter.includes(walk.relative_path())?
                 && visitor(walk.path(), &node).map_err(|error| error.at(top))?.is_break()
             {
                 break;

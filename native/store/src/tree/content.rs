@@ -142,34 +142,6 @@ impl Transaction<'_> {
         *self.pins.contents.entry(content).or_default() += 1;
     }
 
-    /// Frees the content of a file that is being replaced or removed, once no stream reads it.
-    pub fn release_content(&self, node: &Node) -> Result<()> {
-        match node.content {
-            Some(content) if self.pins.contents.contains_key(&content) => self.set_linked(content, false),
-            Some(content) => self.delete_content(content),
-            None => Ok(()),
-        }
-    }
-
-    /// Deletes the contents that neither a file nor a stream uses. What fails is left for next time.
-    pub fn collect_garbage(&mut self) {
-        let outcome = self.atomically(|this| {
-            let unlinked = this.all("SELECT id FROM contents WHERE linked = 0", [], |row| row.get(0))?;
-            unlinked
-                .into_iter()
-                .filter(|id| !this.pins.contents.contains_key(id))
-                .try_for_each(|id| this.delete_content(id))
-        });
-        if let Err(error) = outcome {
-            tracing::warn!(%error, "could not free unused file contents");
-        }
-    }
-
-    fn delete_content(&self, content: i64) -> Result<()> {
-        self.delete_extents(content, 0..u64::MAX)?;
-        self.execute("DELETE FROM contents WHERE id = ?", [content]).map(drop)
-    }
-
     pub fn delete_extents(&self, content: i64, starts: Range<u64>) -> Result<()> {
         let range = [content, signed(starts.start), signed(starts.end)];
         let chunks: Vec<i64> = self.all(

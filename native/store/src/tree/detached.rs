@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use super::content::Body;
-use super::node::{Kind, Node};
+use super::node::{Kind, Node, ROOT_INODE};
 use crate::error::{Error, Result};
 use crate::store::Store;
 use crate::transaction::Transaction;
@@ -17,17 +17,17 @@ pub struct Hold {
 }
 
 impl Hold {
-    /// `action` calls its argument once, in a transaction. The hold is given up if that fails afterwards.
+    /// `action` calls its argument once in each transaction that it tries. Only the hold of one that succeeds is kept.
     pub fn taken_in<T>(
         store: &Arc<Store>,
         action: impl FnOnce(&mut dyn FnMut(&mut Transaction<'_>, i64)) -> Result<T>,
     ) -> Result<(Self, T)> {
-        let mut hold = None;
+        let mut holds = Vec::new();
         let value = action(&mut |tx, inode| {
             *tx.pins.inodes.entry(inode).or_default() += 1;
-            hold = Some(Self { store: Arc::clone(store), inode });
+            holds.push(Self { store: Arc::clone(store), inode });
         })?;
-        Ok((hold.ok_or_else(|| Error::new("EIO", "no file was opened"))?, value))
+        Ok((holds.pop().ok_or_else(|| Error::new("EIO", "no file was opened"))?, value))
     }
 
     /// Holds live in memory, so they mean nothing to an owner that had the file during a release.
@@ -63,7 +63,7 @@ impl Transaction<'_> {
     pub fn collect_detached(&mut self, first: i64, last: i64) {
         let mut collect = || {
             let sql = "SELECT inode FROM entries WHERE parent BETWEEN -?2 AND -?1";
-            let mut inodes: Vec<i64> = self.all(sql, [first, last], |row| row.get(0))?;
+            let mut inodes: Vec<i64> = self.all(sql, [first.max(ROOT_INODE + 1), last], |row| row.get(0))?;
             inodes.retain(|inode| !self.pins.inodes.contains_key(inode));
             inodes.into_iter().try_for_each(|inode| {
                 self.atomically(|tx| {

@@ -4,6 +4,7 @@ mod content;
 mod create;
 mod detached;
 mod edit;
+mod garbage;
 mod lookup;
 mod node;
 mod remove;

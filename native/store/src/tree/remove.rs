@@ -1,7 +1,7 @@
 //! Changes that take entries away from where they are.
 
 use super::lookup::{Ending, Found, Place};
-use super::node::{Kind, Node};
+use super::node::Kind;
 use crate::error::{Errno, Error, Result};
 use crate::path;
 use crate::transaction::Transaction;
@@ -54,22 +54,5 @@ impl Transaction<'_> {
     fn unlink(&self, parent: i64, name: &str, now: i64) -> Result<()> {
         self.execute("DELETE FROM entries WHERE parent = ? AND name = ?", (parent, name))?;
         self.touch(parent, now)
-    }
-
-    pub fn delete_tree(&self, top: Node) -> Result<()> {
-        let mut pending = vec![top];
-        while let Some(node) = pending.pop() {
-            if node.kind == Kind::Directory {
-                pending.extend(self.children(node.id, "", u64::MAX)?.into_iter().map(|(_, child)| child));
-                self.execute("DELETE FROM entries WHERE parent = ?", [node.id])?;
-            }
-            if self.pins.inodes.contains_key(&node.id) {
-                self.detach(node.id)?;
-                continue;
-            }
-            self.release_content(&node)?;
-            self.execute("DELETE FROM inodes WHERE id = ?", [node.id])?;
-        }
-        Ok(())
     }
 }

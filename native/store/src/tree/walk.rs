@@ -2,6 +2,7 @@ use std::collections::HashSet;
 
 use super::node::Node;
 use crate::error::Result;
+use crate::path;
 
 /// Entries fetched at once. Other users of the database get their turn between pages.
 const PAGE: u64 = 256;
@@ -53,6 +54,8 @@ impl<Fetch: FnMut(i64, &str, u64) -> Result<Vec<(String, Node)>>> Walk<Fetch> {
                 self.path.truncate(level.path_length);
                 self.path.push('/');
                 self.path.push_str(&name);
+                // Renames can nest without limit, and each entry costs as much as its path is long.
+                path::check_length(&self.path)?;
                 return Ok(Some(node));
             }
             let Some(after) = level.after.take() else {

@@ -154,7 +154,7 @@ impl Descriptor {
         self.hold.store.quota.admit(size.saturating_sub(file.size))
     }
 
-    fn change<T>(&self, action: impl FnOnce(&Transaction<'_>, &Node) -> Result<T>) -> Result<T> {
+    fn change<T>(&self, action: impl Fn(&Transaction<'_>, &Node) -> Result<T>) -> Result<T> {
         self.hold.store.write(|tx| action(tx, &self.hold.node(tx)?))
     }
 }

@@ -92,7 +92,7 @@ pub struct Page {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct WriteOptions {
     pub mode: Option<u32>,
-    /// Leaves the mode of a file that exists, as Node does.
+    /// Leaves the mode of a file that exists, as Node does, even if `mode` is set.
     pub keeps_mode: bool,
     pub exclusive: bool,
 }
@@ -104,7 +104,11 @@ impl WriteOptions {
     }
 
     pub(crate) fn mode_at(self, place: &Place<'_>) -> Option<u32> {
-        place.existing().filter(|_| self.keeps_mode).map(|file| file.mode).or(self.mode)
+        place
+            .existing()
+            .filter(|_| self.keeps_mode || self.mode.is_none())
+            .map(|file| file.mode)
+            .or(self.mode)
     }
 }
 
@@ -348,8 +352,6 @@ impl View {
                     return Err(too_many_entries(max_entries as u64));
                 }
                 let (parent_path, name) = path::split(walk.path());
-                // Renames can nest without limit, and each entry repeats its directory's path.
-                path::check_length(parent_path)?;
                 entries.push(node.dirent(parent_path, name));
                 if recursive && node.kind == Kind::Directory {
                     walk.enter(&node);
@@ -482,7 +484,7 @@ impl View {
         path: &str,
         operand: Operand,
         reach: Reach,
-        action: impl FnOnce(&mut Transaction<'_>, &Place<'_>) -> Result<T>,
+        mut action: impl FnMut(&mut Transaction<'_>, &Place<'_>) -> Result<T>,
     ) -> Result<T> {
         let path = self.absolute(path)?;
         self.transact(&path, |tx| {
@@ -492,7 +494,7 @@ impl View {
         })
     }
 
-    fn transact<T>(&self, path: &str, action: impl FnOnce(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
+    fn transact<T>(&self, path: &str, action: impl FnMut(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
         self.tree.write_within(self.quota, action).map_err(|error| {
             error.at(path).explain_denial(|| {
                 format!("only files under {} and {TMP} can be changed", self.root.as_str())
@@ -504,7 +506,7 @@ impl View {
         &self,
         path: &str,
         operand: Operand,
-        action: impl FnOnce(&Transaction<'_>, &Place<'_>) -> Result<()>,
+        action: impl Fn(&Transaction<'_>, &Place<'_>) -> Result<()>,
     ) -> Result<()> {
         self.change(path, operand, Reach::Subtree, |tx, place| {
             self.spare_root(place)?;
