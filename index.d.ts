@@ -819,7 +819,7 @@ export declare interface HostCallContext {
     readonly deadline: number;
     /** What the run may do to files. The function must check it; the backend does not. */
     readonly access: "read" | "read-write";
-    /** Gives the absolute path, or rejects if it is outside `root`, passes a symlink or is missing. */
+    /** Gives the absolute path, or rejects if it is outside `root`, passes a symlink or is missing, or the run has ended. */
     resolvePath(path: string, options?: {
         allowMissing?: boolean;
     }): Promise<string>;
@@ -1218,7 +1218,7 @@ export declare interface WorkerJavaScriptBackendOptions {
     modules?: Readonly<Record<string, string | HostModule | HostModuleFactory>>;
     /** Packages that the application has installed, which guests can then import. @default [] */
     packages?: readonly string[] | LentPackages;
-    /** Whether isolates live in the application's process or in helper processes. @default "thread" */
+    /** Whether isolates live in the application's process or in helper processes. @default "process" */
     isolation?: "thread" | "process";
     /** Added to what `access` and `egress` grant. @default [] */
     permissions?: readonly Permission[];
@@ -1237,6 +1237,13 @@ export declare interface WorkerJavaScriptBackendOptions {
     compatibilityFlags?: readonly string[];
     /** What becomes of a run whose process dies. */
     onInterrupt?: "fail";
+    /**
+     * Runs at once, among all the backends of the process that have the same value. Further runs queue.
+     * @default one for each 512 MiB of the machine's memory, and at least 32
+     */
+    maxConcurrentRuns?: number;
+    /** The runs that one workspace can have waiting for their turn. @default 100000 */
+    maxQueuedRuns?: number;
     /** The largest `timeoutMs` that a run may ask for. @default 180000 */
     maxTimeoutMs?: number;
     /** For a run that gives no `timeoutMs`. @default 60000, or `maxTimeoutMs` if that is less */

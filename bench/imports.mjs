@@ -54,7 +54,7 @@ const rows = [
 ];
 
 // Whole runs are timed from outside, because a guest's own clocks are among the things measured.
-const workspace = new Workspace({ backends: [new WorkerJavaScriptBackend()] });
+const workspace = new Workspace({ backends: [new WorkerJavaScriptBackend({ isolation: "thread" })] });
 for (let round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
   for (const { name, source, samples } of rows) {
     const started = performance.now();

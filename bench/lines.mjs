@@ -32,7 +32,7 @@ const readerWith = (loop) => `import { once } from "node:events";
 const directory = mkdtempSync(join(tmpdir(), "workcell-"));
 const workspace = new Workspace({
   storage: join(directory, "workspace.db"),
-  backends: [new WorkerJavaScriptBackend()],
+  backends: [new WorkerJavaScriptBackend({ isolation: "thread" })],
 });
 
 const runners = {

@@ -78,7 +78,7 @@ function startNodeWorker() {
 }
 
 const workspace = new Workspace({
-  backends: [new WorkerJavaScriptBackend({ permissions: ["workers", "imports"] })],
+  backends: [new WorkerJavaScriptBackend({ isolation: "thread", permissions: ["workers", "imports"] })],
 });
 await workspace.fs.mkdir("/workspace");
 await workspace.fs.writeFile(

@@ -22,7 +22,8 @@ export function checkReadmeExample(project, isolation) {
   const [, example] = readme.match(/^```js\n(.*?)^```/ms);
   const backend = "new WorkerJavaScriptBackend({";
   assert.ok(example.includes(backend), "The README's example no longer makes a backend.");
-  const source = isolation === "thread" ? example : example.replace(backend, `$& isolation: "${isolation}",`);
+  const source =
+    isolation === "process" ? example : example.replace(backend, `$& isolation: "${isolation}",`);
   writeFileSync(join(project, "example.mjs"), source);
   assert.equal(outputOf(project, "node", ["example.mjs"]), "{ total: 2200 }");
 }

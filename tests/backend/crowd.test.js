@@ -10,7 +10,7 @@ test("500 runs at once all finish", async () => {
     new Promise((resolve) => {
       if (waiting.push(resolve) === RUNS) for (const release of waiting) release(null);
     });
-  const workspace = open({ modules: { "ws:crowd": { meet } } });
+  const workspace = open({ maxConcurrentRuns: RUNS, modules: { "ws:crowd": { meet } } });
   const source = main("await meet(); return input * 2;", `import { meet } from "ws:crowd";`);
   const inputs = [...Array(RUNS).keys()];
   const values = await Promise.all(inputs.map((input) => returned(workspace, source, { input })));
@@ -23,7 +23,7 @@ const hasGlibc = process.report.getReport().header.glibcVersionRuntime !== undef
 (hasGlibc && process.env.WORKCELL_TEST_ISOLATION === "thread" ? test : test.skip)(
   "the memory of a crowd is given back once it has gone",
   async () => {
-    const application = `const { runtime } = new Workspace({ backends: [new WorkerJavaScriptBackend()] });
+    const application = `const { runtime } = new Workspace({ backends: [new WorkerJavaScriptBackend({ isolation, maxConcurrentRuns: 150 })] });
       const source = "import 'node:zlib'; export default () => new Promise((done) => setTimeout(done, 1000))";
       const run = async () => (await runtime.exec(source)).result();
       await run();

@@ -105,7 +105,7 @@ describe("a call that is waiting its turn", () => {
   });
 });
 
-test("a function that has not settled keeps the run unfinished past its timeout", async () => {
+test("a function that has not settled is waited for past the timeout", async () => {
   const held = holding();
   const result = (await held.exec("await hold();", { id: "job", timeoutMs: 500 })).result();
   expect(await held.aborted).toMatchObject({ code: "ERR_TIMEOUT" });
@@ -113,6 +113,31 @@ test("a function that has not settled keeps the run unfinished past its timeout"
   await expect(held.workspace.runtime.disposeExec("job")).rejects.toMatchObject({ code: "EEXEC_BUSY" });
   held.release();
   expect((await result).error).toMatchObject(saying("ERR_TIMEOUT", "timed out", "ws:host hold"));
+});
+
+test("a run stops waiting for a function that never settles, names it, and voids its context", async () => {
+  const contexts = [];
+  const start = async (hold, body, options, execOptions) => {
+    const noting = (_, context) => contexts.push(context) && hold(workspace);
+    const workspace = open({ modules: { "ws:host": { hold: noting } }, ...options });
+    return run(workspace, main(body, HOLD), execOptions);
+  };
+  const never = () => new Promise(() => {});
+  const stderr = expect.stringContaining("ws:host hold had not settled");
+  const results = await Promise.all([
+    start(never, "await hold();", {}, { timeoutMs: 2000 }),
+    start(never, "await hold();", { maxHostCallMs: 30 }),
+    start(never, "hold(); return 7;", { profile: "workers" }),
+    start((workspace) => workspace.close(), "await hold();"),
+  ]);
+  expect(results).toMatchObject([
+    { stderr, error: saying("ERR_TIMEOUT", "had not settled") },
+    { stderr, error: { code: "ERR_HOST_CALL_TIMEOUT" } },
+    { stderr, status: "completed", value: 7 },
+    { stderr, status: "cancelled" },
+  ]);
+  expect(contexts.map(({ access }) => access)).toEqual(Array(4).fill("read"));
+  await expect(contexts[0].resolvePath(".")).rejects.toMatchObject({ code: "ERR_RUN_ENDED" });
 });
 
 test("at a deadline the guest hears at once, and the run fails even if it is then cancelled", async () => {

@@ -51,9 +51,9 @@ onLinux("it reads /proc", test.concurrent)("idle workspaces hold no thread and n
     const ours = () => names().filter((name) => name.startsWith("workcell"));
     const workspaces = Array.from({ length: 12 }, () => open());
     await Promise.all(workspaces.map((workspace) => outcome(workspace, "await fs.readdir('.');")));
-    say(ours().length > 1);
-    await until(() => ours().length === 1 && children().length === 0);
-    say(ours(), await outcome(workspaces[0], "return 7;"));
+    say(ours().length > 2);
+    await until(() => ours().length === 2 && children().length === 0);
+    say(ours().sort(), await outcome(workspaces[0], "return 7;"));
   };
-  expect(await saidBy(application)).toEqual([true, ["workcell-clock"], 7]);
+  expect(await saidBy(application)).toEqual([true, ["workcell-clock", "workcell-work"], 7]);
 });

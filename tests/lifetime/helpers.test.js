@@ -1,7 +1,7 @@
 // Helper processes, as /proc shows them.
 const { newStoragePath } = require("../support/application.js");
 const { proc, until } = require("./kit.js");
-const { ending, saidBy } = require("./process.js");
+const { ending, newProject, saidBy } = require("./process.js");
 const { onLinux } = require("../support/linux.js");
 
 const isolation = "process";
@@ -39,13 +39,51 @@ procTest("a helper has no environment, no file and no privilege on any thread", 
   ]);
 });
 
-procTest("runs and workspaces share a helper", async () => {
-  const application = async ({ children, makeBusy, say }) => {
-    const busy = await Promise.all([1, 2, 3].map(() => makeBusy("awaiting a timer")));
+procTest("by default, a workspace's runs share a helper, which passes on once it is idle", async () => {
+  const application = async ({ children, open, outcome, say }) => {
+    for (let n = 0; n < 3; n++) {
+      const workspace = open({ isolation: undefined });
+      await Promise.all([1, 2, 3].map(() => outcome(workspace, "")));
+    }
     say(children().length);
-    await Promise.all(busy.map(({ workspace }) => workspace.close()));
   };
-  expect(await saidBy(application, { isolation })).toEqual([1]);
+  expect(await saidBy(application)).toEqual([1]);
+});
+
+procTest("the death of a helper fails no run of another workspace", async () => {
+  const application = async ({ children, makeBusy, say }) => {
+    const doomed = await makeBusy("spinning");
+    const [helper] = children();
+    const other = await makeBusy("awaiting a timer");
+    process.kill(helper, "SIGKILL");
+    say(await doomed.ended);
+    const handle = await other.workspace.runtime.getExec("busy");
+    await handle.kill();
+    say((await handle.result()).status);
+  };
+  expect(await saidBy(application, { isolation })).toEqual(["ERR_HELPER_DIED", "cancelled"]);
+});
+
+procTest("a helper in which a guest may still be at work does not pass on", async () => {
+  const application = async ({ children, open, outcome, say }) => {
+    say(
+      await outcome(open({ maxCpuMs: 20 }), "for (;;);"),
+      await outcome(open(), "return 7;"),
+      children().length,
+    );
+  };
+  expect(await saidBy(application, { isolation })).toEqual(["ERR_CPU_LIMIT", 7, 2]);
+});
+
+test.concurrent("a helper that cannot start says why", async () => {
+  const application = async ({ open, outcome, say }, installed) => {
+    const workspace = open({}, {}, require(installed));
+    require("node:fs").rmSync(`${installed}/prebuilds`, { recursive: true });
+    await outcome(workspace, "").catch(({ code, message }) => say(code, message));
+  };
+  expect(await saidBy(application, { isolation, data: newProject({ copiesAddon: true }).installed })).toEqual(
+    ["ERR_HELPER_UNAVAILABLE", expect.stringMatching(/\.node.*no such file/is)],
+  );
 });
 
 procTest.each(["running", "stopped"])("a %s helper dies with a parent that is killed", async (data) => {
@@ -78,11 +116,12 @@ procTest.each(["SIGKILL", "SIGTERM", "SIGSEGV"])(
   "a helper ended by %s fails its runs, and is replaced",
   async (data) => {
     const application = async ({ children, makeBusy, outcome, say }, signal) => {
-      const busy = [await makeBusy("spinning"), await makeBusy("awaiting a timer")];
+      const { workspace, ended } = await makeBusy("spinning");
+      const waiting = await workspace.runtime.exec("export default () => new Promise(() => {})");
       const [helper] = children();
       process.kill(helper, signal);
-      say(await Promise.all(busy.map(({ ended }) => ended)));
-      say(await outcome(busy[0].workspace, "return 7;"), children().includes(helper));
+      say([await ended, (await waiting.result()).error.code]);
+      say(await outcome(workspace, "return 7;"), children().includes(helper));
     };
     expect(await saidBy(application, { isolation, data })).toEqual([
       ["ERR_HELPER_DIED", "ERR_HELPER_DIED"],

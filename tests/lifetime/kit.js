@@ -1,4 +1,5 @@
 // What an application under test is given, on its main thread and on its worker threads.
+const { execFileSync } = require("node:child_process");
 const { once } = require("node:events");
 const fs = require("node:fs");
 const http = require("node:http");
@@ -107,6 +108,11 @@ function children() {
   return fs.readdirSync("/proc").map(Number).filter(Boolean).filter(isOurs);
 }
 
+/** Lowers a limit of this process, given as a flag of `prlimit`. */
+function limit(flag) {
+  execFileSync("prlimit", ["--pid", String(process.pid), flag]);
+}
+
 /** The codes of the process warnings from now on, which are then not printed. */
 function collectWarnings() {
   const codes = [];
@@ -126,6 +132,7 @@ module.exports = {
   children,
   collectWarnings,
   inWorker,
+  limit,
   makeBusy,
   once,
   open,

@@ -1,5 +1,6 @@
 // Thread isolation, once a guest has cost it a thread.
 const { ending } = require("./process.js");
+const { onLinux } = require("../support/linux.js");
 
 /** V8 prints a report of its own before it fails. */
 const withoutV8Report = (stderr) =>
@@ -24,6 +25,7 @@ describe.each(LOSSES)("after %s", (_, guest, warning) => {
       const warnings = kit.collectWarnings(), workspace = kit.open();
       await kit.run(workspace, kit[guest], { timeoutMs: guest === "STUCK" ? 500 : 30_000 });
       await kit.until(async () => (await kit.outcome(workspace, "return 7;")) === 7 && warnings.length > 0);
+      await kit.outcome(workspace, "");
       kit.say(warnings);
       (${finish})(kit);
     }`;
@@ -31,6 +33,11 @@ describe.each(LOSSES)("after %s", (_, guest, warning) => {
     expect(said.shift()).toEqual([warning]);
     return { said, exit, stderr: withoutV8Report(stderr) };
   }
+
+  onLinux("it reads /proc", test.concurrent)("new runs go to a helper", async () => {
+    const finish = ({ children, say }) => say(children().length);
+    expect(await endingAfterLoss(finish)).toEqual({ exit: 0, stderr: "", said: [1] });
+  });
 
   test.concurrent("a natural exit runs the listeners and has code 0", async () => {
     const finish = ({ say }) => process.on("exit", say);

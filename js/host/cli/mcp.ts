@@ -25,10 +25,6 @@ export const command = defineCommand({
   operands: [],
   flags: {
     ...SANDBOX_FLAGS,
-    isolation: {
-      ...SANDBOX_FLAGS.isolation,
-      help: 'Keep isolates in a helper "process" (the default) or on a "thread"',
-    },
     publish: {
       value: "dir",
       help: "Offer the publish tool, which keeps copies here and serves them on 127.0.0.1",
@@ -41,7 +37,7 @@ export const command = defineCommand({
       throw new UsageError(`--publish needs a directory, and ${flags.publish} is a file.`);
     }
     const stopped = stopRequested();
-    const { workspace, env } = openSandbox(flags, { backend: { isolation: "process" } });
+    const { workspace, env } = openSandbox(flags);
     const assets = flags.publish ? openAssets(workspace, flags.publish) : undefined;
     try {
       await workspace.fs.mkdir(WORKSPACE_ROOT, { recursive: true });

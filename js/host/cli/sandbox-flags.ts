@@ -34,7 +34,7 @@ export const SANDBOX_FLAGS = {
   "max-output": { value: "size", help: "Cut a run's stdout and stderr here, together. Default: 32mb" },
   "max-result": { value: "size", help: "Limit a run's value, as JSON. Default: 1mb" },
   "read-only": { help: "Refuse changes to the files" },
-  isolation: { value: "mode", help: 'Keep isolates on a "thread" or in a helper "process"' },
+  isolation: { value: "mode", help: 'Keep isolates in a helper "process" (the default) or on a "thread"' },
   allow: { value: "permissions", multiple: true, help: "Grant permissions by name, such as workers,imports" },
   "allow-read": { help: "Read the workspace's files. Always granted" },
   "allow-write": { help: "Change the workspace's files. Granted unless --read-only is given" },
@@ -55,27 +55,24 @@ export interface Sandbox {
   env: Record<string, string>;
 }
 
-/** What a command chooses for itself. The flags override it. */
-export interface SandboxDefaults {
-  backend?: WorkerJavaScriptBackendOptions;
-  workspace?: Omit<WorkspaceOptions, "storage" | "backends">;
-}
+/** What a command chooses for its workspace. */
+type OwnOptions = Omit<WorkspaceOptions, "storage" | "backends">;
 
 const PERMISSIONS = Object.keys(SANDBOX_FLAGS).flatMap((key) => key.match(/(?<=^allow-).+/) ?? []);
 
 const SIZE_UNITS = ["", "k", "m", "g", "t"];
 
 /** Refuses a mistake in the flags before it opens the storage. The caller closes the workspace. */
-export function openSandbox(flags: SandboxFlags, defaults: SandboxDefaults = {}): Sandbox {
-  return planSandbox(flags, defaults)();
+export function openSandbox(flags: SandboxFlags): Sandbox {
+  return planSandbox(flags)();
 }
 
 /** Checks the flags now, and gives the function that opens the storage. */
-export function planSandbox(flags: SandboxFlags, defaults: SandboxDefaults = {}): () => Sandbox {
+export function planSandbox(flags: SandboxFlags, own: OwnOptions = {}): () => Sandbox {
   const env = Object.fromEntries(flags.env.map(parseVariable));
-  const backend = createBackend({ ...defaults.backend, ...backendOptions(flags) });
+  const backend = createBackend(backendOptions(flags));
   const maxStorageBytes = parseSize("max-storage", flags);
-  const options = { ...defaults.workspace, storage: flags.storage, maxStorageBytes, backends: [backend] };
+  const options = { ...own, storage: flags.storage, maxStorageBytes, backends: [backend] };
   return () => ({ workspace: new Workspace(options), env });
 }
 

@@ -34,6 +34,6 @@ export async function awaited<Result>(work: Promise<Result>): Promise<Result> {
 }
 
 /** An error of napi's own carries none. */
-function failureOf(thrown: unknown): Failure {
+export function failureOf(thrown: unknown): Failure {
   return (thrown as { failure?: Failure }).failure ?? { name: "Error", message: messageOf(thrown) };
 }

@@ -25,15 +25,10 @@ export interface RequestHead {
 
 /** Events in order. Their output shares one buffer, since a buffer costs more than the rest of an event. */
 export interface Events {
-  output: Array<OutputEvent>;
+  /** Three numbers for each event: its `seq`, 1 if it is of stderr, and its length. */
+  output?: Float64Array;
   bytes?: Buffer;
   exit?: ExitEvent;
-}
-
-export interface OutputEvent {
-  seq: number;
-  isStderr: boolean;
-  length: number;
 }
 
 export interface ExitEvent {
@@ -105,6 +100,8 @@ export interface Region {
   setsLocale: boolean;
 }
 
+export type Arrival = "direct" | "queued" | "cancelledInQueue";
+
 export interface ExecRequest {
   id: string;
   source: string;
@@ -123,6 +120,7 @@ export interface ExecRequest {
   language?: Language;
   permissions?: Array<string>;
   hostEnv?: Array<[string, string]>;
+  arrival: Arrival;
 }
 
 /** The application's answers to one run. */
@@ -149,6 +147,14 @@ export declare class Run {
   fetchClosed(call: number): void;
 }
 
+/** The right to have one run, or a place in the line for it. A Node thread that ends gives up all of its own. */
+export declare class Slot {
+  isHeld(): boolean;
+  /** The wait keeps Node alive. */
+  whenHeld(listener: () => void): void;
+  release(): void;
+}
+
 /** The command that starts a helper process. */
 export interface Helper {
   program: string;
@@ -158,13 +164,20 @@ export interface Helper {
 export declare class WorkerJavaScriptBackend {
   constructor(options: BackendOptions);
   describe(factoryTexts: Array<string | undefined | null>): string;
-  /** `built` has the exports of each factory's module. Without a `helper`, isolates live in this process. */
-  connect(workspace: Workspace, built: Array<Array<string>>, helper?: Helper | undefined | null): Connection;
+  /** `built` has the exports of each factory's module. */
+  connect(
+    workspace: Workspace,
+    built: Array<Array<string>>,
+    helper: Helper,
+    usesHelpers: boolean,
+  ): Connection;
 }
 
 export declare class Connection {
   /** The listener is also called with `null`, which is no news. */
   exec(request: ExecRequest, hasClock: boolean, listener: (notice: Notice | null) => void): Run;
+  /** `depth` is 0, or one more than that of the run for which this one is started. */
+  claimSlot(limit: number, depth: number): Slot;
   /** Node's `randomUUID` would have the first run wait while Node loads its `crypto` module. */
   newRunId(): string;
   recover(): Promise<undefined>;

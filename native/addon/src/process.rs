@@ -60,5 +60,8 @@ fn report(trouble: Trouble) {
             "A guest's run has ended, but its thread is still inside a built-in that cannot be interrupted.",
         ),
     };
-    warnings::raise(code, format!("{what} With isolation: \"process\", workcell gets everything back."));
+    warnings::raise(
+        code,
+        format!("{what} New runs go to helper processes, as they all do with isolation: \"process\"."),
+    );
 }

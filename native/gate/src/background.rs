@@ -1,4 +1,4 @@
-//! The one permanent thread, which serves deadlines, and the way off threads that must not block.
+//! The thread that serves deadlines, and the way off threads that must not block.
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, VecDeque};
@@ -9,10 +9,10 @@ use std::time::{Duration, Instant, SystemTime};
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 use tokio::runtime::{Builder, Handle};
-use tokio::sync::Notify;
+use tokio::sync::{Notify, oneshot};
 use workcell_protocol::Fault;
 
-const BLOCKING_THREAD_KEEP_ALIVE: Duration = Duration::from_secs(1);
+use crate::threads;
 
 static RUNTIME: OnceCell<Handle> = OnceCell::new();
 static ALARMS: Mutex<Alarms> = Mutex::new(Alarms { by_time: BTreeMap::new(), count: 0, next_look: None });
@@ -22,22 +22,20 @@ thread_local! {
     static MAY_BLOCK: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Starts the thread if need be. Alarms ring only once this has succeeded.
+/// Starts that thread, and one for slow work, if need be. Alarms ring only once this has succeeded.
 pub fn runtime() -> Result<&'static Handle, Fault> {
     let start = || -> std::io::Result<Handle> {
-        let runtime = Builder::new_current_thread()
-            .enable_all()
-            .thread_name("workcell-work")
-            .thread_keep_alive(BLOCKING_THREAD_KEEP_ALIVE)
-            .on_thread_start(allow_blocking)
-            .build()?;
+        threads::ensure_one()?;
+        let runtime = Builder::new_current_thread().enable_all().build()?;
         let handle = runtime.handle().clone();
         std::thread::Builder::new()
             .name("workcell-clock".into())
             .spawn(move || runtime.block_on(ring_alarms()))?;
         Ok(handle)
     };
-    RUNTIME.get_or_try_init(start).map_err(Fault::internal)
+    RUNTIME.get_or_try_init(start).map_err(|error| {
+        Fault::new("ERR_NO_THREAD", format!("workcell could not start its threads: {error}"))
+    })
 }
 
 /// Declares that the gate may use this thread for slow work such as SQLite.
@@ -61,10 +59,16 @@ pub fn blocking(work: impl FnOnce() + Send + 'static) {
 
 /// Does slow work on another thread.
 pub fn elsewhere(work: impl FnOnce() + Send + 'static) {
-    match RUNTIME.get() {
-        Some(runtime) => drop(runtime.spawn_blocking(work)),
-        None => work(),
+    if let Err(work) = threads::submit(Box::new(work)) {
+        work();
     }
+}
+
+/// The same for a task. Tokio's `spawn_blocking` panics when the system will start no thread.
+pub(crate) fn awaited<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> oneshot::Receiver<T> {
+    let (sender, receiver) = oneshot::channel();
+    elsewhere(move || drop(sender.send(work())));
+    receiver
 }
 
 /// The real clock, in epoch milliseconds.
@@ -88,7 +92,7 @@ struct Alarms {
 pub struct Alarm(AlarmKey);
 
 impl Alarm {
-    /// `ring` runs on the permanent thread, so it must not block.
+    /// `ring` runs on the thread of all deadlines, so it must not block.
     pub fn at(time: Instant, ring: impl FnOnce() + Send + 'static) -> Self {
         let mut alarms = ALARMS.lock();
         alarms.count += 1;
@@ -137,7 +141,7 @@ async fn ring_alarms() {
     }
 }
 
-type Job = Box<dyn FnOnce() + Send>;
+pub(crate) type Job = Box<dyn FnOnce() + Send>;
 
 /// Slow work done one job at a time, so that whoever queues it cannot take every thread.
 #[derive(Default)]

@@ -11,7 +11,7 @@ use crate::files::{self, Files, RunFiles};
 use crate::options::{Configured, Options, invalid};
 use crate::packages::Packages;
 use crate::permissions::{Permission, Permissions};
-use crate::run::{self, Run, RunRequest};
+use crate::run::{self, Arrival, Run, RunRequest};
 use crate::{Host, Launcher};
 
 /// One backend at work on one store.
@@ -86,7 +86,9 @@ impl Connection {
     /// Checks what can be checked at once. `host` then hears whether the run started.
     pub fn exec(self: &Arc<Self>, request: RunRequest, host: Arc<dyn Host>) -> Result<Arc<Run>, Fault> {
         self.root()?;
-        self.ensure_open()?;
+        if request.arrival == Arrival::Direct {
+            self.ensure_open()?;
+        }
         Ok(Run::start(Arc::clone(self), request, host))
     }
 
@@ -124,7 +126,7 @@ impl Connection {
         view.resolve(path, allow_missing).map_err(files::fault)
     }
 
-    /// Refuses the runs that have no record yet. The host cancels the others.
+    /// Refuses the runs that have no handle yet. The host cancels the others.
     pub fn close(&self) {
         self.is_closed.store(true, Ordering::SeqCst);
     }

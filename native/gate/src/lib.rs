@@ -20,6 +20,8 @@ mod packages;
 mod permissions;
 mod reply;
 mod run;
+mod slots;
+mod threads;
 pub mod warnings;
 
 pub use connection::Connection;
@@ -30,4 +32,5 @@ pub use launcher::{Launcher, Prepare};
 pub use options::{ChildPolicy, Configured, Egress, FileCoverage, Limits, Options};
 pub use packages::Packages;
 pub use permissions::Permissions;
-pub use run::{Run, RunRequest};
+pub use run::{Arrival, Run, RunRequest};
+pub use slots::Slot;

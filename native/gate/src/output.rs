@@ -5,8 +5,11 @@ use workcell_store::EventKind;
 
 const TRUNCATION_MARKER: &[u8] = b"...[stdio truncated]";
 
-/// Writes are joined up to this size, so that no one event is large unless one write is.
+/// Writes are joined up to this size.
 const JOINED_BYTES: usize = 64 << 10;
+
+/// A larger write is split, since the application takes each event in one step.
+const MAX_EVENT_BYTES: usize = 1 << 20;
 
 /// A change of stream starts an event, which costs hundreds of bytes however few it holds. After this many
 /// events, a write joins the latest of its own stream, even if the other stream has been written since.
@@ -51,6 +54,15 @@ impl Output {
         let reach = if self.event_count < ORDERED_EVENTS { 1 } else { 2 };
         match self.pending.iter_mut().rev().take(reach).find(|(other, _)| *other == kind) {
             Some((_, data)) if data.len() < JOINED_BYTES => data.append(&mut bytes),
+            _ if bytes.len() > MAX_EVENT_BYTES => {
+                let mut rest = &bytes[..];
+                while !rest.is_empty() {
+                    let (piece, later) =
+                        rest.split_at(character_boundary(rest, MAX_EVENT_BYTES.min(rest.len())));
+                    self.pending.push((kind, piece.to_vec()));
+                    rest = later;
+                }
+            }
             _ => {
                 self.event_count += 1;
                 self.pending.push((kind, bytes));

@@ -7,7 +7,7 @@ use std::sync::mpsc::{Sender, channel};
 use std::time::Duration;
 
 use workcell_gate::{
-    ChildPolicy, Connection, Egress, Host, Launcher, Limits, Notice, Options, Permissions, Prepare,
+    Arrival, ChildPolicy, Connection, Egress, Host, Launcher, Limits, Notice, Options, Permissions, Prepare,
     RunRequest,
 };
 use workcell_protocol::{
@@ -71,6 +71,7 @@ fn ask(held: &[&str], service: &str, args: Vec<Value>) -> Result<Value, Fault> {
     let connection = Connection::new(options, store, Arc::new(Relay(launcher)), Vec::new()).unwrap();
     let request = RunRequest {
         id: "run".into(),
+        arrival: Arrival::Direct,
         entry: Entry::File("main.js".into()),
         cwd: None,
         env: None,

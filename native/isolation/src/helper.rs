@@ -1,11 +1,12 @@
 //! One helper process, as the application sees it. Nothing that it sends is trusted.
 
 use std::collections::HashMap;
+use std::io::Read;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
@@ -19,6 +20,9 @@ use crate::channel::{Receiver, Sender, max_frame_bytes};
 /// How long a helper with no runs is kept.
 const IDLE_LIFE: Duration = Duration::from_secs(10);
 
+/// V8 keeps a little of some runs for good, such as their WebAssembly types, so a helper takes only this many.
+const RUNS_IN_A_LIFE: RunNumber = 10_000;
+
 const START_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// Past this, the helper's requests are not read until it has read our answers.
@@ -26,6 +30,9 @@ const MAX_BACKLOG_BYTES: usize = 16 << 20;
 
 /// All that a helper has to say before its first run.
 const MAX_GREETING_BYTES: u64 = 64;
+
+/// How much is quoted of what a helper printed as it failed to start.
+const MAX_COMPLAINT_BYTES: u64 = 1024;
 
 const FIRST_RUN: RunNumber = 0;
 
@@ -51,13 +58,17 @@ struct State {
     is_ready: bool,
     /// It takes no new runs, and is killed once it has none.
     is_retired: bool,
+    /// A guest may still be at work after the end of its run.
+    may_linger: bool,
+    /// Its stderr, until it is ready.
+    complaints: Option<UnixStream>,
     death: Option<Fault>,
     idle_since: Instant,
     idle_alarm: Option<Alarm>,
 }
 
 impl Helper {
-    /// Returns at once, with one run reserved. The process starts on the permanent thread, since Linux
+    /// Returns at once, with one run reserved. The process starts on the thread of deadlines, since Linux
     /// ties a child's life to the thread that made it.
     pub(crate) fn start(command: HelperCommand) -> Result<(Arc<Self>, RunNumber), Fault> {
         let (ours, theirs) = UnixStream::pair().map_err(|error| unavailable(&error))?;
@@ -68,6 +79,8 @@ impl Helper {
             max_frame_bytes: MAX_GREETING_BYTES,
             is_ready: false,
             is_retired: false,
+            may_linger: false,
+            complaints: None,
             death: None,
             idle_since: Instant::now(),
             idle_alarm: None,
@@ -81,7 +94,7 @@ impl Helper {
         let spawner = Arc::clone(&helper);
         background::runtime()?.spawn(async move {
             if let Err(error) = spawner.spawn(theirs, receiver) {
-                spawner.bury(&unavailable(&error));
+                spawner.bury(&unavailable(&format!("{}: {error}", spawner.command.program)));
             }
         });
         helper.retire_if_idle();
@@ -89,6 +102,14 @@ impl Helper {
     }
 
     fn spawn(self: &Arc<Self>, socket: UnixStream, receiver: Receiver) -> std::io::Result<()> {
+        let (complaints, stderr) = UnixStream::pair()?;
+        complaints.set_nonblocking(true)?;
+        self.state.lock().complaints = Some(complaints);
+        // The thread comes first, so that no child is left with nobody to reap it.
+        let (helper, (hand_over, spawned)) = (Arc::clone(self), mpsc::channel());
+        std::thread::Builder::new()
+            .name("workcell-helper".into())
+            .spawn(move || spawned.recv().map(|child| helper.attend(child, receiver)))?;
         let mut command = Command::new(&self.command.program);
         crate::sandbox::withhold_descriptors(&mut command);
         let child = command
@@ -97,16 +118,12 @@ impl Helper {
             .current_dir("/")
             .stdin(OwnedFd::from(socket))
             .stdout(Stdio::null())
-            .stderr(Stdio::null())
+            .stderr(OwnedFd::from(stderr))
             // Ctrl-C is for the application to handle.
             .process_group(0)
             .spawn()?;
         tracing::debug!(pid = child.id(), "helper started");
-        let helper = Arc::clone(self);
-        std::thread::Builder::new()
-            .name("workcell-helper".into())
-            .spawn(move || helper.attend(child, receiver))
-            .map(drop)
+        hand_over.send(child).map_err(std::io::Error::other)
     }
 
     /// Passes the helper's messages on until it dies, is dismissed or says something senseless.
@@ -127,8 +144,19 @@ impl Helper {
         self.bury(&if was_ready {
             Fault::new("ERR_HELPER_DIED", format!("The helper process that held the run died ({status})."))
         } else {
-            unavailable(&status)
+            self.failure_to_start(&status)
         });
+    }
+
+    fn failure_to_start(&self, cause: &str) -> Fault {
+        let mut said = Vec::new();
+        if let Some(complaints) = self.state.lock().complaints.take() {
+            _ = complaints.take(MAX_COMPLAINT_BYTES).read_to_end(&mut said);
+        }
+        match String::from_utf8_lossy(&said).trim() {
+            "" => unavailable(&cause),
+            said => unavailable(&format!("{said} ({cause})")),
+        }
     }
 
     fn receive(self: &Arc<Self>, message: FromHelper) {
@@ -136,13 +164,17 @@ impl Helper {
             FromHelper::Agent { run, from, message } => {
                 let gate = self.state.lock().runs.get(&run).cloned().flatten();
                 let Some(gate) = gate else { return };
-                if from == TOP_AGENT && matches!(message, ToGate::Ended(..)) {
+                if let (TOP_AGENT, ToGate::Ended(outcome, _)) = (from, &message) {
+                    if was_cut_short(outcome) {
+                        self.note_lingering();
+                    }
                     self.release(run);
                 }
                 gate.send(from, message);
             }
             FromHelper::Tainted => self.retire(),
             FromHelper::Ready { missing } => {
+                self.state.lock().complaints = None;
                 if !std::mem::replace(&mut self.state.lock().is_ready, true) {
                     missing.into_iter().for_each(warn_of);
                 }
@@ -165,12 +197,27 @@ impl Helper {
         self.state.lock().is_retired
     }
 
+    pub(crate) fn is_idle(&self) -> bool {
+        self.state.lock().runs.is_empty()
+    }
+
+    /// Whether nothing of any guest is left at work in it.
+    pub(crate) fn is_vacant(&self) -> bool {
+        let state = self.state.lock();
+        state.runs.is_empty() && !state.may_linger
+    }
+
+    pub(crate) fn note_lingering(&self) {
+        self.state.lock().may_linger = true;
+    }
+
     /// Gives a run its number, unless the helper is retired or already has `max_runs`.
     pub(crate) fn reserve(&self, max_runs: usize) -> Option<RunNumber> {
         let state = &mut *self.state.lock();
         (!state.is_retired && state.runs.len() < max_runs).then(|| {
             state.last_run += 1;
             state.runs.insert(state.last_run, None);
+            state.is_retired = state.last_run >= RUNS_IN_A_LIFE;
             state.last_run
         })
     }
@@ -185,8 +232,11 @@ impl Helper {
         if state.is_ready {
             return Ok(());
         }
+        let death = state.death.clone();
+        drop(state);
+        let fault = death.unwrap_or_else(|| self.failure_to_start("it did not answer"));
         self.sender.close();
-        Err(state.death.clone().unwrap_or_else(|| unavailable(&"it did not answer")))
+        Err(fault)
     }
 
     pub(crate) fn launch(&self, run: RunNumber, memory_mb: u64, launch: Launch, gate: Arc<dyn GateLink>) {
@@ -239,6 +289,11 @@ impl Helper {
         state.idle_alarm =
             Some(Alarm::at(due, move || helper.upgrade().iter().for_each(Self::retire_if_idle)));
     }
+}
+
+/// Such an end can be reported while the guest's thread is still inside a built-in.
+fn was_cut_short(outcome: &Outcome) -> bool {
+    matches!(outcome, Outcome::Failed(fault) if fault.is("ERR_MEMORY_LIMIT") || fault.is("ERR_CPU_LIMIT"))
 }
 
 fn fail(gate: &dyn GateLink, fault: Fault) {

@@ -1,4 +1,5 @@
-use std::sync::Arc;
+use std::any::Any;
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use workcell_gate::{Launcher, Prepare, background};
@@ -11,23 +12,51 @@ use crate::remote_run::RemoteRun;
 /// Bounds how many runs the death of one helper can fail.
 const MAX_RUNS_PER_HELPER: usize = 128;
 
-/// Shared by every workspace in the process, because a helper takes tens of megabytes.
-static HELPERS: Mutex<Vec<Arc<Helper>>> = Mutex::new(Vec::new());
+/// With this many idle, and none that a workspace can take, one makes way for each that starts.
+const MAX_IDLE_HELPERS: usize = 8;
 
-/// Runs isolates in helper processes.
-pub struct ProcessLauncher(pub HelperCommand);
+/// Stands for a workspace. Only its identity counts.
+pub type Tenant = Weak<dyn Any + Send + Sync>;
+
+/// Each with the workspace that it serves. Whatever ends a helper then fails no run of another.
+static HELPERS: Mutex<Vec<(Arc<Helper>, Tenant)>> = Mutex::new(Vec::new());
+
+/// Runs one workspace's isolates in helper processes.
+pub struct ProcessLauncher {
+    pub command: HelperCommand,
+    pub tenant: Tenant,
+}
 
 impl ProcessLauncher {
     fn reserve(&self) -> Result<(Arc<Helper>, RunNumber), Fault> {
-        let place = |helper: &Arc<Helper>| Some((Arc::clone(helper), helper.reserve(MAX_RUNS_PER_HELPER)?));
         let mut helpers = HELPERS.lock();
-        helpers.retain(|helper| !helper.is_retired());
-        if let Some(found) = helpers.iter().filter(|helper| helper.command == self.0).find_map(place) {
+        helpers.retain(|(helper, _)| !helper.is_retired());
+        if let Some(found) = self.reserve_among(&mut helpers) {
             return Ok(found);
         }
-        let (helper, run) = Helper::start(self.0.clone())?;
-        helpers.push(Arc::clone(&helper));
+        let idle: Vec<_> =
+            helpers.iter().map(|(helper, _)| helper).filter(|helper| helper.is_idle()).collect();
+        if idle.len() >= MAX_IDLE_HELPERS {
+            idle[0].retire();
+        }
+        let (helper, run) = Helper::start(self.command.clone())?;
+        helpers.push((Arc::clone(&helper), self.tenant.clone()));
         Ok((helper, run))
+    }
+
+    /// Prefers the workspace's own. Taking over another's saves tens of milliseconds and of megabytes.
+    fn reserve_among(&self, helpers: &mut [(Arc<Helper>, Tenant)]) -> Option<(Arc<Helper>, RunNumber)> {
+        let place = |helper: &Arc<Helper>| Some((Arc::clone(helper), helper.reserve(MAX_RUNS_PER_HELPER)?));
+        let mut own = helpers
+            .iter()
+            .filter(|(helper, tenant)| tenant.ptr_eq(&self.tenant) && helper.command == self.command);
+        if let Some(found) = own.find_map(|(helper, _)| place(helper)) {
+            return Some(found);
+        }
+        let (helper, tenant) =
+            helpers.iter_mut().find(|(helper, _)| helper.command == self.command && helper.is_vacant())?;
+        tenant.clone_from(&self.tenant);
+        place(helper)
     }
 }
 

@@ -39,6 +39,10 @@ impl RemoteRun {
 
     fn forward(&self, to: AgentId, message: ToAgent) {
         let is_abandoned = to == TOP_AGENT && matches!(message, ToAgent::Abandon);
+        // A worker is not waited for when its run ends.
+        if matches!(message, ToAgent::Start(_)) {
+            self.helper.note_lingering();
+        }
         self.helper.send(&ToHelper::Agent { run: self.number, to, message });
         // Its thread is still busy, and only the end of the process is sure to stop it.
         if is_abandoned {

@@ -70,7 +70,8 @@ fn start(launcher: &dyn Launcher, run: RunNumber, memory_mb: u64, launch: Launch
     RUNS.lock().insert(run, Slot::Waiting(Vec::new()));
     let gate = Arc::new(RemoteGate { run, max_frame_bytes: max_frame_bytes(&launch), writes: 0.into() });
     let prepare = move |link: Result<Arc<dyn RunLink>, Fault>| {
-        let link = link.map_err(|fault| gate.fail(TOP_AGENT, fault)).ok()?;
+        let refuse = |fault| gate.send(TOP_AGENT, ToGate::Ended(Outcome::Refused(fault), Usage::default()));
+        let link = link.map_err(refuse).ok()?;
         let before = RUNS.lock().insert(run, Slot::Started(Arc::clone(&link)));
         if let Some(Slot::Waiting(early)) = before {
             for (to, message) in early {

@@ -1,5 +1,6 @@
 //! Isolate threads, their warm pool and their event loop.
 
+mod address_space;
 mod agent;
 mod control;
 mod cores;
@@ -14,5 +15,5 @@ mod units;
 
 pub use family::ThreadLauncher;
 pub use shutdown::{attach_to_node, note_exit_code};
-pub use trouble::{Trouble, on_trouble};
+pub use trouble::{Trouble, has_had_trouble, on_trouble};
 pub use workcell_engine::check_v8_version;

@@ -11,6 +11,7 @@ use workcell_engine::THREAD_STACK_BYTES;
 use workcell_gate::background;
 use workcell_protocol::{AgentId, Fault, GateLink, Launch, Outcome};
 
+use crate::address_space::{self, Room};
 use crate::agent::Agent;
 use crate::control::Control;
 use crate::family::Family;
@@ -153,23 +154,28 @@ impl Seat {
         }
     }
 
+    fn make_agent(&self) -> Result<(Agent, Room), Fault> {
+        let (agent, room) = address_space::with_room(self.memory_mb, || Agent::new(self.memory_mb))?;
+        POOL.lock().threads.insert(self.number, Arc::downgrade(agent.control()));
+        Ok((agent, room))
+    }
+
     /// True if the thread is spare again afterwards.
     fn serve_one_run(&self) -> bool {
-        let agent = Agent::new(self.memory_mb);
-        let control = agent.as_ref().map(|agent| Arc::clone(agent.control())).map_err(Fault::clone);
-        if let Ok(control) = &control {
-            POOL.lock().threads.insert(self.number, Arc::downgrade(control));
-        }
+        let mut made = self.make_agent();
         let assignment = loop {
             let Some(job) = self.next_job() else { return false };
+            // What was lacking then may be there by now.
+            made = made.or_else(|_| self.make_agent());
+            let control = made.as_ref().map(|(agent, _)| Arc::clone(agent.control())).map_err(Fault::clone);
             match job(control.clone()) {
                 Some(started) => break started,
                 // No guest code ran, so the isolate is as good as new, unless it has been told to stop.
-                None if control.as_ref().is_ok_and(|control| !control.is_stopping()) && self.rejoin() => {}
+                None if control.is_ok_and(|control| !control.is_stopping()) && self.rejoin() => {}
                 None => return false,
             }
         };
-        let Ok(agent) = agent else { return false };
+        let Ok((agent, _room)) = &made else { return false };
         if catch_unwind(AssertUnwindSafe(|| agent.run(assignment))).is_err() {
             agent.control().end(Outcome::Failed(Fault::internal("the event loop panicked")));
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
-use crate::pool;
+use crate::{address_space, pool};
 
 /// How long the end of the process waits for isolates to stop.
 const WAIT: Duration = Duration::from_millis(250);
@@ -18,6 +18,7 @@ pub fn attach_to_node() -> bool {
     let is_first = !IS_ATTACHED.replace(true);
     if is_first {
         workcell_engine::attach_to_node();
+        address_space::read_limit();
         pool::add_user();
         workcell_engine::at_node_exit(detach_from_node);
     }

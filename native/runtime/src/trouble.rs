@@ -1,6 +1,7 @@
 //! Reports an isolate whose thread is lost, for a while or for good.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Trouble {
@@ -11,6 +12,11 @@ pub enum Trouble {
 }
 
 static LISTENER: OnceLock<fn(Trouble)> = OnceLock::new();
+static HAS_HAD_TROUBLE: AtomicBool = AtomicBool::new(false);
+
+pub fn has_had_trouble() -> bool {
+    HAS_HAD_TROUBLE.load(Ordering::Relaxed)
+}
 
 /// Only the first listener counts. It is called on any thread, and must not block.
 pub fn on_trouble(listener: fn(Trouble)) {
@@ -18,6 +24,7 @@ pub fn on_trouble(listener: fn(Trouble)) {
 }
 
 pub(crate) fn report(trouble: Trouble) {
+    HAS_HAD_TROUBLE.store(true, Ordering::Relaxed);
     if let Some(listener) = LISTENER.get() {
         listener(trouble);
     }

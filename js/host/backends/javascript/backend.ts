@@ -52,9 +52,10 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
     const storage = storageOf(host.fs);
     const built = this.#factories.map(([key, factory]) => [key, factory(servicesOf(host))] as const);
     const exports = built.map(([key, module]) => exportsOf(key, module));
-    const helper = this.#settings.usesHelpers ? helperCommand(this.#settings.profile) : undefined;
-    if (!helper) attachToNode();
-    const connection = attempt(() => this.#native.connect(storage.native, exports, helper));
+    const { profile, usesHelpers } = this.#settings;
+    if (!usesHelpers) attachToNode();
+    const helper = helperCommand(profile);
+    const connection = attempt(() => this.#native.connect(storage.native, exports, helper, usesHelpers));
     const modules = new Map([
       ...this.#objects,
       ...built.map(([key, module]) => [key, bind(module)] as const),

@@ -1,27 +1,38 @@
 import { codedError } from "../../base/errors.js";
 import { awaited, errorFrom } from "../../native/failure.js";
+import type { Failure } from "../../native/generated.js";
 import type { Envelope, ExecInput, ModuleHandle } from "../../workspace/runs/backend-types.js";
 import { EventLog } from "../../workspace/runs/event-log.js";
 import { envelopeOf } from "../../workspace/runs/feed.js";
+import { Pace } from "../../workspace/runs/pace.js";
 import type { KillSignal } from "../../workspace/runs/types.js";
+import { Admission } from "./admission.js";
+import { appendEvents } from "./events.js";
 import type { CallScope } from "./host-calls.js";
-import { batchOf, LiveRun } from "./live-run.js";
+import { LiveRun } from "./live-run.js";
 import { execRequest } from "./request.js";
 import { isStream, StdinFeed } from "./stdin.js";
 import { Subscribers } from "./subscribers.js";
+
+/** A handle is a web stream, which costs more to make than all else that a queued run needs. */
+const HANDLES = new Pace(64);
 
 /** The backend at work on one workspace. */
 export class Connection implements ModuleHandle {
   readonly #scope: CallScope;
   readonly #live = new Map<string, LiveRun>();
   readonly #subscribers: Subscribers;
+  readonly #admission: Admission;
+  readonly #forget = (id: string) => void this.#live.delete(id);
 
   constructor(scope: CallScope) {
     this.#scope = scope;
     this.#subscribers = new Subscribers(
       scope.settings.maxExecutionSubscribers,
-      async (id) => this.#live.has(id) || this.#hasRecord(id),
+      (id) => this.#live.has(id),
+      (id) => this.#hasRecord(id),
     );
+    this.#admission = new Admission(scope.connection, scope.settings);
   }
 
   async exec(input: ExecInput): Promise<Envelope> {
@@ -31,12 +42,29 @@ export class Connection implements ModuleHandle {
     const stdin = isStream(input.stdin)
       ? new StdinFeed(input.stdin, this.#scope.settings.maxStdinBytes)
       : undefined;
-    const run = new LiveRun(this.#scope, request, stdin, () => this.#live.delete(id));
-    this.#live.set(id, run);
-    const refusal = await run.started;
+    const run = new LiveRun(this.#scope, request, stdin, this.#forget);
+    const hasBegun = this.#admission.admit(run);
+    if (!run.log.hasEnded) this.#live.set(id, run);
+    if (!hasBegun) run.enqueue();
+    const refusal = await (hasBegun ? run.started : this.#checkQueued(run, input.id !== undefined));
     if (refusal !== undefined) throw errorFrom(refusal);
     this.#subscribers.forget(id);
     return envelopeOf(id, this.#subscribers.subscribe(run.log));
+  }
+
+  /** Gives the failure if a finished run has the id. */
+  async #checkQueued(run: LiveRun, isNamed: boolean): Promise<Failure | undefined> {
+    const { id } = run.log;
+    await HANDLES.turn();
+    // A storage that cannot be read fails the run when its turn comes.
+    if (!isNamed || run.log.hasEnded || !(await this.#hasRecord(id).catch(() => false))) return undefined;
+    if (this.#admission.remove(run))
+      run.refuse({
+        name: "Error",
+        code: "EEXEC_EXISTS",
+        message: `A run with the id "${id}" already exists.`,
+      });
+    return await run.started;
   }
 
   async getExec({ id, after }: { id: string; after?: number | "tail" }): Promise<Envelope> {
@@ -45,7 +73,7 @@ export class Connection implements ModuleHandle {
 
   async killExec({ id, signal }: { id: string; signal?: KillSignal }): Promise<void> {
     const run = await this.#started(id);
-    if (run) return run.kill(signal);
+    if (run) return signal !== undefined && run.signal(signal) ? undefined : this.#cancel(run);
     if (!(await this.#hasRecord(id))) {
       throw codedError("ENOENT", `There is no run with id "${id}".`);
     }
@@ -59,8 +87,13 @@ export class Connection implements ModuleHandle {
 
   async close(): Promise<void> {
     this.#scope.connection.close();
-    await Promise.all(Array.from(this.#live.values(), (run) => run.cancel()));
+    await Promise.all(Array.from(this.#live.values(), (run) => this.#cancel(run)));
     await this.#subscribers.close();
+  }
+
+  #cancel(run: LiveRun): Promise<void> {
+    this.#admission.cancel(run);
+    return run.cancel();
   }
 
   async #hasRecord(id: string): Promise<boolean> {
@@ -70,7 +103,7 @@ export class Connection implements ModuleHandle {
   /** The live run with this id, once it is known not to be refused. */
   async #started(id: string): Promise<LiveRun | undefined> {
     const run = this.#live.get(id);
-    return run && (await run.started) === undefined ? run : undefined;
+    return run && (run.hasQueued || (await run.started) === undefined) ? run : undefined;
   }
 
   async #logOf(id: string): Promise<EventLog> {
@@ -81,7 +114,7 @@ export class Connection implements ModuleHandle {
     const late = await this.#started(id);
     if (late) return late.log;
     const log = new EventLog(id);
-    log.append(batchOf(id, stored), true);
+    appendEvents(log, stored, true);
     return log;
   }
 }

@@ -2,7 +2,7 @@
 
 import { decode } from "../../../shared/json-bytes.js";
 import { callRules, encode } from "../../../shared/plain-data.js";
-import { messageOf } from "../../base/errors.js";
+import { codedError, messageOf } from "../../base/errors.js";
 import { invalid } from "../../base/validate.js";
 import { awaited } from "../../native/failure.js";
 import type { Connection, Run as NativeRun, Notice } from "../../native/generated.js";
@@ -57,7 +57,7 @@ class Context implements HostCallContext {
   constructor(
     abort: LazyAbort,
     readonly deadline: number,
-    readonly access: HostCallContext["access"],
+    public access: HostCallContext["access"],
     readonly resolvePath: HostCallContext["resolvePath"],
   ) {
     this.#abort = abort;
@@ -82,7 +82,8 @@ export class HostCalls {
   readonly #scope: CallScope;
   readonly #run: NativeRun;
   readonly #access: HostCallContext["access"];
-  readonly #inFlight = new Map<number, LazyAbort>();
+  readonly #inFlight = new Map<number, { abort: LazyAbort; context: Context }>();
+  #isClosed = false;
 
   constructor(scope: CallScope, run: NativeRun, canWrite: boolean) {
     this.#scope = scope;
@@ -91,17 +92,18 @@ export class HostCalls {
   }
 
   readonly #resolvePath: HostCallContext["resolvePath"] = async (path, options) => {
+    if (this.#isClosed) throw codedError("ERR_RUN_ENDED", "The run has ended.");
     if (typeof path !== "string") throw invalid("The path", "a string", path);
     return await awaited(this.#scope.connection.resolvePath(path, Boolean(options?.allowMissing)));
   };
 
-  /** Always answers the run, which cannot end until it has an answer. */
+  /** Always answers the run, which waits for that. */
   async serve({ call, module: key, name, args, deadline }: Notice & { kind: "call" }): Promise<void> {
     const abort = new LazyAbort();
-    this.#inFlight.set(call, abort);
+    const context = new Context(abort, deadline, this.#access, this.#resolvePath);
+    this.#inFlight.set(call, { abort, context });
     try {
       const module = this.#scope.modules.get(key);
-      const context = new Context(abort, deadline, this.#access, this.#resolvePath);
       const answer = await module?.functions
         .get(name)
         ?.call(module.object, fromGuest(args) as JsonValue[], context);
@@ -120,7 +122,13 @@ export class HostCalls {
   }
 
   abort(call: number, reason: Error): void {
-    this.#inFlight.get(call)?.abort(reason);
+    this.#inFlight.get(call)?.abort.abort(reason);
+  }
+
+  /** The run has ended. A function that is still at work may do nothing more in its name. */
+  close(): void {
+    this.#isClosed = true;
+    for (const { context } of this.#inFlight.values()) context.access = "read";
   }
 
   #reject(call: number, thrown: unknown): void {

@@ -36,8 +36,13 @@ function reportExitCode(nodeProcess: NodeProcess, note: (code: number) => void):
 const HELPER_SCRIPT = `const [, addon, locale, settings] = process.argv, helper = { exports: {} };
 Object.assign(process.env, JSON.parse(settings));
 new Date().toLocaleString(); new Date().toString();
-process.dlopen(helper, addon);
-helper.exports.serveAsHelper(locale, parseInt(process.versions.icu));`;
+try {
+  process.dlopen(helper, addon);
+  helper.exports.serveAsHelper(locale, parseInt(process.versions.icu));
+} catch (error) {
+  console.error(error.message);
+  process.exitCode = 1;
+}`;
 
 /** The command that makes Node a helper. It needs no file of ours but the addon, so bundlers cannot lose it. */
 export function helperCommand(profile: Settings["profile"]): Helper {

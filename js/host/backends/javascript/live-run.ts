@@ -1,80 +1,144 @@
 import { AsyncResource } from "node:async_hooks";
-import { attempt, errorFrom } from "../../native/failure.js";
-import type { Events, ExecRequest, Failure, Run as NativeRun, Notice } from "../../native/generated.js";
-import type { BackendEvent } from "../../workspace/runs/backend-types.js";
-import { type Batch, EventLog } from "../../workspace/runs/event-log.js";
+import { errorFrom, failureOf } from "../../native/failure.js";
+import type { Arrival, ExecRequest, Failure, Run as NativeRun, Notice } from "../../native/generated.js";
+import { EventLog } from "../../workspace/runs/event-log.js";
+import type { Applicant } from "./admission.js";
+import { appendEvents } from "./events.js";
 import { GatewayCalls } from "./gateway.js";
-import { type CallScope, fromGuest, HostCalls } from "./host-calls.js";
+import { type CallScope, HostCalls } from "./host-calls.js";
+import { Lineage } from "./lineage.js";
 import type { StdinFeed } from "./stdin.js";
 
 /** A run from `exec` until its exit event: turns what the gate says into calls and events. */
-export class LiveRun {
+export class LiveRun implements Applicant {
   readonly log: EventLog;
-  /** Resolves with the failure if the run was refused. */
+  /** Resolves once the gate has recorded the run, or with the failure if it refused to. */
   readonly started: Promise<Failure | undefined>;
-  readonly #native: NativeRun;
+  /** Such a run has its handle before it has started. */
+  hasQueued = false;
+  readonly #scope: CallScope;
+  readonly #stdin: StdinFeed | undefined;
+  readonly #onGone: (id: string) => void;
+  readonly #lineage = new Lineage();
+  // From Node 24 on, a call from native code does not bring back the caller's AsyncLocalStorage context.
+  readonly #caller = new AsyncResource("workcell");
+  #request: ExecRequest | undefined;
+  #settleStart!: (refusal: Failure | undefined) => void;
+  #release: (() => void) | undefined;
+  #native: NativeRun | undefined;
+  #canWrite = false;
+  #calls: HostCalls | undefined;
+  #fetches: GatewayCalls | undefined;
 
-  /** Throws what the gate refuses at once. `onGone` is called once the id is no longer this run's. */
-  constructor(scope: CallScope, request: ExecRequest, stdin: StdinFeed | undefined, onGone: () => void) {
+  /** `onGone` is called once the id is no longer this run's. */
+  constructor(
+    scope: CallScope,
+    request: ExecRequest,
+    stdin: StdinFeed | undefined,
+    onGone: (id: string) => void,
+  ) {
+    this.#scope = scope;
+    this.#request = request;
+    this.#stdin = stdin;
+    this.#onGone = onGone;
     this.log = new EventLog(request.id);
-    let settleStart: (refusal: Failure | undefined) => void;
     this.started = new Promise((resolve) => {
-      settleStart = resolve;
+      this.#settleStart = resolve;
     });
-    let canWrite = false;
-    let calls: HostCalls | undefined;
-    let fetches: GatewayCalls | undefined;
-    let hasExited = false;
-
-    const listener = (notice: Notice) => {
-      switch (notice.kind) {
-        case "started":
-          canWrite = notice.canWrite;
-          return settleStart(undefined);
-        case "refused":
-          onGone();
-          return settleStart(notice.failure);
-        case "call":
-          calls ??= new HostCalls(scope, this.#native, canWrite);
-          return void calls.serve(notice);
-        case "abort":
-          return calls?.abort(notice.call, errorFrom(notice.reason));
-        case "stdinPull":
-          return void stdin?.pull(this.#native);
-        case "clock":
-          return this.#native.tellTime(readClock(scope.now));
-        case "warning":
-          return process.emitWarning(notice.message, { type: "WorkcellWarning", code: notice.code });
-        case "events":
-          hasExited = notice.events.exit !== undefined;
-          if (hasExited) {
-            fetches?.closeAll();
-            stdin?.close();
-            onGone();
-          }
-          return this.log.append(batchOf(this.log.id, notice.events), hasExited);
-        default:
-          if (hasExited || !scope.settings.gateway) return;
-          fetches ??= new GatewayCalls(scope.settings.gateway, this.#native);
-          return fetches.take(notice);
-      }
-    };
-    // From Node 24 on, a call from native code does not bring back the caller's AsyncLocalStorage context.
-    const caller = new AsyncResource("workcell");
-    const inContext = (notice: Notice | null) =>
-      notice && caller.runInAsyncScope(listener, undefined, notice);
-    this.#native = attempt(() => scope.connection.exec(request, scope.now !== undefined, inContext));
   }
 
-  /** Gives the signal to the guest's handlers for it. With none, it cancels the run. */
-  async kill(signal: string | undefined): Promise<void> {
-    if (signal === undefined || !this.#native.signal(signal)) await this.cancel();
+  get depth(): number {
+    return this.#lineage.depth;
+  }
+
+  begin(arrival: Arrival, release: () => void): void {
+    const request = Object.assign(this.#request as ExecRequest, { arrival });
+    this.#request = undefined;
+    this.#release = release;
+    const listener = (notice: Notice | null) =>
+      notice && this.#caller.runInAsyncScope(this.#take, this, notice, this.#native);
+    try {
+      this.#native = this.#scope.connection.exec(request, this.#scope.now !== undefined, listener);
+    } catch (thrown) {
+      this.refuse(failureOf(thrown));
+    }
+  }
+
+  /** Notes that the run has to wait, and so must no longer share bytes that its caller may change. */
+  enqueue(): void {
+    this.hasQueued = true;
+    if (this.#request?.stdin) this.#request.stdin = new Uint8Array(this.#request.stdin);
+  }
+
+  /** False if the guest has no handler for it. */
+  signal(name: string): boolean {
+    return this.#native?.signal(name) ?? false;
   }
 
   /** Resolves once the run has ended, or has been refused. */
-  async cancel(): Promise<void> {
-    this.#native.cancel();
-    if ((await this.started) === undefined) await new Promise<void>((resolve) => this.log.whenEnded(resolve));
+  cancel(): Promise<void> {
+    this.#native?.cancel();
+    return new Promise((resolve) => this.log.whenEnded(resolve));
+  }
+
+  /** Ends a run that has no record. If it has a handle, that hears of it as a failure. */
+  refuse(failure: Failure): void {
+    this.#leave();
+    this.#settleStart(failure);
+    if (this.hasQueued) void this.#stdin?.close();
+    const { name, message, code } = failure;
+    void this.log.write("stderr", Buffer.from(`${message}\n`));
+    this.log.end({ code: 1, error: { name, message, ...(code && { code }) } });
+  }
+
+  #leave(): void {
+    this.#lineage.end();
+    this.#onGone(this.log.id);
+    this.#release?.();
+  }
+
+  #take(notice: Notice, native: NativeRun): void {
+    const scope = this.#scope;
+    switch (notice.kind) {
+      case "started":
+        this.#canWrite = notice.canWrite;
+        this.#settleStart(undefined);
+        break;
+      case "refused":
+        this.refuse(notice.failure);
+        break;
+      case "call":
+        this.#calls ??= new HostCalls(scope, native, this.#canWrite);
+        this.#lineage.serve(() => this.#calls?.serve(notice));
+        break;
+      case "abort":
+        this.#lineage.serve(() => this.#calls?.abort(notice.call, errorFrom(notice.reason)));
+        break;
+      case "stdinPull":
+        this.#lineage.serve(() => this.#stdin?.pull(native));
+        break;
+      case "clock":
+        native.tellTime(readClock(scope.now));
+        break;
+      case "warning":
+        process.emitWarning(notice.message, { type: "WorkcellWarning", code: notice.code });
+        break;
+      case "events":
+        if (notice.events.exit) this.#exit();
+        appendEvents(this.log, notice.events);
+        break;
+      default:
+        if (this.log.hasEnded || !scope.settings.gateway) return;
+        this.#fetches ??= new GatewayCalls(scope.settings.gateway, native);
+        this.#lineage.serve(() => this.#fetches?.take(notice));
+    }
+  }
+
+  #exit(): void {
+    this.#calls?.close();
+    this.#fetches?.closeAll();
+    void this.#stdin?.close();
+    this.#leave();
   }
 }
 
@@ -85,20 +149,4 @@ function readClock(now: (() => number) | undefined): number {
   } catch {
     return Number.NaN;
   }
-}
-
-/** The events that the gate has packed, which stay so until a handle reads them. */
-export function batchOf(id: string, { output, bytes, exit }: Events): Batch {
-  return (after) => {
-    const events: BackendEvent[] = [];
-    let offset = 0;
-    for (const { seq, isStderr, length } of output) {
-      const value = new Uint8Array(bytes?.subarray(offset, offset + length) ?? []);
-      offset += length;
-      if (seq > after) events.push({ id, seq, name: isStderr ? "stderr" : "stdout", value });
-    }
-    if (exit && exit.seq > after)
-      events.push({ id, seq: exit.seq, name: "exit", ...(fromGuest(exit.fields) as { code: number }) });
-    return events;
-  };
 }

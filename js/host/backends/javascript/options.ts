@@ -1,5 +1,6 @@
 // Checks a backend's options and fills in their defaults. Functions stay on this side of the addon.
 
+import { totalmem } from "node:os";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, isPlainObject } from "../../../shared/plain-data.js";
@@ -14,6 +15,9 @@ const MIB = 1024 * 1024;
 
 /** Leaves room for an error that says something. */
 const MIN_CAPABILITY_BYTES = 256;
+
+const MIN_DEFAULT_CONCURRENCY = 32;
+let concurrency: number | undefined;
 
 const SIZES = {
   maxSourceBytes: 64 * MIB,
@@ -36,6 +40,7 @@ const COUNTS = {
   maxDirectoryEntries: Number.MAX_SAFE_INTEGER,
   maxExecutionSubscribers: 8,
   maxRetainedExecutions: 100,
+  maxQueuedRuns: 100_000,
 };
 
 export const DEFAULT_LIMITS = { ...SIZES, ...COUNTS };
@@ -96,6 +101,7 @@ const RULES: Record<keyof Options, Rule> = {
   allowEval: ["a boolean", (value) => typeof value === "boolean"],
   compatibilityFlags: TEXTS,
   onInterrupt: oneOf("fail"),
+  maxConcurrentRuns: COUNT,
   maxTimeoutMs: NUMBER,
   defaultTimeoutMs: NUMBER,
   maxCpuMs: NUMBER,
@@ -146,9 +152,19 @@ export function settingsOf(given: Options) {
     profile,
     allowEval: options.allowEval ?? profile === "node",
     nodeModules: compatibilityFlags.some((flag) => flag === "nodejs_compat" || flag === "nodejs_compat_v2"),
-    usesHelpers: options.isolation === "process",
+    maxConcurrentRuns: options.maxConcurrentRuns ?? defaultConcurrency(),
+    usesHelpers: options.isolation !== "thread",
     needsHostEnv: permissions.includes("env") || permissions.includes("run"),
   } satisfies BackendOptions & Record<string, unknown>;
+}
+
+/** As many runs as would fill half of the machine, or of its container, at the default `maxMemoryMb`. */
+function defaultConcurrency(): number {
+  concurrency ??=
+    Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY) /
+    2 /
+    (COUNTS.maxMemoryMb * MIB);
+  return Math.max(MIN_DEFAULT_CONCURRENCY, Math.floor(concurrency));
 }
 
 function limitsOf(options: Options, ofProfile: Partial<typeof DEFAULT_LIMITS>) {

@@ -3,7 +3,7 @@
 import { encode, limitError, valueRules } from "../../../shared/plain-data.js";
 import { isBytes } from "../../base/bytes.js";
 import { describeValue, isObject } from "../../base/validate.js";
-import type { ExecRequest } from "../../native/generated.js";
+import type { Arrival, ExecRequest } from "../../native/generated.js";
 import type { ExecInput } from "../../workspace/runs/backend-types.js";
 import { regionOf } from "./isolation.js";
 import { checkPermissions, invalid, type Settings } from "./options.js";
@@ -39,9 +39,9 @@ export function execRequest(id: string, run: ExecInput, settings: Settings): Com
     throw invalid(`language must be "js" or "ts", not "${language}".`);
   }
   const input = encode(run.input, valueRules("input", settings.maxInputBytes));
-  checkSize("source", Buffer.byteLength(source), settings);
+  checkSize("source", sizeOf(source, settings.maxSourceBytes), settings);
   checkSize("input", Buffer.byteLength(input), settings);
-  checkSize("stdin", Buffer.byteLength(whole ?? ""), settings);
+  checkSize("stdin", sizeOf(whole ?? "", settings.maxStdinBytes), settings);
   return {
     id,
     source,
@@ -57,11 +57,17 @@ export function execRequest(id: string, run: ExecInput, settings: Settings): Com
     timeoutMs: timeoutOf(run, settings),
     language,
     hostEnv: settings.needsHostEnv ? hostEnv() : undefined,
+    arrival: "direct" as Arrival,
   };
 }
 
 function refuse(name: string, rule: string, value: unknown): never {
   throw invalid(`${name} must be ${rule}, not ${describeValue(value)}.`, TypeError);
+}
+
+/** In bytes, or else some number above `max`: counting a text that is too long anyway would take long. */
+function sizeOf(content: string | Uint8Array, max: number): number {
+  return content.length > max ? content.length : Buffer.byteLength(content);
 }
 
 function checkSize(what: keyof typeof SIZE_LIMITS, bytes: number, settings: Settings): void {
@@ -87,7 +93,7 @@ function checkArgs(given: unknown, settings: Settings): string[] {
   for (const [index, arg] of args.entries()) {
     if (typeof arg !== "string") refuse(`args[${index}]`, "a string", arg);
     // Each has its NUL, as it would for a process, so that empty ones count too.
-    bytes += Buffer.byteLength(arg) + 1;
+    bytes += sizeOf(arg, settings.maxEnvBytes - bytes) + 1;
   }
   checkSize("list of args", bytes, settings);
   return args as string[];
@@ -100,7 +106,7 @@ function encodeEnv(env: unknown, settings: Settings): string {
   let bytes = 0;
   for (const [name, value] of entries) {
     if (typeof value !== "string") refuse(`The env variable ${JSON.stringify(name)}`, "a string", value);
-    bytes += Buffer.byteLength(name) + Buffer.byteLength(value);
+    bytes += sizeOf(name, settings.maxEnvBytes - bytes) + sizeOf(value, settings.maxEnvBytes - bytes);
   }
   checkSize("env", bytes, settings);
   return JSON.stringify(Object.fromEntries(entries));

@@ -9,13 +9,15 @@ const MIN_SWEEP_SIZE = 64;
 export class Subscribers {
   readonly #counts = new Map<string, { count: number }>();
   readonly #max: number;
-  readonly #exists: (id: string) => Promise<boolean>;
+  readonly #isLive: (id: string) => boolean;
+  readonly #hasRecord: (id: string) => Promise<boolean>;
   #sweepSize = MIN_SWEEP_SIZE;
   #sweeping: Promise<void> | undefined;
 
-  constructor(max: number, exists: (id: string) => Promise<boolean>) {
+  constructor(max: number, isLive: (id: string) => boolean, hasRecord: (id: string) => Promise<boolean>) {
     this.#max = max;
-    this.#exists = exists;
+    this.#isLive = isLive;
+    this.#hasRecord = hasRecord;
   }
 
   /** If the run has too many handles, the feed fails when it is read. */
@@ -49,8 +51,9 @@ export class Subscribers {
   /** A handle that nobody reads never leaves, so its count is dropped once its run's record has gone. */
   async #sweep(): Promise<void> {
     this.#sweepSize = Number.POSITIVE_INFINITY;
-    const checks = Array.from(this.#counts, async ([id, entry]) => {
-      if (!(await this.#exists(id)) && this.#counts.get(id) === entry) this.#counts.delete(id);
+    const finished = [...this.#counts].filter(([id]) => !this.#isLive(id));
+    const checks = finished.map(async ([id, entry]) => {
+      if (!(await this.#hasRecord(id)) && this.#counts.get(id) === entry) this.#counts.delete(id);
     });
     // A count that could not be checked stays until the next sweep.
     await Promise.allSettled(checks);

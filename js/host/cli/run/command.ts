@@ -17,7 +17,7 @@ export const command = defineCommand({
 
   async run(flags, [file = "-", ...args]) {
     const input = parseInput(flags.input);
-    const open = planSandbox(flags, { workspace: { output: false } });
+    const open = planSandbox(flags, { output: false });
     const entry = await readEntry(file);
     const stdin = file === "-" ? undefined : lazyStdin();
     const { workspace, env } = open();

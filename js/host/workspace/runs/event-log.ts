@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { BackendEvent } from "./backend-types.js";
 import type { EventFeed } from "./feed.js";
 import type { ExitEvent } from "./types.js";
@@ -9,6 +10,13 @@ const MAX_BYTES = 16 * 1024 * 1024;
 /** Roughly what an event costs besides its data, so that tiny ones are bounded too. */
 const EVENT_BYTES = 256;
 const GAP_NOTE = "[earlier output was dropped: a command keeps only its last 16 MiB for late readers]\n";
+
+/** What a reader takes of a log before it lets the event loop turn. */
+export const TURN_COST = 256 * 1024;
+
+export function costOf(bytes: number): number {
+  return EVENT_BYTES + bytes;
+}
 
 /**
  * A run's events, for any number of handles. A backend either appends batches that it has numbered and bounded,
@@ -46,7 +54,7 @@ export class EventLog {
   /** Gives a promise if the log is full, which resolves when it has room. */
   write(name: "stdout" | "stderr", value: Uint8Array): Promise<void> | undefined {
     const event = { id: this.id, seq: this.#length + 1, name, value };
-    this.append(batchOf(event), false, EVENT_BYTES + value.length);
+    this.append(batchOf(event), false, costOf(value.length));
     return this.bytes > MAX_BYTES ? new Promise((resolve) => this.#onRoom.push(resolve)) : undefined;
   }
 
@@ -63,6 +71,7 @@ export class EventLog {
   subscribe(after: number | "tail" = 0, onLeave?: () => void): EventFeed {
     const reader = { position: after === "tail" ? this.#length : 0 };
     let isOpen = true;
+    let spent = 0;
     const cancel = () => {
       if (!isOpen) return;
       isOpen = false;
@@ -74,8 +83,12 @@ export class EventLog {
     const next = async () => {
       if (isOpen) this.#readers.add(reader);
       while (isOpen) {
-        if (reader.position < this.#length) {
+        if (spent >= TURN_COST) {
+          spent = 0;
+          await nextTurn();
+        } else if (reader.position < this.#length) {
           const events = this.#take(reader)(after === "tail" ? 0 : after);
+          for (const event of events) spent += costOf(event.name === "exit" ? 0 : event.value.length);
           if (events.length > 0) return events;
         } else if (this.hasEnded) cancel();
         else await new Promise<void>((resolve) => this.#onEvent.push(resolve));

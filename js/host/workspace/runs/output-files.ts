@@ -2,6 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { messageOf } from "../../base/errors.js";
 import type { WorkspaceFs } from "../fs/types.js";
 import { boundedFs, type Storage } from "../storage.js";
+import { costOf } from "./event-log.js";
 import type { OutputSettings } from "./options.js";
 import type { OutputLimits } from "./types.js";
 
@@ -15,6 +16,8 @@ const SHARE_OF_QUOTA = 1 / 4;
 
 /** The directory in which a workspace saves long output. */
 export class OutputFiles {
+  /** Rises as handles take output, which they do over many turns of the event loop. */
+  progress = 0;
   readonly #fs: WorkspaceFs;
   readonly #maxBytes: number;
   readonly #settings: OutputSettings;
@@ -50,10 +53,11 @@ export class OutputFiles {
   /** Waits for the saves that are being fed, and drops those whose handle nobody is reading. */
   async settle(): Promise<void> {
     for (;;) {
+      const { progress } = this;
       // Lets handles take the events that their backend has just published.
       await nextTurn();
       const busy = [...this.#unfinished].flatMap((file) => file.busy ?? []);
-      if (busy.length === 0) break;
+      if (busy.length === 0 && progress === this.progress) break;
       await Promise.all(busy);
     }
     await Promise.all([...this.#unfinished].map((file) => file.abandon("The workspace was closed.")));
@@ -114,7 +118,7 @@ export class OutputFile {
         pull: () => this.#wake(),
         cancel: () => this.#stop(),
       },
-      { highWaterMark: MAX_QUEUED_BYTES, size: (chunk) => chunk.length },
+      { highWaterMark: MAX_QUEUED_BYTES, size: (chunk) => costOf(chunk.length) },
     );
     this.#saved = save(content).then(
       (path) => ({ status: "saved", path }),

@@ -46,6 +46,7 @@ export class RunOutput {
     const stream = this.#streams[name] ?? { tail: new Tail(cut?.limits ?? NO_LIMITS) };
     this.#streams[name] = stream;
     stream.tail.add(value);
+    if (cut) cut.files.progress++;
     if (!cut || !stream.tail.isOver) return undefined;
     const unsaved = stream.file ? value : stream.tail.held();
     stream.file ??= cut.files.create(backend, id, name);

@@ -4,10 +4,12 @@
 
 #![allow(clippy::needless_pass_by_value, reason = "napi hands arguments over by value")]
 
+mod launcher;
 mod linger;
 mod notices;
 mod options;
 mod run;
+mod slot;
 
 use std::sync::Arc;
 
@@ -17,11 +19,12 @@ use napi_derive::napi;
 use workcell_gate::{Launcher, Options, RunRequest, describe};
 use workcell_isolation::{HelperCommand, ProcessLauncher};
 use workcell_protocol::Fault;
-use workcell_runtime::ThreadLauncher;
 
+use launcher::ThreadsUntilTrouble;
 use notices::{Events, NodeHost, Notice};
 use options::{BackendOptions, ExecRequest};
 use run::Run;
+use slot::Slot;
 
 use crate::failure::{OrThrow, Promise, off_thread};
 use crate::workspace::Workspace;
@@ -48,19 +51,21 @@ impl WorkerJavaScriptBackend {
         describe(&self.0, factory_texts)
     }
 
-    /// `built` has the exports of each factory's module. Without a `helper`, isolates live in this process.
+    /// `built` has the exports of each factory's module.
     #[napi(catch_unwind)]
     pub fn connect(
         &self,
         env: Env,
         workspace: &Workspace,
         built: Vec<Vec<String>>,
-        helper: Option<Helper>,
+        helper: Helper,
+        uses_helpers: bool,
     ) -> napi::Result<Connection> {
-        let launcher: Arc<dyn Launcher> = match helper {
-            None => Arc::new(ThreadLauncher),
-            Some(Helper { program, args }) => Arc::new(ProcessLauncher(HelperCommand { program, args })),
-        };
+        let command = HelperCommand { program: helper.program, args: helper.args };
+        let tenant = Arc::downgrade(&workspace.store());
+        let helpers = ProcessLauncher { command, tenant };
+        let launcher: Arc<dyn Launcher> =
+            if uses_helpers { Arc::new(helpers) } else { Arc::new(ThreadsUntilTrouble(helpers)) };
         workcell_gate::Connection::new(Arc::clone(&self.0), workspace.store(), launcher, built)
             .map(Connection)
             .or_throw(env)
@@ -95,6 +100,12 @@ impl Connection {
         let (host, times) = NodeHost::new(&listener, has_clock)?;
         let host = Arc::new(host);
         Ok(Run { host: Arc::downgrade(&host), inner: self.0.exec(request, host).or_throw(env)?, times })
+    }
+
+    /// `depth` is 0, or one more than that of the run for which this one is started.
+    #[napi(catch_unwind)]
+    pub fn claim_slot(&self, limit: i64, depth: u32) -> Slot {
+        Slot(Some(workcell_gate::Slot::claim(&self.0, usize::try_from(limit).unwrap_or(usize::MAX), depth)))
     }
 
     /// Node's `randomUUID` would have the first run wait while Node loads its `crypto` module.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use napi::Status;
-use napi::bindgen_prelude::{Buffer, Function};
+use napi::bindgen_prelude::{Buffer, Float64Array, Function};
 use napi::threadsafe_function::{ThreadsafeCallContext, ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use napi_derive::napi;
 use parking_lot::Mutex;
@@ -46,16 +46,10 @@ pub struct RequestHead {
 /// Events in order. Their output shares one buffer, since a buffer costs more than the rest of an event.
 #[napi(object, object_from_js = false)]
 pub struct Events {
-    pub output: Vec<OutputEvent>,
+    /// Three numbers for each event: its `seq`, 1 if it is of stderr, and its length.
+    pub output: Option<Float64Array>,
     pub bytes: Option<Buffer>,
     pub exit: Option<ExitEvent>,
-}
-
-#[napi(object, object_from_js = false)]
-pub struct OutputEvent {
-    pub seq: i64,
-    pub is_stderr: bool,
-    pub length: i64,
 }
 
 #[napi(object, object_from_js = false)]
@@ -154,18 +148,19 @@ impl From<gate::Notice> for Notice {
 }
 
 impl From<Vec<Event>> for Events {
+    #[expect(clippy::cast_precision_loss, reason = "both are far below 2^53")]
     fn from(events: Vec<Event>) -> Self {
         let (mut output, mut bytes, mut exit) = (Vec::new(), Vec::new(), None);
         for Event { seq, kind, mut data } in events {
-            let (seq, length) = (seq.cast_signed(), (data.len() as u64).cast_signed());
+            let seq = seq.cast_signed();
             if kind == EventKind::Exit {
                 exit = Some(ExitEvent { seq, fields: String::from_utf8_lossy(&data).into_owned() });
             } else {
-                output.push(OutputEvent { seq, is_stderr: kind == EventKind::Stderr, length });
+                output.extend([seq as f64, f64::from(kind == EventKind::Stderr), data.len() as f64]);
                 bytes.append(&mut data);
             }
         }
-        Self { output, bytes: buffer(bytes), exit }
+        Self { output: (!output.is_empty()).then(|| output.into()), bytes: buffer(bytes), exit }
     }
 }
 

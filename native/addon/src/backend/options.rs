@@ -154,6 +154,13 @@ pub struct Region {
     pub sets_locale: bool,
 }
 
+#[napi(string_enum = "camelCase")]
+pub enum Arrival {
+    Direct,
+    Queued,
+    CancelledInQueue,
+}
+
 #[napi(object, object_to_js = false)]
 pub struct ExecRequest<'scope> {
     pub id: String,
@@ -173,6 +180,7 @@ pub struct ExecRequest<'scope> {
     pub language: Option<Language>,
     pub permissions: Option<Vec<String>>,
     pub host_env: Option<Vec<(String, String)>>,
+    pub arrival: Arrival,
 }
 
 impl TryFrom<ExecRequest<'_>> for RunRequest {
@@ -195,6 +203,7 @@ impl TryFrom<ExecRequest<'_>> for RunRequest {
             language,
             permissions,
             host_env,
+            arrival,
         } = request;
         let language = language.map(|language| match language {
             Language::Js => workcell_protocol::Language::JavaScript,
@@ -215,6 +224,11 @@ impl TryFrom<ExecRequest<'_>> for RunRequest {
             timeout_ms,
             permissions: permissions.as_deref().map(Permissions::parse).transpose()?,
             host_env: host_env.into_iter().flatten().collect(),
+            arrival: match arrival {
+                Arrival::Direct => workcell_gate::Arrival::Direct,
+                Arrival::Queued => workcell_gate::Arrival::Queued,
+                Arrival::CancelledInQueue => workcell_gate::Arrival::CancelledInQueue,
+            },
         })
     }
 }

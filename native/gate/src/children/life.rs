@@ -80,7 +80,7 @@ impl Life {
         let (admission, turn) = (Arc::clone(&self.admission), &self.turn);
         let locating = async {
             let turn = turn.acquire().await;
-            let found = tokio::task::spawn_blocking(move || (admission.locate(&command), command)).await;
+            let found = crate::background::awaited(move || (admission.locate(&command), command)).await;
             found.map(|found| (turn, found)).map_err(Fault::internal)
         };
         let (_turn, (located, command)) = tokio::select! {

@@ -56,7 +56,7 @@ pub(super) async fn connect(target: Target, lookups: &Arc<Semaphore>) -> Result<
 async fn look_up(name: String, lookups: &Arc<Semaphore>) -> Result<Vec<IpAddr>, Fault> {
     // A lookup cannot be cancelled, so it keeps its turn for as long as it keeps its thread.
     let turn = Arc::clone(lookups).acquire_owned().await;
-    let lookup = tokio::task::spawn_blocking(move || {
+    let lookup = crate::background::awaited(move || {
         let found = (name.as_str(), 0).to_socket_addrs();
         drop(turn);
         let found = found.map_err(|_| Fault::new("ENOTFOUND", format!("getaddrinfo ENOTFOUND {name}")))?;

@@ -68,7 +68,7 @@ pub(super) async fn secure(host: &Host, socket: TcpStream) -> Result<SecureStrea
     let connector = if let Some(connector) = CONNECTOR.get() {
         connector
     } else {
-        let loading = tokio::task::spawn_blocking(|| CONNECTOR.get_or_try_init(build_connector));
+        let loading = crate::background::awaited(|| CONNECTOR.get_or_try_init(build_connector));
         loading.await.map_err(Fault::internal)??
     };
     connector.connect(name, socket).await.map(SecureStream).map_err(|error| failure(&error))

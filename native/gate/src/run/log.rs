@@ -4,7 +4,7 @@ use serde_json::json;
 use workcell_protocol::{Fault, Usage};
 use workcell_store::{Event, EventKind};
 
-use super::Run;
+use super::{Arrival, Run};
 use crate::Notice;
 use crate::background::epoch_ms;
 use crate::options::Limits;
@@ -36,7 +36,7 @@ pub(super) enum Ending {
     Exited(i32),
     Failed(Fault),
     Cancelled,
-    /// No guest code ran, so `exec` rejects and nothing is recorded.
+    /// No guest code ran, so `exec` rejects and nothing is recorded, unless the run has queued.
     Refused(Fault),
 }
 
@@ -138,7 +138,7 @@ impl Run {
 
     /// Stores the outcome, and then publishes it. It blocks.
     pub(super) fn finish(&self, report: Report) {
-        if let Ending::Refused(fault) = &report.ending {
+        if let (Ending::Refused(fault), Arrival::Direct) = (&report.ending, self.arrival) {
             self.record.get_or_init(|| Err(fault.clone()));
         }
         // A run that timed out or was killed while it was being linked has a record too.

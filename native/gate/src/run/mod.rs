@@ -12,8 +12,8 @@ use workcell_protocol::{Entry, Fault, Region, RunLink};
 use workcell_store::{Access, RunKey};
 
 use attempt::Attempt;
-use log::Log;
 pub(crate) use log::interruption;
+use log::{Ending, Log};
 
 use crate::background::epoch_ms;
 use crate::children::HostEnv;
@@ -38,6 +38,16 @@ pub struct RunRequest {
     pub permissions: Option<Permissions>,
     /// Empty unless the backend holds `env` or `run`.
     pub host_env: HostEnv,
+    pub arrival: Arrival,
+}
+
+/// How a run has come to the gate. One that has queued has its handle, so what would refuse it fails it instead.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Arrival {
+    Direct,
+    Queued,
+    /// Only its record is left to make.
+    CancelledInQueue,
 }
 
 pub struct Run {
@@ -47,6 +57,7 @@ pub struct Run {
     timeout_ms: f64,
     host_env: Arc<HostEnv>,
     region: Option<Region>,
+    arrival: Arrival,
     /// Where it starts, and since when it has had an isolate.
     start: OnceLock<(String, Instant)>,
     /// Until it is set, a failure leaves nothing behind.
@@ -126,6 +137,7 @@ impl Run {
             timeout_ms: request.timeout_ms,
             host_env: Arc::new(std::mem::take(&mut request.host_env)),
             region: request.region.take(),
+            arrival: request.arrival,
             start: OnceLock::new(),
             record: OnceLock::new(),
             log: Mutex::default(),
@@ -139,12 +151,19 @@ impl Run {
     fn launch(self: Arc<Self>, request: RunRequest) {
         let attempt = Attempt::new(Arc::clone(&self));
         *self.attempt.lock() = Some(Arc::clone(&attempt));
+        if self.arrival == Arrival::CancelledInQueue {
+            return attempt.end_unbegun(Ending::Cancelled);
+        }
         let connection = Arc::clone(&self.connection);
         let prepare = move |link: Result<Arc<dyn RunLink>, Fault>| {
             let opened =
                 catch_unwind(AssertUnwindSafe(|| link.and_then(|link| self.open(&request).map(|()| link))));
             match opened.unwrap_or_else(|_| Err(Fault::internal("starting a run panicked"))) {
                 Ok(link) => attempt.begin(link, request),
+                Err(fault) if self.arrival == Arrival::Queued => {
+                    attempt.end_unbegun(Ending::Failed(fault));
+                    None
+                }
                 Err(fault) => {
                     self.refuse(fault);
                     None
@@ -169,10 +188,15 @@ impl Run {
     fn record(&self) -> Result<&Record, Fault> {
         let make = || {
             let connection = &*self.connection;
-            connection.ensure_open()?;
+            if self.arrival == Arrival::Direct {
+                connection.ensure_open()?;
+            }
             let view = connection.view("/", Access::Contents)?;
             let can_write = self.permissions.has(Permission::Write);
-            if can_write && view.resolve(connection.root()?.as_str(), false).is_err() {
+            if can_write
+                && self.start.get().is_some()
+                && view.resolve(connection.root()?.as_str(), false).is_err()
+            {
                 view.create_root(self.now()?).map_err(files::fault)?;
             }
             let retention = &connection.options.retention;

@@ -1,9 +1,9 @@
 //! Host calls, from the guest's request to its answer.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use workcell_protocol::{Args, Callee, Fault, TOP_AGENT, Value};
 
@@ -19,6 +19,9 @@ use crate::{Notice, files};
 
 /// What a waiting call takes besides its arguments.
 const CALL_BYTES: u64 = 256;
+
+/// How long a run that has ended waits for a function whose signal has aborted.
+const SETTLE_GRACE: Duration = Duration::from_secs(5);
 
 pub(super) struct Call {
     asker: Asker,
@@ -75,7 +78,7 @@ struct Flight {
     name: String,
     deadline: Instant,
     is_late: bool,
-    is_aborted: bool,
+    aborted_at: Option<Instant>,
 }
 
 #[derive(Default)]
@@ -92,6 +95,9 @@ pub(super) struct Calls {
     /// Calls are made one at a time, so that they take effect in order whichever thread makes them.
     is_making: bool,
     deadline: Option<Alarm>,
+    drain: Option<Alarm>,
+    /// The functions that the run has stopped waiting for.
+    unsettled: BTreeSet<String>,
 }
 
 impl Calls {
@@ -122,6 +128,14 @@ impl Calls {
     pub(super) fn forget_all(&mut self) {
         self.drop_waiting();
         self.in_flight.clear();
+    }
+
+    pub(super) fn note_on_unsettled(&self) -> Option<String> {
+        let names = self.unsettled.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
+        let seconds = SETTLE_GRACE.as_secs();
+        (!names.is_empty()).then(|| {
+            format!("{names} had not settled {seconds} seconds after its signal aborted, and may still be at work.")
+        })
     }
 
     /// The name of the call that has been out the longest.
@@ -226,7 +240,7 @@ impl Attempt {
         let (number, name) = (calls.last_number, name_of(&call.callee));
         calls
             .in_flight
-            .insert(number, Flight { asker: call.asker, name, deadline, is_late: false, is_aborted: false });
+            .insert(number, Flight { asker: call.asker, name, deadline, is_late: false, aborted_at: None });
         calls.deadline.get_or_insert_with(|| self.alarm(deadline, Self::expire_calls));
         #[expect(clippy::cast_precision_loss, reason = "epoch milliseconds are far below 2^53")]
         let deadline_ms = epoch_ms() as f64 + allowed_ms;
@@ -258,9 +272,30 @@ impl Attempt {
     }
 
     fn abort_call(&self, call: u32, flight: &mut Flight, reason: &Fault) {
-        if !std::mem::replace(&mut flight.is_aborted, true) {
+        if flight.aborted_at.is_none() {
+            flight.aborted_at = Some(Instant::now());
             self.run.notify(Notice::Abort { call, reason: reason.clone() });
         }
+    }
+
+    /// Once the run has ended, plans when to stop waiting for the calls that have been aborted.
+    pub(super) fn bound_drain(self: &Arc<Self>, state: &mut State) {
+        let first = state.calls.in_flight.values().filter_map(|flight| flight.aborted_at).min();
+        if let Some(aborted_at) = first.filter(|_| !state.is_live()) {
+            state.calls.drain = Some(self.alarm(aborted_at + SETTLE_GRACE, Self::give_up_on_calls));
+        }
+    }
+
+    fn give_up_on_calls(self: &Arc<Self>) {
+        let mut state = self.state.lock();
+        let Calls { in_flight, unsettled, .. } = &mut state.calls;
+        let is_overdue =
+            |flight: &Flight| flight.aborted_at.is_some_and(|time| time.elapsed() >= SETTLE_GRACE);
+        unsettled
+            .extend(in_flight.extract_if(.., |_, flight| is_overdue(flight)).map(|(_, flight)| flight.name));
+        self.bound_drain(&mut state);
+        drop(state);
+        self.advance();
     }
 
     /// Rejects the calls that are past their deadline. Their functions are still awaited.
@@ -271,7 +306,7 @@ impl Attempt {
         for (&call, flight) in state.calls.in_flight.iter_mut().filter(|(_, flight)| !flight.is_late) {
             if flight.deadline > now {
                 state.calls.deadline = Some(self.alarm(flight.deadline, Self::expire_calls));
-                return;
+                break;
             }
             flight.is_late = true;
             let message = format!(
@@ -283,5 +318,6 @@ impl Attempt {
             state.offence.get_or_insert_with(|| reason.clone());
             self.reply(flight.asker, Err(reason));
         }
+        self.bound_drain(state);
     }
 }

@@ -1,10 +1,11 @@
 //! The one way out of an attempt, whatever ended it: refuse new calls, stop the isolate, abort the calls
-//! in flight, and wait for them.
+//! in flight, and wait a while for them.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use workcell_protocol::{Fault, Outcome, TOP_AGENT, ToAgent, Usage};
+use workcell_store::EventKind;
 
 use super::{Attempt, Phase, State, ended};
 use crate::budget::limit;
@@ -35,6 +36,12 @@ impl Attempt {
         self.end(Ending::interrupted());
     }
 
+    /// Ends an attempt that will never have an isolate.
+    pub(in crate::run) fn end_unbegun(self: &Arc<Self>, ending: Ending) {
+        self.state.lock().awaits_agent = false;
+        self.end(ending);
+    }
+
     pub(super) fn end(self: &Arc<Self>, ending: Ending) {
         let mut state = self.state.lock();
         if state.is_live() {
@@ -50,6 +57,7 @@ impl Attempt {
             self.dismiss(&mut state, TOP_AGENT);
             state.fetches = None;
         }
+        self.bound_drain(&mut state);
         drop(state);
         self.advance();
     }
@@ -110,16 +118,22 @@ impl Attempt {
         let Phase::Draining(ending) = std::mem::replace(&mut state.phase, Phase::Finished) else { return };
         let policy = self.run.connection.options.profile.policy();
         let offence = state.offence.take().or_else(|| state.calls.budget.take_offence(policy));
-        let ending = match (offence, ending) {
+        let mut ending = match (offence, ending) {
             // The guest let the same error through, and its copy has a stack.
             (Some(offence), Ending::Failed(fault)) if offence.code == fault.code => Ending::Failed(fault),
             (Some(offence), _) => Ending::Failed(offence),
             (None, ending) => ending,
         };
         state.output.close();
+        let mut output = state.output.take();
+        match (state.calls.note_on_unsettled(), &mut ending) {
+            (None, _) => {}
+            (Some(note), Ending::Failed(fault)) => fault.message = format!("{}\n{note}", fault.message),
+            (Some(note), _) => output.push((EventKind::Stderr, (note + "\n").into_bytes())),
+        }
         let report = Report {
             ending,
-            output: state.output.take(),
+            output,
             usage: std::mem::take(&mut state.usage),
             host_calls: state.calls.budget.all_calls,
             has_written: state.has_written,
