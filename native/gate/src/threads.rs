@@ -17,9 +17,11 @@ struct Pool {
     threads: usize,
     /// Those that are at a job. Each of the others is about to take one, or waits for one.
     busy: usize,
+    /// Each new thread starts the next, so that a burst of jobs costs whoever submits them one start at most.
+    is_growing: bool,
 }
 
-static POOL: Mutex<Pool> = Mutex::new(Pool { jobs: VecDeque::new(), threads: 0, busy: 0 });
+static POOL: Mutex<Pool> = Mutex::new(Pool { jobs: VecDeque::new(), threads: 0, busy: 0, is_growing: false });
 static NEW_JOB: Condvar = Condvar::new();
 
 pub(crate) fn ensure_one() -> io::Result<()> {
@@ -30,23 +32,43 @@ pub(crate) fn ensure_one() -> io::Result<()> {
 /// Gives the job back if there is no thread at all.
 pub(crate) fn submit(job: Job) -> Result<(), Job> {
     let mut pool = POOL.lock();
-    if pool.busy + pool.jobs.len() >= pool.threads && pool.threads < MAX_THREADS {
-        // Failing that, the job waits for a thread that there is.
-        _ = add_thread(&mut pool);
-    }
-    if pool.threads == 0 {
+    if pool.threads == 0 && add_thread(&mut pool).is_err() {
         return Err(job);
     }
     pool.jobs.push_back(job);
+    grow(&mut pool);
     drop(pool);
     NEW_JOB.notify_one();
     Ok(())
 }
 
+fn spawn(body: fn()) -> io::Result<()> {
+    std::thread::Builder::new().name("workcell-work".into()).spawn(body).map(drop)
+}
+
 fn add_thread(pool: &mut Pool) -> io::Result<()> {
-    std::thread::Builder::new().name("workcell-work".into()).spawn(serve)?;
+    spawn(serve)?;
     pool.threads += 1;
     Ok(())
+}
+
+/// If no thread can be started, the jobs wait for those that there are.
+fn grow(pool: &mut MutexGuard<'_, Pool>) {
+    if pool.is_growing || pool.busy + pool.jobs.len() <= pool.threads || pool.threads >= MAX_THREADS {
+        return;
+    }
+    pool.is_growing = true;
+    if MutexGuard::unlocked(pool, || spawn(join)).is_err() {
+        pool.is_growing = false;
+    }
+}
+
+fn join() {
+    let mut pool = POOL.lock();
+    (pool.threads, pool.is_growing) = (pool.threads + 1, false);
+    grow(&mut pool);
+    drop(pool);
+    serve();
 }
 
 fn serve() {

@@ -165,7 +165,7 @@ impl Helper {
                 let gate = self.state.lock().runs.get(&run).cloned().flatten();
                 let Some(gate) = gate else { return };
                 if let (TOP_AGENT, ToGate::Ended(outcome, _)) = (from, &message) {
-                    if was_cut_short(outcome) {
+                    if outcome.is_abrupt() {
                         self.note_lingering();
                     }
                     self.release(run);
@@ -289,11 +289,6 @@ impl Helper {
         state.idle_alarm =
             Some(Alarm::at(due, move || helper.upgrade().iter().for_each(Self::retire_if_idle)));
     }
-}
-
-/// Such an end can be reported while the guest's thread is still inside a built-in.
-fn was_cut_short(outcome: &Outcome) -> bool {
-    matches!(outcome, Outcome::Failed(fault) if fault.is("ERR_MEMORY_LIMIT") || fault.is("ERR_CPU_LIMIT"))
 }
 
 fn fail(gate: &dyn GateLink, fault: Fault) {

@@ -22,6 +22,7 @@ pub type Tenant = Weak<dyn Any + Send + Sync>;
 static HELPERS: Mutex<Vec<(Arc<Helper>, Tenant)>> = Mutex::new(Vec::new());
 
 /// Runs one workspace's isolates in helper processes.
+#[derive(Clone)]
 pub struct ProcessLauncher {
     pub command: HelperCommand,
     pub tenant: Tenant,
@@ -69,11 +70,10 @@ impl Launcher for ProcessLauncher {
     }
 
     fn launch(&self, memory_mb: u64, prepare: Prepare) {
-        match self.reserve() {
-            Ok((helper, run)) => {
-                background::blocking(move || RemoteRun::start(helper, run, memory_mb, prepare));
-            }
+        let launcher = self.clone();
+        background::blocking(move || match launcher.reserve() {
+            Ok((helper, run)) => RemoteRun::start(helper, run, memory_mb, prepare),
             Err(fault) => drop(prepare(Err(fault))),
-        }
+        });
     }
 }

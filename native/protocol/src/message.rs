@@ -136,6 +136,13 @@ pub enum Outcome {
     Stopped(Option<String>),
 }
 
+impl Outcome {
+    /// Such an end can be reported while the guest's thread is still inside a built-in.
+    pub fn is_abrupt(&self) -> bool {
+        matches!(self, Self::Failed(fault) if fault.is("ERR_MEMORY_LIMIT") || fault.is("ERR_CPU_LIMIT"))
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Usage {
     pub cpu: Duration,

@@ -17,7 +17,7 @@ use crate::family::Family;
 use crate::inbox::Inbox;
 use crate::pool::Assignment;
 use crate::ports::Notice;
-use crate::trouble::{self, Trouble};
+use crate::trouble::{self, Suspect, Trouble};
 
 /// How long an agent over its CPU budget has to say where it was.
 const CPU_GRACE: Duration = Duration::from_millis(300);
@@ -64,6 +64,7 @@ pub(crate) struct Control {
     has_ended: AtomicBool,
     /// Watches the CPU budget, and after the end, whether the thread leaves. `Err` once it has left.
     alarm: Mutex<Result<Option<Alarm>, ()>>,
+    suspect: Mutex<Option<Suspect>>,
 }
 
 impl Control {
@@ -82,6 +83,7 @@ impl Control {
             stop_reason: OnceLock::new(),
             has_ended: false.into(),
             alarm: Mutex::new(Ok(None)),
+            suspect: Mutex::default(),
         })
     }
 
@@ -100,7 +102,10 @@ impl Control {
     pub(crate) fn receive(&self, message: ToAgent) {
         match message {
             ToAgent::Stop => self.stop(StopReason::Asked),
-            ToAgent::Abandon => self.end(Outcome::Stopped(None)),
+            ToAgent::Abandon => {
+                self.suspect();
+                self.end(Outcome::Stopped(None));
+            }
             _ if self.has_ended() => {}
             ToAgent::Reply(BLOCKING_REQUEST, answer) => self.answer.push(answer),
             message => self.deliver(message),
@@ -154,6 +159,9 @@ impl Control {
     pub(crate) fn end(&self, outcome: Outcome) {
         self.has_ended.store(true, Ordering::Release);
         let gate = self.gate.lock().take();
+        if outcome.is_abrupt() {
+            self.suspect();
+        }
         self.with_remote(Remote::terminate);
         self.wake();
         if let Some(family) = self.place.get().and_then(|place| place.family.upgrade()) {
@@ -177,6 +185,14 @@ impl Control {
     /// The thread has left the guest's code, or never will.
     pub(crate) fn stop_watching(&self) {
         *self.alarm.lock() = Err(());
+        *self.suspect.lock() = None;
+    }
+
+    fn suspect(&self) {
+        let alarm = self.alarm.lock();
+        if alarm.is_ok() {
+            self.suspect.lock().get_or_insert_with(Suspect::new);
+        }
     }
 
     /// Ends the agent if it has been told to stop. `frames` says where its code is.

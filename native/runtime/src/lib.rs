@@ -15,5 +15,5 @@ mod units;
 
 pub use family::ThreadLauncher;
 pub use shutdown::{attach_to_node, note_exit_code};
-pub use trouble::{Trouble, has_had_trouble, on_trouble};
+pub use trouble::{Trouble, is_troubled, on_trouble};
 pub use workcell_engine::check_v8_version;

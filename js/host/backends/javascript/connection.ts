@@ -1,6 +1,5 @@
 import { codedError } from "../../base/errors.js";
 import { awaited, errorFrom } from "../../native/failure.js";
-import type { Failure } from "../../native/generated.js";
 import type { Envelope, ExecInput, ModuleHandle } from "../../workspace/runs/backend-types.js";
 import { EventLog } from "../../workspace/runs/event-log.js";
 import { envelopeOf } from "../../workspace/runs/feed.js";
@@ -44,27 +43,30 @@ export class Connection implements ModuleHandle {
       : undefined;
     const run = new LiveRun(this.#scope, request, stdin, this.#forget);
     const hasBegun = this.#admission.admit(run);
-    if (!run.log.hasEnded) this.#live.set(id, run);
     if (!hasBegun) run.enqueue();
-    const refusal = await (hasBegun ? run.started : this.#checkQueued(run, input.id !== undefined));
-    if (refusal !== undefined) throw errorFrom(refusal);
+    if (!hasBegun || !run.log.hasEnded) this.#live.set(id, run);
+    if (!hasBegun) await HANDLES.turn();
+    // A queued run is refused only for its id.
+    if (hasBegun || (input.id !== undefined && (await this.#refuseIfTaken(run)))) {
+      const refusal = await run.started;
+      if (refusal !== undefined) throw errorFrom(refusal);
+    }
     this.#subscribers.forget(id);
     return envelopeOf(id, this.#subscribers.subscribe(run.log));
   }
 
-  /** Gives the failure if a finished run has the id. */
-  async #checkQueued(run: LiveRun, isNamed: boolean): Promise<Failure | undefined> {
-    const { id } = run.log;
-    await HANDLES.turn();
+  /** Whether a record has the id. If the run has left the queue meanwhile, that may be its own, and the gate decides. */
+  async #refuseIfTaken(run: LiveRun): Promise<boolean> {
     // A storage that cannot be read fails the run when its turn comes.
-    if (!isNamed || run.log.hasEnded || !(await this.#hasRecord(id).catch(() => false))) return undefined;
-    if (this.#admission.remove(run))
+    const isTaken = run.log.hasEnded || (await this.#hasRecord(run.id).catch(() => false));
+    if (isTaken && this.#admission.remove(run)) {
       run.refuse({
         name: "Error",
         code: "EEXEC_EXISTS",
-        message: `A run with the id "${id}" already exists.`,
+        message: `A run with the id "${run.id}" already exists.`,
       });
-    return await run.started;
+    }
+    return isTaken;
   }
 
   async getExec({ id, after }: { id: string; after?: number | "tail" }): Promise<Envelope> {

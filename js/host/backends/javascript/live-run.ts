@@ -11,9 +11,7 @@ import type { StdinFeed } from "./stdin.js";
 
 /** A run from `exec` until its exit event: turns what the gate says into calls and events. */
 export class LiveRun implements Applicant {
-  readonly log: EventLog;
-  /** Resolves once the gate has recorded the run, or with the failure if it refused to. */
-  readonly started: Promise<Failure | undefined>;
+  readonly id: string;
   /** Such a run has its handle before it has started. */
   hasQueued = false;
   readonly #scope: CallScope;
@@ -23,7 +21,10 @@ export class LiveRun implements Applicant {
   // From Node 24 on, a call from native code does not bring back the caller's AsyncLocalStorage context.
   readonly #caller = new AsyncResource("workcell");
   #request: ExecRequest | undefined;
-  #settleStart!: (refusal: Failure | undefined) => void;
+  // These are made on demand, since thousands of runs may join the queue in one turn of the event loop.
+  #log: EventLog | undefined;
+  #started: Promise<Failure | undefined> | undefined;
+  #resolveStarted: ((refusal: Failure | undefined) => void) | undefined;
   #release: (() => void) | undefined;
   #native: NativeRun | undefined;
   #canWrite = false;
@@ -41,10 +42,20 @@ export class LiveRun implements Applicant {
     this.#request = request;
     this.#stdin = stdin;
     this.#onGone = onGone;
-    this.log = new EventLog(request.id);
-    this.started = new Promise((resolve) => {
-      this.#settleStart = resolve;
+    this.id = request.id;
+  }
+
+  get log(): EventLog {
+    this.#log ??= new EventLog(this.id);
+    return this.#log;
+  }
+
+  /** Resolves once the gate has recorded the run, or with the failure if it refused to. */
+  get started(): Promise<Failure | undefined> {
+    this.#started ??= new Promise((resolve) => {
+      this.#resolveStarted = resolve;
     });
+    return this.#started;
   }
 
   get depth(): number {
@@ -91,9 +102,14 @@ export class LiveRun implements Applicant {
     this.log.end({ code: 1, error: { name, message, ...(code && { code }) } });
   }
 
+  #settleStart(refusal: Failure | undefined): void {
+    this.#started ??= Promise.resolve(refusal);
+    this.#resolveStarted?.(refusal);
+  }
+
   #leave(): void {
     this.#lineage.end();
-    this.#onGone(this.log.id);
+    this.#onGone(this.id);
     this.#release?.();
   }
 

@@ -7,7 +7,7 @@ pub(super) struct ThreadsUntilTrouble(pub(super) ProcessLauncher);
 
 impl ThreadsUntilTrouble {
     fn current(&self) -> &dyn Launcher {
-        if workcell_runtime::has_had_trouble() { &self.0 } else { &ThreadLauncher }
+        if workcell_runtime::is_troubled() { &self.0 } else { &ThreadLauncher }
     }
 }
 
