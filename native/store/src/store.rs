@@ -23,7 +23,6 @@ pub struct Store {
 }
 
 #[derive(Default)]
-#[expect(clippy::struct_excessive_bools, reason = "they are independent of each other")]
 pub(crate) struct State {
     /// `None` between a release and the next call.
     pub database: Option<Database>,

@@ -78,6 +78,18 @@ fn a_removal_that_closing_interrupts_is_finished_by_the_next_opening() {
 }
 
 #[test]
+fn replacing_a_large_file_does_not_outrun_the_freeing_of_the_old_ones() {
+    let fixture = Fixture::new();
+    let mut large: Vec<u8> = (0..16).flat_map(noise).collect();
+    for _ in 0..6 {
+        large.rotate_left(1);
+        fixture.host.write_file("/file", &large, WriteOptions::default(), 0).unwrap();
+    }
+    assert!(fixture.mebibytes() <= 33);
+    assert!(fixture.host.read_file("/file", u64::MAX).unwrap() == large);
+}
+
+#[test]
 fn the_space_of_expired_runs_is_reused() {
     let fixture = Fixture::new();
     let (runs, retention) = (fixture.store.runs("js"), Retention { max_age_ms: 0, max_count: 9 });

@@ -69,7 +69,8 @@ impl Transaction<'_> {
     }
 
     pub fn add_extent(&self, content: i64, start: u64, chunk: i64) -> Result<()> {
-        self.execute("INSERT INTO extents VALUES (?, ?, ?)", [content, signed(start), chunk]).map(drop)
+        self.execute("INSERT INTO extents VALUES (?, ?, ?)", [content, signed(start), chunk])?;
+        self.pay_for_extents(1)
     }
 
     /// As `extend_content`, for pieces that may be small.
@@ -90,10 +91,11 @@ impl Transaction<'_> {
 
     pub fn copy_content(&self, source: i64) -> Result<i64> {
         let copy = self.new_content(true)?;
-        self.execute(
+        let extents = self.execute(
             "INSERT INTO extents SELECT ?, start, chunk FROM extents WHERE content = ?",
             [copy, source],
         )?;
+        self.pay_for_extents(extents as u64)?;
         Ok(copy)
     }
 

@@ -94,8 +94,8 @@ impl Transaction<'_> {
     /// Frees one slice, in a transaction of its own, and notes whether there is more.
     pub fn sweep(&mut self) -> Result<()> {
         let has_more = self.atomically(|tx| {
-            if let Some(content) = tx.unused_content()? {
-                tx.sweep_content(content)?;
+            if tx.unused_content()?.is_some() {
+                tx.sweep_contents(tx.slice().extents)?;
             } else if let Some((name, inode)) = tx.trashed_directory()? {
                 tx.execute("DELETE FROM entries WHERE parent = ? AND name = ?", (TRASH, name))?;
                 tx.node(inode)?.map_or(Ok(()), |node| tx.delete_tree(node))?;
@@ -118,11 +118,26 @@ impl Transaction<'_> {
         Ok(unlinked.into_iter().find(|id| !self.pins.contents.contains_key(id)))
     }
 
-    fn sweep_content(&self, content: i64) -> Result<()> {
-        let sql = "SELECT start FROM extents WHERE content = ? ORDER BY start LIMIT 1 OFFSET ?";
-        match self.first(sql, [content, signed(self.slice().extents)], |row| unsigned(row, 0))? {
-            Some(end) => self.delete_extents(content, 0..end),
-            None => self.delete_content(content),
+    /// Unused contents are outside the quota, so whoever adds extents frees more of them, and cannot outrun
+    /// the sweeping.
+    pub fn pay_for_extents(&self, count: u64) -> Result<()> {
+        if self.pins.has_garbage.get() { self.sweep_contents(2 * count) } else { Ok(()) }
+    }
+
+    fn sweep_contents(&self, mut extents_left: u64) -> Result<()> {
+        while extents_left > 0
+            && let Some(content) = self.unused_content()?
+        {
+            let sql = "SELECT start FROM extents WHERE content = ? ORDER BY start LIMIT ?";
+            let starts = self.all(sql, [content, signed(extents_left + 1)], |row| unsigned(row, 0))?;
+            match starts.last() {
+                Some(&end) if starts.len() as u64 > extents_left => {
+                    return self.delete_extents(content, 0..end);
+                }
+                _ => self.delete_content(content)?,
+            }
+            extents_left -= (starts.len() as u64).max(1);
         }
+        Ok(())
     }
 }
