@@ -23,7 +23,9 @@ const backend = new WorkerJavaScriptBackend({
     maxCapabilityResponseBytes: 1 << 26,
   }),
 });
-const workspace = new Workspace({ backends: [backend], maxStorageBytes: 64 << 20 });
+// A small quota is reached well before the timeout, also on a busy machine.
+const maxStorageBytes = (name.includes("quota") ? 4 : 64) << 20;
+const workspace = new Workspace({ backends: [backend], maxStorageBytes });
 const run = async (source, timeoutMs) =>
   (await workspace.runtime.exec(source, { timeoutMs, encoding: "utf8" })).result();
 

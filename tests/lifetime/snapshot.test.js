@@ -51,7 +51,7 @@ test.concurrent.each(
   ].map(([name, body, expected, timeoutMs = 30_000]) => ({ name, body, expected, timeoutMs })),
 )("with Node's snapshot: $name", async ({ expected, ...data }) => {
   const application = async ({ open, outcome, say }, { body, timeoutMs, peakMemory }) => {
-    const workspace = open({ maxMemoryMb: 32 });
+    const workspace = open({ maxMemoryMb: 32, allowEval: false });
     say(await outcome(workspace, body, { timeoutMs }), await outcome(workspace, "return 7;"));
     say(require(peakMemory).peakRssMb() < 400);
   };

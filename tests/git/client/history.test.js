@@ -4,8 +4,8 @@ const { expectRefusal, gitRepository, gitWorkspace } = require("../../support/gi
 const TEXT = "1\n2\n3\n4\n5\n";
 
 /** `main` and `side`, each with one commit of its own, on `main`. */
-async function diverged(ours, theirs) {
-  const repository = await gitRepository({ text: TEXT });
+async function diverged(ours, theirs, options) {
+  const repository = await gitRepository({ text: TEXT }, options);
   await repository.git.branch({ name: "side", checkout: true });
   await repository.commit(theirs, "theirs");
   await repository.git.checkout({ ref: "main" });
@@ -174,14 +174,13 @@ describe("merge", () => {
   });
 
   test("is undone when a write fails half way", async () => {
-    const repository = await diverged({ x: "" }, { text: "new", "y/z": "" });
-    const { fs } = repository.ws;
-    const { writeFile } = fs;
-    jest
-      .spyOn(fs, "writeFile")
-      .mockImplementation((path, ...rest) =>
-        path.endsWith("refs/heads/main") ? Promise.reject(new Error("disk full")) : writeFile(path, ...rest),
-      );
+    let failingPath;
+    const span = (name, attributes, run) =>
+      name === "workspace.fs.writeFile" && attributes["workspace.fs.path"] === failingPath
+        ? Promise.reject(new Error("disk full"))
+        : run({ setAttribute() {} });
+    const repository = await diverged({ x: "" }, { text: "new", "y/z": "" }, { observer: { span } });
+    failingPath = "/repo/.git/refs/heads/main";
     await expectRefusal(
       repository,
       () => repository.git.merge({ theirs: "side" }),
