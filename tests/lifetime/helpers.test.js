@@ -75,6 +75,19 @@ procTest("a helper in which a guest may still be at work does not pass on", asyn
   expect(await saidBy(application, { isolation })).toEqual(["ERR_CPU_LIMIT", 7, 2]);
 });
 
+procTest("helpers give way to the application only in a crowd", async () => {
+  const application = async ({ children, open, say }) => {
+    const { getPriority } = require("node:os");
+    const workspace = open();
+    for (let n = 1; n <= 25; n++) {
+      await workspace.runtime.exec("export default () => new Promise(() => {})");
+      if (n >= 24) say(getPriority(children()[0]) === (n === 24 ? getPriority() : 15));
+    }
+    await workspace.close();
+  };
+  expect(await saidBy(application, { isolation })).toEqual([true, true]);
+});
+
 test.concurrent("a helper that cannot start says why", async () => {
   const application = async ({ open, outcome, say }, installed) => {
     const workspace = open({}, {}, require(installed));

@@ -178,8 +178,11 @@ export declare class Connection {
   exec(request: ExecRequest, hasClock: boolean, listener: (notice: Notice | null) => void): Run;
   /** `depth` is 0, or one more than that of the run for which this one is started. */
   claimSlot(limit: number, depth: number): Slot;
-  /** Node's `randomUUID` would have the first run wait while Node loads its `crypto` module. */
-  newRunId(): string;
+  /**
+   * Node's `randomUUID` would have the first run wait while Node loads its `crypto` module.
+   * They come as one text, with commas, since a call for each would be much of what a queued run costs.
+   */
+  newRunIds(): string;
   recover(): Promise<undefined>;
   resolvePrograms(searchPath: string): Promise<undefined>;
   replay(id: string): Promise<Events>;

@@ -60,6 +60,10 @@ struct State {
     is_retired: bool,
     /// A guest may still be at work after the end of its run.
     may_linger: bool,
+    /// From its start until just before it is reaped.
+    pid: Option<u32>,
+    /// When it last had to give way to the application. Its priority cannot be raised again.
+    crowded_at: Option<Instant>,
     /// Its stderr, until it is ready.
     complaints: Option<UnixStream>,
     death: Option<Fault>,
@@ -80,6 +84,8 @@ impl Helper {
             is_ready: false,
             is_retired: false,
             may_linger: false,
+            pid: None,
+            crowded_at: None,
             complaints: None,
             death: None,
             idle_since: Instant::now(),
@@ -123,6 +129,12 @@ impl Helper {
             .process_group(0)
             .spawn()?;
         tracing::debug!(pid = child.id(), "helper started");
+        let mut state = self.state.lock();
+        state.pid = Some(child.id());
+        if state.crowded_at.is_some() {
+            crate::sandbox::lower_priority(child.id());
+        }
+        drop(state);
         hand_over.send(child).map_err(std::io::Error::other)
     }
 
@@ -136,7 +148,9 @@ impl Helper {
             }
             self.sender.wait_until_backlog_is_under(MAX_BACKLOG_BYTES);
         }
-        self.state.lock().is_retired = true;
+        let mut state = self.state.lock();
+        (state.is_retired, state.pid) = (true, None);
+        drop(state);
         _ = child.kill();
         let status = child.wait().map_or_else(|error| error.to_string(), |status| status.to_string());
         tracing::debug!(pid = child.id(), status, "helper ended");
@@ -197,14 +211,26 @@ impl Helper {
         self.state.lock().is_retired
     }
 
-    pub(crate) fn is_idle(&self) -> bool {
-        self.state.lock().runs.is_empty()
+    pub(crate) fn run_count(&self) -> usize {
+        self.state.lock().runs.len()
+    }
+
+    pub(crate) fn give_way(&self) {
+        let mut state = self.state.lock();
+        if let (None, Some(pid)) = (state.crowded_at.replace(Instant::now()), state.pid) {
+            crate::sandbox::lower_priority(pid);
+        }
+    }
+
+    /// Whether it still gives way for a crowd that has gone.
+    pub(crate) fn is_needlessly_slow(&self) -> bool {
+        self.state.lock().crowded_at.is_some_and(|time| time.elapsed() > IDLE_LIFE)
     }
 
     /// Whether nothing of any guest is left at work in it.
     pub(crate) fn is_vacant(&self) -> bool {
         let state = self.state.lock();
-        state.runs.is_empty() && !state.may_linger
+        state.runs.is_empty() && !state.may_linger && !state.is_retired
     }
 
     pub(crate) fn note_lingering(&self) {

@@ -15,6 +15,9 @@ const MAX_RUNS_PER_HELPER: usize = 128;
 /// With this many idle, and none that a workspace can take, one makes way for each that starts.
 const MAX_IDLE_HELPERS: usize = 8;
 
+/// So many runs, at the application's own priority, could leave its event loop no share of a core.
+const CROWD: usize = 24;
+
 /// Stands for a workspace. Only its identity counts.
 pub type Tenant = Weak<dyn Any + Send + Sync>;
 
@@ -31,16 +34,28 @@ pub struct ProcessLauncher {
 impl ProcessLauncher {
     fn reserve(&self) -> Result<(Arc<Helper>, RunNumber), Fault> {
         let mut helpers = HELPERS.lock();
-        helpers.retain(|(helper, _)| !helper.is_retired());
+        // A retired helper's runs still compete for the cores.
+        helpers.retain(|(helper, _)| !helper.is_retired() || helper.run_count() > 0);
+        let is_crowded = helpers.iter().map(|(helper, _)| helper.run_count()).sum::<usize>() >= CROWD;
+        for (helper, _) in helpers.iter() {
+            if is_crowded {
+                helper.give_way();
+            } else if helper.is_needlessly_slow() {
+                helper.retire();
+            }
+        }
         if let Some(found) = self.reserve_among(&mut helpers) {
             return Ok(found);
         }
         let idle: Vec<_> =
-            helpers.iter().map(|(helper, _)| helper).filter(|helper| helper.is_idle()).collect();
+            helpers.iter().map(|(helper, _)| helper).filter(|helper| helper.run_count() == 0).collect();
         if idle.len() >= MAX_IDLE_HELPERS {
             idle[0].retire();
         }
         let (helper, run) = Helper::start(self.command.clone())?;
+        if is_crowded {
+            helper.give_way();
+        }
         helpers.push((Arc::clone(&helper), self.tenant.clone()));
         Ok((helper, run))
     }

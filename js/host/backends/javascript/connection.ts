@@ -16,6 +16,8 @@ import { Subscribers } from "./subscribers.js";
 /** A handle is a web stream, which costs more to make than all else that a queued run needs. */
 const HANDLES = new Pace(64);
 
+const spareIds: string[] = [];
+
 /** The backend at work on one workspace. */
 export class Connection implements ModuleHandle {
   readonly #scope: CallScope;
@@ -35,7 +37,7 @@ export class Connection implements ModuleHandle {
   }
 
   async exec(input: ExecInput): Promise<Envelope> {
-    const id = input.id ?? this.#scope.connection.newRunId();
+    const id = input.id ?? this.#newId();
     const request = execRequest(id, input, this.#scope.settings);
     if (this.#live.has(id)) throw stillRunning(id);
     const stdin = isStream(input.stdin)
@@ -91,6 +93,11 @@ export class Connection implements ModuleHandle {
     this.#scope.connection.close();
     await Promise.all(Array.from(this.#live.values(), (run) => this.#cancel(run)));
     await this.#subscribers.close();
+  }
+
+  #newId(): string {
+    if (spareIds.length === 0) spareIds.push(...this.#scope.connection.newRunIds().split(","));
+    return spareIds.pop() as string;
   }
 
   #cancel(run: LiveRun): Promise<void> {

@@ -109,10 +109,14 @@ impl Connection {
     }
 
     /// Node's `randomUUID` would have the first run wait while Node loads its `crypto` module.
+    /// They come as one text, with commas, since a call for each would be much of what a queued run costs.
     #[allow(clippy::unused_self)]
     #[napi(catch_unwind)]
-    pub fn new_run_id(&self) -> String {
-        uuid::Uuid::new_v4().to_string()
+    pub fn new_run_ids(&self) -> napi::Result<String> {
+        let mut random = [[0; 16]; 32];
+        getrandom::fill(random.as_flattened_mut())
+            .map_err(|error| napi::Error::from_reason(error.to_string()))?;
+        Ok(random.map(|bytes| uuid::Builder::from_random_bytes(bytes).into_uuid().to_string()).join(","))
     }
 
     #[napi(catch_unwind)]

@@ -24,6 +24,13 @@ pub(crate) fn give_up_system_calls() -> Result<(), workcell_protocol::wire::Prot
     Err(workcell_protocol::wire::Protection::Seccomp)
 }
 
+/// Has every thread of a helper, which leads its own process group, give way to the application's.
+pub(crate) fn lower_priority(pid: u32) {
+    const NICENESS: libc::c_int = 15;
+    // SAFETY: it takes no pointer.
+    unsafe { libc::setpriority(libc::PRIO_PGRP, pid, NICENESS) };
+}
+
 /// Ends the process without Node's teardown, which isolates that are still running would crash.
 pub(crate) fn exit_now() -> ! {
     // SAFETY: it takes no pointer and does not return.
