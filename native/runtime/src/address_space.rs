@@ -50,9 +50,9 @@ pub(crate) fn with_room<T>(
         );
         return Err(Fault::new("ERR_NO_ADDRESS_SPACE", message));
     }
-    let made = make()?;
+    let isolate = make()?;
     PROMISED_BYTES.fetch_add(ceiling, Ordering::Relaxed);
-    Ok((made, Room(ceiling)))
+    Ok((isolate, Room(ceiling)))
 }
 
 fn can_map(bytes: usize) -> bool {
