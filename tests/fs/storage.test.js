@@ -85,7 +85,7 @@ describe("ownership", () => {
       await fs.writeFile("/file", "x");
       disk.copyFileSync(storage, join(directory, "copy"));
       const reader =
-        "import sqlite3, sys; sqlite3.connect(sys.argv[1], timeout=0).execute('select * from inodes')";
+        "import sqlite3, sys; sqlite3.connect(sys.argv[1], timeout=0).execute('select * from nodes')";
       expect(String(spawnSync("python3", ["-c", reader, storage]).stderr)).toContain("database is locked");
     }));
 
@@ -191,7 +191,7 @@ describe("refusal", () => {
     Buffer.concat([file.subarray(0, offset), Buffer.from(bytes), file.subarray(offset + bytes.length)]);
 
   test.each([
-    ["a newer format", "ERR_STORAGE_VERSION", "newer format version 2", patched(60, [0, 0, 0, 2])],
+    ["a newer format", "ERR_STORAGE_VERSION", "newer format version 3", patched(60, [0, 0, 0, 3])],
     ["another program's database", "ERR_STORAGE_FOREIGN", "not a workspace", patched(68, [0, 0, 0, 0])],
     ["text", "ERR_STORAGE_FOREIGN", "not a workspace", () => "notes\n"],
     ["a cut header", "ERR_STORAGE_DAMAGED", "damaged", (file) => file.subarray(0, 40)],

@@ -5,6 +5,7 @@ use rusqlite::ErrorCode;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
+const QUOTED_CONFLICTS: usize = 20;
 const DENIED: &str = "permission denied";
 
 /// A failure with a stable code, which is Node's wherever Node has one.
@@ -14,6 +15,7 @@ pub struct Error {
     code: &'static str,
     reason: String,
     path: Option<String>,
+    conflicts: Box<[String]>,
 }
 
 /// The file errors that need no more explanation than their path.
@@ -52,8 +54,21 @@ impl Error {
         self.path.as_deref()
     }
 
+    /// The paths of an `ECONFLICT`, sorted.
+    pub fn conflicts(&self) -> &[String] {
+        &self.conflicts
+    }
+
+    pub(crate) fn conflict(mut paths: Vec<String>) -> Self {
+        paths.sort_unstable();
+        let (quoted, rest) = paths.split_at(paths.len().min(QUOTED_CONFLICTS));
+        let rest = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+        let reason = format!("nothing was merged, because both sides changed {}{rest}", quoted.join(", "));
+        Self { conflicts: paths.into(), ..Self::new("ECONFLICT", reason) }
+    }
+
     pub fn new(code: &'static str, reason: impl Into<String>) -> Self {
-        Self { code, reason: reason.into(), path: None }
+        Self { code, reason: reason.into(), path: None, conflicts: Box::default() }
     }
 
     /// Names the path that the error is about, unless it already has one.
@@ -107,6 +122,7 @@ impl From<std::io::Error> for Error {
             ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
                 return Self::no_space();
             }
+            ErrorKind::AlreadyExists => "EEXIST",
             ErrorKind::NotFound => "ENOENT",
             ErrorKind::PermissionDenied => "EACCES",
             ErrorKind::IsADirectory => "EISDIR",

@@ -23,11 +23,10 @@ pub struct FinishedRuns {
 }
 
 impl FinishedRuns {
-    pub fn load(tx: &Transaction<'_>, backend: &str) -> Result<Self> {
-        let sql =
-            "SELECT finish_order, key, finished_at FROM runs WHERE backend = ? AND finished_at IS NOT NULL";
+    pub fn load(tx: &Transaction<'_>, tree: i64, backend: &str) -> Result<Self> {
+        let sql = "SELECT finish_order, key, finished_at FROM runs WHERE tree = ? AND backend = ? AND finished_at IS NOT NULL";
         let mut finished = Self::default();
-        for (order, key, time) in tx.all(sql, [backend], |row| row.try_into())? {
+        for (order, key, time) in tx.all(sql, (tree, backend), |row| row.try_into())? {
             finished.add(tx, order, key, time)?;
         }
         Ok(finished)

@@ -1,15 +1,19 @@
 //! The file tree and run records, in SQLite.
 //!
-//! [`Store`] owns the database. A [`View`] is the one way to its file tree, and [`Runs`] holds one
+//! A [`Store`] is a handle on one tree of the database. A [`View`] is the one way to its files, and [`Runs`] holds one
 //! backend's run records. No transaction outlives a call.
 
+mod backup;
+mod checksum;
 mod database;
 mod error;
 mod finished;
 mod footprint;
+mod history;
 mod mounts;
 pub mod path;
 mod quota;
+mod record;
 mod replica;
 mod runs;
 mod search;
@@ -18,14 +22,18 @@ mod streams;
 mod transaction;
 mod tree;
 mod upkeep;
+mod usage;
 mod view;
 
 pub use database::Durability;
 pub use error::{Error, Result};
+pub use history::{ChangeKind, Checkpoint, Fork, PathChange};
+pub use record::Changes;
 pub use replica::{Applied, Change, Replica, Version};
 pub use runs::{Event, EventKind, Retention, RunKey, Runs};
 pub use search::{Cancellation, ContextLine, Glob, Grep, Match, Selection};
 pub use store::Store;
 pub use streams::{Reader, Writer};
 pub use tree::{ChunkCache, Dirent, Kind, Stat};
+pub use usage::Usage;
 pub use view::{Access, Descriptor, Links, OpenOptions, Page, Private, Root, TMP, View, WriteOptions};

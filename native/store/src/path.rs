@@ -71,6 +71,11 @@ pub fn split(path: &str) -> (&str, &str) {
     }
 }
 
+/// A normal path, and then each directory above it.
+pub fn ancestry(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| (*path != "/").then(|| split(path).0))
+}
+
 /// Whether the normal path `path` is `directory` or lies under it.
 pub fn is_within(path: &str, directory: &str) -> bool {
     directory == "/"

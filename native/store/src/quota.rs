@@ -1,14 +1,13 @@
-//! Bounds what the file tree holds: the size of each file, and a charge for each entry.
+//! Bounds what all trees together hold: for each version of an inode, its size and a charge for its entry.
 //!
 //! Triggers keep the total, so no way of writing can miss it, and a rollback undoes it. They and the total
 //! are temporary objects, which belong to the connection and never reach the storage file.
 
-use crate::database::Database;
 use crate::error::{Error, Result};
 use crate::transaction::{Transaction, unsigned};
 
 /// What an entry costs besides its name and its bytes.
-const ENTRY_BYTES: u64 = 256;
+pub const ENTRY_BYTES: u64 = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Quota {
@@ -21,22 +20,21 @@ impl Quota {
     /// As [`Transaction::atomically`], but undoes an `action` that adds to the total and leaves it too large.
     pub(crate) fn enforce<'t, T>(
         self,
-        database: &Database,
         transaction: &mut Transaction<'t>,
         action: impl FnOnce(&mut Transaction<'t>) -> Result<T>,
     ) -> Result<T> {
         if self == Self::NONE {
             return transaction.atomically(action);
         }
-        if !database.counts_usage.get() {
+        if !transaction.database.counts_usage.get() {
             transaction.atomically(|tx| start_counting(tx))?;
-            database.counts_usage.set(true);
+            transaction.database.counts_usage.set(true);
         }
         transaction.atomically(|tx| {
             let before = usage(tx)?;
             let value = action(tx)?;
             let after = usage(tx)?;
-            if after > before {
+            if after > before.saturating_add(tx.pins.excused_bytes.get()) {
                 self.admit(after)?;
             }
             Ok(value)
@@ -61,21 +59,22 @@ fn usage(tx: &Transaction<'_>) -> Result<u64> {
 
 /// Reads every inode, once for each opening of the database.
 fn start_counting(tx: &Transaction<'_>) -> Result<()> {
+    // The root and the marks of removed inodes have the parent 0, and are free.
+    let charge = |row| {
+        format!(
+            "iif({row}.parent = 0, 0, {ENTRY_BYTES} + octet_length({row}.name) + {row}.size - {row}.inherited)"
+        )
+    };
+    let (each, old, new) = (charge("nodes"), charge("old"), charge("new"));
     Ok(tx.connection.execute_batch(&format!(
         "CREATE TEMP TABLE usage (bytes INTEGER NOT NULL);
-         INSERT INTO usage VALUES ((SELECT sum(size) FROM inodes)
-           + (SELECT coalesce(sum({ENTRY_BYTES} + (parent > 0) * octet_length(name)), 0) FROM entries));
+         INSERT INTO usage SELECT sum({each}) FROM nodes;
 
-         CREATE TEMP TRIGGER inode_added AFTER INSERT ON inodes WHEN new.size != 0
-         BEGIN UPDATE usage SET bytes = bytes + new.size; END;
-         CREATE TEMP TRIGGER inode_resized AFTER UPDATE OF size ON inodes WHEN new.size != old.size
-         BEGIN UPDATE usage SET bytes = bytes + new.size - old.size; END;
-         CREATE TEMP TRIGGER inode_deleted AFTER DELETE ON inodes WHEN old.size != 0
-         BEGIN UPDATE usage SET bytes = bytes - old.size; END;
-
-         CREATE TEMP TRIGGER entry_added AFTER INSERT ON entries
-         BEGIN UPDATE usage SET bytes = bytes + {ENTRY_BYTES} + (new.parent > 0) * octet_length(new.name); END;
-         CREATE TEMP TRIGGER entry_deleted AFTER DELETE ON entries
-         BEGIN UPDATE usage SET bytes = bytes - {ENTRY_BYTES} - (old.parent > 0) * octet_length(old.name); END"
+         CREATE TEMP TRIGGER node_added AFTER INSERT ON nodes
+         BEGIN UPDATE usage SET bytes = bytes + {new}; END;
+         CREATE TEMP TRIGGER node_changed AFTER UPDATE OF name, size, inherited ON nodes WHEN {new} != {old}
+         BEGIN UPDATE usage SET bytes = bytes + {new} - {old}; END;
+         CREATE TEMP TRIGGER node_deleted AFTER DELETE ON nodes
+         BEGIN UPDATE usage SET bytes = bytes - {old}; END"
     ))?)
 }

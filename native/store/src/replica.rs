@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use rusqlite::Row;
-
 use crate::error::{Errno, Result};
 use crate::mounts::Reach;
 use crate::path;
@@ -29,10 +27,11 @@ pub struct Version {
 }
 
 impl Version {
-    fn from_row(tx: &Transaction<'_>, row: &Row<'_>) -> rusqlite::Result<Self> {
-        let Node { id, kind, mode, mtime, size, content } = Node::from_row(row)?;
+    fn of(tx: &Transaction<'_>, node: &Node) -> Result<Self> {
+        let Node { id, kind, mode, mtime, size, content, .. } = *node;
         tx.pins.last_replicated.update(|last| last.max(content.unwrap_or(0)));
-        let inline = row.get_ref(6)?.as_blob().ok().map(blake3::hash);
+        let inline =
+            if content.is_none() && size > 0 { Some(blake3::hash(&tx.inline_bytes(node)?)) } else { None };
         let mtime = if kind == Kind::Directory { 0 } else { mtime };
         Ok(Self { inode: id, kind, mode, mtime, size, content, inline })
     }
@@ -83,13 +82,9 @@ impl Replica {
         let mut children: Vec<(String, Version)> = Vec::new();
         loop {
             let after = children.last().map_or("", |(name, _)| name);
-            let page = self.0.tree.read(|tx| {
-                tx.all(
-                    "SELECT id, kind, mode, mtime, size, content, inline, name FROM entries JOIN inodes ON id = inode
-                     WHERE parent = ? AND name > ? ORDER BY name LIMIT ?",
-                    (directory, after, crate::transaction::signed(PAGE)),
-                    |row| Ok((row.get(7)?, Version::from_row(tx, row)?)),
-                )
+            let page: Vec<_> = self.0.tree.read(|tx| {
+                let nodes = tx.children(directory, after, PAGE as u64)?;
+                nodes.into_iter().map(|(name, node)| Ok((name, Version::of(tx, &node)?))).collect()
             })?;
             let is_last = page.len() < PAGE;
             children.extend(page);
@@ -102,8 +97,8 @@ impl Replica {
     /// A file's bytes or a link's target as they are now, unless the inode has gone.
     pub fn open_reader(&self, inode: i64, path: &str) -> Result<Option<(Version, Reader)>> {
         self.0.tree.read(|tx| {
-            let (Some(node), Some(version)) = (tx.node(inode)?, tx.version(inode)?) else { return Ok(None) };
-            Ok(Some((version, Reader::new(&self.0.tree, tx, path, &node, Page::default())?)))
+            let Some(node) = tx.node(inode)? else { return Ok(None) };
+            Ok(Some((Version::of(tx, &node)?, Reader::new(&self.0.tree, tx, path, &node, Page::default())?)))
         })
     }
 
@@ -124,13 +119,8 @@ impl Replica {
 }
 
 impl Transaction<'_> {
-    fn version(&self, inode: i64) -> Result<Option<Version>> {
-        let sql = "SELECT id, kind, mode, mtime, size, content, inline FROM inodes WHERE id = ?";
-        self.first(sql, [inode], |row| Version::from_row(self, row))
-    }
-
     fn version_at(&self, path: &str) -> Result<Option<Version>> {
-        self.locate(path, OnLink::Keep)?.existing().map_or(Ok(None), |node| self.version(node.id))
+        self.locate(path, OnLink::Keep)?.existing().map(|node| Version::of(self, &node)).transpose()
     }
 
     fn apply(&self, path: &str, change: &Change, now: i64) -> Result<Applied> {

@@ -2,11 +2,13 @@
 
 use rusqlite::Row;
 
+use crate::checksum::{checksum, verify};
+use crate::database::padding;
 use crate::error::{Error, Result};
 use crate::finished::FinishedRuns;
 use crate::quota::Quota;
 use crate::store::Store;
-use crate::transaction::{Transaction, signed, unsigned};
+use crate::transaction::{Transaction, gone, signed, unsigned};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Retention {
@@ -30,7 +32,11 @@ pub struct Event {
 }
 
 impl Event {
-    fn from_row(row: &Row<'_>) -> rusqlite::Result<Self> {
+    fn checksum(&self, run: i64) -> i64 {
+        checksum([run, signed(self.seq), self.kind as i64], &self.data)
+    }
+
+    pub(crate) fn from_row(row: &Row<'_>) -> rusqlite::Result<Self> {
         let kind = match row.get(1)? {
             0 => EventKind::Stdout,
             1 => EventKind::Stderr,
@@ -49,6 +55,7 @@ pub struct RunKey(i64);
 #[derive(Clone, Copy)]
 pub struct Runs<'a> {
     store: &'a Store,
+    tree: i64,
     backend: &'a str,
 }
 
@@ -59,16 +66,43 @@ struct Record {
 
 impl Store {
     pub fn runs<'a>(&'a self, backend: &'a str) -> Runs<'a> {
-        Runs { store: self, backend }
+        Runs { store: self, tree: self.tree_of_runs, backend }
+    }
+
+    /// Ends the unfinished runs of every tree and backend.
+    pub(crate) fn finish_all_runs(&self, now: i64, ending: &dyn Fn(u64) -> Vec<Event>) -> Result<()> {
+        let sql = "SELECT DISTINCT tree, backend FROM runs WHERE finished_at IS NULL";
+        let groups: Vec<(i64, String)> = self.read(|tx| tx.all(sql, [], |row| row.try_into()))?;
+        let keep_all = Retention { max_age_ms: i64::MAX, max_count: u64::MAX };
+        for (tree, backend) in &groups {
+            let runs = Runs { store: self, tree: *tree, backend };
+            for (key, last_seq) in runs.unfinished()? {
+                runs.finish_run(key, &ending(last_seq), now, &keep_all, false)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Transaction<'_> {
+    /// All of this tree's.
+    pub fn delete_runs(&self) -> Result<()> {
+        self.database.finished_runs.borrow_mut().retain(|(tree, _), _| *tree != self.tree);
+        let keys = self.all("SELECT key FROM runs WHERE tree = ?", [self.tree], |row| row.get(0))?;
+        keys.into_iter().try_for_each(|key| delete_run(self, key))
     }
 }
 
 impl Runs<'_> {
     pub fn start_run(&self, id: &str, now: i64, retention: &Retention) -> Result<RunKey> {
         self.store.keep_open();
-        let sql = "INSERT OR IGNORE INTO runs (backend, id) VALUES (?, ?)";
+        let sql = "INSERT OR IGNORE INTO runs (tree, backend, id, checksum) VALUES (?, ?, ?, ?)";
         self.after_pruning(now, retention, |tx| {
-            if tx.execute(sql, [self.backend, id])? == 1 {
+            if !tx.catalog().trees.contains_key(&self.tree) {
+                return Err(gone());
+            }
+            if tx.execute(sql, (self.tree, self.backend, id, run_checksum(self.tree, self.backend, id)))? == 1
+            {
                 return Ok(Ok(RunKey(tx.connection.last_insert_rowid())));
             }
             let exists = Error::new("EEXEC_EXISTS", format!("a run with the id \"{id}\" already exists"));
@@ -78,11 +112,11 @@ impl Runs<'_> {
 
     pub fn append_events(&self, key: RunKey, events: &[Event]) -> Result<()> {
         self.store.write_within(Quota::NONE, |tx| {
-            let sql = "SELECT 1 FROM runs WHERE key = ? AND backend = ? AND finished_at IS NULL";
-            if !tx.exists(sql, (key.0, self.backend))? {
+            let sql = "SELECT 1 FROM runs WHERE key = ? AND tree = ? AND backend = ? AND finished_at IS NULL";
+            if !tx.exists(sql, (key.0, self.tree, self.backend))? {
                 return Err(not_running());
             }
-            insert_events(tx, key, events)
+            insert_events(tx, key.0, events)
         })
     }
 
@@ -95,17 +129,17 @@ impl Runs<'_> {
         retention: &Retention,
         sync: bool,
     ) -> Result<()> {
-        self.store.write_runs(self.backend, sync, |tx, finished| {
+        self.store.write_runs(self.tree, self.backend, sync, |tx, finished| {
             let order = finished.next_order();
             let marked = tx.execute(
                 "UPDATE runs SET finished_at = ?, finish_order = ?
-                 WHERE key = ? AND backend = ? AND finished_at IS NULL",
-                (now, order, key.0, self.backend),
+                 WHERE key = ? AND tree = ? AND backend = ? AND finished_at IS NULL",
+                (now, order, key.0, self.tree, self.backend),
             )?;
             if marked == 0 {
                 return Err(not_running());
             }
-            insert_events(tx, key, events)?;
+            insert_events(tx, key.0, events)?;
             finished.add(tx, order, key.0, now)?;
             self.apply_retention(tx, finished, now, retention)
         })
@@ -114,8 +148,7 @@ impl Runs<'_> {
     /// The events stored so far, in order.
     pub fn replay(&self, id: &str, now: i64, retention: &Retention) -> Result<Vec<Event>> {
         let events = self.after_pruning(now, retention, |tx| {
-            let sql = "SELECT seq, kind, data FROM events WHERE run = ? ORDER BY seq";
-            self.record(tx, id)?.map(|record| tx.all(sql, [record.key], Event::from_row)).transpose()
+            self.record(tx, id)?.map(|record| read_events(tx, record.key)).transpose()
         })?;
         events.ok_or_else(|| unknown(id))
     }
@@ -125,9 +158,11 @@ impl Runs<'_> {
     }
 
     pub fn dispose(&self, id: &str) -> Result<()> {
-        self.store.write_runs(self.backend, false, |tx, finished| match self.finish_order(tx, id) {
-            Ok(order) => finished.remove(order).map_or(Ok(()), |key| delete_run(tx, key)).map(Ok),
-            Err(refusal) => Ok(Err(refusal)),
+        self.store.write_runs(self.tree, self.backend, false, |tx, finished| {
+            match self.finish_order(tx, id) {
+                Ok(order) => finished.remove(order).map_or(Ok(()), |key| delete_run(tx, key)).map(Ok),
+                Err(refusal) => Ok(Err(refusal)),
+            }
         })?
     }
 
@@ -136,8 +171,8 @@ impl Runs<'_> {
         self.store.read(|tx| {
             tx.all(
                 "SELECT key, coalesce((SELECT max(seq) FROM events WHERE run = key), 0) FROM runs
-                 WHERE backend = ? AND finished_at IS NULL ORDER BY key",
-                [self.backend],
+                 WHERE tree = ? AND backend = ? AND finished_at IS NULL ORDER BY key",
+                (self.tree, self.backend),
                 |row| Ok((RunKey(row.get(0)?), unsigned(row, 1)?)),
             )
         })
@@ -153,18 +188,18 @@ impl Runs<'_> {
         retention: &Retention,
         action: impl Fn(&Transaction<'_>) -> Result<T>,
     ) -> Result<T> {
-        self.store.write_runs(self.backend, false, |tx, finished| {
+        self.store.write_runs(self.tree, self.backend, false, |tx, finished| {
             self.apply_retention(tx, finished, now, retention)?;
             action(tx)
         })
     }
 
     fn record(&self, tx: &Transaction<'_>, id: &str) -> Result<Option<Record>> {
-        tx.first(
-            "SELECT key, finish_order FROM runs WHERE backend = ? AND id = ?",
-            [self.backend, id],
-            |row| Ok(Record { key: row.get(0)?, finish_order: row.get(1)? }),
-        )
+        let sql = "SELECT key, finish_order, checksum FROM runs WHERE tree = ? AND backend = ? AND id = ?";
+        tx.scan(sql, (self.tree, self.backend, id), |row| {
+            verify(run_checksum(self.tree, self.backend, id), row.get(2)?, "a run")?;
+            Ok(Some(Record { key: row.get(0)?, finish_order: row.get(1)? }))
+        })
     }
 
     fn finish_order(&self, tx: &Transaction<'_>, id: &str) -> Result<i64> {
@@ -190,14 +225,30 @@ impl Runs<'_> {
     }
 }
 
-fn insert_events(tx: &Transaction<'_>, key: RunKey, events: &[Event]) -> Result<()> {
-    for Event { seq, kind, data } in events {
-        tx.execute("INSERT INTO events VALUES (?, ?, ?, ?)", (key.0, signed(*seq), *kind as u8, data))?;
+pub(crate) fn run_checksum(tree: i64, backend: &str, id: &str) -> i64 {
+    checksum([tree, checksum([], backend.as_bytes())], id.as_bytes())
+}
+
+pub(crate) fn insert_events(tx: &Transaction<'_>, run: i64, events: &[Event]) -> Result<()> {
+    for event @ Event { seq, kind, data } in events {
+        tx.execute(
+            "INSERT INTO events VALUES (?, ?, ?, ?, ?, zeroblob(?))",
+            (run, signed(*seq), *kind as u8, event.checksum(run), data, padding(data.len())),
+        )?;
     }
     Ok(())
 }
 
+fn read_events(tx: &Transaction<'_>, run: i64) -> Result<Vec<Event>> {
+    let sql = "SELECT seq, kind, data, checksum FROM events WHERE run = ? ORDER BY seq";
+    let rows = tx.all(sql, [run], |row| Ok((Event::from_row(row)?, row.get(3)?)))?;
+    let check =
+        |(event, stored): (Event, i64)| verify(event.checksum(run), stored, "an event").map(|()| event);
+    rows.into_iter().map(check).collect()
+}
+
 fn delete_run(tx: &Transaction<'_>, key: i64) -> Result<()> {
+    tx.note_deletion(false);
     tx.execute("DELETE FROM events WHERE run = ?", [key])?;
     tx.execute("DELETE FROM runs WHERE key = ?", [key]).map(drop)
 }

@@ -1,4 +1,3 @@
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicI64;
@@ -10,16 +9,31 @@ use crate::database::{self, Database, Durability};
 use crate::error::{Error, Result};
 use crate::finished::FinishedRuns;
 use crate::footprint::Footprint;
+use crate::history::{Lease, MAIN_TREE, Role};
 use crate::quota::Quota;
+use crate::record::Record;
 use crate::transaction::{Pins, Transaction};
 use crate::upkeep;
 
-/// A workspace's database. Calls from any thread take turns on its one connection.
+const DEFAULT_MAX_CHECKPOINTS: u64 = 1000;
+
+/// A handle on one tree of a workspace's database. Calls from any thread take turns on its one connection.
 pub struct Store {
-    file: Option<PathBuf>,
+    pub(crate) file: Option<PathBuf>,
     durability: Durability,
     pub(crate) quota: Quota,
+    pub(crate) max_checkpoints: u64,
     state: Arc<Mutex<State>>,
+    /// Taken by a backup, which closing waits for.
+    pub(crate) backup_turn: Arc<Mutex<()>>,
+    /// Only the handle that opened the database closes it.
+    is_opener: bool,
+    pub(crate) tree: i64,
+    pub(crate) tree_of_runs: i64,
+    /// Set if `tree` has to be a checkpoint of this one.
+    pub(crate) checkpoint_of: Option<i64>,
+    pub(crate) lease: Option<Arc<Lease>>,
+    pub(crate) record: Option<Mutex<Record>>,
 }
 
 #[derive(Default)]
@@ -42,18 +56,55 @@ impl State {
         self.footprint.set(0);
     }
 
+    fn transaction(&self) -> Result<Transaction<'_>> {
+        let database =
+            self.database.as_ref().ok_or_else(|| Error::new("ECLOSED", "the workspace has gone"))?;
+        let tx = Transaction::outside_trees(database, &self.pins, &self.read_only_roots);
+        tx.load_catalog().map(|()| tx)
+    }
+
+    /// Of an owner that crashed, or that let go of things while the file was closed.
+    fn collect_leftovers(&self) -> Result<()> {
+        self.transaction()?.collect_private_forks();
+        self.transaction()?.collect_detached(None);
+        self.pins.has_garbage.set(true);
+        self.sweep();
+        Ok(())
+    }
+
+    /// Tries once more if there was no room.
+    fn take_step<T>(&self, step: impl Fn(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
+        step(&mut self.transaction()?).or_else(|error| {
+            let mut tx = self.transaction()?;
+            if tx.database.after_failed_write(error).code() == "ENOSPC" {
+                tx.pins.is_short_of_room.set(true);
+            }
+            step(&mut tx)
+        })
+    }
+
     /// Frees one slice of garbage, if there is any. What fails is left for the next removal or opening.
-    pub fn sweep(&mut self) {
-        let Some(database) = self.database.as_ref().filter(|_| self.pins.has_garbage.get()) else { return };
-        let mut tx = Transaction::new(database, &mut self.pins, &self.read_only_roots);
-        let outcome = tx.sweep().or_else(|error| {
-            tx.pins.is_short_of_room |= database.after_failed_write(error).code() == "ENOSPC";
-            tx.sweep()
-        });
-        if let Err(error) = outcome {
+    pub fn sweep(&self) {
+        if self.database.is_some()
+            && self.pins.has_garbage.get()
+            && let Err(error) = self.take_step(|tx| tx.sweep())
+        {
             tracing::warn!(%error, "could not free what has been removed");
             self.pins.has_garbage.set(false);
         }
+    }
+
+    /// Gives back one slice of the free pages, and after the last empties the log.
+    pub fn shrink(&mut self) {
+        let outcome = self.take_step(|tx| Ok(tx.shrink()? || tx.database.empty_log().map(|()| false)?));
+        if !outcome
+            .inspect_err(|error| tracing::warn!(%error, "could not give back free space"))
+            .unwrap_or(false)
+        {
+            self.pins.deletions.set(None);
+            self.pins.is_short_of_room.set(false);
+        }
+        self.footprint.set(self.database.as_ref().map_or(0, Database::memory_bytes));
     }
 }
 
@@ -62,12 +113,46 @@ impl Store {
     pub fn open(path: Option<&Path>, durability: Durability) -> Result<Self> {
         let file =
             path.map(|path| database::real_path(path).map_err(|error| error.at_file(path))).transpose()?;
-        let store = Self { file, durability, quota: Quota::NONE, state: Arc::default() };
+        let store = Self {
+            file,
+            durability,
+            quota: Quota::NONE,
+            max_checkpoints: DEFAULT_MAX_CHECKPOINTS,
+            state: Arc::default(),
+            backup_turn: Arc::default(),
+            is_opener: true,
+            tree: MAIN_TREE,
+            tree_of_runs: MAIN_TREE,
+            checkpoint_of: None,
+            lease: None,
+            record: None,
+        };
         store.read(|_| Ok(()))?;
         Ok(store)
     }
 
-    /// Bounds the file tree and, apart from it, each backend's finished runs.
+    pub(crate) fn on_tree(&self, tree: i64) -> Self {
+        Self {
+            file: self.file.clone(),
+            state: Arc::clone(&self.state),
+            backup_turn: Arc::clone(&self.backup_turn),
+            is_opener: false,
+            tree,
+            tree_of_runs: tree,
+            checkpoint_of: None,
+            lease: None,
+            record: None,
+            ..*self
+        }
+    }
+
+    /// How many checkpoints without a label each tree keeps.
+    #[must_use]
+    pub fn with_max_checkpoints(self, max_checkpoints: u64) -> Self {
+        Self { max_checkpoints, ..self }
+    }
+
+    /// Bounds all trees together and, apart from them, each backend's finished runs.
     #[must_use]
     pub fn with_quota(self, max_bytes: u64) -> Self {
         Self { quota: Quota { max_bytes }, ..self }
@@ -84,12 +169,25 @@ impl Store {
     }
 
     /// Closes a storage file and gives up owning it. Later calls borrow it, until a run starts or `keep_open`.
+    /// What has been deleted leaves the file first.
     pub fn release(&self) {
-        if self.file.is_some() {
-            let mut state = self.state.lock();
-            state.close();
-            state.is_borrowed = true;
+        if self.file.is_none() || !self.is_opener {
+            return;
         }
+        let _turn = self.backup_turn.lock();
+        let mut state = self.state.lock();
+        while state.database.is_some() {
+            if state.pins.has_garbage.get() {
+                state.sweep();
+            } else if state.pins.deletions.get().is_some() {
+                state.shrink();
+            } else {
+                state.close();
+                break;
+            }
+            MutexGuard::bump(&mut state);
+        }
+        state.is_borrowed = true;
     }
 
     /// From the next call on, the file stays owned until it is released.
@@ -99,6 +197,9 @@ impl Store {
 
     /// Gives up the database for an owner that has gone. Every later call fails.
     pub fn close_for_good(&self) {
+        if !self.is_opener {
+            return;
+        }
         let mut state = self.state.lock();
         state.close();
         state.is_closed_for_good = true;
@@ -123,9 +224,7 @@ impl Store {
         mut action: impl FnMut(&mut Transaction<'_>) -> Result<T>,
     ) -> Result<T> {
         self.making_room(|database, transaction| {
-            quota
-                .enforce(database, transaction, &mut action)
-                .map_err(|error| database.after_failed_write(error))
+            quota.enforce(transaction, &mut action).map_err(|error| database.after_failed_write(error))
         })
     }
 
@@ -142,7 +241,7 @@ impl Store {
                 write(database, transaction).inspect_err(|error| {
                     let is_disk_full = error.code() == "ENOSPC";
                     transaction.pins.has_garbage.set(had_garbage);
-                    transaction.pins.is_short_of_room |= is_disk_full;
+                    transaction.pins.is_short_of_room.update(|is_short| is_short || is_disk_full);
                     may_fit_later = (is_disk_full && slices == 1)
                         || (had_garbage && (is_disk_full || error.code() == "EDQUOT"));
                 })
@@ -151,7 +250,7 @@ impl Store {
                 return outcome;
             }
             for _ in 0..slices {
-                let mut state = self.state.lock();
+                let state = self.state.lock();
                 state.sweep();
                 MutexGuard::unlock_fair(state);
             }
@@ -163,6 +262,7 @@ impl Store {
     /// whatever the durability.
     pub(crate) fn write_runs<T>(
         &self,
+        tree: i64,
         backend: &str,
         sync: bool,
         action: impl Fn(&Transaction<'_>, &mut FinishedRuns) -> Result<T>,
@@ -170,10 +270,9 @@ impl Store {
         let raise = sync && self.file.is_some() && self.durability == Durability::Normal;
         self.making_room(|database, transaction| {
             // Put back only after a commit, so that it is read again after a rollback.
-            let (backend, mut finished) = match database.finished_runs.borrow_mut().remove_entry(backend) {
-                Some(known) => known,
-                None => (backend.to_owned(), FinishedRuns::load(transaction, backend)?),
-            };
+            let key = (tree, backend.to_owned());
+            let known = database.finished_runs.borrow_mut().remove(&key);
+            let mut finished = known.map_or_else(|| FinishedRuns::load(transaction, tree, backend), Ok)?;
             if raise {
                 database.set_durability(Durability::Full)?;
             }
@@ -181,7 +280,7 @@ impl Store {
                 .atomically(|transaction| action(transaction, &mut finished))
                 .map_err(|error| database.after_failed_write(error));
             if outcome.is_ok() {
-                database.finished_runs.borrow_mut().insert(backend, finished);
+                database.finished_runs.borrow_mut().insert(key, finished);
             }
             if raise {
                 database.set_durability(self.durability)?;
@@ -201,48 +300,57 @@ impl Store {
         })
     }
 
-    /// Ends one stream's use of a content. This never reopens a released file.
+    /// Ends one stream's use of a content.
     pub(crate) fn unpin(&self, content: i64) {
-        self.count_down(|pins| &mut pins.contents, content, |tx| tx.pins.has_garbage.set(true));
+        let count_down = |pins: &Pins| {
+            let mut counts = pins.contents.borrow_mut();
+            let others = counts.remove(&content).unwrap_or(1) - 1;
+            counts.extend((others > 0).then_some((content, others)));
+            others == 0
+        };
+        self.clean_up(count_down, |tx, was_last| tx.pins.has_garbage.update(|has| has || was_last));
     }
 
-    /// The same for one hold on an inode.
-    pub(crate) fn let_go(&self, inode: i64) {
-        self.count_down(|pins| &mut pins.inodes, inode, |tx| tx.collect_detached(inode, inode));
-    }
-
-    fn count_down(
+    /// Ends a use of something, and then frees what that leaves. This never reopens a released file.
+    pub(crate) fn clean_up<T>(
         &self,
-        counts: fn(&mut Pins) -> &mut HashMap<i64, usize>,
-        id: i64,
-        at_zero: impl FnOnce(&mut Transaction<'_>),
+        end: impl FnOnce(&Pins) -> T,
+        free: impl FnOnce(&mut Transaction<'_>, T),
     ) {
         let state = &mut *self.state.lock();
-        if let Some(count) = counts(&mut state.pins).get_mut(&id).filter(|count| **count > 1) {
-            *count -= 1;
-            return;
-        }
-        counts(&mut state.pins).remove(&id);
-        if let Some(database) = &state.database {
-            at_zero(&mut Transaction::new(database, &mut state.pins, &state.read_only_roots));
+        let ended = end(&state.pins);
+        if let Ok(mut tx) = self.transaction(state) {
+            free(&mut tx, ended);
             state.sweep();
             self.after_call(state);
         }
     }
 
+    fn transaction<'a>(&'a self, state: &'a State) -> Result<Transaction<'a>> {
+        let outside = state.transaction()?;
+        let is_meant = self.checkpoint_of.is_none_or(|owner| {
+            let catalog = outside.catalog();
+            catalog
+                .trees
+                .get(&self.tree)
+                .is_some_and(|tree| tree.role == Role::Checkpoint && tree.owner == owner)
+        });
+        let mut tx = if is_meant { outside.in_tree(self.tree) } else { outside };
+        tx.database.cache.borrow_mut().serve(tx.lineage.top());
+        tx.record = self.record.as_ref();
+        Ok(tx)
+    }
+
     fn enter<T>(&self, action: impl FnOnce(&Database, &mut Transaction<'_>) -> Result<T>) -> Result<T> {
         let state = &mut *self.state.lock();
         if state.database.is_none() && !state.is_closed_for_good {
-            let database = state.database.insert(self.connect()?);
-            Transaction::new(database, &mut state.pins, &state.read_only_roots).collect_detached(1, i64::MAX);
-            state.pins.has_garbage.set(true);
-            state.sweep();
+            state.database = Some(self.connect()?);
+            if let Err(error) = state.collect_leftovers() {
+                state.close();
+                return Err(error);
+            }
         }
-        let Some(database) = &state.database else {
-            return Err(Error::new("ECLOSED", "the workspace has gone"));
-        };
-        let outcome =
-            action(database, &mut Transaction::new(database, &mut state.pins, &state.read_only_roots));
+        let outcome = self.transaction(state).and_then(|mut tx| action(tx.database, &mut tx));
         self.after_call(state);
         outcome
     }

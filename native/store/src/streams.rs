@@ -124,7 +124,7 @@ impl Writer {
     }
 
     fn extend(&self, tx: &Transaction<'_>, content: i64, bytes: &[u8]) -> Result<()> {
-        if !tx.is_unlinked(content)? || (self.staged_size > 0 && !tx.is_whole(content)?) {
+        if tx.links(content)? != Some(0) || (self.staged_size > 0 && !tx.is_whole(content)?) {
             return Err(stale());
         }
         tx.extend_content(content, self.staged_size, bytes)
@@ -145,7 +145,7 @@ impl Writer {
             let destination = place.destination(self.options.exclusive)?;
             let body = if let Some(Pin { content, .. }) = self.staged {
                 self.extend(tx, content, &self.pending)?;
-                tx.set_linked(content, true)?;
+                tx.add_links(content, 1)?;
                 Body::Chunked { content, size: self.staged_size + self.pending.len() as u64 }
             } else {
                 tx.store_body(&self.pending)?

@@ -1,48 +1,142 @@
-use std::cell::Cell;
-use std::collections::HashMap;
+use std::cell::{Cell, RefCell};
+use std::collections::{HashMap, HashSet};
+use std::time::Instant;
 
+use parking_lot::Mutex;
 use rusqlite::{Connection, OptionalExtension, Params, Row};
 
-use crate::database::{Database, Room};
-use crate::error::Result;
+use crate::database::Database;
+use crate::error::{Error, Result};
+use crate::history::{Lineage, Role, SCRATCH};
+use crate::record::{Record, Transition};
+use crate::tree::Holds;
 
 /// What is in use between calls.
 #[derive(Default)]
 pub struct Pins {
     /// How many streams are using each content. A pinned content outlives its file.
-    pub contents: HashMap<i64, usize>,
-    /// How many holds each inode has. A held inode outlives its entry.
-    pub inodes: HashMap<i64, usize>,
+    pub contents: RefCell<HashMap<i64, usize>>,
+    /// A held inode outlives its entry.
+    pub holds: RefCell<Holds>,
+    /// Those that a handle is on.
+    pub private_forks: RefCell<HashSet<i64>>,
     /// The highest content that a replica has been told of.
     pub last_replicated: Cell<i64>,
     /// Whether there may be something to sweep.
     pub has_garbage: Cell<bool>,
     /// Set by a full disk, and until the garbage has gone. Deletions then take small steps.
-    pub is_short_of_room: bool,
+    pub is_short_of_room: Cell<bool>,
+    /// The first and the last deletion since free pages and the log were last cut off.
+    pub deletions: Cell<Option<(Instant, Instant)>>,
+    /// What the open transaction has to tell its record.
+    pub notes: RefCell<Vec<(String, Transition)>>,
+    /// How much the open transaction may add whatever the quota says.
+    pub excused_bytes: Cell<u64>,
 }
 
-/// Sole access to the database, for the length of one call.
+impl Pins {
+    pub fn is_pinned(&self, content: i64) -> bool {
+        self.contents.borrow().contains_key(&content)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Standing {
+    Writable,
+    Checkpoint,
+    Gone,
+}
+
+/// Sole access to the database, for the length of one call, and the tree that the call is about.
+#[derive(Clone)]
 pub struct Transaction<'a> {
+    pub database: &'a Database,
     pub connection: &'a Connection,
-    pub pins: &'a mut Pins,
+    pub pins: &'a Pins,
     pub read_only_roots: &'a [String],
-    room: Option<&'a Room>,
+    pub record: Option<&'a Mutex<Record>>,
+    pub tree: i64,
+    pub lineage: Lineage,
+    standing: Standing,
+}
+
+pub fn gone() -> Error {
+    Error::new("ENOENT", "there is no such fork or checkpoint: it may have been merged, discarded or deleted")
 }
 
 impl<'a> Transaction<'a> {
-    pub fn new(database: &'a Database, pins: &'a mut Pins, read_only_roots: &'a [String]) -> Self {
-        Self { connection: &database.connection, pins, read_only_roots, room: database.room.as_ref() }
+    /// It sees only what belongs to no tree.
+    pub fn outside_trees(database: &'a Database, pins: &'a Pins, read_only_roots: &'a [String]) -> Self {
+        let (connection, lineage) = (&database.connection, Lineage::scratch());
+        Self {
+            database,
+            connection,
+            pins,
+            read_only_roots,
+            record: None,
+            tree: 0,
+            lineage,
+            standing: Standing::Gone,
+        }
+    }
+
+    /// The same transaction, on a tree as it is now.
+    #[must_use]
+    pub fn in_tree(&self, tree: i64) -> Self {
+        let (layer, standing) = match self.catalog().trees.get(&tree) {
+            Some(found) if found.role == Role::Checkpoint => (found.layer, Standing::Checkpoint),
+            Some(found) => (found.layer, Standing::Writable),
+            None => (SCRATCH, Standing::Gone),
+        };
+        Self { tree, standing, ..self.at_layer(layer) }
+    }
+
+    /// The same transaction, with this as its top layer, which is no tree's as far as holds go.
+    #[must_use]
+    pub fn at_layer(&self, layer: i64) -> Self {
+        let lineage = self.database.catalog.borrow_mut().lineage(layer);
+        Self { tree: 0, lineage, standing: Standing::Writable, record: None, ..*self }
+    }
+
+    pub fn is_checkpoint(&self) -> bool {
+        self.standing == Standing::Checkpoint
+    }
+
+    pub fn check_tree_exists(&self) -> Result<()> {
+        if self.standing == Standing::Gone { Err(gone()) } else { Ok(()) }
+    }
+
+    pub fn check_tree_is_writable(&self) -> Result<()> {
+        if self.is_checkpoint() {
+            return Err(Error::new("EROFS", "a checkpoint can only be read"));
+        }
+        self.check_tree_exists()
+    }
+
+    /// A removal always works, even where it takes new rows to leave a checkpoint as it is.
+    pub fn excuse(&self, bytes: u64) {
+        self.pins.excused_bytes.update(|excused| excused.saturating_add(bytes));
+    }
+
+    /// Deleted bytes linger in a file's log and free pages. In memory, only the space of whole pages matters.
+    pub fn note_deletion(&self, frees_pages: bool) {
+        if frees_pages || self.database.room.is_some() {
+            let now = Instant::now();
+            self.pins.deletions.update(|known| Some((known.map_or(now, |(first, _)| first), now)));
+        }
     }
 
     /// Runs `action` so that all of its changes are kept, or none.
     pub fn atomically<T>(&mut self, action: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.execute("BEGIN", [])?;
-        let _rollback = Rollback(self.connection);
+        let mut ending =
+            Ending { database: self.database, pins: self.pins, record: self.record, was_committed: false };
         let value = action(self)?;
-        if let Some(room) = self.room {
+        if let Some(room) = &self.database.room {
             room.cover(self.connection)?;
         }
         self.execute("COMMIT", [])?;
+        ending.was_committed = true;
         Ok(value)
     }
 
@@ -78,17 +172,52 @@ impl<'a> Transaction<'a> {
     ) -> Result<Vec<T>> {
         Ok(self.connection.prepare_cached(sql)?.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
     }
+
+    /// Reads rows until `visit` gives a value.
+    pub fn scan<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        mut visit: impl FnMut(&Row<'_>) -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        let mut statement = self.connection.prepare_cached(sql)?;
+        let mut rows = statement.query(params)?;
+        while let Some(row) = rows.next()? {
+            if let Some(value) = visit(row)? {
+                return Ok(Some(value));
+            }
+        }
+        Ok(None)
+    }
 }
 
-/// Undoes a transaction that an error or a panic left open.
-struct Rollback<'a>(&'a Connection);
+/// Brings what is in memory in line with how a transaction ended, and undoes one that an error or a panic left open.
+struct Ending<'a> {
+    database: &'a Database,
+    pins: &'a Pins,
+    record: Option<&'a Mutex<Record>>,
+    was_committed: bool,
+}
 
-impl Drop for Rollback<'_> {
+impl Drop for Ending<'_> {
     fn drop(&mut self) {
-        if !self.0.is_autocommit()
-            && let Err(error) = self.0.execute_batch("ROLLBACK")
+        let Self { database, pins, record, was_committed } = *self;
+        if !database.connection.is_autocommit()
+            && let Err(error) = database.connection.execute_batch("ROLLBACK")
         {
             tracing::error!(%error, "could not roll back");
+        }
+        if !was_committed {
+            database.cache.borrow_mut().clear();
+        }
+        database.catalog.borrow_mut().end_transaction(was_committed);
+        pins.holds.borrow_mut().end_transaction(was_committed);
+        pins.excused_bytes.set(0);
+        let notes = pins.notes.take();
+        if let Some(mut record) = record.filter(|_| was_committed).map(Mutex::lock) {
+            for (path, transition) in notes {
+                record.add(path, transition);
+            }
         }
     }
 }

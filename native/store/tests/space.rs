@@ -55,7 +55,7 @@ fn equal_content_is_stored_once() {
 }
 
 #[test]
-fn the_space_of_removed_and_replaced_files_is_reused() {
+fn the_space_of_removed_and_replaced_files_is_given_back() {
     let fixture = Fixture::new();
     for round in 0..8 {
         fixture.host.mkdir("/a/b", true, None, 0).unwrap();
@@ -63,15 +63,15 @@ fn the_space_of_removed_and_replaced_files_is_reused() {
         fixture.write("/a/b/file", round * 2 + 1);
         fixture.host.rm("/a", true, false, 0).unwrap();
     }
-    assert_eq!(fixture.mebibytes(), 2);
+    assert_eq!(fixture.mebibytes(), 0);
 }
 
 #[test]
-fn a_removal_that_closing_interrupts_is_finished_by_the_next_opening() {
+fn a_removal_that_an_end_interrupts_is_finished_by_the_next_opening() {
     let fixture = Fixture::new();
     fixture.host.mkdir(&"/d".repeat(3000), true, None, 0).unwrap();
     fixture.host.rm("/d", true, false, 0).unwrap();
-    fixture.store.release();
+    fixture.store.close_for_good();
     let store = Arc::new(Store::open(Some(&fixture.file), Durability::Normal).unwrap().with_quota(1000));
     let bounded = View::whole(store, Access::Write, Links::Follow);
     bounded.write_file("/file", &[0; 740], WriteOptions::default(), 0).unwrap();

@@ -3,13 +3,20 @@
 use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::path::Path;
+use std::time::UNIX_EPOCH;
 
 use rusqlite::Connection;
 
 use crate::error::{Error, Result};
+use crate::history::BOTTOM;
+use crate::transaction::{Transaction, signed};
+use crate::tree::{Body, Kind, NO_PARENT, NodeRow, ROOT_INODE};
 
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"wkcl");
-const VERSION: i32 = 1;
+const VERSION: i32 = 2;
+const OLDEST_VERSION: i32 = 1;
+/// How many tables and indexes that version has.
+const OLDEST_OBJECTS: usize = 10;
 const SCHEMA: &str = include_str!("schema.sql");
 
 const SQLITE_MAGIC: &[u8] = b"SQLite format 3\0";
@@ -42,8 +49,15 @@ pub fn check_header(path: &Path) -> Result<()> {
     }
 }
 
-/// Creates the tables in an empty database, and checks any other without writing to it.
-pub fn prepare(connection: &Connection) -> Result<()> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Contents {
+    Nothing,
+    OlderFormat,
+    Current,
+}
+
+/// Checks a database without writing to it.
+pub fn inspect(connection: &Connection) -> Result<Contents> {
     let pages: i64 = connection.pragma_query_value(None, "page_count", |row| row.get(0))?;
     let objects: usize = connection.query_row(
         "SELECT count(*) FROM sqlite_schema WHERE name NOT LIKE 'sqlite%'",
@@ -53,13 +67,11 @@ pub fn prepare(connection: &Connection) -> Result<()> {
     let number = |name| connection.pragma_query_value(None, name, |row| row.get::<_, i32>(0));
     let (application, version) = (number("application_id")?, number("user_version")?);
     if (objects, application, version) == (0, 0, 0) {
-        return Ok(connection.execute_batch(&format!(
-            "BEGIN; PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION};\n{SCHEMA}\nCOMMIT"
-        ))?);
+        return Ok(Contents::Nothing);
     }
     // The log may hold a later header than the file does.
     check_identity(application, version)?;
-    if objects < SCHEMA.matches("\nCREATE ").count() {
+    if objects < if version == VERSION { SCHEMA.matches("\nCREATE ").count() } else { OLDEST_OBJECTS } {
         return Err(Error::damaged("a table is missing"));
     }
     if pages <= MAX_CHECKED_PAGES {
@@ -68,10 +80,30 @@ pub fn prepare(connection: &Connection) -> Result<()> {
             return Err(Error::damaged(verdict.lines().last().unwrap_or_default()));
         }
     }
-    if !connection.prepare("SELECT 1 FROM inodes WHERE id = 1")?.exists([])? {
+    let root = if version == VERSION { "nodes WHERE inode = 1" } else { "inodes WHERE id = 1" };
+    if !connection.prepare(&format!("SELECT 1 FROM {root}"))?.exists([])? {
         return Err(Error::damaged("the root directory is missing"));
     }
-    Ok(())
+    Ok(if version == VERSION { Contents::Current } else { Contents::OlderFormat })
+}
+
+pub fn create(tx: &mut Transaction<'_>) -> Result<()> {
+    tx.connection.execute_batch("PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL")?;
+    let now = UNIX_EPOCH.elapsed().map_or(0, |time| signed(time.as_millis()));
+    tx.atomically(|tx| {
+        create_tables(tx)?;
+        let root = NodeRow::new(ROOT_INODE, BOTTOM, (NO_PARENT, ""), Kind::Directory, 0o755, now);
+        tx.insert_node(root, Body::Inline(&[])).map(drop)
+    })
+}
+
+/// The main tree is left without its root.
+pub fn create_tables(tx: &Transaction<'_>) -> Result<()> {
+    tx.connection.execute_batch(&format!(
+        "PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION};\n{SCHEMA}
+         INSERT INTO unused_inodes VALUES ({ROOT_INODE} + 1)"
+    ))?;
+    tx.add_main_tree()
 }
 
 /// SQLite notices missing pages, but fills a last page that is cut short with zeros.
@@ -86,7 +118,7 @@ pub fn check_length(connection: &Connection, path: &Path) -> Result<()> {
 
 fn check_identity(application: i32, version: i32) -> Result<()> {
     match (application, version) {
-        (APPLICATION_ID, VERSION) => Ok(()),
+        (APPLICATION_ID, OLDEST_VERSION..=VERSION) => Ok(()),
         (APPLICATION_ID, newer) if newer > VERSION => Err(Error::new(
             "ERR_STORAGE_VERSION",
             format!(

@@ -2,12 +2,15 @@
 
 mod exclusion;
 mod format;
+mod migration;
 mod ownership;
 mod room;
+mod shrink;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
@@ -15,13 +18,18 @@ use rusqlite::{Connection, OpenFlags};
 
 use crate::error::{Error, Result};
 use crate::finished::FinishedRuns;
+use crate::history::Catalog;
+use crate::transaction::{Pins, Transaction, unsigned};
+use crate::tree::NodeCache;
 use exclusion::{Exclusion, UNLOCKED_VFS};
+use format::Contents;
 use ownership::Ownership;
-pub use ownership::real_path;
+pub use ownership::{real_path, sibling};
 pub use room::Room;
+pub use shrink::padding;
 
 /// More than the crate has, so that none is prepared twice.
-const CACHED_STATEMENTS: usize = 112;
+const CACHED_STATEMENTS: usize = 160;
 /// About what a connection holds besides its pages.
 const CONNECTION_BYTES: i64 = 256 * 1024;
 
@@ -38,28 +46,35 @@ pub struct Database {
     pub connection: Connection,
     pub room: Option<Room>,
     _locks: Option<(Exclusion, Ownership)>,
-    /// By backend. It holds only while the file is owned, since nobody else can write until then.
-    pub finished_runs: RefCell<HashMap<String, FinishedRuns>>,
+    /// By tree and backend. This and what follows hold only while the file is owned, since nobody else can write until then.
+    pub finished_runs: RefCell<HashMap<(i64, String), FinishedRuns>>,
+    pub catalog: RefCell<Catalog>,
+    pub cache: RefCell<NodeCache>,
+    /// Shared with a backup while that reads the file.
+    stillness: RefCell<Option<Arc<()>>>,
     /// Whether the quota's triggers are in place.
     pub counts_usage: Cell<bool>,
 }
 
 impl Database {
-    fn new(connection: Connection, room: Option<Room>, locks: Option<(Exclusion, Ownership)>) -> Self {
+    fn new(connection: Connection, locks: Option<(Exclusion, Ownership)>) -> Self {
         Self {
             connection,
-            room,
+            room: None,
             _locks: locks,
             finished_runs: RefCell::default(),
+            catalog: RefCell::default(),
+            cache: RefCell::default(),
+            stillness: RefCell::default(),
             counts_usage: false.into(),
         }
     }
 
     pub fn in_memory() -> Result<Self> {
-        let connection = Connection::open_in_memory()?;
-        configure(&connection)?;
-        format::prepare(&connection)?;
-        Ok(Self::new(connection, None, None))
+        let database = Self::new(Connection::open_in_memory()?, None);
+        configure(&database.connection)?;
+        format::create(&mut Transaction::outside_trees(&database, &Pins::default(), &[]))?;
+        Ok(database)
     }
 
     pub fn open(path: &Path, durability: Durability) -> Result<Self> {
@@ -71,19 +86,52 @@ impl Database {
         // Closing a refused file must not fold the log that it came with into it.
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, had_log)?;
         configure(&connection)?;
+        let contents = format::inspect(&connection)?;
+        let mut database = Self::new(connection, Some((exclusion, ownership)));
+        let connection = &database.connection;
         // Tables are created before the log is turned on, so the file's own header identifies it.
-        format::prepare(&connection)?;
+        if contents == Contents::Nothing {
+            format::create(&mut Transaction::outside_trees(&database, &Pins::default(), &[]))?;
+        }
         // With a log, the last pages may rightly be there instead.
         if !had_log {
-            format::check_length(&connection, path)?;
+            format::check_length(connection, path)?;
         }
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
-        connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8388608")?;
-        let room = Room::claim(path, &connection)?;
-        room.make_private()?;
-        let database = Self::new(connection, Some(room), Some((exclusion, ownership)));
+        connection.execute_batch(
+            "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 8388608; PRAGMA secure_delete = FAST",
+        )?;
+        database.room.insert(Room::claim(path, connection)?).make_private()?;
+        if contents == Contents::OlderFormat {
+            migration::migrate(&database).map_err(|error| database.after_failed_write(error))?;
+        }
+        migration::make_shrinkable(&database)?;
         database.set_durability(durability)?;
         Ok(database)
+    }
+
+    /// Puts all that is committed into the file, and keeps later writes out of it. Gives the file's length, and
+    /// something that the database shares for as long as that lasts.
+    pub fn hold_still(&self) -> Result<(Arc<()>, u64)> {
+        self.empty_log()?;
+        self.connection.execute_batch("PRAGMA wal_autocheckpoint = 0")?;
+        Ok((Arc::clone(self.stillness.borrow_mut().insert(Arc::new(()))), self.stored_bytes()?))
+    }
+
+    pub fn stop_holding_still(&self) {
+        self.stillness.take();
+        if let Err(error) = self.connection.execute_batch("PRAGMA wal_autocheckpoint = 1000") {
+            tracing::warn!(%error, "could not bound the log again");
+        }
+    }
+
+    pub fn is_held_still(&self) -> bool {
+        self.stillness.borrow().is_some()
+    }
+
+    pub fn stored_bytes(&self) -> Result<u64> {
+        let number = |name| self.connection.pragma_query_value(None, name, |row| unsigned(row, 0));
+        Ok(number("page_count")? * number("page_size")?)
     }
 
     pub fn set_durability(&self, durability: Durability) -> Result<()> {
@@ -109,7 +157,10 @@ impl Database {
         error
     }
 
-    fn empty_log(&self) -> Result<()> {
+    pub fn empty_log(&self) -> Result<()> {
+        if self.is_held_still() {
+            return Ok(());
+        }
         self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?;
         self.room.as_ref().map_or(Ok(()), |room| room.after_emptying_log(&self.connection))
     }

@@ -1,70 +1,108 @@
--- Format version 1. Times are epoch milliseconds.
+-- Format version 2. Times are epoch milliseconds. A `checksum` is a CRC-32 of the row: see checksum.rs.
 
--- Inode 1 is `/`. Ids are never reused, so a walk may keep one between transactions.
-CREATE TABLE inodes (
+-- Tree 1 is the workspace's own.
+CREATE TABLE trees (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
-  kind INTEGER NOT NULL, -- 0 file, 1 directory, 2 symbolic link
+  role INTEGER NOT NULL,  -- 0 main, 1 fork, 2 a run's private fork, 3 checkpoint
+  owner INTEGER NOT NULL, -- the tree that it was made from, or 0
+  name TEXT,              -- a fork's name, or a checkpoint's label
+  layer INTEGER NOT NULL, -- the top one that it sees
+  base INTEGER,           -- the layer that a fork began with
+  created_at INTEGER NOT NULL,
+  checksum INTEGER NOT NULL
+) STRICT;
+
+-- A tree sees its layer and each one below that, and of the rows for one key the one in the highest layer.
+-- Layer 1 is at the bottom of all trees. Layer 0, which has no row here, holds what belongs to no tree.
+CREATE TABLE layers (
+  id INTEGER PRIMARY KEY,
+  below INTEGER NOT NULL, -- less than id
+  checksum INTEGER NOT NULL
+) STRICT;
+
+-- The versions of each inode. Inode 1 is `/`.
+CREATE TABLE nodes (
+  id INTEGER PRIMARY KEY,
+  inode INTEGER NOT NULL,
+  layer INTEGER NOT NULL,
+  parent INTEGER NOT NULL,    -- 0 for the root, -1 while it is being freed, -2 if it is open and in no directory
+  name TEXT NOT NULL,         -- while it is being freed, the last entry that has been
+  kind INTEGER NOT NULL,      -- 0 file, 1 directory, 2 symbolic link, 3 removed
   mode INTEGER NOT NULL,
   mtime INTEGER NOT NULL,
   size INTEGER NOT NULL,
-  content INTEGER,       -- contents.id, or NULL when the bytes are inline
-  inline BLOB            -- a small file's bytes, or a link's target
+  content INTEGER,            -- contents.id, or NULL when the bytes are inline
+  inherited INTEGER NOT NULL, -- how much of size the quota has counted for an earlier version
+  inline_checksum INTEGER NOT NULL,
+  checksum INTEGER NOT NULL,
+  inline BLOB                 -- a small file's bytes, or a link's target
 ) STRICT;
+CREATE UNIQUE INDEX nodes_by_inode ON nodes (inode, layer);
+CREATE INDEX nodes_by_layer ON nodes (layer) WHERE layer > 1;
+CREATE INDEX loose_nodes ON nodes (parent) WHERE parent < 0;
 
--- A negative parent marks an inode that is open and in no directory. It is garbage once its owner has gone.
--- Under the parent -1 are removed directories that are still being emptied.
 CREATE TABLE entries (
   parent INTEGER NOT NULL,
   name TEXT NOT NULL,
-  inode INTEGER NOT NULL,
-  PRIMARY KEY (parent, name)
+  layer INTEGER NOT NULL,
+  inode INTEGER NOT NULL, -- 0 if the name has been removed
+  checksum INTEGER NOT NULL,
+  PRIMARY KEY (parent, name, layer)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX entries_by_layer ON entries (layer) WHERE layer > 1;
 
--- A sequence of bytes that belongs to at most one inode. One that is not
--- linked is being written or read by a stream, and is garbage once its owner has gone.
+-- One row. No inode from this one on has been used, so a walk or a descriptor may keep a number.
+CREATE TABLE unused_inodes (first INTEGER NOT NULL) STRICT;
+
+-- A sequence of bytes. One without links is being written or read by a stream, or is garbage.
 CREATE TABLE contents (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
-  linked INTEGER NOT NULL
+  links INTEGER NOT NULL -- how many rows of nodes name it
 ) STRICT;
-CREATE INDEX unlinked_contents ON contents (id) WHERE linked = 0;
+CREATE INDEX unlinked_contents ON contents (id) WHERE links = 0;
 
 -- The extents of a content cover it without gaps or overlaps. Their lengths may vary.
 CREATE TABLE extents (
   content INTEGER NOT NULL,
   start INTEGER NOT NULL,
   chunk INTEGER NOT NULL,
+  checksum INTEGER NOT NULL, -- of start and the chunk's hash, plus content
   PRIMARY KEY (content, start)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX extents_by_chunk ON extents (chunk);
 
--- A chunk lives for as long as an extent names it.
-CREATE TABLE chunks (
+-- A chunk lives for as long as an extent names it. A migration keeps this table.
+CREATE TABLE IF NOT EXISTS chunks (
   id INTEGER PRIMARY KEY,
   hash BLOB NOT NULL UNIQUE, -- BLAKE3 of data
-  data BLOB NOT NULL
+  data BLOB NOT NULL,
+  padding BLOB               -- see database/shrink.rs
 ) STRICT;
 
 CREATE TABLE mounts (
-  root TEXT PRIMARY KEY,
-  version TEXT NOT NULL
+  tree INTEGER NOT NULL,
+  root TEXT NOT NULL,
+  version TEXT NOT NULL,
+  PRIMARY KEY (tree, root)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE runs (
   key INTEGER PRIMARY KEY,
+  tree INTEGER NOT NULL,
   backend TEXT NOT NULL,
   id TEXT NOT NULL,
-  finished_at INTEGER,  -- NULL while unfinished
-  finish_order INTEGER, -- rises within a backend, whatever the clock does
-  UNIQUE (backend, id)
+  finished_at INTEGER,       -- NULL while unfinished
+  finish_order INTEGER,      -- rises within a backend, whatever the clock does
+  checksum INTEGER NOT NULL, -- of tree, backend and id
+  UNIQUE (tree, backend, id)
 ) STRICT;
 
 CREATE TABLE events (
   run INTEGER NOT NULL,
   seq INTEGER NOT NULL,
   kind INTEGER NOT NULL, -- 0 stdout, 1 stderr, 2 exit
+  checksum INTEGER NOT NULL,
   data BLOB NOT NULL,
+  padding BLOB,
   PRIMARY KEY (run, seq)
 ) STRICT;
-
-INSERT INTO inodes (id, kind, mode, mtime, size)
-VALUES (1, 1, 0x1ED, CAST(unixepoch('subsec') * 1000 AS INTEGER), 0); -- mode 0o755

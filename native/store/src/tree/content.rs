@@ -2,7 +2,11 @@
 
 use std::ops::Range;
 
+use rusqlite::Row;
+
 use super::node::Node;
+use crate::checksum::{checksum, verify};
+use crate::database::padding;
 use crate::error::{Error, Result};
 use crate::transaction::{Transaction, signed, unsigned};
 
@@ -12,7 +16,7 @@ pub const INLINE_BYTES: usize = 1900;
 /// An append rewrites a last chunk shorter than this, so that small appends leave no tiny chunks.
 const MERGE_BYTES: u64 = 8 * 1024;
 
-/// Bytes that are ready to become an inode's.
+/// Bytes that are ready to become an inode's. A content's link to that inode has been counted.
 #[derive(Clone, Copy)]
 pub enum Body<'a> {
     Inline(&'a [u8]),
@@ -20,13 +24,27 @@ pub enum Body<'a> {
 }
 
 impl<'a> Body<'a> {
-    /// The values of the columns `size`, `content` and `inline`.
-    pub fn columns(self) -> (i64, Option<i64>, Option<&'a [u8]>) {
+    pub fn inline(self) -> Option<&'a [u8]> {
         match self {
-            Self::Inline(bytes) => (signed(bytes.len()), None, Some(bytes)),
-            Self::Chunked { content, size } => (signed(size), Some(content), None),
+            Self::Inline(bytes) => Some(bytes),
+            Self::Chunked { .. } => None,
         }
     }
+}
+
+/// Its id and its hash.
+pub type Chunk = (i64, [u8; 32]);
+
+/// The content is added, so that SQL can copy extents.
+fn extent_checksum(content: i64, start: u64, hash: &[u8; 32]) -> i64 {
+    checksum([signed(start)], hash).wrapping_add(content)
+}
+
+/// Reads `start`, `hash` and `checksum`, which are the row's first columns.
+pub(super) fn checked_extent(content: i64, row: &Row<'_>) -> Result<(u64, [u8; 32])> {
+    let (start, hash) = (unsigned(row, 0)?, row.get(1)?);
+    verify(extent_checksum(content, start, &hash), row.get(2)?, "part of a file")?;
+    Ok((start, hash))
 }
 
 impl Transaction<'_> {
@@ -40,15 +58,22 @@ impl Transaction<'_> {
     }
 
     pub fn new_content(&self, linked: bool) -> Result<i64> {
-        self.insert("INSERT INTO contents (linked) VALUES (?)", [linked])
+        self.insert("INSERT INTO contents (links) VALUES (?)", [linked])
     }
 
-    pub fn set_linked(&self, content: i64, linked: bool) -> Result<()> {
-        self.execute("UPDATE contents SET linked = ? WHERE id = ?", (linked, content)).map(drop)
+    pub fn add_links(&self, content: i64, count: i64) -> Result<()> {
+        self.execute("UPDATE contents SET links = links + ? WHERE id = ?", [count, content]).map(drop)
     }
 
-    pub fn is_unlinked(&self, content: i64) -> Result<bool> {
-        self.exists("SELECT 1 FROM contents WHERE id = ? AND linked = 0", [content])
+    pub fn links(&self, content: i64) -> Result<Option<i64>> {
+        self.first("SELECT links FROM contents WHERE id = ?", [content], |row| row.get(0))
+    }
+
+    /// Gives `action` a node's bytes for another node to have, without copying a content.
+    pub fn with_shared_body<T>(&self, node: &Node, action: impl FnOnce(Body<'_>) -> Result<T>) -> Result<T> {
+        let Some(content) = node.content else { return action(Body::Inline(&self.inline_bytes(node)?)) };
+        self.add_links(content, 1)?;
+        action(Body::Chunked { content, size: node.size })
     }
 
     /// Adds `bytes` to a content that is `size` bytes long.
@@ -59,17 +84,21 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    pub fn store_chunk(&self, data: &[u8]) -> Result<i64> {
-        let hash = blake3::hash(data);
-        let hash = hash.as_bytes();
-        match self.first("SELECT id FROM chunks WHERE hash = ?", [hash], |row| row.get(0))? {
-            Some(known) => Ok(known),
-            None => self.insert("INSERT INTO chunks (hash, data) VALUES (?, ?)", (hash, data)),
-        }
+    pub fn store_chunk(&self, data: &[u8]) -> Result<Chunk> {
+        let hash = *blake3::hash(data).as_bytes();
+        let id = match self.first("SELECT id FROM chunks WHERE hash = ?", [hash], |row| row.get(0))? {
+            Some(known) => known,
+            None => self.insert(
+                "INSERT INTO chunks VALUES (NULL, ?, ?, zeroblob(?))",
+                (hash, data, padding(data.len())),
+            )?,
+        };
+        Ok((id, hash))
     }
 
-    pub fn add_extent(&self, content: i64, start: u64, chunk: i64) -> Result<()> {
-        self.execute("INSERT INTO extents VALUES (?, ?, ?)", [content, signed(start), chunk])?;
+    pub fn add_extent(&self, content: i64, start: u64, (chunk, hash): Chunk) -> Result<()> {
+        let values = [content, signed(start), chunk, extent_checksum(content, start, &hash)];
+        self.execute("INSERT INTO extents VALUES (?, ?, ?, ?)", values)?;
         self.pay_for_extents(1)
     }
 
@@ -92,7 +121,7 @@ impl Transaction<'_> {
     pub fn copy_content(&self, source: i64) -> Result<i64> {
         let copy = self.new_content(true)?;
         let extents = self.execute(
-            "INSERT INTO extents SELECT ?, start, chunk FROM extents WHERE content = ?",
+            "INSERT INTO extents SELECT ?1, start, chunk, checksum - ?2 + ?1 FROM extents WHERE content = ?2",
             [copy, source],
         )?;
         self.pay_for_extents(extents as u64)?;
@@ -107,8 +136,35 @@ impl Transaction<'_> {
     }
 
     pub fn inline_bytes(&self, node: &Node) -> Result<Vec<u8>> {
-        self.first("SELECT inline FROM inodes WHERE id = ?", [node.id], |row| row.get(0))?
-            .ok_or_else(|| Error::damaged("an inode is missing"))
+        let bytes: Vec<u8> = self
+            .first("SELECT inline FROM nodes WHERE id = ?", [node.row], |row| row.get(0))?
+            .ok_or_else(|| Error::damaged("an inode is missing"))?;
+        verify(checksum([], &bytes), node.inline_checksum, "a file").map(|()| bytes)
+    }
+
+    pub fn has_same_bytes(&self, one: &Node, other: &Node) -> Result<bool> {
+        if one.size != other.size {
+            return Ok(false);
+        }
+        let (Some(first), Some(second)) = (one.content, other.content) else {
+            return Ok(self.read_whole(one)? == self.read_whole(other)?);
+        };
+        let extents = |content| -> Result<Vec<(i64, i64)>> {
+            self.all("SELECT start, chunk FROM extents WHERE content = ? ORDER BY start", [content], |row| {
+                row.try_into()
+            })
+        };
+        if first == second || extents(first)? == extents(second)? {
+            return Ok(true);
+        }
+        // Equal bytes may be cut into different chunks.
+        for start in (0..one.size).step_by(CHUNK_BYTES) {
+            let range = start..one.size.min(start + CHUNK_BYTES as u64);
+            if self.read_content(first, range.clone())? != self.read_content(second, range)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// Reads a range that lies inside the content, checking each chunk against its hash.
@@ -119,7 +175,7 @@ impl Transaction<'_> {
             .try_reserve_exact(length)
             .map_err(|_| Error::new("ENOMEM", "the file does not fit in memory"))?;
         let mut extents = self.connection.prepare_cached(
-            "SELECT start, hash, data FROM extents JOIN chunks ON id = chunk
+            "SELECT start, hash, checksum, data FROM extents JOIN chunks ON id = chunk
              WHERE content = ?1 AND start >= (SELECT max(start) FROM extents WHERE content = ?1 AND start <= ?2)
              ORDER BY start",
         )?;
@@ -127,12 +183,13 @@ impl Transaction<'_> {
         while bytes.len() < length {
             let missing = || Error::damaged("part of a file is missing");
             let row = rows.next()?.ok_or_else(missing)?;
-            let data = row.get_ref(2)?.as_blob().map_err(Error::damaged)?;
-            if blake3::hash(data) != row.get::<_, [u8; 32]>(1)? {
+            let (start, hash) = checked_extent(content, row)?;
+            let data = row.get_ref(3)?.as_blob().map_err(Error::damaged)?;
+            if blake3::hash(data) != hash {
                 return Err(Error::damaged("part of a file does not match its hash"));
             }
             let wanted = (range.start + bytes.len() as u64)
-                .checked_sub(unsigned(row, 0)?)
+                .checked_sub(start)
                 .and_then(|skipped| data.get(usize::try_from(skipped).ok()?..))
                 .ok_or_else(missing)?;
             bytes.extend_from_slice(&wanted[..wanted.len().min(length - bytes.len())]);
@@ -140,8 +197,8 @@ impl Transaction<'_> {
         Ok(bytes)
     }
 
-    pub fn pin(&mut self, content: i64) {
-        *self.pins.contents.entry(content).or_default() += 1;
+    pub fn pin(&self, content: i64) {
+        *self.pins.contents.borrow_mut().entry(content).or_default() += 1;
     }
 
     pub fn delete_extents(&self, content: i64, starts: Range<u64>) -> Result<()> {
@@ -152,6 +209,7 @@ impl Transaction<'_> {
             |row| row.get(0),
         )?;
         self.execute("DELETE FROM extents WHERE content = ? AND start >= ? AND start < ?", range)?;
+        self.note_deletion(true);
         for chunk in chunks {
             self.execute(
                 "DELETE FROM chunks WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM extents WHERE chunk = ?1)",

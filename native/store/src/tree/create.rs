@@ -2,8 +2,9 @@
 
 use super::content::Body;
 use super::lookup::{Ending, Found, Place};
-use super::node::{Kind, Node};
+use super::node::{Kind, Node, NodeRow};
 use crate::error::{Errno, Result};
+use crate::path;
 use crate::transaction::Transaction;
 
 const MODE_MASK: u32 = 0o7777;
@@ -35,17 +36,15 @@ impl Transaction<'_> {
         let mode = mode.unwrap_or(FILE_MODE);
         match to {
             Destination::New { parent, name } => {
-                self.add(parent, name, Kind::File, mode, body, now).map(drop)
+                self.note_written(&self.add(parent, name, Kind::File, mode, body, now)?, true)
             }
-            Destination::Existing(file) => {
-                self.release_content(&file)?;
-                self.update_file(file.id, body, mode, now)
-            }
+            Destination::Existing(file) => self.update_file(&file, body, u64::MAX, mode & MODE_MASK, now),
         }
     }
 
     pub fn add_empty_file(&self, parent: i64, name: &str, mode: Option<u32>, now: i64) -> Result<i64> {
-        self.add(parent, name, Kind::File, mode.unwrap_or(FILE_MODE), Body::Inline(&[]), now)
+        let file = self.add(parent, name, Kind::File, mode.unwrap_or(FILE_MODE), Body::Inline(&[]), now)?;
+        self.note_written(&file, true).map(|()| file.id)
     }
 
     pub fn append_file(&self, to: Destination<'_>, bytes: &[u8], mode: Option<u32>, now: i64) -> Result<()> {
@@ -59,30 +58,26 @@ impl Transaction<'_> {
         if matches!(to, Destination::Existing(file) if file.id == source.id) {
             return Ok(());
         }
-        let mode = Some(source.mode);
-        match source.content {
-            Some(content) => self.put_file(
-                to,
-                Body::Chunked { content: self.copy_content(content)?, size: source.size },
-                mode,
-                now,
-            ),
-            None => self.put_file(to, Body::Inline(&self.inline_bytes(source)?), mode, now),
-        }
+        self.with_shared_body(source, |body| self.put_file(to, body, Some(source.mode), now))
     }
 
     pub fn mkdir(&self, place: &Place<'_>, recursive: bool, mode: Option<u32>, now: i64) -> Result<()> {
-        let add = |parent, name, mode| self.add(parent, name, Kind::Directory, mode, Body::Inline(&[]), now);
+        let add = |parent, path: &str, mode| {
+            let made =
+                self.add(parent, path::split(path).1, Kind::Directory, mode, Body::Inline(&[]), now)?;
+            self.note(path, made.layer, (None, Some(Kind::Directory)));
+            Ok(made.id)
+        };
+        let path = place.real_path();
         let parent = match place.found {
-            Found::Entry { node, .. } if recursive && node.kind == Kind::Directory => return Ok(()),
+            Found::Entry(node) if recursive && node.kind == Kind::Directory => return Ok(()),
             Found::NoParent { ancestor, missing_from } if recursive => {
-                let mut missing = place.real_path()[missing_from..].split('/');
-                missing.next_back();
-                missing.try_fold(ancestor, |parent, name| add(parent, name, DIRECTORY_MODE))?
+                let mut ends = path[missing_from..].match_indices('/').map(|(end, _)| missing_from + end);
+                ends.try_fold(ancestor, |parent, end| add(parent, &path[..end], DIRECTORY_MODE))?
             }
             _ => place.vacancy()?,
         };
-        add(parent, place.name(), mode.unwrap_or(DIRECTORY_MODE)).map(drop)
+        add(parent, path, mode.unwrap_or(DIRECTORY_MODE)).map(drop)
     }
 
     pub fn symlink(&self, target: &str, place: &Place<'_>, now: i64) -> Result<()> {
@@ -91,7 +86,7 @@ impl Transaction<'_> {
             return Err(Errno::Missing.at(place.path));
         }
         let body = Body::Inline(target.as_bytes());
-        self.add(parent, place.name(), Kind::Symlink, SYMLINK_MODE, body, now).map(drop)
+        self.note_written(&self.add(parent, place.name(), Kind::Symlink, SYMLINK_MODE, body, now)?, true)
     }
 
     pub fn chmod(&self, place: &Place<'_>, mode: u32, now: i64) -> Result<()> {
@@ -100,35 +95,18 @@ impl Transaction<'_> {
 
     /// Gives the inode.
     pub fn set_attributes(&self, node: &Node, mode: Option<u32>, mtime: Option<i64>) -> Result<i64> {
-        let values = (mode.unwrap_or(node.mode) & MODE_MASK, mtime.unwrap_or(node.mtime), node.id);
-        self.execute("UPDATE inodes SET mode = ?, mtime = ? WHERE id = ?", values).map(|_| node.id)
+        let mode = mode.unwrap_or(node.mode) & MODE_MASK;
+        if mode != node.mode {
+            self.note_written(node, false)?;
+        }
+        self.set_mode_and_time(node.id, mode, mtime.unwrap_or(node.mtime)).map(|()| node.id)
     }
 
-    pub fn link(&self, parent: i64, name: &str, inode: i64, now: i64) -> Result<()> {
-        self.execute("INSERT INTO entries VALUES (?, ?, ?)", (parent, name, inode))?;
-        self.touch(parent, now)
-    }
-
-    fn add(&self, parent: i64, name: &str, kind: Kind, mode: u32, body: Body<'_>, now: i64) -> Result<i64> {
-        let inode = self.add_inode(kind, mode, body, now)?;
-        self.link(parent, name, inode, now)?;
-        Ok(inode)
-    }
-
-    pub fn add_inode(&self, kind: Kind, mode: u32, body: Body<'_>, now: i64) -> Result<i64> {
-        let (size, content, inline) = body.columns();
-        self.insert(
-            "INSERT INTO inodes (kind, mode, mtime, size, content, inline) VALUES (?, ?, ?, ?, ?, ?)",
-            (kind as u8, mode & MODE_MASK, now, size, content, inline),
-        )
-    }
-
-    pub fn update_file(&self, id: i64, body: Body<'_>, mode: u32, now: i64) -> Result<()> {
-        let (size, content, inline) = body.columns();
-        self.execute(
-            "UPDATE inodes SET mode = ?, mtime = ?, size = ?, content = ?, inline = ? WHERE id = ?",
-            (mode & MODE_MASK, now, size, content, inline, id),
-        )
-        .map(drop)
+    fn add(&self, parent: i64, name: &str, kind: Kind, mode: u32, body: Body<'_>, now: i64) -> Result<Node> {
+        let (layer, inode) = (self.layer_for(&self.existing_row(parent)?.node)?, self.new_inode()?);
+        let row =
+            self.insert_node(NodeRow::new(inode, layer, (parent, name), kind, mode & MODE_MASK, now), body)?;
+        self.set_entry(parent, name, layer, inode)?;
+        self.touch(parent, now).map(|()| row.node)
     }
 }

@@ -1,38 +1,99 @@
 //! Inodes that are in use and in no directory: a file that was removed while open, and a run's own files.
 //!
-//! Each has an entry with no name, under the negative of its own id, so that those left by a crash are found.
+//! They are in the layer `SCRATCH`, so that no checkpoint keeps them and no restore takes them away. An open file
+//! that leaves its tree is copied there, and its holds move to the copy.
 
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::content::Body;
-use super::node::{Kind, Node, ROOT_INODE};
+use super::node::{DETACHED, Kind, Node, NodeRow};
 use crate::error::{Error, Result};
+use crate::history::SCRATCH;
+use crate::quota::ENTRY_BYTES;
 use crate::store::Store;
 use crate::transaction::Transaction;
+
+#[derive(Clone, Copy)]
+struct Held {
+    tree: i64,
+    inode: i64,
+    /// When a restore or a merge changes the file, a writer goes on with the new bytes, and a reader with the old.
+    follows_changes: bool,
+}
+
+#[derive(Default)]
+pub struct Holds {
+    by_id: HashMap<u64, Held>,
+    by_inode: BTreeSet<(i64, u64)>,
+    last_id: u64,
+    /// Those that the open transaction has moved, and from where.
+    moved: Vec<(u64, i64)>,
+}
+
+impl Holds {
+    fn add(&mut self, held: Held) -> u64 {
+        self.last_id += 1;
+        self.by_id.insert(self.last_id, held);
+        self.by_inode.insert((held.inode, self.last_id));
+        self.last_id
+    }
+
+    fn remove(&mut self, id: u64) -> Option<i64> {
+        let inode = self.by_id.remove(&id)?.inode;
+        self.by_inode.remove(&(inode, id));
+        Some(inode)
+    }
+
+    fn on(&self, inode: i64) -> impl Iterator<Item = (u64, Held)> {
+        let ids = self.by_inode.range((inode, 0)..=(inode, u64::MAX));
+        ids.filter_map(|(_, id)| Some((*id, *self.by_id.get(id)?)))
+    }
+
+    /// Gives the inode that it was on.
+    fn point(&mut self, id: u64, inode: i64) -> Option<i64> {
+        let old = std::mem::replace(&mut self.by_id.get_mut(&id)?.inode, inode);
+        self.by_inode.remove(&(old, id));
+        self.by_inode.insert((inode, id));
+        Some(old)
+    }
+
+    pub fn end_transaction(&mut self, was_committed: bool) {
+        while let Some((id, inode)) = self.moved.pop() {
+            if !was_committed {
+                self.point(id, inode);
+            }
+        }
+    }
+}
 
 /// Keeps an inode alive. Dropping it takes the store's lock.
 pub struct Hold {
     pub store: Arc<Store>,
-    inode: i64,
+    id: u64,
+    /// The number that it was taken on, which its holder goes on seeing.
+    pub inode: i64,
 }
 
 impl Hold {
     /// `action` calls its argument once in each transaction that it tries. Only the hold of one that succeeds is kept.
     pub fn taken_in<T>(
         store: &Arc<Store>,
+        follows_changes: bool,
         action: impl FnOnce(&mut dyn FnMut(&mut Transaction<'_>, i64)) -> Result<T>,
     ) -> Result<(Self, T)> {
         let mut holds = Vec::new();
         let value = action(&mut |tx, inode| {
-            *tx.pins.inodes.entry(inode).or_default() += 1;
-            holds.push(Self { store: Arc::clone(store), inode });
+            let id = tx.pins.holds.borrow_mut().add(Held { tree: tx.tree, inode, follows_changes });
+            holds.push(Self { store: Arc::clone(store), id, inode });
         })?;
         Ok((holds.pop().ok_or_else(|| Error::new("EIO", "no file was opened"))?, value))
     }
 
     /// Holds live in memory, so they mean nothing to an owner that had the file during a release.
     pub fn node(&self, tx: &Transaction<'_>) -> Result<Node> {
-        tx.node(self.inode)?.ok_or_else(|| {
+        let inode = tx.pins.holds.borrow().by_id.get(&self.id).map_or(self.inode, |held| held.inode);
+        tx.node(inode)?.ok_or_else(|| {
             Error::new("ESTALE", "another workspace used the storage file while this was open")
         })
     }
@@ -40,37 +101,90 @@ impl Hold {
 
 impl Drop for Hold {
     fn drop(&mut self) {
-        self.store.let_go(self.inode);
+        self.store
+            .clean_up(|pins| pins.holds.borrow_mut().remove(self.id), |tx, inode| tx.collect_detached(inode));
     }
 }
 
 impl Transaction<'_> {
     pub fn add_detached(&self, kind: Kind, mode: u32, body: Body<'_>, now: i64) -> Result<i64> {
-        let inode = self.add_inode(kind, mode, body, now)?;
-        self.detach(inode)?;
-        Ok(inode)
+        let row = NodeRow::new(self.new_inode()?, SCRATCH, (DETACHED, ""), kind, mode, now);
+        Ok(self.insert_node(row, body)?.node.id)
     }
 
-    pub fn detach(&self, inode: i64) -> Result<()> {
-        self.execute("INSERT INTO entries VALUES (-?1, '', ?1)", [inode]).map(drop)
+    /// This tree's holds on an inode, if `is_meant` says so of their `follows_changes`.
+    fn holds_on(&self, node: &Node, is_meant: impl Fn(bool) -> bool) -> Vec<u64> {
+        let is_ours = |held: &Held| held.tree == self.tree || node.layer == SCRATCH;
+        let holds = self.pins.holds.borrow();
+        holds
+            .on(node.id)
+            .filter(|(_, held)| is_ours(held) && is_meant(held.follows_changes))
+            .map(|(id, _)| id)
+            .collect()
     }
 
-    pub fn is_detached(&self, inode: i64) -> Result<bool> {
-        self.exists("SELECT 1 FROM entries WHERE parent = -?", [inode])
+    fn point_holds(&self, ids: Vec<u64>, inode: i64) {
+        let holds = &mut *self.pins.holds.borrow_mut();
+        for id in ids {
+            let old = holds.point(id, inode);
+            holds.moved.extend(old.map(|old| (id, old)));
+        }
     }
 
-    /// Deletes those with ids in this range that nobody holds. What fails is left for the next opening.
-    pub fn collect_detached(&mut self, first: i64, last: i64) {
+    pub fn move_holds(&self, from: &Node, to: i64) {
+        self.point_holds(self.holds_on(from, |_| true), to);
+    }
+
+    /// Gives those that hold a node a copy of it. `is_meant` is told whether a hold follows changes.
+    pub fn set_aside(&self, node: &Node, is_meant: impl Fn(bool) -> bool) -> Result<()> {
+        let ids = self.holds_on(node, is_meant);
+        if !ids.is_empty() {
+            let copy = self
+                .with_shared_body(node, |body| self.add_detached(node.kind, node.mode, body, node.mtime))?;
+            self.excuse(ENTRY_BYTES + node.size);
+            self.point_holds(ids, copy);
+        }
+        Ok(())
+    }
+
+    fn held_nodes(&self) -> Result<Vec<Node>> {
+        let holds = self.pins.holds.borrow();
+        let inodes: BTreeSet<i64> =
+            holds.by_id.values().filter(|held| held.tree == self.tree).map(|held| held.inode).collect();
+        inodes.into_iter().filter_map(|inode| self.node(inode).transpose()).collect()
+    }
+
+    /// The same for all that is held in this tree.
+    pub fn set_aside_holds(&self, is_meant: impl Fn(&Node, bool) -> Result<bool>) -> Result<()> {
+        for node in self.held_nodes()?.iter().filter(|node| node.layer != SCRATCH) {
+            let (readers, writers) = (is_meant(node, false)?, is_meant(node, true)?);
+            self.set_aside(node, |follows_changes| if follows_changes { writers } else { readers })?;
+        }
+        Ok(())
+    }
+
+    /// The same for all that is held under a directory that has just been left for sweeping.
+    pub fn set_aside_trashed(&self) -> Result<()> {
+        for node in self.held_nodes()? {
+            if !self.is_reachable(&node)? {
+                self.set_aside(&node, |_| true)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Deletes this one, or else all, if detached and not held. What fails is left for the next opening.
+    pub fn collect_detached(&mut self, only: Option<i64>) {
         let mut collect = || {
-            let sql = "SELECT inode FROM entries WHERE parent BETWEEN -?2 AND -?1";
-            let mut inodes: Vec<i64> = self.all(sql, [first.max(ROOT_INODE + 1), last], |row| row.get(0))?;
-            inodes.retain(|inode| !self.pins.inodes.contains_key(inode));
-            inodes.into_iter().try_for_each(|inode| {
-                self.atomically(|tx| {
-                    tx.execute("DELETE FROM entries WHERE parent = -?", [inode])?;
-                    tx.node(inode)?.map_or(Ok(()), |node| tx.delete_tree(node))
-                })
-            })
+            let sql = "SELECT inode FROM nodes WHERE parent = -2 AND parent < 0";
+            let inodes = only.map_or_else(|| self.all(sql, [], |row| row.get(0)), |inode| Ok(vec![inode]))?;
+            for inode in inodes {
+                let is_held = self.pins.holds.borrow().on(inode).next().is_some();
+                if let Some(node) = self.node(inode)?.filter(|node| node.parent == DETACHED && !is_held) {
+                    self.atomically(|tx| tx.delete_tree(node))?;
+                }
+            }
+            Ok::<(), Error>(())
         };
         if let Err(error) = collect() {
             tracing::warn!(%error, "could not free files that are no longer open");

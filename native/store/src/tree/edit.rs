@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use super::content::{Body, CHUNK_BYTES, INLINE_BYTES};
+use super::content::{Body, CHUNK_BYTES, INLINE_BYTES, checked_extent};
 use super::create::Destination;
 use super::node::Node;
 use crate::error::{Error, Result};
@@ -55,11 +55,11 @@ impl Transaction<'_> {
         let mut bytes = Vec::with_capacity(length);
         while bytes.len() < length {
             let offset = range.start + bytes.len() as u64;
-            let sql = "SELECT start, chunk, hash FROM extents JOIN chunks ON id = chunk
+            let sql = "SELECT start, hash, checksum, chunk FROM extents JOIN chunks ON id = chunk
                        WHERE content = ? AND start <= ? ORDER BY start DESC LIMIT 1";
-            let (start, chunk, hash) = self
-                .first(sql, [content, signed(offset)], |row| {
-                    Ok((unsigned(row, 0)?, row.get(1)?, row.get(2)?))
+            let ((start, hash), chunk) = self
+                .scan(sql, [content, signed(offset)], |row| {
+                    Ok(Some((checked_extent(content, row)?, row.get(3)?)))
                 })?
                 .ok_or_else(missing)?;
             let wanted = cache.get(self, chunk, hash)?.get(index(offset - start)..);
@@ -76,7 +76,13 @@ impl Transaction<'_> {
             let mut whole = self.inline_bytes(file)?;
             whole.resize(whole.len().max(index(end)), 0);
             whole[index(offset)..index(end)].copy_from_slice(bytes);
-            return self.update_file(file.id, Body::Inline(&whole), file.mode, now);
+            return self.update_file(
+                file,
+                Body::Inline(&whole),
+                file.size.saturating_sub(offset),
+                file.mode,
+                now,
+            );
         }
         let (over, after) = bytes.split_at(bytes.len().min(index(file.size.saturating_sub(offset))));
         let content = self.editable_content(file, !over.is_empty())?;
@@ -89,7 +95,13 @@ impl Transaction<'_> {
         if !after.is_empty() {
             self.append_content(content, file.size.max(offset), after)?;
         }
-        self.update_file(file.id, Body::Chunked { content, size: file.size.max(end) }, file.mode, now)
+        self.update_file(
+            file,
+            Body::Chunked { content, size: file.size.max(end) },
+            over.len() as u64,
+            file.mode,
+            now,
+        )
     }
 
     pub fn resize(&self, file: &Node, size: u64, now: i64) -> Result<()> {
@@ -107,24 +119,20 @@ impl Transaction<'_> {
         } else if size > file.size {
             self.pad(content, file.size..size)?;
         }
-        self.update_file(file.id, Body::Chunked { content, size }, file.mode, now)
+        self.update_file(file, Body::Chunked { content, size }, 0, file.mode, now)
     }
 
     /// To a stream and to a replica a content only grows, so one that they know is copied before it changes.
+    /// One that another node shares is copied even to grow.
     fn editable_content(&self, file: &Node, alters_bytes: bool) -> Result<i64> {
         let Some(content) = file.content else {
             let content = self.new_content(true)?;
             self.extend_content(content, 0, &self.inline_bytes(file)?)?;
             return Ok(content);
         };
-        if !alters_bytes
-            || (content > self.pins.last_replicated.get() && !self.pins.contents.contains_key(&content))
-        {
-            return Ok(content);
-        }
-        let copy = self.copy_content(content)?;
-        self.release_content(file)?;
-        Ok(copy)
+        let is_known = content <= self.pins.last_replicated.get() || self.pins.is_pinned(content);
+        let is_shared = self.layer_for(file)? != file.layer || self.links(content)? != Some(1);
+        if is_shared || (alters_bytes && is_known) { self.copy_content(content) } else { Ok(content) }
     }
 
     fn start_of_extent(&self, content: i64, offset: u64) -> Result<u64> {

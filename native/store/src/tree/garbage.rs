@@ -3,81 +3,78 @@
 //! What one slice leaves is out of the tree but still on record, so a crash loses track of nothing.
 
 use super::content::CHUNK_BYTES;
-use super::node::{Kind, Node, ROOT_INODE};
+use super::node::{Kind, Node, TRASH};
 use crate::error::Result;
 use crate::transaction::{Transaction, signed, unsigned};
 
-/// The parent of directories that are yet to be emptied. The root is never detached, so its number is free.
-const TRASH: i64 = -ROOT_INODE;
-
-/// How much one transaction frees.
+/// How much one transaction may still free.
 #[derive(Clone, Copy)]
-struct Slice {
-    entries: u64,
-    extents: u64,
+pub struct Slice {
+    pub rows: u64,
+    bytes: u64,
 }
 
 impl Slice {
-    const USUAL: Self = Self { entries: 256, extents: 16 };
+    const USUAL: Self = Self { rows: 256, bytes: 16 * CHUNK_BYTES as u64 };
     /// Fits in the log's reserve.
-    const SMALL: Self = Self { entries: 4, extents: 2 };
-
-    fn bytes(self) -> u64 {
-        self.extents * CHUNK_BYTES as u64
-    }
+    const SMALL: Self = Self { rows: 4, bytes: 2 * CHUNK_BYTES as u64 };
+    /// Enough for the layers of a small change, which then need no transaction of their own.
+    const FIRST_ROWS_OF_LAYERS: u64 = 24;
 }
 
 impl Transaction<'_> {
-    fn slice(&self) -> Slice {
-        if self.pins.is_short_of_room { Slice::SMALL } else { Slice::USUAL }
+    pub fn slice(&self) -> Slice {
+        if self.pins.is_short_of_room.get() { Slice::SMALL } else { Slice::USUAL }
     }
 
     /// For an inode that has just lost its entry.
     pub fn delete_tree(&self, top: Node) -> Result<()> {
-        let (mut entries_left, mut bytes_left) = (self.slice().entries, self.slice().bytes());
+        if self.delete_slice_of(top, "")? { self.set_aside_trashed() } else { Ok(()) }
+    }
+
+    /// The entries of `top` up to `after` have gone already. Tells whether it left anything for sweeping.
+    fn delete_slice_of(&self, top: Node, mut after: &str) -> Result<bool> {
+        let (mut slice, mut has_left_some) = (self.slice(), false);
         let mut pending = vec![top];
         while let Some(node) = pending.pop() {
+            self.set_aside(&node, |_| true)?;
             if node.kind == Kind::Directory {
-                let children = self.children(node.id, "", entries_left)?;
-                if let Some((last, _)) = children.last() {
-                    self.execute("DELETE FROM entries WHERE parent = ? AND name <= ?", (node.id, last))?;
+                let mut children = self.children(node.id, after, slice.rows + 1)?;
+                let has_more = children.len() as u64 > slice.rows;
+                children.truncate(children.len() - usize::from(has_more));
+                slice.rows -= children.len() as u64;
+                let layer = self.layer_for(&node)?;
+                for (name, child) in &children {
+                    self.clear_entry(node.id, name, layer)?;
+                    pending.push(*child);
                 }
-                entries_left -= children.len() as u64;
-                pending.extend(children.into_iter().map(|(_, child)| child));
-                if entries_left == 0 && self.has_children(node.id)? {
-                    self.execute(
-                        "INSERT INTO entries VALUES (?, ?, ?)",
-                        (TRASH, node.id.to_string(), node.id),
-                    )?;
+                after = "";
+                if has_more {
+                    let last = children.last().map_or("", |(name, _)| name);
+                    self.set_place(node.id, TRASH, last)?;
+                    self.excuse(last.len() as u64);
                     self.pins.has_garbage.set(true);
+                    has_left_some = true;
                     continue;
                 }
             }
-            if self.pins.inodes.contains_key(&node.id) {
-                self.detach(node.id)?;
-                continue;
-            }
-            self.release_content_within(&node, bytes_left)?;
-            bytes_left = bytes_left.saturating_sub(node.size);
-            self.execute("DELETE FROM inodes WHERE id = ?", [node.id])?;
+            self.erase(&node, &mut slice)?;
         }
-        Ok(())
+        Ok(has_left_some)
     }
 
-    /// Frees the content of a file that is being replaced or removed, once no stream reads it.
-    pub fn release_content(&self, node: &Node) -> Result<()> {
-        self.release_content_within(node, self.slice().bytes())
-    }
-
-    fn release_content_within(&self, node: &Node, max_bytes: u64) -> Result<()> {
+    /// Takes a link from the content of a row that is being replaced or deleted. The last frees it, once no stream
+    /// reads it.
+    pub fn release_content(&self, node: &Node, slice: &mut Slice) -> Result<()> {
         let Some(content) = node.content else { return Ok(()) };
-        if self.pins.contents.contains_key(&content) {
-            return self.set_linked(content, false);
+        if self.links(content)? != Some(1) || self.pins.is_pinned(content) {
+            return self.add_links(content, -1);
         }
-        if node.size > max_bytes {
+        if node.size > slice.bytes {
             self.pins.has_garbage.set(true);
-            return self.set_linked(content, false);
+            return self.add_links(content, -1);
         }
+        slice.bytes -= node.size;
         self.delete_content(content)
     }
 
@@ -95,27 +92,40 @@ impl Transaction<'_> {
     pub fn sweep(&mut self) -> Result<()> {
         let has_more = self.atomically(|tx| {
             if tx.unused_content()?.is_some() {
-                tx.sweep_contents(tx.slice().extents)?;
-            } else if let Some((name, inode)) = tx.trashed_directory()? {
-                tx.execute("DELETE FROM entries WHERE parent = ? AND name = ?", (TRASH, name))?;
-                tx.node(inode)?.map_or(Ok(()), |node| tx.delete_tree(node))?;
+                tx.sweep_contents(tx.slice().bytes / CHUNK_BYTES as u64)?;
+            } else if let Some(trashed) = tx.trashed_directory()? {
+                // No tree can reach it, so its layer may be written even if it has been frozen since.
+                tx.at_layer(trashed.node.layer).delete_slice_of(trashed.node, &trashed.name)?;
+            } else {
+                tx.sweep_layers(tx.slice())?;
             }
-            Ok(tx.unused_content()?.is_some() || tx.trashed_directory()?.is_some())
+            Ok(tx.unused_content()?.is_some()
+                || tx.trashed_directory()?.is_some()
+                || tx.idle_layer().is_some())
         })?;
         self.pins.has_garbage.set(has_more);
-        self.pins.is_short_of_room &= has_more;
+        if !has_more && self.free_pages()? > 0 {
+            self.note_deletion(true);
+        }
+        self.pins.is_short_of_room.update(|is_short| is_short && has_more);
         Ok(())
     }
 
-    fn trashed_directory(&self) -> Result<Option<(String, i64)>> {
-        self.first("SELECT name, inode FROM entries WHERE parent = ? LIMIT 1", [TRASH], |row| row.try_into())
+    /// The last step of a transaction that may have left layers unused.
+    pub fn start_sweeping_layers(&self) -> Result<()> {
+        if self.idle_layer().is_some() && self.trashed_directory()?.is_none() {
+            let slice = self.slice();
+            self.sweep_layers(Slice { rows: slice.rows.min(Slice::FIRST_ROWS_OF_LAYERS), ..slice })?;
+        }
+        self.pins.has_garbage.update(|has_garbage| has_garbage || self.idle_layer().is_some());
+        Ok(())
     }
 
     /// One that neither a file nor a stream uses.
     fn unused_content(&self) -> Result<Option<i64>> {
-        let sql = "SELECT id FROM contents WHERE linked = 0 LIMIT ?";
-        let unlinked = self.all(sql, [signed(self.pins.contents.len() + 1)], |row| row.get(0))?;
-        Ok(unlinked.into_iter().find(|id| !self.pins.contents.contains_key(id)))
+        let sql = "SELECT id FROM contents WHERE links = 0 LIMIT ?";
+        let unlinked = self.all(sql, [signed(self.pins.contents.borrow().len() + 1)], |row| row.get(0))?;
+        Ok(unlinked.into_iter().find(|id| !self.pins.is_pinned(*id)))
     }
 
     /// Unused contents are outside the quota, so whoever adds extents frees more of them, and cannot outrun

@@ -24,10 +24,7 @@ pub enum OnLink {
 pub enum Found {
     /// What no call can remove or move.
     Root(Node),
-    Entry {
-        parent: i64,
-        node: Node,
-    },
+    Entry(Node),
     /// The directory exists, and has no such name.
     Vacant {
         parent: i64,
@@ -89,7 +86,7 @@ impl<'a> Place<'a> {
 
     pub fn existing(&self) -> Option<Node> {
         match self.found {
-            Found::Root(node) | Found::Entry { node, .. } => Some(node),
+            Found::Root(node) | Found::Entry(node) => Some(node),
             _ => None,
         }
     }
@@ -132,7 +129,7 @@ impl<'a> Place<'a> {
     pub fn vacancy(&self) -> Result<i64> {
         match self.found {
             Found::Vacant { parent } => Ok(parent),
-            Found::Root(_) | Found::Entry { .. } => Err(Errno::Exists.at(self.path)),
+            Found::Root(_) | Found::Entry(_) => Err(Errno::Exists.at(self.path)),
             Found::NoParent { .. } => Err(Errno::Missing.at(self.path)),
             Found::Blocked => Err(Errno::NotDirectory.at(self.path)),
             Found::Outside => Err(Errno::Denied.at(self.path)),
@@ -148,6 +145,7 @@ enum Descent {
 impl Transaction<'_> {
     /// Looks up a normal path.
     pub fn locate<'p>(&self, path: &'p str, links: OnLink) -> Result<Place<'p>> {
+        self.check_tree_exists()?;
         let mut redirected: Option<String> = None;
         for _ in 0..=MAX_HOPS {
             match self
@@ -190,7 +188,7 @@ impl Transaction<'_> {
                     let reason = format!("'{}' is a symbolic link, which is not followed here", &path[..end]);
                     return Err(Error::new("ERR_PATH_SYMLINK", reason));
                 }
-                (_, _, true) => return Ok(Descent::Done(Found::Entry { parent, node })),
+                (_, _, true) => return Ok(Descent::Done(Found::Entry(node))),
                 (Kind::Directory, ..) => (parent, start) = (node.id, end + 1),
                 _ => return Ok(Descent::Done(Found::Blocked)),
             }

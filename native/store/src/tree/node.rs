@@ -1,9 +1,35 @@
-use rusqlite::Row;
+//! Inodes, and how a tree reads them from the table `nodes`.
 
+use std::sync::Arc;
+
+use rusqlite::Row;
+use rusqlite::types::ValueRef;
+
+use crate::checksum::{checksum, verify};
 use crate::error::{Error, Result};
 use crate::transaction::{Transaction, signed, unsigned};
 
 pub const ROOT_INODE: i64 = 1;
+
+/// The root's parent.
+pub const NO_PARENT: i64 = 0;
+/// The parent of directories that have been removed and are yet to be emptied.
+pub const TRASH: i64 = -1;
+/// The parent of what is held and in no directory.
+pub const DETACHED: i64 = -2;
+
+/// The `kind` of a row that hides the inode's versions in lower layers.
+const REMOVED_KIND: i64 = 3;
+
+macro_rules! select_nodes {
+    ($rest:literal) => {
+        concat!(
+            "SELECT parent, name, layer, inode, id, kind, mode, mtime, size, content, inherited,
+             inline_checksum, checksum FROM nodes ",
+            $rest
+        )
+    };
+}
 
 /// The numbers are part of the format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +40,15 @@ pub enum Kind {
 }
 
 impl Kind {
+    pub(crate) fn from_number(number: i64) -> Result<Self> {
+        match number {
+            0 => Ok(Self::File),
+            1 => Ok(Self::Directory),
+            2 => Ok(Self::Symlink),
+            _ => Err(Error::damaged("an inode has no known kind")),
+        }
+    }
+
     /// As applications and guests see it.
     pub fn name(self) -> &'static str {
         match self {
@@ -43,7 +78,7 @@ pub struct Dirent {
     pub mtime: i64,
 }
 
-/// An inode without its inline bytes.
+/// One version of an inode, without its name and its inline bytes.
 #[derive(Clone, Copy)]
 pub struct Node {
     pub id: i64,
@@ -52,18 +87,23 @@ pub struct Node {
     pub mtime: i64,
     pub size: u64,
     pub content: Option<i64>,
+    /// Trees that share a version see the same row.
+    pub row: i64,
+    pub layer: i64,
+    pub parent: i64,
+    pub inherited: u64,
+    pub inline_checksum: i64,
 }
 
 impl Node {
-    pub fn from_row(row: &Row<'_>) -> rusqlite::Result<Self> {
-        let kind = match row.get(1)? {
-            0 => Kind::File,
-            1 => Kind::Directory,
-            2 => Kind::Symlink,
-            other => return Err(rusqlite::Error::IntegralValueOutOfRange(1, other)),
-        };
-        let size = unsigned(row, 4)?;
-        Ok(Self { id: row.get(0)?, kind, mode: row.get(2)?, mtime: row.get(3)?, size, content: row.get(5)? })
+    fn checksum(&self, kind: i64, name: &str) -> i64 {
+        let Self { id, layer, parent, mtime, inline_checksum, .. } = *self;
+        let (mode, size, inherited) = (self.mode.into(), signed(self.size), signed(self.inherited));
+        let content = self.content.unwrap_or(0);
+        checksum(
+            [id, layer, parent, kind, mode, mtime, size, content, inherited, inline_checksum],
+            name.as_bytes(),
+        )
     }
 
     /// A directory above a view's root, which must tell nothing of what happens in it.
@@ -82,51 +122,152 @@ impl Node {
     }
 }
 
+#[derive(Clone)]
+pub struct NodeRow {
+    pub node: Node,
+    pub name: Arc<str>,
+    pub is_removed: bool,
+}
+
+impl NodeRow {
+    /// With no bytes, and not yet stored.
+    pub fn new(id: i64, layer: i64, (parent, name): (i64, &str), kind: Kind, mode: u32, mtime: i64) -> Self {
+        let node = Node {
+            id,
+            kind,
+            mode,
+            mtime,
+            size: 0,
+            content: None,
+            row: 0,
+            layer,
+            parent,
+            inherited: 0,
+            inline_checksum: 0,
+        };
+        Self { node, name: name.into(), is_removed: false }
+    }
+
+    /// Gives the fields of a `NodeRow`, checked, unless the row has no node's columns.
+    pub(super) fn parse<'r>(row: &'r Row<'_>) -> Result<Option<(Node, &'r str, bool)>> {
+        let ValueRef::Integer(kind) = row.get_ref(5)? else { return Ok(None) };
+        let name = row.get_ref(1)?.as_str().map_err(Error::damaged)?;
+        let node = Node {
+            parent: row.get(0)?,
+            layer: row.get(2)?,
+            id: row.get(3)?,
+            row: row.get(4)?,
+            kind: if kind == REMOVED_KIND { Kind::File } else { Kind::from_number(kind)? },
+            mode: row.get(6)?,
+            mtime: row.get(7)?,
+            size: unsigned(row, 8)?,
+            content: row.get(9)?,
+            inherited: unsigned(row, 10)?,
+            inline_checksum: row.get(11)?,
+        };
+        verify(node.checksum(kind, name), row.get(12)?, "an inode")?;
+        Ok(Some((node, name, kind == REMOVED_KIND)))
+    }
+
+    fn from_row(row: &Row<'_>) -> Result<Self> {
+        let (node, name, is_removed) = Self::parse(row)?.ok_or_else(missing)?;
+        Ok(Self { node, name: name.into(), is_removed })
+    }
+
+    pub(super) fn kind_number(&self) -> i64 {
+        if self.is_removed { REMOVED_KIND } else { self.node.kind as i64 }
+    }
+
+    pub(super) fn checksum(&self) -> i64 {
+        self.node.checksum(self.kind_number(), &self.name)
+    }
+}
+
+fn missing() -> Error {
+    Error::damaged("an inode is missing")
+}
+
 impl Transaction<'_> {
-    pub fn node(&self, id: i64) -> Result<Option<Node>> {
-        self.first(
-            "SELECT id, kind, mode, mtime, size, content FROM inodes WHERE id = ?",
-            [id],
-            Node::from_row,
-        )
+    pub fn node(&self, inode: i64) -> Result<Option<Node>> {
+        Ok(self.node_row(inode)?.map(|row| row.node))
     }
 
     pub fn root(&self) -> Result<Node> {
+        self.check_tree_exists()?;
         self.node(ROOT_INODE)?.ok_or_else(|| Error::damaged("the root directory is missing"))
     }
 
-    pub fn child(&self, directory: i64, name: &str) -> Result<Option<Node>> {
-        self.first(
-            "SELECT id, kind, mode, mtime, size, content FROM entries JOIN inodes ON id = inode
-             WHERE parent = ? AND name = ?",
-            (directory, name),
-            Node::from_row,
-        )
+    pub fn node_row(&self, inode: i64) -> Result<Option<NodeRow>> {
+        let top = self.lineage.top();
+        if let Some(known) = self.database.cache.borrow().node(top, inode) {
+            return Ok(Some(known.clone()));
+        }
+        let found = self.version_up_to(inode, top)?.filter(|row| !row.is_removed);
+        Ok(found.inspect(|row| self.database.cache.borrow_mut().remember(top, row)))
     }
 
-    /// Up to `limit` entries whose names sort after `after`, in order.
-    pub fn children(&self, directory: i64, after: &str, limit: u64) -> Result<Vec<(String, Node)>> {
-        self.all(
-            "SELECT id, kind, mode, mtime, size, content, name FROM entries JOIN inodes ON id = inode
-             WHERE parent = ? AND name > ? ORDER BY name LIMIT ?",
-            (directory, after, signed(limit)),
-            |row| Ok((row.get(6)?, Node::from_row(row)?)),
-        )
+    pub fn existing_row(&self, inode: i64) -> Result<NodeRow> {
+        self.node_row(inode)?.ok_or_else(missing)
     }
 
-    pub fn name_at(&self, directory: i64, index: u64) -> Result<Option<String>> {
-        self.first(
-            "SELECT name FROM entries WHERE parent = ? ORDER BY name LIMIT 1 OFFSET ?",
-            (directory, signed(index)),
-            |row| row.get(0),
-        )
+    /// Leaves the cache alone, which a long listing would only empty.
+    pub(super) fn listed_node(&self, inode: i64) -> Result<Node> {
+        let found = self.version_up_to(inode, self.lineage.top())?;
+        found.filter(|row| !row.is_removed).map(|row| row.node).ok_or_else(missing)
     }
 
-    pub fn has_children(&self, directory: i64) -> Result<bool> {
-        self.exists("SELECT 1 FROM entries WHERE parent = ?", [directory])
+    /// The inode's last row in this tree's layers up to `layer`. Its neighbours are checked, as an entry's are.
+    pub fn version_up_to(&self, inode: i64, layer: i64) -> Result<Option<NodeRow>> {
+        let sql = select_nodes!("WHERE (inode, layer) <= (?, ?) ORDER BY inode DESC, layer DESC");
+        let found = self.scan(sql, [inode, layer], |row| {
+            let row = NodeRow::from_row(row)?;
+            if row.node.id != inode {
+                return Ok(Some(None));
+            }
+            Ok(self.lineage.contains(row.node.layer).then_some(Some(row)))
+        })?;
+        let found = found.flatten();
+        if self.may_hide_a_version(found.as_ref().map(|row| row.node.layer), layer) {
+            let sql = select_nodes!("WHERE (inode, layer) > (?, ?) ORDER BY inode, layer");
+            self.scan(sql, [inode, layer], |row| NodeRow::parse(row).map(|_| Some(())))?;
+        }
+        Ok(found)
     }
 
-    pub fn touch(&self, id: i64, now: i64) -> Result<()> {
-        self.execute("UPDATE inodes SET mtime = ?2 WHERE id = ?1 AND mtime != ?2", [id, now]).map(drop)
+    /// For a layer above the bottom.
+    pub fn nodes_of_layer(&self, layer: i64, limit: u64) -> Result<Vec<NodeRow>> {
+        let sql = select_nodes!("WHERE layer = ? AND layer > 1 LIMIT ?");
+        self.all(sql, [layer, signed(limit)], |row| Ok(NodeRow::from_row(row)))?.into_iter().collect()
+    }
+
+    pub(super) fn trashed_directory(&self) -> Result<Option<NodeRow>> {
+        self.scan(select_nodes!("WHERE parent = -1 AND parent < 0"), [], |row| {
+            NodeRow::from_row(row).map(Some)
+        })
+    }
+
+    /// The inode and the directories above it, for as far as there are any.
+    fn ancestry(&self, mut inode: i64) -> Result<Vec<NodeRow>> {
+        let mut rows = Vec::new();
+        while inode > NO_PARENT
+            && let Some(row) = self.node_row(inode)?
+        {
+            inode = row.node.parent;
+            rows.push(row);
+        }
+        Ok(rows)
+    }
+
+    /// Unless it is outside the tree.
+    pub fn path_of(&self, inode: i64) -> Result<Option<String>> {
+        let mut rows = self.ancestry(inode)?;
+        let is_in_tree = rows.pop().is_some_and(|top| top.node.id == ROOT_INODE);
+        let names: Vec<&str> = rows.iter().rev().map(|row| &*row.name).collect();
+        Ok(is_in_tree.then(|| format!("/{}", names.join("/"))))
+    }
+
+    /// Whether it is under the root or under something that is held.
+    pub fn is_reachable(&self, node: &Node) -> Result<bool> {
+        Ok(self.ancestry(node.id)?.last().is_some_and(|top| matches!(top.node.parent, NO_PARENT | DETACHED)))
     }
 }

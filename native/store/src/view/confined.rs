@@ -147,9 +147,7 @@ impl<'a, 't> Lookup<'a, 't> {
         }
         let (node, area) = self.here;
         Ok(match self.above.last() {
-            Some(&(parent, parents_area)) if parents_area == area && area != Area::Fixed => {
-                Found::Entry { parent: parent.id, node }
-            }
+            Some(&(_, parents_area)) if parents_area == area && area != Area::Fixed => Found::Entry(node),
             _ => Found::Root(node),
         })
     }

@@ -4,7 +4,7 @@ use super::{Operand, View, check_size};
 use crate::error::{Errno, Error, Result};
 use crate::mounts::Reach;
 use crate::transaction::Transaction;
-use crate::tree::{Area, Body, ChunkCache, Destination, Hold, Kind, Node, Place, Stat};
+use crate::tree::{Area, Body, ChunkCache, DETACHED, Destination, Hold, Kind, Node, Place, Stat};
 
 #[derive(Clone, Copy, Debug, Default)]
 #[expect(clippy::struct_excessive_bools, reason = "they are the flags of open(2)")]
@@ -42,7 +42,7 @@ impl View {
             OpenOptions { refuses_link: true, .. } => Operand::Link,
             _ => Operand::Target,
         };
-        let (hold, (area, is_writable)) = Hold::taken_in(&self.tree, |take| {
+        let (hold, (area, is_writable)) = Hold::taken_in(&self.tree, options.writes, |take| {
             let open = |tx: &mut Transaction<'_>, place: &Place<'_>| {
                 let inode = open_inode(tx, place, options, now)?;
                 take(tx, inode);
@@ -80,11 +80,11 @@ impl Descriptor {
     /// Also tells whether the file has been removed.
     pub fn stat(&self) -> Result<(Stat, bool)> {
         self.hold.store.read(|tx| {
-            let node = self.hold.node(tx)?;
+            let node = Node { id: self.hold.inode, ..self.hold.node(tx)? };
             if self.area == Area::Fixed {
                 return Ok((if node.kind == Kind::Directory { node.veiled() } else { node }.stat(""), false));
             }
-            Ok((node.stat(""), tx.is_detached(node.id)?))
+            Ok((node.stat(""), node.parent == DETACHED))
         })
     }
 
@@ -146,7 +146,7 @@ impl Descriptor {
         if !self.is_writable {
             return Err(Error::new("EROFS", "this file can only be read"));
         }
-        self.change(|tx, node| tx.set_attributes(node, mode, mtime))
+        self.change(|tx, node| tx.set_attributes(node, mode, mtime)).map(|_| self.hold.inode)
     }
 
     /// Spares the work of filling a gap that the quota would then refuse.

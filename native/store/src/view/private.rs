@@ -55,7 +55,7 @@ impl Private {
 
     fn make(&self, slot: &OnceLock<Hold>, kind: Kind, mode: u32, text: &str) -> Result<()> {
         if slot.get().is_none() {
-            let (hold, ()) = Hold::taken_in(&self.store, |take| {
+            let (hold, ()) = Hold::taken_in(&self.store, true, |take| {
                 // A full workspace must not fail a read.
                 self.store.write_within(Quota::NONE, |tx| {
                     let inode = tx.add_detached(kind, mode, tx.store_body(text.as_bytes())?, self.now)?;

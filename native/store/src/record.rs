@@ -1,0 +1,111 @@
+//! The paths that have been changed through one handle on a tree.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use crate::error::Result;
+use crate::history::{PathChange, SCRATCH};
+use crate::path;
+use crate::store::Store;
+use crate::transaction::Transaction;
+use crate::tree::{Kind, Node};
+
+/// Past this, a path is only counted.
+const MAX_NAMED_BYTES: usize = 4 << 20;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Changes {
+    pub listed: Vec<PathChange>,
+    pub omitted: u64,
+}
+
+/// What was at a path, and what is there now.
+pub type Transition = (Option<Kind>, Option<Kind>);
+
+#[derive(Default)]
+pub struct Record {
+    named: BTreeMap<String, Transition>,
+    named_bytes: usize,
+    counted: HashMap<blake3::Hash, Transition>,
+}
+
+impl Record {
+    pub fn add(&mut self, path: String, (before, after): Transition) {
+        if let Some(known) = self.named.get_mut(&path) {
+            known.1 = after;
+            if *known == (None, None) {
+                self.named.remove(&path);
+                self.named_bytes -= path.len();
+            }
+        } else if self.counted.is_empty() && self.named_bytes < MAX_NAMED_BYTES {
+            self.named_bytes += path.len();
+            self.named.insert(path, (before, after));
+        } else {
+            let hash = blake3::hash(path.as_bytes());
+            let before = self.counted.remove(&hash).map_or(before, |known| known.0);
+            if before.or(after).is_some() {
+                self.counted.insert(hash, (before, after));
+            }
+        }
+    }
+}
+
+impl Store {
+    /// Another handle on this tree, which notes the paths that file calls change through it.
+    pub fn recording(&self) -> Arc<Self> {
+        let mut store = self.on_tree(self.tree);
+        (store.tree_of_runs, store.checkpoint_of) = (self.tree_of_runs, self.checkpoint_of);
+        store.lease.clone_from(&self.lease);
+        store.record = Some(Mutex::default());
+        Arc::new(store)
+    }
+
+    /// Sorted by path. What was made and then removed is not among them.
+    pub fn recorded_changes(&self, max: usize) -> Changes {
+        let Some(record) = self.record.as_ref().map(Mutex::lock) else { return Changes::default() };
+        let first = record.named.iter().take(max);
+        let listed: Vec<_> = first
+            .filter_map(|(path, (before, after))| PathChange::between(path.clone(), *before, *after))
+            .collect();
+        Changes { omitted: (record.named.len() + record.counted.len() - listed.len()) as u64, listed }
+    }
+}
+
+/// Notes reach the record when their transaction commits.
+impl Transaction<'_> {
+    fn records(&self, layer: i64) -> bool {
+        self.record.is_some() && layer != SCRATCH
+    }
+
+    pub fn note(&self, path: &str, layer: i64, transition: Transition) {
+        if self.records(layer) {
+            self.pins.notes.borrow_mut().push((path.to_owned(), transition));
+        }
+    }
+
+    /// For a node that has just been written or, with `is_new`, made.
+    pub fn note_written(&self, node: &Node, is_new: bool) -> Result<()> {
+        if self.records(node.layer)
+            && let Some(path) = self.path_of(node.id)?
+        {
+            self.note(&path, node.layer, ((!is_new).then_some(node.kind), Some(node.kind)));
+        }
+        Ok(())
+    }
+
+    /// For a node, with all that is under it, that has arrived at a path or is about to leave it.
+    pub fn note_subtree(&self, path: &str, top: &Node, has_arrived: bool) -> Result<()> {
+        let mut pending = Vec::from_iter(self.records(top.layer).then(|| (path.to_owned(), *top)));
+        while let Some((path, node)) = pending.pop() {
+            if node.kind == Kind::Directory && path.len() < path::MAX_BYTES {
+                let children = self.children(node.id, "", u64::MAX)?;
+                pending.extend(children.into_iter().map(|(name, child)| (format!("{path}/{name}"), child)));
+            }
+            let kind = Some(node.kind);
+            self.note(&path, node.layer, if has_arrived { (None, kind) } else { (kind, None) });
+        }
+        Ok(())
+    }
+}
