@@ -216,6 +216,23 @@ export declare type BundleSource = string | BundleFiles | {
     version?: string;
 };
 
+/** One path that differs between two trees. */
+export declare interface Change {
+    path: string;
+    change: "added" | "modified" | "deleted";
+    /** What the path is now, or what it was if it has been deleted. */
+    type: "file" | "dir" | "symlink";
+}
+
+/** The whole file tree at one instant. */
+export declare interface Checkpoint {
+    id: string;
+    /** Absent if it was given none. */
+    label?: string;
+    /** Epoch milliseconds, by the workspace's clock. */
+    createdAt: number;
+}
+
 /** A backend whose source is a shell command. */
 export declare interface CommandBackend extends BackendIdentity {
     readonly protocol?: undefined;
@@ -243,9 +260,12 @@ export declare interface CommandHost {
 }
 
 /** What a command backend's `exec` receives. */
-export declare interface CommandInput extends Omit<ExecInput, "stdin" | "file" | "args" | "onInterrupt" | "permissions" | "language"> {
+export declare interface CommandInput extends Omit<ExecInput, "stdin" | "file" | "args" | "onInterrupt" | "permissions" | "language" | "commit"> {
     stdin?: Uint8Array;
 }
+
+/** When a run's writes reach the workspace: as they are made, all at once if it exits with 0, or not at all. */
+export declare type CommitMode = "always" | "on-success" | "never";
 
 /** The options of a new repository. */
 export declare interface CreateArtifactOptions extends ImportArtifactOptions {
@@ -338,6 +358,10 @@ export declare interface ExecResult<Value = JsonValue, Output = Uint8Array> {
     truncated?: Truncation;
     error?: RunError;
     usage?: Usage;
+    /** What this run changed in its tree, whether or not that was committed. At most 1,000, by path. */
+    changes: Change[];
+    /** How many more there were. Absent if `changes` has them all. */
+    omittedChanges?: number;
     /** Files copied to a backend that has its own files. */
     pushed: number;
     /** Changes copied back from such a backend. */
@@ -362,6 +386,9 @@ export declare interface ExitEvent<Value = JsonValue> {
     truncated?: Truncation;
     error?: RunError;
     usage?: Usage;
+    /** As in the result, but absent if there are none. */
+    changes?: Change[];
+    omittedChanges?: number;
 }
 
 export declare interface FileStat {
@@ -402,6 +429,21 @@ export declare interface FindOptions extends ReaddirOptions {
     exclude?: readonly string[];
     /** Stops the search, which then rejects with the signal's reason. */
     signal?: AbortSignal | undefined;
+}
+
+/** A fork that has been neither merged nor discarded. */
+export declare interface ForkInfo {
+    name: string;
+    /** Epoch milliseconds, by the workspace's clock. */
+    createdAt: number;
+}
+
+/** The options of `workspace.fork`. */
+export declare interface ForkOptions {
+    /** The name of an existing fork gives that fork. Defaults to a random UUID. */
+    name?: string;
+    /** The id of the checkpoint to start from. By default it starts from the tree as it is now. */
+    from?: string;
 }
 
 /** Answers a guest's `fetch`. */
@@ -819,6 +861,13 @@ export declare interface HostCallContext {
     readonly deadline: number;
     /** What the run may do to files. The function must check it; the backend does not. */
     readonly access: "read" | "read-write";
+    /**
+     * The run's own tree, all of it. Writes count among the run's changes, and need its `access` and room in the
+     * quota. Calls reject once the run has ended.
+     */
+    readonly fs: WorkspaceFs;
+    /** The run's `commit` option. With `"never"`, a function should do nothing that lasts. */
+    readonly commit: CommitMode;
     /** Gives the absolute path, or rejects if it is outside `root`, passes a symlink or is missing, or the run has ended. */
     resolvePath(path: string, options?: {
         allowMissing?: boolean;
@@ -897,6 +946,8 @@ export declare interface ModuleBackend extends BackendIdentity {
     readonly protocol: "module";
     /** Whether it takes `exec({ file })`. */
     readonly runsFiles?: boolean;
+    /** Whether it takes a `commit` other than `"always"`. */
+    readonly defersCommits?: boolean;
     connect(host: ModuleHost): Promise<ModuleHandle>;
 }
 
@@ -1038,6 +1089,8 @@ export declare interface RunError {
     code?: string;
     /** The run's own frames, at the lines that its author wrote. */
     stack?: string;
+    /** With `ECONFLICT`, the paths that others changed too. At most 1,000. */
+    paths?: string[];
 }
 
 /** The options of a run that its backend receives. */
@@ -1056,6 +1109,8 @@ declare interface RunOptions {
     timeoutMs?: number;
     /** With `"defer"`, a backend that has its own files need not copy them back before `result()` resolves. */
     sync?: "wait" | "defer";
+    /** Unless it is `"always"`, the default, the run works on a private copy of the tree. */
+    commit?: CommitMode;
     /** What becomes of the run if the process dies first. */
     onInterrupt?: "fail";
     /** All that the run may hold. It never gets more than its backend has. */
@@ -1118,6 +1173,16 @@ export declare interface Stat {
 
 /** A web stream, a Node stream or any other async iterable. */
 export declare type StdinStream = ReadableStream<string | Uint8Array> | AsyncIterable<string | Uint8Array>;
+
+/** How much a workspace holds. */
+export declare interface StorageUsage {
+    /** The files of this tree. */
+    files: number;
+    /** Their sizes together. */
+    bytes: number;
+    /** What the whole storage takes, with its checkpoints and forks. */
+    storedBytes: number;
+}
 
 /** What the copy back from a backend's own files did. */
 export declare interface SyncOutcome {
@@ -1194,6 +1259,7 @@ export declare class WorkerJavaScriptBackend implements ModuleBackend {
     readonly type = "worker-javascript";
     readonly callable = true;
     readonly runsFiles = true;
+    readonly defersCommits = true;
     /** The `id` option. */
     readonly id: string;
     /** Throws for an unknown or invalid option, naming it. */
@@ -1302,6 +1368,10 @@ export declare class Workspace implements AsyncDisposable {
     readonly fs: WorkspaceFs;
     /** Starts runs and finds them again. */
     readonly runtime: WorkspaceRuntime;
+    /** Takes, compares and restores snapshots of the tree. */
+    readonly checkpoints: WorkspaceCheckpoints;
+    /** The name of a fork. Any other workspace has none. */
+    readonly name: string | undefined;
     /** The `sessionId` option, or `""`. */
     readonly sessionId: string;
     /** The `observer` option, or `noopObserver`. */
@@ -1322,6 +1392,21 @@ export declare class Workspace implements AsyncDisposable {
     ready(which?: string | {
         all?: boolean;
     }): Promise<void>;
+    /** A workspace with its own tree and runs, which stays in this storage until it is merged or discarded. */
+    fork(options?: ForkOptions): Promise<Workspace>;
+    /** The forks of this workspace, oldest first. */
+    forks(): Promise<ForkInfo[]>;
+    /**
+     * Cancels this fork's runs, applies its changes to its parent all at once, and ends it.
+     * If both changed a path in different ways, it rejects with `ECONFLICT` and `paths`, and both trees stay.
+     */
+    merge(): Promise<void>;
+    /** Cancels this fork's runs and deletes it, with its checkpoints and forks. */
+    discard(): Promise<void>;
+    /** Writes a consistent copy of the whole storage to a new file of the host. Calls and runs go on meanwhile. */
+    backup(path: string): Promise<void>;
+    /** How much this tree holds, and how much the whole storage takes. */
+    usage(): Promise<StorageUsage>;
     /**
      * Closes the backends, waits for their runs to settle and gives up the storage file.
      * The data stays. A later run or `ready()` opens the workspace again, and any other call borrows the file.
@@ -1333,6 +1418,29 @@ export declare class Workspace implements AsyncDisposable {
 
 /** The directory that runs work in unless their backend names another. */
 export declare const WORKSPACE_ROOT = "/workspace";
+
+/** The checkpoints of one workspace or fork. An unknown id rejects with `ENOENT`. */
+export declare interface WorkspaceCheckpoints {
+    /** One with a label stays until it is deleted. Of the others, the newest `maxCheckpoints` do. */
+    create(options?: {
+        label?: string;
+    }): Promise<Checkpoint>;
+    /** Oldest first. */
+    list(): Promise<Checkpoint[]>;
+    /** What changed from one checkpoint to another, or by default to the tree as it is now. */
+    diff(id: string, laterId?: string): Promise<Change[]>;
+    /** The same as a unified diff that `git apply` takes. It covers `root`, and its paths start there. */
+    patch(id: string, laterId?: string, options?: {
+        root?: string;
+    }): Promise<string>;
+    /** The checkpoint's files. A write fails with `EROFS`. */
+    open(id: string): WorkspaceFs;
+    /** Puts the tree back, or only these paths. Gives a new checkpoint of what it replaced. */
+    restore(id: string, options?: {
+        paths?: readonly string[];
+    }): Promise<Checkpoint>;
+    delete(id: string): Promise<void>;
+}
 
 /** The files of a workspace, as a {@link FileStore}. */
 export declare class WorkspaceFileStore implements FileStore {
@@ -1417,6 +1525,8 @@ export declare interface WorkspaceOptions {
      * Defaults to 512 MiB in memory, and 16 GiB with `storage`.
      */
     maxStorageBytes?: number;
+    /** How many checkpoints with no label are kept. Defaults to 1,000. */
+    maxCheckpoints?: number;
     /** What runs source text. The first one is the default. */
     backends?: readonly Backend[];
     /** The clock for `mtime`, in epoch milliseconds. Timeouts and retention use the real one. */

@@ -6,6 +6,7 @@ const ONCE = [
   "tests/artifacts/",
   "tests/assets/",
   "tests/bundlers/",
+  "tests/checkpoints/(model|patch)",
   "tests/cli/(fs|usage)",
   "tests/container/(commands|confinement|files(-\\w+)?|lifetime|options|runs)\\.",
   "tests/mcp/",

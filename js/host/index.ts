@@ -20,6 +20,7 @@ export type {
 export { WORKSPACE_ROOT } from "./base/paths.js";
 export { type ShellValue, sh, shellQuote } from "./base/shell.js";
 export { type FileStat, type FileStore, type ToolWorkspace, WorkspaceFileStore } from "./tools/store.js";
+export type * from "./workspace/checkpoints/types.js";
 export type * from "./workspace/clients/artifacts.js";
 export type { AssetsClient, ShareOptions } from "./workspace/clients/assets.js";
 export type {
@@ -86,6 +87,7 @@ export type {
 export type {
   BackendInfo,
   BackendSelector,
+  CommitMode,
   ExecEvent,
   ExecHandle,
   ExecOptions,

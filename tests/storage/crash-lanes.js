@@ -55,4 +55,53 @@ const GUEST_LANES = {
   },
 };
 
-module.exports = { GUEST_LANES, HOST_LANES, LANES: { ...HOST_LANES, ...GUEST_LANES }, textOf };
+/** Two files, of which a torn step would change only one. */
+const pairOf = (n) => (n === 0 ? {} : { first: textOf(n, 1), second: textOf(n, 40) });
+
+async function writePair(fs, at, n) {
+  for (const [name, text] of Object.entries(pairOf(n))) await fs.writeFile(`${at}/${name}`, text);
+}
+
+/** These take the workspace, with a function that runs a module. */
+const TREE_LANES = {
+  merging: {
+    async step({ workspace }, at, n) {
+      const fork = await workspace.fork();
+      await writePair(fork.fs, at, n);
+      await fork.merge();
+    },
+    after: pairOf,
+  },
+  committing: {
+    step: ({ run }, at, n) =>
+      run(
+        `import fs from "node:fs";
+        export default (files) => { for (const [name, text] of Object.entries(files)) fs.writeFileSync(name, text); }`,
+        `commit${n}`,
+        pairOf(n),
+        { cwd: at, commit: "on-success" },
+      ),
+    after: pairOf,
+  },
+  // Goes back and forth between two pairs, which the writer has made checkpoints of.
+  restoring: {
+    async step({ workspace: { checkpoints }, pairs }, at, n) {
+      const replaced = await checkpoints.restore(pairs[n % 2], { paths: [at] });
+      await checkpoints.delete(replaced.id);
+    },
+    after: (n) => pairOf(1 + (n % 2)),
+  },
+  // Leaves space to be given back while the other lanes write.
+  freeing: {
+    async step({ workspace }, at, n) {
+      const fork = await workspace.fork();
+      await fork.fs.writeFile(`${at}/file`, textOf(n + 0.5, 6000));
+      await fork.discard();
+    },
+    after: () => ({}),
+  },
+};
+
+const LANES = { ...HOST_LANES, ...GUEST_LANES, ...TREE_LANES };
+
+module.exports = { GUEST_LANES, HOST_LANES, LANES, TREE_LANES, textOf, writePair };

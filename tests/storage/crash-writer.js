@@ -1,7 +1,7 @@
 // Writes in every lane until it is killed, and prints "<lane> <step>" once each step has resolved.
 const { writeSync } = require("node:fs");
 const { Workspace, WorkerJavaScriptBackend } = require("workcell");
-const { GUEST_LANES, HOST_LANES, LANES, textOf } = require("./crash-lanes.js");
+const { GUEST_LANES, HOST_LANES, LANES, TREE_LANES, textOf, writePair } = require("./crash-lanes.js");
 
 const [storage, durability, isolation, round] = process.argv.slice(2);
 
@@ -34,13 +34,25 @@ async function write() {
     modules: { "ws:test": { acknowledge: (args) => acknowledge(...args) } },
   });
   acknowledge("opening", 1);
-  const { fs, runtime } = new Workspace({ storage, durability, backends: [backend] });
-  const run = async (source, name, input) => {
-    const { error } = await (await runtime.exec(source, { id: `${round}-${name}`, input })).result();
+  const workspace = new Workspace({ storage, durability, backends: [backend] });
+  const { fs, runtime } = workspace;
+  const run = async (source, name, input, options) => {
+    const { error } = await (
+      await runtime.exec(source, { id: `${round}-${name}`, input, ...options })
+    ).result();
     if (error) throw new Error(error.message);
   };
   for (const lane of Object.keys(LANES)) await fs.mkdir(directoryOf(lane), { recursive: true });
+  const pairs = [];
+  for (const n of [2, 1]) {
+    await writePair(fs, directoryOf("restoring"), n);
+    pairs.unshift((await workspace.checkpoints.create()).id);
+  }
+  acknowledge("prepared", 1);
   await Promise.all([
+    ...Object.entries(TREE_LANES).map(([lane, { step }]) =>
+      repeat(lane, (n) => step({ workspace, run, pairs }, directoryOf(lane), n)),
+    ),
     ...Object.entries(HOST_LANES).map(([lane, { step }]) =>
       repeat(lane, (n) => step(fs, directoryOf(lane), n)),
     ),

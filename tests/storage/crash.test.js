@@ -7,12 +7,15 @@ const { isDeepStrictEqual } = require("node:util");
 const { newStoragePath } = require("../support/application.js");
 const { seededPicker } = require("../support/files.js");
 const { open } = require("../support/guest.js");
+const { eventually } = require("../support/snapshots.js");
 const { GUEST_LANES, LANES } = require("./crash-lanes.js");
 
 const ROUNDS = Number(process.env.WORKCELL_CRASH_ROUNDS ?? 20);
 const ROUNDS_PER_FILE = 5;
 /** Up to this size, opening a file has SQLite check every page. */
 const MAX_CHECKED_BYTES = 8 * 2 ** 20;
+/** Room for the run records, and less than one large file. */
+const MAX_LEFT_BYTES = 550_000;
 const WRITERS = [...Object.keys(LANES), "runs"];
 
 const FILES = Array.from({ length: Math.ceil(ROUNDS / ROUNDS_PER_FILE) }, (_, index) => ({
@@ -50,6 +53,7 @@ async function contentsOf(fs, directory) {
 /** Each lane is exactly as its last acknowledged step left it, or as the next one would. */
 async function checkFiles(fs, round, acknowledged) {
   for (const [lane, { after }] of Object.entries(LANES)) {
+    if (lane === "restoring" && !acknowledged.prepared) continue;
     const [found, step] = [await contentsOf(fs, `/workspace/${round}/${lane}`), acknowledged[lane] ?? 0];
     if (!isDeepStrictEqual(found, after(step + 1)))
       expect({ [lane]: found }).toEqual({ [lane]: after(step) });
@@ -71,6 +75,29 @@ async function checkRuns(runtime, round, acknowledged) {
   for (const lane of Object.keys(GUEST_LANES).filter((name) => name in acknowledged)) {
     expect(await outcomeOf(lane)).toBe("ERR_INTERRUPTED");
   }
+}
+
+/** A run's files are there exactly if its record says that it succeeded. */
+async function checkCommit({ fs, runtime }, round, acknowledged) {
+  const next = (acknowledged.committing ?? 0) + 1;
+  const result = await runtime.getExec(`${round}-commit${next}`).then(
+    (handle) => handle.result(),
+    () => undefined,
+  );
+  const found = await contentsOf(fs, `/workspace/${round}/committing`);
+  expect(found).toEqual(LANES.committing.after(result?.exitCode === 0 ? next : next - 1));
+}
+
+/** What the kill left half done must not stay stored. */
+async function clear(workspace, round) {
+  for (const { name } of await workspace.forks()) await (await workspace.fork({ name })).discard();
+  for (const { id } of await workspace.checkpoints.list()) await workspace.checkpoints.delete(id);
+  await workspace.fs.rm(`/workspace/${round}`, { recursive: true, force: true });
+  const { storedBytes } = await eventually(
+    () => workspace.usage(),
+    (usage) => usage.storedBytes < MAX_LEFT_BYTES,
+  );
+  expect(storedBytes).toBeLessThan(MAX_LEFT_BYTES);
 }
 
 /** The `sqlite3` program, where it is installed, also compares indexes with their tables. */
@@ -95,7 +122,8 @@ test.each(FILES)(
       const workspace = open({ maxRetainedExecutions: 1e6 }, { storage });
       await checkFiles(workspace.fs, round, acknowledged);
       await checkRuns(workspace.runtime, round, acknowledged);
-      await workspace.fs.rm(`/workspace/${round}`, { recursive: true, force: true });
+      await checkCommit(workspace, round, acknowledged);
+      await clear(workspace, round);
       await workspace.close();
       checkIntegrity(storage);
     }

@@ -93,4 +93,30 @@ class TreeModel {
   }
 }
 
-module.exports = { TreeModel };
+const CONTENTS = ["", "é", "x".repeat(1900), "x".repeat(1901), "y".repeat(270_000)];
+
+function randomCall(pick) {
+  const relative = () => Array.from({ length: pick([1, 1, 2, 2, 3]) }, () => pick(["a", "b", "c"])).join("/");
+  const path = () => `/${relative()}`;
+  const flag = () => pick([false, true]);
+  const mode = () => pick([undefined, 0o600, 0o751]);
+  return pick([
+    () => ["writeFile", path(), pick(CONTENTS), { mode: mode(), exclusive: flag() }],
+    () => ["mkdir", path(), { mode: mode(), recursive: flag() }],
+    () => ["rm", path(), { recursive: flag(), force: flag() }],
+    () => ["rename", path(), path()],
+    () => ["chmod", path(), pick([0, 0o444])],
+    () => ["symlink", pick(["", "/", "../"]) + relative(), path()],
+    () => ["readFile", path(), "utf8"],
+  ])();
+}
+
+async function outcomeOf(tree, [method, ...args]) {
+  try {
+    return { value: await tree[method](...args) };
+  } catch (error) {
+    return { code: error.code ?? error };
+  }
+}
+
+module.exports = { outcomeOf, randomCall, TreeModel };

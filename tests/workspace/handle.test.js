@@ -90,6 +90,7 @@ describe.each(["module", "command"])("on a %s backend", (protocol) => {
         stdout: bytes("one\nthree\n"),
         stderr: bytes("two\n"),
         value: { n: 3 },
+        changes: [],
         pushed: 0,
         pulled: 0,
         skipped: [],

@@ -10,6 +10,7 @@ import { parseDuration } from "../base/duration.js";
 import { codedError } from "../base/errors.js";
 import { forGuest } from "../base/guest-call.js";
 import { checkInteger, checkOptionNames, checkType, flag, invalid, isObject } from "../base/validate.js";
+import { refuseInDryRun } from "../workspace/acting.js";
 import { addressesOf, checkListed, describeHosts, hostsOf } from "../workspace/clients/allow-network.js";
 import type { ArtifactScope, ArtifactSource, CreateArtifactOptions } from "../workspace/clients/artifacts.js";
 import type { JsonValue } from "../workspace/runs/types.js";
@@ -43,6 +44,7 @@ export function createArtifactsModule(
 
     async create(args, context) {
       requireWrite("create", context);
+      refuseInDryRun("create");
       const name = nameIn("create", args, 2);
       return artifacts.create(
         name,
@@ -52,11 +54,13 @@ export function createArtifactsModule(
 
     async deleteArtifact(args, context) {
       requireWrite("deleteArtifact", context);
+      refuseInDryRun("deleteArtifact");
       return artifacts.delete(nameIn("deleteArtifact", args, 1));
     },
 
     async importArtifact(args, context) {
       requireWrite("importArtifact", context);
+      refuseInDryRun("importArtifact");
       if (!allowNetwork) {
         throw codedError("EACCES", "importArtifact needs the network, and the module's allowNetwork is off.");
       }
@@ -115,6 +119,7 @@ function scopeOf(call: string, given: JsonValue | undefined, context: HostCallCo
   const scope = given ?? "read";
   if (!isScope(scope)) throw invalid("scope", '"read" or "write"', scope);
   if (scope === "write") requireWrite(`${call} with the scope "write"`, context);
+  refuseInDryRun(call);
   return scope;
 }
 

@@ -10,6 +10,7 @@ import { parseDuration } from "../base/duration.js";
 import { codedError } from "../base/errors.js";
 import { forGuest } from "../base/guest-call.js";
 import { checkOptionNames, invalid } from "../base/validate.js";
+import { refuseInDryRun } from "../workspace/acting.js";
 import { checkHeaderOptions, HEADER_OPTIONS } from "./headers.js";
 
 /** The options of `createAssetsModule`. */
@@ -44,6 +45,7 @@ export function createAssetsModule(
     return {
       async publish(args, context) {
         requireWrite("publish", context);
+        refuseInDryRun("publish");
         checkArgumentCount("publish", args, 2);
         const path = nonEmptyString("path", args[0]);
         const given = readOptions("publish", args[1], ["expiresAfter", ...HEADER_OPTIONS]);

@@ -9,6 +9,7 @@ import type { HostCallContext, HostModuleFactory } from "../backends/javascript/
 import { codedError } from "../base/errors.js";
 import { throwIfOverQuota } from "../base/quota.js";
 import { checkInteger, checkOptionNames, checkType } from "../base/validate.js";
+import { refuseInDryRun } from "../workspace/acting.js";
 import { describeHosts, hostsOf } from "../workspace/clients/allow-network.js";
 import type { GitClient } from "../workspace/clients/git.js";
 import type { JsonValue } from "../workspace/runs/types.js";
@@ -154,6 +155,7 @@ export function createGitModule(options: GitModuleOptions = {}): HostModuleFacto
           );
         }
         const [command = "help"] = rest;
+        if (command === "push") refuseInDryRun("git push");
         if (NETWORK_COMMANDS.includes(command)) requireNetwork(command, host);
         const cwd = await confineFrom(context, input.cwd || ".", directory);
         for (const path of newDirectories(rest)) await confineFrom(context, cwd, path);

@@ -5,14 +5,14 @@ import type { Failure } from "./generated.js";
 
 const CLASSES: Record<string, ErrorConstructor | undefined> = { RangeError, SyntaxError, TypeError };
 
-export function errorFrom({ name, message, code, path }: Failure): Error {
+export function errorFrom({ name, message, code, path, paths }: Failure): Error {
   const error = new (CLASSES[name] ?? Error)(message);
   // Not enumerable, like the name of any other error.
   if (error.name !== name) {
     Object.defineProperty(error, "name", { value: name, writable: true, configurable: true });
   }
   const hasPath = Boolean(path) || name === "WorkspaceFsError";
-  return Object.assign(error, code && { code }, hasPath && { path });
+  return Object.assign(error, code && { code }, hasPath && { path }, paths && { paths: [...paths] });
 }
 
 /** Wraps a synchronous call of the addon. */

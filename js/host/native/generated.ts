@@ -102,6 +102,8 @@ export interface Region {
 
 export type Arrival = "direct" | "queued" | "cancelledInQueue";
 
+export type Commit = "always" | "on-success" | "never";
+
 export interface ExecRequest {
   id: string;
   source: string;
@@ -120,6 +122,7 @@ export interface ExecRequest {
   language?: Language;
   permissions?: Array<string>;
   hostEnv?: Array<[string, string]>;
+  commit: Commit;
   arrival: Arrival;
 }
 
@@ -138,6 +141,8 @@ export declare class Run {
   stdinFailed(message: string, code: string): void;
   /** False if the guest has no handler for it. */
   signal(name: string): boolean;
+  /** The tree that it works on, until it ends. `workspace` is the one that runs it. */
+  tree(workspace: Workspace): Workspace | null;
   cancel(): void;
   fetchHead(call: number, status: number, statusText: string, headers: Array<string>): void;
   /** No chunk means the end. */
@@ -188,7 +193,7 @@ export declare class Connection {
   replay(id: string): Promise<Events>;
   hasRecord(id: string): Promise<boolean>;
   dispose(id: string): Promise<undefined>;
-  resolvePath(path: string, allowMissing: boolean): Promise<string>;
+  resolvePath(tree: Workspace, path: string, allowMissing: boolean): Promise<string>;
   close(): void;
 }
 
@@ -198,6 +203,8 @@ export interface Failure {
   message: string;
   code?: string;
   path?: string;
+  /** Those of a conflict. */
+  paths?: Array<string>;
 }
 
 export declare class HostList {
@@ -208,6 +215,12 @@ export declare class HostList {
   /** Whether a request for the URL may connect to this address. */
   permits(url: string, address: string): boolean;
 }
+
+/** The hunks of a unified diff, or `null` unless both are UTF-8 with no NUL. */
+export declare function unifiedHunks(
+  before: Uint8Array,
+  after: Uint8Array,
+): Promise<string | undefined | null>;
 
 export interface MirrorOptions {
   /** An existing host directory that stands for the workspace's `/`. Commands must not see its parent. */
@@ -224,6 +237,9 @@ export interface Pulled {
   error?: string;
   /** The code, if a quota or a full disk is among the reasons in `error`. */
   noRoom?: string;
+  /** JSON text of a list. */
+  changes: string;
+  omittedChanges: number;
 }
 
 export interface ReadOnlyChange {
@@ -235,7 +251,8 @@ export interface ReadOnlyChange {
 export declare class Mirror {
   constructor(workspace: Workspace, options: MirrorOptions);
   push(): Promise<number>;
-  pull(now: number): Promise<Pulled>;
+  /** `workspace` is the mirror's own, or the tree of the run that started the command. */
+  pull(workspace: Workspace, now: number): Promise<Pulled>;
   remove(): Promise<undefined>;
 }
 
@@ -329,7 +346,36 @@ export declare class View {
 }
 
 export declare class Workspace {
-  constructor(path: string | undefined | null, syncEveryWrite: boolean, maxBytes: number);
+  createCheckpoint(label?: string | undefined | null, now?: number | undefined | null): void;
+  checkpoints(): void;
+  /** Queues nothing. If there is no such checkpoint, each call on the result fails. */
+  openCheckpoint(id: number): Workspace;
+  diff(from: number, to?: number | undefined | null): void;
+  /** Answers with the changes from this tree to `later`. */
+  diffTo(later: Workspace): void;
+  restore(id: number, paths?: Array<string> | undefined | null, now?: number | undefined | null): void;
+  deleteCheckpoint(id: number): void;
+  /** Answers with a ticket for `takeTree`. A fork with no name does not outlast the process. */
+  fork(
+    name?: string | undefined | null,
+    from?: number | undefined | null,
+    now?: number | undefined | null,
+  ): void;
+  takeTree(ticket: number): Workspace;
+  forks(): void;
+  merge(now?: number | undefined | null): void;
+  discard(): void;
+  /** For a fork with no name. */
+  endPrivateFork(): void;
+  usage(): void;
+  /** Works beside the queue. */
+  backup(path: string): Promise<undefined>;
+  constructor(
+    path: string | undefined | null,
+    syncEveryWrite: boolean,
+    maxBytes: number,
+    maxCheckpoints: number,
+  );
   /** Takes effect at once. */
   protect(readOnlyRoots: Array<string>): void;
   view(scope: ViewScope): View;

@@ -1,4 +1,4 @@
-import { requireWrite } from "../backends/javascript/module-arguments.js";
+import { onRunTree, requireWrite } from "../backends/javascript/module-arguments.js";
 import type {
   HostCallContext,
   HostFunction,
@@ -61,7 +61,7 @@ export function createToolBindings(
 
   const excluded = new Set(exclude);
   const describe = description === undefined ? describer(bindings, excluded) : () => description;
-  const factory = () => moduleOf(offered(bindings, excluded));
+  const factory = () => onRunTree(moduleOf(offered(bindings, excluded)));
   return Object.defineProperty(factory, "description", {
     get: describe,
     enumerable: true,

@@ -1,5 +1,6 @@
 import { messageOf } from "../base/errors.js";
 import { checkOptionNames } from "../base/validate.js";
+import { refuseInDryRun } from "../workspace/acting.js";
 import type { ToolDefinition } from "./definition.js";
 import { z } from "./peers.js";
 import type { ToolWorkspace } from "./store.js";
@@ -40,6 +41,7 @@ export function definePublish(options: PublishToolOptions): ToolDefinition<Publi
     ]),
     async execute({ path, expiresAfterMs }) {
       try {
+        refuseInDryRun("publish");
         const url = await assets.share(path, {
           expiresAfter: expiresAfterMs ?? ONE_HOUR_MS,
           ...(sessionId && { prefix: `agent-${sessionId}` }),

@@ -1,15 +1,17 @@
 import { resolve } from "node:path";
 import { addon } from "../native/addon.js";
-import { attempt } from "../native/failure.js";
-import type { Workspace as NativeWorkspace, ViewScope } from "../native/generated.js";
+import { attempt, awaited } from "../native/failure.js";
+import type { Workspace as NativeWorkspace, View, ViewScope } from "../native/generated.js";
+import { type ActingTree, actingTree } from "./acting.js";
 import { Calls } from "./fs/calls.js";
 import type { WorkspaceFs } from "./fs/types.js";
-import { createFs } from "./fs/workspace-fs.js";
+import { createFs, timestamp } from "./fs/workspace-fs.js";
 
 const WHOLE_TREE: ViewScope = { root: "/", access: "write", links: "follow" };
 
 const MAX_MEMORY_BYTES = 512 * 2 ** 20;
 const MAX_FILE_BYTES = 16 * 2 ** 30;
+const MAX_CHECKPOINTS = 1000;
 
 /** The key under which an `fs` of ours tells where it is from. A copy of the object lacks it. */
 const ORIGIN = Symbol("origin");
@@ -19,10 +21,21 @@ interface Origin {
   storage: Storage;
   scope: ViewScope;
   view(scope: ViewScope): WorkspaceFs;
+  /** Only for the `fs` of a run. */
+  tree: ActingTree | undefined;
   bounded?: WorkspaceFs;
 }
 
-/** A workspace's database, and the file tree in it. */
+interface Parts {
+  native: NativeWorkspace;
+  calls: Calls;
+  path: string | undefined;
+  maxBytes: number;
+  now: (() => number) | undefined;
+  ancestors: readonly Storage[];
+}
+
+/** One file tree of a database: the main one, a fork or a checkpoint. */
 export class Storage {
   readonly native: NativeWorkspace;
   /** The absolute path of the file, unless the database is in memory. */
@@ -30,42 +43,113 @@ export class Storage {
   /** The quota. */
   readonly maxBytes: number;
   readonly now: (() => number) | undefined;
-  readonly fs: WorkspaceFs;
+  /** This one, and then those that it came from. */
+  readonly lineage: readonly Storage[];
+  /** Wraps every tree but those of `view` and `runFs` that is made after it is set. */
+  around = (fs: WorkspaceFs): WorkspaceFs => fs;
   readonly #calls: Calls;
-  readonly #around: (fs: WorkspaceFs) => WorkspaceFs;
+  #fs: WorkspaceFs | undefined;
 
-  constructor(options: {
+  private constructor(parts: Parts) {
+    this.native = parts.native;
+    this.path = parts.path;
+    this.maxBytes = parts.maxBytes;
+    this.now = parts.now;
+    this.lineage = [this, ...parts.ancestors];
+    this.#calls = parts.calls;
+  }
+
+  static open(options: {
     path?: string;
     durability: "normal" | "full";
     maxBytes?: number;
+    maxCheckpoints?: number;
     now?: () => number;
-    /** Wraps every tree but that of `view`. */
-    around?: (fs: WorkspaceFs) => WorkspaceFs;
-  }) {
+  }): Storage {
     const { Workspace } = addon();
-    this.maxBytes = options.maxBytes ?? (options.path ? MAX_FILE_BYTES : MAX_MEMORY_BYTES);
-    this.native = attempt(() => new Workspace(options.path, options.durability === "full", this.maxBytes));
-    this.path = options.path && resolve(options.path);
-    this.now = options.now;
-    this.#calls = new Calls(this.native);
-    this.#around = options.around ?? ((fs) => fs);
-    this.fs = this.wrappedFs((fs) => fs);
+    const { path, durability, now, maxCheckpoints = MAX_CHECKPOINTS } = options;
+    const maxBytes = options.maxBytes ?? (path ? MAX_FILE_BYTES : MAX_MEMORY_BYTES);
+    const native = attempt(() => new Workspace(path, durability === "full", maxBytes, maxCheckpoints));
+    const calls = new Calls(native);
+    return new Storage({ native, calls, path: path && resolve(path), maxBytes, now, ancestors: [] });
+  }
+
+  get fs(): WorkspaceFs {
+    this.#fs ??= this.wrappedFs((fs) => fs);
+    return this.#fs;
+  }
+
+  /** Always this very tree, whichever run the caller acts for. */
+  ownFs(): WorkspaceFs {
+    return this.#marked(WHOLE_TREE, (scope) => this.around(this.view(scope)));
   }
 
   view(scope: Partial<ViewScope>): WorkspaceFs {
-    const view = attempt(() => this.native.view({ ...WHOLE_TREE, ...scope }));
+    return this.#viewOf(scope, () => this.native);
+  }
+
+  /** The whole tree through `wrap`. It follows `actingOn`, as do the views that are made of it. */
+  wrappedFs(wrap: (fs: WorkspaceFs) => WorkspaceFs): WorkspaceFs {
+    const tree = () => actingTree(this)?.native() ?? this.native;
+    return this.#marked(WHOLE_TREE, (scope) => wrap(this.around(this.#viewOf(scope, tree))));
+  }
+
+  /** A run's tree, for its host functions. Each call goes through `whileLive`, which gives the tree or throws. */
+  runFs(tree: ActingTree, whileLive: () => NativeWorkspace, canWrite: boolean): WorkspaceFs {
+    const limits = { isBounded: true, ...(!canWrite && { access: "read" as const }) };
+    return this.#marked(WHOLE_TREE, (scope) => this.#viewOf({ ...scope, ...limits }, whileLive), tree);
+  }
+
+  /** `queue` queues one call, which takes its turn among those of every tree of the database. */
+  call<Value = void>(queue: (native: NativeWorkspace) => void): Promise<Value> {
+    return this.#calls.value(() => queue(this.native));
+  }
+
+  /** By the application's clock, if it gave one. */
+  time(): number | undefined {
+    return this.now && timestamp(this.now());
+  }
+
+  checkpoint(id: number): Storage {
+    return this.#beside(this.native.openCheckpoint(id));
+  }
+
+  /** One with no name is not listed, and does not outlast the process. */
+  async fork(name: string | undefined, from?: number): Promise<Storage> {
+    const ticket = await this.call<number>((native) => native.fork(name, from, this.time()));
+    return this.#beside(this.native.takeTree(ticket));
+  }
+
+  backup(path: string): Promise<void> {
+    return this.#calls.aside(() => awaited(this.native.backup(path)));
+  }
+
+  #beside(native: NativeWorkspace): Storage {
+    const { path, maxBytes, now, lineage: ancestors } = this;
+    return new Storage({ native, calls: this.#calls, path, maxBytes, now, ancestors });
+  }
+
+  #viewOf(scope: Partial<ViewScope>, tree: () => NativeWorkspace): WorkspaceFs {
+    const views = new WeakMap<NativeWorkspace, View>();
+    const view = () => {
+      const native = tree();
+      if (!views.has(native)) {
+        views.set(
+          native,
+          attempt(() => native.view({ ...WHOLE_TREE, ...scope })),
+        );
+      }
+      return views.get(native) as View;
+    };
     return createFs(this.#calls, view, this.now);
   }
 
-  /** The whole tree through `wrap`, as is every view that `confinedView` then makes of it. */
-  wrappedFs(wrap: (fs: WorkspaceFs) => WorkspaceFs): WorkspaceFs {
-    const view = (scope: ViewScope): WorkspaceFs => {
-      const fs = wrap(this.#around(this.view(scope)));
-      return Object.defineProperty(fs, ORIGIN, {
-        value: { fs, storage: this, scope, view } satisfies Origin,
-      });
-    };
-    return view(WHOLE_TREE);
+  #marked(scope: ViewScope, make: Origin["view"], tree?: ActingTree): WorkspaceFs {
+    const fs = make(scope);
+    const view = (inner: ViewScope) => this.#marked(inner, make, tree);
+    return Object.defineProperty(fs, ORIGIN, {
+      value: { fs, storage: this, scope, view, tree } satisfies Origin,
+    });
   }
 
   /** Replaces the set of roots under which `fs` and guests cannot change anything. */
@@ -74,22 +158,22 @@ export class Storage {
   }
 
   mountVersion(root: string): Promise<string | undefined> {
-    return this.#calls.value((native) => native.mountVersion(root));
+    return this.call((native) => native.mountVersion(root));
   }
 
   setMountVersion(root: string, version: string | undefined): Promise<void> {
-    return this.#calls.value((native) => native.setMountVersion(root, version));
+    return this.call((native) => native.setMountVersion(root, version));
   }
 
   /** After the calls made so far, closes a storage file and gives it up. Later calls only borrow it. */
   async release(): Promise<void> {
     if (this.#calls.workAside) await this.#calls.workAside;
-    await this.#calls.value((native) => native.release());
+    await this.call((native) => native.release());
   }
 
   /** Undoes `release`: from the next call on, the file stays owned. */
   keepOpen(): Promise<void> {
-    return this.#calls.value((native) => native.keepOpen());
+    return this.call((native) => native.keepOpen());
   }
 }
 
@@ -116,4 +200,9 @@ export function storageOf(fs: WorkspaceFs): Storage {
   const origin = originOf(fs);
   if (!origin) throw new TypeError("This backend needs the `fs` of a workcell Workspace.");
   return origin.storage;
+}
+
+/** The run's tree, if `fs` is that of a host call's context. */
+export function runTreeOf(fs: object | undefined): ActingTree | undefined {
+  return fs && originOf(fs)?.tree;
 }

@@ -1,3 +1,5 @@
+import { resolve } from "node:path";
+import { codedError } from "../base/errors.js";
 import {
   checkChoice,
   checkInteger,
@@ -6,6 +8,14 @@ import {
   invalid,
   isObject,
 } from "../base/validate.js";
+import { actingOn, actingTree, refuseOnOtherTree } from "./acting.js";
+import {
+  checkpointNumber,
+  createCheckpoints,
+  optionalName,
+  type Prepared,
+} from "./checkpoints/checkpoints.js";
+import type { ForkInfo, ForkOptions, StorageUsage, WorkspaceCheckpoints } from "./checkpoints/types.js";
 import type { ArtifactsClient, ArtifactsOptions } from "./clients/artifacts.js";
 import type { AssetsClient } from "./clients/assets.js";
 import { type GitClient, type GitIdentity, gitNotConfigured, unconfiguredGit } from "./clients/git.js";
@@ -41,6 +51,8 @@ export interface WorkspaceOptions {
    * Defaults to 512 MiB in memory, and 16 GiB with `storage`.
    */
   maxStorageBytes?: number;
+  /** How many checkpoints with no label are kept. Defaults to 1,000. */
+  maxCheckpoints?: number;
   /** What runs source text. The first one is the default. */
   backends?: readonly Backend[];
   /** The clock for `mtime`, in epoch milliseconds. Timeouts and retention use the real one. */
@@ -70,6 +82,7 @@ const NAMES: readonly (keyof WorkspaceOptions)[] = [
   "storage",
   "durability",
   "maxStorageBytes",
+  "maxCheckpoints",
   "backends",
   "now",
   "sessionId",
@@ -93,6 +106,7 @@ function checkWorkspaceOptions(options: WorkspaceOptions): void {
   }
   checkChoice("durability", options.durability, ["normal", "full"]);
   checkInteger("maxStorageBytes", options.maxStorageBytes, 1);
+  checkInteger("maxCheckpoints", options.maxCheckpoints, 1);
   checkType("now", options.now, "function");
   checkType("sessionId", options.sessionId, "string");
   checkType("git", options.git, "function");
@@ -124,12 +138,32 @@ export function provideArtifacts(factory: ArtifactsFactory): void {
   artifactsFor = factory;
 }
 
+/** What makes a workspace a fork. */
+interface ForkOrigin {
+  parent: Workspace;
+  name: string;
+  storage: Storage;
+}
+
+/** By the options that `fork` gives the constructor, so that no application can pass one. */
+const forkOrigins = new WeakMap<WorkspaceOptions, ForkOrigin>();
+
+/** A client reads the `fs` that it was made with, for which the fork's tree has to stand. */
+function assetsOfFork(assets: AssetsClient, storage: Storage): AssetsClient {
+  const tree = { lineage: storage.lineage, commit: "always", native: () => storage.native } as const;
+  return { share: (...args) => actingOn(actingTree(storage) ?? tree, () => assets.share(...args)) };
+}
+
 /** A file tree in SQLite, and the backends that run source text against it. */
 export class Workspace implements AsyncDisposable {
   /** The file tree. It needs no backend and no `ready()`. */
   readonly fs: WorkspaceFs;
   /** Starts runs and finds them again. */
   readonly runtime: WorkspaceRuntime;
+  /** Takes, compares and restores snapshots of the tree. */
+  readonly checkpoints: WorkspaceCheckpoints;
+  /** The name of a fork. Any other workspace has none. */
+  readonly name: string | undefined;
   /** The `sessionId` option, or `""`. */
   readonly sessionId: string;
   /** The `observer` option, or `noopObserver`. */
@@ -145,7 +179,17 @@ export class Workspace implements AsyncDisposable {
   readonly #mounts: ReadonlyMap<string, Mount>;
   readonly #onDemand: OnDemandMounts;
   readonly #createGit: (() => GitClient) | undefined;
+  readonly #parent: Workspace | undefined;
+  /** What its forks are made with. */
+  readonly #inherited: WorkspaceOptions;
+  readonly #forks = new Map<string, Workspace>();
   #git: GitClient | undefined;
+
+  readonly #prepared: Prepared = async (what, call) => {
+    refuseOnOtherTree(this.#storage, what);
+    if (this.#onDemand.isDue) await this.#onDemand.fill();
+    return await call();
+  };
 
   /** Opens or creates the database. Connects no backend. */
   constructor(options: WorkspaceOptions = {}) {
@@ -154,31 +198,39 @@ export class Workspace implements AsyncDisposable {
     const { git, defaultGitIdentity: defaultIdentity, assets } = options;
     const backends = registerBackends(options.backends);
     const output = outputSettings(options.output);
+    const origin = forkOrigins.get(options);
+    this.#parent = origin?.parent;
+    this.name = origin?.name;
     this.sessionId = options.sessionId ?? "";
     this.observer = options.observer ?? noopObserver;
     this.artifacts = artifactsFor(options.artifacts, options.sessionId);
     this.#createGit = git && (() => git({ ws: this, defaultIdentity }));
     this.#mounts = resolveMounts(options.mounts, this.sessionId);
+    this.#inherited = { ...options, backends, mounts: Object.fromEntries(this.#mounts) };
     this.#onDemand = new OnDemandMounts(this.#mounts.keys(), () => fillMounts(this.#storage, this.#mounts));
 
-    const storage = new Storage({
-      // SQLite's own name for no file, which nobody means as the name of one.
-      path: options.storage === ":memory:" ? undefined : options.storage,
-      durability: options.durability ?? "normal",
-      maxBytes: options.maxStorageBytes,
-      now: options.now,
-      around: (fs) => this.#onDemand.around(fs),
-    });
+    const storage =
+      origin?.storage ??
+      Storage.open({
+        // SQLite's own name for no file, which nobody means as the name of one.
+        path: options.storage === ":memory:" ? undefined : options.storage,
+        durability: options.durability ?? "normal",
+        maxBytes: options.maxStorageBytes,
+        maxCheckpoints: options.maxCheckpoints,
+        now: options.now,
+      });
+    storage.around = (fs) => this.#onDemand.around(fs);
     this.#storage = storage;
     this.fs =
       this.observer === noopObserver ? storage.fs : storage.wrappedFs((fs) => observedFs(fs, this.observer));
+    this.checkpoints = createCheckpoints(storage, this.#prepared);
     this.#outputFiles = output && new OutputFiles(storage, output);
     this.#connections = new Connections(backends, this.observer, {
       hostFor: (backend) => this.#hostFor(backend),
       prepare: () => (this.#onDemand.isDue ? this.#onDemand.fill() : undefined),
       release: () => this.#release(),
     });
-    this.runtime = createRuntime(this.#connections, this.observer, this.#outputFiles);
+    this.runtime = createRuntime(storage, this.#connections, this.observer, this.#outputFiles);
     try {
       storage.protect(readOnlyRoots(this.#mounts));
       this.assets = typeof assets === "function" ? assets(this) : assets;
@@ -221,11 +273,59 @@ export class Workspace implements AsyncDisposable {
     await Promise.all(backends.map((backend) => connections.connect(backend)));
   }
 
+  /** A workspace with its own tree and runs, which stays in this storage until it is merged or discarded. */
+  async fork(options: ForkOptions = {}): Promise<Workspace> {
+    checkOptionNames("fork", options, ["name", "from"]);
+    const name = optionalName("name", options.name) ?? crypto.randomUUID();
+    const from = options.from === undefined ? undefined : checkpointNumber("from", options.from);
+    const storage = await this.#prepared("Making a fork", () => this.#storage.fork(name, from));
+    let fork = this.#forks.get(name);
+    if (!fork) {
+      const inherited = { ...this.#inherited, assets: this.assets && assetsOfFork(this.assets, storage) };
+      forkOrigins.set(inherited, { parent: this, name, storage });
+      fork = new Workspace(inherited);
+      this.#forks.set(name, fork);
+    }
+    return fork;
+  }
+
+  /** The forks of this workspace, oldest first. */
+  forks(): Promise<ForkInfo[]> {
+    return this.#storage.call((native) => native.forks());
+  }
+
+  /**
+   * Cancels this fork's runs, applies its changes to its parent all at once, and ends it.
+   * If both changed a path in different ways, it rejects with `ECONFLICT` and `paths`, and both trees stay.
+   */
+  merge(): Promise<void> {
+    return this.#endFork("merge", () => this.#storage.call((native) => native.merge(this.#storage.time())));
+  }
+
+  /** Cancels this fork's runs and deletes it, with its checkpoints and forks. */
+  discard(): Promise<void> {
+    return this.#endFork("discard", () => this.#storage.call((native) => native.discard()));
+  }
+
+  /** Writes a consistent copy of the whole storage to a new file of the host. Calls and runs go on meanwhile. */
+  async backup(path: string): Promise<void> {
+    if (typeof path !== "string" || path === "") throw invalid("path", "the path of a new file", path);
+    const absolute = resolve(path);
+    await this.#prepared("A backup", () => this.#storage.backup(absolute));
+  }
+
+  /** How much this tree holds, and how much the whole storage takes. */
+  usage(): Promise<StorageUsage> {
+    return this.#prepared("Measuring usage", () => this.#storage.call((native) => native.usage()));
+  }
+
   /**
    * Closes the backends, waits for their runs to settle and gives up the storage file.
    * The data stays. A later run or `ready()` opens the workspace again, and any other call borrows the file.
    */
   close(): Promise<void> {
+    // A host function may be waiting for a fork's run. `#release` waits for these, and reports their failure.
+    for (const fork of this.#forks.values()) fork.close().catch(() => {});
     return this.#connections.close();
   }
 
@@ -234,7 +334,17 @@ export class Workspace implements AsyncDisposable {
     return this.close();
   }
 
+  async #endFork(method: string, end: () => Promise<void>): Promise<void> {
+    const parent = this.#parent;
+    if (!parent) throw codedError("EINVAL", `Only a fork has something to ${method}, and this is none.`);
+    refuseOnOtherTree(parent.#storage, `A fork's ${method}`);
+    await this.close();
+    await end();
+    if (parent.#forks.get(this.name as string) === this) parent.#forks.delete(this.name as string);
+  }
+
   async #release(): Promise<void> {
+    if (this.#forks.size > 0) await Promise.all(Array.from(this.#forks.values(), (fork) => fork.close()));
     const filling = this.#onDemand.pass;
     // Work that went on after the release would open the file again.
     await Promise.allSettled([filling, this.#outputFiles?.settle()]);

@@ -15,12 +15,14 @@ pub struct Failure {
     pub message: String,
     pub code: Option<String>,
     pub path: Option<String>,
+    /// Those of a conflict.
+    pub paths: Option<Vec<String>>,
 }
 
 impl From<Fault> for Failure {
     fn from(fault: Fault) -> Self {
         let (name, message) = (fault.name.clone(), fault.message.clone());
-        Self { name, message, code: fault.code.clone(), path: fault.path.clone() }
+        Self { name, message, code: fault.code.clone(), path: fault.path.clone(), paths: None }
     }
 }
 
@@ -32,6 +34,7 @@ impl From<workcell_store::Error> for Failure {
             message: error.to_string(),
             code: Some(error.code().to_owned()),
             path: error.path().map(str::to_owned),
+            paths: (!error.conflicts().is_empty()).then(|| error.conflicts().to_vec()),
         }
     }
 }

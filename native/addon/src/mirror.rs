@@ -5,6 +5,7 @@ use std::sync::Arc;
 use napi::Env;
 use napi_derive::napi;
 use parking_lot::Mutex;
+use workcell_gate::{MAX_CHANGES, change_json};
 use workcell_mirror::{Error, Limits, Options, Skipped};
 use workcell_protocol::Fault;
 
@@ -28,6 +29,9 @@ pub struct Pulled {
     pub error: Option<String>,
     /// The code, if a quota or a full disk is among the reasons in `error`.
     pub no_room: Option<&'static str>,
+    /// JSON text of a list.
+    pub changes: String,
+    pub omitted_changes: i64,
 }
 
 #[napi(object, object_from_js = false)]
@@ -63,14 +67,24 @@ impl Mirror {
         off_thread(move || mirror.lock().push().map(count))
     }
 
+    /// `workspace` is the mirror's own, or the tree of the run that started the command.
     #[napi(catch_unwind)]
-    pub fn pull(&self, now: i64) -> Promise<Pulled> {
-        let mirror = Arc::clone(&self.0);
+    pub fn pull(&self, workspace: &Workspace, now: i64) -> Promise<Pulled> {
+        let (mirror, store) = (Arc::clone(&self.0), workspace.store().recording());
         off_thread(move || {
-            let workcell_mirror::Pulled { applied, skipped, error, no_room } = mirror.lock().pull(now);
+            let workcell_mirror::Pulled { applied, skipped, error, no_room } =
+                mirror.lock().pull_through(Arc::clone(&store), now);
+            let changes = store.recorded_changes(MAX_CHANGES);
             let change = |Skipped { path, mount_root, op }| ReadOnlyChange { path, mount_root, op };
             let skipped = skipped.into_iter().map(change).collect();
-            Ok::<_, Error>(Pulled { applied: count(applied), skipped, error, no_room })
+            Ok::<_, Error>(Pulled {
+                applied: count(applied),
+                skipped,
+                error,
+                no_room,
+                changes: changes.listed.iter().map(change_json).collect::<serde_json::Value>().to_string(),
+                omitted_changes: changes.omitted.cast_signed(),
+            })
         })
     }
 

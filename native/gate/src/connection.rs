@@ -72,7 +72,7 @@ impl Connection {
     pub fn recover(&self) -> Result<(), Fault> {
         let retention = &self.options.retention;
         for (key, last_seq) in self.records().unfinished().map_err(files::fault)? {
-            let events = run::interruption(last_seq, &self.options.limits);
+            let events = run::interruption(last_seq, self.options.limits.max_stdio_bytes);
             self.records().finish_run(key, &events, epoch_ms(), retention, false).map_err(files::fault)?;
         }
         self.records().prune(epoch_ms(), retention).map_err(files::fault)
@@ -109,7 +109,7 @@ impl Connection {
 
     /// Where the profile follows links, a `cwd` behind one is the directory that it leads to. It blocks.
     pub(crate) fn resolve_cwd(&self, cwd: &str) -> Result<String, Fault> {
-        match self.resolve_path(cwd, true) {
+        match self.resolve_path(&self.store, cwd, true) {
             Err(fault) if fault.is("ERR_PATH_SYMLINK") && self.options.profile.policy().has_all_fs => {
                 let root = self.root()?;
                 let view = View::new(Arc::clone(&self.store), root.clone(), Access::Read, Links::Confine);
@@ -120,8 +120,8 @@ impl Connection {
     }
 
     /// Confines a path for a host function. An empty one is `root`. It blocks.
-    pub fn resolve_path(&self, path: &str, allow_missing: bool) -> Result<String, Fault> {
-        let view = self.view(self.root()?.as_str(), Access::Read)?;
+    pub fn resolve_path(&self, tree: &Arc<Store>, path: &str, allow_missing: bool) -> Result<String, Fault> {
+        let view = self.view(tree, self.root()?.as_str(), Access::Read)?;
         let path = if path.is_empty() { "." } else { path };
         view.resolve(path, allow_missing).map_err(files::fault)
     }
@@ -148,6 +148,7 @@ impl Connection {
 
     pub(crate) fn files(
         &self,
+        tree: Arc<Store>,
         run: Arc<RunFiles>,
         cwd: &str,
         permissions: Permissions,
@@ -155,15 +156,15 @@ impl Connection {
         let (root, policy) = (self.root()?, self.options.profile.policy());
         let access = if permissions.has(Permission::Write) { Access::Contents } else { Access::Read };
         let links = if policy.has_all_fs { Links::Confine } else { Links::Refuse };
-        let view = View::new(Arc::clone(&self.store), root.clone(), access, links);
+        let view = View::new(tree, root.clone(), access, links);
         let view = view.with_cwd(cwd).with_private(Arc::clone(&run.private));
         let packages = self.options.packages.as_ref();
         Ok(Files { view, root, cwd: cwd.to_owned(), packages, limits: &self.options.limits, policy, run })
     }
 
     /// One that follows no link, whatever the profile.
-    pub(crate) fn view(&self, cwd: &str, access: Access) -> Result<View, Fault> {
-        Ok(View::new(Arc::clone(&self.store), self.root()?.clone(), access, Links::Refuse).with_cwd(cwd))
+    pub(crate) fn view(&self, tree: &Arc<Store>, cwd: &str, access: Access) -> Result<View, Fault> {
+        Ok(View::new(Arc::clone(tree), self.root()?.clone(), access, Links::Refuse).with_cwd(cwd))
     }
 
     pub(crate) fn source_module(&self, name: &str) -> Option<&str> {

@@ -32,5 +32,5 @@ pub use launcher::{Launcher, Prepare};
 pub use options::{ChildPolicy, Configured, Egress, FileCoverage, Limits, Options};
 pub use packages::Packages;
 pub use permissions::Permissions;
-pub use run::{Arrival, Run, RunRequest};
+pub use run::{Arrival, Commit, MAX_CHANGES, Run, RunRequest, change_json, interruption};
 pub use slots::Slot;

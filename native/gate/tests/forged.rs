@@ -71,6 +71,7 @@ fn ask(held: &[&str], service: &str, args: Vec<Value>) -> Result<Value, Fault> {
     let connection = Connection::new(options, store, Arc::new(Relay(launcher)), Vec::new()).unwrap();
     let request = RunRequest {
         id: "run".into(),
+        commit: workcell_gate::Commit::Always,
         arrival: Arrival::Direct,
         entry: Entry::File("main.js".into()),
         cwd: None,

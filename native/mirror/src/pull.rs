@@ -4,10 +4,11 @@ use std::collections::HashSet;
 use std::ffi::{CStr, CString};
 use std::fs::File;
 use std::io::{ErrorKind, Read, Seek};
+use std::sync::Arc;
 
 use rustix::fs::{self, FileType};
 use rustix::io::Errno;
-use workcell_store::{Applied, Change, Replica};
+use workcell_store::{Applied, Change, Replica, Store};
 
 use crate::directory::{Cursor, Directory, birth, stamp};
 use crate::ledger::{Record, Stamp, split};
@@ -38,6 +39,14 @@ pub struct Skipped {
 }
 
 impl Mirror {
+    /// Writes through `store`, which is another handle on the same tree.
+    pub fn pull_through(&mut self, store: Arc<Store>, now: i64) -> Pulled {
+        let own = std::mem::replace(&mut self.replica, Replica::new(store));
+        let pulled = self.pull(now);
+        self.replica = own;
+        pulled
+    }
+
     /// `now` is epoch milliseconds.
     pub fn pull(&mut self, now: i64) -> Pulled {
         let mut pulled = self.pull_once(now, Pulled::default());

@@ -29,10 +29,15 @@ pub struct Record {
     named: BTreeMap<String, Transition>,
     named_bytes: usize,
     counted: HashMap<blake3::Hash, Transition>,
+    /// That of the handle which this one was made from.
+    outer: Option<Arc<Mutex<Record>>>,
 }
 
 impl Record {
     pub fn add(&mut self, path: String, (before, after): Transition) {
+        if let Some(outer) = &self.outer {
+            outer.lock().add(path.clone(), (before, after));
+        }
         if let Some(known) = self.named.get_mut(&path) {
             known.1 = after;
             if *known == (None, None) {
@@ -53,18 +58,18 @@ impl Record {
 }
 
 impl Store {
-    /// Another handle on this tree, which notes the paths that file calls change through it.
+    /// Another handle on this tree, which notes the paths that file calls change through it, as this one may too.
     pub fn recording(&self) -> Arc<Self> {
         let mut store = self.on_tree(self.tree);
         (store.tree_of_runs, store.checkpoint_of) = (self.tree_of_runs, self.checkpoint_of);
         store.lease.clone_from(&self.lease);
-        store.record = Some(Mutex::default());
+        store.record = Some(Arc::new(Mutex::new(Record { outer: self.record.clone(), ..Record::default() })));
         Arc::new(store)
     }
 
     /// Sorted by path. What was made and then removed is not among them.
     pub fn recorded_changes(&self, max: usize) -> Changes {
-        let Some(record) = self.record.as_ref().map(Mutex::lock) else { return Changes::default() };
+        let Some(record) = self.record.as_deref().map(Mutex::lock) else { return Changes::default() };
         let first = record.named.iter().take(max);
         let listed: Vec<_> = first
             .filter_map(|(path, (before, after))| PathChange::between(path.clone(), *before, *after))

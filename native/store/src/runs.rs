@@ -57,6 +57,8 @@ pub struct Runs<'a> {
     store: &'a Store,
     tree: i64,
     backend: &'a str,
+    /// A fork for `finish_run` to merge, and the time by the workspace's clock.
+    merged: Option<(i64, i64)>,
 }
 
 struct Record {
@@ -66,7 +68,7 @@ struct Record {
 
 impl Store {
     pub fn runs<'a>(&'a self, backend: &'a str) -> Runs<'a> {
-        Runs { store: self, tree: self.tree_of_runs, backend }
+        Runs { store: self, tree: self.tree_of_runs, backend, merged: None }
     }
 
     /// Ends the unfinished runs of every tree and backend.
@@ -75,7 +77,7 @@ impl Store {
         let groups: Vec<(i64, String)> = self.read(|tx| tx.all(sql, [], |row| row.try_into()))?;
         let keep_all = Retention { max_age_ms: i64::MAX, max_count: u64::MAX };
         for (tree, backend) in &groups {
-            let runs = Runs { store: self, tree: *tree, backend };
+            let runs = Runs { store: self, tree: *tree, backend, merged: None };
             for (key, last_seq) in runs.unfinished()? {
                 runs.finish_run(key, &ending(last_seq), now, &keep_all, false)?;
             }
@@ -120,6 +122,12 @@ impl Runs<'_> {
         })
     }
 
+    /// Makes `finish_run` merge `fork` in the same transaction, and fail if that does.
+    #[must_use]
+    pub fn merging(self, fork: &Store, now: i64) -> Self {
+        Self { merged: Some((fork.tree, now)), ..self }
+    }
+
     /// Stores the last events and prunes, all at once. With `sync`, every write so far reaches the disk.
     pub fn finish_run(
         &self,
@@ -130,6 +138,9 @@ impl Runs<'_> {
         sync: bool,
     ) -> Result<()> {
         self.store.write_runs(self.tree, self.backend, sync, |tx, finished| {
+            if let Some((fork, now)) = self.merged {
+                tx.in_tree(fork).merge_fork(now)?;
+            }
             let order = finished.next_order();
             let marked = tx.execute(
                 "UPDATE runs SET finished_at = ?, finish_order = ?

@@ -33,7 +33,7 @@ pub struct Store {
     /// Set if `tree` has to be a checkpoint of this one.
     pub(crate) checkpoint_of: Option<i64>,
     pub(crate) lease: Option<Arc<Lease>>,
-    pub(crate) record: Option<Mutex<Record>>,
+    pub(crate) record: Option<Arc<Mutex<Record>>>,
 }
 
 #[derive(Default)]
@@ -337,7 +337,7 @@ impl Store {
         });
         let mut tx = if is_meant { outside.in_tree(self.tree) } else { outside };
         tx.database.cache.borrow_mut().serve(tx.lineage.top());
-        tx.record = self.record.as_ref();
+        tx.record = self.record.as_deref();
         Ok(tx)
     }
 

@@ -94,7 +94,13 @@ export class CommandRun {
       error ??= excess;
       code ||= 1;
     }
-    this.log.end(error ? { code, error } : { code });
+    const { changes = [], omittedChanges } = pulled ?? {};
+    this.log.end({
+      code,
+      ...(error && { error }),
+      ...(changes.length > 0 && { changes }),
+      ...(omittedChanges && { omittedChanges }),
+    });
     return outcome;
   }
 }

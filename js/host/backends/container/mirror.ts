@@ -1,6 +1,8 @@
 import { addon } from "../../native/addon.js";
 import { attempt, awaited } from "../../native/failure.js";
 import type { MirrorOptions, Mirror as NativeMirror } from "../../native/generated.js";
+import { actingTree } from "../../workspace/acting.js";
+import type { Change } from "../../workspace/checkpoints/types.js";
 import type { WorkspaceFs } from "../../workspace/fs/types.js";
 import type { SkippedChange } from "../../workspace/runs/types.js";
 import { type Storage, storageOf } from "../../workspace/storage.js";
@@ -12,6 +14,8 @@ export interface Pulled {
   error?: string;
   /** `EDQUOT` or `ENOSPC`, if that is among the reasons. */
   noRoom?: string;
+  changes?: Change[];
+  omittedChanges?: number;
 }
 
 /** Keeps a host directory and a workspace in step. Its calls take turns. */
@@ -37,10 +41,12 @@ export class Mirror {
   pull(): Promise<Pulled> {
     return this.#inTurn<Pulled>(async () => {
       await this.#earlierFileCalls();
-      const pulled = await this.#native.pull(Math.floor((this.#storage.now ?? Date.now)()));
+      // What a command changes for a run counts among that run's changes too.
+      const tree = actingTree(this.#storage)?.native() ?? this.#storage.native;
+      const pulled = await this.#native.pull(tree, Math.floor((this.#storage.now ?? Date.now)()));
       // Copies, which belong to this realm.
       const skipped = Array.from(pulled.skipped, (change) => ({ ...change, reason: "read-only" as const }));
-      return { ...pulled, skipped };
+      return { ...pulled, skipped, changes: JSON.parse(pulled.changes) };
     }).catch((error: Error) => ({ applied: 0, skipped: [], error: error.message }));
   }
 
@@ -51,7 +57,7 @@ export class Mirror {
 
   /** File calls take effect in order, so one more waits for them all. */
   #earlierFileCalls(): Promise<unknown> {
-    return this.#storage.fs.stat("/");
+    return this.#storage.ownFs().stat("/");
   }
 
   #inTurn<Value>(action: () => Promise<Value>): Promise<Value> {

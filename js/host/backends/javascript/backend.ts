@@ -20,6 +20,7 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
   readonly type = "worker-javascript";
   readonly callable = true;
   readonly runsFiles = true;
+  readonly defersCommits = true;
   /** The `id` option. */
   readonly id: string;
   readonly #native: NativeBackend;
@@ -62,7 +63,7 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
     ]);
     if (this.#settings.needsHostEnv) await awaited(connection.resolvePrograms(process.env.PATH ?? ""));
     await awaited(connection.recover());
-    return new Connection({ connection, modules, settings: this.#settings, now: storage.now });
+    return new Connection({ connection, modules, settings: this.#settings, storage });
   }
 }
 

@@ -5,8 +5,15 @@ import { callRules, encode } from "../../../shared/plain-data.js";
 import { codedError, messageOf } from "../../base/errors.js";
 import { invalid } from "../../base/validate.js";
 import { awaited } from "../../native/failure.js";
-import type { Connection, Run as NativeRun, Notice } from "../../native/generated.js";
-import type { JsonValue } from "../../workspace/runs/types.js";
+import type {
+  Connection,
+  Run as NativeRun,
+  Workspace as NativeWorkspace,
+  Notice,
+} from "../../native/generated.js";
+import type { WorkspaceFs } from "../../workspace/fs/types.js";
+import type { CommitMode, JsonValue } from "../../workspace/runs/types.js";
+import type { Storage } from "../../workspace/storage.js";
 import type { Settings } from "./options.js";
 import type { HostCallContext, HostFunction, HostModule } from "./types.js";
 
@@ -21,8 +28,7 @@ export interface CallScope {
   connection: Connection;
   modules: HostModules;
   settings: Settings;
-  /** The workspace's clock, if the application gave one. */
-  now: (() => number) | undefined;
+  storage: Storage;
 }
 
 /** Most functions never look at their signal, which costs more to make than the rest of a call. */
@@ -59,6 +65,8 @@ class Context implements HostCallContext {
     readonly deadline: number,
     public access: HostCallContext["access"],
     readonly resolvePath: HostCallContext["resolvePath"],
+    readonly fs: WorkspaceFs,
+    readonly commit: CommitMode,
   ) {
     this.#abort = abort;
     Object.defineProperty(this, "signal", Context.#signal);
@@ -83,24 +91,38 @@ export class HostCalls {
   readonly #run: NativeRun;
   readonly #access: HostCallContext["access"];
   readonly #inFlight = new Map<number, { abort: LazyAbort; context: Context }>();
+  readonly #commit: CommitMode;
+  readonly #fs: WorkspaceFs;
+  #tree: NativeWorkspace | null | undefined;
   #isClosed = false;
 
-  constructor(scope: CallScope, run: NativeRun, canWrite: boolean) {
+  constructor(scope: CallScope, run: NativeRun, canWrite: boolean, commit: CommitMode) {
     this.#scope = scope;
     this.#run = run;
     this.#access = canWrite ? "read-write" : "read";
+    this.#commit = commit;
+    const { lineage, native: shared } = scope.storage;
+    // A git command that outlasts its run has yet to undo its work, unless that was dropped with the run.
+    const native = () => (this.#isClosed && commit === "always" ? shared : this.#nativeTree());
+    this.#fs = scope.storage.runFs({ lineage, commit, native }, this.#nativeTree, canWrite);
   }
 
+  readonly #nativeTree = (): NativeWorkspace => {
+    this.#tree ??= this.#run.tree(this.#scope.storage.native);
+    if (this.#isClosed || !this.#tree) throw codedError("ERR_RUN_ENDED", "The run has ended.");
+    return this.#tree;
+  };
+
   readonly #resolvePath: HostCallContext["resolvePath"] = async (path, options) => {
-    if (this.#isClosed) throw codedError("ERR_RUN_ENDED", "The run has ended.");
+    const tree = this.#nativeTree();
     if (typeof path !== "string") throw invalid("The path", "a string", path);
-    return await awaited(this.#scope.connection.resolvePath(path, Boolean(options?.allowMissing)));
+    return await awaited(this.#scope.connection.resolvePath(tree, path, Boolean(options?.allowMissing)));
   };
 
   /** Always answers the run, which waits for that. */
   async serve({ call, module: key, name, args, deadline }: Notice & { kind: "call" }): Promise<void> {
     const abort = new LazyAbort();
-    const context = new Context(abort, deadline, this.#access, this.#resolvePath);
+    const context = new Context(abort, deadline, this.#access, this.#resolvePath, this.#fs, this.#commit);
     this.#inFlight.set(call, { abort, context });
     try {
       const module = this.#scope.modules.get(key);

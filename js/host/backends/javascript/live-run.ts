@@ -2,6 +2,7 @@ import { AsyncResource } from "node:async_hooks";
 import { errorFrom, failureOf } from "../../native/failure.js";
 import type { Arrival, ExecRequest, Failure, Run as NativeRun, Notice } from "../../native/generated.js";
 import { EventLog } from "../../workspace/runs/event-log.js";
+import type { CommitMode } from "../../workspace/runs/types.js";
 import type { Applicant } from "./admission.js";
 import { appendEvents } from "./events.js";
 import { GatewayCalls } from "./gateway.js";
@@ -15,6 +16,7 @@ export class LiveRun implements Applicant {
   /** Such a run has its handle before it has started. */
   hasQueued = false;
   readonly #scope: CallScope;
+  readonly #commit: CommitMode;
   readonly #stdin: StdinFeed | undefined;
   readonly #onGone: (id: string) => void;
   readonly #lineage = new Lineage();
@@ -40,6 +42,7 @@ export class LiveRun implements Applicant {
   ) {
     this.#scope = scope;
     this.#request = request;
+    this.#commit = request.commit;
     this.#stdin = stdin;
     this.#onGone = onGone;
     this.id = request.id;
@@ -69,7 +72,7 @@ export class LiveRun implements Applicant {
     const listener = (notice: Notice | null) =>
       notice && this.#caller.runInAsyncScope(this.#take, this, notice, this.#native);
     try {
-      this.#native = this.#scope.connection.exec(request, this.#scope.now !== undefined, listener);
+      this.#native = this.#scope.connection.exec(request, this.#scope.storage.now !== undefined, listener);
     } catch (thrown) {
       this.refuse(failureOf(thrown));
     }
@@ -124,7 +127,7 @@ export class LiveRun implements Applicant {
         this.refuse(notice.failure);
         break;
       case "call":
-        this.#calls ??= new HostCalls(scope, native, this.#canWrite);
+        this.#calls ??= new HostCalls(scope, native, this.#canWrite, this.#commit);
         this.#lineage.serve(() => this.#calls?.serve(notice));
         break;
       case "abort":
@@ -134,7 +137,7 @@ export class LiveRun implements Applicant {
         this.#lineage.serve(() => this.#stdin?.pull(native));
         break;
       case "clock":
-        native.tellTime(readClock(scope.now));
+        native.tellTime(readClock(scope.storage.now));
         break;
       case "warning":
         process.emitWarning(notice.message, { type: "WorkcellWarning", code: notice.code });

@@ -1,7 +1,15 @@
 import { codedError } from "../../base/errors.js";
 import { checkOptionNames, invalid } from "../../base/validate.js";
+import { actingOn } from "../../workspace/acting.js";
 import type { JsonValue } from "../../workspace/runs/types.js";
-import type { HostCallContext, HostModuleFactory } from "./types.js";
+import { runTreeOf } from "../../workspace/storage.js";
+import type {
+  HostCallContext,
+  HostFunction,
+  HostModule,
+  HostModuleFactory,
+  HostModuleServices,
+} from "./types.js";
 
 // `call` is the name of the export, for messages.
 
@@ -33,10 +41,21 @@ export function readOptions<Name extends string>(
   return Object.fromEntries(given) as { [Key in Name]?: NonNullable<JsonValue> };
 }
 
-/** A module's factory, with the `description` that tells a model what it exports. */
+/** `module`, in whose functions the workspace's `fs` is the tree of the run that calls them. */
+export function onRunTree(module: HostModule): HostModule {
+  const acting =
+    (call: HostFunction): HostFunction =>
+    (args, context) => {
+      const tree = runTreeOf(context?.fs);
+      return tree ? actingOn(tree, () => call(args, context)) : call(args, context);
+    };
+  return Object.fromEntries(Object.entries(module).map(([name, call]) => [name, acting(call)]));
+}
+
+/** The factory of a module that acts on the run's tree, with the `description` that tells a model what it exports. */
 export function describedFactory(
   description: string,
   build: HostModuleFactory,
 ): HostModuleFactory & { readonly description: string } {
-  return Object.assign(build, { description });
+  return Object.assign((host: HostModuleServices) => onRunTree(build(host)), { description });
 }

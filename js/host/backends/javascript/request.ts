@@ -3,7 +3,7 @@
 import { encode, limitError, valueRules } from "../../../shared/plain-data.js";
 import { isBytes } from "../../base/bytes.js";
 import { describeValue, isObject } from "../../base/validate.js";
-import type { Arrival, ExecRequest } from "../../native/generated.js";
+import type { Arrival, Commit, ExecRequest } from "../../native/generated.js";
 import type { ExecInput } from "../../workspace/runs/backend-types.js";
 import { regionOf } from "./isolation.js";
 import { checkPermissions, invalid, type Settings } from "./options.js";
@@ -57,6 +57,7 @@ export function execRequest(id: string, run: ExecInput, settings: Settings): Com
     timeoutMs: timeoutOf(run, settings),
     language,
     hostEnv: settings.needsHostEnv ? hostEnv() : undefined,
+    commit: (run.commit ?? "always") as Commit,
     arrival: "direct" as Arrival,
   };
 }

@@ -1,5 +1,6 @@
+import type { WorkspaceFs } from "../../workspace/fs/types.js";
 import type { ModuleHost } from "../../workspace/runs/backend-types.js";
-import type { JsonValue, Permission } from "../../workspace/runs/types.js";
+import type { CommitMode, JsonValue, Permission } from "../../workspace/runs/types.js";
 
 /** What a host function knows about the call that it is serving. */
 export interface HostCallContext {
@@ -9,6 +10,13 @@ export interface HostCallContext {
   readonly deadline: number;
   /** What the run may do to files. The function must check it; the backend does not. */
   readonly access: "read" | "read-write";
+  /**
+   * The run's own tree, all of it. Writes count among the run's changes, and need its `access` and room in the
+   * quota. Calls reject once the run has ended.
+   */
+  readonly fs: WorkspaceFs;
+  /** The run's `commit` option. With `"never"`, a function should do nothing that lasts. */
+  readonly commit: CommitMode;
   /** Gives the absolute path, or rejects if it is outside `root`, passes a symlink or is missing, or the run has ended. */
   resolvePath(path: string, options?: { allowMissing?: boolean }): Promise<string>;
 }

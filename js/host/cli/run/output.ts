@@ -51,6 +51,7 @@ export async function printRefusal(error: RunError, asJson: boolean): Promise<nu
       exitCode: 1,
       stdout: "",
       stderr: `${error.message}\n`,
+      changes: [],
       pushed: 0,
       pulled: 0,
       skipped: [],

@@ -1,4 +1,5 @@
 import { type StructuredPatch, type StructuredPatchHunk, structuredPatch } from "diff";
+import { quotedForPatch } from "../../base/paths.js";
 import type { GitDiffOptions, GitDiffSummaryEntry } from "../../workspace/clients/git.js";
 import { MAX_EDITS, QUICK_EDITS } from "../repo/line-merge.js";
 import { isBinary, linesOf, readAs } from "../repo/objects.js";
@@ -80,22 +81,12 @@ function replacement(before: string, after: string): StructuredPatchHunk {
   return { oldStart: 1, oldLines: removed.length, newStart: 1, newLines: added.length, lines };
 }
 
-/** A name as git writes it, so that none can pass for a line of the patch. */
-function quoted(name: string): string {
-  const escaped = name.replace(/[^ -~\u0080-\uffff]|["\\]/g, (character) =>
-    '"\\'.includes(character)
-      ? `\\${character}`
-      : `\\${character.charCodeAt(0).toString(8).padStart(3, "0")}`,
-  );
-  return escaped === name ? name : `"${escaped}"`;
-}
-
 function range(start: number, count: number): string {
   return count === 1 ? `${start}` : `${count === 0 ? start - 1 : start},${count}`;
 }
 
 function format({ path, before, after, hunks }: Change): string {
-  const [a, b] = [quoted(`a/${path}`), quoted(`b/${path}`)];
+  const [a, b] = [quotedForPatch(`a/${path}`), quotedForPatch(`b/${path}`)];
   const [from, to] = [before ? a : "/dev/null", after ? b : "/dev/null"];
   const [oldMode, newMode] = [before?.mode.toString(8), after?.mode.toString(8)];
   const lines = [`diff --git ${a} ${b}`];

@@ -27,7 +27,7 @@ export interface ExecInput extends RunOptions {
 
 /** What a command backend's `exec` receives. */
 export interface CommandInput
-  extends Omit<ExecInput, "stdin" | "file" | "args" | "onInterrupt" | "permissions" | "language"> {
+  extends Omit<ExecInput, "stdin" | "file" | "args" | "onInterrupt" | "permissions" | "language" | "commit"> {
   stdin?: Uint8Array;
 }
 
@@ -104,6 +104,8 @@ export interface ModuleBackend extends BackendIdentity {
   readonly protocol: "module";
   /** Whether it takes `exec({ file })`. */
   readonly runsFiles?: boolean;
+  /** Whether it takes a `commit` other than `"always"`. */
+  readonly defersCommits?: boolean;
   connect(host: ModuleHost): Promise<ModuleHandle>;
 }
 

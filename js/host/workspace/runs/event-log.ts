@@ -58,8 +58,9 @@ export class EventLog {
     return this.bytes > MAX_BYTES ? new Promise((resolve) => this.#onRoom.push(resolve)) : undefined;
   }
 
-  end(fields: Pick<ExitEvent, "code" | "error">): void {
-    this.append(batchOf({ id: this.id, seq: this.#length + 1, name: "exit", ...fields }), true, EVENT_BYTES);
+  end(fields: Pick<ExitEvent, "code" | "error" | "changes" | "omittedChanges">): void {
+    const bytes = (fields.changes ?? []).reduce((sum, { path }) => sum + costOf(path.length), EVENT_BYTES);
+    this.append(batchOf({ id: this.id, seq: this.#length + 1, name: "exit", ...fields }), true, bytes);
   }
 
   readonly whenEnded = (listener: () => void): void => {
@@ -122,7 +123,8 @@ export class EventLog {
 function batchOf(event: BackendEvent): Batch {
   return (after) => {
     if (event.seq <= after) return [];
-    return [event.name === "exit" ? { ...event } : { ...event, value: new Uint8Array(event.value) }];
+    if (event.name !== "exit") return [{ ...event, value: new Uint8Array(event.value) }];
+    return [{ ...event, ...(event.changes && { changes: event.changes.map((change) => ({ ...change })) }) }];
   };
 }
 

@@ -32,6 +32,7 @@ const RUN_OPTIONS: readonly (keyof RunOptions)[] = [
   "stdin",
   "timeoutMs",
   "sync",
+  "commit",
   ...MODULE_ONLY,
 ];
 const HANDLE_OPTIONS: readonly (keyof HandleOptions)[] = ["backend", "encoding", "output"];
@@ -78,6 +79,7 @@ export function checkExec(source: ExecSource, options: ExecOptions): void {
   checkOptionNames("exec", options, EXEC_OPTIONS);
   checkHandleOptions(options);
   checkChoice("sync", options.sync, ["wait", "defer"]);
+  checkChoice("commit", options.commit, ["always", "on-success", "never"]);
   const { id, signal } = options;
   if (id !== undefined && (typeof id !== "string" || id === "" || Buffer.byteLength(id) > MAX_ID_BYTES)) {
     throw invalid("id", `a non-empty string of at most ${MAX_ID_BYTES} bytes`, id);
@@ -101,6 +103,14 @@ export function execInput(backend: Backend, source: ExecSource, options: ExecOpt
     const value = options[name as keyof RunOptions];
     const isAbsent = value === undefined || (value === null && (name === "cwd" || name === "timeoutMs"));
     if (!isAbsent) input[name] = value;
+  }
+  if (input.commit === "always") delete input.commit;
+  if (input.commit && !(backend.protocol === "module" && backend.defersCommits)) {
+    const advice = "Run it in a fork, and merge or discard that.";
+    throw codedError(
+      "ENOTSUP",
+      `Backend "${backend.id}" cannot keep to commit: "${input.commit}". ${advice}`,
+    );
   }
   return backend.protocol === "module" ? input : commandInput(backend, input);
 }

@@ -26,7 +26,7 @@ export class OutputFiles {
   #recent: string[] = [];
 
   constructor(storage: Storage, settings: OutputSettings) {
-    this.#fs = storage.fs;
+    this.#fs = storage.ownFs();
     this.#maxBytes = storage.maxBytes * SHARE_OF_QUOTA;
     this.#settings = settings;
   }

@@ -1,5 +1,7 @@
 import { checkOptionNames } from "../../base/validate.js";
+import { refuseOnOtherTree } from "../acting.js";
 import { noopObserver, observe, type WorkspaceObserver } from "../observer.js";
+import type { Storage } from "../storage.js";
 import { unlessAborted } from "./abort.js";
 import type { Backend, Envelope, ExecInput, RunControl } from "./backend-types.js";
 import type { Connections } from "./connections.js";
@@ -20,6 +22,7 @@ import type {
 
 /** The `runtime` of a workspace. Its methods need no `this`, so they can be passed around. */
 export function createRuntime(
+  storage: Storage,
   connections: Connections,
   observer: WorkspaceObserver,
   files: OutputFiles | undefined,
@@ -56,6 +59,7 @@ export function createRuntime(
 
   async function exec(source: ExecSource, options: ExecOptions = {}): Promise<Handle> {
     checkExec(source, options);
+    refuseOnOtherTree(storage, "Starting another run or a command");
     const { signal } = options;
     if (signal?.aborted) throw signal.reason;
     const backend = connections.select(options.backend);

@@ -1,5 +1,7 @@
 // What an application gives to runs and gets from them.
 
+import type { Change } from "../checkpoints/types.js";
+
 /** Plain JSON data: what `input` and a run's value are made of. A value or a host call may also hold `Uint8Array`s. */
 export type JsonValue = null | boolean | number | string | JsonValue[] | { [key: string]: JsonValue };
 
@@ -10,6 +12,9 @@ export type KillSignal = "SIGTERM" | "SIGKILL" | "SIGINT" | "SIGHUP";
 export type Permission =
   "read" | "write" | "imports" | "net" | "listen" | "env" | "run" | "signals" | "workers";
 
+/** When a run's writes reach the workspace: as they are made, all at once if it exits with 0, or not at all. */
+export type CommitMode = "always" | "on-success" | "never";
+
 /** Why a run failed. */
 export interface RunError {
   name: string;
@@ -18,6 +23,8 @@ export interface RunError {
   code?: string;
   /** The run's own frames, at the lines that its author wrote. */
   stack?: string;
+  /** With `ECONFLICT`, the paths that others changed too. At most 1,000. */
+  paths?: string[];
 }
 
 /** What a run consumed. */
@@ -99,6 +106,9 @@ export interface ExitEvent<Value = JsonValue> {
   truncated?: Truncation;
   error?: RunError;
   usage?: Usage;
+  /** As in the result, but absent if there are none. */
+  changes?: Change[];
+  omittedChanges?: number;
 }
 
 /** What reading a handle yields. */
@@ -118,6 +128,10 @@ export interface ExecResult<Value = JsonValue, Output = Uint8Array> {
   truncated?: Truncation;
   error?: RunError;
   usage?: Usage;
+  /** What this run changed in its tree, whether or not that was committed. At most 1,000, by path. */
+  changes: Change[];
+  /** How many more there were. Absent if `changes` has them all. */
+  omittedChanges?: number;
   /** Files copied to a backend that has its own files. */
   pushed: number;
   /** Changes copied back from such a backend. */
@@ -178,6 +192,8 @@ export interface RunOptions {
   timeoutMs?: number;
   /** With `"defer"`, a backend that has its own files need not copy them back before `result()` resolves. */
   sync?: "wait" | "defer";
+  /** Unless it is `"always"`, the default, the run works on a private copy of the tree. */
+  commit?: CommitMode;
   /** What becomes of the run if the process dies first. */
   onInterrupt?: "fail";
   /** All that the run may hold. It never gets more than its backend has. */

@@ -148,8 +148,9 @@ impl Connection {
     }
 
     #[napi(catch_unwind)]
-    pub fn resolve_path(&self, path: String, allow_missing: bool) -> Promise<String> {
-        self.query(move |connection| connection.resolve_path(&path, allow_missing))
+    pub fn resolve_path(&self, tree: &Workspace, path: String, allow_missing: bool) -> Promise<String> {
+        let tree = tree.store();
+        self.query(move |connection| connection.resolve_path(&tree, &path, allow_missing))
     }
 
     #[napi(catch_unwind)]

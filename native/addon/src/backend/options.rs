@@ -161,6 +161,13 @@ pub enum Arrival {
     CancelledInQueue,
 }
 
+#[napi(string_enum = "kebab-case")]
+pub enum Commit {
+    Always,
+    OnSuccess,
+    Never,
+}
+
 #[napi(object, object_to_js = false)]
 pub struct ExecRequest<'scope> {
     pub id: String,
@@ -180,6 +187,7 @@ pub struct ExecRequest<'scope> {
     pub language: Option<Language>,
     pub permissions: Option<Vec<String>>,
     pub host_env: Option<Vec<(String, String)>>,
+    pub commit: Commit,
     pub arrival: Arrival,
 }
 
@@ -203,6 +211,7 @@ impl TryFrom<ExecRequest<'_>> for RunRequest {
             language,
             permissions,
             host_env,
+            commit,
             arrival,
         } = request;
         let language = language.map(|language| match language {
@@ -224,6 +233,11 @@ impl TryFrom<ExecRequest<'_>> for RunRequest {
             timeout_ms,
             permissions: permissions.as_deref().map(Permissions::parse).transpose()?,
             host_env: host_env.into_iter().flatten().collect(),
+            commit: match commit {
+                Commit::Always => workcell_gate::Commit::Always,
+                Commit::OnSuccess => workcell_gate::Commit::OnSuccess,
+                Commit::Never => workcell_gate::Commit::Never,
+            },
             arrival: match arrival {
                 Arrival::Direct => workcell_gate::Arrival::Direct,
                 Arrival::Queued => workcell_gate::Arrival::Queued,

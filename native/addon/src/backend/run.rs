@@ -6,6 +6,7 @@ use workcell_gate::{GatewayAnswer, ResponseHead};
 use workcell_protocol::Fault;
 
 use super::notices::NodeHost;
+use crate::workspace::Workspace;
 
 /// The application's answers to one run.
 #[napi]
@@ -57,6 +58,12 @@ impl Run {
     #[napi(catch_unwind)]
     pub fn signal(&self, name: String) -> bool {
         self.inner.signal(&name)
+    }
+
+    /// The tree that it works on, until it ends. `workspace` is the one that runs it.
+    #[napi(catch_unwind)]
+    pub fn tree(&self, workspace: &Workspace) -> Option<Workspace> {
+        self.inner.store().ok().map(|store| workspace.beside(store))
     }
 
     #[napi(catch_unwind)]

@@ -3,13 +3,14 @@
 //! Most methods, and all of a [`View`]'s, only queue a call. The caller keeps one `serve` in flight
 //! while calls wait, so they take effect in order and an idle workspace holds nothing.
 
+mod history;
 mod memory;
 mod outcome;
 mod search;
 mod teardown;
 mod view;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
@@ -40,10 +41,18 @@ pub struct Workspace {
 #[napi]
 impl Workspace {
     #[napi(constructor, catch_unwind)]
-    pub fn new(env: Env, path: Option<String>, sync_every_write: bool, max_bytes: i64) -> napi::Result<Self> {
+    pub fn new(
+        env: Env,
+        path: Option<String>,
+        sync_every_write: bool,
+        max_bytes: i64,
+        max_checkpoints: i64,
+    ) -> napi::Result<Self> {
         let durability = if sync_every_write { Durability::Full } else { Durability::Normal };
         let store = Store::open(path.as_deref().map(Path::new), durability).or_throw(env)?;
-        let store = Arc::new(store.with_quota(max_bytes.unsigned_abs()).counted_in(memory::total()));
+        let store =
+            store.with_quota(max_bytes.unsigned_abs()).with_max_checkpoints(max_checkpoints.unsigned_abs());
+        let store = Arc::new(store.counted_in(memory::total()));
         memory::report(env)?;
         teardown::close_with_this_thread(env, &store)?;
         Ok(Self { store, queue: Arc::default() })
@@ -166,6 +175,8 @@ struct Queue {
     calls: Mutex<VecDeque<Call>>,
     /// The bytes that outcomes have announced and the caller has yet to take.
     contents: Mutex<VecDeque<Vec<u8>>>,
+    /// The same for forks, by ticket.
+    trees: Mutex<BTreeMap<u32, Arc<Store>>>,
     /// Locked while serving, so never on the Node thread.
     streams: Mutex<Streams>,
 }
@@ -222,7 +233,7 @@ impl Streams {
 }
 
 /// The application may change its bytes as soon as a call is queued.
-fn copy_of(bytes: &[u8]) -> napi::Result<Vec<u8>> {
+pub(crate) fn copy_of(bytes: &[u8]) -> napi::Result<Vec<u8>> {
     let mut copy = Vec::new();
     copy.try_reserve_exact(bytes.len()).map_err(refusal)?;
     copy.extend_from_slice(bytes);

@@ -4,11 +4,11 @@ use serde_json::json;
 use workcell_protocol::{Fault, Usage};
 use workcell_store::{Event, EventKind};
 
-use super::{Arrival, Run};
-use crate::Notice;
+use super::tree::{MAX_CHANGES, Tree};
+use super::{Arrival, Commit, Run};
 use crate::background::epoch_ms;
-use crate::options::Limits;
 use crate::output::{Chunk, clip};
+use crate::{Notice, files};
 
 const CANCELLED_EXIT_CODE: i32 = 130;
 
@@ -36,11 +36,17 @@ pub(super) enum Ending {
     Exited(i32),
     Failed(Fault),
     Cancelled,
+    /// It ended well, but its changes could not be merged. The paths are those in conflict.
+    Unmerged(Fault, Vec<String>),
     /// No guest code ran, so `exec` rejects and nothing is recorded, unless the run has queued.
     Refused(Fault),
 }
 
 impl Ending {
+    fn is_success(&self) -> bool {
+        matches!(self, Self::Returned(_) | Self::Exited(0))
+    }
+
     pub(super) fn interrupted() -> Self {
         Self::Failed(Fault::new(
             "ERR_INTERRUPTED",
@@ -64,14 +70,15 @@ fn numbered(last_seq: u64, chunks: Vec<Chunk>) -> Vec<Event> {
 }
 
 /// The last events of a run that the process did not live to finish.
-pub(crate) fn interruption(last_seq: u64, limits: &Limits) -> Vec<Event> {
-    last_events(last_seq, Ending::interrupted(), None, limits)
+pub fn interruption(last_seq: u64, max_stdio_bytes: u64) -> Vec<Event> {
+    last_events(last_seq, Ending::interrupted(), "", max_stdio_bytes)
 }
 
-fn last_events(last_seq: u64, ending: Ending, usage: Option<&str>, limits: &Limits) -> Vec<Event> {
+/// `more` has further fields for the exit event, each after a comma.
+fn last_events(last_seq: u64, ending: Ending, more: &str, max_stdio_bytes: u64) -> Vec<Event> {
     let mut chunks = Vec::new();
     let mut explain = |mut line: String| {
-        clip(&mut line, limits.max_stdio_bytes.saturating_sub(1));
+        clip(&mut line, max_stdio_bytes.saturating_sub(1));
         chunks.push((EventKind::Stderr, (line + "\n").into_bytes()));
     };
     let fields = match ending {
@@ -81,17 +88,17 @@ fn last_events(last_seq: u64, ending: Ending, usage: Option<&str>, limits: &Limi
             explain("The run was cancelled.".to_owned());
             format!("\"code\":{CANCELLED_EXIT_CODE}")
         }
+        Ending::Unmerged(fault, paths) => {
+            explain(explanation(&fault));
+            format!("\"code\":1,\"error\":{}", error_json(&fault, &paths, max_stdio_bytes))
+        }
         Ending::Failed(fault) | Ending::Refused(fault) => {
             explain(explanation(&fault));
             let code = fault.uncaught.as_ref().map_or(1, |uncaught| uncaught.exit_code);
-            format!(
-                "\"code\":{code},\"error\":{}",
-                error_json(&fault, limits.max_stdio_bytes.max(ERROR_TEXT_BYTES))
-            )
+            format!("\"code\":{code},\"error\":{}", error_json(&fault, &[], max_stdio_bytes))
         }
     };
-    let usage = usage.map_or_else(String::new, |usage| format!(",\"usage\":{usage}"));
-    chunks.push((EventKind::Exit, format!("{{{fields}{usage}}}").into_bytes()));
+    chunks.push((EventKind::Exit, format!("{{{fields}{more}}}").into_bytes()));
     numbered(last_seq, chunks)
 }
 
@@ -105,7 +112,7 @@ fn explanation(fault: &Fault) -> String {
     }
 }
 
-fn error_json(fault: &Fault, max_bytes: u64) -> String {
+fn error_json(fault: &Fault, paths: &[String], max_stdio_bytes: u64) -> String {
     let fields = [
         ("name", Some(&fault.name)),
         ("message", Some(&fault.message)),
@@ -114,10 +121,11 @@ fn error_json(fault: &Fault, max_bytes: u64) -> String {
     ];
     let present = fields.into_iter().filter_map(|(key, text)| {
         let mut text = text?.clone();
-        clip(&mut text, max_bytes);
+        clip(&mut text, max_stdio_bytes.max(ERROR_TEXT_BYTES));
         Some(format!("\"{key}\":{}", json!(text)))
     });
-    format!("{{{}}}", present.collect::<Vec<_>>().join(","))
+    let paths = (!paths.is_empty()).then(|| format!("\"paths\":{}", json!(paths)));
+    format!("{{{}}}", present.chain(paths).collect::<Vec<_>>().join(","))
 }
 
 impl Run {
@@ -154,26 +162,48 @@ impl Run {
             report.usage.peak_memory_bytes,
             report.host_calls,
         );
+        let tree = self.tree.lock().take();
+        let more =
+            format!(",\"usage\":{usage}{}", tree.as_ref().map(Tree::change_fields).unwrap_or_default());
+        let fork = tree.filter(|_| self.commit != Commit::Always).map(|tree| tree.unrecorded);
+        let merged = fork.as_ref().filter(|_| self.commit == Commit::OnSuccess && report.ending.is_success());
+        let merged = merged.map(|fork| (fork, self.now().unwrap_or_else(|_| epoch_ms())));
+
         let mut log = self.log.lock();
         let mut events = std::mem::take(&mut log.unsaved);
         let handed_out = events.len();
         events.append(&mut log.number(report.output));
         let output_count = events.len();
-
+        let last = |ending| last_events(log.last_seq, ending, &more, limits.max_stdio_bytes);
+        let records = self.connection.records();
         let store = |events: &[Event]| {
-            self.connection.records().finish_run(
+            records.finish_run(record.key, events, epoch_ms(), retention, report.has_written)
+        };
+
+        events.append(&mut last(report.ending));
+        // One transaction, so that no crash leaves the changes of a run that is then found interrupted.
+        let merging = merged.map(|(fork, now)| {
+            records.merging(fork, now).finish_run(
                 record.key,
-                events,
+                &events,
                 epoch_ms(),
                 retention,
                 report.has_written,
             )
-        };
-        events.append(&mut last_events(log.last_seq, report.ending, Some(&usage), limits));
-        if let Err(error) = store(&events) {
-            let fault =
-                Fault::new("ERR_NOT_PERSISTED", format!("The run's outcome could not be persisted: {error}"));
-            let mut last = last_events(log.last_seq, Ending::Failed(fault), Some(&usage), limits);
+        });
+        let is_stored = matches!(merging, Some(Ok(())));
+        if let Some(Err(error)) = merging {
+            let paths = error.conflicts().iter().take(MAX_CHANGES).cloned().collect();
+            events.truncate(output_count);
+            events.append(&mut last(Ending::Unmerged(files::fault(error), paths)));
+        }
+        if let Some(fork) = &fork {
+            // Host functions may hold it until Node collects them.
+            fork.end_private_fork();
+        }
+        if !is_stored && let Err(error) = store(&events) {
+            let message = format!("The run's outcome could not be persisted: {error}");
+            let mut last = last(Ending::Failed(Fault::new("ERR_NOT_PERSISTED", message)));
             // If even this fails, the next connect finds the run unfinished.
             drop(store(&last));
             events.truncate(output_count);

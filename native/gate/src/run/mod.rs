@@ -2,6 +2,7 @@
 
 mod attempt;
 mod log;
+mod tree;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
@@ -9,11 +10,13 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 use workcell_protocol::{Entry, Fault, Region, RunLink};
-use workcell_store::{Access, RunKey};
+use workcell_store::{Access, RunKey, Store};
 
 use attempt::Attempt;
-pub(crate) use log::interruption;
+pub use log::interruption;
 use log::{Ending, Log};
+use tree::Tree;
+pub use tree::{Commit, MAX_CHANGES, change_json};
 
 use crate::background::epoch_ms;
 use crate::children::HostEnv;
@@ -38,6 +41,7 @@ pub struct RunRequest {
     pub permissions: Option<Permissions>,
     /// Empty unless the backend holds `env` or `run`.
     pub host_env: HostEnv,
+    pub commit: Commit,
     pub arrival: Arrival,
 }
 
@@ -57,7 +61,10 @@ pub struct Run {
     timeout_ms: f64,
     host_env: Arc<HostEnv>,
     region: Option<Region>,
+    commit: Commit,
     arrival: Arrival,
+    /// From when it has an isolate until it ends.
+    tree: Mutex<Option<Tree>>,
     /// Where it starts, and since when it has had an isolate.
     start: OnceLock<(String, Instant)>,
     /// Until it is set, a failure leaves nothing behind.
@@ -94,6 +101,11 @@ impl Run {
         if let Some(attempt) = self.attempt() {
             attempt.abandon();
         }
+    }
+
+    /// The tree that it works on. What is written through this counts among its changes.
+    pub fn store(&self) -> Result<Arc<Store>, Fault> {
+        self.tree.lock().as_ref().map(|tree| Arc::clone(&tree.recorded)).ok_or_else(ended)
     }
 
     /// False if the guest has no handler for it.
@@ -137,7 +149,9 @@ impl Run {
             timeout_ms: request.timeout_ms,
             host_env: Arc::new(std::mem::take(&mut request.host_env)),
             region: request.region.take(),
+            commit: request.commit,
             arrival: request.arrival,
+            tree: Mutex::default(),
             start: OnceLock::new(),
             record: OnceLock::new(),
             log: Mutex::default(),
@@ -180,6 +194,8 @@ impl Run {
             Some(cwd) => self.connection.resolve_cwd(cwd)?,
             None => self.connection.root()?.as_str().to_owned(),
         };
+        let tree = Tree::open(&self.connection.store, self.commit)?;
+        *self.tree.lock() = Some(tree);
         self.start.get_or_init(|| (cwd, Instant::now()));
         Ok(())
     }
@@ -191,13 +207,13 @@ impl Run {
             if self.arrival == Arrival::Direct {
                 connection.ensure_open()?;
             }
-            let view = connection.view("/", Access::Contents)?;
             let can_write = self.permissions.has(Permission::Write);
-            if can_write
-                && self.start.get().is_some()
-                && view.resolve(connection.root()?.as_str(), false).is_err()
-            {
-                view.create_root(self.now()?).map_err(files::fault)?;
+            let tree = self.tree.lock().clone();
+            if let Some(tree) = tree.filter(|_| can_write) {
+                let view = connection.view(&tree.unrecorded, "/", Access::Contents)?;
+                if view.resolve(connection.root()?.as_str(), false).is_err() {
+                    view.create_root(self.now()?).map_err(files::fault)?;
+                }
             }
             let retention = &connection.options.retention;
             let key =
@@ -217,6 +233,7 @@ impl Run {
     /// Tells the application the last thing that it will hear.
     fn conclude(&self, notice: Notice) {
         let _attempt = self.attempt.lock().take();
+        let _tree = self.tree.lock().take();
         let host = self.host.lock().take();
         if let Some(host) = host {
             host.notify(notice);

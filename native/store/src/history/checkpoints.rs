@@ -58,6 +58,19 @@ impl Store {
         })
     }
 
+    /// The same, from this tree to another of its database.
+    pub fn diff_to(&self, later: &Self) -> Result<Vec<PathChange>> {
+        self.read(|tx| {
+            tx.check_tree_exists()?;
+            let later = match later.checkpoint_of {
+                Some(owner) => tx.at_layer(tx.in_tree(owner).checkpoint(later.tree)?.layer),
+                None => tx.in_tree(later.tree),
+            };
+            later.check_tree_exists()?;
+            tx.changes_to(&later)
+        })
+    }
+
     /// Gives a new checkpoint of what it replaced. Read-only mounts stay as they are.
     pub fn restore(&self, id: i64, paths: Option<&[String]>, now: i64) -> Result<Checkpoint> {
         let normalize = |paths: &[String]| paths.iter().map(|path| path::normalize(path)).collect();

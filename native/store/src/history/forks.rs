@@ -1,5 +1,7 @@
 use std::sync::Arc;
 
+use parking_lot::Once;
+
 use super::catalog::{Role, Tree};
 use super::diff::{Difference, PathChange, is_untouched};
 use super::graft::Finder;
@@ -14,15 +16,23 @@ pub struct Fork {
     pub created_at: i64,
 }
 
-/// Keeps a private fork alive. Dropping it takes the store's lock.
-pub struct Lease(Store);
+/// Keeps a private fork alive. Ending it takes the store's lock, and dropping it ends it.
+pub struct Lease(Store, Once);
+
+impl Lease {
+    fn end(&self) {
+        self.1.call_once(|| {
+            self.0.clean_up(
+                |pins| pins.private_forks.borrow_mut().remove(&self.0.tree),
+                |tx, _| tx.collect_private_forks(),
+            );
+        });
+    }
+}
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        self.0.clean_up(
-            |pins| pins.private_forks.borrow_mut().remove(&self.0.tree),
-            |tx, _| tx.collect_private_forks(),
-        );
+        self.end();
     }
 }
 
@@ -59,8 +69,13 @@ impl Store {
         })?;
         let mut store = self.on_tree(id);
         store.tree_of_runs = self.tree_of_runs;
-        store.lease = Some(Arc::new(Lease(self.on_tree(id))));
+        store.lease = Some(Arc::new(Lease(self.on_tree(id), Once::new())));
         Ok(Arc::new(store))
+    }
+
+    /// Drops a private fork now, unless it has been merged, whatever handles on it remain.
+    pub fn end_private_fork(&self) {
+        self.lease.iter().for_each(|lease| lease.end());
     }
 
     /// What this fork has changed since it began, sorted by path.
@@ -70,22 +85,7 @@ impl Store {
 
     /// Applies this fork's changes to the tree that it was made from, and deletes it.
     pub fn merge(&self, now: i64) -> Result<()> {
-        self.write_within(Quota::NONE, |tx| {
-            let (fork, base) = tx.own_fork()?;
-            if tx.catalog().owned_by(fork.id).any(|tree| tree.role != Role::Checkpoint) {
-                let reason =
-                    "the fork has forks of its own, or runs that have yet to commit: end those first";
-                return Err(Error::new("EBUSY", reason));
-            }
-            let (base, parent) = (tx.at_layer(base), tx.in_tree(fork.owner));
-            if parent.has_same_rows(&base)? {
-                parent.switch_to(fork.layer)?;
-            } else {
-                parent.merge_changes(&base, tx, fork.role == Role::PrivateFork, now)?;
-            }
-            tx.delete_trees(fork.id)?;
-            tx.start_sweeping_layers()
-        })
+        self.write_within(Quota::NONE, |tx| tx.merge_fork(now))
     }
 
     /// Deletes this fork, with its checkpoints, forks and run records.
@@ -103,6 +103,22 @@ impl Transaction<'_> {
         let tree = self.own_tree()?;
         let base = tree.base.ok_or_else(|| Error::new("EINVAL", "the workspace is not a fork"))?;
         Ok((tree, base))
+    }
+
+    pub fn merge_fork(&self, now: i64) -> Result<()> {
+        let (fork, base) = self.own_fork()?;
+        if self.catalog().owned_by(fork.id).any(|tree| tree.role != Role::Checkpoint) {
+            let reason = "the fork has forks of its own, or runs that have yet to commit: end those first";
+            return Err(Error::new("EBUSY", reason));
+        }
+        let (base, parent) = (self.at_layer(base), self.in_tree(fork.owner));
+        if parent.has_same_rows(&base)? {
+            parent.switch_to(fork.layer)?;
+        } else {
+            parent.merge_changes(&base, self, fork.role == Role::PrivateFork, now)?;
+        }
+        self.delete_trees(fork.id)?;
+        self.start_sweeping_layers()
     }
 
     fn has_same_rows(&self, other: &Self) -> Result<bool> {

@@ -19,7 +19,7 @@ use workcell_protocol::{
     AgentId, Entry, Fault, GateLink, Launch, RequestId, RunLink, Stream, TOP_AGENT, ToAgent, ToGate, Usage,
     Value,
 };
-use workcell_store::Private;
+use workcell_store::{Private, Store};
 
 use calls::Calls;
 use signals::Signals;
@@ -163,7 +163,8 @@ impl Attempt {
             self.advance();
             return None;
         }
-        state.files = Some(Arc::new(RunFiles::new(self.private_files(&request.entry))));
+        let files = self.run.store().map(|tree| RunFiles::new(self.private_files(tree, &request.entry)));
+        state.files = files.ok().map(Arc::new);
         state.stdin = Stdin::new(request.stdin);
         state.timeout = Some(self.alarm(Instant::now() + duration(timeout_ms), Self::time_out));
         drop(state);
@@ -177,7 +178,7 @@ impl Attempt {
     }
 
     /// An entry that was given as text can be read at the path that names it.
-    fn private_files(&self, entry: &Entry) -> Private {
+    fn private_files(&self, tree: Arc<Store>, entry: &Entry) -> Private {
         let connection = &self.run.connection;
         let policy = connection.options.profile.policy();
         let lent = match entry {
@@ -187,12 +188,12 @@ impl Attempt {
             )),
             _ => None,
         };
-        Private::new(Arc::clone(&connection.store), lent, background::epoch_ms())
+        Private::new(tree, lent, background::epoch_ms())
     }
 
     fn files(&self, permissions: Permissions) -> Result<Files<'_>, Fault> {
         let files = self.state.lock().files.clone().ok_or_else(ended)?;
-        self.run.connection.files(files, self.run.cwd(), permissions)
+        self.run.connection.files(self.run.store()?, files, self.run.cwd(), permissions)
     }
 
     /// What the top agent and workers have alike.
