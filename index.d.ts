@@ -1207,6 +1207,7 @@ export declare interface ToolWorkspace {
     readonly fs: ToolFs;
     readonly runtime?: WorkspaceRuntime | undefined;
     readonly assets?: Pick<AssetsClient, "share"> | undefined;
+    readonly checkpoints?: WorkspaceCheckpoints | undefined;
     readonly sessionId?: string | undefined;
 }
 

@@ -27,6 +27,8 @@ test.concurrent.each([
   ["run a.js --allow-workers", /needs --allow-imports/],
   ["run a.js --allow workers", /needs --allow-imports/],
   ["run a.js --allow-write --read-only", /contradicts/],
+  ["run a.js --dir missing", /Cannot attach missing: no such file/],
+  ["run a.js --dir a.js", /a.js: it is not a directory/],
   ["fs export", /<target> is missing/],
   ["fs import missing", /missing: no such file/],
 ])("`workcell %s` exits 2 with one line, and creates no storage", async (line, pattern) => {

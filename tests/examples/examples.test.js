@@ -1,10 +1,12 @@
 // Runs each example with the command that examples/README.md gives.
-const { execFile, spawn } = require("node:child_process");
+const { execFile, execFileSync, spawn } = require("node:child_process");
 const { once } = require("node:events");
+const { cpSync } = require("node:fs");
 const { dirname, join } = require("node:path");
 const { createInterface } = require("node:readline");
 const { Readable } = require("node:stream");
 const { promisify } = require("node:util");
+const { newDirectory } = require("../support/directories.js");
 
 const cwd = join(__dirname, "../..");
 const binOf = (name, file) => join(dirname(require.resolve(`${name}/package.json`)), "bin", file);
@@ -21,6 +23,25 @@ test("the agent adds up a hundred files in one run", async () => {
 test("the host module's tests pass under Jest's defaults", async () => {
   const { stdout } = await node(binOf("jest", "jest.js"), "--config", "{}", "--json", "examples/host-module");
   expect(JSON.parse(stdout)).toMatchObject({ success: true, numPassedTests: 4, numTotalTests: 4 });
+});
+
+test.each([
+  ["y", true],
+  ["n", false],
+])("the refactor of a real project shows its patch, and takes the answer %s", async (answer, isApplied) => {
+  const project = newDirectory();
+  cpSync(join(cwd, "js/host/base"), project, { recursive: true });
+  const git = (args, input) => execFileSync("git", args, { cwd: project, input, encoding: "utf8" });
+  git(["init", "-q"]);
+  git(["add", "."]);
+
+  const running = node("examples/refactor.mjs", project, "codeOf", "errorCodeOf");
+  running.child.stdin.end(`${answer}\n`);
+  const { stdout: patch } = await running;
+  expect(patch).toContain("+export function errorCodeOf(");
+  expect(git(["diff"]).includes("+export function errorCodeOf(")).toBe(isApplied);
+  if (isApplied) git(["apply", "--reverse"], patch);
+  expect(git(["diff"])).toBe("");
 });
 
 describe("the server", () => {

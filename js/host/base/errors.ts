@@ -1,3 +1,5 @@
+import { getSystemErrorMap } from "node:util";
+
 /** An error whose `code` is stable, so that callers need not read its message. */
 export type CodedError = Error & { code: string };
 
@@ -33,4 +35,9 @@ export function ignoring(...codes: string[]): (error: unknown) => undefined {
   return (error) => {
     if (!hasCode(error, ...codes)) throw error;
   };
+}
+
+/** The cause without Node's code, call and path around it: "permission denied". */
+export function causeOf(error: unknown): string {
+  return getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(error);
 }

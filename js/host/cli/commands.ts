@@ -16,5 +16,10 @@ export const workcell: CommandGroup = {
     run: () => require("./run/command.js").command,
     fs: () => fs,
     mcp: () => require("./mcp.js").command,
+    checkpoint: () => require("./review/commands.js").checkpoint,
+    diff: () => require("./review/commands.js").diff,
+    restore: () => require("./review/commands.js").restore,
+    apply: () => require("./review/commands.js").apply,
+    backup: () => require("./review/commands.js").backup,
   },
 };

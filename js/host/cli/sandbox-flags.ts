@@ -8,6 +8,7 @@ import { messageOf } from "../base/errors.js";
 import type { WorkspaceOptions } from "../index.js";
 import { Workspace } from "../index.js";
 import type { Permission } from "../workspace/runs/types.js";
+import { checkDirectory } from "./attach.js";
 import type { FlagTable, FlagValues } from "./command.js";
 
 export const SANDBOX_FLAGS = {
@@ -15,6 +16,7 @@ export const SANDBOX_FLAGS = {
     value: "db",
     help: "Keep the files in this SQLite file, created if missing. Default: in memory",
   },
+  dir: { value: "path", help: 'Copy this directory to /workspace. Only "workcell apply" writes to it' },
   profile: {
     value: "name",
     help: 'Run what Node runs ("node", the default), or keep to the rules and limits of "workers"',
@@ -69,6 +71,7 @@ export function openSandbox(flags: SandboxFlags): Sandbox {
 
 /** Checks the flags now, and gives the function that opens the storage. */
 export function planSandbox(flags: SandboxFlags, own: OwnOptions = {}): () => Sandbox {
+  checkDirectory(flags.dir);
   const env = Object.fromEntries(flags.env.map(parseVariable));
   const backend = createBackend(backendOptions(flags));
   const maxStorageBytes = parseSize("max-storage", flags);

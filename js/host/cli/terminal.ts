@@ -1,6 +1,3 @@
-import { getSystemErrorMap } from "node:util";
-import { messageOf } from "../base/errors.js";
-
 /** Makes text safe as one line of a terminal. Names and messages can come from a guest. */
 export function printable(text: string): string {
   return text.replace(/\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, "0")}`);
@@ -31,9 +28,4 @@ export async function writeLast(stream: NodeJS.WriteStream, text: string): Promi
   } catch (error) {
     if (!(error instanceof ClosedPipe)) throw error;
   }
-}
-
-/** The cause without Node's code, call and path around it: "permission denied". */
-export function causeOf(error: unknown): string {
-  return getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(error);
 }

@@ -32,6 +32,9 @@ export function annotationsFor({ writes, leavesSandbox }: Reach): Record<ToolNam
       openWorldHint: leavesSandbox,
     },
     publish: { title: "Publish a file", ...CHANGES, destructiveHint: false, openWorldHint: true },
+    checkpoint: { title: "Make a checkpoint", ...CHANGES, destructiveHint: false },
+    changes: { title: "List changes", ...READS },
+    restore: { title: "Restore a checkpoint", ...CHANGES },
   };
 }
 
@@ -41,16 +44,20 @@ export interface Offer extends Reach {
   assets: AssetsClient | undefined;
   env: Record<string, string>;
   durable: boolean;
+  /** The working directory is a copy of one of the host's. */
+  attached: boolean;
+  checkpoints: boolean;
 }
 
-export function toolsOf({ workspace: { fs, runtime }, assets, env, writes }: Offer): ToolSet {
-  const tools = defineTools({ workspace: { fs, runtime, assets } });
+export function toolsOf({ workspace: whole, assets, env, writes, checkpoints }: Offer): ToolSet {
+  const workspace = { fs: whole.fs, runtime: whole.runtime, checkpoints: whole.checkpoints, assets };
+  const tools = defineTools({ workspace, checkpoints });
   // Even an empty `env` would hide the environment that --allow-env grants.
   if (tools.exec && Object.keys(env).length > 0) tools.exec = withEnv(tools.exec, env);
   if (writes) return tools;
   // A read-only set has no `exec`, but here the backend itself refuses writes.
   const exec = tools.exec && { ...tools.exec, description: besideReadingTools(tools.exec.description) };
-  return { ...defineTools({ workspace: { fs }, readonly: true }), exec };
+  return { ...defineTools({ workspace, checkpoints, readonly: true }), exec };
 }
 
 function withEnv(exec: ToolDefinition, env: Offer["env"]): ToolDefinition<{ env?: Offer["env"] }> {
@@ -62,10 +69,15 @@ function withEnv(exec: ToolDefinition, env: Offer["env"]): ToolDefinition<{ env?
   };
 }
 
-export function instructionsFor({ durable, writes }: Offer): string {
+export function instructionsFor({ durable, attached, writes }: Offer): string {
   return [
     "These tools share one file tree, which is separate from the user's own files.",
     `Paths are absolute, and the working directory is ${WORKSPACE_ROOT}.`,
+    ...(attached
+      ? [
+          "It is a copy of the user's project, less .git and ignored files. Only the user can apply changes to the original.",
+        ]
+      : []),
     "exec runs JavaScript or TypeScript in a fresh sandbox, so only files last from one call to the next.",
     !writes
       ? "The files are read-only."

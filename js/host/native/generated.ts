@@ -390,6 +390,8 @@ export declare class Workspace {
   closeStream(stream: number): void;
   mountVersion(root: string): void;
   setMountVersion(root: string, version?: string | undefined | null): void;
+  attachment(root: string): void;
+  setAttachment(root: string, record: string): void;
   /** Does nothing, so its answer only says that the calls before it have been made. */
   pass(): void;
   keepOpen(): void;

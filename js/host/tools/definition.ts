@@ -37,7 +37,16 @@ export type ModelView =
 
 export const READ_ONLY_TOOLS = ["read", "ls", "find", "grep"] as const;
 
-export type ToolName = (typeof READ_ONLY_TOOLS)[number] | "write" | "edit" | "delete" | "exec" | "publish";
+export type ToolName =
+  | (typeof READ_ONLY_TOOLS)[number]
+  | "write"
+  | "edit"
+  | "delete"
+  | "exec"
+  | "publish"
+  | "checkpoint"
+  | "changes"
+  | "restore";
 
 export type ToolSet = Partial<Record<ToolName, ToolDefinition>>;
 

@@ -1,5 +1,6 @@
 import { checkInteger, checkOptionNames, flag, invalid, isObject } from "../base/validate.js";
 import type { OutputLimits } from "../workspace/runs/types.js";
+import { defineChanges, defineCheckpoint, defineRestore } from "./checkpoints.js";
 import type { ToolDefinition, ToolSet } from "./definition.js";
 import { defineDelete } from "./delete.js";
 import { defineEdit, type EditLimits } from "./edit/tool.js";
@@ -28,6 +29,8 @@ export interface ToolSetOptions {
   execOutput?: OutputLimits;
   /** `false` leaves `publish` out. */
   assets?: boolean;
+  /** Adds `checkpoint`, `changes` and `restore`, or to a read-only set only `changes`. */
+  checkpoints?: boolean;
   /** @deprecated Use `exec` and `execOutput`. It is ignored when `exec` is given. */
   shell?: OutputLimits & { backends: ExecBackends; defaultBackend?: string };
 }
@@ -42,6 +45,7 @@ export const TOOL_SET_OPTIONS = [
   "exec",
   "execOutput",
   "assets",
+  "checkpoints",
   "shell",
 ];
 
@@ -72,6 +76,8 @@ export function defineTools(options: ToolSetOptions): ToolSet {
     find: confined(defineFind({ workspace }, root)),
     grep: confined(defineGrep({ workspace }, root)),
   };
+  const checkpoints = options.checkpoints ? options.workspace.checkpoints : undefined;
+  if (checkpoints) tools.changes = defineChanges(checkpoints, root);
   if (options.readonly) return tools;
   tools.write = confined(defineWrite({ store, ...options.write }));
   tools.edit = confined(defineEdit({ store, ...options.edit }));
@@ -79,6 +85,10 @@ export function defineTools(options: ToolSetOptions): ToolSet {
   const exec = execTool(options);
   if (exec) tools.exec = exec;
   if (workspace.assets && options.assets !== false) tools.publish = confined(definePublish({ workspace }));
+  if (checkpoints) {
+    tools.checkpoint = defineCheckpoint(checkpoints);
+    tools.restore = defineRestore(checkpoints, store, root);
+  }
   return tools;
 }
 
@@ -100,6 +110,9 @@ function checkOptions(options: ToolSetOptions): void {
   checkWorkspace(options.workspace);
   flag("readonly", options.readonly);
   flag("assets", options.assets);
+  if (flag("checkpoints", options.checkpoints) && !options.workspace.checkpoints) {
+    throw new TypeError("The checkpoint tools need a workspace that has `checkpoints`.");
+  }
   for (const [name, known] of Object.entries(NESTED_OPTIONS)) {
     const nested = options[name as keyof typeof NESTED_OPTIONS];
     if (nested !== undefined) checkOptionNames(name, nested, known);

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { concatBytes } from "../base/bytes.js";
 import { codeOf, hasCode } from "../base/errors.js";
 import { invalid, isObject } from "../base/validate.js";
+import type { WorkspaceCheckpoints } from "../workspace/checkpoints/types.js";
 import type { AssetsClient } from "../workspace/clients/assets.js";
 import type { WorkspaceFs } from "../workspace/fs/types.js";
 import type { WorkspaceRuntime } from "../workspace/runs/types.js";
@@ -18,6 +19,7 @@ export interface ToolWorkspace {
   readonly fs: ToolFs;
   readonly runtime?: WorkspaceRuntime | undefined;
   readonly assets?: Pick<AssetsClient, "share"> | undefined;
+  readonly checkpoints?: WorkspaceCheckpoints | undefined;
   readonly sessionId?: string | undefined;
 }
 

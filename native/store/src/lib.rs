@@ -3,6 +3,7 @@
 //! A [`Store`] is a handle on one tree of the database. A [`View`] is the one way to its files, and [`Runs`] holds one
 //! backend's run records. No transaction outlives a call.
 
+mod attachments;
 mod backup;
 mod checksum;
 mod database;

@@ -1,10 +1,17 @@
 // Copies between two trees. It enters only what `describe` calls a directory, so no link leads it elsewhere.
 
-import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
-import { codeOf } from "../../base/errors.js";
-import { causeOf, report } from "../terminal.js";
-import { type Content, type Entry, type Place, SMALL_FILE_BYTES, type Tree } from "./tree.js";
+import { causeOf, codeOf } from "../../base/errors.js";
+import {
+  type Content,
+  copyLeaf,
+  type Entry,
+  type Place,
+  SMALL_FILE_BYTES,
+  type Tree,
+  textOf,
+} from "../../host-directory/trees/tree.js";
+import { report } from "../terminal.js";
 
 /** The workspace serves calls that are made together in one trip. */
 const BATCH_SIZE = 64;
@@ -70,14 +77,8 @@ class Copier {
   }
 
   async #copy(item: Item): Promise<void> {
-    const { from, to, entry, old } = item;
-    if (entry.kind === "directory") await this.#copyDirectory(item);
-    else if (entry.kind === "link") {
-      await this.#target.writeLink(to, textOf("its target", await this.#source.readLink(from)), old);
-    } else {
-      const content = this.#progress.countBytes(await this.#source.readFile(from, entry));
-      await this.#target.writeFile(to, content, entry.mode, old);
-    }
+    if (item.entry.kind === "directory") await this.#copyDirectory(item);
+    else await copyLeaf(this.#source, this.#target, item, (content) => this.#progress.countBytes(content));
     this.#progress.countEntry();
   }
 
@@ -120,11 +121,6 @@ class Copier {
       report(`Skipped ${path}: ${causeOf(error)}`);
     }
   }
-}
-
-function textOf(what: string, bytes: Buffer): string {
-  if (!isUtf8(bytes)) throw new Error(`${what} is not UTF-8`);
-  return bytes.toString();
 }
 
 const REDRAW_MS = 100;

@@ -1,11 +1,11 @@
 // `workcell fs ls` and `workcell fs cat`.
 
 import { posix } from "node:path";
+import { WorkspaceTree } from "../../host-directory/trees/workspace-tree.js";
 import type { WorkspaceFs } from "../../workspace/fs/types.js";
 import { defineCommand } from "../command.js";
 import { printable, report, write } from "../terminal.js";
 import { STORAGE_FLAG, withExistingStorage, workspacePath } from "./storage.js";
-import { WorkspaceTree } from "./workspace-tree.js";
 
 const LINES_PER_WRITE = 1024;
 

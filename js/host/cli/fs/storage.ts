@@ -26,11 +26,15 @@ export async function withStorage(
 }
 
 /** For commands that only read: opening a missing or empty file would make it a workspace. */
-export async function withExistingStorage(
-  ...[storage, use]: Parameters<typeof withStorage>
-): Promise<number> {
+export function checkStorageExists(storage: string): void {
   const stats = statSync(storage, { throwIfNoEntry: false });
   if (!stats) throw new Error(`The storage file ${storage} does not exist. Check the path after --storage.`);
   if (stats.isFile() && stats.size === 0) throw new Error(`${storage} is empty, and is not a workspace.`);
+}
+
+export async function withExistingStorage(
+  ...[storage, use]: Parameters<typeof withStorage>
+): Promise<number> {
+  checkStorageExists(storage);
   return await withStorage(storage, use);
 }

@@ -3,13 +3,13 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { UsageError } from "../../base/command-line.js";
+import { causeOf } from "../../base/errors.js";
+import { HostTree, withRealParents } from "../../host-directory/trees/host-tree.js";
+import type { Place } from "../../host-directory/trees/tree.js";
+import { WorkspaceTree } from "../../host-directory/trees/workspace-tree.js";
 import { defineCommand } from "../command.js";
-import { causeOf } from "../terminal.js";
 import { copy } from "./copy.js";
-import { HostTree, withRealParents } from "./host-tree.js";
 import { STORAGE_FLAG, withExistingStorage, withStorage, workspacePath } from "./storage.js";
-import type { Place } from "./tree.js";
-import { WorkspaceTree } from "./workspace-tree.js";
 
 export const importCommand = defineCommand({
   summary: "Copy a file, or what a directory holds, into the workspace, by default to /workspace",

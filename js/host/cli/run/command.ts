@@ -1,6 +1,8 @@
 import type { ExecHandle, RunError } from "../../workspace/runs/types.js";
+import { attach } from "../attach.js";
 import { defineCommand } from "../command.js";
 import { parsePermissions, planSandbox, SANDBOX_FLAGS } from "../sandbox-flags.js";
+import { report } from "../terminal.js";
 import { refusalOf } from "./failures.js";
 import { parseInput, readEntry } from "./input.js";
 import { type Handle, printLive, printRefusal, printResult } from "./output.js";
@@ -23,6 +25,7 @@ export const command = defineCommand({
     const { workspace, env } = open();
     let stopForwarding: (() => void) | undefined;
     try {
+      const project = flags.dir === undefined ? undefined : await attach(workspace, flags.dir);
       const starting = workspace.runtime.exec(entry.source, {
         input,
         language: entry.language,
@@ -44,6 +47,9 @@ export const command = defineCommand({
         : printLive(run, entry.name, flags.profile === "workers"));
       // Nothing can ask for this run again, and its record holds all of its output.
       await workspace.runtime.disposeExec(run.id).catch(() => {});
+      if (project && !flags.storage && (await project.changes()).length > 0) {
+        report(`The changes to ${flags.dir} are not kept. To review and apply them, add --storage <db>.`);
+      }
       return exitCode;
     } finally {
       await workspace.close();

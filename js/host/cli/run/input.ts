@@ -3,8 +3,7 @@
 import { createReadStream } from "node:fs";
 import { DEFAULT_LIMITS } from "../../backends/javascript/options.js";
 import { UsageError } from "../../base/command-line.js";
-import { codeOf, messageOf } from "../../base/errors.js";
-import { causeOf } from "../terminal.js";
+import { causeOf, codeOf, messageOf } from "../../base/errors.js";
 
 export interface Entry {
   /** What stacks and messages call it. */

@@ -156,3 +156,18 @@ export class IgnoreRules {
 function matchesCharacter(pattern: Character, character: string): boolean {
   return typeof pattern === "string" ? pattern === character : pattern.test(character);
 }
+
+/** The patterns of one ignore file, and the directory that they are relative to. */
+export interface Rules {
+  prefix: string;
+  patterns: IgnoreRules;
+}
+
+/** `rules` has the innermost first. */
+export function isIgnored(rules: Rules[], path: string, isDirectory: boolean): boolean {
+  for (const { prefix, patterns } of rules) {
+    const verdict = patterns.verdict(path.slice(prefix.length), isDirectory);
+    if (verdict !== undefined) return verdict;
+  }
+  return false;
+}

@@ -1,14 +1,8 @@
-import { IgnoreRules } from "./ignore-rules.js";
+import { IgnoreRules, isIgnored, type Rules } from "./ignore-rules.js";
 import { breathe, inBatches, isOutOfBreath } from "./pace.js";
 import { parentsOf } from "./paths.js";
 import { Mode } from "./trees.js";
 import type { Worktree } from "./worktree.js";
-
-/** The patterns of one ignore file, and the directory that they are relative to. */
-interface Rules {
-  prefix: string;
-  patterns: IgnoreRules;
-}
 
 interface Visit {
   /** `""`, or a path and a slash. */
@@ -23,14 +17,6 @@ export interface Untracked {
   directories: string[];
   /** What was passed over: ignored paths, and other repositories. */
   skipped: string[];
-}
-
-function isIgnored(rules: Rules[], path: string, isDirectory: boolean): boolean {
-  for (const { prefix, patterns } of rules) {
-    const verdict = patterns.verdict(path.slice(prefix.length), isDirectory);
-    if (verdict !== undefined) return verdict;
-  }
-  return false;
 }
 
 /** Finds what the index does not have. */

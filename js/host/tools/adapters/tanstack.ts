@@ -13,7 +13,7 @@ import { defineTools, TOOL_SET_OPTIONS, type ToolSetOptions } from "../set.js";
 export interface TanStackToolsOptions extends ToolSetOptions {
   /** `"object"` gives the tools by name. Default: `"array"`. */
   format?: "array" | "object" | undefined;
-  /** The tools that wait for approval. `"mutating"` is all but `read`, `ls`, `find` and `grep`. */
+  /** The tools that wait for approval. `"mutating"` is all but `read`, `ls`, `find`, `grep` and `changes`. */
   approve?: readonly ToolName[] | "mutating" | undefined;
   /** The tools that the model must discover before it can call them. */
   lazy?: readonly ToolName[] | "all" | undefined;
@@ -36,8 +36,16 @@ export interface TanStackTool {
   lazy?: boolean;
 }
 
-const MUTATING_TOOLS: readonly ToolName[] = ["write", "edit", "delete", "exec", "publish"];
-const ALL_TOOLS = [...READ_ONLY_TOOLS, ...MUTATING_TOOLS];
+const MUTATING_TOOLS: readonly ToolName[] = [
+  "write",
+  "edit",
+  "delete",
+  "exec",
+  "publish",
+  "checkpoint",
+  "restore",
+];
+const ALL_TOOLS: readonly ToolName[] = [...READ_ONLY_TOOLS, "changes", ...MUTATING_TOOLS];
 
 /** The tools of a workspace, for TanStack AI. */
 export function createTanStackTools(

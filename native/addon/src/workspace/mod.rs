@@ -137,6 +137,18 @@ impl Workspace {
         self.queue.submit(move |_| done(store.set_mount_version(&root, version.as_deref())));
     }
 
+    #[napi(catch_unwind)]
+    pub fn attachment(&self, root: String) {
+        let store = self.store();
+        self.queue.submit(move |_| store.attachment(&root)?.map_or(Ok(Reply::default()), value));
+    }
+
+    #[napi(catch_unwind)]
+    pub fn set_attachment(&self, root: String, record: String) {
+        let store = self.store();
+        self.queue.submit(move |_| done(store.set_attachment(&root, &record)));
+    }
+
     /// Does nothing, so its answer only says that the calls before it have been made.
     #[napi(catch_unwind)]
     pub fn pass(&self) {

@@ -86,6 +86,14 @@ CREATE TABLE mounts (
   PRIMARY KEY (tree, root)
 ) STRICT, WITHOUT ROWID;
 
+CREATE TABLE attachments (
+  tree INTEGER NOT NULL,
+  root TEXT NOT NULL,
+  checksum INTEGER NOT NULL,
+  record TEXT NOT NULL, -- JSON: see js/host/host-directory/record.ts
+  UNIQUE (tree, root)
+) STRICT;
+
 CREATE TABLE runs (
   key INTEGER PRIMARY KEY,
   tree INTEGER NOT NULL,

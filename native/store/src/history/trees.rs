@@ -68,6 +68,7 @@ impl Transaction<'_> {
                 tree.delete_runs()?;
             }
             self.execute("DELETE FROM mounts WHERE tree = ?", [id])?;
+            self.execute("DELETE FROM attachments WHERE tree = ?", [id])?;
             self.forget_tree(id)?;
         }
         Ok(())

@@ -6,7 +6,7 @@ import { basename, dirname, join } from "node:path";
 import { type Content, type Entry, SMALL_FILE_BYTES, type Tree } from "./tree.js";
 
 const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
-const STORAGE_SUFFIXES = ["", "-wal", "-lock", "-shm", "-journal"];
+const STORAGE_SUFFIXES = ["", "-wal", "-lock", "-shm", "-journal", "-sock"];
 const OWNER_ALL = 0o700;
 const SET_ID_BITS = 0o6000;
 
@@ -16,9 +16,9 @@ export class HostTree implements Tree {
   readonly #storageIds: string[];
 
   /** `storage` is the open workspace's file. Merely reading it here would drop SQLite's locks. */
-  constructor(storage: string) {
-    const real = fs.realpathSync(storage);
-    this.#storagePaths = STORAGE_SUFFIXES.map((suffix) => real + suffix);
+  constructor(storage: string | undefined) {
+    const real = storage && fs.realpathSync(storage);
+    this.#storagePaths = real ? STORAGE_SUFFIXES.map((suffix) => real + suffix) : [];
     this.#storageIds = this.#storagePaths.flatMap((path) => lstat(path) ?? []).map(idOf);
   }
 
@@ -27,14 +27,28 @@ export class HostTree implements Tree {
   }
 
   async describe(path: string): Promise<Entry | undefined> {
+    return this.describeNow(path);
+  }
+
+  /** `realPath` is the entry's own path, where `path` reaches it through a descriptor. */
+  describeNow(path: string, realPath = path): Entry | undefined {
     const stats = lstat(path);
-    const isStorage = this.#storagePaths.includes(path) || (stats && this.#storageIds.includes(idOf(stats)));
+    const isStorage =
+      this.#storagePaths.includes(realPath) || (stats && this.#storageIds.includes(idOf(stats)));
     if (isStorage) return { kind: "storage", mode: 0, size: 0 };
-    return stats && { kind: kindOf(stats), mode: Number(stats.mode) & 0o7777, size: Number(stats.size) };
+    if (!stats) return undefined;
+    return {
+      kind: kindOf(stats),
+      mode: Number(stats.mode) & 0o7777,
+      size: Number(stats.size),
+      stamp: `${stats.ino}:${stats.size}:${stats.mtimeNs}:${stats.ctimeNs}`,
+      changedAt: Number(stats.ctimeMs),
+    };
   }
 
   async readFile(path: string, { size }: Entry): Promise<Content> {
-    if (size > SMALL_FILE_BYTES) return piecesOf(path);
+    if (size > SMALL_FILE_BYTES)
+      return fs.createReadStream(path, { fd: openToRead(path), highWaterMark: SMALL_FILE_BYTES });
     const file = openToRead(path);
     try {
       return fs.readFileSync(file);
@@ -86,10 +100,13 @@ export function withRealParents(path: string): string {
   return join(fs.realpathSync.native(dirname(path)), basename(path));
 }
 
+export const temporaryName = () => `.workcell-${randomUUID()}`;
+export const isTemporaryName = (name: string) => /^\.workcell-[\da-f-]{36}$/.test(name);
+
 /** A rename never writes through a link, hard or symbolic, and a failure before it keeps the old entry. */
 async function replace(path: string, old: Entry | undefined, create: (fresh: string) => Promise<void>) {
   if (!old) return await create(path);
-  const fresh = join(dirname(path), `.workcell-${randomUUID()}`);
+  const fresh = join(dirname(path), temporaryName());
   await create(fresh);
   try {
     fs.renameSync(fresh, path);
@@ -97,10 +114,6 @@ async function replace(path: string, old: Entry | undefined, create: (fresh: str
     fs.unlinkSync(fresh);
     throw error;
   }
-}
-
-async function* piecesOf(path: string): AsyncGenerator<Uint8Array> {
-  yield* fs.createReadStream(path, { fd: openToRead(path), highWaterMark: SMALL_FILE_BYTES });
 }
 
 /** The flags matter if the file has become a link or a pipe since it was described. */
