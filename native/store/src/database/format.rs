@@ -88,9 +88,10 @@ pub fn inspect(connection: &Connection) -> Result<Contents> {
 }
 
 pub fn create(tx: &mut Transaction<'_>) -> Result<()> {
-    tx.connection.execute_batch("PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL")?;
     let now = UNIX_EPOCH.elapsed().map_or(0, |time| signed(time.as_millis()));
     tx.atomically(|tx| {
+        // On its own this would commit a header that is not yet ours, which a crash could leave behind.
+        tx.connection.execute_batch("PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL")?;
         create_tables(tx)?;
         let root = NodeRow::new(ROOT_INODE, BOTTOM, (NO_PARENT, ""), Kind::Directory, 0o755, now);
         tx.insert_node(root, Body::Inline(&[])).map(drop)
