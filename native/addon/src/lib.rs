@@ -3,8 +3,8 @@
 mod backend;
 mod failure;
 mod hosts;
-mod hunks;
 mod mirror;
-// Public, because napi registers its functions only outside test builds, where they would seem unused.
+// These two are public, because napi registers functions only outside test builds, where they would seem unused.
+pub mod hunks;
 pub mod process;
 mod workspace;
