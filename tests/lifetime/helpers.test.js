@@ -172,7 +172,7 @@ procTest.each(["FATAL", "STUCK"])(
       const neighbour = outcome(workspace, "return wait();", { imports: `import { wait } from "ws:host";` });
       await until(() => finish);
       const [tainted] = children();
-      say((await run(workspace, kit[guest], { timeoutMs: guest === "STUCK" ? 500 : 30_000 })).status);
+      say((await run(workspace, kit[guest], { timeoutMs: guest === "STUCK" ? 3000 : 30_000 })).status);
       say(await outcome(workspace, "return 7;"), children().length);
       finish("finished");
       say(await neighbour);
