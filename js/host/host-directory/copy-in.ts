@@ -40,27 +40,26 @@ export async function copyIn(
   await makeRoot(workspace, at, start);
 
   const onHost = (path: string): Version => ({ source: host, entry: entries.get(path) });
-  const isAsBase = async (path: string, base: Version) => {
-    const stamp = entries.get(path)?.stamp;
-    return (stamp !== undefined && stamp === record.stamps.get(path)) || areSame(path, onHost(path), base);
-  };
+  const hasOldStamp = (path: string) =>
+    record.stamps.has(path) && record.stamps.get(path) === entries.get(path)?.stamp;
 
   const conflicts: string[] = [];
   const unapplied: Pending[] = [];
   await inBatches(pending, async (change) => {
     if (await areSame(change.path, onHost(change.path), change.after)) return;
     unapplied.push(change);
-    if (!(await isAsBase(change.path, change.before))) conflicts.push(change.path);
+    if (!(await areSame(change.path, onHost(change.path), change.before))) conflicts.push(change.path);
   });
 
   const held = holding(unapplied);
   const pendingPaths = new Set(pending.map(({ path }) => path));
-  const others = sorted(new Set([...entries.keys(), ...(await start.paths())])).filter(
-    (path) => !pendingPaths.has(path),
-  );
+  const all = new Set([...entries.keys(), ...(await start.paths())]);
+  const others = sorted([...all].filter((path) => !pendingPaths.has(path) && !hasOldStamp(path)));
   const differing = await inBatches(others, async (path): Promise<Update[]> => {
     const base = await start.version(path);
-    return (await isAsBase(path, base)) ? [] : [{ path, entry: entries.get(path), old: base.entry }];
+    return (await areSame(path, onHost(path), base))
+      ? []
+      : [{ path, entry: entries.get(path), old: base.entry }];
   });
 
   const needed = directoriesNeededBy(unapplied);
