@@ -46,7 +46,7 @@ impl Quota {
             return Ok(());
         }
         let reason = format!(
-            "the workspace's files would exceed {} bytes (the maxStorageBytes option raises this limit)",
+            "the workspace's files would exceed {} bytes, with its checkpoints and forks (the maxStorageBytes option raises this limit)",
             self.max_bytes
         );
         Err(Error::new("EDQUOT", reason))

@@ -10,10 +10,11 @@ use crate::history::{PathChange, SCRATCH};
 use crate::path;
 use crate::store::Store;
 use crate::transaction::Transaction;
-use crate::tree::{Kind, Node};
+use crate::tree::{Kind, Node, Walk};
 
 /// Past this, a path is only counted.
 const MAX_NAMED_BYTES: usize = 4 << 20;
+const MAX_LISTED_AT_ONCE: usize = 1024;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Changes {
@@ -78,6 +79,43 @@ impl Store {
     }
 }
 
+/// What a large directory holds, depth first: each entry's depth, name and kind.
+pub struct Listing(Vec<(usize, String, Kind)>);
+
+impl Store {
+    /// For a directory that is about to be removed or moved. One that is too large to list in that transaction is
+    /// listed here, and other users of the database get their turn between pages.
+    pub(crate) fn list_for_record(&self, directory: &Node) -> Result<Option<Listing>> {
+        let mut walk =
+            Walk::new("/", directory, |id, after, limit| self.read(|tx| tx.children(id, after, limit)));
+        let mut entries = Vec::new();
+        while let Some(node) = walk.advance_however_deep()? {
+            entries.push((walk.depth(), path::split(walk.path()).1.to_owned(), node.kind));
+            if node.kind == Kind::Directory && walk.path().len() < path::MAX_BYTES {
+                walk.enter(&node);
+            }
+        }
+        Ok((entries.len() > MAX_LISTED_AT_ONCE).then_some(Listing(entries)))
+    }
+
+    /// For what has arrived under a directory, or has left it.
+    pub(crate) fn record_listing(&self, directory: &str, listing: &Listing, has_arrived: bool) {
+        let Some(record) = &self.record else { return };
+        let (mut path, mut ends) = (directory.to_owned(), vec![directory.len()]);
+        for (depth, name, kind) in &listing.0 {
+            ends.truncate(*depth);
+            path.truncate(ends[depth - 1]);
+            path.extend(["/", name]);
+            ends.push(path.len());
+            record.lock().add(path.clone(), transition(*kind, has_arrived));
+        }
+    }
+}
+
+fn transition(kind: Kind, has_arrived: bool) -> Transition {
+    if has_arrived { (None, Some(kind)) } else { (Some(kind), None) }
+}
+
 /// Notes reach the record when their transaction commits.
 impl Transaction<'_> {
     fn records(&self, layer: i64) -> bool {
@@ -104,12 +142,11 @@ impl Transaction<'_> {
     pub fn note_subtree(&self, path: &str, top: &Node, has_arrived: bool) -> Result<()> {
         let mut pending = Vec::from_iter(self.records(top.layer).then(|| (path.to_owned(), *top)));
         while let Some((path, node)) = pending.pop() {
-            if node.kind == Kind::Directory && path.len() < path::MAX_BYTES {
+            if self.notes_subtrees && node.kind == Kind::Directory && path.len() < path::MAX_BYTES {
                 let children = self.children(node.id, "", u64::MAX)?;
                 pending.extend(children.into_iter().map(|(name, child)| (format!("{path}/{name}"), child)));
             }
-            let kind = Some(node.kind);
-            self.note(&path, node.layer, if has_arrived { (None, kind) } else { (kind, None) });
+            self.note(&path, node.layer, transition(node.kind, has_arrived));
         }
         Ok(())
     }

@@ -73,7 +73,7 @@ impl State {
     }
 
     /// Tries once more if there was no room.
-    fn take_step<T>(&self, step: impl Fn(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
+    fn take_step<'a, T>(&'a self, step: impl Fn(&mut Transaction<'a>) -> Result<T>) -> Result<T> {
         step(&mut self.transaction()?).or_else(|error| {
             let mut tx = self.transaction()?;
             if tx.database.after_failed_write(error).code() == "ENOSPC" {
@@ -87,7 +87,7 @@ impl State {
     pub fn sweep(&self) {
         if self.database.is_some()
             && self.pins.has_garbage.get()
-            && let Err(error) = self.take_step(|tx| tx.sweep())
+            && let Err(error) = self.take_step(Transaction::sweep)
         {
             tracing::warn!(%error, "could not free what has been removed");
             self.pins.has_garbage.set(false);

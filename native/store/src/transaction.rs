@@ -55,6 +55,8 @@ pub struct Transaction<'a> {
     pub pins: &'a Pins,
     pub read_only_roots: &'a [String],
     pub record: Option<&'a Mutex<Record>>,
+    /// Unset where the caller tells the record what a directory held.
+    pub notes_subtrees: bool,
     pub tree: i64,
     pub lineage: Lineage,
     standing: Standing,
@@ -74,6 +76,7 @@ impl<'a> Transaction<'a> {
             pins,
             read_only_roots,
             record: None,
+            notes_subtrees: true,
             tree: 0,
             lineage,
             standing: Standing::Gone,

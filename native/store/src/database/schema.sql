@@ -22,7 +22,7 @@ CREATE TABLE layers (
 
 -- The versions of each inode. Inode 1 is `/`.
 CREATE TABLE nodes (
-  id INTEGER PRIMARY KEY,
+  id INTEGER PRIMARY KEY,     -- equal to inode, or negative
   inode INTEGER NOT NULL,
   layer INTEGER NOT NULL,
   parent INTEGER NOT NULL,    -- 0 for the root, -1 while it is being freed, -2 if it is open and in no directory
@@ -34,7 +34,8 @@ CREATE TABLE nodes (
   content INTEGER,            -- contents.id, or NULL when the bytes are inline
   inherited INTEGER NOT NULL, -- how much of size the quota has counted for an earlier version
   inline_checksum INTEGER NOT NULL,
-  checksum INTEGER NOT NULL,
+  is_only INTEGER NOT NULL,   -- 1 only if the inode has no other row, and id is equal to it
+  checksum INTEGER NOT NULL,  -- of the columns from inode to inline_checksum, plus is_only
   inline BLOB                 -- a small file's bytes, or a link's target
 ) STRICT;
 CREATE UNIQUE INDEX nodes_by_inode ON nodes (inode, layer);

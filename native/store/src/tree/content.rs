@@ -1,5 +1,6 @@
 //! The bytes of files: inline when small, and otherwise in chunks that equal content shares.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use rusqlite::Row;
@@ -149,22 +150,31 @@ impl Transaction<'_> {
         let (Some(first), Some(second)) = (one.content, other.content) else {
             return Ok(self.read_whole(one)? == self.read_whole(other)?);
         };
-        let extents = |content| -> Result<Vec<(i64, i64)>> {
-            self.all("SELECT start, chunk FROM extents WHERE content = ? ORDER BY start", [content], |row| {
-                row.try_into()
-            })
-        };
-        if first == second || extents(first)? == extents(second)? {
+        if first == second {
             return Ok(true);
         }
+        let (ours, theirs) = (self.extents(first, one.size)?, self.extents(second, one.size)?);
+        let theirs: HashSet<_> = theirs.into_iter().collect();
         // Equal bytes may be cut into different chunks.
-        for start in (0..one.size).step_by(CHUNK_BYTES) {
-            let range = start..one.size.min(start + CHUNK_BYTES as u64);
+        for (range, _) in ours.into_iter().filter(|extent| !theirs.contains(extent)) {
             if self.read_content(first, range.clone())? != self.read_content(second, range)? {
                 return Ok(false);
             }
         }
         Ok(true)
+    }
+
+    /// The ranges that make up a content of this size, each with its hash.
+    fn extents(&self, content: i64, size: u64) -> Result<Vec<(Range<u64>, [u8; 32])>> {
+        let sql = "SELECT start, hash, checksum FROM extents JOIN chunks ON id = chunk
+                   WHERE content = ? AND start < ? ORDER BY start DESC";
+        let (mut extents, mut end) = (Vec::new(), size);
+        self.scan(sql, [content, signed(size)], |row| {
+            let (start, hash) = checked_extent(content, row)?;
+            extents.push((start..std::mem::replace(&mut end, start).max(start), hash));
+            Ok(None::<()>)
+        })?;
+        if end == 0 { Ok(extents) } else { Err(Error::damaged("part of a file is missing")) }
     }
 
     /// Reads a range that lies inside the content, checking each chunk against its hash.

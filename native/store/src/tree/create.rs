@@ -63,10 +63,10 @@ impl Transaction<'_> {
 
     pub fn mkdir(&self, place: &Place<'_>, recursive: bool, mode: Option<u32>, now: i64) -> Result<()> {
         let add = |parent, path: &str, mode| {
-            let made =
+            let node =
                 self.add(parent, path::split(path).1, Kind::Directory, mode, Body::Inline(&[]), now)?;
-            self.note(path, made.layer, (None, Some(Kind::Directory)));
-            Ok(made.id)
+            self.note(path, node.layer, (None, Some(Kind::Directory)));
+            Ok(node.id)
         };
         let path = place.real_path();
         let parent = match place.found {

@@ -101,8 +101,14 @@ impl Hold {
 
 impl Drop for Hold {
     fn drop(&mut self) {
-        self.store
-            .clean_up(|pins| pins.holds.borrow_mut().remove(self.id), |tx, inode| tx.collect_detached(inode));
+        self.store.clean_up(
+            |pins| pins.holds.borrow_mut().remove(self.id),
+            |tx, inode| {
+                if inode.is_some() {
+                    tx.collect_detached(inode);
+                }
+            },
+        );
     }
 }
 

@@ -13,14 +13,13 @@ use crate::transaction::{Transaction, signed};
 
 pub const REMOVED_ENTRY: i64 = 0;
 
-/// The columns that `NodeRow` reads, and then the entry's checksum. A node in the top layer, `?3`, has no later
-/// version, so it comes along with its entry.
+/// The columns that `NodeRow` reads, and then the entry's layer and checksum.
 macro_rules! select_entries {
     ($rest:literal) => {
         concat!(
-            "SELECT e.parent, e.name, e.layer, e.inode, id, kind, mode, mtime, size, content, inherited,
-             inline_checksum, n.checksum, e.checksum FROM entries e
-             LEFT JOIN nodes n ON e.layer = ?3 AND n.inode = e.inode AND n.layer = e.layer ",
+            "SELECT e.parent, e.name, n.layer, e.inode, id, kind, mode, mtime, size, content, inherited,
+             inline_checksum, n.checksum, is_only, e.layer, e.checksum
+             FROM entries e LEFT JOIN nodes n ON id = e.inode AND is_only ",
             $rest
         )
     };
@@ -41,14 +40,20 @@ enum Target {
 
 impl<'r> Entry<'r> {
     fn from_row(row: &'r Row<'_>) -> Result<Self> {
-        // A node's checksum covers all that its entry's does.
-        if let Ok(Some((node, name, false))) = NodeRow::parse(row) {
-            return Ok(Self { parent: node.parent, name, layer: node.layer, target: Target::Node(node) });
+        let (joined, layer) = (NodeRow::parse(row).ok().flatten(), row.get(14)?);
+        // In the same layer, a node's checksum covers all that its entry's does.
+        if let Some((node, name, _)) = joined.filter(|(node, ..)| node.layer == layer) {
+            return Ok(Self { parent: node.parent, name, layer, target: Target::Node(node) });
         }
-        let (parent, layer, inode) = (row.get(0)?, row.get(2)?, row.get(3)?);
+        let (parent, inode) = (row.get(0)?, row.get(3)?);
         let name = row.get_ref(1)?.as_str().map_err(Error::damaged)?;
-        verify(checksum([parent, layer, inode], name.as_bytes()), row.get(13)?, "a name")?;
-        Ok(Self { parent, name, layer, target: Target::Inode(inode) })
+        verify(checksum([parent, layer, inode], name.as_bytes()), row.get(15)?, "a name")?;
+        Ok(Self {
+            parent,
+            name,
+            layer,
+            target: joined.map_or(Target::Inode(inode), |(node, ..)| Target::Node(node)),
+        })
     }
 }
 
@@ -79,9 +84,9 @@ impl Transaction<'_> {
     }
 
     fn entry_up_to(&self, directory: i64, name: &str, layer: i64) -> Result<Option<Target>> {
-        let key = (directory, name, self.lineage.top(), layer);
+        let key = (directory, name, layer);
         let sql = select_entries!(
-            "WHERE (e.parent, e.name, e.layer) <= (?1, ?2, ?4) ORDER BY e.parent DESC, e.name DESC, e.layer DESC"
+            "WHERE (e.parent, e.name, e.layer) <= (?1, ?2, ?3) ORDER BY e.parent DESC, e.name DESC, e.layer DESC"
         );
         let found = self.scan(sql, key, |row| {
             let entry = Entry::from_row(row)?;
@@ -93,7 +98,7 @@ impl Transaction<'_> {
         let found = found.flatten();
         if self.may_hide_a_version(found.map(|(layer, _)| layer), layer) {
             let sql = select_entries!(
-                "WHERE (e.parent, e.name, e.layer) > (?1, ?2, ?4) ORDER BY e.parent, e.name, e.layer"
+                "WHERE (e.parent, e.name, e.layer) > (?1, ?2, ?3) ORDER BY e.parent, e.name, e.layer"
             );
             self.scan(sql, key, |row| Entry::from_row(row).map(|_| Some(())))?;
         }
@@ -115,7 +120,7 @@ impl Transaction<'_> {
     }
 
     fn entries(&self, directory: i64, after: &str, limit: u64) -> Result<Vec<(String, Target)>> {
-        let key = (directory, after, self.lineage.top());
+        let key = (directory, after);
         if self.database.room.is_some() {
             let sql = select_entries!(
                 "WHERE (e.parent, e.name) <= (?1, ?2) ORDER BY e.parent DESC, e.name DESC, e.layer DESC"
@@ -142,8 +147,25 @@ impl Transaction<'_> {
     }
 
     pub fn name_at(&self, directory: i64, index: u64) -> Result<Option<String>> {
-        let mut entries = self.entries(directory, "", index.saturating_add(1))?;
-        Ok(if entries.len() as u64 > index { entries.pop().map(|(name, _)| name) } else { None })
+        let sql = "SELECT name, layer, inode, checksum FROM entries WHERE parent = ? ORDER BY name, layer";
+        let (mut last, mut is_there, mut earlier) = (String::new(), false, 0);
+        self.scan(sql, [directory], |row| {
+            let (name, layer, inode) =
+                (row.get_ref(0)?.as_str().map_err(Error::damaged)?, row.get(1)?, row.get(2)?);
+            verify(checksum([directory, layer, inode], name.as_bytes()), row.get(3)?, "a name")?;
+            if name != last {
+                if is_there && earlier == index {
+                    return Ok(Some(()));
+                }
+                earlier += u64::from(std::mem::take(&mut is_there));
+                name.clone_into(&mut last);
+            }
+            if self.lineage.contains(layer) {
+                is_there = inode != REMOVED_ENTRY;
+            }
+            Ok(None)
+        })?;
+        Ok((is_there && earlier == index).then_some(last))
     }
 
     pub fn has_children(&self, directory: i64) -> Result<bool> {

@@ -25,7 +25,7 @@ macro_rules! select_nodes {
     ($rest:literal) => {
         concat!(
             "SELECT parent, name, layer, inode, id, kind, mode, mtime, size, content, inherited,
-             inline_checksum, checksum FROM nodes ",
+             inline_checksum, checksum, is_only FROM nodes ",
             $rest
         )
     };
@@ -93,6 +93,8 @@ pub struct Node {
     pub parent: i64,
     pub inherited: u64,
     pub inline_checksum: i64,
+    /// Whether the inode is known to have no other version, so that an entry leads straight to this one.
+    pub is_only: bool,
 }
 
 impl Node {
@@ -103,7 +105,7 @@ impl Node {
         checksum(
             [id, layer, parent, kind, mode, mtime, size, content, inherited, inline_checksum],
             name.as_bytes(),
-        )
+        ) + i64::from(self.is_only)
     }
 
     /// A directory above a view's root, which must tell nothing of what happens in it.
@@ -130,7 +132,7 @@ pub struct NodeRow {
 }
 
 impl NodeRow {
-    /// With no bytes, and not yet stored.
+    /// A new inode's first version, with no bytes, and not yet stored.
     pub fn new(id: i64, layer: i64, (parent, name): (i64, &str), kind: Kind, mode: u32, mtime: i64) -> Self {
         let node = Node {
             id,
@@ -144,6 +146,7 @@ impl NodeRow {
             parent,
             inherited: 0,
             inline_checksum: 0,
+            is_only: true,
         };
         Self { node, name: name.into(), is_removed: false }
     }
@@ -164,6 +167,7 @@ impl NodeRow {
             content: row.get(9)?,
             inherited: unsigned(row, 10)?,
             inline_checksum: row.get(11)?,
+            is_only: row.get(13)?,
         };
         verify(node.checksum(kind, name), row.get(12)?, "an inode")?;
         Ok(Some((node, name, kind == REMOVED_KIND)))

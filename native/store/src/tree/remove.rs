@@ -87,7 +87,7 @@ impl Transaction<'_> {
     fn carry_one(&self, node: &Node, parent: i64, name: &str) -> Result<i64> {
         self.with_shared_body(node, |body| {
             self.erase(node, &mut self.slice())?;
-            let is_shared = self.exists("SELECT 1 FROM nodes WHERE inode = ?", [node.id])?;
+            let is_shared = self.count_versions(node.id)? > 0;
             let inode = if is_shared { self.new_inode()? } else { node.id };
             self.move_holds(node, inode);
             self.place_copy(node, inode, (parent, name), body).map(|()| inode)

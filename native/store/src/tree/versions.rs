@@ -34,8 +34,16 @@ impl Transaction<'_> {
         row.set_body(body);
         let Node { id, layer, parent, mode, mtime, size, content, inherited, inline_checksum, .. } = row.node;
         let (size, inherited, kind, name) = (signed(size), signed(inherited), row.kind_number(), &*row.name);
+        let is_only = row.node.is_only;
+        if !is_only {
+            self.execute(
+                "UPDATE nodes SET is_only = 0, checksum = checksum - 1 WHERE id = ? AND is_only",
+                [id],
+            )?;
+        }
         row.node.row = self.insert(
-            "INSERT INTO nodes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO nodes VALUES (iif(?12, ?1, min((SELECT min(id) FROM nodes), 0) - 1),
+             ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)",
             (
                 id,
                 layer,
@@ -48,6 +56,7 @@ impl Transaction<'_> {
                 content,
                 inherited,
                 inline_checksum,
+                is_only,
                 row.checksum(),
                 body.inline(),
             ),
@@ -67,11 +76,16 @@ impl Transaction<'_> {
         let layer = self.layer_for(&self.existing_row(parent)?.node)?;
         // The inode may be marked as removed there.
         self.execute("DELETE FROM nodes WHERE inode = ? AND layer = ?", [inode, layer])?;
-        self.insert_node(
-            NodeRow::new(inode, layer, (parent, name), source.kind, source.mode, source.mtime),
-            body,
-        )?;
+        let mut row = NodeRow::new(inode, layer, (parent, name), source.kind, source.mode, source.mtime);
+        row.node.is_only = self.count_versions(inode)? == 0;
+        self.insert_node(row, body)?;
         self.set_entry(parent, name, layer, inode)
+    }
+
+    /// In all layers, and up to 2.
+    pub fn count_versions(&self, inode: i64) -> Result<i64> {
+        let sql = "SELECT count(*) FROM (SELECT 1 FROM nodes WHERE inode = ? LIMIT 2)";
+        Ok(self.first(sql, [inode], |row| row.get(0))?.unwrap_or_default())
     }
 
     fn cache_written(&self, row: &NodeRow) {
@@ -94,7 +108,7 @@ impl Transaction<'_> {
             // Removing an entry takes this copy.
             self.excuse(ENTRY_BYTES + row.name.len() as u64);
         }
-        row.node.inherited = old.content.map_or(0, |_| old.size);
+        (row.node.inherited, row.node.is_only) = (old.content.map_or(0, |_| old.size), false);
         self.with_shared_body(&old, |body| self.insert_node(row, body))
     }
 
@@ -142,6 +156,7 @@ impl Transaction<'_> {
         row.node = Node { layer, inherited, mode, mtime: now, ..row.node };
         self.note_written(&old, false)?;
         if layer != old.layer {
+            row.node.is_only = false;
             return self.insert_node(row, body).map(drop);
         }
         let Node { size, content, inline_checksum, .. } = row.node;
@@ -178,8 +193,8 @@ impl Transaction<'_> {
             self.delete_node(node, slice)?;
         }
         if layer != node.layer || self.lives_below(node.id, layer)? {
-            let marker =
-                NodeRow { is_removed: true, ..NodeRow::new(node.id, layer, (0, ""), Kind::File, 0, 0) };
+            let mut marker = NodeRow::new(node.id, layer, (0, ""), Kind::File, 0, 0);
+            (marker.is_removed, marker.node.is_only) = (true, false);
             self.insert_node(marker, Body::Inline(&[]))?;
         }
         Ok(())
@@ -197,8 +212,12 @@ impl Transaction<'_> {
     }
 
     pub fn move_node_row(&self, mut row: NodeRow, layer: i64) -> Result<()> {
-        row.node.layer = layer;
-        let sql = "UPDATE nodes SET layer = ?, inherited = ?, checksum = ? WHERE id = ?";
-        self.execute(sql, [layer, signed(row.node.inherited), row.checksum(), row.node.row]).map(drop)
+        (row.node.layer, row.node.is_only) = (layer, self.count_versions(row.node.id)? == 1);
+        self.execute(
+            "UPDATE nodes SET id = iif(?1, inode, id), is_only = ?1, layer = ?2, inherited = ?3, checksum = ?4
+             WHERE id = ?5",
+            (row.node.is_only, layer, signed(row.node.inherited), row.checksum(), row.node.row),
+        )
+        .map(drop)
     }
 }

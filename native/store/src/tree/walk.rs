@@ -49,13 +49,17 @@ impl<Fetch: FnMut(i64, &str, u64) -> Result<Vec<(String, Node)>>> Walk<Fetch> {
     }
 
     pub fn advance(&mut self) -> Result<Option<Node>> {
+        let node = self.advance_however_deep()?;
+        // Renames can nest without limit, and each entry costs as much as its path is long.
+        path::check_length(&self.path).map(|()| node)
+    }
+
+    pub fn advance_however_deep(&mut self) -> Result<Option<Node>> {
         while let Some(level) = self.levels.last_mut() {
             if let Some((name, node)) = level.page.next() {
                 self.path.truncate(level.path_length);
                 self.path.push('/');
                 self.path.push_str(&name);
-                // Renames can nest without limit, and each entry costs as much as its path is long.
-                path::check_length(&self.path)?;
                 return Ok(Some(node));
             }
             let Some(after) = level.after.take() else {
@@ -67,6 +71,11 @@ impl<Fetch: FnMut(i64, &str, u64) -> Result<Vec<(String, Node)>>> Walk<Fetch> {
             level.page = page.into_iter();
         }
         Ok(None)
+    }
+
+    /// Of the entry just returned. It is 1 in the directory where the walk began.
+    pub fn depth(&self) -> usize {
+        self.levels.len()
     }
 
     /// The absolute path of the entry just returned.

@@ -1,6 +1,7 @@
 //! The one way to the file tree. Guests, the application and whatever acts for a guest differ only in
 //! the values that their [`View`] holds.
 
+mod checks;
 mod confined;
 mod descriptor;
 mod private;
@@ -187,7 +188,7 @@ impl View {
 
     pub fn rename(&self, from: &str, to: &str, now: i64) -> Result<()> {
         let to = self.absolute(to)?;
-        self.take_away(from, Operand::Name, |tx, from| {
+        self.take_away(from, Operand::Name, true, |tx, from| {
             let to = self.locate(tx, &to, Operand::Name)?;
             if [from.ending, to.ending].iter().any(|ending| matches!(ending, Ending::Dot | Ending::DotDot)) {
                 return Err(Error::new("EBUSY", "a path that ends in a dot cannot be moved or replaced"));
@@ -203,34 +204,37 @@ impl View {
             tx.rename(from, &to, now).map_err(|error| match (to.found, error.code()) {
                 (Found::Blocked, "ENOTDIR") if self.access > Access::Contents => Errno::Missing.at(to.path),
                 _ => error,
-            })
+            })?;
+            Ok((to.area == Area::Tree).then(|| to.real_path().to_owned()))
         })
     }
 
     pub fn unlink(&self, path: &str, now: i64) -> Result<()> {
         let operand = if self.is_confined() { Operand::Name } else { Operand::Link };
-        self.take_away(path, operand, |tx, place| {
+        self.take_away(path, operand, false, |tx, place| {
             place.file()?;
-            tx.remove(place, false, false, now)
+            tx.remove(place, false, false, now).map(|()| None)
         })
     }
 
     pub fn rmdir(&self, path: &str, now: i64) -> Result<()> {
-        self.take_away(path, Operand::Name, |tx, place| {
+        self.take_away(path, Operand::Name, false, |tx, place| {
             place.directory()?;
             refuse_dots(place)?;
-            tx.remove(place, false, false, now)
+            tx.remove(place, false, false, now).map(|()| None)
         })
     }
 
     pub fn rm(&self, path: &str, recursive: bool, force: bool, now: i64) -> Result<()> {
         if !self.is_confined() {
-            return self.take_away(path, Operand::Link, |tx, place| tx.remove(place, recursive, force, now));
+            return self.take_away(path, Operand::Link, recursive, |tx, place| {
+                tx.remove(place, recursive, force, now).map(|()| None)
+            });
         }
-        let outcome = self.take_away(path, Operand::Name, |tx, place| {
+        let outcome = self.take_away(path, Operand::Name, recursive, |tx, place| {
             if recursive { place.node() } else { place.file() }?;
             refuse_dots(place)?;
-            tx.remove(place, recursive, false, now)
+            tx.remove(place, recursive, false, now).map(|()| None)
         });
         outcome.or_else(|error| if force && error.code() == "ENOENT" { Ok(()) } else { Err(error) })
     }
@@ -391,127 +395,6 @@ impl View {
             return Ok(());
         }
         self.mkdir(root, true, None, now)
-    }
-}
-
-/// The checks, which every method passes through.
-impl View {
-    fn is_confined(&self) -> bool {
-        self.links == Links::Confine
-    }
-
-    /// Not for use inside a transaction, if the view is confined.
-    pub(crate) fn absolute(&self, path: &str) -> Result<String> {
-        let absolute = match &self.cwd {
-            None => path::normalize(path)?,
-            Some(_) if path.is_empty() => return Err(Errno::Missing.at(path)),
-            Some(cwd) if self.is_confined() => {
-                let absolute = if path.starts_with('/') { path.to_owned() } else { format!("{cwd}/{path}") };
-                path::check_text(&absolute)?;
-                if let Some(private) = &self.private {
-                    private.prepare_for(&absolute, &self.root)?;
-                }
-                return Ok(absolute);
-            }
-            Some(cwd) => {
-                path::check_text(path)?;
-                let absolute = path::resolve(cwd, path);
-                path::check_text(&absolute)?;
-                absolute
-            }
-        };
-        if !self.root.contains(&absolute) {
-            let reason = format!("the path must stay under {}", self.root.as_str());
-            return Err(Error::new("ERR_PATH_OUTSIDE_ROOT", reason).at(&absolute));
-        }
-        Ok(absolute)
-    }
-
-    fn locate<'p>(&self, tx: &Transaction<'_>, path: &'p str, operand: Operand) -> Result<Place<'p>> {
-        let on_link = match (self.links, operand) {
-            (Links::Confine, _) => {
-                return self.locate_confined(tx, path, operand).map_err(|error| error.at(path));
-            }
-            (Links::FollowToRoot, Operand::Link) if path == self.root.as_str() => OnLink::FollowParents,
-            (Links::FollowToRoot, _) => return tx.locate_below(self.root.as_str(), path),
-            (Links::Follow, Operand::Target) => OnLink::Follow,
-            (Links::Follow, Operand::Link | Operand::Name) => OnLink::FollowParents,
-            (Links::Follow | Links::Stop, Operand::Literal) => OnLink::Keep,
-            (Links::Stop, Operand::Name) | (_, Operand::Link) => OnLink::RefuseParents,
-            (Links::Stop | Links::Refuse, _) => OnLink::Refuse,
-        };
-        tx.locate(path, on_link)
-    }
-
-    fn check_writable(&self, tx: &Transaction<'_>, place: &Place<'_>, reach: Reach) -> Result<()> {
-        match self.access {
-            Access::Read => Err(Error::new("EROFS", "these files can only be read").at(place.path)),
-            _ if place.area == Area::Fixed && place.existing().is_some() => Err(Errno::Denied.at(place.path)),
-            _ if place.area != Area::Tree => Ok(()),
-            Access::Contents | Access::Write => tx.check_writable(place, reach),
-            Access::Fill => Ok(()),
-        }
-    }
-
-    fn spare_root(&self, place: &Place<'_>) -> Result<()> {
-        let is_root = if self.is_confined() {
-            matches!(place.found, Found::Root(_))
-        } else {
-            place.path == self.root.as_str()
-        };
-        if self.access == Access::Contents && is_root {
-            return Err(Error::new("EPERM", "the root cannot be removed, renamed or replaced").at(place.path));
-        }
-        Ok(())
-    }
-
-    pub(crate) fn inspect<T>(
-        &self,
-        path: &str,
-        operand: Operand,
-        action: impl FnOnce(&mut Transaction<'_>, &Place<'_>) -> Result<T>,
-    ) -> Result<T> {
-        let path = self.absolute(path)?;
-        let outcome = self.tree.read(|tx| {
-            let place = self.locate(tx, &path, operand)?;
-            action(tx, &place)
-        });
-        outcome.map_err(|error| error.at(&path))
-    }
-
-    pub(crate) fn change<T>(
-        &self,
-        path: &str,
-        operand: Operand,
-        reach: Reach,
-        mut action: impl FnMut(&mut Transaction<'_>, &Place<'_>) -> Result<T>,
-    ) -> Result<T> {
-        let path = self.absolute(path)?;
-        self.transact(&path, |tx| {
-            let place = self.locate(tx, &path, operand)?;
-            self.check_writable(tx, &place, reach)?;
-            action(tx, &place)
-        })
-    }
-
-    fn transact<T>(&self, path: &str, action: impl FnMut(&mut Transaction<'_>) -> Result<T>) -> Result<T> {
-        self.tree.write_within(self.quota, action).map_err(|error| {
-            error.at(path).explain_denial(|| {
-                format!("only files under {} and {TMP} can be changed", self.root.as_str())
-            })
-        })
-    }
-
-    fn take_away(
-        &self,
-        path: &str,
-        operand: Operand,
-        action: impl Fn(&Transaction<'_>, &Place<'_>) -> Result<()>,
-    ) -> Result<()> {
-        self.change(path, operand, Reach::Subtree, |tx, place| {
-            self.spare_root(place)?;
-            action(tx, place)
-        })
     }
 }
 
