@@ -1,18 +1,11 @@
 // What reaches the disk and when, and what happens when it is full, as seen in the system calls.
-const { execFileSync } = require("node:child_process");
 const { realpathSync } = require("node:fs");
 const { basename, dirname, join } = require("node:path");
 const { newStoragePath, outputOf } = require("../support/application.js");
 const { saying } = require("../support/failures.js");
 const { main } = require("../support/guest.js");
 const { onLinux } = require("../support/linux.js");
-
-const library = join(dirname(newStoragePath()), "watched-disk.so");
-
-function compileLibrary() {
-  const flags = ["-std=c++20", "-shared", "-fPIC", "-o", library];
-  execFileSync(process.env.CXX ?? "c++", [...flags, join(__dirname, "watched-disk.cc"), "-ldl"]);
-}
+const { compileLibrary, library } = require("./watched-disk.js");
 
 const prelude = (storage, durability) => `
   const disk = require("node:fs"), { randomBytes } = require("node:crypto");

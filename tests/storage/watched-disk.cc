@@ -1,6 +1,7 @@
 // Preloaded into an application, this stands between SQLite and the file that WATCHED_FILE names.
 // It prints each write and each finished sync. While "<file>-capacity" exists, its length is the
 // size of the disk that the database and its log share. While "<file>-crash" exists, a write crashes.
+// With KILLED_AT_WRITE, the process is killed instead of making the write with that number.
 #include <dlfcn.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,6 +16,8 @@
 namespace {
 
 const char* const watched = getenv("WATCHED_FILE");
+const char* const killed_at = getenv("KILLED_AT_WRITE");
+int writes = 0;
 
 /// Empty for a descriptor of any other file.
 std::string watched_path(int fd) {
@@ -55,6 +58,7 @@ extern "C" {
 ssize_t pwrite64(int fd, const void* bytes, size_t count, off64_t offset) {
   if (const std::string path = watched_path(fd); !path.empty()) {
     if (length(std::string(watched) + "-crash", -1) >= 0) raise(SIGTRAP);
+    if (killed_at && ++writes == atoi(killed_at)) raise(SIGKILL);
     if (!has_room(offset + count - length(path))) {
       errno = ENOSPC;
       return -1;

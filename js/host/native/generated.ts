@@ -216,12 +216,6 @@ export declare class HostList {
   permits(url: string, address: string): boolean;
 }
 
-/** The hunks of a unified diff, or `null` unless both are UTF-8 with no NUL. */
-export declare function unifiedHunks(
-  before: Uint8Array,
-  after: Uint8Array,
-): Promise<string | undefined | null>;
-
 export interface MirrorOptions {
   /** An existing host directory that stands for the workspace's `/`. Commands must not see its parent. */
   directory: string;
@@ -255,6 +249,12 @@ export declare class Mirror {
   pull(workspace: Workspace, now: number): Promise<Pulled>;
   remove(): Promise<undefined>;
 }
+
+/** The hunks of a unified diff, or `null` unless both are UTF-8 with no NUL. */
+export declare function unifiedHunks(
+  before: Uint8Array,
+  after: Uint8Array,
+): Promise<string | undefined | null>;
 
 export declare function startLogging(filter: string): void;
 

@@ -59,22 +59,15 @@ fn usage(tx: &Transaction<'_>) -> Result<u64> {
 
 /// Reads every inode, once for each opening of the database.
 fn start_counting(tx: &Transaction<'_>) -> Result<()> {
-    // The root and the marks of removed inodes have the parent 0, and are free.
-    let charge = |row| {
-        format!(
-            "iif({row}.parent = 0, 0, {ENTRY_BYTES} + octet_length({row}.name) + {row}.size - {row}.inherited)"
-        )
-    };
-    let (each, old, new) = (charge("nodes"), charge("old"), charge("new"));
-    Ok(tx.connection.execute_batch(&format!(
+    Ok(tx.connection.execute_batch(
         "CREATE TEMP TABLE usage (bytes INTEGER NOT NULL);
-         INSERT INTO usage SELECT sum({each}) FROM nodes;
+         INSERT INTO usage SELECT sum(charge) FROM nodes;
 
          CREATE TEMP TRIGGER node_added AFTER INSERT ON nodes
-         BEGIN UPDATE usage SET bytes = bytes + {new}; END;
-         CREATE TEMP TRIGGER node_changed AFTER UPDATE OF name, size, inherited ON nodes WHEN {new} != {old}
-         BEGIN UPDATE usage SET bytes = bytes + {new} - {old}; END;
+         BEGIN UPDATE usage SET bytes = bytes + new.charge; END;
+         CREATE TEMP TRIGGER node_changed AFTER UPDATE OF charge ON nodes WHEN new.charge != old.charge
+         BEGIN UPDATE usage SET bytes = bytes + new.charge - old.charge; END;
          CREATE TEMP TRIGGER node_deleted AFTER DELETE ON nodes
-         BEGIN UPDATE usage SET bytes = bytes - {old}; END"
-    ))?)
+         BEGIN UPDATE usage SET bytes = bytes - old.charge; END",
+    )?)
 }

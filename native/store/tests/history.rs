@@ -126,7 +126,7 @@ fn use_checkpoint(rng: &mut Rng, tree: &mut Tree, now: i64) {
     assert!(read(&tree.store.open_checkpoint(id)) == then);
     let diff = tree.store.diff(id, None).unwrap();
     assert_eq!(
-        Vec::from_iter(diff.into_iter().map(|one| (one.path, one.change))),
+        diff.into_iter().map(|one| (one.path, one.change)).collect::<Vec<_>>(),
         changes(&then, &tree.files)
     );
     let (path, old) = (any_path(rng), tree.files.clone());
@@ -156,7 +156,7 @@ fn run(rng: &mut Rng, tree: &mut Tree, now: i64) {
     let (fork, mut files) = (tree.store.private_fork(now).unwrap().recording(), tree.files.clone());
     (0..6).for_each(|_| change_files(rng, &fork, &mut files, now));
     let recorded = fork.recorded_changes(usize::MAX).listed;
-    let recorded = Vec::from_iter(recorded.into_iter().map(|one| (one.path, one.change)));
+    let recorded: Vec<_> = recorded.into_iter().map(|one| (one.path, one.change)).collect();
     let real = changes(&tree.files, &files);
     assert!(real.iter().all(|change| recorded.contains(change)));
     assert!(recorded.iter().all(|change| real.contains(change) || change.1 == ChangeKind::Modified));
@@ -194,9 +194,8 @@ fn play(seed: u64, file: &Path) {
         let tree = &mut trees[index];
         match rng.u8(..40) {
             0..4 => {
-                _ = tree
-                    .checkpoints
-                    .insert(tree.store.create_checkpoint(None, now).unwrap().id, tree.files.clone())
+                let checkpoint = tree.store.create_checkpoint(None, now).unwrap();
+                tree.checkpoints.insert(checkpoint.id, tree.files.clone());
             }
             4..10 => use_checkpoint(rng, tree, now),
             10..12 => run(rng, tree, now),

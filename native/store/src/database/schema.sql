@@ -27,15 +27,13 @@ CREATE TABLE nodes (
   layer INTEGER NOT NULL,
   parent INTEGER NOT NULL,    -- 0 for the root, -1 while it is being freed, -2 if it is open and in no directory
   name TEXT NOT NULL,         -- while it is being freed, the last entry that has been
-  kind INTEGER NOT NULL,      -- 0 file, 1 directory, 2 symbolic link, 3 removed
-  mode INTEGER NOT NULL,
-  mtime INTEGER NOT NULL,
-  size INTEGER NOT NULL,
-  content INTEGER,            -- contents.id, or NULL when the bytes are inline
-  inherited INTEGER NOT NULL, -- how much of size the quota has counted for an earlier version
-  inline_checksum INTEGER NOT NULL,
+  -- Seven little-endian numbers of 8 bytes, in one column because a listing pays for each column:
+  -- the kind (0 file, 1 directory, 2 symbolic link, 3 removed), mode, mtime, size, contents.id or 0 when the bytes
+  -- are inline, how much of the size the quota has counted for an earlier version, and the checksum of inline.
+  attributes BLOB NOT NULL,
+  charge INTEGER NOT NULL,    -- what the row adds to the quota's total
   is_only INTEGER NOT NULL,   -- 1 only if the inode has no other row, and id is equal to it
-  checksum INTEGER NOT NULL,  -- of the columns from inode to inline_checksum, plus is_only
+  checksum INTEGER NOT NULL,  -- of the columns from inode to attributes, plus is_only
   inline BLOB                 -- a small file's bytes, or a link's target
 ) STRICT;
 CREATE UNIQUE INDEX nodes_by_inode ON nodes (inode, layer);

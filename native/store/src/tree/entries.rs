@@ -17,8 +17,7 @@ pub const REMOVED_ENTRY: i64 = 0;
 macro_rules! select_entries {
     ($rest:literal) => {
         concat!(
-            "SELECT e.parent, e.name, n.layer, e.inode, id, kind, mode, mtime, size, content, inherited,
-             inline_checksum, n.checksum, is_only, e.layer, e.checksum
+            "SELECT e.parent, e.name, n.layer, e.inode, attributes, n.checksum, e.layer, e.checksum
              FROM entries e LEFT JOIN nodes n ON id = e.inode AND is_only ",
             $rest
         )
@@ -40,14 +39,14 @@ enum Target {
 
 impl<'r> Entry<'r> {
     fn from_row(row: &'r Row<'_>) -> Result<Self> {
-        let (joined, layer) = (NodeRow::parse(row).ok().flatten(), row.get(14)?);
+        let (joined, layer) = (NodeRow::parse(row, true).ok().flatten(), row.get(6)?);
         // In the same layer, a node's checksum covers all that its entry's does.
         if let Some((node, name, _)) = joined.filter(|(node, ..)| node.layer == layer) {
             return Ok(Self { parent: node.parent, name, layer, target: Target::Node(node) });
         }
         let (parent, inode) = (row.get(0)?, row.get(3)?);
         let name = row.get_ref(1)?.as_str().map_err(Error::damaged)?;
-        verify(checksum([parent, layer, inode], name.as_bytes()), row.get(15)?, "a name")?;
+        verify(checksum([parent, layer, inode], name.as_bytes()), row.get(7)?, "a name")?;
         Ok(Self {
             parent,
             name,

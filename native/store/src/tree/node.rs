@@ -7,7 +7,8 @@ use rusqlite::types::ValueRef;
 
 use crate::checksum::{checksum, verify};
 use crate::error::{Error, Result};
-use crate::transaction::{Transaction, signed, unsigned};
+use crate::quota::ENTRY_BYTES;
+use crate::transaction::{Transaction, signed};
 
 pub const ROOT_INODE: i64 = 1;
 
@@ -21,13 +22,12 @@ pub const DETACHED: i64 = -2;
 /// The `kind` of a row that hides the inode's versions in lower layers.
 const REMOVED_KIND: i64 = 3;
 
+/// The column of that name.
+type Attributes = [[u8; 8]; 7];
+
 macro_rules! select_nodes {
     ($rest:literal) => {
-        concat!(
-            "SELECT parent, name, layer, inode, id, kind, mode, mtime, size, content, inherited,
-             inline_checksum, checksum, is_only FROM nodes ",
-            $rest
-        )
+        concat!("SELECT parent, name, layer, inode, attributes, checksum, id, is_only FROM nodes ", $rest)
     };
 }
 
@@ -98,16 +98,6 @@ pub struct Node {
 }
 
 impl Node {
-    fn checksum(&self, kind: i64, name: &str) -> i64 {
-        let Self { id, layer, parent, mtime, inline_checksum, .. } = *self;
-        let (mode, size, inherited) = (self.mode.into(), signed(self.size), signed(self.inherited));
-        let content = self.content.unwrap_or(0);
-        checksum(
-            [id, layer, parent, kind, mode, mtime, size, content, inherited, inline_checksum],
-            name.as_bytes(),
-        ) + i64::from(self.is_only)
-    }
-
     /// A directory above a view's root, which must tell nothing of what happens in it.
     pub fn veiled(self) -> Self {
         Self { mode: 0o755, mtime: 0, ..self }
@@ -151,40 +141,63 @@ impl NodeRow {
         Self { node, name: name.into(), is_removed: false }
     }
 
-    /// Gives the fields of a `NodeRow`, checked, unless the row has no node's columns.
-    pub(super) fn parse<'r>(row: &'r Row<'_>) -> Result<Option<(Node, &'r str, bool)>> {
-        let ValueRef::Integer(kind) = row.get_ref(5)? else { return Ok(None) };
+    /// Gives the fields of a `NodeRow`, checked, from the columns `parent` to `checksum`, unless those are NULL.
+    pub(super) fn parse<'r>(row: &'r Row<'_>, is_only: bool) -> Result<Option<(Node, &'r str, bool)>> {
+        let ValueRef::Blob(bytes) = row.get_ref(4)? else { return Ok(None) };
+        let attributes = Attributes::try_from(bytes.as_chunks().0).map_err(Error::damaged)?;
+        let (parent, layer, id) = (row.get(0)?, row.get(2)?, row.get(3)?);
         let name = row.get_ref(1)?.as_str().map_err(Error::damaged)?;
+        verify(node_checksum([id, layer, parent], attributes, name, is_only), row.get(5)?, "an inode")?;
+        let [kind, mode, mtime, size, content, inherited, inline_checksum] =
+            attributes.map(i64::from_le_bytes);
         let node = Node {
-            parent: row.get(0)?,
-            layer: row.get(2)?,
-            id: row.get(3)?,
-            row: row.get(4)?,
+            id,
             kind: if kind == REMOVED_KIND { Kind::File } else { Kind::from_number(kind)? },
-            mode: row.get(6)?,
-            mtime: row.get(7)?,
-            size: unsigned(row, 8)?,
-            content: row.get(9)?,
-            inherited: unsigned(row, 10)?,
-            inline_checksum: row.get(11)?,
-            is_only: row.get(13)?,
+            mode: mode.try_into().map_err(Error::damaged)?,
+            mtime,
+            size: size.cast_unsigned(),
+            content: (content != 0).then_some(content),
+            row: id,
+            layer,
+            parent,
+            inherited: inherited.cast_unsigned(),
+            inline_checksum,
+            is_only,
         };
-        verify(node.checksum(kind, name), row.get(12)?, "an inode")?;
         Ok(Some((node, name, kind == REMOVED_KIND)))
     }
 
     fn from_row(row: &Row<'_>) -> Result<Self> {
-        let (node, name, is_removed) = Self::parse(row)?.ok_or_else(missing)?;
-        Ok(Self { node, name: name.into(), is_removed })
+        let (node, name, is_removed) = Self::parse(row, row.get(7)?)?.ok_or_else(missing)?;
+        Ok(Self { node: Node { row: row.get(6)?, ..node }, name: name.into(), is_removed })
     }
 
-    pub(super) fn kind_number(&self) -> i64 {
-        if self.is_removed { REMOVED_KIND } else { self.node.kind as i64 }
+    pub(super) fn attributes(&self) -> Attributes {
+        let Node { kind, mode, mtime, size, content, inherited, inline_checksum, .. } = self.node;
+        let kind = if self.is_removed { REMOVED_KIND } else { kind as i64 };
+        [kind, mode.into(), mtime, signed(size), content.unwrap_or(0), signed(inherited), inline_checksum]
+            .map(i64::to_le_bytes)
+    }
+
+    /// The root and the marks of removed inodes are free.
+    pub(super) fn charge(&self) -> i64 {
+        let Node { parent, size, inherited, .. } = self.node;
+        let bytes = size.saturating_sub(inherited).saturating_add(ENTRY_BYTES + self.name.len() as u64);
+        if parent == NO_PARENT { 0 } else { signed(bytes) }
     }
 
     pub(super) fn checksum(&self) -> i64 {
-        self.node.checksum(self.kind_number(), &self.name)
+        let Node { id, layer, parent, is_only, .. } = self.node;
+        node_checksum([id, layer, parent], self.attributes(), &self.name, is_only)
     }
+}
+
+/// `is_only` is added, so that SQL can clear it.
+fn node_checksum(key: [i64; 3], attributes: Attributes, name: &str, is_only: bool) -> i64 {
+    let mut numbers = [0; 10];
+    numbers[..3].copy_from_slice(&key);
+    numbers[3..].copy_from_slice(&attributes.map(i64::from_le_bytes));
+    checksum(numbers, name.as_bytes()) + i64::from(is_only)
 }
 
 fn missing() -> Error {
@@ -233,7 +246,7 @@ impl Transaction<'_> {
         let found = found.flatten();
         if self.may_hide_a_version(found.as_ref().map(|row| row.node.layer), layer) {
             let sql = select_nodes!("WHERE (inode, layer) > (?, ?) ORDER BY inode, layer");
-            self.scan(sql, [inode, layer], |row| NodeRow::parse(row).map(|_| Some(())))?;
+            self.scan(sql, [inode, layer], |row| NodeRow::from_row(row).map(|_| Some(())))?;
         }
         Ok(found)
     }

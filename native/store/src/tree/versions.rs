@@ -8,7 +8,7 @@ use crate::checksum::checksum;
 use crate::error::Result;
 use crate::history::{BOTTOM, SCRATCH};
 use crate::quota::ENTRY_BYTES;
-use crate::transaction::{Transaction, signed};
+use crate::transaction::Transaction;
 
 impl NodeRow {
     fn set_body(&mut self, body: Body<'_>) {
@@ -32,9 +32,7 @@ impl Transaction<'_> {
     /// The row takes over one link of the body's content.
     pub fn insert_node(&self, mut row: NodeRow, body: Body<'_>) -> Result<NodeRow> {
         row.set_body(body);
-        let Node { id, layer, parent, mode, mtime, size, content, inherited, inline_checksum, .. } = row.node;
-        let (size, inherited, kind, name) = (signed(size), signed(inherited), row.kind_number(), &*row.name);
-        let is_only = row.node.is_only;
+        let Node { id, layer, parent, is_only, .. } = row.node;
         if !is_only {
             self.execute(
                 "UPDATE nodes SET is_only = 0, checksum = checksum - 1 WHERE id = ? AND is_only",
@@ -42,20 +40,15 @@ impl Transaction<'_> {
             )?;
         }
         row.node.row = self.insert(
-            "INSERT INTO nodes VALUES (iif(?12, ?1, min((SELECT min(id) FROM nodes), 0) - 1),
-             ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)",
+            "INSERT INTO nodes VALUES (iif(?7, ?1, min((SELECT min(id) FROM nodes), 0) - 1),
+             ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
             (
                 id,
                 layer,
                 parent,
-                name,
-                kind,
-                mode,
-                mtime,
-                size,
-                content,
-                inherited,
-                inline_checksum,
+                &*row.name,
+                row.attributes().as_flattened(),
+                row.charge(),
                 is_only,
                 row.checksum(),
                 body.inline(),
@@ -115,8 +108,8 @@ impl Transaction<'_> {
     pub fn set_mode_and_time(&self, inode: i64, mode: u32, mtime: i64) -> Result<()> {
         let mut row = self.writable_row(inode)?;
         (row.node.mode, row.node.mtime) = (mode, mtime);
-        let sql = "UPDATE nodes SET mode = ?, mtime = ?, checksum = ? WHERE id = ?";
-        self.execute(sql, (mode, mtime, row.checksum(), row.node.row))?;
+        let sql = "UPDATE nodes SET attributes = ?, checksum = ? WHERE id = ?";
+        self.execute(sql, (row.attributes().as_flattened(), row.checksum(), row.node.row))?;
         self.cache_written(&row);
         Ok(())
     }
@@ -130,8 +123,8 @@ impl Transaction<'_> {
     pub fn set_place(&self, inode: i64, parent: i64, name: &str) -> Result<()> {
         let mut row = self.writable_row(inode)?;
         (row.node.parent, row.name) = (parent, name.into());
-        let sql = "UPDATE nodes SET parent = ?, name = ?, checksum = ? WHERE id = ?";
-        self.execute(sql, (parent, name, row.checksum(), row.node.row))?;
+        let sql = "UPDATE nodes SET parent = ?, name = ?, charge = ?, checksum = ? WHERE id = ?";
+        self.execute(sql, (parent, name, row.charge(), row.checksum(), row.node.row))?;
         self.cache_written(&row);
         Ok(())
     }
@@ -159,28 +152,16 @@ impl Transaction<'_> {
             row.node.is_only = false;
             return self.insert_node(row, body).map(drop);
         }
-        let Node { size, content, inline_checksum, .. } = row.node;
         self.execute(
-            "UPDATE nodes SET mode = ?, mtime = ?, size = ?, content = ?, inherited = ?, inline_checksum = ?,
-             checksum = ?, inline = ? WHERE id = ?",
-            (
-                mode,
-                now,
-                signed(size),
-                content,
-                signed(inherited),
-                inline_checksum,
-                row.checksum(),
-                body.inline(),
-                old.row,
-            ),
+            "UPDATE nodes SET attributes = ?, charge = ?, checksum = ?, inline = ? WHERE id = ?",
+            (row.attributes().as_flattened(), row.charge(), row.checksum(), body.inline(), old.row),
         )?;
         self.cache_written(&row);
         if altered_bytes > 0 {
             self.note_deletion(false);
         }
         // A whole new body may share the old content, and then has a link of its own.
-        if content != old.content || altered_bytes == u64::MAX {
+        if row.node.content != old.content || altered_bytes == u64::MAX {
             self.release_content(&old, &mut self.slice())?;
         }
         Ok(())
@@ -214,9 +195,9 @@ impl Transaction<'_> {
     pub fn move_node_row(&self, mut row: NodeRow, layer: i64) -> Result<()> {
         (row.node.layer, row.node.is_only) = (layer, self.count_versions(row.node.id)? == 1);
         self.execute(
-            "UPDATE nodes SET id = iif(?1, inode, id), is_only = ?1, layer = ?2, inherited = ?3, checksum = ?4
-             WHERE id = ?5",
-            (row.node.is_only, layer, signed(row.node.inherited), row.checksum(), row.node.row),
+            "UPDATE nodes SET id = iif(?1, inode, id), is_only = ?1, layer = ?2, attributes = ?3, charge = ?4,
+             checksum = ?5 WHERE id = ?6",
+            (row.node.is_only, layer, row.attributes().as_flattened(), row.charge(), row.checksum(), row.node.row),
         )
         .map(drop)
     }
