@@ -191,7 +191,6 @@ module.exports = {
   "open decoders": hoard(
     `((decoder) => (decoder.decode(Uint8Array.of(130), { stream: true }), decoder))(new TextDecoder("sjis"))`,
   ),
-  "a long operator chain in TypeScript": `export default ${"1+".repeat(4e5)}1 as number;`,
   "a long member chain": `const a = {}; export default a${".b".repeat(4e5)};`,
   "a long chain of arrows": `export default ${"a=>".repeat(3e5)}1;`,
   "a pattern nested deeply": main(`return new RegExp("(?:".repeat(2e5) + "a" + ")*".repeat(2e5)).test("a");`),

@@ -102,6 +102,7 @@ describe.each(["node", "workers"])("under the %s profile", (profile) => {
     ["a.js", Buffer.from("1;", "utf16le"), "ERR_INVALID_ENCODING", "without a byte order mark"],
     ["a.js", "[".repeat(200_000), "ERR_NESTED_TOO_DEEPLY", "too deeply"],
     ["a.ts", "[".repeat(200_000), "ERR_NESTED_TOO_DEEPLY", "too deeply"],
+    ["a.ts", `${"1+".repeat(200_000)}1`, "ERR_NESTED_TOO_DEEPLY", "too deeply"],
     ["a.ts", "namespace A{f()}".repeat(30_000), "ERR_TYPESCRIPT_EXPANSION", "plain objects"],
     ["a.ts", `let ${"a,".repeat(200_000)}a`, "ERR_TOO_MANY_NAMES", "too many names"],
     ["ws:a.js", "", "ERR_RESERVED_IMPORT", "reserved"],

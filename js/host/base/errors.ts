@@ -1,5 +1,3 @@
-import { getSystemErrorMap } from "node:util";
-
 /** An error whose `code` is stable, so that callers need not read its message. */
 export type CodedError = Error & { code: string };
 
@@ -39,5 +37,7 @@ export function ignoring(...codes: string[]): (error: unknown) => undefined {
 
 /** The cause without Node's code, call and path around it: "permission denied". */
 export function causeOf(error: unknown): string {
+  // Not imported above, since this file must load in a bundle that has no `require`, in order to say so.
+  const { getSystemErrorMap }: typeof import("node:util") = require("node:util");
   return getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(error);
 }

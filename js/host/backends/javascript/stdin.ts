@@ -9,7 +9,6 @@ import type { StdinStream } from "../../workspace/runs/types.js";
 
 /** What a stream of Node's has besides its iterator. */
 interface NodeStream {
-  on?(name: "error", listener: () => void): unknown;
   destroy?(): unknown;
 }
 
@@ -44,8 +43,6 @@ export class StdinFeed {
   constructor(stream: StdinStream, maxBytes: number) {
     this.#stream = stream;
     this.#maxBytes = maxBytes;
-    // Reading reports it. Unheard, an error that came before the first read would end the application.
-    (stream as NodeStream).on?.("error", () => {});
   }
 
   /** Always answers the run. */

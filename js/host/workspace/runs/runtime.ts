@@ -64,6 +64,8 @@ export function createRuntime(
     if (signal?.aborted) throw signal.reason;
     const backend = connections.select(options.backend);
     const input = execInput(backend, source, options);
+    // Reading reports it. Unheard, an error that came while the backend connects would end the application.
+    (options.stdin as Partial<NodeJS.EventEmitter> | undefined)?.on?.("error", () => {});
     const { control, aborts } =
       connections.current(backend) ?? (await unlessAborted(connections.connect(backend), signal));
     const envelope = await spawn(control, input);
