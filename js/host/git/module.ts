@@ -15,7 +15,6 @@ import type { GitClient } from "../workspace/clients/git.js";
 import type { JsonValue } from "../workspace/runs/types.js";
 import { splitDirectory } from "./cli/arguments.js";
 import { newDirectories } from "./cli/create.js";
-import { runGitCli } from "./cli/index.js";
 import { CLI_OPTIONS, checkCliInput, checkStrings, checkStringTable } from "./cli/input.js";
 import { CONFINE, type ConfinableClient } from "./repo/allowance.js";
 
@@ -161,10 +160,7 @@ export function createGitModule(options: GitModuleOptions = {}): HostModuleFacto
         for (const path of newDirectories(rest)) await confineFrom(context, cwd, path);
         const git = await clientFor(context);
         const confined = { ...input, argv: [...rest], cwd };
-        // Another client might skip a leading option, and run a subcommand that was not checked. Ours never does.
-        const result = await (command.startsWith("-") && rest.length > 1
-          ? runGitCli(git, confined)
-          : git.cli(confined));
+        const result = await git.cli(confined);
         if (result?.exitCode) throwIfOverQuota(result.stderr);
         return result;
       },

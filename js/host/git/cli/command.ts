@@ -4,20 +4,35 @@ import { codeOf } from "../../base/errors.js";
 import type { GitClient, GitCliInput } from "../../workspace/clients/git.js";
 import { MUST_EXIST } from "../commands/options.js";
 import { PathspecNotFoundError } from "../errors.js";
+import type { Call } from "../repo/repository.js";
 import type { Arguments } from "./arguments.js";
 
 export type GitMethods = Omit<GitClient, "cli">;
 
 export interface Invocation {
   git: GitMethods;
+  /** Its `dir` is the top of the repository, or the working directory for a standalone command. */
+  call: Call;
   args: Arguments;
   place: Place;
   env: GitCliInput["env"];
   stdin: string | Uint8Array;
 }
 
-/** The text for stdout, or an answer of "no" that is not an error. */
-export type Outcome = string | { exitCode: 1 };
+/** What is printed on stdout, or more. Changes are kept whatever the exit code. To refuse, and keep none, throw. */
+export type Outcome =
+  string | Uint8Array | { stdout?: string | Uint8Array; stderr?: string; exitCode?: number };
+
+/** A refusal with git's own exit code. The message is all of stderr. */
+export class Refusal extends Error {
+  constructor(
+    readonly exitCode: number,
+    message: string,
+    readonly stdout = "",
+  ) {
+    super(message);
+  }
+}
 
 export interface Command {
   /** What follows the subcommand's name in its usage line. */

@@ -1,9 +1,11 @@
 import { posix } from "node:path";
 import { UsageError } from "../../base/command-line.js";
-import { codeOf, messageOf } from "../../base/errors.js";
+import { messageOf } from "../../base/errors.js";
 import type { GitCliInput, GitCliResult } from "../../workspace/clients/git.js";
+import { METHODS } from "../commands/index.js";
+import type { Call } from "../repo/repository.js";
 import { Arguments, splitDirectory } from "./arguments.js";
-import { type Command, type GitMethods, type Outcome, Place } from "./command.js";
+import { type Command, type GitMethods, type Outcome, Place, Refusal } from "./command.js";
 import { createCommands } from "./create.js";
 import { lines } from "./format.js";
 import { historyCommands } from "./history.js";
@@ -13,7 +15,6 @@ import { refCommands } from "./refs.js";
 import { remoteCommands } from "./remotes.js";
 import { worktreeCommands } from "./worktree.js";
 
-const FATAL_CODES: readonly unknown[] = ["ENOTAREPO", "EALREADYINIT", "EIDENTITY", "EPATHSPEC"];
 const ALIASES = new Map([
   ["--help", "help"],
   ["-h", "help"],
@@ -57,7 +58,7 @@ function commandNamed(name: string): Command {
   const command = COMMANDS.get(name);
   if (command) return command;
   if (name.startsWith("-")) throw new UsageError(`unknown option '${name.split("=", 1)}'`);
-  throw new Error(`'${name}' is not a supported git command. See 'git help'.`);
+  throw new Refusal(1, `git: '${name}' is not a supported git command. See 'git help'.`);
 }
 
 function usageOf(name: string): string {
@@ -74,19 +75,27 @@ function withoutSecrets(word: string): string {
 }
 
 function failure(speaker: string, error: unknown): GitCliResult {
-  const message = messageOf(error).trim().split(/\s+/).map(withoutSecrets).join(" ");
-  const isFatal = FATAL_CODES.includes(codeOf(error));
-  const exitCode = error instanceof UsageError ? 129 : isFatal ? 128 : 1;
-  return { stdout: "", stderr: `${speaker}: ${message}\n`, exitCode };
+  const message = messageOf(error).trimEnd().replace(/\S+/g, withoutSecrets);
+  if (error instanceof Refusal)
+    return { stdout: error.stdout, stderr: message && `${message}\n`, exitCode: error.exitCode };
+  if (error instanceof UsageError) return { stdout: "", stderr: `${speaker}: ${message}\n`, exitCode: 129 };
+  return { stdout: "", stderr: `fatal: ${message}\n`, exitCode: 128 };
 }
 
 function finished(outcome: Outcome): GitCliResult {
-  if (typeof outcome === "object") return { stdout: "", stderr: "", ...outcome };
-  return { stdout: outcome, stderr: "", exitCode: 0 };
+  if (typeof outcome === "string" || outcome instanceof Uint8Array) return finished({ stdout: outcome });
+  const { stdout = "", stderr = "", exitCode = 0 } = outcome;
+  return { stdout: Buffer.from(stdout).toString(), stderr, exitCode };
 }
 
 /** Runs one git command line with the client's methods. It never rejects. */
-export async function runGitCli(git: GitMethods, input: GitCliInput): Promise<GitCliResult> {
+export async function runGitCli(call: Call, input: GitCliInput): Promise<GitCliResult> {
+  const git = Object.fromEntries(
+    Object.entries(METHODS).map(([name, run]) => [
+      name,
+      (options: { dir: string }) => run({ ...call, dir: options.dir }, options as never),
+    ]),
+  ) as unknown as GitMethods;
   let speaker = "git";
   try {
     try {
@@ -104,9 +113,17 @@ export async function runGitCli(git: GitMethods, input: GitCliInput): Promise<Gi
     if (args.has("--help")) return finished(usageOf(name));
     const cwd = posix.resolve("/", input.cwd ?? ".", directory);
     const place = command.standalone ? new Place(cwd) : await Place.find(git, cwd);
-    const outcome = await command.run({ git, args, place, env: input.env, stdin: input.stdin ?? "" });
+    const outcome = await command.run({
+      git,
+      call: { ...call, dir: place.dir },
+      args,
+      place,
+      env: input.env,
+      stdin: input.stdin ?? "",
+    });
     return finished(outcome ?? "");
   } catch (error) {
+    await call.files.rollBack();
     return failure(speaker, error);
   }
 }

@@ -4,12 +4,14 @@ import type { GitIdentity } from "../../workspace/clients/git.js";
 import { NotARepositoryError } from "../errors.js";
 import type { Files } from "./files.js";
 import { libraryFs } from "./library-fs.js";
+import type { Network } from "./network.js";
 
 /** What one call of the client works with. */
 export interface Call {
   files: Files;
   dir: string;
   defaultIdentity: GitIdentity | undefined;
+  network: Network;
 }
 
 /** A repository, for the length of one call. `core.worktree` and alternates are never read. */
@@ -18,14 +20,16 @@ export class Repository {
   readonly dir: string;
   readonly gitdir: string;
   readonly defaultIdentity: GitIdentity | undefined;
+  readonly network: Network;
   /** The arguments that every call of isomorphic-git takes. */
   readonly library: { fs: PromiseFsClient; gitdir: string; cache: object };
 
-  constructor({ files, dir, defaultIdentity }: Call, gitdir: string) {
+  constructor({ files, dir, defaultIdentity, network }: Call, gitdir: string) {
     this.files = files;
     this.dir = dir;
     this.gitdir = gitdir;
     this.defaultIdentity = defaultIdentity;
+    this.network = network;
     this.library = { fs: libraryFs(files, gitdir), gitdir, cache: {} };
   }
 
