@@ -13,7 +13,7 @@ const ONCE = [
   "tests/mcp/",
   "tests/(fs|types|workspace)/",
   "tests/(docs|examples)/",
-  "tests/git/cli(ent/|[-.])",
+  "tests/git/(client/|cli[-.]|stock-)",
   "tests/tools/(read|root|search|set)\\.",
   "tests/tools/(checkpoints|edit|locks|publish|write)\\.",
   "tests/storage/(crash|damage)",

@@ -40,6 +40,8 @@ export interface Command {
   flags?: readonly Flag[];
   /** Set when the subcommand has no use for the repository around the working directory. */
   standalone?: true;
+  /** Set when the command line writes nothing, so that a caller without write access may run it. */
+  readsOnly?: true | ((args: Arguments) => boolean);
   // biome-ignore lint/suspicious/noConfusingVoidType: most subcommands print nothing, and return nothing.
   run(invocation: Invocation): Promise<Outcome | void>;
 }

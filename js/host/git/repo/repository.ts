@@ -12,6 +12,9 @@ export interface Call {
   dir: string;
   defaultIdentity: GitIdentity | undefined;
   network: Network;
+  /** From `-c name=value`. They come after the repository's own. */
+  settings?: [name: string, value: string][];
+  env?: Record<string, string | undefined>;
 }
 
 /** A repository, for the length of one call. `core.worktree` and alternates are never read. */
