@@ -13,7 +13,8 @@ import { GitError } from "./errors.js";
 import { Allowance, CONFINE, type ConfinableClient } from "./repo/allowance.js";
 import { Files } from "./repo/files.js";
 import type { Call } from "./repo/repository.js";
-import { Transport, withoutCredentials } from "./repo/transport.js";
+import { withoutCredentials } from "./repo/urls.js";
+import { Transport } from "./transport.js";
 
 /** What a client shares with its confined twins. */
 interface Shared {
@@ -56,7 +57,7 @@ function clientOver(
 ): ConfinableClient {
   function callAt(dir: string, options: GitNetworkOptions): Call {
     const allowance = signal && new Allowance(signal, hosts);
-    const network = new Transport(options, allowance) as never;
+    const network = new Transport(options, { signal, hosts });
     return { files: new Files(fs, root, allowance), dir, defaultIdentity: shared.defaultIdentity, network };
   }
 

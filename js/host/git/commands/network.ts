@@ -5,14 +5,15 @@ import type {
   GitPushResult,
   GitRemoteOptions,
 } from "../../workspace/clients/git.js";
+import { gather } from "../repo/allowance.js";
 import { advance } from "../repo/checkout.js";
 import { writeIndex } from "../repo/index-file.js";
 import { readObject } from "../repo/objects.js";
 import { Pathspec } from "../repo/paths.js";
 import * as refs from "../repo/refs.js";
 import type { Call, Repository } from "../repo/repository.js";
-import { Transport, withoutCredentials } from "../repo/transport.js";
 import { snapshotOf } from "../repo/trees.js";
+import { withoutCredentials } from "../repo/urls.js";
 import { Worktree } from "../repo/worktree.js";
 import { setUpstream } from "./branches.js";
 import { merge } from "./merge.js";
@@ -49,19 +50,16 @@ export async function fetch(
     prune,
     corsProxy,
   };
-  const { defaultBranch, fetchHead } = await new Transport(options, repo.files.allowance).run(
-    url,
-    async (network) => {
-      const fetchRef = (name: string) =>
-        git.fetch({ ...repo.library, ...network, ...settings, remoteRef: name });
-      const wanted = remoteRef ?? options.ref ?? "HEAD";
-      // An upstream that has gone from the server must not stop the fetch that would prune it.
-      const isOptional = wanted !== "HEAD" && !options.ref && !options.remoteRef && !singleBranch;
-      return isOptional
-        ? ((await fetchRef(wanted).catch(refs.ifNotFound)) ?? fetchRef("HEAD"))
-        : fetchRef(wanted);
-    },
-  );
+  const { defaultBranch, fetchHead } = await talk(repo, url, async (network) => {
+    const fetchRef = (name: string) =>
+      git.fetch({ ...repo.library, ...network, ...settings, remoteRef: name });
+    const wanted = remoteRef ?? options.ref ?? "HEAD";
+    // An upstream that has gone from the server must not stop the fetch that would prune it.
+    const isOptional = wanted !== "HEAD" && !options.ref && !options.remoteRef && !singleBranch;
+    return isOptional
+      ? ((await fetchRef(wanted).catch(refs.ifNotFound)) ?? fetchRef("HEAD"))
+      : fetchRef(wanted);
+  });
   // The refs have moved by now, even if the pack was cut short. Reading from it checks it.
   if (fetchHead) await readObject(repo, fetchHead);
   return { defaultBranch: defaultBranch ?? null, fetchHead };
@@ -85,7 +83,7 @@ export async function push(repo: Repository, options: Options<"push">): Promise<
   const ref = options.delete ? "HEAD" : (peer.local ?? "HEAD");
   if (!options.delete) await refs.resolveRevision(repo, ref);
   const settings = { ref, remoteRef, remote: peer.remote, force: options.force, delete: options.delete };
-  const result = await new Transport(options, repo.files.allowance).run(peer.url, (network) =>
+  const result = await talk(repo, peer.url, (network) =>
     git.push({ ...repo.library, ...network, ...settings }),
   );
   const updated = Object.entries(result.refs).map(([name, { ok }]) => [name, { ok }]);
@@ -132,4 +130,27 @@ export async function clone(call: Call, options: Options<"clone">): Promise<void
   }
   await advance(tree, new Map(), snapshot);
   await writeIndex(repo, tree.index);
+}
+
+function talk<Result>(
+  repo: Repository,
+  url: string,
+  run: (network: { url: string; http: git.HttpClient }) => Promise<Result>,
+) {
+  async function request({ url: address, method, headers = {}, body }: git.GitHttpRequest) {
+    const upload = body && (await gather(body as AsyncIterable<Uint8Array>, undefined));
+    const answer = await repo.network.request({
+      url: address,
+      method: method as "GET",
+      headers,
+      body: upload,
+    });
+    return {
+      ...answer,
+      statusCode: answer.status,
+      statusMessage: answer.statusText,
+      body: answer.body as never,
+    };
+  }
+  return run({ url, http: { request } });
 }

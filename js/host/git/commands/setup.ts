@@ -12,14 +12,15 @@ export async function createRepository(
 ) {
   const { files, dir } = call;
   if (await findGitdir(files, dir)) throw new AlreadyInitializedError(dir);
-  const repo = new Repository(call, bare ? dir : posix.join(dir, ".git"));
+  const gitdir = bare ? dir : posix.join(dir, ".git");
+  const repo = { own: (name: string) => posix.join(gitdir, name) };
   const head = `ref: ${branchRef(defaultBranch)}\n`;
   for (const name of ["objects/pack", "refs/heads", "refs/tags"]) await files.mkdir(repo.own(name));
   const config = `[core]\n\trepositoryformatversion = 0\n\tfilemode = true\n\tbare = ${bare}\n`;
   for (const [name, content] of Object.entries({ config, HEAD: head })) {
     if (!(await files.create(repo.own(name), content))) throw new Error(`${repo.own(name)} already exists`);
   }
-  return repo;
+  return Repository.open(call);
 }
 
 export async function init(call: Call, options: Options<"init">): Promise<void> {

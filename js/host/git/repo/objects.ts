@@ -2,10 +2,12 @@ import { webcrypto } from "node:crypto";
 import { promisify } from "node:util";
 import { deflate } from "node:zlib";
 import * as git from "isomorphic-git";
-import type { GitCommit, GitObject } from "../../workspace/clients/git.js";
+import type { GitCommit, GitObject, GitPerson } from "../../workspace/clients/git.js";
 import type { Repository } from "./repository.js";
 
 export type ObjectType = NonNullable<GitObject["type"]>;
+
+const MAX_NESTED_TAGS = 100;
 
 const compress = promisify(deflate);
 
@@ -44,18 +46,123 @@ export async function readAs(repo: Repository, expected: ObjectType, oid: string
   return bytes;
 }
 
-/** The commit that `oid` is, or that it is a tag of. */
-export async function readCommit(repo: Repository, oid: string): Promise<GitCommit> {
-  const found = await git.readCommit({ ...repo.library, oid });
-  const { message, tree, parent, author, committer } = found.commit;
-  return { oid: found.oid, message, tree, parent, author, committer };
+export async function hasObject(repo: Repository, oid: string): Promise<boolean> {
+  return (await objectsStartingWith(repo, oid)).length > 0;
 }
 
+/** The oids that start with `prefix`, which is two or more lower-case hex digits. */
+export async function objectsStartingWith(repo: Repository, prefix: string): Promise<string[]> {
+  return git.expandOid({ ...repo.library, oid: prefix }).then(
+    (oid) => [oid],
+    (error) => error.data?.matches ?? [],
+  );
+}
+
+/** The shortest start of `oid` that names no other object. The default of `least` is git's, or `core.abbrev`. */
+export async function abbreviate(_repo: Repository, oid: string, least?: number): Promise<string> {
+  return oid.slice(0, least ?? 7);
+}
+
+/** The header lines of a commit or tag, and its message. Both are decoded as its `encoding` header says. */
+function partsOf(bytes: Buffer): { fields: (name: string) => string[]; message: string } {
+  const gap = bytes.indexOf("\n\n");
+  const end = gap < 0 ? bytes.length : gap;
+  const isLatin = /\nencoding (iso-?8859-1|latin-?1)$/im.test(bytes.toString("latin1", 0, end));
+  const encoding = isLatin ? "latin1" : "utf8";
+  const lines = bytes.toString(encoding, 0, end).split("\n");
+  return {
+    fields: (name) =>
+      lines.filter((line) => line.startsWith(`${name} `)).map((line) => line.slice(name.length + 1)),
+    message: bytes.toString(encoding, end + 2),
+  };
+}
+
+function personOf(line = ""): GitPerson {
+  const [open, close] = [line.indexOf("<"), line.indexOf(">")];
+  const [, seconds = 0, sign, zone = 0] =
+    /^ *(\d+) +([-+])(\d+)/.exec(line.slice(line.lastIndexOf(">") + 1)) ?? [];
+  const minutes = Math.trunc(Number(zone) / 100) * 60 + (Number(zone) % 100);
+  return {
+    name: line.slice(0, Math.max(open, 0)).trimEnd(),
+    email: line.slice(open + 1, Math.max(close, 0)),
+    timestamp: Number(seconds),
+    timezoneOffset: sign === "+" ? 0 - minutes : minutes,
+  };
+}
+
+/** `Name <email> 1700000000 +0200`, as commits, tags and reflogs hold it. */
+export function personLine({ name, email, timestamp, timezoneOffset }: GitPerson): string {
+  if (/[<>\n\0]/.test(name + email)) throw new Error("a name or email cannot hold <, > or a line break");
+  const minutes = Math.abs(timezoneOffset);
+  const zone = String(Math.trunc(minutes / 60) * 100 + (minutes % 60)).padStart(4, "0");
+  return `${name} <${email}> ${timestamp} ${timezoneOffset > 0 ? "-" : "+"}${zone}`;
+}
+
+const isOid = (text: string) => /^[0-9a-f]{40}$/.test(text);
+
+export function parseCommit(oid: string, bytes: Buffer): GitCommit {
+  const { fields, message } = partsOf(bytes);
+  const [[tree = ""], parent] = [fields("tree"), fields("parent")];
+  if (!isOid(tree) || !parent.every(isOid)) throw new Error(`commit ${oid} is damaged`);
+  return {
+    oid,
+    message,
+    tree,
+    parent,
+    author: personOf(fields("author")[0]),
+    committer: personOf(fields("committer")[0]),
+  };
+}
+
+export interface Tag {
+  object: string;
+  type: string;
+  name: string;
+  tagger: GitPerson | undefined;
+  message: string;
+}
+
+export function parseTag(oid: string, bytes: Buffer): Tag {
+  const { fields, message } = partsOf(bytes);
+  const [object = "", type = "", name = "", tagger] = ["object", "type", "tag", "tagger"].map(
+    (key) => fields(key)[0],
+  );
+  if (!isOid(object)) throw new Error(`tag ${oid} is damaged`);
+  return { object, type, name, tagger: tagger === undefined ? undefined : personOf(tagger), message };
+}
+
+/** The first object that is not a tag, starting from `oid`. */
+export async function peel(
+  repo: Repository,
+  start: string,
+): Promise<{ oid: string; type: ObjectType; bytes: Buffer }> {
+  for (let oid = start, depth = 0; depth < MAX_NESTED_TAGS; depth++) {
+    const { type, bytes } = await readObject(repo, oid);
+    if (type !== "tag") return { oid, type, bytes };
+    oid = parseTag(oid, bytes).object;
+  }
+  throw new Error(`tag ${start} leads through over ${MAX_NESTED_TAGS} tags`);
+}
+
+/** The commit that `oid` is, or that it is a tag of. At the edge of a shallow clone, it has no parents. */
+export async function readCommit(repo: Repository, start: string): Promise<GitCommit> {
+  const { oid, type, bytes } = await peel(repo, start);
+  if (type !== "commit") throw new Error(`${oid} is a ${type}, not a commit`);
+  const commit = parseCommit(oid, bytes);
+  return repo.shallow.has(oid) ? { ...commit, parent: [] } : commit;
+}
+
+/** The message is stored as it is given. */
 export function writeCommit(repo: Repository, commit: Omit<GitCommit, "oid">): Promise<string> {
-  if (commit.message.includes("\0")) throw new Error("a commit message cannot hold a NUL character");
-  // As git does. The library takes quadratic time over a run of blank lines, at every reading.
-  const message = commit.message.replaceAll("\r", "").replace(/\n{3,}/g, "\n\n");
-  return git.writeCommit({ ...repo.library, commit: { ...commit, message } });
+  const { tree, parent, author, committer, message } = commit;
+  if (message.includes("\0")) throw new Error("a commit message cannot hold a NUL character");
+  const lines = [
+    `tree ${tree}`,
+    ...parent.map((oid) => `parent ${oid}`),
+    `author ${personLine(author)}`,
+    `committer ${personLine(committer)}`,
+  ];
+  return writeObject(repo, "commit", Buffer.from(`${lines.join("\n")}\n\n${message}`));
 }
 
 export function isBinary(content: Buffer): boolean {

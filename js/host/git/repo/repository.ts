@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import { getConfigAll, type PromiseFsClient, setConfig } from "isomorphic-git";
 import type { GitIdentity } from "../../workspace/clients/git.js";
 import { NotARepositoryError } from "../errors.js";
+import { Config, checkedKey } from "./config.js";
 import type { Files } from "./files.js";
 import { libraryFs } from "./library-fs.js";
 import type { Network } from "./network.js";
@@ -17,50 +17,123 @@ export interface Call {
   env?: Record<string, string | undefined>;
 }
 
-/** A repository, for the length of one call. `core.worktree` and alternates are never read. */
+/** What all the work trees of a repository have in common, and the exceptions within that. */
+const SHARED = /^(objects|refs|logs|info|hooks|worktrees|config|packed-refs|shallow)(\/|$)/;
+const NOT_SHARED = /^(logs\/HEAD|info\/sparse-checkout|(logs\/)?refs\/(bisect|worktree|rewritten))(\/|$)/;
+
+/** The values that are understood, for each extension that is. */
+const EXTENSIONS = new Map([
+  ["objectformat", /^sha1$/],
+  ["refstorage", /^files$/],
+  ...["noop", "noop-v1", "worktreeconfig", "partialclone", "preciousobjects", "relativeworktrees"].map(
+    (name) => [name, /^/] as const,
+  ),
+]);
+
+/** A repository, for the length of one call. */
 export class Repository {
   readonly files: Files;
   readonly dir: string;
-  readonly gitdir: string;
   readonly defaultIdentity: GitIdentity | undefined;
   readonly network: Network;
-  /** The arguments that every call of isomorphic-git takes. */
-  readonly library: { fs: PromiseFsClient; gitdir: string; cache: object };
+  readonly env: Record<string, string | undefined>;
 
-  constructor({ files, dir, defaultIdentity, network }: Call, gitdir: string) {
-    this.files = files;
-    this.dir = dir;
-    this.gitdir = gitdir;
-    this.defaultIdentity = defaultIdentity;
-    this.network = network;
-    this.library = { fs: libraryFs(files, gitdir), gitdir, cache: {} };
+  private constructor(
+    call: Call,
+    readonly gitdir: string,
+    /** The same as `gitdir`, except in a linked work tree. */
+    readonly commondir: string,
+    readonly config: Config,
+    /** The commits whose parents a shallow clone lacks. `readCommit` gives them none. */
+    readonly shallow: Set<string>,
+  ) {
+    this.files = call.files;
+    this.dir = call.dir;
+    this.defaultIdentity = call.defaultIdentity;
+    this.network = call.network;
+    this.env = call.env ?? {};
   }
 
   static async open(call: Call): Promise<Repository> {
-    const gitdir = await findGitdir(call.files, call.dir);
-    if (!gitdir) throw new NotARepositoryError(call.dir);
-    return new Repository(call, gitdir);
+    const { files, dir } = call;
+    const gitdir = await findGitdir(files, dir);
+    if (!gitdir) throw new NotARepositoryError(dir);
+    const commondir = posix.resolve(gitdir, (await files.readText(`${gitdir}/commondir`)).trim());
+    const [config, shallow, alternates] = await Promise.all([
+      Config.read(
+        files,
+        posix.join(commondir, "config"),
+        posix.join(gitdir, "config.worktree"),
+        call.settings,
+      ),
+      files.readText(posix.join(commondir, "shallow")),
+      files.readText(posix.join(commondir, "objects/info/alternates")),
+    ]);
+    checkFormat(config);
+    if (/^[^#\s]/m.test(alternates)) {
+      throw new Error("a repository that borrows objects through objects/info/alternates is not supported");
+    }
+    const repo = new Repository(call, gitdir, commondir, config, new Set(shallow.match(/[0-9a-f]{40}/g)));
+    const worktree = gitdir === commondir && !repo.isBare ? config.get("core.worktree") : undefined;
+    if (worktree !== undefined && posix.resolve(gitdir, worktree) !== dir) {
+      throw new Error("a core.worktree that names another directory is not supported");
+    }
+    return repo;
   }
 
   get isBare(): boolean {
-    return this.gitdir === this.dir;
+    return (
+      this.gitdir === this.dir ||
+      (this.gitdir === this.commondir && this.config.boolean("core.bare") === true)
+    );
+  }
+
+  /** Whether a server has promised objects that were left out of the clone. */
+  get isPartial(): boolean {
+    const { config } = this;
+    const promises = (remote: string) => config.boolean(`remote.${remote}.promisor`);
+    return config.get("extensions.partialClone") !== undefined || config.subsections("remote").some(promises);
+  }
+
+  #library: { fs: ReturnType<typeof libraryFs>; gitdir: string; cache: object } | undefined;
+  /** Going away, with isomorphic-git. */
+  get library() {
+    this.#library ??= { fs: libraryFs(this.files, this.commondir), gitdir: this.commondir, cache: {} };
+    return this.#library;
   }
 
   /** The absolute path of a file of the git directory. */
   own(name: string): string {
-    return posix.join(this.gitdir, name);
+    return posix.join(SHARED.test(name) && !NOT_SHARED.test(name) ? this.commondir : this.gitdir, name);
   }
 
-  async settings(path: string): Promise<string[]> {
-    return (await getConfigAll({ ...this.library, path })).map(String);
+  async settings(key: string): Promise<string[]> {
+    return this.config.all(key);
   }
 
-  async setting(path: string): Promise<string | undefined> {
-    return (await this.settings(path)).at(-1);
+  async setting(key: string): Promise<string | undefined> {
+    return this.config.get(key);
   }
 
-  configure(path: string, value: string | undefined, append = false): Promise<void> {
-    return setConfig({ ...this.library, path, value, append });
+  /** Replaces every value of `key`, adds one, or with `undefined` unsets it. */
+  configure(key: string, value: string | undefined, append = false): Promise<void> {
+    checkedKey(key);
+    return this.config.edit((file) =>
+      value === undefined ? file.unset(key) : file[append ? "add" : "set"](key, value),
+    );
+  }
+}
+
+function checkFormat({ file }: Config): void {
+  const settings = new Map(file.settings);
+  const version = Number(settings.get("core.repositoryformatversion") ?? 0);
+  if (!(version <= 1)) throw new Error(`Expected git repo version <= 1, found ${version}`);
+  for (const [key, value] of settings) {
+    if (!key.startsWith("extensions.")) continue;
+    const understood = EXTENSIONS.get(key.slice("extensions.".length));
+    // Version 0 is older than extensions, and git passes over those that it does not know there.
+    if (understood ? understood.test(value ?? "") : version === 0) continue;
+    throw new Error(`a repository with ${key} = ${value ?? true} is not supported`);
   }
 }
 

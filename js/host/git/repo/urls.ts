@@ -1,0 +1,9 @@
+/** `text`, with the user and password taken out of every URL in it. */
+export function withoutCredentials(text: string): string {
+  return text.replace(/(:\/\/)[^\s/]*@/g, "$1");
+}
+
+/** A URL as it may be printed or recorded. A query can hold a token too. */
+export function shownUrl(url: string): string {
+  return withoutCredentials(url).replace(/[?#].*/s, "");
+}
