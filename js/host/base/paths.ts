@@ -6,12 +6,16 @@ export function isWithin(directory: string, path: string): boolean {
   return directory === "/" || path === directory || path.startsWith(`${directory}/`);
 }
 
+const ESCAPES = new Map(Array.from('\x07\b\t\n\v\f\r"\\', (character, at) => [character, 'abtnvfr"\\'[at]]));
+
 /** A name as git writes it, so that none can pass for a line of a patch. */
-export function quotedForPatch(name: string): string {
-  const escaped = name.replace(/[^ -~\u0080-\uffff]|["\\]/g, (character) =>
-    '"\\'.includes(character)
-      ? `\\${character}`
-      : `\\${character.charCodeAt(0).toString(8).padStart(3, "0")}`,
+export function quotedForPatch(name: string, onlyAscii = false): string {
+  const octal = (character: string) =>
+    Array.from(Buffer.from(character), (byte) => byte.toString(8).padStart(3, "0"));
+  const escaped = name.replace(/[^ -~]|["\\]/gu, (character) =>
+    character > "\x7f" && !onlyAscii
+      ? character
+      : `\\${ESCAPES.get(character) ?? octal(character).join("\\")}`,
   );
   return escaped === name ? name : `"${escaped}"`;
 }

@@ -1,7 +1,7 @@
 import type { GitCommit, GitDiffSummaryEntry, GitPerson, GitTreeEntry } from "../../workspace/clients/git.js";
+import { quotePath } from "../repo/quote.js";
 
 const WIDEST_BAR = 50;
-const ESCAPES: Record<string, string> = { "\t": "t", "\n": "n", "\r": "r", '"': '"', "\\": "\\" };
 
 export function lines(items: readonly string[]): string {
   return items.map((item) => `${item}\n`).join("");
@@ -11,14 +11,7 @@ export function abbreviate(oid: string): string {
   return oid.slice(0, 7);
 }
 
-/** Quotes a path that could pass for more than one line or column, the way git does. */
-export function quotePath(path: string): string {
-  const escaped = path.replace(
-    /["\\]|[^ -~\x80-\uffff]/g,
-    (char) => `\\${ESCAPES[char] ?? char.charCodeAt(0).toString(8).padStart(3, "0")}`,
-  );
-  return escaped === path ? path : `"${escaped}"`;
-}
+export { quotePath };
 
 /** The subject is the first paragraph, on one line. */
 export function splitMessage(message: string): { subject: string; body: string } {

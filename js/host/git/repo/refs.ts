@@ -208,6 +208,8 @@ export function moveHead(repo: Repository, oid: string, reason = ""): Promise<vo
   return updateRef(repo, "HEAD", oid, reason);
 }
 
+// The three functions below are going: import them from revisions.ts.
+
 /** The oid of a revision, or `undefined` if there is no such thing. */
 export async function findRevision(repo: Repository, revision: string): Promise<string | undefined> {
   const [, base = "", suffixes = ""] = /^([^~^]*)(.*)$/s.exec(revision) ?? [];

@@ -3,6 +3,7 @@
 import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import { codedError } from "../../base/errors.js";
+import { extendedHeader } from "../../base/patch-header.js";
 import { isWithin, quotedForPatch } from "../../base/paths.js";
 import { addon } from "../../native/addon.js";
 import { awaited } from "../../native/failure.js";
@@ -135,20 +136,20 @@ function quoted(name: string): string {
 async function section({ old, next }: Pair): Promise<string> {
   const [from, to] = [(old ?? next)?.name as string, (next ?? old)?.name as string];
   const [a, b] = [quoted(`a/${from}`), quoted(`b/${to}`)];
-  let head = `diff --git ${a} ${b}\n`;
-  if (!old) head += `new file mode ${next?.mode}\n`;
-  else if (!next) head += `deleted file mode ${old.mode}\n`;
-  else if (old.mode !== next.mode) head += `old mode ${old.mode}\nnew mode ${next.mode}\n`;
-  if (from !== to)
-    return `${head}similarity index 100%\nrename from ${quoted(from)}\nrename to ${quoted(to)}\n`;
+  const header = (oldOid: string, newOid: string) =>
+    extendedHeader(
+      old && { name: quoted(from), mode: old.mode, oid: oldOid },
+      next && { name: quoted(to), mode: next.mode, oid: newOid },
+    );
+  const title = `diff --git ${a} ${b}\n`;
+  if (from !== to) return title + header("", "");
 
   const [before, after] = [await contentOf(old), await contentOf(next)];
-  const keepsMode = old?.mode === next?.mode;
-  if (before.oid === after.oid) return keepsMode ? "" : head;
+  if (before.oid === after.oid) return old?.mode === next?.mode ? "" : title + header("", "");
   const hunks = await awaited(addon().unifiedHunks(before.bytes, after.bytes));
   // Git takes a binary patch only with whole ids.
-  const oids = [before, after].map(({ oid }) => (hunks === null ? oid : oid.slice(0, 7)));
-  head += `index ${oids.join("..")}${keepsMode ? ` ${old?.mode}` : ""}\n`;
+  const digits = hunks === null ? 40 : 7;
+  const head = title + header(before.oid.slice(0, digits), after.oid.slice(0, digits));
   if (hunks === null) {
     return `${head}GIT binary patch\n${await binaryLiteral(after.bytes)}${await binaryLiteral(before.bytes)}`;
   }

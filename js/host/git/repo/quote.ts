@@ -1,0 +1,13 @@
+import { quotedForPatch } from "../../base/paths.js";
+import type { Repository } from "./repository.js";
+
+/** A path as git prints it by default: in quotes, with escapes, unless it is plain ASCII. */
+export function quotePath(path: string): string {
+  return quotedForPatch(path, true);
+}
+
+/** As `quotePath`, but heeds `core.quotePath`. */
+export async function pathQuoter(repo: Repository): Promise<(path: string) => string> {
+  const escapesAll = (await repo.setting("core.quotePath")) !== "false";
+  return (path) => quotedForPatch(path, escapesAll);
+}
