@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::history::{PathChange, SCRATCH};
 use crate::path;
 use crate::store::Store;
@@ -30,6 +30,10 @@ pub struct Record {
     named: BTreeMap<String, Transition>,
     named_bytes: usize,
     counted: HashMap<blake3::Hash, Transition>,
+    /// Its run is being stopped, and must not wait for a large directory to be gone through.
+    is_cut_short: bool,
+    /// What was left of such a directory then.
+    uncounted: u64,
     /// That of the handle which this one was made from.
     outer: Option<Arc<Mutex<Record>>>,
 }
@@ -75,7 +79,26 @@ impl Store {
         let listed: Vec<_> = first
             .filter_map(|(path, (before, after))| PathChange::between(path.clone(), *before, *after))
             .collect();
-        Changes { omitted: (record.named.len() + record.counted.len() - listed.len()) as u64, listed }
+        let omitted = (record.named.len() + record.counted.len() - listed.len()) as u64 + record.uncounted;
+        Changes { listed, omitted }
+    }
+
+    /// From now on, a large directory is not removed or moved through this handle.
+    pub fn cut_record_short(&self) {
+        if let Some(record) = &self.record {
+            record.lock().is_cut_short = true;
+        }
+    }
+
+    /// Notes the changes of a fork that has been merged into this tree.
+    pub fn adopt_record(&self, fork: &Self) {
+        let (Some(own), Some(other)) = (&self.record, &fork.record) else { return };
+        let other = std::mem::take(&mut *other.lock());
+        let mut own = own.lock();
+        own.uncounted += other.counted.len() as u64 + other.uncounted;
+        for (path, transition) in other.named {
+            own.add(path, transition);
+        }
     }
 }
 
@@ -90,6 +113,10 @@ impl Store {
             Walk::new("/", directory, |id, after, limit| self.read(|tx| tx.children(id, after, limit)));
         let mut entries = Vec::new();
         while let Some(node) = walk.advance_however_deep()? {
+            let is_cut_short = || self.record.as_ref().is_some_and(|record| record.lock().is_cut_short);
+            if entries.len() > MAX_LISTED_AT_ONCE && is_cut_short() {
+                return Err(Error::new("ABORT_ERR", "the run ended before the directory was touched"));
+            }
             entries.push((walk.depth(), path::split(walk.path()).1.to_owned(), node.kind));
             if node.kind == Kind::Directory && walk.path().len() < path::MAX_BYTES {
                 walk.enter(&node);
@@ -102,12 +129,17 @@ impl Store {
     pub(crate) fn record_listing(&self, directory: &str, listing: &Listing, has_arrived: bool) {
         let Some(record) = &self.record else { return };
         let (mut path, mut ends) = (directory.to_owned(), vec![directory.len()]);
-        for (depth, name, kind) in &listing.0 {
+        for (index, (depth, name, kind)) in listing.0.iter().enumerate() {
+            let mut record = record.lock();
+            if record.is_cut_short {
+                record.uncounted += (listing.0.len() - index) as u64;
+                return;
+            }
             ends.truncate(*depth);
             path.truncate(ends[depth - 1]);
             path.extend(["/", name]);
             ends.push(path.len());
-            record.lock().add(path.clone(), transition(*kind, has_arrived));
+            record.add(path.clone(), transition(*kind, has_arrived));
         }
     }
 }

@@ -144,6 +144,17 @@ fn a_record_has_all_of_a_large_directory_that_moves() {
 }
 
 #[test]
+fn a_record_that_is_cut_short_leaves_a_large_directory_alone() {
+    let store = open(None);
+    view(&store).mkdir("/a", true, None, 0).unwrap();
+    (0..1100).for_each(|index| write(&store, &format!("/a/{index}"), ""));
+    let run = store.recording();
+    run.cut_record_short();
+    assert_eq!(view(&run).rm("/a", true, false, 0).unwrap_err().code(), "ABORT_ERR");
+    assert_eq!(view(&store).names("/a", u64::MAX).unwrap().len(), 1100);
+}
+
+#[test]
 fn a_backup_is_of_one_instant_and_has_no_unfinished_run() {
     let directory = tempfile::tempdir().unwrap();
     for (name, file) in [("a", None), ("b", Some(directory.path().join("db")))] {

@@ -48,6 +48,7 @@ impl Attempt {
             state.phase = Phase::Draining(ending);
             if !state.makes_calls() {
                 state.calls.drop_waiting();
+                self.cut_file_call_short();
             }
             if state.awaits_agent && self.link.get().is_some() {
                 self.tell(TOP_AGENT, ToAgent::Stop);
@@ -70,11 +71,18 @@ impl Attempt {
         let fault = limit("ERR_TIMEOUT", &message, "timeoutMs").named("TimeoutError");
         // Also for a run that is draining, whose last calls were made after it ended.
         self.abort_calls(&mut state, &fault);
+        self.cut_file_call_short();
         if !state.is_live() && state.calls.drop_waiting() {
             state.offence.get_or_insert_with(|| fault.clone());
         }
         drop(state);
         self.end(Ending::Failed(fault));
+    }
+
+    fn cut_file_call_short(&self) {
+        if let Ok(tree) = self.run.store() {
+            tree.cut_record_short();
+        }
     }
 
     fn give_up_on_agent(self: &Arc<Self>) {
