@@ -176,6 +176,14 @@ export declare class WorkerJavaScriptBackend {
     helper: Helper,
     usesHelpers: boolean,
   ): Connection;
+  /** For a program of workcell's own. `tree` is the workspace's, or that of the run for which it works. */
+  connectInternal(
+    workspace: Workspace,
+    tree: Workspace,
+    scope: ViewScope,
+    helper: Helper,
+    usesHelpers: boolean,
+  ): Connection;
 }
 
 export declare class Connection {

@@ -23,7 +23,15 @@ pub struct Connection {
     pub(crate) admission: Arc<Admission>,
     /// A bad root is reported by each `exec`.
     root: Result<Root, Fault>,
+    /// How its programs meet links, if they are workcell's own.
+    internal: Option<Links>,
     is_closed: AtomicBool,
+}
+
+/// What a program of workcell's own works on, as git does. Its runs leave no record and have no `/tmp` of their own.
+pub struct Internal {
+    pub root: String,
+    pub links: Links,
 }
 
 impl Connection {
@@ -33,6 +41,7 @@ impl Connection {
         store: Arc<Store>,
         launcher: Arc<dyn Launcher>,
         built: Vec<Vec<String>>,
+        internal: Option<Internal>,
     ) -> Result<Arc<Self>, Fault> {
         background::runtime()?;
         let mut built = built.into_iter();
@@ -45,9 +54,10 @@ impl Connection {
                 Configured::Factory => _ = hosts.insert(key, built.next().unwrap_or_default()),
             }
         }
-        let root = Root::new(&options.root).map_err(|_| {
+        let root = internal.as_ref().map_or(&options.root, |internal| &internal.root);
+        let root = Root::new(root).map_err(|_| {
             let rule = "an absolute path with no \"..\" or NUL";
-            invalid(format!("The backend option root must be {rule}, not {:?}.", options.root))
+            invalid(format!("The backend option root must be {rule}, not {root:?}."))
         });
         launcher.warm(options.limits.max_memory_mb);
         Ok(Arc::new(Self {
@@ -58,8 +68,10 @@ impl Connection {
                 hosts,
                 packages: options.packages.iter().flat_map(Packages::names).cloned().collect(),
                 limits: options.graph,
+                is_internal: internal.is_some(),
             }),
             admission: Arc::new(Admission::new(&options.children)),
+            internal: internal.map(|internal| internal.links),
             is_closed: AtomicBool::new(false),
             options,
             store,
@@ -142,6 +154,10 @@ impl Connection {
         self.root.as_ref().map_err(Fault::clone)
     }
 
+    pub(crate) fn is_internal(&self) -> bool {
+        self.internal.is_some()
+    }
+
     pub(crate) fn records(&self) -> Runs<'_> {
         self.store.runs(&self.options.id)
     }
@@ -156,7 +172,7 @@ impl Connection {
         let (root, policy) = (self.root()?, self.options.profile.policy());
         let access = if permissions.has(Permission::Write) { Access::Contents } else { Access::Read };
         let links = if policy.has_all_fs { Links::Confine } else { Links::Refuse };
-        let view = View::new(tree, root.clone(), access, links);
+        let view = View::new(tree, root.clone(), access, self.internal.unwrap_or(links));
         let view = view.with_cwd(cwd).with_private(Arc::clone(&run.private));
         let packages = self.options.packages.as_ref();
         Ok(Files { view, root, cwd: cwd.to_owned(), packages, limits: &self.options.limits, policy, run })

@@ -24,7 +24,7 @@ mod slots;
 mod threads;
 pub mod warnings;
 
-pub use connection::Connection;
+pub use connection::{Connection, Internal};
 pub use description::describe;
 pub use fetch::{GatewayAnswer, GatewayNotice, Policy, ResponseHead};
 pub use host::{Host, Notice};

@@ -68,7 +68,7 @@ fn ask(held: &[&str], service: &str, args: Vec<Value>) -> Result<Value, Fault> {
     });
     let store = Arc::new(Store::open(None, Durability::Normal).unwrap());
     let ((launcher, prepared), (link, answers)) = (channel::<Prepare>(), channel());
-    let connection = Connection::new(options, store, Arc::new(Relay(launcher)), Vec::new()).unwrap();
+    let connection = Connection::new(options, store, Arc::new(Relay(launcher)), Vec::new(), None).unwrap();
     let request = RunRequest {
         id: "run".into(),
         commit: workcell_gate::Commit::Always,

@@ -68,6 +68,7 @@ fn launch() -> Launch {
         worker: None,
         entry: Entry::File("main.js".into()),
         catalog: Arc::new(Catalog {
+            is_internal: false,
             packages: Vec::new(),
             profile: Profile::Node,
             node_modules: false,

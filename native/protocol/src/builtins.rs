@@ -5,6 +5,9 @@ pub const CORE: &[&str] = &["fs", "fs/promises", "process"];
 
 pub const RUNTIME: &[&str] = &["runtime:process", "runtime:system"];
 
+/// Only for workcell's own programs.
+pub const INTERNAL: &str = "runtime:internal";
+
 /// What `nodejs_compat` enables.
 pub const COMPATIBLE: &[&str] = &[
     "assert",

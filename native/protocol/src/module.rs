@@ -38,6 +38,7 @@ pub struct Catalog {
     /// The names that the `packages` option lends.
     pub packages: Vec<String>,
     pub limits: GraphLimits,
+    pub is_internal: bool,
 }
 
 /// Built-in and host modules count toward none of these, and source modules not toward the bytes.
@@ -62,7 +63,7 @@ impl Catalog {
 
     /// The canonical name of the built-in module that `specifier` means, if it means one.
     pub fn builtin(&self, specifier: &str) -> Option<String> {
-        if builtins::RUNTIME.contains(&specifier) {
+        if builtins::RUNTIME.contains(&specifier) || (self.is_internal && specifier == builtins::INTERNAL) {
             return Some(specifier.to_owned());
         }
         let bare = match specifier.strip_prefix("node:") {

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use napi::Env;
 use napi::bindgen_prelude::{Function, ToNapiValue, TypeName};
 use napi_derive::napi;
-use workcell_gate::{Launcher, Options, RunRequest, describe};
+use workcell_gate::{Internal, Launcher, Options, RunRequest, describe};
 use workcell_isolation::{HelperCommand, ProcessLauncher};
 use workcell_protocol::Fault;
 
@@ -27,7 +27,7 @@ use run::Run;
 use slot::Slot;
 
 use crate::failure::{OrThrow, Promise, off_thread};
-use crate::workspace::Workspace;
+use crate::workspace::{ViewScope, Workspace};
 
 /// The command that starts a helper process.
 #[napi(object, object_to_js = false)]
@@ -61,15 +61,42 @@ impl WorkerJavaScriptBackend {
         helper: Helper,
         uses_helpers: bool,
     ) -> napi::Result<Connection> {
-        let command = HelperCommand { program: helper.program, args: helper.args };
-        let tenant = Arc::downgrade(&workspace.store());
-        let helpers = ProcessLauncher { command, tenant };
-        let launcher: Arc<dyn Launcher> =
-            if uses_helpers { Arc::new(helpers) } else { Arc::new(ThreadsUntilTrouble(helpers)) };
-        workcell_gate::Connection::new(Arc::clone(&self.0), workspace.store(), launcher, built)
+        let launcher = launcher_for(workspace, helper, uses_helpers);
+        workcell_gate::Connection::new(Arc::clone(&self.0), workspace.store(), launcher, built, None)
             .map(Connection)
             .or_throw(env)
     }
+
+    /// For a program of workcell's own. `tree` is the workspace's, or that of the run for which it works.
+    #[napi(catch_unwind)]
+    pub fn connect_internal(
+        &self,
+        env: Env,
+        workspace: &Workspace,
+        tree: &Workspace,
+        scope: ViewScope,
+        helper: Helper,
+        uses_helpers: bool,
+    ) -> napi::Result<Connection> {
+        let launcher = launcher_for(workspace, helper, uses_helpers);
+        let internal = Internal { links: (&scope.links).into(), root: scope.root };
+        workcell_gate::Connection::new(
+            Arc::clone(&self.0),
+            tree.store(),
+            launcher,
+            Vec::new(),
+            Some(internal),
+        )
+        .map(Connection)
+        .or_throw(env)
+    }
+}
+
+fn launcher_for(workspace: &Workspace, helper: Helper, uses_helpers: bool) -> Arc<dyn Launcher> {
+    let command = HelperCommand { program: helper.program, args: helper.args };
+    let tenant = Arc::downgrade(&workspace.store());
+    let helpers = ProcessLauncher { command, tenant };
+    if uses_helpers { Arc::new(helpers) } else { Arc::new(ThreadsUntilTrouble(helpers)) }
 }
 
 #[napi]

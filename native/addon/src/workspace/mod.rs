@@ -25,7 +25,8 @@ use workcell_store::{Durability, Error, Reader, Store, Writer};
 
 use crate::failure::{Failure, OrThrow, Promise, off_thread};
 use outcome::{Answer, FileOutcome, Reply, done, value};
-use view::{View, ViewScope};
+use view::View;
+pub use view::ViewScope;
 
 /// One `serve` takes calls for this long, so a burst shares a thread hop and early ones do not wait.
 const BATCH_TIME: Duration = Duration::from_millis(1);

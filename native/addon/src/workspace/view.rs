@@ -30,6 +30,16 @@ pub enum ViewLinks {
     Stop,
 }
 
+impl From<&ViewLinks> for store::Links {
+    fn from(links: &ViewLinks) -> Self {
+        match links {
+            ViewLinks::Follow => Self::Follow,
+            ViewLinks::FollowToRoot => Self::FollowToRoot,
+            ViewLinks::Stop => Self::Stop,
+        }
+    }
+}
+
 #[napi(object, object_to_js = false)]
 pub struct ViewScope {
     pub root: String,
@@ -98,12 +108,7 @@ impl View {
             ViewAccess::Write => store::Access::Write,
             ViewAccess::Fill => store::Access::Fill,
         };
-        let links = match scope.links {
-            ViewLinks::Follow => store::Links::Follow,
-            ViewLinks::FollowToRoot => store::Links::FollowToRoot,
-            ViewLinks::Stop => store::Links::Stop,
-        };
-        let view = store::View::new(tree, store::Root::new(&scope.root)?, access, links);
+        let view = store::View::new(tree, store::Root::new(&scope.root)?, access, (&scope.links).into());
         let view = if scope.is_bounded == Some(true) { view } else { view.without_quota() };
         Ok(Self { view: Arc::new(view), queue })
     }

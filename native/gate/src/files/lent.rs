@@ -73,7 +73,7 @@ impl<'a> Files<'a> {
                     Value::count(self.run.descriptors.lock().add(|| Ok(file))?)
                 }
             },
-            Read::File | Read::Part | Read::Directory => return Err(malformed()),
+            Read::File | Read::Part | Read::Directory | Read::Stats => return Err(malformed()),
         })
     }
 

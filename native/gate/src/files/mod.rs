@@ -110,6 +110,7 @@ impl Files<'_> {
         match function {
             Read::Directory => return self.readdir(path, args.flag(), args.flag()),
             Read::Names => return self.names(path),
+            Read::Stats => return self.stats(path),
             Read::Open => {
                 let options = open_options(args.integer()?, None);
                 if options.may_change() {
@@ -272,6 +273,13 @@ impl Files<'_> {
     fn names(&self, path: &str) -> Result<Value, Fault> {
         let (max, option) = self.listing_bound();
         self.view.names(path, max).map(listing).map_err(|error| too_many(error, max, option))
+    }
+
+    /// The fields of all entries, in one list.
+    fn stats(&self, path: &str) -> Result<Value, Fault> {
+        let (max, option) = self.listing_bound();
+        let stats = self.view.stats(path, max).map_err(|error| too_many(error, max, option))?;
+        Ok(Value::List(stats.into_iter().flat_map(stat_fields).collect()))
     }
 
     fn readdir(&self, path: &str, is_recursive: bool, with_types: bool) -> Result<Value, Fault> {

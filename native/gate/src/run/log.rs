@@ -47,6 +47,11 @@ impl Ending {
         matches!(self, Self::Returned(_) | Self::Exited(0))
     }
 
+    fn unmerged(error: workcell_store::Error) -> Self {
+        let paths = error.conflicts().iter().take(MAX_CHANGES).cloned().collect();
+        Self::Unmerged(files::fault(error), paths)
+    }
+
     pub(super) fn interrupted() -> Self {
         Self::Failed(Fault::new(
             "ERR_INTERRUPTED",
@@ -138,7 +143,8 @@ impl Run {
             return;
         }
         // A full disk does not stop the output. Storing is tried again with the last events.
-        if !log.unsaved.is_empty() || self.connection.records().append_events(record.key, &events).is_err() {
+        let append = |key| self.connection.records().append_events(key, &events);
+        if !log.unsaved.is_empty() || record.key.is_some_and(|key| append(key).is_err()) {
             log.unsaved.extend_from_slice(&events);
         }
         self.notify(Notice::Events(events));
@@ -154,6 +160,7 @@ impl Run {
             Ok(record) => record,
             Err(fault) => return self.refuse(fault),
         };
+        let Some(key) = record.key else { return self.finish_internal(report) };
         let (limits, retention) = (&self.connection.options.limits, &self.connection.options.retention);
         let usage = format!(
             r#"{{"wallMs":{:.3},"cpuMs":{:.3},"peakMemoryBytes":{},"hostCalls":{}}}"#,
@@ -176,26 +183,18 @@ impl Run {
         let output_count = events.len();
         let last = |ending| last_events(log.last_seq, ending, &more, limits.max_stdio_bytes);
         let records = self.connection.records();
-        let store = |events: &[Event]| {
-            records.finish_run(record.key, events, epoch_ms(), retention, report.has_written)
-        };
+        let store =
+            |events: &[Event]| records.finish_run(key, events, epoch_ms(), retention, report.has_written);
 
         events.append(&mut last(report.ending));
         // One transaction, so that no crash leaves the changes of a run that is then found interrupted.
         let merging = merged.map(|(fork, now)| {
-            records.merging(fork, now).finish_run(
-                record.key,
-                &events,
-                epoch_ms(),
-                retention,
-                report.has_written,
-            )
+            records.merging(fork, now).finish_run(key, &events, epoch_ms(), retention, report.has_written)
         });
         let is_stored = matches!(merging, Some(Ok(())));
         if let Some(Err(error)) = merging {
-            let paths = error.conflicts().iter().take(MAX_CHANGES).cloned().collect();
             events.truncate(output_count);
-            events.append(&mut last(Ending::Unmerged(files::fault(error), paths)));
+            events.append(&mut last(Ending::unmerged(error)));
         }
         if let Some(fork) = &fork {
             // Host functions may hold it until Node collects them.
@@ -211,5 +210,28 @@ impl Run {
         }
         tracing::debug!(run = self.id, usage, "finished");
         self.conclude(Notice::Events(events.split_off(handed_out)));
+    }
+
+    /// Its changes count as those of whoever it works for.
+    fn finish_internal(&self, Report { mut ending, output, .. }: Report) {
+        let fork = self.tree.lock().take().filter(|_| self.commit != Commit::Always);
+        if let Some(Tree { unrecorded: fork, recorded }) = fork {
+            if self.commit == Commit::OnSuccess && ending.is_success() {
+                match fork.merge(self.now().unwrap_or_else(|_| epoch_ms())) {
+                    Ok(()) => self.connection.store.adopt_record(&recorded),
+                    Err(error) => ending = Ending::unmerged(error),
+                }
+            }
+            fork.end_private_fork();
+        }
+        let mut log = self.log.lock();
+        let mut events = log.number(output);
+        events.append(&mut last_events(
+            log.last_seq,
+            ending,
+            "",
+            self.connection.options.limits.max_stdio_bytes,
+        ));
+        self.conclude(Notice::Events(events));
     }
 }

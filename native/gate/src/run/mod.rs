@@ -78,7 +78,8 @@ pub struct Run {
 }
 
 struct Record {
-    key: RunKey,
+    /// An internal run has none.
+    key: Option<RunKey>,
     started_at: Instant,
 }
 
@@ -209,15 +210,15 @@ impl Run {
             }
             let can_write = self.permissions.has(Permission::Write);
             let tree = self.tree.lock().clone();
-            if let Some(tree) = tree.filter(|_| can_write) {
+            if let Some(tree) = tree.filter(|_| can_write && !connection.is_internal()) {
                 let view = connection.view(&tree.unrecorded, "/", Access::Contents)?;
                 if view.resolve(connection.root()?.as_str(), false).is_err() {
                     view.create_root(self.now()?).map_err(files::fault)?;
                 }
             }
             let retention = &connection.options.retention;
-            let key =
-                connection.records().start_run(&self.id, epoch_ms(), retention).map_err(files::fault)?;
+            let start = || connection.records().start_run(&self.id, epoch_ms(), retention);
+            let key = (!connection.is_internal()).then(start).transpose().map_err(files::fault)?;
             tracing::debug!(run = self.id, "started");
             self.notify(Notice::Started { can_write });
             Ok(Record { key, started_at: self.start.get().map_or_else(Instant::now, |start| start.1) })

@@ -345,6 +345,17 @@ impl View {
         })
     }
 
+    /// By name.
+    pub fn stats(&self, path: &str, max_entries: u64) -> Result<Vec<Stat>> {
+        self.inspect(path, Operand::Target, |tx, place| {
+            let children = tx.children(place.listable()?.id, "", max_entries.saturating_add(1))?;
+            if children.len() as u64 > max_entries {
+                return Err(too_many_entries(max_entries));
+            }
+            Ok(children.iter().map(|(name, node)| node.stat(name)).collect())
+        })
+    }
+
     /// All entries or an error. Depth first, siblings by name. A link is listed and never entered.
     pub fn list(&self, path: &str, recursive: bool, max_entries: usize) -> Result<Vec<Dirent>> {
         self.inspect(path, Operand::Target, |tx, place| {
