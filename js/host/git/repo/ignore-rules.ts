@@ -1,160 +1,62 @@
-// The patterns of an ignore file. As regular expressions they would backtrack, and a guest writes them.
+// The patterns of an ignore file, which an attributes file shares.
 
-/** Stands for any run of characters in a name, or of names in a path. */
-const ANY = Symbol("any");
-/** One character, or a class of them. */
-type Character = string | RegExp;
-type Name = (Character | typeof ANY)[];
+import { type Glob, Matcher, parseGlob } from "./glob.js";
 
-interface Rule {
-  names: (Name | typeof ANY)[];
+export interface Rule {
+  glob: Glob;
   /** Without a slash in it, a pattern is for the last name of a path. */
   isAnchored: boolean;
   isNegated: boolean;
   needsDirectory: boolean;
+  text: string;
+  /** Counts from 1. */
+  line: number;
 }
 
 const MAX_TEXT_LENGTH = 1024 * 1024;
-/** For one path. Ordinary files take thousands of steps. */
-const MAX_STEPS = 10_000_000;
 
-const NAMED_CLASSES = new Map(
-  Object.entries({
-    alnum: "0-9A-Za-z",
-    alpha: "A-Za-z",
-    blank: " \\t",
-    cntrl: "\\0-\\x1f\\x7f",
-    digit: "0-9",
-    graph: "!-~",
-    lower: "a-z",
-    print: " -~",
-    punct: "!-/:-@\\[-`{-~",
-    space: " \\t\\n\\r",
-    upper: "A-Z",
-    xdigit: "0-9A-Fa-f",
-  }),
-);
-
-const literal = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-
-/** The class whose `[` is just before `start`, and where it ends. One that is not closed matches nothing. */
-function parseClass(text: string, start: number): [RegExp, end: number] | undefined {
-  const isNegated = text[start] === "!" || text[start] === "^";
-  const first = start + Number(isNegated);
-  let members = "";
-  let at = first;
-  const take = () => text.charAt(text[at++] === "\\" ? at++ : at - 1);
-  while (at === first || text[at] !== "]") {
-    if (at >= text.length) return undefined;
-    const [whole = "", name] = /^\[:([a-z]*):\]/.exec(text.slice(at, at + 10)) ?? [];
-    if (name !== undefined) {
-      if (!NAMED_CLASSES.has(name)) return undefined;
-      members += NAMED_CLASSES.get(name);
-      at += whole.length;
-      continue;
-    }
-    const low = take();
-    members += literal(low);
-    if (text[at] !== "-" || text[at + 1] === "]") continue;
-    at++;
-    const high = take();
-    if (high > low) members += `-${literal(high)}`;
-  }
-  return [new RegExp(`[${isNegated ? "^" : ""}${members}]`), at + 1];
+export function patternLines(file: string, text: string): string[] {
+  if (text.length > MAX_TEXT_LENGTH) throw new Error(`'${file}' is larger than 1 MiB`);
+  return text.replace(/^\ufeff/, "").split(/\r?\n/);
 }
 
-function parseName(text: string): Name | undefined {
-  const name: Name = [];
-  for (let at = 0; at < text.length; ) {
-    const character = text.charAt(at++);
-    if (character === "*") name.push(ANY);
-    else if (character === "?") name.push(/./s);
-    else if (character === "[") {
-      const parsed = parseClass(text, at);
-      if (!parsed) return undefined;
-      name.push(parsed[0]);
-      at = parsed[1];
-    } else name.push(character === "\\" ? text.charAt(at++) : character);
-  }
-  return name;
+export function parseRule(text: string, line: number): Rule | undefined {
+  const isNegated = text[0] === "!";
+  const needsDirectory = text.endsWith("/");
+  const pattern = text.slice(Number(isNegated), text.length - Number(needsDirectory));
+  const glob = parseGlob(pattern.replace(/^\//, ""));
+  return glob && { glob, isAnchored: pattern.includes("/"), isNegated, needsDirectory, text, line };
 }
 
-function parseRule(line: string): Rule | undefined {
+function parseLine(line: string, at: number): Rule | undefined {
   // Spaces at the end count only behind a backslash.
   let end = line.length;
   while (line[end - 1] === " " && line[end - 2] !== "\\") end--;
-  if (end === 0 || line[0] === "#") return undefined;
-  const isNegated = line[0] === "!";
-  const needsDirectory = line[end - 1] === "/";
-  const pattern = line.slice(Number(isNegated), end - Number(needsDirectory));
-  const isAnchored = pattern.includes("/");
-  const names: Rule["names"] = [];
-  for (const text of pattern.replace(/^\//, "").split("/")) {
-    const name = /^\*\*+$/.test(text) ? ANY : parseName(text);
-    if (!name) return undefined;
-    names.push(name);
-  }
-  // `a/**` is what `a` holds, and not `a` itself.
-  if (names.at(-1) === ANY) names.push([ANY]);
-  return { names, isAnchored, isNegated, needsDirectory };
+  return end === 0 || line[0] === "#" ? undefined : parseRule(line.slice(0, end), at + 1);
 }
 
 export class IgnoreRules {
-  /** The last comes first, since it decides. */
+  readonly file: string;
   readonly #rules: Rule[];
-  readonly #file: string;
-  #steps = 0;
+  readonly #matcher: Matcher;
 
   constructor(file: string, text: string) {
-    if (text.length > MAX_TEXT_LENGTH) throw new Error(`'${file}' is larger than 1 MiB`);
-    const lines = text.replace(/^\ufeff/, "").split(/\r?\n/);
-    this.#rules = lines.flatMap((line) => parseRule(line) ?? []).reverse();
-    this.#file = file;
+    this.#rules = patternLines(file, text).flatMap((line, at) => parseLine(line, at) ?? []);
+    this.#matcher = new Matcher(file);
+    this.file = file;
   }
 
-  /** Whether the path itself is ignored, whatever its parents are. `undefined` if no pattern is about it. */
-  verdict(path: string, isDirectory: boolean): boolean | undefined {
+  /** The rule that decides for the path itself, whatever its parents are. */
+  decisive(path: string, isDirectory: boolean): Rule | undefined {
     const names = path.split("/");
     const last = names.slice(-1);
-    this.#steps = 0;
-    const decisive = this.#rules.find(
+    this.#matcher.startPath();
+    return this.#rules.findLast(
       (rule) =>
         (isDirectory || !rule.needsDirectory) &&
-        this.#matches(rule.names, rule.isAnchored ? names : last, this.#matchesName),
+        this.#matcher.test(rule.glob, rule.isAnchored ? names : last),
     );
-    return decisive && !decisive.isNegated;
   }
-
-  readonly #matchesName = (pattern: Name, name: string) => this.#matches(pattern, name, matchesCharacter);
-
-  /** Only the latest `ANY` ever has to take more, so the work is at most the product of the lengths. */
-  #matches<Part>(
-    parts: readonly (Part | typeof ANY)[],
-    items: ArrayLike<string>,
-    accepts: (part: Part, item: string) => boolean,
-  ): boolean {
-    let next = 0;
-    let afterAny = -1;
-    let anyEnd = 0;
-    for (let at = 0; at < items.length || parts[next] === ANY; ) {
-      if (++this.#steps > MAX_STEPS) throw new Error(`the patterns of '${this.#file}' are too complex`);
-      const part = parts[next++];
-      if (part === ANY) {
-        afterAny = next;
-        anyEnd = at;
-      } else if (part !== undefined && accepts(part, items[at] as string)) at++;
-      else if (afterAny < 0) return false;
-      else {
-        next = afterAny;
-        at = ++anyEnd;
-      }
-    }
-    return next === parts.length;
-  }
-}
-
-function matchesCharacter(pattern: Character, character: string): boolean {
-  return typeof pattern === "string" ? pattern === character : pattern.test(character);
 }
 
 /** The patterns of one ignore file, and the directory that they are relative to. */
@@ -163,11 +65,20 @@ export interface Rules {
   patterns: IgnoreRules;
 }
 
+export interface Verdict {
+  file: string;
+  rule: Rule;
+}
+
 /** `rules` has the innermost first. */
-export function isIgnored(rules: Rules[], path: string, isDirectory: boolean): boolean {
+export function verdictOn(rules: Rules[], path: string, isDirectory: boolean): Verdict | undefined {
   for (const { prefix, patterns } of rules) {
-    const verdict = patterns.verdict(path.slice(prefix.length), isDirectory);
-    if (verdict !== undefined) return verdict;
+    const rule = patterns.decisive(path.slice(prefix.length), isDirectory);
+    if (rule) return { file: patterns.file, rule };
   }
-  return false;
+  return undefined;
+}
+
+export function isIgnored(rules: Rules[], path: string, isDirectory: boolean): boolean {
+  return verdictOn(rules, path, isDirectory)?.rule.isNegated === false;
 }

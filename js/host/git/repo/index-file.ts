@@ -1,8 +1,9 @@
+import { createHash } from "node:crypto";
 import type { Stat } from "../../workspace/fs/types.js";
-import { sha1 } from "./objects.js";
-import { isSafeName, parentsOf, sortedBy } from "./paths.js";
+import { hasObject } from "./objects.js";
+import { asBytes, decodedName, isSafePath, parentOf, parentsOf, sorted } from "./paths.js";
 import type { Repository } from "./repository.js";
-import type { Entry } from "./trees.js";
+import { buildTrees, type Entry, Mode } from "./trees.js";
 
 /** How a file looked when it was known to have the entry's content. */
 export type Stamp = Pick<Stat, "mtime" | "size" | "inode">;
@@ -11,88 +12,234 @@ export interface IndexEntry extends Entry {
   stamp?: Stamp;
   /** Left out of the working tree on purpose: git's skip-worktree bit. */
   isSkipped?: boolean;
+  /** The file is taken to be unchanged, without a look: git's assume-unchanged bit. */
+  isAssumed?: boolean;
 }
 
-export type Index = Map<string, IndexEntry>;
+/** Stages 1 to 3 of an unmerged path. */
+export type Conflict = [base: Entry | undefined, ours: Entry | undefined, theirs: Entry | undefined];
+
+/** The merged entries by path. An unmerged path is in `conflicts` instead. */
+export class Index extends Map<string, IndexEntry> {
+  readonly conflicts = new Map<string, Conflict>();
+  /** The tree that the entries made when they were read, if the file said. */
+  treeAsRead: string | undefined;
+
+  /** Every tracked path, merged or not. */
+  paths(): string[] {
+    return [...this.keys(), ...this.conflicts.keys()];
+  }
+
+  tracks(path: string): boolean {
+    return this.has(path) || this.conflicts.has(path);
+  }
+
+  /** What a commit would hold: the entries without those of `add -N`. */
+  staged(): Map<string, IndexEntry> {
+    return new Map([...this].filter(([, entry]) => !entry.isIntended));
+  }
+}
 
 /** Where the fields of an entry start. */
 const At = { seconds: 8, nanoseconds: 12, inode: 20, mode: 24, size: 36, oid: 40, flags: 60, rest: 62 };
+const Flag = { assumed: 0x8000, extended: 0x4000, stageShift: 12, nameLength: 0xfff };
+const ExtraFlag = { skipped: 0x4000, intended: 0x2000 };
 const HEADER_BYTES = 12;
-const CHECKSUM_BYTES = 20;
-const EXTENDED = 0x4000;
-const STAGE = 0x3000;
-const SKIP_WORKTREE = 0x4000;
-const MAX_NAME_LENGTH = 0xfff;
+const OID_BYTES = 20;
+const MODES = [Mode.file, Mode.executable, Mode.link, Mode.submodule];
+const REQUIRED_EXTENSIONS: Record<string, string> = { link: "a split index", sdir: "a sparse index" };
 
 const paddedLength = (length: number) => (length + 8) & ~7;
+const checksumOf = (bytes: Buffer) => createHash("sha1").update(bytes.subarray(0, -OID_BYTES)).digest("hex");
+const damaged = () => new Error("the index is damaged");
 
-export function matchesStamp({ stamp }: IndexEntry, stat: Stat): boolean {
+export function matchesStamp({ stamp }: IndexEntry, stat: Stamp): boolean {
   return stamp?.mtime === stat.mtime && stamp.size === stat.size >>> 0 && stamp.inode === stat.inode >>> 0;
 }
 
-/** Sets or removes an entry, and drops any file that stood where its directories go. */
+/** Sets or removes an entry, which resolves its conflict, and drops any file that stood where its directories go. */
 export function stage(index: Index, path: string, entry: IndexEntry | undefined): void {
+  index.conflicts.delete(path);
   if (!entry) return void index.delete(path);
-  for (const parent of parentsOf(path)) index.delete(parent);
+  if (!index.has(path)) {
+    for (const parent of parentsOf(path)) stage(index, parent, undefined);
+  }
   index.set(path, entry);
 }
 
+/** Drops the entries below any of `paths` that is now a file. */
+export function dropBelow(index: Index, paths: Iterable<string>): void {
+  const files = new Set([...paths].filter((path) => index.has(path)));
+  const verdicts = new Map<string, boolean>();
+  for (const path of index.paths()) {
+    const parent = parentOf(path);
+    if (!verdicts.has(parent))
+      verdicts.set(
+        parent,
+        parentsOf(path).some((each) => files.has(each)),
+      );
+    if (verdicts.get(parent)) stage(index, path, undefined);
+  }
+}
+
+export function stageConflict(index: Index, path: string, conflict: Conflict): void {
+  index.delete(path);
+  index.conflicts.set(path, conflict);
+}
+
 export async function readIndex(repo: Repository): Promise<Index> {
-  const index: Index = new Map();
   const file = repo.own("index");
   const [stat, bytes] = await Promise.all([repo.files.stat(file), repo.files.read(file)]);
-  if (!stat || !bytes) return index;
-  const checksum = bytes.subarray(-CHECKSUM_BYTES).toString("hex");
-  if (checksum !== (await sha1(bytes.subarray(0, -CHECKSUM_BYTES)))) throw new Error("the index is damaged");
-  const version = bytes.readUInt32BE(4);
-  if (version !== 2 && version !== 3) throw new Error(`index version ${version} is not supported`);
+  if (!stat || !bytes) return new Index();
+  try {
+    return decodeIndex(bytes, stat.mtime);
+  } catch (error) {
+    throw error instanceof RangeError ? damaged() : error;
+  }
+}
 
-  for (let left = bytes.readUInt32BE(8), start = HEADER_BYTES; left > 0; left--) {
-    const field = (offset: number) => bytes.readUInt32BE(start + offset);
-    const flags = bytes.readUInt16BE(start + At.flags);
-    const extraFlags = flags & EXTENDED ? bytes.readUInt16BE(start + At.rest) : 0;
-    const nameStart = start + At.rest + (flags & EXTENDED ? 2 : 0);
-    const nameEnd = bytes.indexOf(0, nameStart);
-    const path = bytes.toString("utf8", nameStart, nameEnd);
-    if (!path.split("/").every(isSafeName)) throw new Error(`the index holds the unsafe path '${path}'`);
-    if (flags & STAGE) throw new Error(`the index holds an unresolved conflict in '${path}'`);
-    const mtime = field(At.seconds) * 1000 + Math.floor(field(At.nanoseconds) / 1e6);
+function decodeIndex(bytes: Buffer, writtenAt: number): Index {
+  // Two conversions of the whole file cost far less than two for each entry.
+  const [text, hex] = [bytes.toString("latin1"), bytes.toString("hex")];
+  const checksum = hex.slice(-2 * OID_BYTES);
+  // `index.skipHash` leaves zeros.
+  if (!text.startsWith("DIRC") || (/[^0]/.test(checksum) && checksum !== checksumOf(bytes))) throw damaged();
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length - OID_BYTES);
+  const version = view.getUint32(4);
+  if (version < 2 || version > 4) throw new Error(`index version ${version} is not supported`);
+
+  const index = new Index();
+  let at = HEADER_BYTES;
+  let name = "";
+  for (let left = view.getUint32(8); left > 0; left--) {
+    const flags = view.getUint16(at + At.flags);
+    const extra = flags & Flag.extended ? view.getUint16(at + At.rest) : 0;
+    let nameStart = at + At.rest + (flags & Flag.extended ? 2 : 0);
+    let kept = "";
+    if (version === 4) {
+      let dropped = view.getUint8(nameStart) & 0x7f;
+      while (view.getUint8(nameStart++) & 0x80)
+        dropped = (dropped + 1) * 0x80 + (view.getUint8(nameStart) & 0x7f);
+      if (dropped > name.length) throw damaged();
+      kept = name.slice(0, name.length - dropped);
+    }
+    const nameEnd = text.indexOf("\0", nameStart);
+    if (nameEnd < 0) throw damaged();
+    name = kept + text.slice(nameStart, nameEnd);
+    const path = decodedName(name);
+    const mode = view.getUint32(at + At.mode);
+    if (mode === Mode.tree) throw new Error("a sparse index is not supported");
+    if (!MODES.includes(mode) || extra & ~(ExtraFlag.skipped | ExtraFlag.intended)) throw damaged();
+    if (!isSafePath(path)) throw new Error(`the index holds the unsafe path '${path}'`);
+
+    const mtime =
+      view.getUint32(at + At.seconds) * 1000 + Math.floor(view.getUint32(at + At.nanoseconds) / 1e6);
     // A file as new as the index may have changed again within that millisecond.
-    const isTrusted = mtime > 0 && mtime < stat.mtime;
-    index.set(path, {
-      oid: bytes.toString("hex", start + At.oid, start + At.flags),
-      mode: field(At.mode),
-      stamp: isTrusted ? { mtime, size: field(At.size), inode: field(At.inode) } : undefined,
-      isSkipped: (extraFlags & SKIP_WORKTREE) !== 0,
-    });
-    start += paddedLength(nameEnd - start);
+    const isTrusted = mtime > 0 && mtime < writtenAt;
+    const entry: IndexEntry = {
+      oid: hex.slice(2 * (at + At.oid), 2 * (at + At.flags)),
+      mode,
+      stamp: isTrusted
+        ? { mtime, size: view.getUint32(at + At.size), inode: view.getUint32(at + At.inode) }
+        : undefined,
+    };
+    if (flags & Flag.assumed) entry.isAssumed = true;
+    if (extra & ExtraFlag.skipped) entry.isSkipped = true;
+    if (extra & ExtraFlag.intended) entry.isIntended = true;
+    const stageNumber = (flags >> Flag.stageShift) & 3;
+    if (stageNumber === 0) index.set(path, entry);
+    else {
+      const conflict = index.conflicts.get(path) ?? [undefined, undefined, undefined];
+      conflict[stageNumber - 1] = entry;
+      stageConflict(index, path, conflict);
+    }
+    at = version === 4 ? nameEnd + 1 : at + paddedLength(nameEnd - at);
+  }
+
+  for (; at < view.byteLength; at += 8 + view.getUint32(at + 4)) {
+    const signature = text.slice(at, at + 4);
+    // One that starts with a capital is optional, and is dropped when the index is written.
+    if (!/^[A-Z]/.test(signature))
+      throw new Error(
+        `${REQUIRED_EXTENSIONS[signature] ?? `the index extension '${signature}'`} is not supported`,
+      );
+    if (signature === "TREE" && text.startsWith(`\0${index.size} `, at + 8)) {
+      const start = text.indexOf("\n", at + 8) + 1;
+      index.treeAsRead = hex.slice(2 * start, 2 * (start + OID_BYTES));
+    }
   }
   return index;
 }
 
 export async function writeIndex(repo: Repository, index: Index): Promise<void> {
-  const header = Buffer.alloc(HEADER_BYTES, "DIRC");
-  header.writeUInt32BE([...index.values()].some((entry) => entry.isSkipped) ? 3 : 2, 4);
-  header.writeUInt32BE(index.size, 8);
-  const entries = sortedBy(index, ([path]) => path).map(([path, entry]) => encodeEntry(path, entry));
-  const body = Buffer.concat([header, ...entries]);
-  await repo.files.write(repo.own("index"), Buffer.concat([body, Buffer.from(await sha1(body), "hex")]));
+  const lock = repo.own("index.lock");
+  if (await repo.files.lstat(lock))
+    throw new Error(`Unable to create '${lock}': File exists. If no other git is at work, remove it.`);
+  const rows: { name: string; entry: IndexEntry; stageNumber: number }[] = [];
+  for (const path of sorted(new Set(index.paths()))) {
+    const [name, conflict] = [asBytes(path), index.conflicts.get(path)];
+    if (!conflict) rows.push({ name, entry: index.get(path) as IndexEntry, stageNumber: 0 });
+    conflict?.forEach((side, at) => {
+      if (side) rows.push({ name, entry: { oid: side.oid, mode: side.mode }, stageNumber: at + 1 });
+    });
+  }
+
+  // The names are laid out as text with room for the numbers, which are filled in afterwards.
+  const blank = "\0".repeat(At.rest + 8);
+  const starts: number[] = [];
+  let text = "DIRC".padEnd(HEADER_BYTES, "\0");
+  let oids = "";
+  for (const { name, entry } of rows) {
+    const fixed = At.rest + (extraFlags(entry) ? 2 : 0);
+    starts.push(text.length);
+    text += blank.slice(0, fixed) + name + blank.slice(0, 8 - ((fixed + name.length) & 7));
+    oids += entry.oid;
+  }
+  const bytes = Buffer.from(text + (await cacheTree(repo, index)) + blank.slice(0, OID_BYTES), "latin1");
+  const oidBytes = Buffer.from(oids, "hex");
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  view.setUint32(4, rows.some(({ entry }) => extraFlags(entry)) ? 3 : 2);
+  view.setUint32(8, rows.length);
+  rows.forEach(({ name, entry, stageNumber }, row) => {
+    const at = starts[row] as number;
+    const { stamp } = entry;
+    if (stamp && stamp.mtime > 0) {
+      view.setUint32(at + At.seconds, Math.floor(stamp.mtime / 1000));
+      view.setUint32(at + At.nanoseconds, (stamp.mtime % 1000) * 1e6);
+      view.setUint32(at + At.inode, stamp.inode);
+      view.setUint32(at + At.size, stamp.size);
+    }
+    view.setUint32(at + At.mode, entry.mode);
+    for (let byte = 0; byte < OID_BYTES; byte++)
+      bytes[at + At.oid + byte] = oidBytes[row * OID_BYTES + byte] as number;
+    const extra = extraFlags(entry);
+    const flags =
+      (entry.isAssumed ? Flag.assumed : 0) | (extra && Flag.extended) | (stageNumber << Flag.stageShift);
+    view.setUint16(at + At.flags, flags | Math.min(name.length, Flag.nameLength));
+    if (extra) view.setUint16(at + At.rest, extra);
+  });
+  bytes.write(checksumOf(bytes), bytes.length - OID_BYTES, "hex");
+  await repo.files.write(repo.own("index"), bytes);
 }
 
-function encodeEntry(path: string, { oid, mode, stamp, isSkipped }: IndexEntry): Buffer {
-  const nameLength = Buffer.byteLength(path);
-  const nameStart = At.rest + (isSkipped ? 2 : 0);
-  const bytes = Buffer.allocUnsafe(paddedLength(nameStart + nameLength)).fill(0);
-  if (stamp && stamp.mtime > 0) {
-    bytes.writeUInt32BE(Math.floor(stamp.mtime / 1000) >>> 0, At.seconds);
-    bytes.writeUInt32BE((stamp.mtime % 1000) * 1e6, At.nanoseconds);
-    bytes.writeUInt32BE(stamp.inode >>> 0, At.inode);
-    bytes.writeUInt32BE(stamp.size >>> 0, At.size);
-  }
-  bytes.writeUInt32BE(mode, At.mode);
-  bytes.write(oid, At.oid, "hex");
-  bytes.writeUInt16BE(Math.min(nameLength, MAX_NAME_LENGTH) | (isSkipped ? EXTENDED : 0), At.flags);
-  if (isSkipped) bytes.writeUInt16BE(SKIP_WORKTREE, At.rest);
-  bytes.write(path, nameStart);
-  return bytes;
+function extraFlags({ isSkipped, isIntended }: IndexEntry): number {
+  return (isSkipped ? ExtraFlag.skipped : 0) | (isIntended ? ExtraFlag.intended : 0);
+}
+
+/** The extension that saves `status` from reading trees. It may name only trees that are stored. */
+async function cacheTree(repo: Repository, index: Index): Promise<string> {
+  if (index.conflicts.size > 0) return "";
+  const trees = buildTrees(index).reverse();
+  const [top] = trees;
+  if (top?.fileCount !== index.size || !(await hasObject(repo, top.oid))) return "";
+  const oids = Buffer.from(trees.map(({ oid }) => oid).join(""), "hex").toString("latin1");
+  const body = trees
+    .map(({ prefix, fileCount, subtreeCount }, at) => {
+      const name = asBytes(prefix.split("/").at(-2) ?? "");
+      return `${name}\0${fileCount} ${subtreeCount}\n${oids.slice(at * OID_BYTES, (at + 1) * OID_BYTES)}`;
+    })
+    .join("");
+  const length = Buffer.alloc(4);
+  length.writeUInt32BE(body.length);
+  return `TREE${length.toString("latin1")}${body}`;
 }

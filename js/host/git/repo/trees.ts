@@ -1,6 +1,7 @@
+import { createHash } from "node:crypto";
 import { readAs, readCommit, writeObject } from "./objects.js";
-import { inBatches, remembered } from "./pace.js";
-import { isSafeName, parentsOf, sortedBy } from "./paths.js";
+import { inBatches } from "./pace.js";
+import { asBytes, decodedName, isSafeName, sorted } from "./paths.js";
 import type { Repository } from "./repository.js";
 
 export const Mode = {
@@ -14,9 +15,13 @@ export const Mode = {
 /** A few small trees that name each other many times can stand for more paths than memory holds. */
 const MAX_PATHS = 1_000_000;
 
+const OID_ROOM = " ".repeat(20);
+
 export interface Entry {
   oid: string;
   mode: number;
+  /** Only in the index, after `add -N`: the path is tracked, but nothing is staged and no tree gets it. */
+  isIntended?: boolean;
 }
 
 export interface NamedEntry extends Entry {
@@ -42,16 +47,17 @@ export function fileMode(permissions: number): number {
 
 export async function readTree(repo: Repository, oid: string): Promise<NamedEntry[]> {
   const bytes = await readAs(repo, "tree", oid);
+  const [text, hex] = [bytes.toString("latin1"), bytes.toString("hex")];
   const entries: NamedEntry[] = [];
   for (let at = 0; at < bytes.length; ) {
-    const space = bytes.indexOf(" ", at);
-    const end = bytes.indexOf(0, at);
+    const space = text.indexOf(" ", at);
+    const end = text.indexOf("\0", at);
     if (space < 0 || end < space || end + 21 > bytes.length) throw new Error(`tree ${oid} is damaged`);
-    const mode = Number.parseInt(bytes.toString("latin1", at, space), 8);
+    const mode = Number.parseInt(text.slice(at, space), 8);
     entries.push({
-      name: bytes.toString("utf8", space + 1, end),
+      name: decodedName(text.slice(space + 1, end)),
       mode: [Mode.tree, Mode.link, Mode.submodule].includes(mode) ? mode : fileMode(mode),
-      oid: bytes.toString("hex", end + 1, end + 21),
+      oid: hex.slice(2 * end + 2, 2 * end + 42),
     });
     at = end + 21;
   }
@@ -60,12 +66,22 @@ export async function readTree(repo: Repository, oid: string): Promise<NamedEntr
 
 /** The files of a commit, or none for `undefined`. Refuses a tree that could not be checked out safely. */
 export async function snapshotOf(repo: Repository, commit: string | undefined): Promise<Snapshot> {
+  return snapshotOfTree(repo, commit && (await readCommit(repo, commit)).tree);
+}
+
+/** The same for a tree. Directories for which `skips` holds, given their path and a slash, are not read. */
+export async function snapshotOfTree(
+  repo: Repository,
+  top: string | undefined,
+  skips?: (prefix: string, oid: string) => boolean,
+): Promise<Snapshot> {
   const snapshot = new Map<string, Entry>();
   const seen = new Set<string>();
-  let level = commit ? [{ prefix: "", oid: (await readCommit(repo, commit)).tree }] : [];
+  let level = top ? [{ prefix: "", oid: top }] : [];
   while (level.length > 0) {
     const next: typeof level = [];
     await inBatches(level, async (tree) => {
+      if (skips?.(tree.prefix, tree.oid)) return;
       for (const { name, mode, oid } of await readTree(repo, tree.oid)) {
         const path = tree.prefix + name;
         if (!isSafeName(name) || seen.has(path)) throw new Error(`a tree holds the unsafe path '${path}'`);
@@ -79,35 +95,83 @@ export async function snapshotOf(repo: Repository, commit: string | undefined): 
   return snapshot;
 }
 
-/** Stores the trees of a snapshot, and gives the oid of the top one. */
-export async function writeSnapshot(repo: Repository, snapshot: Snapshot): Promise<string> {
-  const trees = new Map<string, NamedEntry[]>([["", []]]);
-  const place = (path: string, { oid, mode }: Entry) => {
-    const slash = path.lastIndexOf("/");
-    trees.get(path.slice(0, Math.max(slash, 0)))?.push({ name: path.slice(slash + 1), oid, mode });
-  };
-  const levels = new Map<number, Set<string>>();
-  for (const [path, entry] of snapshot) {
-    for (const [depth, parent] of parentsOf(path).entries()) {
-      if (snapshot.has(parent)) throw new Error(`'${parent}' is both a file and a directory`);
-      remembered(trees, parent, () => []);
-      remembered(levels, depth, () => new Set<string>()).add(parent);
-    }
-    place(path, entry);
-  }
-  const store = (path: string) => writeObject(repo, "tree", encodeTree(trees.get(path) ?? []));
-  for (const level of [...levels.values()].reverse()) {
-    await inBatches(level, async (path) => place(path, { oid: await store(path), mode: Mode.tree }));
-  }
-  return store("");
+/** A tree object that has been worked out, and not yet stored. */
+export interface BuiltTree {
+  /** `""`, or its path and a slash. */
+  prefix: string;
+  oid: string;
+  content: Buffer;
+  /** At every depth. */
+  fileCount: number;
+  subtreeCount: number;
 }
 
-function encodeTree(entries: NamedEntry[]): Buffer {
-  const ordered = sortedBy(entries, ({ name, mode }) => (mode === Mode.tree ? `${name}/` : name));
-  return Buffer.concat(
-    ordered.flatMap(({ name, mode, oid }) => [
-      Buffer.from(`${mode.toString(8)} ${name}\0`),
-      Buffer.from(oid, "hex"),
-    ]),
-  );
+/** The trees of a snapshot. Each comes after those that it holds, so the top one is last. */
+export function buildTrees(snapshot: Snapshot): BuiltTree[] {
+  const start = (prefix: string) => ({
+    prefix,
+    text: "",
+    oids: "",
+    ends: [] as number[],
+    files: 0,
+    trees: 0,
+  });
+  const built: BuiltTree[] = [];
+  const outer: ReturnType<typeof start>[] = [];
+  let open = start("");
+  const append = (mode: number, name: string, oid: string) => {
+    open.text += `${mode.toString(8)} ${asBytes(name)}\0${OID_ROOM}`;
+    open.oids += oid;
+    open.ends.push(open.text.length);
+  };
+  const close = () => {
+    const { prefix, text, ends, files, trees } = open;
+    const header = `tree ${text.length}\0`;
+    const framed = Buffer.from(header + text, "latin1");
+    const oids = Buffer.from(open.oids, "hex");
+    for (let from = 0, entry = 0; entry < ends.length; entry++) {
+      const end = header.length + (ends[entry] as number);
+      for (let to = end - OID_ROOM.length; to < end; ) framed[to++] = oids[from++] as number;
+    }
+    const oid = createHash("sha1").update(framed).digest("hex");
+    built.push({
+      prefix,
+      oid,
+      content: framed.subarray(header.length),
+      fileCount: files,
+      subtreeCount: trees,
+    });
+    const parent = outer.pop();
+    if (!parent) return;
+    open = parent;
+    append(Mode.tree, prefix.slice(open.prefix.length, -1), oid);
+    open.files += files;
+    open.trees++;
+  };
+  // The order of whole paths is also the order within each tree.
+  for (const path of sorted(snapshot.keys())) {
+    const { mode, oid, isIntended } = snapshot.get(path) as Entry;
+    if (isIntended) continue;
+    while (!path.startsWith(open.prefix)) close();
+    for (
+      let slash = path.indexOf("/", open.prefix.length);
+      slash >= 0;
+      slash = path.indexOf("/", slash + 1)
+    ) {
+      const parent = path.slice(0, slash);
+      if (snapshot.has(parent)) throw new Error(`'${parent}' is both a file and a directory`);
+      outer.push(open);
+      open = start(`${parent}/`);
+    }
+    append(mode, path.slice(open.prefix.length), oid);
+    open.files++;
+  }
+  for (let left = outer.length; left >= 0; left--) close();
+  return built;
+}
+
+/** Stores the trees of a snapshot, and gives the oid of the top one. */
+export async function writeSnapshot(repo: Repository, snapshot: Snapshot): Promise<string> {
+  const oids = await inBatches(buildTrees(snapshot), ({ content }) => writeObject(repo, "tree", content));
+  return oids.at(-1) as string;
 }

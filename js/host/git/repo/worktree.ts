@@ -1,81 +1,213 @@
-import { posix } from "node:path";
 import type { Stat } from "../../workspace/fs/types.js";
+import { Attributes, type AttributeValues } from "./attributes.js";
+import {
+  type EndingSettings,
+  endingSettings,
+  lineEndings,
+  refuseFilters,
+  toStored,
+  toWorking,
+} from "./conversion.js";
 import { type Index, type IndexEntry, matchesStamp, readIndex } from "./index-file.js";
-import { blobOid, writeObject } from "./objects.js";
+import { blobOid, readAs, writeObject } from "./objects.js";
 import { inBatches, remembered } from "./pace.js";
-import type { Repository } from "./repository.js";
-import { fileMode, Mode } from "./trees.js";
+import { parentOf } from "./paths.js";
+import { readRef } from "./refs.js";
+import { findGitdir, Repository } from "./repository.js";
+import { type Entry, fileMode, Mode, type Snapshot } from "./trees.js";
+
+/** What a directory holds, by relative path. */
+export type Listing = ReadonlyMap<string, Stat>;
+
+interface Settings extends EndingSettings {
+  trustsModes: boolean;
+  hasLinks: boolean;
+}
+
+const isRegular = (entry: Entry | undefined) => entry?.mode === Mode.file || entry?.mode === Mode.executable;
 
 /** The working tree and its index. It remembers what it saw, so open it again after changing files. */
 export class Worktree {
   readonly repo: Repository;
   readonly index: Index;
-  readonly #stats = new Map<string, Promise<Stat | undefined>>();
+  readonly #settings: Settings;
+  readonly #listings = new Map<string, Promise<Listing>>();
+  /** By the snapshot that is being checked out, or `undefined` for the files as they are. */
+  readonly #attributes = new Map<Snapshot | undefined, Attributes>();
 
-  private constructor(repo: Repository, index: Index) {
+  private constructor(repo: Repository, index: Index, settings: Settings) {
     this.repo = repo;
     this.index = index;
+    this.#settings = settings;
   }
 
   static async open(repo: Repository): Promise<Worktree> {
     if (repo.isBare) throw new Error("a bare repository has no working tree");
-    return new Worktree(repo, await readIndex(repo));
+    return new Worktree(repo, await readIndex(repo), {
+      ...endingSettings(repo),
+      trustsModes: repo.config.boolean("core.fileMode") ?? true,
+      hasLinks: repo.config.boolean("core.symlinks") ?? true,
+    });
   }
 
   absolute(path: string): string {
-    return posix.join(this.repo.dir, path);
+    return path ? `${this.repo.dir === "/" ? "" : this.repo.dir}/${path}` : this.repo.dir;
   }
 
-  /** What is at `path`. To git, nothing lies beyond a symbolic link. */
-  stat(path: string): Promise<Stat | undefined> {
-    return remembered(this.#stats, path, async () => {
-      const parent = posix.dirname(path);
-      if (parent !== "." && !(await this.stat(parent))?.isDirectory) return undefined;
-      return this.repo.files.lstat(this.absolute(path));
+  /** Empty for what is no directory. To git, nothing lies beyond a symbolic link. */
+  list(directory: string): Promise<Listing> {
+    return remembered(this.#listings, directory, async () => {
+      const listing = new Map<string, Stat>();
+      // The pause keeps a deep path off the stack.
+      await undefined;
+      if (directory && !(await this.stat(directory))?.isDirectory) return listing;
+      const prefix = directory && `${directory}/`;
+      for (const stat of await this.repo.files.list(this.absolute(directory))) {
+        const whole = "inode" in stat ? stat : await this.repo.files.lstat(this.absolute(prefix + stat.name));
+        listing.set(prefix + stat.name, whole as Stat);
+      }
+      return listing;
     });
+  }
+
+  async stat(path: string): Promise<Stat | undefined> {
+    return (await this.list(parentOf(path))).get(path);
+  }
+
+  /** The repository whose top is a directory of this one's working tree. */
+  async nested(directory: string): Promise<Repository | undefined> {
+    if (!(await this.list(directory)).has(`${directory}/.git`)) return undefined;
+    const call = { ...this.repo, dir: this.absolute(directory) };
+    return (await findGitdir(call.files, call.dir)) ? Repository.open(call) : undefined;
+  }
+
+  /** With `checkedOut`, the `.gitattributes` files of that snapshot come before those of the working tree. */
+  attributes(path: string, checkedOut?: Snapshot): Promise<AttributeValues> {
+    const stored = async (entry: Entry | undefined) =>
+      entry && isRegular(entry) && !entry.isIntended
+        ? String(await readAs(this.repo, "blob", entry.oid))
+        : "";
+    const read = async (file: string) => {
+      if (checkedOut?.has(file)) return stored(checkedOut.get(file));
+      if ((await this.stat(file))?.isFile) return this.repo.files.readText(this.absolute(file));
+      return stored(this.index.get(file));
+    };
+    return remembered(this.#attributes, checkedOut, () => new Attributes(this.repo, read)).of(path);
   }
 
   /** What git would store for a file or link. */
   async content(path: string): Promise<Buffer> {
+    return this.#content(path, await this.stat(path), false);
+  }
+
+  /** The bytes that a regular file gets when `content` is checked out, as a part of `checkedOut` if given. */
+  async working(path: string, content: Buffer, checkedOut?: Snapshot): Promise<Buffer> {
+    const endings = await this.#endings(path, checkedOut);
+    return endings ? toWorking(content, endings) : content;
+  }
+
+  /** Makes a file, link or submodule's directory where there is nothing, and gives its entry for the index. */
+  async write(path: string, { oid, mode }: Entry, checkedOut?: Snapshot): Promise<IndexEntry> {
     const { files } = this.repo;
-    if ((await this.stat(path))?.isSymbolicLink)
-      return Buffer.from(await files.readlink(this.absolute(path)));
-    const content = await files.read(this.absolute(path));
-    if (!content) throw new Error(`'${path}' vanished while it was being read`);
-    return content;
+    const absolute = this.absolute(path);
+    if (mode === Mode.submodule) {
+      await files.mkdir(absolute);
+      return { oid, mode };
+    }
+    const blob = await readAs(this.repo, "blob", oid);
+    if (mode === Mode.link && this.#settings.hasLinks) await files.symlink(blob.toString(), absolute);
+    else {
+      const content = mode === Mode.link ? blob : await this.working(path, blob, checkedOut);
+      if (!(await files.create(absolute, content, mode === Mode.executable ? 0o755 : 0o644)))
+        throw new Error(`'${path}' appeared while it was being checked out`);
+    }
+    return { oid, mode, stamp: await files.lstat(absolute) };
   }
 
   /** The entries that `paths` would have if they were staged. Only files that look changed are read. */
-  look(paths: Iterable<string>): Promise<Index> {
-    return this.#entries(paths, blobOid);
+  look(paths: Iterable<string>): Promise<Map<string, IndexEntry>> {
+    return this.#entries(paths, false);
   }
 
   /** As `look`, and stores the contents. */
-  async store(paths: Iterable<string>): Promise<Index> {
+  async store(paths: Iterable<string>): Promise<Map<string, IndexEntry>> {
     const started = await this.repo.files.clock(this.repo.gitdir);
-    const entries = await this.#entries(paths, (content) => writeObject(this.repo, "blob", content));
+    const entries = await this.#entries(paths, true);
     // Such a file can change after it was read, and still keep its time.
     for (const entry of entries.values())
       if (entry.stamp && entry.stamp.mtime >= started) entry.stamp = undefined;
     return entries;
   }
 
-  async #entries(paths: Iterable<string>, hash: (content: Buffer) => Promise<string>): Promise<Index> {
-    const entries: Index = new Map();
-    await inBatches(paths, async (path) => {
-      const entry = await this.#entry(path, hash);
-      if (entry) entries.set(path, entry);
+  async #entries(paths: Iterable<string>, stores: boolean): Promise<Map<string, IndexEntry>> {
+    const all = [...paths];
+    const parents = all.map(parentOf);
+    const listings = new Map(
+      await inBatches(new Set(parents), async (each) => [each, await this.list(each)] as const),
+    );
+    const entries = new Map<string, IndexEntry>();
+    const unsure: [string, Stat][] = [];
+    // Most files are unchanged, and are settled here without a promise each.
+    all.forEach((path, at) => {
+      const staged = this.index.get(path);
+      const stat = listings.get(parents[at] as string)?.get(path);
+      if (staged && this.#isUnchanged(staged, stat)) entries.set(path, staged);
+      else if (stat) unsure.push([path, stat]);
+    });
+    await inBatches(unsure, async ([path, stat]) => {
+      const staged = this.index.get(path) ?? this.index.conflicts.get(path)?.[1];
+      if (stat.isDirectory) {
+        if (staged?.mode !== Mode.submodule) return;
+        const nested = await this.nested(path);
+        entries.set(path, {
+          oid: (nested && (await readRef(nested, "HEAD"))) ?? staged.oid,
+          mode: staged.mode,
+        });
+        return;
+      }
+      const content = await this.#content(path, stat, stores);
+      const oid = await (stores ? writeObject(this.repo, "blob", content) : blobOid(content));
+      entries.set(path, { oid, mode: this.#modeOf(stat, staged), stamp: stat });
     });
     return entries;
   }
 
-  async #entry(path: string, hash: (content: Buffer) => Promise<string>): Promise<IndexEntry | undefined> {
-    const staged = this.index.get(path);
-    const stat = await this.stat(path);
-    if (!stat) return staged?.isSkipped ? staged : undefined;
-    if (stat.isDirectory) return staged?.mode === Mode.submodule ? staged : undefined;
-    const mode = stat.isSymbolicLink ? Mode.link : fileMode(stat.mode);
-    const oid = staged && matchesStamp(staged, stat) ? staged.oid : await hash(await this.content(path));
-    return { oid, mode, stamp: stat };
+  #isUnchanged(staged: IndexEntry, stat: Stat | undefined): boolean {
+    if (staged.isAssumed) return true;
+    if (!stat) return staged.isSkipped === true;
+    if (staged.isSkipped || staged.isIntended || stat.isDirectory) return false;
+    return matchesStamp(staged, stat) && this.#modeOf(stat, staged) === staged.mode;
+  }
+
+  #modeOf(stat: Stat, staged: Entry | undefined): number {
+    if (stat.isSymbolicLink || (!this.#settings.hasLinks && staged?.mode === Mode.link)) return Mode.link;
+    if (this.#settings.trustsModes) return fileMode(stat.mode);
+    return staged?.mode === Mode.executable ? Mode.executable : Mode.file;
+  }
+
+  async #endings(path: string, checkedOut?: Snapshot) {
+    const attributes = await this.attributes(path, checkedOut);
+    if (attributes.size > 0) refuseFilters(this.repo, path, attributes);
+    return lineEndings(attributes, this.#settings);
+  }
+
+  async #content(path: string, stat: Stat | undefined, stores: boolean): Promise<Buffer> {
+    const { repo } = this;
+    if (stat?.isSymbolicLink) return Buffer.from(await repo.files.readlink(this.absolute(path)));
+    const content = await repo.files.read(this.absolute(path));
+    if (!content) throw new Error(`'${path}' vanished while it was being read`);
+    const endings = await this.#endings(path);
+    if (!endings) return content;
+    const staged = this.index.get(path) ?? this.index.conflicts.get(path)?.[1];
+    const stored = await toStored(content, endings, async () =>
+      staged && isRegular(staged) && !staged.isIntended ? readAs(repo, "blob", staged.oid) : undefined,
+    );
+    const isChecked =
+      stores && repo.config.get("core.safecrlf") !== "warn" && repo.config.boolean("core.safecrlf");
+    if (isChecked && !toWorking(stored, endings).equals(content))
+      throw new Error(
+        `${endings.wantsCrlf ? "LF would be replaced by CRLF" : "CRLF would be replaced by LF"} in ${path}`,
+      );
+    return stored;
   }
 }
