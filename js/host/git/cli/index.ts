@@ -115,7 +115,7 @@ export async function runGitCli(call: Call, input: GitCliInput): Promise<GitCliR
     const place = command.standalone ? new Place(cwd) : await Place.find(git, cwd);
     const outcome = await command.run({
       git,
-      call: { ...call, dir: place.dir },
+      call: { ...call, dir: place.dir, env: input.env },
       args,
       place,
       env: input.env,
