@@ -18,6 +18,7 @@ export async function buildHost() {
   chmodSync(join(ROOT, "dist/host/cli/main.js"), 0o755);
   const { buildDeclarations } = await import("./declarations.mjs");
   const { bundleMcpServer } = await import("./mcp.mjs");
+  const { bundleGit } = await import("./git.mjs");
   buildDeclarations();
-  return await bundleMcpServer();
+  return [...(await bundleGit()), ...(await bundleMcpServer())];
 }

@@ -1,109 +1,106 @@
 import { posix } from "node:path";
-import { messageOf } from "../base/errors.js";
-import type { HostList } from "../native/generated.js";
-import type { GitIdentity, GitNetworkOptions } from "../workspace/clients/git.js";
+import { UsageError } from "../base/command-line.js";
+import { codeOf, messageOf } from "../base/errors.js";
+import { checkChoice, checkInteger, checkOptionNames } from "../base/validate.js";
+import type { GitClient, GitCliInput, GitCliResult, GitIdentity } from "../workspace/clients/git.js";
 import type { WorkspaceFs } from "../workspace/fs/types.js";
-import { unlessAborted } from "../workspace/runs/abort.js";
-import { confinedView } from "../workspace/storage.js";
+import { storageOf } from "../workspace/storage.js";
 import type { GitClientFactory } from "../workspace/workspace.js";
-import { runGitCli } from "./cli/index.js";
-import { METHODS } from "./commands/index.js";
-import { checkedOptions, type Method } from "./commands/options.js";
+import { splitGlobals } from "./cli/arguments.js";
+import { checkCliInput } from "./cli/input.js";
 import { GitError } from "./errors.js";
-import { Allowance, CONFINE, type ConfinableClient } from "./repo/allowance.js";
-import { Files } from "./repo/files.js";
-import type { Call } from "./repo/repository.js";
-import { withoutCredentials } from "./repo/urls.js";
-import { Transport } from "./transport.js";
+import { type Confinement, type GitCall, GitIsolates } from "./isolate.js";
+import type { Printed } from "./messages.js";
+import { checkedOptions, type Method, TRAITS } from "./methods.js";
+import { Turns } from "./turns.js";
+
+/** The limits of each git call, which runs in an isolate of its own. */
+export interface GitClientOptions {
+  /** As for `WorkerJavaScriptBackend`. Defaults to `"process"`. */
+  isolation?: "process" | "thread";
+  /** Defaults to 1,024. */
+  maxMemoryMb?: number;
+  /** Defaults to five minutes. Waiting for a server does not count. */
+  maxCpuMs?: number;
+}
+
+/** The method by which a client of `createGitClient` gives itself for a guest. */
+export const CONFINE = Symbol("confine");
+
+export type ConfinableClient = GitClient & { [CONFINE]?: (confinement: Confinement) => GitClient };
 
 /** What a client shares with its confined twins. */
 interface Shared {
+  fs: WorkspaceFs;
   defaultIdentity: GitIdentity | undefined;
+  isolates: GitIsolates;
   turns: Turns;
 }
 
-const REQUIRED: Partial<Record<Method, string[]>> = {
-  clone: ["url"],
-  rm: ["paths"],
-  show: ["ref"],
-  revParse: ["ref"],
-  lsTree: ["ref"],
-  branch: ["name"],
-  branchDelete: ["name"],
-  tag: ["name"],
-  tagDelete: ["name"],
-  checkout: ["ref"],
-  merge: ["theirs"],
-  remoteAdd: ["name", "url"],
-  remoteRemove: ["name"],
-  hashObject: ["content"],
-  catFile: ["oid"],
-  updateRef: ["ref", "value"],
-  configGet: ["path"],
-  configSet: ["path"],
-};
-
 /** For the Workspace's `git` option: git on the workspace's own file tree. */
-export function createGitClient(): GitClientFactory {
-  return ({ ws, defaultIdentity }) => clientOver(ws.fs, "/", { defaultIdentity, turns: new Turns() });
+export function createGitClient(options: GitClientOptions = {}): GitClientFactory {
+  checkOptionNames("createGitClient", options, ["isolation", "maxMemoryMb", "maxCpuMs"]);
+  checkChoice("isolation", options.isolation, ["process", "thread"]);
+  checkInteger("maxMemoryMb", options.maxMemoryMb, 1);
+  checkInteger("maxCpuMs", options.maxCpuMs, 1);
+  const isolates = new GitIsolates({ ...options });
+  return ({ ws, defaultIdentity }) =>
+    clientOver({ fs: ws.fs, defaultIdentity, isolates, turns: new Turns() });
 }
 
-function clientOver(
-  fs: WorkspaceFs,
-  root: string,
-  shared: Shared,
-  signal?: AbortSignal,
-  hosts?: HostList,
-): ConfinableClient {
-  function callAt(dir: string, options: GitNetworkOptions): Call {
-    const allowance = signal && new Allowance(signal, hosts);
-    const network = new Transport(options, { signal, hosts });
-    return { files: new Files(fs, root, allowance), dir, defaultIdentity: shared.defaultIdentity, network };
+function clientOver(shared: Shared, confinement?: Confinement): ConfinableClient {
+  const { fs, defaultIdentity, isolates, turns } = shared;
+  const mayWrite = confinement?.canWrite ?? true;
+
+  async function run(call: Pick<GitCall, "method" | "options" | "dir" | "canWrite" | "code">) {
+    const storage = storageOf(fs);
+    // This fills the mounts, and comes after the file calls that have been made so far.
+    await storage.fs.stat("/");
+    return await isolates.run({ ...call, storage, defaultIdentity, confinement });
   }
 
-  const method = (name: Method) => async (given?: object) => {
-    let options: { dir?: string };
+  async function callMethod(method: Method, given: unknown): Promise<unknown> {
+    const [code, access, ...required] = TRAITS[method];
     try {
-      options = checkedOptions(given ?? {}, REQUIRED[name] ?? []);
+      const options = checkedOptions(given ?? {}, required);
+      const dir = posix.resolve("/", (options.dir as string | undefined) ?? "/");
+      const work = () => run({ method, options, dir, canWrite: mayWrite && access === "write", code });
+      // It waits for no turn, so that `onAuth` may call it in the middle of a fetch.
+      return await (method === "configGet" ? work() : turns.take(dir, work, confinement?.signal));
     } catch (error) {
-      throw new GitError("EINVAL", messageOf(error));
+      throw error instanceof GitError ? error : new GitError(code, messageOf(error));
     }
-    const call = callAt(posix.resolve("/", options.dir ?? "/"), options as GitNetworkOptions);
-    const attempt = () =>
-      METHODS[name](call, options as never).catch(async (error) => {
-        await call.files.rollBack();
-        error.message = withoutCredentials(error.message);
-        throw error;
-      });
-    return await (name === "configGet" ? attempt() : shared.turns.take(call.dir, attempt, signal));
-  };
-
-  const methods = Object.fromEntries(Object.keys(METHODS).map((name) => [name, method(name as Method)]));
-  const client: ConfinableClient = {
-    ...(methods as unknown as ConfinableClient),
-    cli: (input) => shared.turns.take("/", () => runGitCli(callAt("/", {}), input), signal),
-    [CONFINE](guestRoot, callSignal, callHosts) {
-      const view = confinedView(fs, { root: guestRoot, access: "write", links: "stop" });
-      if (!view) throw new TypeError("Git can be confined only over the `fs` of a workcell Workspace.");
-      return clientOver(view, guestRoot, shared, callSignal, callHosts);
-    },
-  };
-  return client;
-}
-
-/** Runs the calls on one repository one after another, in the order they are made. */
-class Turns {
-  readonly #last = new Map<string, Promise<unknown>>();
-
-  /** If `signal` aborts during the wait, `work` never starts. */
-  take<Result>(dir: string, work: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
-    // A git directory can also be opened by itself, as if it were bare.
-    const key = dir.replace(/\/\.git$/, "") || "/";
-    const earlier = this.#last.get(key) ?? Promise.resolve();
-    const result = unlessAborted(earlier, signal).then(work);
-    const forget = () => this.#last.get(key) === settled && this.#last.delete(key);
-    const settled: Promise<unknown> = Promise.allSettled([earlier, result]).then(forget);
-    this.#last.set(key, settled);
-    return result;
   }
+
+  async function print(input: GitCliInput): Promise<Printed> {
+    try {
+      checkCliInput(input);
+    } catch (error) {
+      throw new UsageError(messageOf(error));
+    }
+    const { directory, rest } = splitGlobals(input.argv);
+    const dir = posix.resolve("/", input.cwd ?? ".", directory);
+    const work = () =>
+      run({ method: "cli", options: { ...input }, dir, canWrite: mayWrite, code: "ECLIFAIL" });
+    // A clone makes a directory of its own, and must not hold up the repositories beside that.
+    return (await turns.take(rest[0] === "clone" ? undefined : dir, work, confinement?.signal)) as Printed;
+  }
+
+  async function cli(input: GitCliInput): Promise<GitCliResult> {
+    try {
+      const { stdout, stderr, exitCode } = await print(input);
+      return { stdout: Buffer.from(stdout).toString(), stderr, exitCode };
+    } catch (error) {
+      if (!mayWrite && codeOf(error) === "EACCES") throw error;
+      const isUsage = error instanceof UsageError;
+      const stderr = `${isUsage ? "git" : "fatal"}: ${messageOf(error)}\n`;
+      return { stdout: "", stderr, exitCode: isUsage ? 129 : 128 };
+    }
+  }
+
+  const methods = Object.keys(TRAITS).map((name) => [
+    name,
+    (given: unknown) => callMethod(name as Method, given),
+  ]);
+  return { ...Object.fromEntries(methods), cli, [CONFINE]: (held: Confinement) => clientOver(shared, held) };
 }

@@ -24,7 +24,7 @@ export type {
   GitStatusEntry,
   GitTreeEntry,
 } from "../workspace/clients/git.js";
-export { createGitClient } from "./client.js";
+export { createGitClient, type GitClientOptions } from "./client.js";
 export {
   AlreadyInitializedError,
   GitError,

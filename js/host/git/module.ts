@@ -13,10 +13,10 @@ import { refuseInDryRun } from "../workspace/acting.js";
 import { describeHosts, hostsOf } from "../workspace/clients/allow-network.js";
 import type { GitClient } from "../workspace/clients/git.js";
 import type { JsonValue } from "../workspace/runs/types.js";
-import { splitDirectory } from "./cli/arguments.js";
-import { newDirectories } from "./cli/create.js";
+import { splitGlobals } from "./cli/arguments.js";
 import { CLI_OPTIONS, checkCliInput, checkStrings, checkStringTable } from "./cli/input.js";
-import { CONFINE, type ConfinableClient } from "./repo/allowance.js";
+import { CONFINE, type ConfinableClient } from "./client.js";
+import { directoryFor } from "./repo/urls.js";
 
 export interface GitModuleOptions {
   /**
@@ -28,7 +28,7 @@ export interface GitModuleOptions {
 }
 
 const NETWORK_COMMANDS = ["clone", "fetch", "pull", "push", "ls-remote", "submodule"];
-const PATH_OVERRIDE = /^(-C|(--git-dir|--work-tree)(=|$))/;
+const PATH_OVERRIDE = /^(--git-dir|--work-tree)(=|$)/;
 
 interface GuestOptions {
   dir: string;
@@ -71,6 +71,13 @@ function confineFrom(context: HostCallContext, from: string, path: string): Prom
   return context.resolvePath(path.startsWith("/") ? path : `${from}/${path}`, { allowMissing: true });
 }
 
+/** Every word of a command line that could name the directory of a new repository. */
+function newDirectories([name, ...words]: readonly string[]): string[] {
+  if (name !== "init" && name !== "clone") return [];
+  const paths = words.filter((word) => !word.startsWith("-") || words.includes("--"));
+  return paths.map((word) => (URL.canParse(word) ? (directoryFor(word) ?? ".") : word));
+}
+
 function describe(allowNetwork: boolean | readonly string[]): string {
   return [
     "Git for the workspace's files. Every function is async, and `dir` and `cwd` default to the root.",
@@ -105,8 +112,9 @@ export function createGitModule(options: GitModuleOptions = {}): HostModuleFacto
     async function clientFor(context: HostCallContext): Promise<GitClient> {
       const client: ConfinableClient = host.git;
       const root = await context.resolvePath(".", { allowMissing: true });
+      const [canWrite, network] = [context.access === "read-write", hosts ?? allowNetwork === true];
       // A client that the application wrote has file access of its own.
-      return client[CONFINE]?.(root, context.signal, hosts) ?? client;
+      return client[CONFINE]?.({ root, canWrite, signal: context.signal, network }) ?? client;
     }
 
     const reader =
@@ -142,25 +150,30 @@ export function createGitModule(options: GitModuleOptions = {}): HostModuleFacto
       },
 
       async cli(args, context) {
-        requireWrite("cli", context);
+        const isOurs = CONFINE in host.git;
+        if (!isOurs) requireWrite("cli", context);
         checkArgumentCount("cli", args, 1);
         const input: unknown = readOptions("cli", args[0], CLI_OPTIONS);
         checkCliInput(input);
-        const { directory = ".", rest } = splitDirectory(input.argv);
-        if (rest.some((word) => PATH_OVERRIDE.test(word))) {
+        const { directory, settings, rest } = splitGlobals(input.argv);
+        const [command = "help"] = rest;
+        // Another client is not confined, and might take a setting for a program to run, or skip a leading option.
+        const escapesChecks =
+          settings.length > 0 ||
+          rest.some((word) => word.startsWith("-C")) ||
+          (command.startsWith("-") && rest.length > 1);
+        if (rest.some((word) => PATH_OVERRIDE.test(word)) || (escapesChecks && !isOurs)) {
           throw codedError(
             "EACCES",
             "git path overrides are not allowed. Give cwd, or one leading -C <path>.",
           );
         }
-        const [command = "help"] = rest;
         if (command === "push") refuseInDryRun("git push");
         if (NETWORK_COMMANDS.includes(command)) requireNetwork(command, host);
         const cwd = await confineFrom(context, input.cwd || ".", directory);
         for (const path of newDirectories(rest)) await confineFrom(context, cwd, path);
-        const git = await clientFor(context);
-        const confined = { ...input, argv: [...rest], cwd };
-        const result = await git.cli(confined);
+        const argv = [...settings.flatMap((setting) => ["-c", setting.join("=")]), ...rest];
+        const result = await (await clientFor(context)).cli({ ...input, argv, cwd });
         if (result?.exitCode) throwIfOverQuota(result.stderr);
         return result;
       },

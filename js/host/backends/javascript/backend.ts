@@ -4,15 +4,11 @@ import type { WorkerJavaScriptBackend as NativeBackend } from "../../native/gene
 import type { ModuleBackend, ModuleHandle, ModuleHost } from "../../workspace/runs/backend-types.js";
 import { storageOf } from "../../workspace/storage.js";
 import { Connection } from "./connection.js";
+import { bind } from "./host-calls.js";
 import { attachToNode, helperCommand } from "./isolation.js";
 import { exportsOf } from "./modules.js";
 import { type Settings, settingsOf } from "./options.js";
-import type {
-  HostModule,
-  HostModuleFactory,
-  HostModuleServices,
-  WorkerJavaScriptBackendOptions,
-} from "./types.js";
+import type { HostModuleFactory, HostModuleServices, WorkerJavaScriptBackendOptions } from "./types.js";
 
 /** Runs each ES module in a fresh V8 isolate, off the Node thread. */
 export class WorkerJavaScriptBackend implements ModuleBackend {
@@ -65,10 +61,6 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
     await awaited(connection.recover());
     return new Connection({ connection, modules, settings: this.#settings, storage });
   }
-}
-
-function bind(object: HostModule) {
-  return { object, functions: new Map(Object.entries(object)) };
 }
 
 /** Copies accessors as they are, because reading `git` builds the client. */

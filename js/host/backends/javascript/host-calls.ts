@@ -23,6 +23,10 @@ export type HostModules = ReadonlyMap<
   { object: HostModule; functions: ReadonlyMap<string, HostFunction> }
 >;
 
+export function bind(object: HostModule) {
+  return { object, functions: new Map(Object.entries(object)) };
+}
+
 /** What the runs of one connection share. */
 export interface CallScope {
   connection: Connection;

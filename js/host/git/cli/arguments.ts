@@ -48,9 +48,22 @@ export function atMost(most: number, words: string[]): string[] {
   return words;
 }
 
-/** Takes a leading `-C <path>` off a command line. */
-export function splitDirectory(argv: readonly string[]): { directory?: string; rest: readonly string[] } {
-  if (argv[0] !== "-C") return { rest: argv };
-  if (argv[1] === undefined) throw new UsageError("option '-C' requires a value");
-  return { directory: argv[1], rest: argv.slice(2) };
+/** There is no pager, and a command that only reads takes no lock. */
+const ALWAYS_SO = ["-P", "--no-pager", "--no-optional-locks"];
+
+/** Takes the options that come before the subcommand off a command line. */
+export function splitGlobals(argv: readonly string[]) {
+  const settings: [name: string, value: string][] = [];
+  let [directory, at] = [".", 0];
+  for (; at < argv.length; at++) {
+    const option = argv[at] as string;
+    if (ALWAYS_SO.includes(option)) continue;
+    if (option !== "-C" && option !== "-c") break;
+    const value = argv[++at];
+    if (value === undefined) throw new UsageError(`option '${option}' requires a value`);
+    const equals = value.indexOf("=");
+    if (option === "-C") directory = value.startsWith("/") ? value : `${directory}/${value}`;
+    else settings.push(equals < 0 ? [value, "true"] : [value.slice(0, equals), value.slice(equals + 1)]);
+  }
+  return { directory, settings, rest: argv.slice(at) };
 }

@@ -1,15 +1,15 @@
-import { posix } from "node:path";
 import { UsageError } from "../../base/command-line.js";
 import { messageOf } from "../../base/errors.js";
-import type { GitCliInput, GitCliResult } from "../../workspace/clients/git.js";
+import type { GitCliInput } from "../../workspace/clients/git.js";
 import { METHODS } from "../commands/index.js";
+import { GitError } from "../errors.js";
+import type { Printed } from "../messages.js";
 import type { Call } from "../repo/repository.js";
-import { Arguments, splitDirectory } from "./arguments.js";
+import { Arguments, splitGlobals } from "./arguments.js";
 import { type Command, type GitMethods, type Outcome, Place, Refusal } from "./command.js";
 import { createCommands } from "./create.js";
 import { lines } from "./format.js";
 import { historyCommands } from "./history.js";
-import { checkCliInput } from "./input.js";
 import { plumbingCommands } from "./plumbing.js";
 import { refCommands } from "./refs.js";
 import { remoteCommands } from "./remotes.js";
@@ -23,21 +23,28 @@ const ALIASES = new Map([
 
 const help: Command = {
   usage: "[<command>]",
+  readsOnly: true,
   standalone: true,
   async run({ args }) {
     const [name] = args.operands([], 1);
     if (name !== undefined) return usageOf(name);
     const rows = [...COMMANDS].map(([each, { usage }]) => `   ${each} ${usage}`.trimEnd());
-    return lines(["usage: git [-C <path>] <command> [<args>]", "", "Commands:", ...rows.sort()]);
+    return lines([
+      "usage: git [-C <path>] [-c <name>=<value>] [--no-pager] <command> [<args>]",
+      "",
+      "Commands:",
+      ...rows.sort(),
+    ]);
   },
 };
 
 const version: Command = {
   usage: "",
+  readsOnly: true,
   standalone: true,
   async run({ args }) {
     args.operands([]);
-    return "git version workcell (isomorphic-git)\n";
+    return "git version workcell\n";
   },
 };
 
@@ -74,56 +81,45 @@ function withoutSecrets(word: string): string {
   );
 }
 
-function failure(speaker: string, error: unknown): GitCliResult {
+/** How a command line that threw ends. */
+export function failureOf(error: unknown): Printed {
   const message = messageOf(error).trimEnd().replace(/\S+/g, withoutSecrets);
   if (error instanceof Refusal)
     return { stdout: error.stdout, stderr: message && `${message}\n`, exitCode: error.exitCode };
-  if (error instanceof UsageError) return { stdout: "", stderr: `${speaker}: ${message}\n`, exitCode: 129 };
+  if (error instanceof UsageError) return { stdout: "", stderr: `error: ${message}\n`, exitCode: 129 };
   return { stdout: "", stderr: `fatal: ${message}\n`, exitCode: 128 };
 }
 
-function finished(outcome: Outcome): GitCliResult {
-  if (typeof outcome === "string" || outcome instanceof Uint8Array) return finished({ stdout: outcome });
+function printed(outcome: Outcome): Printed {
+  if (typeof outcome === "string" || outcome instanceof Uint8Array) return printed({ stdout: outcome });
   const { stdout = "", stderr = "", exitCode = 0 } = outcome;
-  return { stdout: Buffer.from(stdout).toString(), stderr, exitCode };
+  return { stdout, stderr, exitCode };
 }
 
-/** Runs one git command line with the client's methods. It never rejects. */
-export async function runGitCli(call: Call, input: GitCliInput): Promise<GitCliResult> {
+/** `call.dir` is the working directory, after any `-C`. */
+export async function runCommandLine(given: Call, input: GitCliInput, canWrite: boolean): Promise<Printed> {
+  const { settings, rest } = splitGlobals(input.argv);
+  const call = { ...given, settings };
   const git = Object.fromEntries(
     Object.entries(METHODS).map(([name, run]) => [
       name,
       (options: { dir: string }) => run({ ...call, dir: options.dir }, options as never),
     ]),
   ) as unknown as GitMethods;
-  let speaker = "git";
-  try {
-    try {
-      checkCliInput(input);
-    } catch (error) {
-      throw new UsageError(messageOf(error));
-    }
-    const { directory = ".", rest } = splitDirectory(input.argv);
-    const [first = "help", ...words] = rest;
-    const name = ALIASES.get(first) ?? first;
-    const command = commandNamed(name);
-    speaker = `git ${name}`;
-    const args = new Arguments(words, [...(command.flags ?? []), "-h|--help"]);
-    if (args.mistake) throw new UsageError(args.mistake);
-    if (args.has("--help")) return finished(usageOf(name));
-    const cwd = posix.resolve("/", input.cwd ?? ".", directory);
-    const place = command.standalone ? new Place(cwd) : await Place.find(git, cwd);
-    const outcome = await command.run({
-      git,
-      call: { ...call, dir: place.dir, env: input.env },
-      args,
-      place,
-      env: input.env,
-      stdin: input.stdin ?? "",
-    });
-    return finished(outcome ?? "");
-  } catch (error) {
-    await call.files.rollBack();
-    return failure(speaker, error);
+  const [first = "help", ...words] = rest;
+  const name = ALIASES.get(first) ?? first;
+  const command = commandNamed(name);
+  const flags = command.flags ?? [];
+  const args = new Arguments(words, [...flags, "-h|--help"]);
+  if (args.mistake) throw new UsageError(`${args.mistake}\n${usageOf(name)}`);
+  if (args.has("--help")) return printed(usageOf(name));
+  const { readsOnly } = command;
+  if (!canWrite && !(typeof readsOnly === "function" ? readsOnly(args) : readsOnly)) {
+    throw new GitError("EACCES", `git ${name} needs write access, but this backend is read-only.`);
   }
+  const place = command.standalone ? new Place(call.dir) : await Place.find(git, call.dir);
+  const { env, stdin = "" } = input;
+  return printed(
+    (await command.run({ git, call: { ...call, dir: place.dir }, args, place, env, stdin })) ?? "",
+  );
 }

@@ -1,12 +1,12 @@
 import { messageOf } from "../../base/errors.js";
 import { GitError } from "../errors.js";
+import type { Method } from "../methods.js";
 import { type Call, Repository } from "../repo/repository.js";
 import * as branches from "./branches.js";
 import { diff, diffSummary } from "./diff.js";
 import * as history from "./history.js";
 import { merge } from "./merge.js";
 import * as network from "./network.js";
-import type { Method } from "./options.js";
 import * as setup from "./setup.js";
 import * as staging from "./staging.js";
 import { stashList, stashPop, stashPush } from "./stash.js";

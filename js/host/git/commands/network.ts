@@ -1,3 +1,4 @@
+import { buffer } from "node:stream/consumers";
 import * as git from "isomorphic-git";
 import type {
   GitFetchOptions,
@@ -5,7 +6,6 @@ import type {
   GitPushResult,
   GitRemoteOptions,
 } from "../../workspace/clients/git.js";
-import { gather } from "../repo/allowance.js";
 import { advance } from "../repo/checkout.js";
 import { writeIndex } from "../repo/index-file.js";
 import { readObject } from "../repo/objects.js";
@@ -138,7 +138,7 @@ function talk<Result>(
   run: (network: { url: string; http: git.HttpClient }) => Promise<Result>,
 ) {
   async function request({ url: address, method, headers = {}, body }: git.GitHttpRequest) {
-    const upload = body && (await gather(body as AsyncIterable<Uint8Array>, undefined));
+    const upload = body && (await buffer(body as AsyncIterable<Uint8Array>));
     const answer = await repo.network.request({
       url: address,
       method: method as "GET",

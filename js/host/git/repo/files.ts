@@ -1,64 +1,90 @@
 import { posix } from "node:path";
 import { codeOf, ignoring } from "../../base/errors.js";
-import type { Dirent, Stat, WorkspaceFs, WorkspaceFsError } from "../../workspace/fs/types.js";
-import { boundedFs } from "../../workspace/storage.js";
+import type { Stat, WorkspaceFsError } from "../../workspace/fs/types.js";
 import { GitError } from "../errors.js";
-import { type Allowance, gather } from "./allowance.js";
 import { remembered } from "./pace.js";
 
-const ifMissing = ignoring("ENOENT", "ENOTDIR");
+/** One of the gate's file calls, as `native/gate/src/files` has them. */
+export type FileCall = <Answer>(name: string, args: unknown[]) => Promise<Answer>;
 
-/** The file tree as one call sees it. It notes how to undo each change, so that a failure leaves none. */
+type StatFields = [name: string, kind: string, inode: number, mode: number, mtime: number, size: number];
+const STAT_FIELDS = 6;
+
+const ifMissing = ignoring("ENOENT", "ENOTDIR");
+const ifNoFile = ignoring("ENOENT", "ENOTDIR", "EISDIR");
+
+function statAt(fields: unknown[], at: number): Stat {
+  const kind = fields[at + 1];
+  return {
+    name: fields[at] as string,
+    inode: fields[at + 2] as number,
+    mode: fields[at + 3] as number,
+    mtime: fields[at + 4] as number,
+    size: fields[at + 5] as number,
+    isFile: kind === "file",
+    isDirectory: kind === "dir",
+    isSymbolicLink: kind === "symlink",
+  };
+}
+
+const asStat = (fields: StatFields) => statAt(fields, 0);
+const asBuffer = ({ buffer, byteOffset, length }: Uint8Array) => Buffer.from(buffer, byteOffset, length);
+
+/** The file tree as one call sees it. Nobody else sees its changes until the call has succeeded. */
 export class Files {
-  /** Only a call for a guest has one. */
-  readonly allowance: Allowance | undefined;
   /** Where the search for a repository ends. */
   readonly root: string;
-  readonly #fs: WorkspaceFs;
-  /** For what adds to the tree. The quota must never stop the undoing of a change. */
-  readonly #bounded: WorkspaceFs;
+  readonly #gate: FileCall;
   readonly #directories = new Map<string, Promise<void>>();
-  readonly #undo: (() => Promise<unknown>)[] = [];
 
-  constructor(fs: WorkspaceFs, root: string, allowance: Allowance | undefined) {
-    this.allowance = allowance;
+  constructor(gate: FileCall, root: string) {
     this.root = root;
-    this.#fs = fs;
-    this.#bounded = boundedFs(fs);
+    this.#gate = gate;
   }
 
   lstat(path: string): Promise<Stat | undefined> {
-    return this.#use(this.#fs.lstat(path)).catch(ifMissing);
+    return this.#call<StatFields>("lstat", path).then(asStat, ifMissing);
   }
 
   stat(path: string): Promise<Stat | undefined> {
-    return this.#use(this.#fs.stat(path)).catch(ifMissing);
+    return this.#call<StatFields>("stat", path).then(asStat, ifMissing);
   }
 
-  async list(path: string): Promise<Dirent[]> {
-    return (await this.#use(this.#fs.readdir(path)).catch(ifMissing)) ?? [];
+  /** What `lstat` gives for each entry. */
+  async list(path: string): Promise<Stat[]> {
+    const fields = (await this.#call<unknown[]>("stats", path).catch(ifMissing)) ?? [];
+    const stats: Stat[] = [];
+    for (let at = 0; at < fields.length; at += STAT_FIELDS) stats.push(statAt(fields, at));
+    return stats;
   }
 
   readlink(path: string): Promise<string> {
-    return this.#use(this.#fs.readlink(path));
+    return this.#call("readlink", path);
   }
 
-  async read(path: string): Promise<Buffer | undefined> {
-    const opening = this.#use(this.#fs.readFile(path));
-    const stream = await opening.catch(ignoring("ENOENT", "ENOTDIR", "EISDIR"));
-    return stream && gather(stream, this.allowance);
+  read(path: string): Promise<Buffer | undefined> {
+    return this.#call<Uint8Array>("readFile", path, false).then(asBuffer, ifNoFile);
   }
 
   async readText(path: string): Promise<string> {
-    return (await this.read(path))?.toString() ?? "";
+    return (await this.#call<string>("readFile", path, true).catch(ifNoFile)) ?? "";
+  }
+
+  /** Shorter where the file ends. */
+  async readRange(path: string, start: number, length: number): Promise<Buffer> {
+    const descriptor = await this.#call<number>("open", path, 0);
+    const [bytes] = await Promise.all([
+      this.#call<Uint8Array>("read", descriptor, length, start),
+      this.#call("close", descriptor),
+    ]);
+    return asBuffer(bytes);
   }
 
   /** Creates or replaces a file, and the directories that lead to it. */
   async write(path: string, content: string | Uint8Array, mode?: number): Promise<void> {
-    if (await this.create(path, content, mode)) return;
-    const restore = await this.#restorer(path);
-    await this.#use(this.#bounded.writeFile(path, content, { mode }));
-    if (restore) this.#undo.push(restore);
+    await this.mkdir(posix.dirname(path));
+    await this.#call("writeFile", path, content, mode, false);
+    if (mode !== undefined) await this.#call("chmod", path, mode);
   }
 
   /** As `write`, but leaves what is already there, and then gives `false`. */
@@ -66,19 +92,28 @@ export class Files {
     await this.mkdir(posix.dirname(path));
     try {
       // An exclusive write follows no final link.
-      await this.#use(this.#bounded.writeFile(path, content, { mode, exclusive: true }));
+      await this.#call("writeFile", path, content, mode, true);
+      return true;
     } catch (error) {
       if (codeOf(error) === "EEXIST") return false;
       throw error;
     }
-    this.#undo.push(() => this.#unlink(path));
-    return true;
+  }
+
+  async append(path: string, content: string | Uint8Array): Promise<void> {
+    await this.mkdir(posix.dirname(path));
+    await this.#call("appendFile", path, content, undefined);
+  }
+
+  async rename(from: string, to: string): Promise<void> {
+    await this.mkdir(posix.dirname(to));
+    await this.#call("rename", from, to);
+    this.#directories.clear();
   }
 
   async symlink(target: string, path: string): Promise<void> {
     await this.mkdir(posix.dirname(path));
-    await this.#use(this.#bounded.symlink(target, path));
-    this.#undo.push(() => this.#unlink(path));
+    await this.#call("symlink", path, target);
   }
 
   /** Makes sure of a directory and its parents. */
@@ -86,18 +121,14 @@ export class Files {
     return remembered(this.#directories, path, async () => {
       if (await this.stat(path)) return;
       if (path !== this.root) await this.mkdir(posix.dirname(path));
-      await this.#use(this.#bounded.mkdir(path, { recursive: true }));
-      this.#undo.push(() => this.#unlink(path));
+      await this.#call("mkdir", path, false, undefined);
     });
   }
 
   /** Removes a file, a link or an empty directory, if there is one. */
   async remove(path: string): Promise<void> {
-    const restore = await this.#restorer(path);
-    if (!restore) return;
-    await this.#unlink(path);
+    await this.#call("rm", path, false, true).catch(ifMissing);
     this.#directories.delete(path);
-    this.#undo.push(restore);
   }
 
   /** Removes `path` if it is an empty directory. */
@@ -108,20 +139,15 @@ export class Files {
   /** The tree's own time, which the `now` option may set. Only a write can tell it. */
   async clock(directory: string): Promise<number> {
     const path = posix.join(directory, "clock.tmp");
-    await this.#use(this.#fs.writeFile(path, ""));
+    await this.write(path, "");
     const stat = await this.lstat(path);
-    await this.#unlink(path);
+    await this.remove(path);
     return stat?.mtime ?? 0;
   }
 
-  /** Undoes every change. A step that fails, such as for a directory that others have filled, is passed over. */
-  async rollBack(): Promise<void> {
-    for (const step of this.#undo.splice(0).reverse()) await step().catch(() => {});
-  }
-
   /** Puts a refusal of the view in git's words. */
-  #use<Result>(call: Promise<Result>): Promise<Result> {
-    return call.catch((error: WorkspaceFsError) => {
+  #call<Answer>(name: string, ...args: unknown[]): Promise<Answer> {
+    return this.#gate<Answer>(name, args).catch((error: WorkspaceFsError) => {
       if (error.code === "ERR_PATH_OUTSIDE_ROOT")
         throw new GitError("EPATHOUTSIDE", `a path leads outside ${this.root}`);
       if (error.code === "ERR_PATH_SYMLINK")
@@ -129,23 +155,5 @@ export class Files {
       if (error.code === "EDQUOT") throw new GitError(error.code, error.message);
       throw error;
     });
-  }
-
-  #unlink(path: string): Promise<void> {
-    return this.#use(this.#fs.rm(path, { force: true }));
-  }
-
-  /** What would put `path` back as it is now. */
-  async #restorer(path: string): Promise<(() => Promise<void>) | undefined> {
-    const stat = await this.lstat(path);
-    if (!stat) return undefined;
-    const { mode } = stat;
-    if (stat.isDirectory) return () => this.#use(this.#fs.mkdir(path, { mode }));
-    if (stat.isSymbolicLink) {
-      const target = await this.readlink(path);
-      return () => this.#use(this.#fs.symlink(target, path));
-    }
-    const content = (await this.read(path)) ?? "";
-    return () => this.#use(this.#fs.writeFile(path, content, { mode }));
   }
 }

@@ -8,8 +8,6 @@ import { remembered } from "./pace.js";
 const missing = (path: string) => codedError("ENOENT", `no such file: ${path}`);
 const statOf = (isDirectory: boolean) => ({ isDirectory: () => isDirectory, isFile: () => !isDirectory });
 
-const LOOSE_OBJECT = /^\/?objects\/[^/]{2}\/[^/]+$/;
-
 /** The library parses settings on the Node thread, in a time that is quadratic in the length of each. */
 function checkConfig(content: string | Uint8Array): void {
   if (content.length > 256 * 1024) throw new Error("a repository's config may have at most 256 KiB");
@@ -52,8 +50,6 @@ export function libraryFs(files: Files, gitdir: string): PromiseFsClient {
       if (path === undefined) return undefined;
       const content = await files.read(inside(path));
       if (content && path === config) checkConfig(content);
-      if (content && LOOSE_OBJECT.test(path.slice(gitdir.length)))
-        await files.allowance?.spendInflated(content);
       return typeof options === "string" || options?.encoding ? content?.toString() : content;
     },
     async writeFile(path: string, content: string | Uint8Array) {

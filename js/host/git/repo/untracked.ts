@@ -47,7 +47,6 @@ export async function findUntracked(tree: Worktree, { withIgnored = false } = {}
       if (name === ".git" || (isDirectory ? index.get(path)?.mode === Mode.submodule : index.has(path)))
         continue;
       while (isOutOfBreath()) await breathe();
-      repo.files.allowance?.signal.throwIfAborted();
       if (isIgnored(rules, path, isDirectory)) found.skipped.push(path);
       else if (isDirectory) deeper.push({ prefix: `${path}/`, rules });
       else found.files.push(path);

@@ -7,3 +7,11 @@ export function withoutCredentials(text: string): string {
 export function shownUrl(url: string): string {
   return withoutCredentials(url).replace(/[?#].*/s, "");
 }
+
+/** Where a clone goes when the command line does not say. */
+export function directoryFor(url: string): string | undefined {
+  const path = URL.canParse(url) ? new URL(url).pathname : url;
+  const name = path.split("/").findLast((segment) => segment !== "" && segment !== ".git");
+  const directory = name?.replace(/\.git$/, "");
+  return directory === "." || directory === ".." ? undefined : directory;
+}

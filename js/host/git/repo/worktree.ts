@@ -63,8 +63,7 @@ export class Worktree {
       if (directory && !(await this.stat(directory))?.isDirectory) return listing;
       const prefix = directory && `${directory}/`;
       for (const stat of await this.repo.files.list(this.absolute(directory))) {
-        const whole = "inode" in stat ? stat : await this.repo.files.lstat(this.absolute(prefix + stat.name));
-        listing.set(prefix + stat.name, whole as Stat);
+        listing.set(prefix + stat.name, stat);
       }
       return listing;
     });
