@@ -1,8 +1,7 @@
 // Lists the subcommands and flags of the three command lines, from the tables that their parsers read.
-import { readdirSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { fail, ROOT } from "./commands.mjs";
+import { ROOT } from "./commands.mjs";
 
 const require = createRequire(join(ROOT, "dist/host/"));
 
@@ -19,17 +18,10 @@ function workcellCommands(name, target) {
   return [{ usage: [name, ...target.operands].join(" "), flags }];
 }
 
-/** The help has each subcommand with its operands, but only the tables have every spelling of a flag. */
-async function gitCommands() {
-  const tables = readdirSync(join(ROOT, "js/host/git/cli"))
-    .flatMap((file) => Object.entries(require(`./git/cli/${file.replace(/\.ts$/, ".js")}`)))
-    .flatMap(([name, table]) => (name.endsWith("Commands") ? [table] : []));
-  const commands = Object.assign({ help: {}, version: {} }, ...tables);
-  const { stdout } = await require("./git/cli/index.js").runGitCli({}, { argv: ["help"] });
-  return [...stdout.matchAll(/^ +(([\w-]+).*)/gm)].map(([, usage, name]) => {
-    const { flags = [] } = commands[name] ?? fail(`No table in js/host/git/cli has \`git ${name}\`.`);
-    return { usage: `git ${usage}`, flags };
-  });
+function gitCommands() {
+  const { COMMANDS } = require("./git/cli/index.js");
+  const describe = ([name, { usage, flags = [] }]) => ({ usage: `git ${name} ${usage}`.trimEnd(), flags });
+  return [...COMMANDS].sort(([one], [other]) => (one < other ? -1 : 1)).map(describe);
 }
 
 function artifactsCommands() {
@@ -44,7 +36,7 @@ function artifactsCommands() {
 }
 
 /** Gives `{ usage, flags }` for each subcommand of `workcell`, `git.cli` and the Artifacts client's `cli`. */
-export async function describeCommands() {
+export function describeCommands() {
   const { workcell } = require("./cli/commands.js");
-  return [...workcellCommands("workcell", workcell), ...(await gitCommands()), ...artifactsCommands()];
+  return [...workcellCommands("workcell", workcell), ...gitCommands(), ...artifactsCommands()];
 }

@@ -48,7 +48,7 @@ const version: Command = {
   },
 };
 
-const COMMANDS: ReadonlyMap<string, Command> = new Map(
+export const COMMANDS: ReadonlyMap<string, Command> = new Map(
   Object.entries({
     ...createCommands,
     ...worktreeCommands,
