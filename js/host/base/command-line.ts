@@ -19,6 +19,13 @@ export interface Wording {
   badValue?(spelling: string, value: string, isAttached: boolean): string | undefined;
 }
 
+/** An option as it was typed. `at` is how many words that are not options came before it. */
+export interface Given {
+  name: string;
+  value: string | undefined;
+  at: number;
+}
+
 const NUMBER = "-<n>";
 
 function lookUp(flags: readonly Flag[], spelling: string) {
@@ -42,7 +49,7 @@ export class CommandLine {
   readonly after: string[] | undefined;
   /** The first thing that is wrong with the options. */
   mistake: string | undefined;
-  readonly #given: { name: string; value: string | undefined }[] = [];
+  readonly #given: Given[] = [];
   readonly #flags: readonly Flag[];
   readonly #wording: Wording;
 
@@ -76,6 +83,16 @@ export class CommandLine {
     return this.values(name).at(-1);
   }
 
+  /** Each use of any of these options, in order. */
+  given(...names: string[]): Given[] {
+    return this.#given.filter((option) => names.includes(option.name));
+  }
+
+  /** Of options that override each other, the one that counts. */
+  last(...names: string[]): Given | undefined {
+    return this.given(...names).at(-1);
+  }
+
   /** Whether `--name` or `--no-name` came last, and `undefined` without either. */
   toggle(name: string): boolean | undefined {
     const last = this.#given.findLast((option) => [`--${name}`, `--no-${name}`].includes(option.name));
@@ -91,9 +108,10 @@ export class CommandLine {
   #readLetters(word: string, rest: Iterator<string>): void {
     for (let at = 1; at < word.length; at++) {
       const spelling = `-${word[at]}`;
-      const needsValue = lookUp(this.#flags, spelling)?.needsValue;
-      this.#take(spelling, (needsValue && word.slice(at + 1)) || undefined, rest);
-      if (needsValue !== false) return;
+      const flag = lookUp(this.#flags, spelling);
+      const takesRest = !flag || flag.needsValue || flag.mayHaveValue;
+      this.#take(spelling, (takesRest && word.slice(at + 1)) || undefined, rest);
+      if (takesRest) return;
     }
   }
 
@@ -107,7 +125,7 @@ export class CommandLine {
       this.mistake ??= wording.takesNoValue(spelling, value);
     } else {
       if (value !== undefined) this.mistake ??= wording.badValue?.(spelling, value, attached !== undefined);
-      this.#given.push({ name: flag.name, value });
+      this.#given.push({ name: flag.name, value, at: this.before.length });
     }
   }
 }

@@ -5,6 +5,7 @@ import { type Change, contentOf, kindOf, type Version } from "./changes.js";
 import { diffLines, type LineDiffOptions, type LineEdit } from "./line-diff.js";
 import { abbreviate, isBinary, linesOf } from "./objects.js";
 import { inBatches } from "./pace.js";
+import { asBytes } from "./paths.js";
 import { pathQuoter } from "./quote.js";
 import type { Repository } from "./repository.js";
 
@@ -25,11 +26,6 @@ export interface Comparison {
   after: string[];
   edits: LineEdit[];
   binary?: { before: number; after: number };
-}
-
-/** A string's UTF-8 bytes, one to a character. */
-export function asBytes(text: string): string {
-  return Buffer.from(text).toString("latin1");
 }
 
 export async function compare(

@@ -8,6 +8,6 @@ export function quotePath(path: string): string {
 
 /** As `quotePath`, but heeds `core.quotePath`. */
 export async function pathQuoter(repo: Repository): Promise<(path: string) => string> {
-  const escapesAll = (await repo.setting("core.quotePath")) !== "false";
+  const escapesAll = repo.config.boolean("core.quotePath") ?? true;
   return (path) => quotedForPatch(path, escapesAll);
 }

@@ -116,7 +116,7 @@ export function splitAtPath(revision: string): [name: string, path?: string] {
 
 async function findInIndex(repo: Repository, path: string, stage: number): Promise<Entry | undefined> {
   const index = await readIndex(repo);
-  return stage === 0 ? index.get(path) : undefined;
+  return stage === 0 ? index.get(path) : index.conflicts.get(path)?.[stage - 1];
 }
 
 async function findObject(repo: Repository, revision: string): Promise<string | undefined> {
