@@ -1,10 +1,10 @@
-import { advance, restore } from "../repo/checkout.js";
-import { writeIndex } from "../repo/index-file.js";
-import { Pathspec } from "../repo/paths.js";
+import { appendReflog, NO_OID, readReflog, writeReflog } from "../repo/reflog.js";
 import * as refs from "../repo/refs.js";
 import type { Repository } from "../repo/repository.js";
-import { snapshotOf } from "../repo/trees.js";
-import { Worktree } from "../repo/worktree.js";
+import { findRefName, resolveCommit } from "../repo/revisions.js";
+import { trackedRef, type Upstream, upstreamOf, writeUpstream } from "../repo/upstream.js";
+import { isAncestor } from "../repo/walk.js";
+import { checkedOutBranches, requireNotCheckedOut } from "../repo/worktrees.js";
 import type { Options } from "./options.js";
 
 export async function currentBranch(repo: Repository, { fullname }: Options<"currentBranch">) {
@@ -12,116 +12,161 @@ export async function currentBranch(repo: Repository, { fullname }: Options<"cur
   return ref && !fullname ? refs.shortName(ref) : ref;
 }
 
-/** Brings the files and the index from HEAD to `commit`. HEAD itself is the caller's to move. */
-export async function switchFiles(repo: Repository, commit: string, force = false): Promise<void> {
-  const tree = await Worktree.open(repo);
-  const target = await snapshotOf(repo, commit);
-  if (force) await restore(tree, target);
-  else await advance(tree, await snapshotOf(repo, await refs.readRef(repo, "HEAD")), target);
-  await writeIndex(repo, tree.index);
-}
-
-export async function setUpstream(repo: Repository, name: string, remote: string | undefined): Promise<void> {
-  await repo.configure(`branch.${name}.remote`, remote);
-  await repo.configure(`branch.${name}.merge`, remote && refs.BRANCHES + name);
-}
-
-export async function branch(repo: Repository, options: Options<"branch">): Promise<void> {
-  const { name, startPoint = "HEAD", checkout, force } = options;
-  const ref = refs.branchRef(name);
-  if (await refs.readRef(repo, ref)) {
-    if (!force) throw new Error(`a branch named '${name}' already exists`);
-    if (!checkout && !repo.isBare && ref === (await refs.headRef(repo))) {
-      throw new Error(`cannot move the current branch '${name}'`);
-    }
-  }
-  const isUnborn = startPoint === "HEAD" && !(await refs.readRef(repo, "HEAD"));
-  if (!(checkout && isUnborn)) {
-    const oid = await refs.resolveCommit(repo, startPoint);
-    if (checkout) await switchFiles(repo, oid);
-    await refs.writeRef(repo, ref, oid);
-  }
-  if (checkout) await refs.writeRef(repo, "HEAD", `ref: ${ref}`);
-}
-
-export async function branchDelete(repo: Repository, { name }: Options<"branchDelete">): Promise<void> {
-  const ref = refs.branchRef(name);
-  if (!(await refs.readRef(repo, ref))) throw new Error(`branch '${name}' not found`);
-  if (ref === (await refs.headRef(repo))) throw new Error(`cannot delete the current branch '${name}'`);
-  await refs.deleteRef(repo, ref);
-  await setUpstream(repo, refs.shortName(ref), undefined);
-}
-
 export function branchList(repo: Repository): Promise<string[]> {
   return refs.listRefs(repo, refs.BRANCHES);
 }
 
-export async function tag(repo: Repository, { name, object = "HEAD", force }: Options<"tag">): Promise<void> {
-  const ref = refs.TAGS + refs.checkedName("tag", name);
-  if (!force && (await refs.readRef(repo, ref))) throw new Error(`tag '${name}' already exists`);
-  await refs.writeRef(repo, ref, await refs.resolveRevision(repo, object));
+export function setUpstream(repo: Repository, name: string, remote: string): Promise<void> {
+  return writeUpstream(repo, name, { remote, merge: refs.BRANCHES + name });
 }
 
-export async function tagDelete(repo: Repository, { name }: Options<"tagDelete">): Promise<void> {
-  if (!(await refs.readRef(repo, refs.TAGS + name))) throw new Error(`tag '${name}' not found`);
-  await refs.deleteRef(repo, refs.TAGS + name);
+/** The full name for a new branch. */
+export async function freeBranchRef(repo: Repository, name: string, force = false): Promise<string> {
+  const ref = refs.BRANCHES + refs.checkedName("branch", name);
+  if (!force && (await refs.readRef(repo, ref))) throw new Error(`a branch named '${name}' already exists`);
+  return ref;
 }
 
-export function tagList(repo: Repository): Promise<string[]> {
-  return refs.listRefs(repo, refs.TAGS);
-}
-
-export async function updateRef(repo: Repository, options: Options<"updateRef">): Promise<void> {
-  const { ref, value, force, symbolic } = options;
-  const checkFull = (name: string) => {
-    if (!refs.checkedName("ref", name).startsWith("refs/"))
-      throw new Error(`'${name}' does not start with refs/`);
-    return name;
-  };
-  if (ref !== "HEAD") checkFull(ref);
-  if (!force && (await refs.readRef(repo, ref))) throw new Error(`'${ref}' already exists`);
-  if (symbolic) {
-    if (value === ref) throw new Error(`'${ref}' cannot name itself`);
-    return refs.writeRef(repo, ref, `ref: ${checkFull(value)}`);
+/** What a branch would track, if `start` is a local branch or stands for a remote's. */
+export async function upstreamFor(repo: Repository, start: string): Promise<Upstream | undefined> {
+  const named = await findRefName(repo, start);
+  const ref = named && (await refs.followRef(repo, named)).ref;
+  if (!ref) return undefined;
+  const found: Upstream[] = [];
+  for (const remote of repo.config.subsections("remote")) {
+    const merge = await trackedRef(repo, remote, ref);
+    if (merge) found.push({ remote, merge });
   }
-  const resolve = ref === "HEAD" || ref.startsWith(refs.BRANCHES) ? refs.resolveCommit : refs.resolveRevision;
-  const oid = await resolve(repo, String(value));
-  await (ref === "HEAD" ? refs.moveHead(repo, oid) : refs.writeRef(repo, ref, oid));
+  if (found.length > 1) throw new Error(`not tracking: ambiguous information for ref '${ref}'`);
+  return found[0] ?? (ref.startsWith(refs.BRANCHES) ? { remote: ".", merge: ref } : undefined);
 }
 
-export async function checkout(repo: Repository, { ref, paths, force }: Options<"checkout">): Promise<void> {
-  if (paths?.length) return restorePaths(repo, ref, paths);
-  const name = ref.startsWith(refs.BRANCHES) ? refs.shortName(ref) : ref;
-  const local = refs.BRANCHES + name;
-  if (ref !== "HEAD" && !(await refs.readRef(repo, local)) && !(await refs.findRevision(repo, ref))) {
-    await trackRemoteBranch(repo, name);
+/** Gives what git says of it. */
+export async function track(repo: Repository, name: string, upstream: Upstream): Promise<string> {
+  const isLocal = upstream.remote === ".";
+  if (isLocal && upstream.merge === refs.BRANCHES + name) return "";
+  await writeUpstream(repo, name, upstream);
+  const rebases = ["always", isLocal ? "local" : "remote"].includes(
+    repo.config.get("branch.autoSetupRebase") ?? "",
+  );
+  if (rebases) await repo.configure(`branch.${name}.rebase`, "true");
+  const shown = (isLocal ? "" : `${upstream.remote}/`) + refs.shortName(upstream.merge);
+  return `branch '${name}' set up to track '${shown}'${rebases ? " by rebasing" : ""}.\n`;
+}
+
+interface BranchRequest {
+  name: string;
+  start: string;
+  force?: boolean | undefined;
+  /** The default is `branch.autoSetupMerge`. */
+  track?: boolean | undefined;
+  /** Set when the files are about to follow, so that the current branch may be reset. */
+  isCheckedOut?: boolean | undefined;
+}
+
+export interface NewBranch {
+  name: string;
+  ref: string;
+  commit: string;
+  start: string;
+  upstream: Upstream | undefined;
+  exists: boolean;
+}
+
+/** Checks all that can be checked before anything changes. */
+export async function planBranch(repo: Repository, request: BranchRequest): Promise<NewBranch> {
+  const { name, start } = request;
+  const ref = await freeBranchRef(repo, name, request.force);
+  const exists = (await refs.readRef(repo, ref)) !== undefined;
+  if (exists && !request.isCheckedOut)
+    await requireNotCheckedOut(repo, ref, "cannot force update the branch");
+  const commit = await resolveCommit(repo, start);
+  const policy =
+    request.track === undefined
+      ? (repo.config.get("branch.autoSetupMerge") ?? "true")
+      : String(request.track);
+  if (policy !== "false" && (await refs.meaningsOf(repo, start)).length > 1)
+    throw new Error(`ambiguous object name: '${start}'`);
+  let upstream = policy === "false" ? undefined : await upstreamFor(repo, start);
+  if (request.track && !upstream)
+    throw new Error(`cannot set up tracking information; starting point '${start}' is not a branch`);
+  if (policy === "inherit") upstream = upstream && (await upstreamOf(repo, refs.shortName(upstream.merge)));
+  else if (upstream?.remote === "." && !request.track && policy !== "always") upstream = undefined;
+  else if (policy === "simple" && upstream?.merge !== ref) upstream = undefined;
+  return { name, ref, commit, start, upstream, exists };
+}
+
+/** Gives what git says about tracking. */
+export async function createBranch(
+  repo: Repository,
+  { name, ref, commit, start, upstream, exists }: NewBranch,
+) {
+  await refs.updateRef(repo, ref, commit, `branch: ${exists ? "Reset to" : "Created from"} ${start}`);
+  return upstream ? track(repo, name, upstream) : "";
+}
+
+/** Gives the oid that it had. Without `force`, its upstream, or else HEAD, must hold all of its commits. */
+export async function deleteBranch(
+  repo: Repository,
+  name: string,
+  force: boolean | undefined,
+): Promise<string> {
+  const ref = refs.BRANCHES + name;
+  await requireNotCheckedOut(repo, ref, "cannot delete branch");
+  const oid = await refs.readRef(repo, ref);
+  if (!oid) throw new Error(`branch '${name}' not found`);
+  if (!force) {
+    const upstream = (await upstreamOf(repo, name))?.ref;
+    const keeper = (upstream && (await refs.readRef(repo, upstream))) ?? (await refs.readRef(repo, "HEAD"));
+    if (!keeper || !(await isAncestor(repo, oid, keeper)))
+      throw new Error(`the branch '${name}' is not fully merged`);
   }
-  const branchTip = await refs.readRef(repo, local);
-  const oid = branchTip ?? (await refs.resolveCommit(repo, ref));
-  await switchFiles(repo, oid, force);
-  if (ref !== "HEAD") await refs.writeRef(repo, "HEAD", branchTip ? `ref: ${local}` : oid);
+  await refs.deleteRef(repo, ref);
+  await moveSettings(repo, name, undefined);
+  return oid;
 }
 
-/** Makes a local branch of `name`, if exactly one remote has such a branch. */
-async function trackRemoteBranch(repo: Repository, name: string): Promise<void> {
-  const tracking = await refs.listRefs(repo, "refs/remotes/");
-  const [only, ...others] = tracking.filter((ref) => ref.slice(ref.indexOf("/") + 1) === name);
-  if (!only || others.length > 0) return;
-  await branch(repo, { name, startPoint: `refs/remotes/${only}` });
-  await setUpstream(repo, name, only.slice(0, only.indexOf("/")));
+async function moveSettings(repo: Repository, from: string, to: string | undefined): Promise<void> {
+  if (!repo.config.subsections("branch").includes(from)) return;
+  await repo.config.edit((file) => file.moveSection(`branch.${from}`, to && `branch.${to}`));
 }
 
-async function restorePaths(repo: Repository, ref: string, paths: readonly string[]): Promise<void> {
-  const tree = await Worktree.open(repo);
-  const spec = new Pathspec(repo.dir, paths);
-  const source = await snapshotOf(repo, await refs.resolveCommit(repo, ref));
-  const chosen = spec.select(source.keys());
-  spec.requireAll(chosen);
-  await restore(tree, source, chosen);
-  // Files of a directory that one of the restored files has replaced.
-  const restored = new Pathspec(repo.dir, chosen);
-  for (const path of chosen.length > 0 ? restored.select(tree.index.keys()) : []) {
-    if (!source.has(path)) tree.index.delete(path);
+export async function branchDelete(
+  repo: Repository,
+  { name, force }: Options<"branchDelete">,
+): Promise<void> {
+  await deleteBranch(repo, refs.shortName(refs.branchRef(name)), force);
+}
+
+export async function renameBranch(
+  repo: Repository,
+  from: string,
+  to: string,
+  force: boolean,
+): Promise<void> {
+  const oldRef = refs.BRANCHES + from;
+  const oid = await refs.readRef(repo, oldRef);
+  const user = (await checkedOutBranches(repo)).get(oldRef);
+  const isCurrent = oldRef === (await refs.headRef(repo));
+  if (!oid && !user && !isCurrent) throw new Error(`no branch named '${from}'`);
+  if (user?.isAway) throw new Error(`branch ${oldRef} is being rebased or bisected at ${user.dir}`);
+  const ref = await freeBranchRef(repo, to, force || from === to);
+  if (from !== to && (await refs.readRef(repo, ref)))
+    await requireNotCheckedOut(repo, ref, "cannot force update the branch");
+  if (oid) {
+    const reason = `Branch: renamed ${oldRef} to ${ref}`;
+    const log = await readReflog(repo, oldRef);
+    await refs.deleteRef(repo, oldRef);
+    await refs.deleteRef(repo, ref);
+    await refs.writeRef(repo, ref, oid);
+    if (log.length > 0) await writeReflog(repo, ref, log);
+    await appendReflog(repo, ref, oid, oid, reason);
+    if (isCurrent) {
+      await appendReflog(repo, "HEAD", oid, NO_OID, reason);
+      await appendReflog(repo, "HEAD", from === to ? oid : undefined, oid, reason);
+    }
   }
-  await writeIndex(repo, tree.index);
+  if (isCurrent) await refs.writeRef(repo, "HEAD", `ref: ${ref}`);
+  if (user && user.gitdir !== repo.gitdir) await repo.files.write(`${user.gitdir}/HEAD`, `ref: ${ref}\n`);
+  if (from !== to) await moveSettings(repo, from, to);
 }

@@ -1,7 +1,6 @@
 import { type StructuredPatch, type StructuredPatchHunk, structuredPatch } from "diff";
 import { quotedForPatch } from "../../base/paths.js";
 import type { GitDiffOptions, GitDiffSummaryEntry } from "../../workspace/clients/git.js";
-import { MAX_EDITS, QUICK_EDITS } from "../repo/line-merge.js";
 import { isBinary, linesOf, readAs } from "../repo/objects.js";
 import { breathe, inBatches } from "../repo/pace.js";
 import { Pathspec, sorted } from "../repo/paths.js";
@@ -66,9 +65,9 @@ async function findHunks(before: string, after: string): Promise<StructuredPatch
   if (!before || !after) return [replacement(before, after)];
   const limit = (maxEditLength: number) => ({ context: 3, maxEditLength });
   const patch =
-    structuredPatch("", "", before, after, "", "", limit(QUICK_EDITS)) ??
+    structuredPatch("", "", before, after, "", "", limit(300)) ??
     (await new Promise<StructuredPatch | undefined>((callback) => {
-      structuredPatch("", "", before, after, "", "", { ...limit(MAX_EDITS), callback });
+      structuredPatch("", "", before, after, "", "", { ...limit(4000), callback });
     }));
   return patch?.hunks ?? [replacement(before, after)];
 }

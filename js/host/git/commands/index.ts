@@ -3,10 +3,12 @@ import { GitError } from "../errors.js";
 import type { Method } from "../methods.js";
 import { type Call, Repository } from "../repo/repository.js";
 import * as branches from "./branches.js";
+import { branch, checkout } from "./checkout.js";
 import { diff, diffSummary } from "./diff.js";
 import * as history from "./history.js";
 import { merge } from "./merge.js";
 import * as network from "./network.js";
+import * as refs from "./refs.js";
 import * as setup from "./setup.js";
 import * as staging from "./staging.js";
 import { stashList, stashPop, stashPush } from "./stash.js";
@@ -60,14 +62,14 @@ export const METHODS: Record<Method, Implementation> = {
   catFile: inRepository("ECATFILEFAIL", history.catFile),
 
   currentBranch: inRepository("ECURRENTBRANCHFAIL", branches.currentBranch),
-  branch: inRepository("EBRANCHFAIL", branches.branch),
+  branch: inRepository("EBRANCHFAIL", branch),
   branchDelete: inRepository("EBRANCHFAIL", branches.branchDelete),
   branchList: inRepository("EBRANCHFAIL", branches.branchList),
-  tag: inRepository("ETAGFAIL", branches.tag),
-  tagDelete: inRepository("ETAGFAIL", branches.tagDelete),
-  tagList: inRepository("ETAGFAIL", branches.tagList),
-  checkout: inRepository("ECHECKOUTFAIL", branches.checkout),
-  updateRef: inRepository("EUPDATEREFFAIL", branches.updateRef),
+  tag: inRepository("ETAGFAIL", refs.tag),
+  tagDelete: inRepository("ETAGFAIL", refs.tagDelete),
+  tagList: inRepository("ETAGFAIL", refs.tagList),
+  checkout: inRepository("ECHECKOUTFAIL", checkout),
+  updateRef: inRepository("EUPDATEREFFAIL", refs.updateRef),
   merge: inRepository("EMERGEFAIL", merge),
   stashPush: inRepository("ESTASHFAIL", stashPush),
   stashList: inRepository("ESTASHFAIL", stashList),

@@ -1,28 +1,49 @@
-import { type IndexEntry, stage } from "./index-file.js";
-import { readAs } from "./objects.js";
+// Brings the files and `tree.index` to a snapshot. The caller writes the index.
+
+import { dropBelow, type IndexEntry, stage } from "./index-file.js";
 import { inBatches } from "./pace.js";
-import { parentsOf, sorted } from "./paths.js";
+import { parentOf, parentsOf, sorted } from "./paths.js";
 import { differences, type Entry, isSame, Mode, type Snapshot } from "./trees.js";
 import type { Worktree } from "./worktree.js";
-
-// These change the files and `tree.index`. The caller writes the index.
 
 export function listed(paths: Iterable<string>): string {
   const all = sorted(paths);
   return all.slice(0, 10).join(", ") + (all.length > 10 ? ` and ${all.length - 10} more` : "");
 }
 
+/** Work would be lost. It is thrown before anything has changed. */
+export class Obstructed extends Error {
+  constructor(
+    readonly paths: string[],
+    readonly areUntracked = false,
+  ) {
+    super(`${areUntracked ? "untracked files" : "local changes"} would be overwritten: ${listed(paths)}`);
+  }
+
+  /** In git's words. */
+  explain(command: "checkout" | "merge"): string {
+    const [what, remedy] = this.areUntracked
+      ? ["The following untracked working tree files", "move or remove them"]
+      : ["Your local changes to the following files", "commit your changes or stash them"];
+    const rows = sorted(this.paths).map((path) => `\t${path}\n`);
+    const next = command === "merge" ? "merge" : "switch branches";
+    return `error: ${what} would be overwritten by ${command}:\n${rows.join("")}Please ${remedy} before you ${next}.\nAborting\n`;
+  }
+}
+
 /** Goes from one snapshot to another. Local changes are kept, and it fails where they are in the way. */
 export async function advance(tree: Worktree, from: Snapshot, to: Snapshot): Promise<void> {
   const { index } = tree;
-  const paths = differences(from, to).filter((path) => !isSame(index.get(path), to.get(path)));
-  const current = await tree.look(paths);
-  const blocked = paths.filter((path) => {
-    const file = current.get(path);
-    if (!isSame(index.get(path), from.get(path))) return true;
-    return file && !isSame(file, index.get(path)) && !isSame(file, to.get(path));
+  const paths = differences(from, to).filter(
+    (path) => !index.has(path) || !isSame(index.get(path), to.get(path)),
+  );
+  const current = await tree.look(paths.filter((path) => index.tracks(path)));
+  const changed = paths.filter((path) => {
+    const [staged, file] = [index.get(path), current.get(path)];
+    if (!staged) return from.has(path) && to.has(path);
+    return !isSame(staged, from.get(path)) || (file && file.mode !== Mode.submodule && !isSame(file, staged));
   });
-  if (blocked.length > 0) throw new Error(`local changes would be overwritten: ${listed(blocked)}`);
+  if (changed.length > 0) throw new Obstructed(changed);
   await apply(tree, { paths, current, to, force: false });
 }
 
@@ -30,72 +51,111 @@ export async function advance(tree: Worktree, from: Snapshot, to: Snapshot): Pro
 export async function restore(tree: Worktree, to: Snapshot, paths?: string[]): Promise<void> {
   // A file that is asked for by name is wanted, even if the clone left it out.
   for (const path of paths ?? []) if (tree.index.get(path)?.isSkipped) tree.index.delete(path);
-  const all = paths ?? [...new Set([...tree.index.keys(), ...to.keys()])];
+  const all = paths ?? [...new Set([...tree.index.paths(), ...to.keys()])];
   await apply(tree, { paths: all, current: await tree.look(all), to, force: true });
+}
+
+/** `reset --merge`: gives up what is staged or unmerged, and keeps changes that are only in the files. */
+export async function abandonStaged(tree: Worktree, to: Snapshot): Promise<void> {
+  const unmerged = [...tree.index.conflicts.keys()];
+  const files = await tree.look(unmerged);
+  for (const path of unmerged) {
+    tree.index.conflicts.delete(path);
+    const file = files.get(path);
+    if (file) tree.index.set(path, file);
+  }
+  await advance(tree, new Map(tree.index), to);
 }
 
 interface Plan {
   paths: string[];
+  /** The files that may be replaced. */
   current: ReadonlyMap<string, IndexEntry>;
   to: Snapshot;
   force: boolean;
 }
 
 async function apply(tree: Worktree, { paths, current, to, force }: Plan): Promise<void> {
+  const { index } = tree;
   const { files } = tree.repo;
+  const settled = new Map<string, IndexEntry | undefined>();
   const writes = new Map<string, Entry>();
   const removals = new Set<string>();
   for (const path of paths) {
     const [file, wanted] = [current.get(path), to.get(path)];
-    if (isSame(file, wanted)) stage(tree.index, path, file);
-    else if (file?.isSkipped) stage(tree.index, path, wanted && { ...wanted, isSkipped: true });
+    if (file?.isSkipped) settled.set(path, wanted && { oid: wanted.oid, mode: wanted.mode, isSkipped: true });
+    else if (file && isSame(file, wanted)) settled.set(path, file);
     else {
-      tree.index.delete(path);
+      settled.set(path, undefined);
       if (file && file.mode !== Mode.submodule) removals.add(path);
       if (wanted) writes.set(path, wanted);
     }
   }
 
-  const emptied = new Set([...removals].filter((path) => !writes.has(path)).flatMap(parentsOf));
+  const gone = paths.filter((path) => !to.has(path) && index.tracks(path));
+  const emptied = new Set(
+    gone.flatMap((path) => [...parentsOf(path), ...(removals.has(path) ? [] : [path])]),
+  );
   const obstacles = (await findObstacles(tree, writes, emptied)).filter((path) => !removals.has(path));
-  if (obstacles.length > 0 && !force)
-    throw new Error(`untracked files would be overwritten: ${listed(obstacles)}`);
+  if (!force) {
+    const untracked = paths.filter((path) => !to.has(path) && !index.tracks(path));
+    const present = await inBatches(untracked, async (path) =>
+      (await tree.stat(path))?.isDirectory === false ? [path] : [],
+    );
+    await requireExpendable(tree, [...obstacles, ...present.flat()]);
+    requireNoneDisplaced(tree, writes, settled);
+  }
 
+  for (const [path, entry] of settled) stage(index, path, entry);
   await inBatches(new Set([...removals, ...obstacles]), (path) => files.remove(tree.absolute(path)));
-  for (const path of sorted(emptied).reverse()) await files.prune(tree.absolute(path));
-  await inBatches(writes, async ([path, entry]) => stage(tree.index, path, await write(tree, path, entry)));
+  for (const path of sorted(emptied).reverse()) {
+    if ((await tree.stat(path))?.isDirectory) await files.prune(tree.absolute(path));
+  }
+  await inBatches(writes, async ([path, entry]) => stage(index, path, await tree.write(path, entry, to)));
+  if (obstacles.length > 0 || force) dropBelow(index, writes.keys());
 }
 
-/** The files that stand where a directory goes, or in a directory where a file goes, which joins `emptied`. */
+/** Git overwrites ignored files without asking. */
+async function requireExpendable(tree: Worktree, paths: string[]): Promise<void> {
+  const tracked = paths.filter((path) => tree.index.tracks(path));
+  if (tracked.length > 0) throw new Obstructed(tracked);
+  if (paths.length > 0) throw new Obstructed(paths, true);
+}
+
+/** A staged file whose copy has been deleted is no obstacle among the files, but is one in the index. */
+function requireNoneDisplaced(tree: Worktree, writes: Snapshot, settled: ReadonlyMap<string, unknown>): void {
+  const added = new Set([...writes.keys()].filter((path) => !tree.index.has(path)));
+  if (added.size === 0 || tree.index.size === 0) return;
+  const directories = directoriesOf(added);
+  const displaced = [...tree.index.keys()].filter(
+    (path) =>
+      !settled.has(path) && (directories.has(path) || parentsOf(path).some((parent) => added.has(parent))),
+  );
+  if (displaced.length > 0) throw new Obstructed(displaced);
+}
+
+function directoriesOf(paths: Iterable<string>): Set<string> {
+  return new Set(
+    [...new Set(Array.from(paths, parentOf))].flatMap((path) => (path ? parentsOf(`${path}/`) : [])),
+  );
+}
+
+/** The files that stand where a file or directory goes, or in a directory where a file goes, which joins `emptied`. */
 async function findObstacles(tree: Worktree, writes: Snapshot, emptied: Set<string>): Promise<string[]> {
   const obstacles: string[] = [];
-  const collect = async (directory: string) => {
-    emptied.add(directory);
-    for (const { name, isDirectory } of await tree.repo.files.list(tree.absolute(directory))) {
-      if (isDirectory) await collect(`${directory}/${name}`);
-      else obstacles.push(`${directory}/${name}`);
+  const directories = directoriesOf(writes.keys());
+  const inTheWay: string[] = [];
+  for (const listing of await inBatches(["", ...directories], (directory) => tree.list(directory))) {
+    for (const [path, { isDirectory }] of listing) {
+      if (!isDirectory && (writes.has(path) || directories.has(path))) obstacles.push(path);
+      else if (writes.has(path) && writes.get(path)?.mode !== Mode.submodule) inTheWay.push(path);
     }
-  };
-  await inBatches(new Set([...writes.keys()].flatMap(parentsOf)), async (parent) => {
-    if ((await tree.stat(parent))?.isDirectory === false) obstacles.push(parent);
-  });
-  await inBatches(writes, async ([path, { mode }]) => {
-    if (mode !== Mode.submodule && (await tree.stat(path))?.isDirectory) await collect(path);
-  });
+  }
+  for (const directory of inTheWay) {
+    emptied.add(directory);
+    for (const [path, { isDirectory }] of await tree.list(directory))
+      (isDirectory ? inTheWay : obstacles).push(path);
+  }
+  for (const directory of directories) emptied.delete(directory);
   return obstacles;
-}
-
-async function write(tree: Worktree, path: string, { oid, mode }: Entry): Promise<IndexEntry> {
-  const { files } = tree.repo;
-  const absolute = tree.absolute(path);
-  if (mode === Mode.submodule) {
-    await files.mkdir(absolute);
-    return { oid, mode };
-  }
-  const content = await readAs(tree.repo, "blob", oid);
-  if (mode === Mode.link) await files.symlink(content.toString(), absolute);
-  else if (!(await files.create(absolute, content, mode & 0o777))) {
-    throw new Error(`'${path}' appeared while it was being checked out`);
-  }
-  return { oid, mode, stamp: await files.lstat(absolute) };
 }

@@ -109,7 +109,7 @@ async function mergeParents(repo: Repository, heads: string[]): Promise<string[]
   return [...kept];
 }
 
-function shownDate(person: GitPerson): string {
+export function shownDate(person: GitPerson): string {
   const local = new Date((person.timestamp - person.timezoneOffset * 60) * 1000);
   const [weekday = "", day, month, year, time] = local.toUTCString().split(" ");
   return `${weekday.slice(0, 3)} ${month} ${Number(day)} ${time} ${year} ${personLine(person).slice(-5)}`;

@@ -2,6 +2,7 @@
 // equally short ones as git does.
 
 import { diffArrays } from "diff";
+import { unmatchedSpans } from "./line-histogram.js";
 import { splitCost } from "./line-indents.js";
 
 /** The search is quadratic in the lines that moved. Past this many, the stretch counts as replaced. */
@@ -22,6 +23,8 @@ export interface LineDiffOptions {
   normalize?: ((line: string) => string) | undefined;
   /** Whether a block that could sit in several places goes by indentation, as in a patch and unlike in a merge. */
   byIndent?: boolean;
+  /** Matches rare lines first, as a merge does. */
+  byHistogram?: boolean;
 }
 
 interface Text {
@@ -34,7 +37,7 @@ interface Text {
 export function diffLines(
   before: readonly string[],
   after: readonly string[],
-  { normalize, byIndent = true }: LineDiffOptions = {},
+  { normalize, byIndent = true, byHistogram }: LineDiffOptions = {},
 ): LineEdit[] {
   const known = new Map<string, number>();
   const idOf = (line: string) => {
@@ -47,7 +50,8 @@ export function diffLines(
     isChanged: new Uint8Array(lines.length),
   });
   const [a, b] = [textOf(before), textOf(after)];
-  markChanges(a, b, known.size);
+  if (byHistogram) markByHistogram(a, b, known.size);
+  else markChanges(a, b, known.size);
   settleBlocks(a, b, byIndent);
   settleBlocks(b, a, byIndent);
 
@@ -59,6 +63,19 @@ export function diffLines(
     if (i > oldStart || j > newStart) edits.push({ oldStart, oldEnd: i, newStart, newEnd: j });
   }
   return edits;
+}
+
+function markByHistogram(a: Text, b: Text, idCount: number): void {
+  const part = ({ lines, ids, isChanged }: Text, start: number, end: number): Text => ({
+    lines,
+    ids: ids.slice(start, end),
+    isChanged: isChanged.subarray(start, end),
+  });
+  for (const { oldStart, oldEnd, newStart, newEnd, hasCommon } of unmatchedSpans(a.ids, b.ids)) {
+    const parts = [part(a, oldStart, oldEnd), part(b, newStart, newEnd)] as const;
+    if (hasCommon) markChanges(...parts, idCount);
+    else for (const { isChanged } of parts) isChanged.fill(1);
+  }
 }
 
 function markChanges(a: Text, b: Text, idCount: number): void {

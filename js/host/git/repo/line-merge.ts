@@ -1,81 +1,133 @@
-import { type ChangeObject, diffArrays } from "diff";
+// Merges the lines of a file, with the conflicts and markers that git would give.
 
-/** The search for a shortest diff is quadratic in the changed lines. Up to here it runs in one go. */
-export const QUICK_EDITS = 300;
-/** Up to here it runs in steps, and beyond it is given up. */
-export const MAX_EDITS = 4000;
+import { diffLines, type LineEdit } from "./line-diff.js";
 
-/** `lines` take the place of the base's from `start` up to `end`. */
-interface Edit {
+/** Conflicts with no more lines than this between them are shown as one. */
+const SHORT_GAP = 3;
+
+export interface Sides<Value> {
+  base: Value;
+  ours: Value;
+  theirs: Value;
+}
+
+export interface LineMergeOptions {
+  labels: Sides<string>;
+  markerSize: number;
+  /** `merge.conflictStyle` */
+  style: string;
+  /** Settles each conflict. */
+  favor?: "ours" | "theirs" | "union" | undefined;
+}
+
+/** A change to the lines of our side from `start` up to `end`, which become `theirs` unless it is a conflict. */
+interface Hunk {
   start: number;
   end: number;
-  lines: string[];
+  theirStart: number;
+  theirEnd: number;
+  base: string[];
+  isConflict: boolean;
 }
 
-/** The positions of the lines that `other` has too. Leaving out the rest makes a rewrite cheap to compare. */
-function sharedWith(other: string[], lines: string[]): number[] {
-  const known = new Set(other);
-  return [...lines.keys()].filter((at) => known.has(lines[at] as string));
+const compare = (a: string[], b: string[]) => diffLines(a, b, { byIndent: false, byHistogram: true });
+
+/** Edits that touch or overlap in the base make one hunk. */
+function findHunks({ base, ours, theirs }: Sides<string[]>): Hunk[] {
+  const edits = [compare(base, ours), compare(base, theirs)].flatMap((own, side) =>
+    own.map((edit) => ({ ...edit, isTheirs: side === 1 })),
+  );
+  const regions: { from: number; to: number; our: LineEdit[]; their: LineEdit[] }[] = [];
+  for (const edit of edits.sort((a, b) => a.oldStart - b.oldStart)) {
+    let region = regions.at(-1);
+    if (!region || edit.oldStart > region.to) {
+      region = { from: edit.oldStart, to: 0, our: [], their: [] };
+      regions.push(region);
+    }
+    region.to = Math.max(region.to, edit.oldEnd);
+    (edit.isTheirs ? region.their : region.our).push(edit);
+  }
+
+  const shiftAfter = (edit: LineEdit | undefined) => edit && edit.newEnd - edit.oldEnd;
+  let [ourShift, theirShift] = [0, 0];
+  return regions.flatMap(({ from, to, our, their }) => {
+    const [start, theirStart] = [from + ourShift, from + theirShift];
+    ourShift = shiftAfter(our.at(-1)) ?? ourShift;
+    theirShift = shiftAfter(their.at(-1)) ?? theirShift;
+    const [end, theirEnd] = [to + ourShift, to + theirShift];
+    const isSameEdit =
+      our.length === 1 &&
+      their.length === 1 &&
+      [...our, ...their].every(({ oldStart, oldEnd }) => oldStart === from && oldEnd === to) &&
+      ours.slice(start, end).join("") === theirs.slice(theirStart, theirEnd).join("");
+    const isConflict = our.length > 0 && their.length > 0;
+    // Our own edits change nothing, but they keep conflicts apart.
+    const kept = { start, end: start, theirStart, theirEnd: theirStart, base: [], isConflict };
+    if (isSameEdit) return [];
+    return their.length === 0 ? [kept] : [{ ...kept, end, theirEnd, base: base.slice(from, to) }];
+  });
 }
 
-async function findEdits(base: string[], side: string[]): Promise<Edit[]> {
-  const [inBase, inSide] = [sharedWith(side, base), sharedWith(base, side)];
-  const [a, b] = [inBase.map((at) => base[at]), inSide.map((at) => side[at])];
-  const changes =
-    diffArrays(a, b, { maxEditLength: QUICK_EDITS }) ??
-    (await new Promise<ChangeObject<unknown>[] | undefined>((callback) => {
-      diffArrays(a, b, { maxEditLength: MAX_EDITS, callback });
+/** Leaves in conflict only the lines in which the sides differ. */
+function narrowed(hunks: Hunk[], { ours, theirs }: Sides<string[]>): Hunk[] {
+  const pieces = hunks.flatMap((hunk) => {
+    const { start, end, theirStart, theirEnd } = hunk;
+    if (!hunk.isConflict || start === end || theirStart === theirEnd) return [hunk];
+    const edits = compare(ours.slice(start, end), theirs.slice(theirStart, theirEnd));
+    if (edits.length === 0) return [{ ...hunk, isConflict: false }];
+    return edits.map((edit) => ({
+      ...hunk,
+      start: start + edit.oldStart,
+      end: start + edit.oldEnd,
+      theirStart: theirStart + edit.newStart,
+      theirEnd: theirStart + edit.newEnd,
     }));
-
-  const edits: Edit[] = [];
-  let [start, from] = [0, 0];
-  const keep = (end: number, to: number) => {
-    if (end > start || to > from) edits.push({ start, end, lines: side.slice(from, to) });
-    [start, from] = [end + 1, to + 1];
-  };
-  let [i, j] = [0, 0];
-  for (const { added, removed, count } of changes ?? []) {
-    if (added) j += count;
-    else if (removed) i += count;
-    else for (let left = count; left > 0; left--) keep(inBase[i++] as number, inSide[j++] as number);
+  });
+  const joined: Hunk[] = [];
+  for (const piece of pieces) {
+    const last = joined.at(-1);
+    if (last?.isConflict && piece.isConflict && piece.start - last.end <= SHORT_GAP)
+      Object.assign(last, { end: piece.end, theirEnd: piece.theirEnd });
+    else joined.push(piece);
   }
-  keep(base.length, side.length);
-  return edits;
+  return joined;
 }
 
-/** The base from `start` up to `end`, with edits that lie in that range. */
-function edited(base: string[], start: number, end: number, edits: Edit[]): string {
-  let [text, at] = ["", start];
-  for (const edit of edits) {
-    text += base.slice(at, edit.start).join("") + edit.lines.join("");
-    at = edit.end;
-  }
-  return text + base.slice(at, end).join("");
+function trimEnds(hunk: Hunk, { ours, theirs }: Sides<string[]>): void {
+  const isOpen = () => hunk.isConflict && hunk.start < hunk.end && hunk.theirStart < hunk.theirEnd;
+  for (; isOpen() && ours[hunk.start] === theirs[hunk.theirStart]; hunk.start++) hunk.theirStart++;
+  for (; isOpen() && ours[hunk.end - 1] === theirs[hunk.theirEnd - 1]; hunk.end--) hunk.theirEnd--;
 }
 
-/** The text with the edits of both sides, or `undefined` where edits that touch do not agree. */
-export async function mergeLines(
-  base: string[],
-  ours: string[],
-  theirs: string[],
-): Promise<string | undefined> {
-  const sides = [await findEdits(base, ours), await findEdits(base, theirs)];
-  const all = sides.flatMap((edits, side) => edits.map((edit) => ({ ...edit, side })));
-  const regions: { start: number; end: number; edits: typeof all }[] = [];
-  for (const edit of all.sort((a, b) => a.start - b.start)) {
-    const last = regions.at(-1);
-    if (last && edit.start <= last.end) {
-      last.end = Math.max(last.end, edit.end);
-      last.edits.push(edit);
-    } else regions.push({ start: edit.start, end: edit.end, edits: [edit] });
-  }
+/** Markers end in CRLF when the base starts so, and neither side has a bare LF before the conflict. */
+function lineEndAt({ start, theirStart }: Hunk, { base, ours, theirs }: Sides<string[]>): string {
+  const isCrlf = (lines: string[], at: number) =>
+    [lines[at], lines[at - 1]].find((line) => line?.endsWith("\n"))?.endsWith("\r\n");
+  const sides = [isCrlf(ours, Math.max(start - 1, 0)), isCrlf(theirs, Math.max(theirStart - 1, 0))];
+  return !sides.includes(false) && isCrlf(base, 0) ? "\r\n" : "\n";
+}
 
-  const merged: Edit[] = [];
-  for (const { start, end, edits } of regions) {
-    const bySide = [0, 1].map((side) => edits.filter((edit) => edit.side === side));
-    const texts = new Set(bySide.filter((own) => own.length > 0).map((own) => edited(base, start, end, own)));
-    if (texts.size > 1) return undefined;
-    merged.push({ start, end, lines: [...texts] });
+export function mergeLines(sides: Sides<string[]>, { labels, markerSize, style, favor }: LineMergeOptions) {
+  const hunks = style === "merge" ? narrowed(findHunks(sides), sides) : findHunks(sides);
+  let [text, at, isClean] = ["", 0, true];
+  for (const hunk of hunks) {
+    if (style === "zdiff3") trimEnds(hunk, sides);
+    const ours = sides.ours.slice(hunk.start, hunk.end).join("");
+    const theirs = sides.theirs.slice(hunk.theirStart, hunk.theirEnd).join("");
+    const lineEnd = lineEndAt(hunk, sides);
+    const whole = (lines: string) => (lines === "" || lines.endsWith("\n") ? lines : lines + lineEnd);
+    const marker = (sign: string, label?: string) =>
+      sign.repeat(markerSize) + (label ? ` ${label}` : "") + lineEnd;
+    text += sides.ours.slice(at, hunk.start).join("");
+    at = hunk.end;
+    if (!hunk.isConflict) text += theirs;
+    else if (favor) text += { ours, theirs, union: whole(ours) + theirs }[favor];
+    else {
+      isClean = false;
+      text += marker("<", labels.ours) + whole(ours);
+      if (style !== "merge") text += marker("|", labels.base) + whole(hunk.base.join(""));
+      text += marker("=") + whole(theirs) + marker(">", labels.theirs);
+    }
   }
-  return edited(base, 0, base.length, merged);
+  return { text: text + sides.ours.slice(at).join(""), isClean };
 }

@@ -1,5 +1,5 @@
-import type { GitPerson } from "../../workspace/clients/git.js";
 import { signatures } from "./identity.js";
+import { personLine } from "./objects.js";
 import { parentsOf } from "./paths.js";
 import type { Repository } from "./repository.js";
 
@@ -20,12 +20,6 @@ const fileOf = (repo: Repository, ref: string) => repo.own(`logs/${ref}`);
 
 function encode({ old, oid, signature, message }: ReflogEntry): string {
   return `${old} ${oid} ${signature}${message && `\t${message}`}\n`;
-}
-
-function signatureOf({ name, email, timestamp, timezoneOffset }: GitPerson): string {
-  const minutes = Math.abs(timezoneOffset);
-  const zone = String(Math.floor(minutes / 60) * 100 + (minutes % 60)).padStart(4, "0");
-  return `${name} <${email}> ${timestamp} ${timezoneOffset > 0 ? "-" : "+"}${zone}`;
 }
 
 /** Newest first, so that `ref@{n}` is entry `n`. `ref` is a full name. */
@@ -58,7 +52,7 @@ export async function appendReflog(
 ): Promise<void> {
   const before = await repo.files.read(fileOf(repo, ref));
   if (!before && !(await startsLog(repo, ref))) return;
-  const signature = signatureOf((await signatures(repo, {}, NOBODY)).committer);
+  const signature = personLine((await signatures(repo, {}, NOBODY)).committer);
   const message = reason.replace(/[ \t\n\r]+/g, " ").replace(/^ | $/g, "");
   const row = Buffer.from(encode({ old: old ?? NO_OID, oid, signature, message }));
   await repo.files.write(fileOf(repo, ref), before ? Buffer.concat([before, row]) : row);

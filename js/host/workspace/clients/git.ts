@@ -247,8 +247,8 @@ export interface GitClient {
   branch(
     options: In<{ name: string; startPoint?: string; checkout?: boolean; force?: boolean }>,
   ): Promise<void>;
-  /** Deletes a branch other than the current one. */
-  branchDelete(options: In<{ name: string }>): Promise<void>;
+  /** Deletes a branch other than the current one. One that is not merged takes `force`. */
+  branchDelete(options: In<{ name: string; force?: boolean }>): Promise<void>;
   /** The local branches, sorted. */
   branchList(options?: GitRepoOptions): Promise<string[]>;
   /** Makes a lightweight tag at `object` (default `HEAD`). */
