@@ -2,7 +2,7 @@
 // equally short ones as git does.
 
 import { diffArrays } from "diff";
-import { unmatchedSpans } from "./line-histogram.js";
+import { type LineEdit, unmatchedSpans } from "./line-histogram.js";
 import { splitCost } from "./line-indents.js";
 
 /** The search is quadratic in the lines that moved. Past this many, the stretch counts as replaced. */
@@ -10,13 +10,7 @@ const MAX_EDITS = 4000;
 /** How far git looks around a line, and how far it slides a block for the sake of indentation. */
 const REACH = 100;
 
-/** The new lines from `newStart` up to `newEnd` take the place of the old from `oldStart` up to `oldEnd`. */
-export interface LineEdit {
-  oldStart: number;
-  oldEnd: number;
-  newStart: number;
-  newEnd: number;
-}
+export type { LineEdit };
 
 export interface LineDiffOptions {
   /** Lines are equal when this makes them so. */

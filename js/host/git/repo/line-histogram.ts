@@ -1,7 +1,14 @@
 // The histogram diff, by which git merges: it matches the run around the rarest common line, and then each side of it.
 
-import type { LineEdit } from "./line-diff.js";
 import { remembered } from "./pace.js";
+
+/** The new lines from `newStart` up to `newEnd` take the place of the old from `oldStart` up to `oldEnd`. */
+export interface LineEdit {
+  oldStart: number;
+  oldEnd: number;
+  newStart: number;
+  newEnd: number;
+}
 
 /** A line that comes more often is no anchor. */
 const MAX_OCCURRENCES = 64;
