@@ -60,7 +60,8 @@ test("a busy service is tried again", async () => {
 
 test.each([
   [500, 3],
-  [307, 1],
+  [307, 2],
+  [501, 1],
   [200, 1],
 ])("a %d that is no listing fails after %d requests", async (status, requests) => {
   const { bucket, seen } = await scripted(() => [status, "<html></html>"]);

@@ -1,6 +1,7 @@
 import { checkOptionNames, checkType, invalid, isObject } from "../base/validate.js";
 import type { AssetsClient } from "../workspace/clients/assets.js";
 import type { HttpMetadata } from "./headers.js";
+import { correctionsOf } from "./s3/bucket.js";
 import { presignedUrl } from "./s3/requests.js";
 import { type S3Options, s3Settings } from "./s3/settings.js";
 import { type AssetsWorkspace, shareWith } from "./share.js";
@@ -31,7 +32,7 @@ export function createAssets(options: AssetsOptions): AssetsClient {
   if (typeof bucket?.put !== "function") throw invalid("bucket", "an object with a put method", bucket);
   if (!isObject(env)) throw new TypeError("env must be an object.");
   checkType("now", now, "function");
-  const settings = s3Settings(s3, env);
+  const settings = { ...s3Settings(s3, env), corrections: correctionsOf(bucket) };
 
   return {
     share: shareWith(ws, async ({ key, content, httpMetadata, sourcePath, lifetimeSeconds }) => {
@@ -39,7 +40,7 @@ export function createAssets(options: AssetsOptions): AssetsClient {
       const customMetadata = { sourcePath, sessionId: ws.sessionId ?? "", expiresAt };
       await bucket.put(key, content, { httpMetadata, customMetadata });
       // The clock is read again, so that a slow upload does not use up the URL's life.
-      return presignedUrl(settings, key, lifetimeSeconds, new Date(now()));
+      return presignedUrl(settings, key, lifetimeSeconds, now());
     }),
   };
 }

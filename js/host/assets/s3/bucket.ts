@@ -5,8 +5,10 @@ import { isStream } from "../../workspace/fs/streams.js";
 import type { BucketBinding } from "../../workspace/mounts/r2-bucket.js";
 import type { HttpMetadata } from "../headers.js";
 import { checkSegments } from "../keys.js";
-import { type S3Error, send, sendForXml } from "./requests.js";
-import { type S3Options, s3Settings } from "./settings.js";
+import { download } from "./download.js";
+import type { S3Error } from "./errors.js";
+import { send } from "./requests.js";
+import { type Corrections, type S3Options, s3Settings } from "./settings.js";
 import { upload } from "./upload.js";
 import { elements, textOf } from "./xml.js";
 
@@ -30,10 +32,17 @@ const HTTP_HEADERS: Record<string, string> = {
   contentDisposition: "content-disposition",
 };
 
+const CORRECTIONS = new WeakMap<object, Corrections>();
+
+/** What a bucket of ours has learnt from its service, which a URL for one of its objects must heed too. */
+export function correctionsOf(bucket: object): Corrections {
+  return CORRECTIONS.get(bucket) ?? {};
+}
+
 /** A bucket of any S3-compatible service. */
 export function createS3Bucket(options: S3Options): S3Bucket {
   const s3 = s3Settings(options);
-  return {
+  const bucket: S3Bucket = {
     async put(key, content, putOptions = {}) {
       const isWhole = typeof content === "string" || isBytes(content);
       if (!isWhole && !isStream(content)) throw invalid("content", "a stream, bytes or a string", content);
@@ -42,12 +51,7 @@ export function createS3Bucket(options: S3Options): S3Bucket {
 
     async get(key) {
       try {
-        const { body, headers } = await send(s3, {
-          action: "read the object",
-          method: "GET",
-          key: objectKey(key),
-        });
-        return { body: body ?? new Blob([]).stream(), size: Number(headers.get("content-length")) };
+        return await download(s3, objectKey(key));
       } catch (error) {
         // A missing bucket is a 404 too, and is not to be taken for an empty one.
         const { status, reason = "NoSuchKey" } = error as S3Error;
@@ -65,7 +69,7 @@ export function createS3Bucket(options: S3Options): S3Bucket {
         "continuation-token": optionalText("cursor", listOptions.cursor),
         "max-keys": listOptions.limit,
       };
-      const page = await sendForXml(
+      const { xml: page } = await send(
         s3,
         { action: "list the bucket", method: "GET", query },
         "ListBucketResult",
@@ -78,6 +82,8 @@ export function createS3Bucket(options: S3Options): S3Bucket {
       return { objects, truncated: true, cursor: textOf(page, "NextContinuationToken") };
     },
   };
+  CORRECTIONS.set(bucket, s3.corrections);
+  return bucket;
 }
 
 function objectKey(given: unknown): string {

@@ -1,7 +1,8 @@
 import { isBytes } from "../../base/bytes.js";
 import { guestCallOf } from "../../base/guest-call.js";
 import { invalid } from "../../base/validate.js";
-import { type S3Request, s3Error, send, sendForXml } from "./requests.js";
+import { s3Error } from "./errors.js";
+import { type S3Request, send } from "./requests.js";
 import type { S3Settings } from "./settings.js";
 import { escapeXml, textOf } from "./xml.js";
 
@@ -22,7 +23,7 @@ export async function upload(
   try {
     for await (const body of inParts(content)) {
       if (!multipart && body.length < PART_BYTES) {
-        await (await send(s3, { ...target, method: "PUT", headers, body })).body?.cancel();
+        await send(s3, { ...target, method: "PUT", headers, body });
         return;
       }
       multipart ??= await MultipartUpload.start(s3, target, headers);
@@ -66,7 +67,7 @@ class MultipartUpload {
 
   static async start(s3: S3Settings, target: Target, headers: Record<string, string>) {
     const request = { ...target, method: "POST", query: { uploads: "" }, headers } as const;
-    const uploadId = textOf(await sendForXml(s3, request, "InitiateMultipartUploadResult"), "UploadId");
+    const uploadId = textOf((await send(s3, request, "InitiateMultipartUploadResult")).xml, "UploadId");
     if (!uploadId) throw s3Error(target.action, "it gave the upload no id");
     return new MultipartUpload(s3, target, uploadId);
   }
@@ -79,9 +80,7 @@ class MultipartUpload {
   async add(body: Uint8Array): Promise<void> {
     const partNumber = this.#parts.length + 1;
     const query = { partNumber, ...this.#request.query };
-    const response = await send(this.#s3, { ...this.#request, method: "PUT", query, body });
-    await response.body?.cancel();
-    const etag = response.headers.get("etag");
+    const { etag } = (await send(this.#s3, { ...this.#request, method: "PUT", query, body })).headers;
     if (!etag) throw s3Error(this.#request.action, "it gave a part no ETag");
     this.#parts.push(`<Part><PartNumber>${partNumber}</PartNumber><ETag>${escapeXml(etag)}</ETag></Part>`);
   }
@@ -90,10 +89,10 @@ class MultipartUpload {
     const body = `<CompleteMultipartUpload>${this.#parts.join("")}</CompleteMultipartUpload>`;
     const headers = { "content-type": "application/xml" };
     const request = { ...this.#request, method: "POST", headers, body } as const;
-    await sendForXml(this.#s3, request, "CompleteMultipartUploadResult");
+    await send(this.#s3, request, "CompleteMultipartUploadResult");
   }
 
   async abort(): Promise<void> {
-    await (await send(this.#s3, { ...this.#request, method: "DELETE", signal: undefined })).body?.cancel();
+    await send(this.#s3, { ...this.#request, method: "DELETE", signal: undefined });
   }
 }

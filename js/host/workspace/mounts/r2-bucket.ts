@@ -1,5 +1,6 @@
 import { codedError } from "../../base/errors.js";
 import { checkChoice, checkInteger, checkOptionNames, checkType, invalid } from "../../base/validate.js";
+import { type Listed, type Placement, placeObjects } from "./bucket-layout.js";
 import { MOUNT_MODES } from "./resolve.js";
 import type { Mount, MountLimits, MountMode, MountWriter } from "./types.js";
 
@@ -55,21 +56,27 @@ export function R2Bucket(bucket: BucketBinding, options: R2BucketOptions = {}): 
   checkInteger("concurrency", concurrency, 1);
   const prefix = folder === "" || folder.endsWith("/") ? folder : `${folder}/`;
 
-  async function copy(api: MountWriter, key: string): Promise<void> {
-    if (key === prefix) return;
-    const path = `${api.root}/${key.slice(prefix.length)}`;
-    // Consoles of object stores make such keys to stand for folders.
-    if (key.endsWith("/")) return api.mkdir(path);
+  async function copy(api: MountWriter, { key, path, isDirectory }: Placement): Promise<void> {
+    if (isDirectory) return api.mkdir(`${api.root}/${path}`);
     const object = await bucket.get(key);
     if (!object) throw codedError("ENOENT", `The bucket lists "${key}", but has no such object.`);
-    await api.writeFile(path, object.body);
+    await api.writeFile(`${api.root}/${path}`, object.body).catch((error: unknown) => {
+      // A body that nobody has begun to read would hold its connection.
+      object.body?.cancel?.().catch(() => {});
+      throw error;
+    });
   }
 
   async function materialize(api: MountWriter): Promise<void> {
+    const objects: Listed[] = [];
+    for await (const object of listObjects(bucket, prefix, listLimit)) {
+      // One object past the limit is enough to fail the mount.
+      if (object.key !== prefix && objects.push(object) > (maxEntries ?? Infinity)) break;
+    }
     // The copiers share one generator, so the first to fail ends it for all.
-    const keys = listKeys(bucket, prefix, listLimit);
+    const placements = placeObjects(objects, prefix);
     const copier = async () => {
-      for await (const key of keys) await copy(api, key);
+      for (const placement of placements) await copy(api, placement);
     };
     await Promise.all(Array.from({ length: concurrency }, copier));
   }
@@ -77,12 +84,12 @@ export function R2Bucket(bucket: BucketBinding, options: R2BucketOptions = {}): 
   return { kind: "r2", strategy: "eager", mode, maxBytes, maxEntries, materialize };
 }
 
-async function* listKeys(bucket: BucketBinding, prefix: string, limit: number): AsyncGenerator<string> {
+async function* listObjects(bucket: BucketBinding, prefix: string, limit: number): AsyncGenerator<Listed> {
   const seen = new Set<string>();
   let cursor: string | undefined;
   for (;;) {
     const page = await bucket.list({ prefix: prefix || undefined, cursor, limit });
-    for (const { key } of page.objects) yield key;
+    for (const { key, size } of page.objects) yield { key, size };
     if (!page.truncated) return;
     cursor = page.cursor;
     if (!cursor || seen.has(cursor))
