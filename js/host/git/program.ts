@@ -11,6 +11,7 @@ import { type Failure, type Order, PIECE_BYTES } from "./messages.js";
 import { Files } from "./repo/files.js";
 import type { Network } from "./repo/network.js";
 import type { Call } from "./repo/repository.js";
+import { saveObjects } from "./store/store.js";
 
 // Missing files are common, and nobody reads these stacks.
 Error.stackTraceLimit = 0;
@@ -52,11 +53,11 @@ export default async function run(order: Order): Promise<{ value: unknown }> {
     env: options.env as Call["env"],
   };
   try {
-    return {
-      value: await (method === "cli"
-        ? runCommandLine(call, options as unknown as GitCliInput, order.canWrite)
-        : METHODS[method](call, options as never)),
-    };
+    const value = await (method === "cli"
+      ? runCommandLine(call, options as unknown as GitCliInput, order.canWrite)
+      : METHODS[method](call, options as never));
+    await saveObjects(call.files);
+    return { value };
   } catch (error) {
     await host.fail(failureFor(order, error));
     return exit(1);

@@ -51,13 +51,13 @@ test("the search for a repository stops at the root", async () => {
   expect((await git("rev-parse --show-toplevel", "/root")).stderr).toContain("not a git repository");
 });
 
-test("core.worktree and alternates have no effect", async () => {
+test("core.worktree and alternates are refused", async () => {
   const { outside, git, dir, write } = await confined();
   await outside.ws.git.configSet({ dir, path: "core.worktree", value: "/repo" });
+  expect((await git("status --porcelain")).stderr).toContain("core.worktree");
   await write({ [`${dir}/.git/objects/info/alternates`]: "/repo/.git/objects\n" });
-  expect(await git("status --porcelain")).toEqual({ stdout: "", stderr: "", exitCode: 0 });
   const oid = await outside.git.revParse({ ref: "HEAD" });
-  expect((await git(`cat-file -p ${oid}`)).stderr).toContain("unknown revision");
+  expect((await git(`cat-file -p ${oid}`)).stderr).toContain("alternates");
 });
 
 test("a link in place of a tracked directory is neither read nor written through", async () => {

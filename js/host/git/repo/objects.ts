@@ -1,43 +1,34 @@
-import { webcrypto } from "node:crypto";
-import { promisify } from "node:util";
-import { deflate } from "node:zlib";
-import * as git from "isomorphic-git";
-import type { GitCommit, GitObject, GitPerson } from "../../workspace/clients/git.js";
+import { createHash } from "node:crypto";
+import type { GitCommit, GitPerson } from "../../workspace/clients/git.js";
+import { type ObjectType, oidOf, type StoredObject } from "../store/format.js";
 import type { Repository } from "./repository.js";
 
-export type ObjectType = NonNullable<GitObject["type"]>;
+export { type ObjectType, oidOf };
 
 const MAX_NESTED_TAGS = 100;
+/** Git knows this one without storing it. */
+export const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 
-const compress = promisify(deflate);
-
-function framed(type: ObjectType, content: Uint8Array): Buffer {
-  return Buffer.concat([Buffer.from(`${type} ${content.length}\0`), content]);
-}
-
-/** Computed off the Node thread, as compression is. */
 export async function sha1(bytes: Uint8Array): Promise<string> {
-  return Buffer.from(await webcrypto.subtle.digest("SHA-1", bytes)).toString("hex");
+  return createHash("sha1").update(bytes).digest("hex");
 }
 
-export function blobOid(content: Uint8Array): Promise<string> {
-  return sha1(framed("blob", content));
+export async function blobOid(content: Uint8Array): Promise<string> {
+  return oidOf("blob", content);
 }
 
-export async function writeObject(repo: Repository, type: ObjectType, content: Uint8Array): Promise<string> {
-  const bytes = framed(type, content);
-  const [oid, compressed] = await Promise.all([sha1(bytes), compress(bytes, { level: 1 })]);
-  await repo.files.create(repo.own(`objects/${oid.slice(0, 2)}/${oid.slice(2)}`), compressed);
-  return oid;
+/** `content` must not change afterwards. */
+export function writeObject(repo: Repository, type: ObjectType, content: Uint8Array): Promise<string> {
+  return repo.objects.write({ type, bytes: Buffer.from(content.buffer, content.byteOffset, content.length) });
 }
 
-export async function readObject(
-  repo: Repository,
-  oid: string,
-): Promise<{ type: ObjectType; bytes: Buffer }> {
-  const { type, object } = await git.readObject({ ...repo.library, oid, format: "content" });
-  const { buffer, byteOffset, byteLength } = object as Uint8Array;
-  return { type: type as ObjectType, bytes: Buffer.from(buffer, byteOffset, byteLength) };
+/** The bytes are shared, and must not be changed. */
+export async function readObject(repo: Repository, oid: string): Promise<StoredObject> {
+  const object = isOid(oid) && (await repo.objects.read(oid));
+  if (object) return object;
+  if (oid === EMPTY_TREE) return { type: "tree", bytes: Buffer.alloc(0) };
+  const cause = repo.isPartial ? ": fetching what a partial clone left out is not supported" : "";
+  throw new Error(`bad object ${oid}${cause}`);
 }
 
 export async function readAs(repo: Repository, expected: ObjectType, oid: string): Promise<Buffer> {
@@ -47,20 +38,28 @@ export async function readAs(repo: Repository, expected: ObjectType, oid: string
 }
 
 export async function hasObject(repo: Repository, oid: string): Promise<boolean> {
-  return (await objectsStartingWith(repo, oid)).length > 0;
+  return oid === EMPTY_TREE || (isOid(oid) && repo.objects.has(oid));
 }
 
 /** The oids that start with `prefix`, which is two or more lower-case hex digits. */
 export async function objectsStartingWith(repo: Repository, prefix: string): Promise<string[]> {
-  return git.expandOid({ ...repo.library, oid: prefix }).then(
-    (oid) => [oid],
-    (error) => error.data?.matches ?? [],
-  );
+  return prefix === EMPTY_TREE ? [prefix] : repo.objects.startingWith(prefix);
+}
+
+async function abbreviationLength({ config, objects }: Repository): Promise<number> {
+  const setting = config.get("core.abbrev") ?? "auto";
+  if (/^(no|off|false)$/i.test(setting)) return 40;
+  if (setting !== "auto") return config.integer("core.abbrev") as number;
+  return Math.max(7, Math.ceil((32 - Math.clz32(await objects.packedCount())) / 2));
 }
 
 /** The shortest start of `oid` that names no other object. The default of `least` is git's, or `core.abbrev`. */
-export async function abbreviate(_repo: Repository, oid: string, least?: number): Promise<string> {
-  return oid.slice(0, least ?? 7);
+export async function abbreviate(repo: Repository, oid: string, least?: number): Promise<string> {
+  let length = Math.max(least ?? (await abbreviationLength(repo)), 4);
+  for (const other of await repo.objects.startingWith(oid.slice(0, length))) {
+    while (other !== oid && other.startsWith(oid.slice(0, length))) length++;
+  }
+  return oid.slice(0, length);
 }
 
 /** The header lines of a commit or tag, and its message. Both are decoded as its `encoding` header says. */

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { GitIdentity } from "../../workspace/clients/git.js";
 import { NotARepositoryError } from "../errors.js";
+import { ObjectStore } from "../store/store.js";
 import { Config, checkedKey } from "./config.js";
 import type { Files } from "./files.js";
 import { libraryFs } from "./library-fs.js";
@@ -36,6 +37,7 @@ export class Repository {
   readonly dir: string;
   readonly defaultIdentity: GitIdentity | undefined;
   readonly network: Network;
+  readonly objects: ObjectStore;
   readonly env: Record<string, string | undefined>;
 
   private constructor(
@@ -51,6 +53,7 @@ export class Repository {
     this.dir = call.dir;
     this.defaultIdentity = call.defaultIdentity;
     this.network = call.network;
+    this.objects = ObjectStore.of(call.files, this.own("objects"));
     this.env = call.env ?? {};
   }
 
