@@ -9,8 +9,10 @@ import { Arguments, splitGlobals } from "./arguments.js";
 import { type Command, type GitMethods, type Outcome, Place, Refusal } from "./command.js";
 import { createCommands } from "./create.js";
 import { lines } from "./format.js";
+import { grepCommands } from "./grep.js";
 import { historyCommands } from "./history.js";
 import { plumbingCommands } from "./plumbing.js";
+import { rebaseCommands } from "./rebase.js";
 import { refCommands } from "./refs.js";
 import { remoteCommands } from "./remotes.js";
 import { worktreeCommands } from "./worktree.js";
@@ -56,6 +58,8 @@ export const COMMANDS: ReadonlyMap<string, Command> = new Map(
     ...refCommands,
     ...remoteCommands,
     ...plumbingCommands,
+    ...grepCommands,
+    ...rebaseCommands,
     help,
     version,
   }),
