@@ -5,6 +5,7 @@ import { METHODS } from "../commands/index.js";
 import { GitError } from "../errors.js";
 import type { Printed } from "../messages.js";
 import type { Call } from "../repo/repository.js";
+import { applyCommands } from "./apply.js";
 import { Arguments, splitGlobals } from "./arguments.js";
 import { type Command, type GitMethods, type Outcome, Place, Refusal } from "./command.js";
 import { createCommands } from "./create.js";
@@ -58,6 +59,7 @@ export const COMMANDS: ReadonlyMap<string, Command> = new Map(
     ...refCommands,
     ...remoteCommands,
     ...plumbingCommands,
+    ...applyCommands,
     ...grepCommands,
     ...rebaseCommands,
     help,
