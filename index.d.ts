@@ -536,9 +536,10 @@ export declare interface GitClient {
         checkout?: boolean;
         force?: boolean;
     }>): Promise<void>;
-    /** Deletes a branch other than the current one. */
+    /** Deletes a branch other than the current one. One that is not merged takes `force`. */
     branchDelete(options: In<{
         name: string;
+        force?: boolean;
     }>): Promise<void>;
     /** The local branches, sorted. */
     branchList(options?: GitRepoOptions): Promise<string[]>;

@@ -43,7 +43,7 @@ test("every npm package that is bundled or installed with workcell has only lice
     ...bundled.map(([, name, licence]) => [name, licence]),
     ...installed.map(([path, { license }]) => [path, String(license)]),
   ]);
-  expect([...licences.keys()]).toEqual(expect.arrayContaining(["unenv", "node_modules/isomorphic-git"]));
+  expect([...licences.keys()]).toEqual(expect.arrayContaining(["unenv", "node_modules/aws4fetch"]));
 
   // Both sides of an OR must be allowed too, which is stricter than SPDX.
   const isAllowed = (licence) =>

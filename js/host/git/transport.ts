@@ -8,6 +8,7 @@ import { withoutCredentials } from "./repo/urls.js";
 
 const MAX_REDIRECTS = 20;
 const REDIRECTS = [301, 302, 303, 307, 308];
+const PROTOCOL_HEADERS = ["accept", "content-type"];
 const ENDPOINT = /\/(info\/refs|git-upload-pack|git-receive-pack)(\?.*)?$/;
 
 export interface TransportLimits {
@@ -64,13 +65,18 @@ export class Transport implements Network {
   }
 
   async #follow(given: URL, base: string, request: HttpRequest, auth: GitAuth): Promise<HttpResponse> {
-    const credentials = this.#credentials(auth);
+    const sent = Object.entries(request.headers);
+    const protocol = sent.filter(([name]) => PROTOCOL_HEADERS.includes(name));
+    const credentials = this.#credentials(
+      auth,
+      Object.fromEntries(sent.filter((header) => !protocol.includes(header))),
+    );
     let { method, body } = request;
     let url = httpUrl((this.#moved.get(base) ?? base) + given.href.slice(base.length));
     let isTrusted = true;
     for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
       isTrusted &&= url.origin === given.origin;
-      const headers = new Headers(request.headers);
+      const headers = new Headers(protocol);
       if (isTrusted) for (const [name, value] of credentials) headers.set(name, value);
       const answer = await this.#send(url, { method, headers, body, signal: this.#limits.signal });
       const { location } = answer.headers;
@@ -107,11 +113,11 @@ export class Transport implements Network {
   }
 
   /** The caller's headers, which are all taken for secrets. */
-  #credentials({ username, password, headers }: GitAuth): Headers {
+  #credentials({ username, password, headers }: GitAuth, configured: Record<string, string>): Headers {
     const pair = Buffer.from(`${username ?? ""}:${password ?? ""}`).toString("base64");
     const basic = username || password ? { authorization: `Basic ${pair}` } : {};
     const all = new Headers();
-    for (const [name, value] of [this.#options.headers, basic, headers].flatMap((each) =>
+    for (const [name, value] of [configured, this.#options.headers, basic, headers].flatMap((each) =>
       Object.entries(each ?? {}),
     )) {
       this.#noteSecret(String(value));

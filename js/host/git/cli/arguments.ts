@@ -8,8 +8,11 @@ const WORDING: Wording = {
 
 /** What follows a subcommand, with git's rules for operands and values. */
 export class Arguments extends CommandLine {
-  constructor(words: readonly string[], flags: readonly Flag[]) {
-    super(words, flags, WORDING);
+  constructor(
+    readonly typed: readonly string[],
+    flags: readonly Flag[],
+  ) {
+    super(typed, flags, WORDING);
   }
 
   /** The words, of which there must be one for each of `required`, and no more than `most`. */

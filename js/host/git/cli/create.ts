@@ -2,57 +2,89 @@
 
 import { posix } from "node:path";
 import { UsageError } from "../../base/command-line.js";
-import { Arguments } from "./arguments.js";
+import { branchesRefspec, checkedUrl, createRepository } from "../commands/setup.js";
+import { checkOutClone, cloneRefs, trackStart } from "../remote/clone.js";
+import { checkedName } from "../repo/refs.js";
+import { findGitdir, Repository } from "../repo/repository.js";
 import type { Commands } from "./command.js";
 
 /** Where a clone goes when the command line does not say. */
-function directoryFor(url: string): string | undefined {
-  const path = URL.canParse(url) ? new URL(url).pathname : url;
+function directoryFor(url: string, isBare: boolean): string {
+  const path = url.replace(/^\w+:\/\/([^/]*@)?/, "").replace(/[?#].*/s, "");
   const name = path.split("/").findLast((segment) => segment !== "" && segment !== ".git");
-  const directory = name?.replace(/\.git$/, "");
-  return directory === "." || directory === ".." ? undefined : directory;
+  const directory = name?.replace(/\.git$|:\d+$/, "");
+  if (!directory || /^\.\.?$/.test(directory))
+    throw new UsageError("the URL suggests no directory name, so give one");
+  return isBare ? `${directory}.git` : directory;
 }
 
-export const createCommands = {
+export const createCommands: Commands = {
   init: {
-    usage: "[-b <branch>] [--bare] [<dir>]",
-    flags: ["-b|--initial-branch=", "--bare"],
+    usage: "[-q] [-b <branch>] [--bare] [<dir>]",
+    flags: ["-q|--quiet", "-b|--initial-branch=", "--bare"],
     standalone: true,
-    async run({ git, args, place }) {
+    async run({ call: here, args, place }) {
       const [directory = "."] = args.operands([], 1);
-      const dir = posix.resolve(place.cwd, directory);
-      const bare = args.has("--bare");
-      await git.init({ dir, bare, defaultBranch: args.value("--initial-branch") });
-      return `Initialized empty Git repository in ${posix.join(dir, bare ? "/" : ".git/")}\n`;
+      const call = { ...here, dir: posix.resolve(place.cwd, directory) };
+      const [bare, defaultBranch] = [args.has("--bare"), args.value("--initial-branch")];
+      const isAgain = (await findGitdir(call.files, call.dir)) !== undefined;
+      const repo = await (isAgain ? Repository.open(call) : createRepository(call, { bare, defaultBranch }));
+      if (repo.isBare !== bare)
+        throw new Error(`${call.dir} already has a repository that is ${bare ? "not " : ""}bare`);
+      const said = `${isAgain ? "Reinitialized existing" : "Initialized empty"} Git repository in ${posix.join(repo.gitdir, "/")}\n`;
+      return {
+        stdout: args.has("--quiet") ? "" : said,
+        stderr:
+          isAgain && defaultBranch ? `warning: re-init: ignored --initial-branch=${defaultBranch}\n` : "",
+      };
     },
   },
 
   clone: {
-    usage: "[--depth <n>] [-b <ref>] [--[no-]single-branch] [--[no-]tags] <url> [<dir>]",
-    flags: ["--depth=", "-b|--branch=", "--single-branch", "--no-single-branch", "--tags", "--no-tags"],
+    usage:
+      "[-q] [--depth <n>] [-b <branch>] [-o <name>] [--[no-]single-branch] [--[no-]tags] [--bare] [-n] <url> [<dir>]",
+    flags: [
+      ...["-q|--quiet", "--depth=", "-b|--branch=", "-o|--origin=", "--bare", "-n|--no-checkout"],
+      ...["--single-branch", "--no-single-branch", "--tags", "--no-tags", "--no-progress"],
+    ],
     standalone: true,
-    async run({ git, args, place }) {
-      const [url, directory = directoryFor(url)] = args.operands(["<url>"], 2);
-      if (!directory) throw new UsageError("the URL suggests no directory name, so give one");
+    async run({ call, args, place }) {
+      const bare = args.has("--bare");
+      const [url, directory = directoryFor(url, bare)] = args.operands(["<url>"], 2);
       const dir = posix.resolve(place.cwd, directory);
-      await git.clone({
-        url,
-        dir,
+      const present = await call.files.stat(dir);
+      if (present && (!present.isDirectory || (await call.files.list(dir)).length > 0)) {
+        throw new Error(`destination path '${directory}' already exists and is not an empty directory.`);
+      }
+      const [remote, depth] = [
+        checkedName("remote", args.value("--origin") ?? "origin"),
+        args.integer("--depth", 1),
+      ];
+      const [singleBranch, tags] = [
+        args.toggle("single-branch") ?? depth !== undefined,
+        args.toggle("tags") ?? true,
+      ];
+      const repo = await createRepository({ ...call, dir }, { bare });
+      await repo.configure(`remote.${remote}.url`, checkedUrl(url));
+      if (!tags) await repo.configure(`remote.${remote}.tagOpt`, "--no-tags");
+      const { start, commit, isEmpty, only } = await cloneRefs(repo, {
+        remote,
         ref: args.value("--branch"),
-        depth: args.integer("--depth", 1),
-        singleBranch: args.toggle("single-branch"),
-        noTags: args.toggle("tags") !== true,
+        depth,
+        singleBranch,
+        tags,
       });
-      return `Cloning into '${dir}'...\n`;
+      let stderr = args.has("--quiet")
+        ? ""
+        : `Cloning into ${bare ? "bare repository " : ""}'${directory}'...\n`;
+      if (isEmpty) stderr += "warning: You appear to have cloned an empty repository.\n";
+      if (bare) return { stderr };
+      await repo.configure(`remote.${remote}.fetch`, singleBranch ? only : branchesRefspec(remote));
+      await trackStart(repo, remote, start);
+      if (!commit && !isEmpty)
+        stderr += "warning: remote HEAD refers to nonexistent ref, unable to checkout\n";
+      if (commit && !args.has("--no-checkout")) await checkOutClone(repo, commit);
+      return { stderr };
     },
   },
-} satisfies Commands;
-
-/** Every word of a command line that could name the directory of a new repository. */
-export function newDirectories([name, ...rest]: readonly string[]): string[] {
-  if (name !== "init" && name !== "clone") return [];
-  const { words } = new Arguments(rest, createCommands[name].flags);
-  if (name === "init") return words;
-  const [url = "", ...directories] = words;
-  return directories.length > 0 ? directories : [directoryFor(url) ?? "."];
-}
+};

@@ -8,11 +8,15 @@ import type { Call } from "../repo/repository.js";
 import { applyCommands } from "./apply.js";
 import { Arguments, splitGlobals } from "./arguments.js";
 import { type Command, type GitMethods, type Outcome, Place, Refusal } from "./command.js";
+import { configCommands } from "./config.js";
 import { createCommands } from "./create.js";
+import { fetchCommands } from "./fetch.js";
 import { lines } from "./format.js";
 import { grepCommands } from "./grep.js";
 import { historyCommands } from "./history.js";
 import { plumbingCommands } from "./plumbing.js";
+import { pullCommands } from "./pull.js";
+import { pushCommands } from "./push.js";
 import { rebaseCommands } from "./rebase.js";
 import { refCommands } from "./refs.js";
 import { remoteCommands } from "./remotes.js";
@@ -62,6 +66,10 @@ export const COMMANDS: ReadonlyMap<string, Command> = new Map(
     ...applyCommands,
     ...grepCommands,
     ...rebaseCommands,
+    ...configCommands,
+    ...fetchCommands,
+    ...pullCommands,
+    ...pushCommands,
     help,
     version,
   }),

@@ -1,156 +1,120 @@
-import { buffer } from "node:stream/consumers";
-import * as git from "isomorphic-git";
-import type {
-  GitFetchOptions,
-  GitFetchResult,
-  GitPushResult,
-  GitRemoteOptions,
-} from "../../workspace/clients/git.js";
-import { advance } from "../repo/checkout.js";
-import { writeIndex } from "../repo/index-file.js";
-import { readObject } from "../repo/objects.js";
+// The client's methods that reach a server.
+
+import type { GitFetchResult, GitPushResult, GitRemoteOptions } from "../../workspace/clients/git.js";
+import { checkOutClone, cloneRefs, defaultBranchOf, trackStart } from "../remote/clone.js";
+import { fetchRefs } from "../remote/fetch.js";
+import { pushRefs } from "../remote/push.js";
+import { meaningsAmong } from "../remote/refspec.js";
+import { defaultRemote, findRemote, type Remote, urlsOf } from "../remote/remotes.js";
+import { Server } from "../remote/server.js";
 import { Pathspec } from "../repo/paths.js";
 import * as refs from "../repo/refs.js";
 import type { Call, Repository } from "../repo/repository.js";
-import { snapshotOf } from "../repo/trees.js";
-import { withoutCredentials } from "../repo/urls.js";
-import { Worktree } from "../repo/worktree.js";
-import { setUpstream } from "./branches.js";
+import { sourceOf } from "../repo/urls.js";
 import { merge } from "./merge.js";
 import { depthLimit, type Options } from "./options.js";
 import { createRepository, remoteAdd } from "./setup.js";
 
-/** The local branch of a call, and its counterpart on the server. */
-async function findPeer(repo: Repository, options: GitRemoteOptions, urlKey = "url") {
+/** The local branch of a call, its remote, and its upstream there. */
+async function findPeer(repo: Repository, options: GitRemoteOptions, direction: "fetch" | "push") {
+  const { config } = repo;
   const local = options.ref === undefined || options.ref === "HEAD" ? await refs.headRef(repo) : options.ref;
   const branch = local && refs.shortName(local);
-  const tracked = branch && (await repo.setting(`branch.${branch}.remote`));
-  const remote = options.remote ?? tracked ?? "origin";
-  const setting = (key: string) => repo.setting(`remote.${remote}.${key}`);
-  const url = options.url ?? (await setting(urlKey)) ?? (await setting("url"));
-  if (url === undefined) throw new Error(`no such remote '${remote}'`);
-  const upstream = remote === tracked ? await repo.setting(`branch.${branch}.merge`) : undefined;
-  return { local, url, remote: refs.checkedName("remote", remote), remoteRef: options.remoteRef ?? upstream };
+  const name = refs.checkedName("remote", options.remote ?? defaultRemote(repo, branch, direction));
+  const upstream =
+    config.get(`branch.${branch}.remote`) === name ? config.get(`branch.${branch}.merge`) : undefined;
+  const { url } = options;
+  if (url === undefined) return { local, upstream, remote: findRemote(config, name, direction) };
+  // Another repository's branches must not pass for the remote's.
+  const isSame =
+    options.remote !== undefined ||
+    urlsOf(config, name, direction).some((own) => sourceOf(own) === sourceOf(url));
+  const remote: Remote = { name: isSame ? name : url, isNamed: isSame, url };
+  return { local, upstream, remote };
 }
 
-export async function fetch(
-  repo: Repository,
-  options: GitFetchOptions & { corsProxy?: string },
-): Promise<GitFetchResult> {
-  const { local, url, remote, remoteRef } = await findPeer(repo, options);
-  const { tags, prune, corsProxy } = options;
-  // With one branch in view, the library would fetch no tags and prune every other branch.
-  const singleBranch = options.singleBranch && !tags && !prune;
-  const settings = {
-    remote,
-    ref: local,
-    depth: depthLimit(options.depth),
-    singleBranch,
+/** A name, which must not be read as a refspec. */
+function plainRef(name: string): string {
+  return name === "HEAD" ? name : refs.checkedName("ref", name).replace(/^\+/, `${refs.BRANCHES}+`);
+}
+
+export async function fetch(repo: Repository, options: Options<"fetch">): Promise<GitFetchResult> {
+  const { remote, upstream } = await findPeer(repo, options, "fetch");
+  const { tags = false, prune = false } = options;
+  const server = await Server.connect(repo, remote.url, "git-upload-pack");
+  const head = defaultBranchOf(server);
+  if (server.refs.size === 0) return { defaultBranch: null, fetchHead: null };
+  const isSingle = !remote.isNamed || (options.singleBranch && !tags && !prune);
+  const wanted = plainRef(options.remoteRef ?? upstream ?? options.ref ?? head ?? "HEAD");
+  const [ref = /^[0-9a-f]{40}$/.test(wanted) ? wanted : undefined] = meaningsAmong(server.refs, wanted);
+  // An upstream that has gone from the server must not stop the fetch that would prune it.
+  if (!ref && (isSingle || options.ref || options.remoteRef))
+    throw new Error(`couldn't find remote ref ${wanted}`);
+  const own = isSingle ? [] : repo.config.all(`remote.${remote.name}.fetch`);
+  const main = ref ?? meaningsAmong(server.refs, "HEAD")[0];
+  const request = {
+    refspecs: main ? [main, ...own] : own,
+    mergesOnlyFirst: true,
     tags,
     prune,
-    corsProxy,
+    depth: depthLimit(options.depth),
   };
-  const { defaultBranch, fetchHead } = await talk(repo, url, async (network) => {
-    const fetchRef = (name: string) =>
-      git.fetch({ ...repo.library, ...network, ...settings, remoteRef: name });
-    const wanted = remoteRef ?? options.ref ?? "HEAD";
-    // An upstream that has gone from the server must not stop the fetch that would prune it.
-    const isOptional = wanted !== "HEAD" && !options.ref && !options.remoteRef && !singleBranch;
-    return isOptional
-      ? ((await fetchRef(wanted).catch(refs.ifNotFound)) ?? fetchRef("HEAD"))
-      : fetchRef(wanted);
-  });
-  // The refs have moved by now, even if the pack was cut short. Reading from it checks it.
-  if (fetchHead) await readObject(repo, fetchHead);
-  return { defaultBranch: defaultBranch ?? null, fetchHead };
+  const { changes } = await fetchRefs(repo, remote, server, { ...request, action: "fetch" });
+  const refused = changes.find(({ flag }) => flag === "!");
+  if (refused) throw new Error(`cannot update ${refused.to}: ${refused.reason}`);
+  return { defaultBranch: head ?? null, fetchHead: main ? (server.refs.get(main) ?? main) : null };
 }
 
 export async function pull(repo: Repository, options: Options<"pull">): Promise<void> {
-  const { local, url, remoteRef = local ?? "HEAD" } = await findPeer(repo, options);
+  const { local, remote, upstream } = await findPeer(repo, options, "fetch");
+  const remoteRef = options.remoteRef ?? upstream ?? local ?? "HEAD";
   const { fetchHead } = await fetch(repo, { ...options, remoteRef });
   if (!fetchHead) throw new Error("the remote has no commits");
-  const message = `Merge branch '${refs.shortName(remoteRef)}' of ${withoutCredentials(url).replace(/[?#].*/, "")}`;
+  const message = `Merge branch '${refs.shortName(remoteRef)}' of ${sourceOf(remote.url)}`;
   const isLocal = local !== undefined && (await refs.readRef(repo, refs.branchRef(local))) !== undefined;
   await merge(repo, { ...options, ours: isLocal ? local : undefined, theirs: fetchHead, message });
 }
 
 export async function push(repo: Repository, options: Options<"push">): Promise<GitPushResult> {
-  const peer = await findPeer(repo, options, "pushurl");
-  const remoteRef = peer.remoteRef ?? (options.delete ? peer.local : undefined);
-  if (!peer.local && !remoteRef) throw new Error("HEAD is detached, so the branch to push to must be named");
-  if (remoteRef) refs.checkedName("ref", remoteRef);
-  // The library wants a local ref even for a deletion.
-  const ref = options.delete ? "HEAD" : (peer.local ?? "HEAD");
-  if (!options.delete) await refs.resolveRevision(repo, ref);
-  const settings = { ref, remoteRef, remote: peer.remote, force: options.force, delete: options.delete };
-  const result = await talk(repo, peer.url, (network) =>
-    git.push({ ...repo.library, ...network, ...settings }),
-  );
-  const updated = Object.entries(result.refs).map(([name, { ok }]) => [name, { ok }]);
-  return { ok: result.ok, error: null, refs: Object.fromEntries(updated) };
+  const { local, remote, upstream } = await findPeer(repo, options, "push");
+  const { remoteRef, force } = options;
+  if (!local && !remoteRef) throw new Error("HEAD is detached, so the branch to push to must be named");
+  if (!options.ref && !remoteRef && upstream && upstream !== local) {
+    throw new Error(`the current branch tracks ${upstream}, which has another name: give ref or remoteRef`);
+  }
+  const source = plainRef(local ?? "HEAD");
+  // With no branch to go by, a bare name would say nothing of its kind.
+  const destination =
+    remoteRef &&
+    plainRef(
+      local || options.delete || remoteRef.startsWith("refs/") ? remoteRef : refs.BRANCHES + remoteRef,
+    );
+  const refspec = options.delete
+    ? `:${destination ?? source}`
+    : source + (destination ? `:${destination}` : "");
+  const { changes } = await pushRefs(repo, remote, { refspecs: [refspec], force });
+  const refused = changes.find(({ flag }) => flag === "!");
+  if (refused) {
+    const reason = refused.reason === "fetch first" ? "non-fast-forward, fetch first" : refused.reason;
+    throw new Error(`the update of ${refused.to} was rejected (${reason})`);
+  }
+  return { ok: true, error: null, refs: Object.fromEntries(changes.map(({ to }) => [to, { ok: true }])) };
 }
 
 export async function clone(call: Call, options: Options<"clone">): Promise<void> {
-  const { url, ref, singleBranch = true, noTags = true } = options;
-  const spec = new Pathspec(call.dir, options.paths);
+  const { url, singleBranch = true, noTags = true, paths } = options;
+  const spec = paths && new Pathspec(call.dir, paths);
   const repo = await createRepository(call, {});
   await remoteAdd(repo, { name: "origin", url });
   if (options.corsProxy) await repo.configure("http.corsProxy", options.corsProxy);
-  const wanted = { remote: "origin", remoteRef: ref ?? "HEAD", singleBranch, tags: !noTags, prune: false };
-  const { defaultBranch, fetchHead } = await fetch(repo, { ...options, ...wanted });
-  const name = refs.shortName(ref === undefined || ref === "HEAD" ? (defaultBranch ?? "") : ref);
-  if (!fetchHead) {
-    if (ref) throw new Error(`the remote has no '${ref}'`);
-    return setUpstream(repo, "main", "origin");
-  }
-
-  const commit = await refs.resolveCommit(repo, fetchHead);
-  const tracking = "refs/remotes/origin/";
-  // Where the server does not say what HEAD names, the library guesses the branch but does not track it.
-  if (defaultBranch === refs.BRANCHES + name && ref === undefined) {
-    await refs.writeRef(repo, tracking + name, fetchHead);
-  }
-  const isBranch = (await refs.readRef(repo, tracking + name)) === fetchHead;
-  if (isBranch) {
-    await refs.writeRef(repo, refs.branchRef(name), commit);
-    await setUpstream(repo, name, "origin");
-  } else if (name && name !== fetchHead) {
-    await refs.writeRef(repo, refs.TAGS + refs.checkedName("tag", name), fetchHead);
-  }
-  await refs.writeRef(repo, "HEAD", isBranch ? `ref: ${refs.branchRef(name)}` : commit);
-  // Fetching the tags has brought every branch along.
-  for (const other of singleBranch && !noTags ? await refs.listRefs(repo, tracking) : []) {
-    if (other !== name) await refs.deleteRef(repo, tracking + other);
-  }
-
-  const tree = await Worktree.open(repo);
-  const snapshot = await snapshotOf(repo, commit);
-  for (const [path, entry] of snapshot) {
-    if (!spec.matches(path)) tree.index.set(path, { ...entry, isSkipped: true });
-  }
-  await advance(tree, new Map(), snapshot);
-  await writeIndex(repo, tree.index);
-}
-
-function talk<Result>(
-  repo: Repository,
-  url: string,
-  run: (network: { url: string; http: git.HttpClient }) => Promise<Result>,
-) {
-  async function request({ url: address, method, headers = {}, body }: git.GitHttpRequest) {
-    const upload = body && (await buffer(body as AsyncIterable<Uint8Array>));
-    const answer = await repo.network.request({
-      url: address,
-      method: method as "GET",
-      headers,
-      body: upload,
-    });
-    return {
-      ...answer,
-      statusCode: answer.status,
-      statusMessage: answer.statusText,
-      body: answer.body as never,
-    };
-  }
-  return run({ url, http: { request } });
+  const { start, commit } = await cloneRefs(repo, {
+    remote: "origin",
+    ref: options.ref === "HEAD" ? undefined : options.ref,
+    depth: depthLimit(options.depth),
+    singleBranch,
+    tags: !noTags,
+    takesAnyBranch: true,
+  });
+  await trackStart(repo, "origin", start);
+  if (commit) await checkOutClone(repo, commit, spec);
 }

@@ -164,7 +164,9 @@ export class ConfigFile {
     const spans = this.#sections.flatMap((section, index) =>
       found.has(section) ? [to === undefined ? this.#whole(index) : section] : [],
     );
-    this.#replace(spans, () => (to === undefined ? "" : headerOf(to)));
+    // What followed a header on its line gets a line of its own.
+    const after = ({ end }: Span) => (/^(\r?\n|$)/.test(this.#text.slice(end, end + 2)) ? "" : "\n\t");
+    this.#replace(spans, (span) => (to === undefined ? "" : headerOf(to) + after(span)));
     return found.size > 0;
   }
 

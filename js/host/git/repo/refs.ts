@@ -1,5 +1,3 @@
-import * as git from "isomorphic-git";
-import { ignoring } from "../../base/errors.js";
 import { readCommit } from "./objects.js";
 import { inBatches } from "./pace.js";
 import { parentsOf, sorted, sortedBy } from "./paths.js";
@@ -10,12 +8,10 @@ export const BRANCHES = "refs/heads/";
 export const TAGS = "refs/tags/";
 export const REMOTES = "refs/remotes/";
 
-export const ifNotFound = ignoring("NotFoundError");
-
 const NOT_IN_A_REF = /[^!-~\u0080-\uffff]|[~^:?*[\\]|\.\.|@\{|\/\/|(^|\/)\.|\.lock($|\/)|^[/-]|[/.]$/;
 const MAX_SYMBOLIC_DEPTH = 5;
 /** What goes before and after a short name, in the order in which git tries them. */
-const EXPANSIONS = [[""], ["refs/"], [TAGS], [BRANCHES], [REMOTES], [REMOTES, "/HEAD"]] as const;
+export const EXPANSIONS = [[""], ["refs/"], [TAGS], [BRANCHES], [REMOTES], [REMOTES, "/HEAD"]] as const;
 
 export function isRefName(name: string): boolean {
   return name !== "" && name !== "@" && !NOT_IN_A_REF.test(name);
@@ -52,6 +48,17 @@ function packedRefs(repo: Repository): Promise<Map<string, string>> {
     });
   packedByRepository.set(repo, packed);
   return packed;
+}
+
+/** Gives a new repository all of its refs in one file. */
+export async function writePackedRefs(repo: Repository, all: Map<string, string>): Promise<void> {
+  for (const ref of all.keys()) {
+    const clash = parentsOf(ref).find((parent) => all.has(parent));
+    if (clash) throw new Error(`cannot lock ref '${ref}': '${clash}' exists; cannot create '${ref}'`);
+  }
+  const rows = sortedBy(all, ([ref]) => ref).map(([ref, oid]) => `${oid} ${ref}\n`);
+  if (rows.length > 0) await repo.files.write(repo.own("packed-refs"), rows.join(""));
+  packedByRepository.set(repo, Promise.resolve(all));
 }
 
 /** What a ref itself holds: an oid, or the name of another. */
@@ -230,7 +237,8 @@ async function findName(repo: Repository, name: string): Promise<string | undefi
 }
 
 async function findObject(repo: Repository, prefix: string): Promise<string | undefined> {
-  return await git.expandOid({ ...repo.library, oid: prefix }).catch(ifNotFound);
+  const [oid, other] = await repo.objects.startingWith(prefix);
+  return other ? undefined : oid;
 }
 
 export async function resolveRevision(repo: Repository, revision: string): Promise<string> {

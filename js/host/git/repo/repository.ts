@@ -4,7 +4,6 @@ import { NotARepositoryError } from "../errors.js";
 import { ObjectStore } from "../store/store.js";
 import { Config, checkedKey } from "./config.js";
 import type { Files } from "./files.js";
-import { libraryFs } from "./library-fs.js";
 import type { Network } from "./network.js";
 
 /** What one call of the client works with. */
@@ -96,13 +95,6 @@ export class Repository {
     const { config } = this;
     const promises = (remote: string) => config.boolean(`remote.${remote}.promisor`);
     return config.get("extensions.partialClone") !== undefined || config.subsections("remote").some(promises);
-  }
-
-  #library: { fs: ReturnType<typeof libraryFs>; gitdir: string; cache: object } | undefined;
-  /** Going away, with isomorphic-git. */
-  get library() {
-    this.#library ??= { fs: libraryFs(this.files, this.commondir), gitdir: this.commondir, cache: {} };
-    return this.#library;
   }
 
   /** The absolute path of a file of the git directory. */

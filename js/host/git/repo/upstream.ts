@@ -11,7 +11,7 @@ export interface Upstream {
 }
 
 /** What `name` becomes when it is carried from one side of a refspec to the other. */
-function carry(name: string, from: string, to: string): string | undefined {
+export function carry(name: string, from: string, to: string): string | undefined {
   const [before = "", after] = from.split("*");
   if (after === undefined) return name === from ? to : undefined;
   const middle = name.slice(before.length, name.length - after.length);

@@ -15,3 +15,10 @@ export function directoryFor(url: string): string | undefined {
   const directory = name?.replace(/\.git$/, "");
   return directory === "." || directory === ".." ? undefined : directory;
 }
+
+/** The URL as git records it. */
+export function sourceOf(url: string): string {
+  return shownUrl(url)
+    .replace(/(?<!\/)\/+$/, "")
+    .replace(/\.git$/, "");
+}

@@ -17,6 +17,11 @@ export function commitAt(repo: Repository, oid: string): Promise<GitCommit> {
   return remembered(graph, oid, () => readCommit(repo, oid));
 }
 
+/** For when the edge of a shallow clone has moved. */
+export function forgetCommits(repo: Repository): void {
+  graphs.delete(repo);
+}
+
 /** Gives the newest commit first, and of those as new, the one that came first. */
 export class CommitQueue {
   readonly #heap: { commit: GitCommit; turn: number }[] = [];

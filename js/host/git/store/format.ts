@@ -147,7 +147,7 @@ export function applyDelta(base: Buffer, delta: Buffer, spend: (bytes: number) =
   return result;
 }
 
-/** The objects that one names. A commit's tree comes first. Submodules are in other repositories. */
+/** The objects that one names. A commit's tree comes first. */
 export function linksOf({ type, bytes }: StoredObject): string[] {
   if (type === "blob") return [];
   if (type !== "tree") {
@@ -161,12 +161,18 @@ export function linksOf({ type, bytes }: StoredObject): string[] {
     return oids;
   }
   const oids: string[] = [];
+  visitTree(bytes, (oid) => oids.push(oid));
+  return oids;
+}
+
+/** Passes over submodules, which are in other repositories. */
+export function visitTree(bytes: Buffer, visit: (oid: string, isTree: boolean) => void): void {
   for (let at = 0; at < bytes.length; ) {
     const end = bytes.indexOf(0, at) + 1;
     if (end === 0 || end + HASH > bytes.length) throw new Error("a tree is damaged");
-    const isSubmodule = bytes[at] === 0x31 && bytes[at + 1] === 0x36;
-    if (!isSubmodule) oids.push(bytes.toString("hex", end, end + HASH));
+    let mode = 0;
+    for (; at < end && bytes[at] !== 0x20; at++) mode = mode * 8 + ((bytes[at] as number) & 7);
+    if (mode !== 0o160000) visit(bytes.toString("hex", end, end + HASH), mode === 0o40000);
     at = end + HASH;
   }
-  return oids;
 }

@@ -1,6 +1,6 @@
 // Takes in a pack from a server, and trusts nothing about it.
 
-import { createHash, randomBytes } from "node:crypto";
+import { createHash } from "node:crypto";
 import { crc32 } from "node:zlib";
 import type { GitProgress } from "../../workspace/clients/git.js";
 import { remembered } from "../repo/pace.js";
@@ -56,10 +56,11 @@ export async function receivePack(
   shallow: ReadonlySet<string>,
   progress: (progress: GitProgress) => void,
 ): Promise<void> {
-  // Git would name it after its checksum, which comes last, but reads a pack of any name.
-  const path = `${store.dir}/pack/pack-${randomBytes(HASH).toString("hex")}.pack`;
-  const { size, count, checksum } = await download(store, path, chunks);
-  if (count === 0) return store.files.remove(path);
+  const incoming = `${store.dir}/pack/tmp_pack`;
+  const { size, count, checksum } = await download(store, incoming, chunks);
+  if (count === 0) return store.files.remove(incoming);
+  const path = `${store.dir}/pack/pack-${checksum.toString("hex")}.pack`;
+  await store.files.rename(incoming, path);
 
   const rows = new Map<string, IndexRow>();
   const pack = new Pack(store.files, store.cache, path, size, (oid) => rows.get(oid)?.offset);

@@ -103,6 +103,7 @@ export class ObjectStore {
     const packs = await this.#packs();
     const [path, bytes] = [pack.path.replace(/pack$/, "idx"), encodeIndex(rows, checksum)];
     await this.files.write(path, bytes);
+    if (packs.some((known) => known.pack.path === pack.path)) return;
     packs.unshift({ pack, index: new PackIndex(path, bytes) });
     this.#hasNewPack = true;
   }
