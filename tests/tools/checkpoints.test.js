@@ -66,6 +66,12 @@ test("a long list and a long patch are cut, and say so", async () => {
     workspace,
     Object.fromEntries(Array.from({ length: 205 }, (_, n) => [n, `${n}\n`.repeat(200)])),
   );
-  const { changes, more, patch, patchTruncated } = await tools.changes.execute({ patch: true });
-  expect([changes.length, more, patch.length, patchTruncated]).toEqual([200, 5, 65536, true]);
+  const first = await tools.changes.execute({ patch: true });
+  expect([first.changes.length, first.more, first.patchTruncated]).toEqual([200, 5, true]);
+  expect((await tools.changes.execute({ offset: first.nextOffset })).changes).toHaveLength(5);
+  let patch = first.patch;
+  for (let page = first; page.patchTruncated; patch += page.patch) {
+    page = await tools.changes.execute({ patch: true, patchOffset: page.nextPatchOffset });
+  }
+  expect(patch).toBe(await workspace.checkpoints.patch(first.since, undefined, { root: "/" }));
 });

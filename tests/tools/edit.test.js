@@ -22,7 +22,11 @@ test.each([
   ["`$&` is plain text", "a", ["a", "$&$1"], "$&$1"],
   ["CRLF", "a\r\nb\r\n", ["a\nb", "a\nx\r\nb"], "a\r\nx\r\nb\r\n"],
   ["CR", "a\rb\r", ["a\nb", "x\ny"], "x\ry\r"],
-  ["mixed endings take the first", "a\r\nb\nc\n", ["c", "x"], "a\r\nb\r\nx\r\n"],
+  ["mixed endings stay", "a\r\nb\nc\r\n", ["b", "x\ny", "c", "z\nz"], "a\r\nx\ny\nz\r\nz\r\n"],
+  ["mixed endings in the match", "a\r\nb\nc\r\nd\n", ["a\nb\nc\nd", "b\nC\nd"], "b\nC\r\nd\n"],
+  ["a CR copied from read", "a b\r\na\r\n", ["a\r", "x\r"], "a b\r\nx\r\n"],
+  ["repeated lines keep their spelling", "“e\u0301”  \nb\n", ['"é"\nb', '"é"\nx'], "“e\u0301”  \nx\n"],
+  ["a loose match that ends in a space", "“a” b “a”c", ['"a" ', "x "], "x b “a”c"],
   ["a lone CR among LFs is data", "1%\r2%\nb\n", ["b", "x"], "1%\r2%\nx\n"],
   ["BOM", "\uFEFFa\n", ["a", "x"], "\uFEFFx\n"],
   ["a copied BOM", "\uFEFFa\n", ["\uFEFFa", "\uFEFFx"], "\uFEFFx\n"],
@@ -62,7 +66,11 @@ test("refuses what is not a UTF-8 file", async () => {
   for (const missing of [path, "/workspace"]) {
     expect(await edit({ path: missing, edits })).toEqual(failure("File not found"));
   }
-  for (const bytes of [Buffer.from("café", "latin1"), Buffer.from("\uFEFFc", "utf16le")]) {
+  for (const bytes of [
+    Buffer.from("café", "latin1"),
+    Buffer.from("\uFEFFc", "utf16le"),
+    Buffer.from("cd", "utf16le"),
+  ]) {
     await fs.writeFile(path, bytes);
     expect(await edit({ path, edits })).toEqual(failure("not valid UTF-8"));
     expect(await bytesOf(path)).toEqual(bytes);
@@ -76,6 +84,24 @@ test("keeps the mode, and takes the forms that models send", async () => {
   await edit({ path, oldText: "b", newText: "y" });
   expect(await edit({ path, edits: "[{" })).toEqual(failure("edits must be an array"));
   expect([await textOf(path), (await fs.stat(path)).mode & 0o777]).toEqual(["x y", 0o750]);
+});
+
+test.each([
+  ["aaa a\r\na\n", "aa", "b", "ba a\r\na\n", 1],
+  ["a\r\na\n", "a", "b\nc", "b\r\nc\r\nb\nc\n", 2],
+  ["e\u0301 ".repeat(50_000), "é", "x", "x ".repeat(50_000), 50_000],
+])("replaceAll %#", async (content, oldText, newText, text, replacements) => {
+  const { edit, textOf } = await open({ [path]: content });
+  expect(await edit({ path, edits: [{ oldText, newText, replaceAll: true }] })).toMatchObject({
+    replacements,
+  });
+  expect((await textOf(path)) === text).toBe(true);
+});
+
+test("replaceAll cannot blow a file up", async () => {
+  const { edit } = await open({ [path]: "a".repeat(9999) });
+  const edits = [{ oldText: "a", newText: "b".repeat(1e6), replaceAll: true }];
+  expect(await edit({ path, edits })).toEqual(failure("too large"));
 });
 
 test("reports the change with four lines of context", async () => {
@@ -123,7 +149,10 @@ test("bounds the report, and still writes", async () => {
   ];
   expect(await edited("a\nb\nc", pairs, { maxDiffLines: 4 })).not.toHaveProperty("diffTruncated");
   const skipped = { path, editsApplied: 2, diff: "", patch: "", diffTruncated: true, text: "x\ny" };
-  expect(await edited("a\nb\nc", pairs, { maxDiffLines: 3 })).toEqual(skipped);
+  expect(await edited("a\nb\nc", pairs, { maxDiffLines: 3 })).toEqual({
+    ...skipped,
+    note: expect.stringContaining("read from offset 1"),
+  });
 });
 
 // Each of these would take minutes if it were quadratic.
@@ -161,7 +190,7 @@ test("random edits give the expected file, and a patch with which git gives it t
   const filler = () =>
     Array.from({ length: below(14) }, () => pick(["\n", "\n", "a\n", "é😀", " ﬁ", "--"])).join("");
   const cases = [[numbered(900), [[numbered(900), numbered(800, "row")]], numbered(800, "row")]];
-  cases.push(["\uFEFFa\n", [["a\n", ""]], "\uFEFF"], ["a\nb\r\nc\r\n", [["a", "x"]], "x\nb\nc\n"]);
+  cases.push(["\uFEFFa\n", [["a\n", ""]], "\uFEFF"], ["a\nb\r\nc\r\n", [["a", "x"]], "x\nb\r\nc\r\n"]);
   while (cases.length < 300) {
     let before = filler();
     let after = before;

@@ -45,7 +45,7 @@ describe("text", () => {
     ["CRLF", "a\r\nb\r\n", "a\r\nb\r", 2],
     ["CR", "a\rb\r", "a\rb\r", 1],
     ["a byte order mark, and one further in", "\uFEFFa\n\uFEFFb", "a\n\uFEFFb", 2],
-    ["Latin-1", latin1("caf\xe9\n"), "caf\uFFFD", 1],
+    ["U+FFFD in its own right", "caf\uFFFD\n", "caf\uFFFD", 1],
   ])("a file with %s", async (_, file, content, lines) => {
     const page = {
       path: "/a.txt",
@@ -62,6 +62,18 @@ describe("text", () => {
     const little = Buffer.from("\uFEFFa\nb\n", "utf16le");
     expect(await readOf(little)).toEqual(failure("UTF-16"));
     expect(await readOf(Buffer.from(little).swap16(), { offset: 2 })).toEqual(failure("UTF-16"));
+    expect(await readOf(little, { path: "/a.ps1" })).toEqual(failure("UTF-16"));
+    expect(await readOf(Buffer.from("да и нет\n", "utf16le"))).toEqual(failure("UTF-16"));
+    expect(await readOf("a\0\0\0b\0\0\0")).toEqual(failure("UTF-32"));
+  });
+
+  test("the model is told of bytes that are not UTF-8", async () => {
+    const { read, tools } = await toolsOver({ "/a.txt": latin1("caf\xe9\n") });
+    const input = { path: "/a.txt" };
+    expect(tools.read.toModelOutput({ input, output: await read(input) }).value).toMatchObject({
+      content: "caf\uFFFD",
+      note: expect.stringContaining("not valid UTF-8"),
+    });
   });
 
   test.each([
@@ -108,12 +120,13 @@ describe("text", () => {
     for (const path of ["/none", "/d", "/d/a.txt/x"])
       expect(await read({ path })).toEqual(failure("File not found"));
     const path = "/d/a.txt";
-    expect(await read({ path })).toEqual(failure("read cap"));
+    expect(await read({ path: "/d" })).toEqual(failure("directory"));
+    expect(await read({ path: "/D/A.txt" })).toEqual(failure("Did you mean /d/a.txt?"));
     expect(await read({ path, offset: 3 })).toEqual(failure("beyond end of file: the last line is 2"));
     expect(await read({ path, offset: 3, byteOffset: 6 })).toEqual(failure("beyond end of file"));
     await expect(read({ path, byteOffset: 5 })).rejects.toThrow("offset is required");
     expect(await tools.read.execute({ path, byteOffset: 5 })).toEqual(failure("offset is required"));
-    await expect(read({ path: "d/a.txt" })).rejects.toMatchObject({ code: "EINVAL" });
+    await expect(read({ path: "/d\0" })).rejects.toMatchObject({ code: "EINVAL" });
   });
 
   test("paging under random caps gives back the file, without rereading it", async () => {
@@ -136,7 +149,7 @@ describe("text", () => {
         store.served = 0;
         page = await execute({ ...input, byteOffset });
         expect(page).toEqual(byLineAlone);
-        expect(store.served).toBeLessThanOrEqual(bytes.length - (byteOffset ?? 0));
+        if (byteOffset) expect(store.served).toBeLessThanOrEqual(bytes.length - byteOffset);
         expect(Buffer.byteLength(page.content)).toBeLessThanOrEqual(caps.maxBytes);
         seen.push(...page.content.split("\n"));
       } while (page.truncated);
@@ -146,17 +159,21 @@ describe("text", () => {
 
   test("a line that is over the cap is not read to its end", async () => {
     const store = chunkedStore(Buffer.alloc(1e6, "x"), 100);
-    expect(await createReadTool({ store, maxBytes: 1000 }).execute({ path: "/a.txt" })).toEqual(
-      failure("read cap"),
-    );
-    expect(store).toMatchObject({ served: 1100, open: 0 });
+    expect(await createReadTool({ store, maxBytes: 1000 }).execute({ path: "/a.txt" })).toMatchObject({
+      content: "x".repeat(1000),
+      nextOffset: 1,
+      nextByteOffset: 1000,
+      note: expect.stringContaining("read cap"),
+    });
+    expect(store).toMatchObject({ served: 512 + 1100, open: 0 });
   });
 
   test("a line of 1 GiB is cut or skipped in little memory", async () => {
     const output = await outputOf(`
       const store = {
         stat: async () => ({ size: 2 ** 30 + 4, mtime: 0 }),
-        async *readChunks() {
+        async *readChunks(_path, _offset, length) {
+          if (length) return yield Buffer.alloc(length, "x");
           for (let count = 0; count < 4096; count++) yield Buffer.alloc(2 ** 18, "x");
           yield Buffer.from("\\nend");
         },
@@ -177,7 +194,7 @@ describe("text", () => {
     for (let page = { truncated: true }; page.truncated; contents.push(page.content)) {
       page = await read({ path: "/big", offset: page.nextOffset, byteOffset: page.nextByteOffset });
     }
-    expect([contents.length, contents.join("\n")]).toEqual([6, lines.join("\n")]);
+    expect([contents.length, contents.join("\n")]).toEqual([30, lines.join("\n")]);
   });
 });
 
@@ -191,9 +208,12 @@ describe("types", () => {
   });
 
   test.each([
-    ["/a.PNG", "text", "image/png"],
-    ["/a.jpg", "text", "image/jpeg"],
-    ["/a.pdf", "text", "application/pdf"],
+    ["/a.PNG", "<html>", "text"],
+    ["/a.jpg", PNG, "image/png"],
+    ["/a.png", "BM\0\0\0\0\x01", "application/octet-stream"],
+    ["/a.pdf", "\n%PDF-1.4", "application/pdf"],
+    ["/a.md", "GIF89a is a format", "text"],
+    ["/a.log", "a\0b", "text"],
     ["/a", PNG, "image/png"],
     ["/a.bin", latin1("\xff\xd8\xff\xe0"), "image/jpeg"],
     ["/a", "GIF89a", "image/gif"],
@@ -202,7 +222,7 @@ describe("types", () => {
     ["/a", "RIFF\0\0\0\0WAVE", "application/octet-stream"],
     ["/a", latin1("\x80\x81\x82 abc"), "application/octet-stream"],
     ["/a.svg", "<svg/>", "text"],
-    ["/a.TXT", PNG, "text"],
+    ["/a.TXT", PNG, "image/png"],
     ["/a", "", "text"],
     ["/a", "語".repeat(400), "text"],
     ["/a", "\uFFFD\uFFFD\uFFFD", "text"],
@@ -235,7 +255,7 @@ describe("types", () => {
 });
 
 test("what the model is shown", async () => {
-  const entries = { "/a.txt": "a\nb", "/empty": "", "/bin": "\0", "/a.png": PNG, "/big.pdf": "x".repeat(11) };
+  const entries = { "/a.txt": "a\nb", "/empty": "", "/bin": "\0", "/a.png": PNG, "/big.pdf": "%PDF-1.7 xx" };
   const { read, tools } = await toolsOver(entries, { read: { maxModelBytes: 10 } });
   const shown = async (input) => tools.read.toModelOutput({ input, output: await read(input) });
   const path = "/a.txt";
@@ -256,7 +276,7 @@ test("what the model is shown", async () => {
 
 test("the description states the caps, and bad options are refused", async () => {
   const store = new WorkspaceFileStore((await toolsOver({})).workspace);
-  expect(createReadTool({ store }).description).toContain("2000 lines and 256KB");
+  expect(createReadTool({ store }).description).toContain("2000 lines and 50KB");
   expect(createReadTool({ store, maxLines: 7, maxBytes: 900 }).description).toContain(
     "7 lines and 900 bytes",
   );

@@ -101,7 +101,7 @@ describe.each([
   test("returns failures, and its schema bounds the page", async () => {
     const tool = (await toolsOver({}))[name];
     expect(await tool(input)).toEqual(failure("/d"));
-    expect(await tool({ ...input, path: "d" })).toEqual(failure("absolute"));
+    expect(await tool({ ...input, path: "d" })).toEqual(failure("/workspace/d"));
     for (const page of [{ limit: 0 }, { limit: 1001 }, { offset: -1 }]) {
       await expect(tool({ ...input, ...page })).rejects.toThrow(Object.keys(page)[0]);
     }

@@ -19,12 +19,38 @@ describe("write", () => {
     expect([(await fs.stat(path)).mode & 0o777, await textOf(path)]).toEqual([mode, ""]);
   });
 
+  test.each([
+    ["a\r\nb\r\n", "a\nx\ny\n", "a\r\nx\r\ny\r\n"],
+    ["a\r\nb\r\n", "a\r\nx\ny\r", "a\r\nx\r\ny\r\n"],
+    ["a\r\nb\nc\r\nd\n", "b\nC\nd\n", "b\nC\r\nd\n"],
+    ["a\rb\r", "x\ny\n", "x\ry\r"],
+    ["a\n", "x\r\n", "x\r\n"],
+    ["\uFEFFa", "x", "\uFEFFx"],
+    ["\uFEFFa", "\uFEFFx", "\uFEFFx"],
+    [Buffer.from("é\r\n", "latin1"), "x\n", "x\r\n"],
+  ])("over %j, %j is stored as %j", async (old, content, stored) => {
+    const { write, textOf } = await open({ [path]: old });
+    const { bytesWritten, note } = await write({ path, content });
+    expect([await textOf(path), bytesWritten]).toEqual([stored, Buffer.byteLength(stored)]);
+    expect(note !== undefined).toBe(stored !== content);
+  });
+
+  test.each([
+    [Buffer.from("café", "latin1"), "caf\uFFFD!", "not valid UTF-8"],
+    [Buffer.from("café", "latin1"), "café!", "not valid UTF-8"],
+    [Buffer.from("\uFEFFab", "utf16le"), "x", "UTF-16"],
+  ])("does not change an encoding (%#)", async (old, content, words) => {
+    const { write, bytesOf } = await open({ [path]: old });
+    expect(await write({ path, content })).toEqual(failure(words));
+    expect(await bytesOf(path)).toEqual(old);
+  });
+
   test("leaves the file alone when it refuses", async () => {
     const { write, textOf } = await open({ [path]: "old" }, { write: { maxBytes: 4 } });
     expect(await write({ path, content: "ééé" })).toEqual(failure("too large"));
     expect(await write({ path })).toEqual(failure("content must be a string"));
     expect(await write({ content: "" })).toEqual(failure("path must be a string"));
-    expect(await write({ path: "a.txt", content: "" })).toEqual(failure("absolute"));
+    expect(await write({ path, content: "\uD83D" })).toEqual(failure("surrogate"));
     expect(await write({ path: "/workspace", content: "" })).toEqual(failure("directory"));
     expect(await textOf(path)).toBe("old");
     expect(await write({ path, content: "éé" })).toEqual({ path, bytesWritten: 4 });

@@ -2,13 +2,13 @@
 
 import { posix } from "node:path";
 import type { ZodType } from "zod";
-import { messageOf } from "../base/errors.js";
-import { isWithin } from "../base/paths.js";
+import { isWithin, WORKSPACE_ROOT } from "../base/paths.js";
 import { checkInteger, checkOptionNames, invalid, isObject } from "../base/validate.js";
 import type { ToolFailure } from "./definition.js";
+import { failureOf } from "./fit.js";
 import { z } from "./peers.js";
-import { ConfinedStore } from "./root.js";
-import type { FileStore } from "./store.js";
+import { checkPathLength, pathInStore } from "./spelling.js";
+import { type FileStore, WorkspaceFileStore } from "./store.js";
 
 export const DEFAULT_MAX_FILE_BYTES = 2 * 1024 * 1024;
 
@@ -23,18 +23,19 @@ export function checkChangeOptions<Options extends { store: FileStore }>(
   for (const limit of limits) checkInteger(`${tool}.${limit}`, options[limit], 1);
 }
 
-/** Makes a change under the lock of its path. Whatever it throws becomes a failure for the model. */
+/** Makes a change to `path` as the store spells it, under its lock. What it throws becomes a failure. */
 export async function change<Output>(
   store: FileStore,
   path: string,
   scope: "path" | "subtree",
-  work: () => Promise<Output>,
+  work: (path: string) => Promise<Output>,
 ): Promise<Output | ToolFailure> {
   try {
     if (typeof path !== "string") throw invalid("path", "a string", path);
-    return await withLock(store, path, scope, work);
+    checkPathLength(path);
+    return await withLock(store, path, scope, async () => work(await pathInStore(store, path)));
   } catch (error) {
-    return { error: messageOf(error) };
+    return failureOf(error);
   }
 }
 
@@ -59,7 +60,8 @@ async function withLock<T>(
   const table = tables.get(identity) ?? { paths: new Map(), subtrees: new Map() };
   tables.set(identity, table);
   const { paths, subtrees } = table;
-  const key = posix.resolve(store instanceof ConfinedStore ? store.root : "/", path);
+  const directory = store instanceof WorkspaceFileStore ? store.directory : WORKSPACE_ROOT;
+  const key = posix.resolve(directory, path).normalize();
 
   const earlier = [paths.get(key)];
   for (const [top, end] of subtrees) if (isWithin(top, key)) earlier.push(end);

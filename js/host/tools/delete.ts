@@ -1,4 +1,5 @@
 import { codeOf, messageOf } from "../base/errors.js";
+import { lenient } from "./arguments.js";
 import { change, checkChangeOptions, orFailure } from "./change.js";
 import type { ToolDefinition, ToolFailure } from "./definition.js";
 import { z } from "./peers.js";
@@ -18,7 +19,7 @@ export type DeleteOutput = { deleted: string } | ToolFailure;
 export function defineDelete(options: DeleteToolOptions): ToolDefinition<DeleteInput, DeleteOutput> {
   checkChangeOptions("delete", options, []);
   const { store } = options;
-  return {
+  return lenient<DeleteInput, DeleteOutput>({
     description:
       "Delete a file or a directory. A directory that is not empty needs `recursive`. " +
       "Deleting a path that does not exist succeeds.",
@@ -28,19 +29,18 @@ export function defineDelete(options: DeleteToolOptions): ToolDefinition<DeleteI
     }),
     outputSchema: orFailure(z.object({ deleted: z.string() })),
     execute({ path, recursive: asked }) {
-      // Unvalidated input may hold the text "false".
       const recursive = asked === true;
-      return change(store, path, recursive ? "subtree" : "path", async () => {
+      return change(store, path, recursive ? "subtree" : "path", async (stored) => {
         try {
-          await store.remove(path, { recursive, force: true });
+          await store.remove(stored, { recursive, force: true });
         } catch (error) {
           if (codeOf(error) === "ENOTEMPTY") {
             throw new Error(`${messageOf(error)}. Set \`recursive\` to delete all that is in it.`);
           }
           if (codeOf(error) !== "ENOENT") throw error;
         }
-        return { deleted: path };
+        return { deleted: stored };
       });
     },
-  };
+  });
 }

@@ -1,7 +1,10 @@
 import type { Dirent } from "../workspace/fs/types.js";
+import { lenient } from "./arguments.js";
 import type { ToolDefinition, ToolFailure } from "./definition.js";
+import { failureOf } from "./fit.js";
 import { z } from "./peers.js";
 import {
+  absolutePath,
   fsOf,
   PAGING,
   type Page,
@@ -17,18 +20,21 @@ export interface ListInput extends PageInput {
 
 export type ListOutput = (Page & { path: string; entries: Omit<Dirent, "parentPath">[] }) | ToolFailure;
 
-export function defineList(options: SearchToolOptions): ToolDefinition<ListInput, ListOutput> {
+export function defineList(options: SearchToolOptions, root?: string): ToolDefinition<ListInput, ListOutput> {
   const fs = fsOf("ls", options);
-  return {
+
+  async function list({ path, ...range }: ListInput): Promise<ListOutput> {
+    const directory = await absolutePath(fs, path, root);
+    const { items, ...page } = await paged(range, (part) => fs.readdir(directory, part), present);
+    return { path, ...page, entries: items };
+  }
+
+  const tool: ToolDefinition<ListInput, ListOutput> = {
     description: `List the entries of one directory by name, with their type, size and time of change. ${PAGING}`,
-    inputSchema: z.object({ path: z.string().describe("Absolute path of the directory."), ...pageFields() }),
-    execute: ({ path, ...page }) =>
-      paged(
-        page,
-        (range) => fs.readdir(path, range),
-        (entries, count) => ({ path, count, entries: entries.map(present) }),
-      ),
+    inputSchema: z.object({ path: z.string().describe("The path of the directory."), ...pageFields() }),
+    execute: (input) => list(input).catch(failureOf),
   };
+  return lenient(tool, (fields) => ({ ...fields, path: fields.path ?? "." }));
 }
 
 function present({ name, size, mtime, isFile, isDirectory, isSymbolicLink }: Dirent) {

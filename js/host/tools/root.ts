@@ -18,7 +18,7 @@ export function normalRoot(root: unknown): string {
 /** The store of a set with a `root`. It takes turns with every other store of its workspace. */
 export class ConfinedStore extends WorkspaceFileStore {
   override readonly lockIdentity: object;
-  readonly root: string;
+  override readonly directory: string;
   /** It has no `runtime`, which cannot be confined. */
   readonly workspace: ToolWorkspace;
 
@@ -34,7 +34,7 @@ export class ConfinedStore extends WorkspaceFileStore {
     };
     super(workspace);
     this.lockIdentity = fs;
-    this.root = root;
+    this.directory = root;
     this.workspace = workspace;
   }
 }

@@ -1,11 +1,12 @@
-// What `ls`, `find` and `grep` share: their options, their paging and their globs.
+// What `ls`, `find` and `grep` share: their options, their fields and their paging.
 
-import { messageOf } from "../base/errors.js";
+import { posix } from "node:path";
 import { isWithin, WORKSPACE_ROOT } from "../base/paths.js";
 import { checkOptionNames } from "../base/validate.js";
-import type { ToolFailure } from "./definition.js";
+import { firstThatFit, RESULT_BYTES } from "./fit.js";
 import { z } from "./peers.js";
-import { checkWorkspace, type ToolFs, type ToolWorkspace } from "./store.js";
+import { storedPath } from "./spelling.js";
+import { checkWorkspace, resolveFrom, type ToolFs, type ToolWorkspace } from "./store.js";
 
 export interface SearchToolOptions {
   workspace: ToolWorkspace;
@@ -21,6 +22,8 @@ export interface Page {
   count: number;
   /** Present only when there are more results. */
   nextOffset?: number;
+  /** Why there are fewer results than the model may expect, and how to get the rest. */
+  note?: string;
 }
 
 export interface Range {
@@ -28,11 +31,11 @@ export interface Range {
   offset: number;
 }
 
-export type Globs = string | readonly string[] | undefined;
-
 const DEFAULT_LIMIT = 200;
 
 export const PAGING = "If the result has nextOffset, there is more: pass it as offset to get the next page.";
+
+export const SKIPPING = "It skips .git and what .gitignore names, unless the path or a glob names them.";
 
 export function fsOf(tool: string, options: SearchToolOptions): ToolFs {
   checkOptionNames(tool, options, ["workspace"]);
@@ -43,6 +46,11 @@ export function fsOf(tool: string, options: SearchToolOptions): ToolFs {
 /** Where a search without a path starts. A `root` that would refuse the usual place takes over from it. */
 export function defaultDirectory(root = "/"): string {
   return isWithin(root, WORKSPACE_ROOT) ? WORKSPACE_ROOT : root;
+}
+
+/** The absolute path that a model means by `path`. */
+export async function absolutePath(fs: ToolFs, path: string, root = WORKSPACE_ROOT): Promise<string> {
+  return posix.resolve(resolveFrom(root, (await storedPath(fs, root, path)) || "."));
 }
 
 export function pageFields() {
@@ -64,30 +72,36 @@ export function globsField(description: string) {
     .describe(description);
 }
 
-export function excludeField() {
-  return globsField('Globs to leave out, such as "**/node_modules". An excluded directory is not entered.');
-}
-
-/** The globs that are not blank, or `undefined` if there are none. */
-export function globList(globs: Globs): string[] | undefined {
-  const list = [globs ?? []].flat().filter((glob) => glob.trim() !== "");
-  return list.length > 0 ? list : undefined;
+export function skippingFields() {
+  return {
+    exclude: globsField(
+      'Globs to leave out, such as "vendor" or "*.min.js". One with no "/" holds at any depth.',
+    ),
+    includeIgnored: z.boolean().optional().describe("Also search .git and what .gitignore names."),
+  };
 }
 
 /** Fetches one result more than was asked for, to learn whether another page follows. */
-export async function paged<Item, Output>(
+export async function paged<Item, Shown>(
   { limit = DEFAULT_LIMIT, offset = 0 }: PageInput,
   fetch: (range: Range) => Promise<Item[]>,
-  present: (items: Item[], count: number) => Output,
-): Promise<(Output & Pick<Page, "nextOffset">) | ToolFailure> {
-  try {
-    const found = await fetch({ limit: limit + 1, offset });
-    const items = found.slice(0, limit);
-    return {
-      ...present(items, items.length),
-      ...(found.length > limit ? { nextOffset: offset + limit } : {}),
-    };
-  } catch (error) {
-    return { error: messageOf(error) };
+  present: (item: Item) => Shown,
+): Promise<Page & { items: Shown[] }> {
+  const found = await fetch({ limit: limit + 1, offset });
+  function* presented() {
+    for (const item of found.slice(0, limit)) yield present(item);
   }
+  const items = firstThatFit(presented(), RESULT_BYTES);
+  const count = items.length;
+  if (count === found.length) return { count, items };
+  const cut = count < limit && {
+    note: `This page was cut for its size. Pass nextOffset as offset to go on.`,
+  };
+  return { count, items, nextOffset: offset + count, ...cut };
+}
+
+/** The `note` of a result, if there is anything to say. */
+export function noteOf(...sentences: (string | false | undefined)[]): Pick<Page, "note"> {
+  const note = sentences.filter(Boolean).join(" ");
+  return note ? { note } : {};
 }

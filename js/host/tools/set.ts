@@ -72,7 +72,7 @@ export function defineTools(options: ToolSetOptions): ToolSet {
 
   const tools: ToolSet = {
     read: confined(defineRead({ store, ...options.read })),
-    ls: confined(defineList({ workspace })),
+    ls: confined(defineList({ workspace }, root)),
     find: confined(defineFind({ workspace }, root)),
     grep: confined(defineGrep({ workspace }, root)),
   };

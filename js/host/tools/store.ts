@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { concatBytes } from "../base/bytes.js";
 import { codeOf, hasCode } from "../base/errors.js";
+import { WORKSPACE_ROOT } from "../base/paths.js";
 import { invalid, isObject } from "../base/validate.js";
 import type { WorkspaceCheckpoints } from "../workspace/checkpoints/types.js";
 import type { AssetsClient } from "../workspace/clients/assets.js";
@@ -49,6 +50,12 @@ export function checkWorkspace(workspace: unknown): asserts workspace is ToolWor
   throw invalid("workspace", "a Workspace, or an object with its `fs`", workspace);
 }
 
+/** `path` for `fs`, which refuses what is no path at all. */
+export function resolveFrom(directory: string, path: string): string {
+  const isRelative = typeof path === "string" && path !== "" && !path.startsWith("/");
+  return isRelative ? posix.join(directory, path) : path;
+}
+
 function nullIfNoFile(error: unknown): null {
   if (hasCode(error, "ENOENT", "ENOTDIR", "EISDIR")) return null;
   throw error;
@@ -57,16 +64,19 @@ function nullIfNoFile(error: unknown): null {
 /** The files of a workspace, as a {@link FileStore}. */
 export class WorkspaceFileStore implements FileStore {
   readonly lockIdentity: object;
-  readonly #fs: ToolFs;
+  /** @internal Where a relative path starts, as it does for a run. */
+  readonly directory: string = WORKSPACE_ROOT;
+  /** @internal */
+  readonly tree: ToolFs;
 
   constructor(workspace: ToolWorkspace) {
     checkWorkspace(workspace);
-    this.#fs = workspace.fs;
+    this.tree = workspace.fs;
     this.lockIdentity = workspace.fs;
   }
 
   async stat(path: string): Promise<FileStat | null> {
-    const stat = await this.#fs.stat(path).catch(nullIfNoFile);
+    const stat = await this.tree.stat(this.#at(path)).catch(nullIfNoFile);
     return stat?.isFile ? { size: stat.size, mtime: stat.mtime, mode: stat.mode } : null;
   }
 
@@ -75,24 +85,29 @@ export class WorkspaceFileStore implements FileStore {
   }
 
   async *readChunks(path: string, byteOffset = 0, byteLength?: number): AsyncIterable<Uint8Array> {
-    yield* await this.#fs.readFile(path, { byteOffset, byteLength });
+    yield* await this.tree.readFile(this.#at(path), { byteOffset, byteLength });
   }
 
   async write(path: string, bytes: Uint8Array, options?: { mode?: number | undefined }): Promise<void> {
-    const fs = boundedFs(this.#fs);
-    const write = () => fs.writeFile(path, bytes, options?.mode === undefined ? undefined : options);
+    const fs = boundedFs(this.tree);
+    const write = () =>
+      fs.writeFile(this.#at(path), bytes, options?.mode === undefined ? undefined : options);
     // Writing comes first so that a path which is refused leaves no new directory behind.
     try {
       await write();
     } catch (error) {
       if (codeOf(error) !== "ENOENT") throw error;
-      await fs.mkdir(posix.dirname(posix.normalize(path)), { recursive: true });
+      await fs.mkdir(posix.dirname(posix.normalize(this.#at(path))), { recursive: true });
       await write();
     }
   }
 
   remove(path: string, options?: { recursive?: boolean; force?: boolean }): Promise<void> {
-    return this.#fs.rm(path, options);
+    return this.tree.rm(this.#at(path), options);
+  }
+
+  #at(path: string): string {
+    return resolveFrom(this.directory, path);
   }
 }
 

@@ -1,11 +1,9 @@
 // Which lines an edit changed. Only the lines around each replacement are compared, never the whole file.
 
 import { diffArrays } from "diff";
+import { MAX_COMPARED_CHANGES } from "./align.js";
 import type { Replacement } from "./match.js";
 import { countBreaks } from "./text.js";
-
-/** Comparing is quadratic in the lines that differ. Past this many, a stretch is shown as replaced whole. */
-const MAX_COMPARED_CHANGES = 200;
 
 /** The old lines `[oldStart, oldEnd)` became the new lines `[newStart, newEnd)`, counting from 0. */
 export interface Change {

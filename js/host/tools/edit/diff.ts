@@ -1,6 +1,6 @@
 // The two renderings of an edit: a numbered diff to read, and a patch to apply.
 
-import { startWithin } from "../../base/bytes.js";
+import { RESULT_BYTES, startThatFits } from "../fit.js";
 import type { Change, Comparison } from "./changes.js";
 
 const CONTEXT_LINES = 4;
@@ -45,15 +45,15 @@ export function* unifiedPatch(comparison: Comparison, path: string): Generator<s
 
 /** Joins as much of `pieces` as fits in `maxBytes`, cutting between characters. */
 export function joinWithin(pieces: Iterable<string>, maxBytes: number): { text: string; isCut: boolean } {
-  let text = "";
-  let room = maxBytes;
+  let whole = "";
   for (const piece of pieces) {
-    const size = Buffer.byteLength(piece);
-    if (size > room) return { text: text + startWithin(piece, room), isCut: true };
-    text += piece;
-    room -= size;
+    whole += piece;
+    if (whole.length > maxBytes) break;
   }
-  return { text, isCut: false };
+  // A result has two of these. An application that allows more has its own idea of what fits.
+  const share = RESULT_BYTES / 2;
+  const text = startThatFits(whole, maxBytes, maxBytes > share ? Infinity : share);
+  return { text, isCut: text.length < whole.length };
 }
 
 /** The line that the file ends on. After a final line break, that is one more than it has. */

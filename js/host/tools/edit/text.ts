@@ -1,40 +1,56 @@
 // A file's text as `edit` sees it: no byte order mark, and `\n` for each line ending.
 
 import { setImmediate } from "node:timers/promises";
+import { originsOf } from "./align.js";
+import { applyReplacements, type Replacement } from "./match.js";
 
 const LINES_PER_TURN = 100_000;
 
 export const BOM = "\uFEFF";
-
-const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
 export class EditedText {
   /** The file exactly as it is stored. */
   readonly stored: string;
   readonly plain: string;
   readonly hasBom: boolean;
-  readonly #ending: string;
+  /** Absent if the file has both CRLF and LF. */
+  readonly ending: string | undefined;
 
-  constructor(bytes: Uint8Array, path: string) {
-    try {
-      this.stored = decoder.decode(bytes);
-    } catch {
-      throw new Error(
-        `${path} is not valid UTF-8, so editing it would damage it. Convert it to UTF-8 first.`,
-      );
-    }
-    this.hasBom = this.stored.startsWith(BOM);
+  constructor(stored: string) {
+    this.stored = stored;
+    this.hasBom = stored.startsWith(BOM);
+    if (stored.includes("\r\n")) this.ending = /(?<!\r)\n/.test(stored) ? undefined : "\r\n";
     // A lone CR ends a line only in a file that has no LF. Elsewhere it is data.
-    this.#ending = (/\r?\n/.exec(this.stored) ?? /\r/.exec(this.stored))?.[0] ?? "\n";
-    this.plain = this.toPlain(this.stored.slice(this.hasBom ? 1 : 0));
+    else this.ending = stored.includes("\r") && !stored.includes("\n") ? "\r" : "\n";
+    this.plain = this.toPlain(stored.slice(this.hasBom ? 1 : 0));
   }
 
   toPlain(text: string): string {
-    return text.replace(this.#ending === "\r" ? /\r\n?/g : /\r\n/g, "\n");
+    return text.replace(this.ending === "\r" ? /\r\n?/g : /\r\n/g, "\n");
   }
 
-  toStored(plain: string): string {
-    return (this.hasBom ? BOM : "") + (this.#ending === "\n" ? plain : plain.replaceAll("\n", this.#ending));
+  /** The file to store, once `replacements` are made in its plain text. */
+  storedWith(replacements: readonly Replacement[]): string {
+    const plain = (this.hasBom ? BOM : "") + applyReplacements(this.plain, replacements);
+    if (this.ending) return plain.replaceAll("\n", this.ending);
+    const endings = this.#endingsWith(replacements);
+    return plain.replace(/\n/g, () => endings.next().value);
+  }
+
+  /** A line that stays keeps its own ending, and a new one takes that of the line whose place it takes. */
+  *#endingsWith(replacements: readonly Replacement[]): Generator<string> {
+    const endings = this.stored.match(/\r?\n/g) as string[];
+    let [offset, line] = [0, 0];
+    for (const { start, end, newText } of replacements) {
+      const first = line + countBreaks(this.plain.slice(offset, start));
+      yield* endings.slice(line, first);
+      const before = this.plain.slice(start, end).split("\n");
+      for (const origin of originsOf(before, newText.split("\n")).slice(0, -1)) {
+        yield endings[Math.min(first + origin, endings.length - 1)] as string;
+      }
+      [offset, line] = [end, first + before.length - 1];
+    }
+    yield* endings.slice(line);
   }
 }
 

@@ -1,20 +1,23 @@
 import { toBytes } from "../../base/bytes.js";
-import { invalid, isObject } from "../../base/validate.js";
+import { lenient } from "../arguments.js";
 import { change, checkChangeOptions, DEFAULT_MAX_FILE_BYTES, orFailure } from "../change.js";
 import type { ToolDefinition, ToolFailure } from "../definition.js";
+import { utf8Of, wideEncodingOf } from "../encoding.js";
 import { z } from "../peers.js";
+import { notFound } from "../spelling.js";
 import type { FileStore } from "../store.js";
+import { checkedEdits, inputSchema, withEditsListed } from "./arguments.js";
 import { compareLines, compareStored, linesSpanned } from "./changes.js";
 import { joinWithin, numberedDiff, unifiedPatch } from "./diff.js";
-import { applyReplacements, type Edit, editName, locateEdits } from "./match.js";
-import { BOM, EditedText, linesOf } from "./text.js";
+import { applyReplacements, type Edit, locateEdits, type Replacement } from "./match.js";
+import { BOM, countBreaks, EditedText, linesOf } from "./text.js";
 
 export interface EditLimits {
   /** The largest file that can be edited. @default 2097152 */
   maxBytes?: number | undefined;
   /** Edits that span more lines are applied with no `diff` or `patch`. @default 2000 */
   maxDiffLines?: number | undefined;
-  /** Where `diff` and `patch` are each cut. @default 131072 */
+  /** Where `diff` and `patch` are each cut. @default 24576 */
   maxDiffBytes?: number | undefined;
 }
 
@@ -32,18 +35,21 @@ interface EditReport {
   patch: string;
   firstChangedLine?: number;
   diffTruncated?: true;
+  /** How to see what the report leaves out. */
+  note?: string;
 }
 
-export type EditOutput = ({ path: string; editsApplied: number } & EditReport) | ToolFailure;
+interface EditCounts {
+  editsApplied: number;
+  /** The places that changed, if an edit had `replaceAll`. */
+  replacements?: number;
+}
+
+export type EditOutput = ({ path: string } & EditCounts & EditReport) | ToolFailure;
 
 export function defineEdit(options: EditToolOptions): ToolDefinition<EditInput, EditOutput> {
   checkChangeOptions("edit", options, ["maxBytes", "maxDiffLines", "maxDiffBytes"]);
-  const {
-    store,
-    maxBytes = DEFAULT_MAX_FILE_BYTES,
-    maxDiffLines = 2000,
-    maxDiffBytes = 128 * 1024,
-  } = options;
+  const { store, maxBytes = DEFAULT_MAX_FILE_BYTES, maxDiffLines = 2000, maxDiffBytes = 24 * 1024 } = options;
 
   async function load(path: string): Promise<{ file: EditedText; mode: number | undefined }> {
     const checkSize = (size: number) => {
@@ -55,18 +61,33 @@ export function defineEdit(options: EditToolOptions): ToolDefinition<EditInput, 
     const stat = await store.stat(path);
     if (stat) checkSize(stat.size);
     const bytes = stat && (await store.readAll(path));
-    if (!stat || !bytes) throw new Error(`File not found: ${path}`);
+    if (!stat || !bytes) throw new Error(await notFound(store, path));
     checkSize(bytes.length);
-    return { file: new EditedText(bytes, path), mode: stat.mode };
+    const wide = wideEncodingOf(bytes);
+    const text = wide ? undefined : utf8Of(bytes);
+    if (text !== undefined) return { file: new EditedText(text), mode: stat.mode };
+    throw new Error(
+      `${path} is ${wide ? `${wide}, ` : ""}not valid UTF-8, so editing it would damage it. Convert it to UTF-8 first.`,
+    );
+  }
+
+  /** `replaceAll` can multiply a short input. */
+  function checkGrowth(path: string, replacements: readonly Replacement[]): void {
+    let growth = 0;
+    for (const { start, end, newText } of replacements) growth += newText.length - (end - start);
+    if (growth <= maxBytes) return;
+    throw new RangeError(`Result too large: ${path} would grow by more than ${maxBytes} bytes.`);
   }
 
   async function edit(path: string, edits: readonly Edit[]): Promise<EditOutput> {
     const { file, mode } = await load(path);
     const plainEdits = edits.map((given) => plainEdit(given, file));
     const replacements = await locateEdits(file.plain, plainEdits, path);
+    const replacesAll = edits.some(({ replaceAll }) => replaceAll);
+    if (replacesAll) checkGrowth(path, replacements);
     const plain = applyReplacements(file.plain, replacements);
     if (plain === file.plain) throw new Error(`No changes to ${path}: the edits leave its text as it is.`);
-    const stored = file.toStored(plain);
+    const stored = file.storedWith(replacements);
 
     // Made before the write, so that no error can follow a change to the file.
     let report: EditReport = { diff: "", patch: "", diffTruncated: true };
@@ -80,71 +101,49 @@ export function defineEdit(options: EditToolOptions): ToolDefinition<EditInput, 
       report = { diff: diff.text, patch: patch.text, firstChangedLine };
       if (diff.isCut || patch.isCut) report.diffTruncated = true;
     }
+    if (report.diffTruncated) {
+      const line = countBreaks(file.plain.slice(0, replacements[0]?.start)) + 1;
+      report.note = `Every edit was made, but the diff is cut. To see the result, read from offset ${line}.`;
+    }
     await store.write(path, toBytes(stored), mode === undefined ? undefined : { mode });
-    return { path, editsApplied: edits.length, ...report };
+    return {
+      path,
+      editsApplied: edits.length,
+      ...(replacesAll && { replacements: replacements.length }),
+      ...report,
+    };
   }
 
-  return {
+  const tool: ToolDefinition<EditInput, EditOutput> = {
     description:
       "Change a text file by replacing parts of it. Each `oldText` must occur exactly once in the file as it is " +
-      "before this call, and must not overlap another. Keep it short, with just enough of the text around it to " +
-      "be unique. Put all the changes to a file in one call: either all of them apply, or none does.",
-    inputSchema: z.object({
-      path: z.string().describe("The path of the file."),
-      edits: z
-        .array(
-          z.strictObject({
-            oldText: z.string().describe("The text to replace, exactly as the file has it."),
-            newText: z.string().describe("What takes its place."),
-          }),
-        )
-        .describe("One or more replacements."),
-    }),
+      "before this call, unless it has `replaceAll`, and must not overlap another. Keep it short, with just enough " +
+      "of the text around it to be unique. Put all the changes to a file in one call: either all of them apply, or none does.",
+    inputSchema,
     outputSchema: orFailure(
       z.object({
         path: z.string(),
         editsApplied: z.number().int(),
+        replacements: z.number().int().optional(),
         diff: z.string(),
         patch: z.string(),
         firstChangedLine: z.number().int().optional(),
         diffTruncated: z.boolean().optional(),
+        note: z.string().optional(),
       }),
     ),
-    execute: (input) => change(store, input.path, "path", () => edit(input.path, editsOf(input))),
+    execute: (input) => change(store, input.path, "path", (path) => edit(path, checkedEdits(input.edits))),
   };
+  return lenient(tool, withEditsListed);
 }
 
-/** The edits of a call that no schema may have checked, in any of the forms that models send. */
-function editsOf(input: { edits?: unknown; oldText?: unknown; newText?: unknown }): Edit[] {
-  const listed = typeof input.edits === "string" ? parseEdits(input.edits) : (input.edits ?? []);
-  if (!Array.isArray(listed))
-    throw invalid("edits", "an array with at least one { oldText, newText }", listed);
-  const { oldText, newText } = input;
-  const edits: unknown[] = oldText == null && newText == null ? listed : [...listed, { oldText, newText }];
-  if (edits.length === 0) throw new Error("edits must have at least one { oldText, newText }.");
-  return edits.map((edit, index) => {
-    if (!isObject(edit)) throw invalid(`edits[${index}]`, "an object with oldText and newText", edit);
-    const textOf = (field: keyof Edit) => {
-      const [name, text] = [editName(index, edits.length, field), (edit as Partial<Edit>)[field]];
-      if (typeof text !== "string") throw invalid(name, "a string", text);
-      if (/\p{Surrogate}/u.test(text)) throw new Error(`${name} has half of a surrogate pair.`);
-      return text;
-    };
-    return { oldText: textOf("oldText"), newText: textOf("newText") };
-  });
-}
-
-function parseEdits(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
-}
-
-function plainEdit({ oldText, newText }: Edit, file: EditedText): Edit {
+function plainEdit(edit: Edit, file: EditedText): Edit {
   // Text that was copied from the start of the file may have brought the BOM along.
-  const copiedBom = file.hasBom && oldText.startsWith(BOM);
-  const plain = (text: string) => file.toPlain(copiedBom && text.startsWith(BOM) ? text.slice(1) : text);
-  return { oldText: plain(oldText), newText: plain(newText) };
+  const copiedBom = file.hasBom && edit.oldText.startsWith(BOM);
+  // And text that was copied up to the end of a line, the first half of its CRLF.
+  const copiedCr = edit.oldText.endsWith("\r") && file.stored.includes("\r\n");
+  const plain = (text: string, suffix = "") =>
+    file.toPlain((copiedBom && text.startsWith(BOM) ? text.slice(1) : text) + suffix);
+  const suffix = copiedCr && !file.plain.includes(plain(edit.oldText)) ? "\n" : "";
+  return { ...edit, oldText: plain(edit.oldText, suffix), newText: plain(edit.newText, suffix) };
 }

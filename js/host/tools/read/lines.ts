@@ -21,11 +21,6 @@ export class LineCursor {
     return true;
   }
 
-  /** Whether the chunk that `hasMore` found begins with these bytes. */
-  startsWith(...bytes: number[]): boolean {
-    return bytes.every((byte, index) => this.#unread[index] === byte);
-  }
-
   /** The start of the current line, up to `maxBytes`. The cursor stays in the line. */
   async take(maxBytes: number): Promise<Buffer> {
     const pieces: Uint8Array[] = [];

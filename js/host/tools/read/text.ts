@@ -1,5 +1,7 @@
 import { startWithin } from "../../base/bytes.js";
 import type { ToolFailure } from "../definition.js";
+import { utf8Of } from "../encoding.js";
+import { jsonBytes, RESULT_BYTES, startThatFits } from "../fit.js";
 import type { FileStore } from "../store.js";
 import { LineCursor } from "./lines.js";
 
@@ -20,6 +22,8 @@ export interface TextPage {
   truncated: boolean;
   nextOffset?: number;
   nextByteOffset?: number;
+  /** What the model must know about `content`. */
+  note?: string;
 }
 
 export interface TextLimits {
@@ -32,7 +36,10 @@ export interface TextLimits {
 }
 
 const CUT_MARK = "... (truncated)";
+const BOM = Buffer.from("\uFEFF");
 const MAX_CHAR_BYTES = 4;
+const NOT_UTF8 =
+  "This file is not valid UTF-8. Bytes of another encoding, such as Latin-1, appear as U+FFFD: do not write those back.";
 
 export async function readText(
   store: FileStore,
@@ -58,9 +65,6 @@ async function readPage(
     return { path, content: "", startLine: 1, endLine: 0, totalLines: 0, truncated: false };
   }
   if (byteOffset === 0) {
-    if (cursor.startsWith(0xff, 0xfe) || cursor.startsWith(0xfe, 0xff)) {
-      return { error: `${path} has the byte order mark of UTF-16. Convert it to UTF-8 to read it.` };
-    }
     const skipped = await cursor.skip(startLine - 1);
     if (!(await cursor.hasMore())) {
       return { error: `Offset ${startLine} is beyond end of file: the last line is ${skipped}.` };
@@ -71,37 +75,61 @@ async function readPage(
   const maxLines = Math.min(limit, limits.maxLines);
   // Enough to tell that a line is too long, with room for a byte order mark and a split character.
   const enough = Math.min(maxBytes, lineBytes, lineChars * MAX_CHAR_BYTES) + 2 * MAX_CHAR_BYTES;
+  // An application that allows more has its own idea of what fits.
+  const maxJsonBytes = maxBytes > RESULT_BYTES ? Infinity : RESULT_BYTES;
   const lines: string[] = [];
-  let bytes = 0;
-  let nextByteOffset: number | undefined;
+  const notes = new Set<string>();
+  let [bytes, escapedBytes] = [0, 0];
+  let next: Required<Pick<TextPage, "nextOffset" | "nextByteOffset">> | undefined;
   while (await cursor.hasMore()) {
-    const lineStart = cursor.position;
-    if (lines.length < maxLines) {
-      const text = (await cursor.take(enough)).toString();
-      const line = present(
-        lineStart === 0 ? text.replace(/^\uFEFF/, "") : text,
-        startLine + lines.length,
-        limits,
-      );
-      bytes += Buffer.byteLength(line) + (lines.length > 0 ? 1 : 0);
-      if (bytes <= maxBytes) {
-        lines.push(line);
-        await cursor.skip(1);
-        continue;
-      }
+    const [number, lineStart] = [startLine + lines.length, cursor.position];
+    next = { nextOffset: number, nextByteOffset: lineStart };
+    if (lines.length === maxLines) break;
+    const taken = await cursor.take(enough);
+    const bomBytes = lineStart === 0 && taken.subarray(0, BOM.length).equals(BOM) ? BOM.length : 0;
+    const stored = taken.subarray(bomBytes);
+    const text = stored.toString();
+    const line = present(text, number, limits);
+    bytes += Buffer.byteLength(line) + (lines.length > 0 ? 1 : 0);
+    // Its quotes stand for the escaped line break.
+    escapedBytes += jsonBytes(line);
+    const fits = bytes <= maxBytes && escapedBytes <= maxJsonBytes;
+    if (!fits && lines.length > 0) break;
+    if (text.includes("\uFFFD") && utf8Of(stored, taken.length === enough) === undefined) notes.add(NOT_UTF8);
+    if (!fits) {
+      const label = present("", number, limits);
+      const piece = firstPiece(stored, maxBytes - label.length, maxJsonBytes - label.length - '""\t'.length);
+      if (piece.length === 0)
+        return { error: `The read cap of ${maxBytes} bytes has no room for line ${number}.` };
+      lines.push(label + piece.toString());
+      next.nextByteOffset += bomBytes + piece.length;
+      notes.add(`Line ${number} is over the read cap, and goes on at nextByteOffset.`);
+      break;
     }
-    nextByteOffset = lineStart;
-    break;
+    lines.push(line);
+    await cursor.skip(1);
+    next = undefined;
   }
 
-  if (lines.length === 0) {
-    const advice = `Pass offset ${startLine + 1} to skip it, or process the file with code.`;
-    return { error: `Line ${startLine} alone is over the read cap of ${maxBytes} bytes. ${advice}` };
-  }
   const endLine = startLine + lines.length - 1;
-  const page = { path, content: lines.join("\n"), startLine, endLine };
-  if (nextByteOffset === undefined) return { ...page, totalLines: endLine, truncated: false };
-  return { ...page, totalLines: null, truncated: true, nextOffset: endLine + 1, nextByteOffset };
+  return {
+    ...{ path, content: lines.join("\n"), startLine, endLine },
+    ...(next ? { totalLines: null, truncated: true, ...next } : { totalLines: endLine, truncated: false }),
+    ...(notes.size > 0 && { note: [...notes].join(" ") }),
+  };
+}
+
+/** As much of a line as fits once decoded, ending between characters. Invalid bytes grow in decoding. */
+function firstPiece(line: Buffer, maxBytes: number, maxJsonBytes: number): Buffer {
+  const isInsideCharacter = (at: number) => ((line[at] ?? 0) & 0xc0) === 0x80;
+  for (let end = Math.min(line.length, maxBytes); end > 0; ) {
+    for (let back = 1; back < MAX_CHAR_BYTES && end > 0 && isInsideCharacter(end); back++) end--;
+    const text = line.toString("utf8", 0, end);
+    const kept = startThatFits(text, maxBytes, maxJsonBytes);
+    if (kept.length === text.length) return line.subarray(0, end);
+    end = Math.floor((end * kept.length) / text.length);
+  }
+  return line.subarray(0, 0);
 }
 
 function present(text: string, number: number, limits: TextLimits): string {

@@ -1,8 +1,11 @@
 import { posix } from "node:path";
-import { codeOf, messageOf } from "../../base/errors.js";
+import { codeOf } from "../../base/errors.js";
 import { checkInteger, checkOptionNames, flag, invalid } from "../../base/validate.js";
+import { lenient } from "../arguments.js";
 import type { ModelView, ToolDefinition, ToolFailure } from "../definition.js";
+import { failureOf } from "../fit.js";
 import { z } from "../peers.js";
+import { notFound, pathInStore } from "../spelling.js";
 import { collect, type FileStore } from "../store.js";
 import { type MediaType, typeOfFile } from "./media.js";
 import { type ReadInput, readText, type TextLimits, type TextPage } from "./text.js";
@@ -12,7 +15,7 @@ export type { ReadInput };
 export interface ReadLimits {
   /** The most lines in one result. Default 2000. */
   maxLines?: number;
-  /** The most bytes of `content` in one result. Default 256 KiB. */
+  /** The most bytes of `content` in one result. Default 50 KiB. */
   maxBytes?: number;
   /** Puts its number and a tab before each line. */
   includeLineNumbers?: boolean;
@@ -20,7 +23,7 @@ export interface ReadLimits {
   lineTruncation?: { bytes: number } | { chars: number };
   /** The largest image or PDF that is attached. Default 3.5 MiB. */
   maxModelBytes?: number;
-  /** How much of a file is examined when its name does not give its type. Default 512. */
+  /** How much of a file is examined to tell text from binary data. Default 512. */
   mediaSniffBytes?: number;
 }
 
@@ -48,7 +51,10 @@ const BAD_PATH_CODES: unknown[] = ["EINVAL", "ENAMETOOLONG", "ERR_PATH_OUTSIDE_R
 const NEEDS_OFFSET = "offset is required when byteOffset is above 0.";
 
 const hasLineNumber = ({ offset, byteOffset }: ReadInput) => !byteOffset || offset !== undefined;
-const notFound = (path: string) => ({ error: `File not found: ${path}` });
+
+/** Some models count lines from 0. */
+const fromFirstLine = (fields: Record<string, unknown>) =>
+  fields.offset === 0 ? { ...fields, offset: 1 } : fields;
 
 export function defineRead(options: ReadToolOptions): ToolDefinition<ReadInput, ReadOutput> {
   checkOptionNames("read", options, ["store", ...READ_LIMITS]);
@@ -58,12 +64,13 @@ export function defineRead(options: ReadToolOptions): ToolDefinition<ReadInput, 
   const limits = textLimits(options);
 
   async function read(input: ReadInput): Promise<ReadOutput> {
-    const { path } = input;
     if (!hasLineNumber(input)) return { error: NEEDS_OFFSET };
+    const path = await pathInStore(store, input.path);
     const stat = await store.stat(path);
-    if (!stat) return notFound(path);
+    if (!stat) return failureOf(await notFound(store, path));
     const type = input.byteOffset ? "text" : await typeOfFile(store, path, mediaSniffBytes);
-    if (type === "text") return readText(store, input, limits);
+    if (type === "text") return readText(store, { ...input, path }, limits);
+    if ("encoding" in type) return { error: `${path} is ${type.encoding}. Convert it to UTF-8 to read it.` };
 
     const { kind, mediaType } = type;
     const file = { kind, path, name: posix.basename(path), mediaType, sizeBytes: stat.size };
@@ -76,20 +83,21 @@ export function defineRead(options: ReadToolOptions): ToolDefinition<ReadInput, 
     return { ...file, sizeBytes: bytes.length, data: Buffer.from(bytes).toString("base64") };
   }
 
-  return {
+  const tool: ToolDefinition<ReadInput, ReadOutput> = {
     description: describe(limits),
     inputSchema: inputSchema(),
     execute: (input) =>
       read(input).catch((error: unknown) => {
         if (BAD_PATH_CODES.includes(codeOf(error))) throw error;
-        return codeOf(error) === "ENOENT" ? notFound(input.path) : { error: messageOf(error) };
+        return failureOf(codeOf(error) === "ENOENT" ? `File not found: ${input.path}` : error);
       }),
     show: (input, output) => show(input, output, maxModelBytes),
   };
+  return lenient(tool, fromFirstLine);
 }
 
 function textLimits(options: ReadLimits): TextLimits {
-  const { maxLines = 2000, maxBytes = 256 * 1024, lineTruncation } = options;
+  const { maxLines = 2000, maxBytes = 50 * 1024, lineTruncation } = options;
   if (lineTruncation !== undefined) checkOptionNames("lineTruncation", lineTruncation, ["bytes", "chars"]);
   const { bytes, chars }: { bytes?: number; chars?: number } = lineTruncation ?? {};
   checkInteger("lineTruncation.bytes", bytes, 1);
@@ -112,7 +120,6 @@ function describe({ maxLines, maxBytes, includeLineNumbers }: TextLimits): strin
     "Read a text file, or look at an image (PNG, JPEG, GIF, WebP) or a PDF.",
     `One call returns at most ${maxLines} lines and ${size} of text.`,
     "When the result is truncated, continue by passing nextOffset as offset and nextByteOffset as byteOffset.",
-    "Bytes that are not valid UTF-8 appear as U+FFFD.",
     ...(includeLineNumbers ? ["The number and tab that start each line are not part of the file."] : []),
   ].join(" ");
 }
@@ -120,7 +127,7 @@ function describe({ maxLines, maxBytes, includeLineNumbers }: TextLimits): strin
 function inputSchema() {
   return z
     .object({
-      path: z.string().describe("Absolute path of the file."),
+      path: z.string().describe("The path of the file."),
       offset: z.int().min(1).optional().describe("The first line to read, counting from 1."),
       limit: z.int().min(1).optional().describe("The most lines to read."),
       byteOffset: z
@@ -136,7 +143,7 @@ function show(input: ReadInput, output: ReadOutput, maxModelBytes: number): Mode
   if ("error" in output) return { type: "error", text: output.error };
   if ("content" in output) {
     const isWhole = !output.truncated && input.offset === undefined && input.byteOffset === undefined;
-    return isWhole && output.content
+    return isWhole && output.content && !output.note
       ? { type: "text", text: output.content }
       : { type: "json", value: output };
   }
