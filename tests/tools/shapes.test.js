@@ -14,7 +14,7 @@ async function setUp(script = (run) => run.stdout("hello").exit(0, { result: run
   const { fs, runtime } = open({ backends: [backend] });
   await fs.mkdir("/workspace", { recursive: true });
   await fs.writeFile(path, "one\ntwo\n");
-  await fs.writeFile("/workspace/dot.png", "12345");
+  await fs.writeFile("/workspace/dot.png", "GIF89a");
   const assets = { share: () => Promise.reject(new Error("the bucket is full")) };
   return { workspace: { fs, runtime, assets }, backend };
 }
