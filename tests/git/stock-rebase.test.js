@@ -57,6 +57,15 @@ table(BASE, {
     logged("rebase"),
   ],
   "local changes": [{ a: "changed\n" }, "rebase main", "add a", "rebase main"],
+  "local changes that are put aside": [
+    { y: "changed\n" },
+    "rebase --autostash main",
+    "rebase --abort",
+    "rebase --autostash behind",
+    "-c rebase.autoStash=true rebase main",
+    "rebase --skip",
+  ],
+  "local changes that do not fit afterwards": [{ a: "changed\n" }, "rebase --autostash main clean"],
   "an untracked file in the way": [
     { x: "mine\n" },
     "rebase clean",

@@ -1,12 +1,14 @@
 import { mergeIntoHead, requireNoOperation } from "../commands/merge.js";
 import { mergeTitle } from "../commands/merge-message.js";
+import { quieted, rebase, uncommittedWork } from "../commands/rebase.js";
 import { describeFetched } from "../remote/fetch.js";
 import { currentBranch } from "../remote/remotes.js";
 import { type Report, requireNoConflicts } from "../repo/apply-merge.js";
 import { booleanOf } from "../repo/config.js";
 import { readCommit } from "../repo/objects.js";
-import { readRef } from "../repo/refs.js";
+import { BRANCHES, readRef } from "../repo/refs.js";
 import { Repository } from "../repo/repository.js";
+import { trackingRef, upstreamOf } from "../repo/upstream.js";
 import { mergeBases } from "../repo/walk.js";
 import { Worktree } from "../repo/worktree.js";
 import type { Arguments } from "./arguments.js";
@@ -41,9 +43,16 @@ function whyNothing({ config }: Repository, args: Arguments, branch: string | un
   return `The branch's upstream is '${merge}', but no such ref was fetched.`;
 }
 
+/** The remote-tracking branch of what is pulled. */
+async function pulledRef(repo: Repository, args: Arguments, branch: string | undefined) {
+  const [remote = "", name] = args.words;
+  if (name) return trackingRef(repo, remote, BRANCHES + name);
+  return branch && (await upstreamOf(repo, branch))?.ref;
+}
+
 export const pullCommands: Commands = {
   pull: {
-    usage: `[--rebase | --no-rebase] [--ff | --ff-only | --no-ff] [--no-edit] [--no-commit] [--squash] [--no-stat] [--allow-unrelated-histories] ${FETCH_USAGE}`,
+    usage: `[--rebase [--[no-]autostash] | --no-rebase] [--ff | --ff-only | --no-ff] [--no-edit] [--no-commit] [--squash] [--no-stat] [--allow-unrelated-histories] ${FETCH_USAGE}`,
     flags: [
       ...FETCH_FLAGS,
       ...[
@@ -56,7 +65,14 @@ export const pullCommands: Commands = {
         "--no-commit",
         "--squash",
       ],
-      ...["--stat", "-n|--no-stat", "--allow-unrelated-histories", "--no-verify"],
+      ...[
+        "--stat",
+        "-n|--no-stat",
+        "--allow-unrelated-histories",
+        "--no-verify",
+        "--autostash",
+        "--no-autostash",
+      ],
     ],
     async run({ call, args }) {
       const repo = await Repository.open(call);
@@ -65,6 +81,11 @@ export const pullCommands: Commands = {
       const tree = await Worktree.open(repo);
       requireNoConflicts(tree, "Pulling");
       await requireNoOperation(repo);
+      if (args.has("--autostash") && !rebases)
+        throw new Error("--autostash without --rebase is not supported");
+      const stashes = args.toggle("autostash") ?? repo.config.boolean("rebase.autoStash");
+      const dirt = rebases && ours && (await uncommittedWork(tree));
+      if (dirt && !stashes) throw new Error(`cannot pull with rebase: ${dirt} Please commit or stash them.`);
 
       const action = actionOf("pull", args);
       const fetched = await fetchAsTyped(repo, args, action);
@@ -88,7 +109,12 @@ export const pullCommands: Commands = {
         if (fastForward === "only") return stop(128, "fatal: Not possible to fast-forward, aborting.");
         if (fastForward === undefined && rebases === undefined) return stop(128, DIVERGENT);
       }
-      if (rebases && !isForward) throw new Error("--rebase is not supported");
+      if (rebases && (!isForward || dirt)) {
+        const onto = { oid: theirs, name: theirs };
+        const forkedFrom = await pulledRef(repo, args, branch);
+        const report = await rebase(repo, { upstream: theirs, onto, forkedFrom, stashes, action });
+        return after(args.has("--quiet") ? quieted(report) : report);
+      }
       const allowUnrelated = args.has("--allow-unrelated-histories");
       if (ours && bases.length === 0 && !allowUnrelated)
         return stop(128, "fatal: refusing to merge unrelated histories");

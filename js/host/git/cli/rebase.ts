@@ -1,5 +1,5 @@
 import { UsageError } from "../../base/command-line.js";
-import { abortRebase, continueRebase, rebase, skipCommit } from "../commands/rebase.js";
+import { abortRebase, continueRebase, quieted, rebase, skipCommit } from "../commands/rebase.js";
 import type { Report } from "../repo/apply-merge.js";
 import { headRef, shortName } from "../repo/refs.js";
 import { Repository } from "../repo/repository.js";
@@ -9,6 +9,8 @@ import type { Arguments } from "./arguments.js";
 import { type Commands, Refusal } from "./command.js";
 
 const STEPS = { "--continue": continueRebase, "--skip": skipCommit, "--abort": abortRebase };
+
+const OPTIONS = ["--onto", "--fork-point", "--no-fork-point", "--autostash", "--no-autostash", "--quiet"];
 
 async function defaultUpstream(repo: Repository): Promise<string> {
   const ref = await headRef(repo);
@@ -32,6 +34,7 @@ async function start(repo: Repository, args: Arguments): Promise<Report> {
     upstream,
     onto,
     branch,
+    stashes: args.toggle("autostash"),
     forkedFrom: usesForkPoint ? await findRefName(repo, name) : undefined,
   });
 }
@@ -39,18 +42,23 @@ async function start(repo: Repository, args: Arguments): Promise<Report> {
 export const rebaseCommands: Commands = {
   rebase: {
     usage:
-      "[-q] [--onto <newbase>] [--[no-]fork-point] [<upstream> [<branch>]] | --continue | --skip | --abort",
-    flags: ["--onto=", "--fork-point", "--no-fork-point", "-q|--quiet", ...Object.keys(STEPS)],
+      "[-q] [--onto <newbase>] [--[no-]fork-point] [--[no-]autostash] [<upstream> [<branch>]] | --continue | --skip | --abort",
+    flags: [
+      "--onto=",
+      "--fork-point",
+      "--no-fork-point",
+      "--autostash",
+      "--no-autostash",
+      "-q|--quiet",
+      ...Object.keys(STEPS),
+    ],
     async run({ call, args }) {
       const repo = await Repository.open(call);
       const step = args.oneOf(...(Object.keys(STEPS) as (keyof typeof STEPS)[]));
-      if (
-        step &&
-        args.words.length + args.given("--onto", "--fork-point", "--no-fork-point", "--quiet").length > 0
-      )
+      if (step && args.words.length + args.given(...OPTIONS).length > 0)
         throw new UsageError(`${step} takes no other arguments`);
       const report = await (step ? STEPS[step](repo) : start(repo, args));
-      return args.has("--quiet") && report?.exitCode === 0 ? "" : report;
+      return args.has("--quiet") ? quieted(report) : report;
     },
   },
 };

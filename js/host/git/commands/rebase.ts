@@ -28,6 +28,7 @@ import { commitAt } from "../repo/walk.js";
 import { Worktree } from "../repo/worktree.js";
 import { requireNotCheckedOut } from "../repo/worktrees.js";
 import { switchFiles } from "./checkout.js";
+import { applyStash, setAside, storeStash } from "./stash.js";
 
 const ADVICE = `hint: Resolve the conflicts, mark each with "git add" or "git rm", and run "git rebase --continue".
 hint: "git rebase --skip" leaves this commit out, and "git rebase --abort" goes back to the start.
@@ -42,11 +43,20 @@ export interface RebaseOptions {
   branch?: string | undefined;
   /** A ref whose earlier values are not picked either. */
   forkedFrom?: string | undefined;
+  /** Puts local changes aside for the time. The default is `rebase.autoStash`. */
+  stashes?: boolean | undefined;
   /** How each line of the reflog starts. */
   action?: string;
 }
 
+const success = (stdout = ""): Report => ({ stdout, stderr: "", exitCode: 0 });
 const failure = (stderr: string): Report => ({ stdout: "", stderr, exitCode: 1 });
+
+/** For `--quiet`. Warnings are still given. */
+export function quieted(report: Report): Report {
+  const news = /^(Successfully rebased .*|.* is up to date\.)\n/m;
+  return { ...report, stdout: report.stdout.replace(news, ""), stderr: report.stderr.replace(news, "") };
+}
 
 async function hasUnstaged(tree: Worktree): Promise<boolean> {
   const { index } = tree;
@@ -73,7 +83,18 @@ async function refuseSettings(repo: Repository): Promise<void> {
   }
 }
 
-/** The first line of the report says why, when it could not start. Nothing has changed then. */
+/** Brings back what `--autostash` put aside. It stays in the list of stashes unless that goes well. */
+async function withStashBack(repo: Repository, stash: string | undefined, report: Report): Promise<Report> {
+  if (!stash) return report;
+  const merged = await applyStash(repo, stash).catch((error) => {
+    if (!(error instanceof Obstructed)) throw error;
+  });
+  if (merged?.conflicts.size === 0) return { ...report, stderr: `${report.stderr}Applied autostash.\n` };
+  await storeStash(repo, stash, "autostash");
+  const warning = "Applying autostash resulted in conflicts.\nYour changes are safe in the stash.\n";
+  return { ...report, stderr: report.stderr + warning };
+}
+
 export async function rebase(repo: Repository, options: RebaseOptions): Promise<Report> {
   const { upstream, onto, branch, forkedFrom, action = "rebase" } = options;
   if (await isRebasing(repo))
@@ -87,8 +108,12 @@ export async function rebase(repo: Repository, options: RebaseOptions): Promise<
   const head = await resolveCommit(repo, ref ?? branch ?? "HEAD");
   const tree = await Worktree.open(repo);
   const dirt = await uncommittedWork(tree);
-  if (dirt && repo.config.boolean("rebase.autoStash")) throw new Error("rebase.autoStash is not supported");
-  if (dirt) return failure(`error: cannot rebase: ${dirt}\nerror: Please commit or stash them.\n`);
+  const stashes =
+    (options.stashes ?? repo.config.boolean("rebase.autoStash")) && tree.index.conflicts.size === 0;
+  if (dirt && !stashes)
+    return failure(`error: cannot rebase: ${dirt}\nerror: Please commit or stash them.\n`);
+  const stash = dirt && (await setAside(repo, { message: "autostash" }))?.oid;
+  const report = success(stash && `Created autostash: ${await abbreviate(repo, stash)}\n`);
 
   const range = {
     head,
@@ -97,34 +122,30 @@ export async function rebase(repo: Repository, options: RebaseOptions): Promise<
     forkPoint: forkedFrom && (await findForkPoint(repo, forkedFrom, head)),
   };
   const moveTo = async (commit: string, target: string, reason: string) => {
-    await switchFiles(tree, commit);
+    await switchFiles(await Worktree.open(repo), commit);
     await pointRef(repo, "HEAD", target, reason);
   };
   try {
     if (await isInPlace(repo, range)) {
       if (branch !== undefined) await moveTo(head, ref ?? head, `${action}: checkout ${branch}`);
       const name = branch ?? (ref && shortName(ref));
-      return {
-        stdout: `${name ? `Current branch ${name}` : "HEAD"} is up to date.\n`,
-        stderr: "",
-        exitCode: 0,
-      };
+      report.stdout += `${name ? `Current branch ${name}` : "HEAD"} is up to date.\n`;
+      return await withStashBack(repo, stash, report);
     }
     const { picks: todo, applied } = await planPicks(repo, range);
-    const progress: Progress = { ref, head, onto: onto.oid, done: [], todo };
+    const progress: Progress = { ref, head, onto: onto.oid, stash, done: [], todo };
     // Commits that are already in their place are kept.
     const kept = todo.findIndex(({ parent }, at) => parent[0] !== (todo[at - 1]?.oid ?? onto.oid));
     progress.done = todo.splice(0, kept < 0 ? todo.length : kept);
     const start = progress.done.at(-1)?.oid ?? onto.oid;
     await moveTo(start, start, `${action} (start): checkout ${onto.name}`);
     await writeRef(repo, "ORIG_HEAD", head);
-    const report = { stdout: "", stderr: "", exitCode: 0 };
     for (const { oid } of applied)
       report.stderr += `warning: skipped previously applied commit ${await abbreviate(repo, oid)}\n`;
     return await pickAll(repo, progress, report, action);
   } catch (error) {
     if (!(error instanceof Obstructed)) throw error;
-    return failure(`${error.explain("checkout")}error: could not detach HEAD\n`);
+    return withStashBack(repo, stash, failure(`${error.explain("checkout")}error: could not detach HEAD\n`));
   }
 }
 
@@ -184,10 +205,8 @@ async function pickAll(
     await pointRef(repo, "HEAD", ref, `${action} (finish): returning to ${ref}`);
   }
   await forgetRebase(repo);
-  return {
-    ...report,
-    stderr: `${report.stderr}Successfully rebased and updated ${ref ?? "detached HEAD"}.\n`,
-  };
+  report.stderr += `Successfully rebased and updated ${ref ?? "detached HEAD"}.\n`;
+  return withStashBack(repo, progress.stash, report);
 }
 
 /** Commits what is staged as the commit that it stopped at, and picks the rest. */
@@ -200,7 +219,7 @@ export async function continueRebase(repo: Repository): Promise<Report> {
     const stdout = `${unmerged}You must edit all merge conflicts and then\nmark them as resolved using git add\n`;
     return { ...failure(""), stdout };
   }
-  const report = { stdout: "", stderr: "", exitCode: 0 };
+  const report = success();
   if (await hasStaged(tree)) {
     const [stopped, message] = [progress.done.at(-1), cleanMessage(progress.message, "#")];
     if (!stopped || !message)
@@ -227,8 +246,8 @@ export async function skipCommit(repo: Repository): Promise<Report> {
   return continueRebase(repo);
 }
 
-export async function abortRebase(repo: Repository): Promise<void> {
-  const { ref, head } = await readOrigin(repo);
+export async function abortRebase(repo: Repository): Promise<Report> {
+  const { ref, head, stash } = await readOrigin(repo);
   await switchFiles(await Worktree.open(repo), head, true);
   const reason = `rebase (abort): returning to ${ref ?? head}`;
   if (ref) await updateRef(repo, ref, head, reason);
@@ -236,4 +255,5 @@ export async function abortRebase(repo: Repository): Promise<void> {
   await endOperation(repo);
   await repo.files.remove(repo.own("REBASE_HEAD"));
   await forgetRebase(repo);
+  return withStashBack(repo, stash, success());
 }

@@ -11,7 +11,7 @@ const DIRECTORY = "rebase-merge";
 const DETACHED = "detached HEAD";
 /** Any other file stands for an option or a step that only stock git has. */
 const UNDERSTOOD = new Set(
-  `author-script done drop_redundant_commits end git-rebase-todo git-rebase-todo.backup head-name interactive message
+  `author-script autostash done drop_redundant_commits end git-rebase-todo git-rebase-todo.backup head-name interactive message
   msgnum no-reschedule-failed-exec onto orig-head patch quiet rewritten-list stopped-sha`.split(/\s+/),
 );
 
@@ -20,6 +20,8 @@ export interface Origin {
   ref: string | undefined;
   head: string;
   onto: string;
+  /** The stash that `--autostash` made, which comes back at the end. */
+  stash: string | undefined;
 }
 
 export interface Progress extends Origin {
@@ -40,14 +42,13 @@ export async function isRebasing(repo: Repository): Promise<boolean> {
 
 export async function readOrigin(repo: Repository): Promise<Origin> {
   if (!(await isRebasing(repo))) throw new Error("no rebase in progress");
-  if ((await namesIn(repo)).includes("autostash"))
-    throw new Error("a rebase that was begun with --autostash is not supported");
   const read = async (name: string) => (await repo.files.readText(fileOf(repo, name))).trim();
   const ref = await read("head-name");
   return {
     ref: ref === DETACHED ? undefined : ref,
     head: await resolveCommit(repo, await read("orig-head")),
     onto: await resolveCommit(repo, await read("onto")),
+    stash: (await read("autostash")) || undefined,
   };
 }
 
@@ -68,7 +69,7 @@ export async function readProgress(repo: Repository): Promise<Progress & { messa
 }
 
 export async function writeProgress(repo: Repository, progress: Progress, message: string): Promise<void> {
-  const { ref, head, onto, done, todo } = progress;
+  const { ref, head, onto, stash, done, todo } = progress;
   const { oid, author } = done.at(-1) as GitCommit;
   const list = (commits: GitCommit[]) =>
     commits.map((each) => `pick ${each.oid} ${firstLine(each.message)}\n`).join("");
@@ -90,6 +91,7 @@ export async function writeProgress(repo: Repository, progress: Progress, messag
     "author-script": Object.entries(variables)
       .map(([name, value]) => `GIT_AUTHOR_${name}='${value.replace(/['!]/g, "'\\$&'")}'\n`)
       .join(""),
+    ...(stash && { autostash: `${stash}\n` }),
     interactive: "",
     drop_redundant_commits: "",
   };
