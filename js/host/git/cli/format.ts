@@ -1,4 +1,4 @@
-import type { GitCommit, GitDiffSummaryEntry, GitPerson, GitTreeEntry } from "../../workspace/clients/git.js";
+import type { GitDiffSummaryEntry } from "../../workspace/clients/git.js";
 import { quotePath } from "../repo/quote.js";
 
 const WIDEST_BAR = 50;
@@ -13,51 +13,24 @@ export function abbreviate(oid: string): string {
 
 export { quotePath };
 
+/** A message's lines, without white space at their ends or blank ones around them. */
+export function messageRows(message: string): string[] {
+  const rows = message.split("\n").map((row) => row.replace(/(?<![ \t\r])[ \t\r]+$/, ""));
+  return rows.slice(rows.findIndex(Boolean), rows.findLastIndex(Boolean) + 1);
+}
+
 /** The subject is the first paragraph, on one line. */
 export function splitMessage(message: string): { subject: string; body: string } {
-  const rows = message.trim().split("\n");
-  const blank = rows.findIndex((row) => row.trim() === "");
-  const end = blank < 0 ? rows.length : blank;
-  const subject = rows.slice(0, end).map((row) => row.trimEnd());
-  return { subject: subject.join(" "), body: lines(rows.slice(end)).replace(/^\s*\n/, "") };
-}
-
-/** `timezoneOffset` has the sign of `Date.getTimezoneOffset`, which is the opposite of the printed one. */
-function dateOf({ timestamp, timezoneOffset }: GitPerson): string {
-  const local = new Date((timestamp - timezoneOffset * 60) * 1000).toJSON() ?? new Date(0).toJSON();
-  const minutes = Math.abs(timezoneOffset);
-  const zone = String(Math.floor(minutes / 60) * 100 + (minutes % 60)).padStart(4, "0");
-  return `${local.slice(0, -5).replace("T", " ")} ${timezoneOffset > 0 ? "-" : "+"}${zone}`;
-}
-
-export function commitBlock({ oid, author, message }: GitCommit): string {
-  const rows = message.trimEnd().split("\n");
-  const head = [`commit ${oid}`, `Author: ${author.name} <${author.email}>`, `Date:   ${dateOf(author)}`, ""];
-  return lines([...head, ...rows.map((row) => `    ${row}`)]);
-}
-
-/** Fills in the placeholders of `log --format`. Like git, it leaves those that it does not know. */
-export function formatCommit(format: string, { oid, author, committer, message }: GitCommit): string {
-  const { subject, body } = splitMessage(message);
-  const values: Record<string, string> = {
-    H: oid,
-    h: abbreviate(oid),
-    s: subject,
-    b: body,
-    an: author.name,
-    ae: author.email,
-    ad: dateOf(author),
-    cn: committer.name,
-    ce: committer.email,
-    cd: dateOf(committer),
-    n: "\n",
-    "%": "%",
+  const rows = message.split("\n");
+  const next = (from: number, hasText: boolean) => {
+    const found = rows.findIndex((row, at) => at >= from && /[^ \t\r]/.test(row) === hasText);
+    return found < 0 ? rows.length : found;
   };
-  return format.replace(/%([ac]?.)/g, (placeholder, key: string) => values[key] ?? placeholder);
-}
-
-export function treeLine({ mode, type, oid, path }: GitTreeEntry): string {
-  return `${mode} ${type} ${oid}\t${quotePath(path)}`;
+  const end = next(next(0, true), false);
+  return {
+    subject: messageRows(rows.slice(0, end).join("\n")).join(" "),
+    body: rows.slice(next(end, true)).join("\n"),
+  };
 }
 
 export function diffStat(entries: readonly GitDiffSummaryEntry[]): string {

@@ -3,7 +3,7 @@
 import { UsageError } from "../../base/command-line.js";
 import type { Arguments } from "./arguments.js";
 import type { Commands } from "./command.js";
-import { abbreviate, commitBlock, formatCommit, lines, splitMessage } from "./format.js";
+import { abbreviate, splitMessage } from "./format.js";
 
 export const FAST_FORWARD_FLAGS = ["--ff-only", "--no-ff"] as const;
 
@@ -25,13 +25,6 @@ function authorOf(args: Arguments) {
   return { name: name.trim(), email };
 }
 
-function logFormat(args: Arguments): string | undefined {
-  const format = args.value("--format") ?? (args.has("--oneline") ? "oneline" : undefined);
-  if (format === "oneline") return "%h %s";
-  if (format === undefined || /^t?format:|%/.test(format)) return format?.replace(/^t?format:/, "");
-  throw new UsageError("the format must be 'oneline' or have a placeholder");
-}
-
 export const historyCommands: Commands = {
   commit: {
     usage: '-m <message> [-a] [--amend] [--author "Name <email>"]',
@@ -44,26 +37,6 @@ export const historyCommands: Commands = {
         await git.add({ dir, paths: [], all: true, trackedOnly: true });
       const { oid } = await git.commit({ dir, message, author, amend: args.has("--amend"), env });
       return `[${abbreviate(oid)}] ${splitMessage(message).subject}\n`;
-    },
-  },
-
-  log: {
-    usage: "[-n <n> | -<n>] [--oneline | --format=<format>] [<ref>]",
-    flags: ["-<n>|--max-count|-n=", "--oneline", "--pretty|--format="],
-    async run({ git, args, place: { dir } }) {
-      const [ref] = args.operands([], 1);
-      const [depth, format] = [args.integer("-n", 0), logFormat(args)];
-      const commits = (await git.log({ dir, ref, depth: depth === 0 ? 1 : depth })).slice(0, depth);
-      if (format === undefined) return commits.map(commitBlock).join("\n");
-      return lines(commits.map((commit) => formatCommit(format, commit)));
-    },
-  },
-
-  show: {
-    usage: "[<ref>]",
-    async run({ git, args, place: { dir } }) {
-      const [ref = "HEAD"] = args.operands([], 1);
-      return commitBlock(await git.show({ dir, ref }));
     },
   },
 

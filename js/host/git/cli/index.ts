@@ -7,13 +7,18 @@ import type { Printed } from "../messages.js";
 import type { Call } from "../repo/repository.js";
 import { applyCommands } from "./apply.js";
 import { Arguments, splitGlobals } from "./arguments.js";
+import { blameCommands } from "./blame.js";
 import { type Command, type GitMethods, type Outcome, Place, Refusal } from "./command.js";
 import { configCommands } from "./config.js";
 import { createCommands } from "./create.js";
+import { diffCommands } from "./diff.js";
 import { fetchCommands } from "./fetch.js";
 import { lines } from "./format.js";
 import { grepCommands } from "./grep.js";
 import { historyCommands } from "./history.js";
+import { logCommands } from "./log.js";
+import { namingCommands } from "./naming.js";
+import { objectCommands } from "./objects.js";
 import { plumbingCommands } from "./plumbing.js";
 import { pullCommands } from "./pull.js";
 import { pushCommands } from "./push.js";
@@ -63,6 +68,11 @@ export const COMMANDS: ReadonlyMap<string, Command> = new Map(
     ...refCommands,
     ...remoteCommands,
     ...plumbingCommands,
+    ...diffCommands,
+    ...logCommands,
+    ...blameCommands,
+    ...namingCommands,
+    ...objectCommands,
     ...applyCommands,
     ...grepCommands,
     ...rebaseCommands,

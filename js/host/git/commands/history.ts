@@ -2,29 +2,18 @@ import { toBytes } from "../../base/bytes.js";
 import type { GitCommit, GitObject, GitTreeEntry } from "../../workspace/clients/git.js";
 import { readIndex } from "../repo/index-file.js";
 import { blobOid, readCommit, readObject, writeObject } from "../repo/objects.js";
-import { breathe } from "../repo/pace.js";
 import { relativeTo, sorted } from "../repo/paths.js";
-import { resolveRevision } from "../repo/refs.js";
 import { type Call, Repository } from "../repo/repository.js";
+import { findInTree, resolveAs, resolveCommit, resolveRevision } from "../repo/revisions.js";
 import { Mode, readTree, snapshotOf } from "../repo/trees.js";
+import { walk } from "../repo/walk.js";
 import { depthLimit, type Options } from "./options.js";
 
 export async function log(repo: Repository, { ref = "HEAD", depth }: Options<"log">): Promise<GitCommit[]> {
   const limit = depthLimit(depth) ?? Number.POSITIVE_INFINITY;
-  const shallow = new Set((await repo.files.readText(repo.own("shallow"))).split("\n"));
-  const newestFirst = [await show(repo, { ref })];
-  const seen = new Set<string>();
   const commits: GitCommit[] = [];
-  for (let next = newestFirst.shift(); next && commits.length < limit; next = newestFirst.shift()) {
-    commits.push(next);
-    for (const oid of shallow.has(next.oid) ? [] : next.parent) {
-      if (seen.has(oid)) continue;
-      seen.add(oid);
-      newestFirst.push(await readCommit(repo, oid));
-    }
-    newestFirst.sort((a, b) => b.committer.timestamp - a.committer.timestamp);
-    await breathe();
-  }
+  for await (const commit of walk(repo, [await resolveCommit(repo, ref)]))
+    if (commits.push(commit) >= limit) break;
   return commits;
 }
 
@@ -37,20 +26,15 @@ export function revParse(repo: Repository, { ref }: Options<"revParse">): Promis
 }
 
 export async function lsFiles(repo: Repository, { ref }: Options<"lsFiles">): Promise<string[]> {
-  const files = ref === undefined ? readIndex(repo) : snapshotOf(repo, await resolveRevision(repo, ref));
-  return sorted((await files).keys());
+  if (ref === undefined) return sorted((await readIndex(repo)).paths());
+  return sorted((await snapshotOf(repo, await resolveRevision(repo, ref))).keys());
 }
 
 /** The oid of what a commit or tree has at `path`. */
-async function findInTree(repo: Repository, revision: string, path: string): Promise<string> {
-  let oid = await resolveRevision(repo, revision);
-  if ((await readObject(repo, oid)).type !== "tree") oid = (await readCommit(repo, oid)).tree;
-  for (const segment of relativeTo(repo.dir, path).split("/").filter(Boolean)) {
-    const entry = (await readTree(repo, oid)).find(({ name }) => name === segment);
-    if (!entry) throw new Error(`'${path}' does not exist in '${revision}'`);
-    oid = entry.oid;
-  }
-  return oid;
+async function oidAt(repo: Repository, revision: string, path: string): Promise<string> {
+  const entry = await findInTree(repo, await resolveAs(repo, revision, "tree"), relativeTo(repo.dir, path));
+  if (!entry) throw new Error(`'${path}' does not exist in '${revision}'`);
+  return entry.oid;
 }
 
 export async function lsTree(
@@ -58,7 +42,7 @@ export async function lsTree(
   { ref, path = "" }: Options<"lsTree">,
 ): Promise<GitTreeEntry[]> {
   const types: Record<number, GitTreeEntry["type"]> = { [Mode.tree]: "tree", [Mode.submodule]: "commit" };
-  return (await readTree(repo, await findInTree(repo, ref, path))).map(({ mode, name, oid }) => ({
+  return (await readTree(repo, await oidAt(repo, ref, path))).map(({ mode, name, oid }) => ({
     mode: mode.toString(8).padStart(6, "0"),
     path: name,
     oid,
@@ -75,7 +59,7 @@ export async function catFile(
   repo: Repository,
   { oid: name, filepath }: Options<"catFile">,
 ): Promise<GitObject> {
-  const oid = await (filepath === undefined ? resolveRevision(repo, name) : findInTree(repo, name, filepath));
+  const oid = await (filepath === undefined ? resolveRevision(repo, name) : oidAt(repo, name, filepath));
   const { type, bytes } = await readObject(repo, oid);
   return { oid, bytes: new Uint8Array(bytes), type };
 }

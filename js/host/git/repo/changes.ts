@@ -21,6 +21,8 @@ export interface Change {
   after?: Version | undefined;
   /** Where a renamed file was, and how many percent of it stayed. */
   renamed?: { from: string; similarity: number };
+  /** The old name, when two unrelated files are compared. */
+  oldLabel?: string;
   isUnmerged?: boolean;
 }
 

@@ -62,13 +62,14 @@ function displayName({ path: to, renamed }: Change, quote: (path: string) => str
     : `${from.slice(0, prefix)}{${middle}}${from.slice(from.length - suffix)}`;
 }
 
-export function formatNumstat(stats: readonly FileStat[]): string {
-  return stats
-    .map(
-      ({ name, insertions, deletions, binary }) =>
-        `${binary ? "-\t-" : `${insertions}\t${deletions}`}\t${name}\n`,
-    )
-    .join("");
+export function formatNumstat(stats: readonly FileStat[], endsWithNul = false): string {
+  const rows = stats.map(({ change: { path, renamed }, name, insertions, deletions, binary }) => {
+    const counts = binary ? "-\t-" : `${insertions}\t${deletions}`;
+    return endsWithNul
+      ? `${counts}\t${renamed ? `\0${renamed.from}\0` : ""}${path}\0`
+      : `${counts}\t${name}\n`;
+  });
+  return rows.join("");
 }
 
 export function formatShortstat(stats: readonly FileStat[]): string {

@@ -1,6 +1,10 @@
 // Prints changes as patches. Content is handled as Latin-1, one character to a byte, so that any bytes survive.
 
+import { posix } from "node:path";
+import { deflateSync } from "node:zlib";
+import { base85Lines } from "../../base/base85.js";
 import { extendedHeader } from "../../base/patch-header.js";
+import { Attributes } from "./attributes.js";
 import { type Change, contentOf, kindOf, type Version } from "./changes.js";
 import { diffLines, type LineDiffOptions, type LineEdit } from "./line-diff.js";
 import { abbreviate, isBinary, linesOf } from "./objects.js";
@@ -15,6 +19,8 @@ export interface PatchOptions extends LineDiffOptions {
   context?: number | undefined;
   /** Takes binary files for text. */
   asText?: boolean;
+  /** Prints binary files so that they can be applied. */
+  withBinary?: boolean;
   prefixes?: readonly [string, string];
   /** The least digits of an oid. */
   abbrev?: number | undefined;
@@ -28,13 +34,25 @@ export interface Comparison {
   binary?: { before: number; after: number };
 }
 
+const attributesOf = new WeakMap<Repository, Attributes>();
+
+/** The `diff` attribute decides, or else the contents. */
+export async function isTakenForBinary(repo: Repository, path: string, contents: Buffer[]): Promise<boolean> {
+  const read = (file: string) => repo.files.readText(posix.join(repo.dir, file));
+  const attributes = attributesOf.get(repo) ?? new Attributes(repo, read);
+  attributesOf.set(repo, attributes);
+  const driver = (await attributes.of(path)).get("diff");
+  if (typeof driver === "boolean") return !driver;
+  return (driver ? repo.config.boolean(`diff.${driver}.binary`) : undefined) ?? contents.some(isBinary);
+}
+
 export async function compare(
   repo: Repository,
   change: Change,
   options: PatchOptions = {},
 ): Promise<Comparison> {
   const [a, b] = await Promise.all([contentOf(repo, change.before), contentOf(repo, change.after)]);
-  if (!options.asText && (isBinary(a) || isBinary(b)))
+  if (!options.asText && (await isTakenForBinary(repo, change.path, [a, b])))
     return { before: [], after: [], edits: [], binary: { before: a.length, after: b.length } };
   const [before, after] = [linesOf(a.toString("latin1")), linesOf(b.toString("latin1"))];
   return { before, after, edits: diffLines(before, after, options) };
@@ -68,21 +86,26 @@ async function section(
 ) {
   const { path, before, after, renamed, isUnmerged } = change;
   if (isUnmerged) return asBytes(`* Unmerged path ${path}\n`);
-  const { prefixes = ["a/", "b/"], context = 3, abbrev } = options;
+  const { prefixes = ["a/", "b/"], context = 3 } = options;
   const oldPath = renamed?.from ?? path;
+  const comparison = before?.oid === after?.oid ? undefined : await compare(repo, change, options);
+  const isLiteral = comparison?.binary && options.withBinary;
   const side = async (version: Version | undefined, name: string) =>
     version && {
       name: quote(name),
       mode: version.mode.toString(8),
-      oid: await abbreviate(repo, version.oid, abbrev),
+      oid: isLiteral ? version.oid : await abbreviate(repo, version.oid, options.abbrev),
     };
-  const [a, b] = [quote(prefixes[0] + oldPath), quote(prefixes[1] + path)];
+  const [a, b] = [quote(prefixes[0] + (change.oldLabel ?? oldPath)), quote(prefixes[1] + path)];
   const extended = extendedHeader(await side(before, oldPath), await side(after, path), renamed?.similarity);
   const head = asBytes(`diff --git ${a} ${b}\n${extended}`);
-  if (before?.oid === after?.oid) return head;
+  if (!comparison) return head;
 
+  const literal = (content: Buffer) =>
+    `literal ${content.length}\n${base85Lines(deflateSync(content, { level: 1 }))}\n`;
+  if (isLiteral)
+    return `${head}GIT binary patch\n${literal(await contentOf(repo, after))}${literal(await contentOf(repo, before))}`;
   const [from, to] = [before ? a : "/dev/null", after ? b : "/dev/null"];
-  const comparison = await compare(repo, change, options);
   if (comparison.binary) return head + asBytes(`Binary files ${from} and ${to} differ\n`);
   if (comparison.edits.length === 0) return renamed || before?.mode !== after?.mode ? head : "";
   const ended = (name: string) => (name.includes(" ") ? `${name}\t` : name);
