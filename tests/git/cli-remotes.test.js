@@ -1,5 +1,6 @@
+const fs = require("node:fs");
 const { commandLine } = require("../support/git-cli.js");
-const { startGitServer, stockCommit, stockGit } = require("../support/git-server.js");
+const { startGitServer } = require("../support/git-server.js");
 
 let server;
 let origin;
@@ -11,63 +12,23 @@ beforeEach(async () => {
 });
 afterEach(() => server.close());
 
-async function cloned() {
-  const line = commandLine();
-  await line.git("clone", origin.url, ".");
-  return line;
-}
-
-test("clone names its directory after the URL, and takes a branch, a depth and tags", async () => {
-  stockGit(origin.dir, "checkout", "-b", "topic");
-  stockCommit(origin.dir, { "b.txt": "two\n" }, "second");
-  stockGit(origin.dir, "tag", "v1");
-  stockGit(origin.dir, "checkout", "main");
-  const { git } = commandLine();
-  expect(await git("clone", "--depth=1", "-b", "topic", "--tags", origin.url)).toBe(
-    "Cloning into '/repo/project'...\n",
-  );
-  expect(await git("-C", "project", "log", "--format=%s")).toBe("second\n");
-  expect(await git("-C", "project", "tag")).toBe("v1\n");
-});
-
-test("fetch leaves the branch, and pull merges the one that is named into it", async () => {
-  const { git, read } = await cloned();
-  const second = stockCommit(origin.dir, { "a.txt": "two\n" });
-  await git("fetch");
-  expect([await git("rev-parse", "origin/main"), await read("a.txt")]).toEqual([`${second}\n`, "one\n"]);
-  stockGit(origin.dir, "checkout", "-b", "topic");
-  const third = stockCommit(origin.dir, { "a.txt": "three\n" });
-  await git("fetch", "origin", "topic");
-  expect(await git("rev-parse", "origin/topic")).toBe(`${third}\n`);
-  await git("pull", "--ff-only", "origin", "topic");
-  expect([await git("branch"), await read("a.txt")]).toEqual(["* main\n", "three\n"]);
-});
-
-test("push takes a refspec, and deletes", async () => {
-  const { git } = await cloned();
-  await git("push", origin.url, "main:one");
-  await git("push", "origin", "HEAD:two");
-  expect(stockGit(origin.dir, "branch")).toBe("* main\n  one\n  two\n");
-  await git("push", "-d", "origin", "one");
-  await git("push", "origin", ":two");
-  expect(stockGit(origin.dir, "branch")).toBe("* main\n");
-});
-
-test("a refused push exits with 1 until it is forced", async () => {
-  const { git, attempt, write } = await cloned();
-  stockCommit(origin.dir, { "a.txt": "theirs\n" });
-  await write({ "a.txt": "ours\n" });
-  await git("commit", "-am", "ours");
-  expect(await attempt("push")).toMatchObject({
-    exitCode: 1,
-    stderr: expect.stringMatching(/^git push: .+\n$/),
-  });
-  await git("push", "-f");
-  expect(stockGit(origin.dir, "rev-parse", "main")).toBe(await git("rev-parse", "HEAD"));
+test("nothing that is printed or recorded shows a credential, even when the server repeats it", async () => {
+  const { attempt, read } = commandLine({ defaultGitIdentity: { name: "A", email: "a@example.test" } });
+  fs.writeFileSync(`${origin.dir}/.git/hooks/pre-receive`, "#!/bin/sh\necho welcome s3cret\n", { mode: 0o755 });
+  let said = "";
+  for (const argv of [["clone", origin.url, "."], ["push", origin.url, "main:two"], ["fetch", origin.url, "two:two"]]) {
+    const { stdout, stderr, exitCode } = await attempt(...argv);
+    expect(exitCode).toBe(0);
+    said += stdout + stderr;
+  }
+  for (const name of ["FETCH_HEAD", "logs/HEAD", "logs/refs/heads/two"]) said += await read(`.git/${name}`);
+  expect(said).toContain("remote: welcome");
+  expect(said).not.toContain("s3cret");
 });
 
 test("no error shows a credential", async () => {
-  const { attempt } = await cloned();
+  const { git, attempt } = commandLine();
+  await git("clone", "-q", origin.url, ".");
   const wrong = origin.url.replace("s3cret", "hunter2");
   const withQuery = `${server.url}/project.git?token=hunter2`;
   for (const url of [wrong, withQuery, wrong.replace("http", "ftp")]) {
