@@ -84,9 +84,9 @@ describe.each([
 
   test.each([
     ["read", { path: "/missing.txt" }, /File not found/],
-    ["read", { path: "relative.txt" }, /absolute/],
+    ["read", { path: "relative.txt" }, /relative path starts at/],
     ["write", { path: "/a.txt" }, /Invalid arguments for write.*content/s],
-    ["ls", undefined, /Invalid arguments for ls.*path/s],
+    ["read", undefined, /Invalid arguments for read.*path/s],
     ["publish", { path: "/missing.txt" }, /missing\.txt/],
     ["constructor", {}, /Unknown tool.*grep/s],
   ])("gets an error result from %s with %j", async (name, input, message) => {

@@ -101,11 +101,11 @@ describe("one server, on the first version of the protocol", () => {
     expect(outputOf(result)).toMatchObject({ exitCode: 1, stack: expect.stringContaining("no good") });
   });
 
-  test("refuses a result that would make a client hang up", async () => {
+  test("cuts a search that would make a client hang up", async () => {
     await server.call("write", { path: "/large", content: `${"x".repeat(2000)}\n`.repeat(220) });
     expect(await server.call("grep", { path: "/large", query: "x", context: 10 })).toMatchObject({
-      isError: true,
-      content: [{ text: expect.stringContaining("too large to send") }],
+      isError: false,
+      content: [{ text: expect.stringContaining("cut for its size") }],
     });
   });
 

@@ -102,6 +102,8 @@ test("replaceAll cannot blow a file up", async () => {
   const { edit } = await open({ [path]: "a".repeat(9999) });
   const edits = [{ oldText: "a", newText: "b".repeat(1e6), replaceAll: true }];
   expect(await edit({ path, edits })).toEqual(failure("too large"));
+  const many = await open({ [path]: "a".repeat(50_001) });
+  expect(await many.edit({ path, edits })).toEqual(failure("over 50000 times"));
 });
 
 test("reports the change with four lines of context", async () => {

@@ -102,10 +102,15 @@ function mendedFields(given: Fields, { properties = {}, required = [] }: Schema)
   return fields;
 }
 
+const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"?/gs;
+
+const escapedInJson = (character: string) => JSON.stringify(character).slice(1, -1);
+
 function parsed(value: unknown): unknown {
   if (typeof value !== "string") return value;
   try {
-    return JSON.parse(value);
+    // Models leave the line breaks and tabs in a nested string unescaped.
+    return JSON.parse(value.replace(JSON_STRING, (text) => text.replace(/[\n\r\t]/g, escapedInJson)));
   } catch {
     return value;
   }

@@ -32,7 +32,7 @@ import {
   rebased,
   translated,
 } from "./searching/globs.js";
-import { inOtherEncodings, type Query, queryAdvice, queryOf } from "./searching/query.js";
+import { inOtherForms, type Query, queryAdvice, queryOf } from "./searching/query.js";
 import { Scope } from "./searching/scope.js";
 
 export interface GrepInput extends PageInput {
@@ -82,9 +82,9 @@ export function defineGrep(options: SearchToolOptions, root?: string): ToolDefin
         if (files.flat().length === 0)
           return `No file matches include. ${globAdvice(wanted, top) ?? ""}`.trim();
       }
-      for (const [encoding, pattern] of inOtherEncodings(input.query)) {
-        const [match] = await search({ pattern, regex: false, ignoreCase }, FIRST).catch(() => []);
-        if (match) return `${match.path} has this text in ${encoding}, but only UTF-8 is searched.`;
+      for (const { reason, ...other } of inOtherForms(input.query, regex)) {
+        const [match] = await search({ ...other, ignoreCase }, FIRST).catch(() => []);
+        if (match) return `${match.path} ${reason}`;
       }
       return queryAdvice(input.query, regex);
     }

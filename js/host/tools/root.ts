@@ -65,11 +65,7 @@ function confinedFs(whole: ToolFs, root: string): ToolFs {
     readdir: (path, options) => use(path, (fs, at) => fs.readdir(at, options)),
     find: (path, glob, options) => use(path, (fs, at) => fs.find(at, glob, options)),
     grep: (pattern, path, options) => use(path, (fs, at) => fs.grep(pattern, at, options)),
-    async rm(path, options) {
-      // An empty path would otherwise stand for the whole root.
-      if (path === "") throw fsError("EINVAL", "The path is empty.", path);
-      await use(path, (fs, at) => fs.rm(at, options));
-    },
+    rm: (path, options) => use(path, (fs, at) => fs.rm(at, options)),
   };
 }
 

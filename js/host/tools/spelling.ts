@@ -47,6 +47,7 @@ export async function storedPath(fs: ToolFs, directory: string, path: string): P
 
 /** The same for a store. One that the application wrote cannot be listed. */
 export async function pathInStore(store: FileStore, path: string): Promise<string> {
+  if (path === "") throw fsError("EINVAL", "The path is empty.", path);
   return store instanceof WorkspaceFileStore ? storedPath(store.tree, store.directory, path) : path;
 }
 

@@ -3,6 +3,8 @@ import { originsOf } from "./align.js";
 import { canFold, FoldedText } from "./loose.js";
 
 const TURN_MS = 10;
+/** Of one edit. They are placed without a pause. */
+const MAX_PLACES = 50_000;
 const PROBE_LENGTH = 16;
 
 export interface Edit {
@@ -66,6 +68,9 @@ function locator(text: string, path: string) {
   return ({ oldText, newText, replaceAll }: Edit, name: string): Replacement[] => {
     if (oldText === "") throw new Error(`${name} must not be empty. To create or replace a file, use write.`);
     const chosen = (starts: number[], length: number) => {
+      if (replaceAll && starts.length > MAX_PLACES) {
+        throw new RangeError(`${name} occurs over ${MAX_PLACES} times in ${path}. Replace it with code.`);
+      }
       if (replaceAll || starts.length <= 1) return withoutOverlaps(starts, length);
       throw new Error(
         `Found ${starts.length} occurrences of ${name} in ${path}. ` +

@@ -58,8 +58,26 @@ export function queryAdvice(text: string, regex: boolean): string | undefined {
   return hasCall ? "query was taken as a regular expression. For literal text, leave regex out." : undefined;
 }
 
+/** Queries that match where `text` would but for the form of the file, each with what to say of that file. */
+export function inOtherForms(
+  text: string,
+  regex: boolean,
+): { pattern: string; regex: boolean; reason: string }[] {
+  const forms = garbled(text).map(([encoding, pattern]) => ({
+    pattern,
+    regex: false,
+    reason: `has this text in ${encoding}, but only UTF-8 is searched.`,
+  }));
+  const betweenCrs = text.replace(TOKEN, (token) =>
+    /^[\\[]/.test(token) ? token : token.replace("$", "\\r").replace(/\^/g, "(?:^|\\r(?!$))"),
+  );
+  if (!regex || betweenCrs === text) return forms;
+  const reason = "ends its lines with a lone CR, where ^ and $ do not match. Search without them.";
+  return [...forms, { pattern: betweenCrs, regex, reason }];
+}
+
 /** What literal `text` looks like to the search in files of other encodings. */
-export function inOtherEncodings(text: string): [encoding: string, garbled: string][] {
+function garbled(text: string): [encoding: string, pattern: string][] {
   const forms: [string, string][] = [];
   if (!/\w\w/.test(text)) return forms;
   forms.push(["UTF-16", Buffer.from(text, "utf16le").toString().replace(/\0$/, "")]);
