@@ -157,6 +157,8 @@ declare interface BackendIdentity {
     readonly type: string;
     /** Whether it takes `input` and gives a value. */
     readonly callable?: boolean;
+    /** Where its runs start. For the default backend, that is where the tools' relative paths start too. */
+    readonly root?: string;
     /** Tells a model what source the backend runs. */
     readonly description?: string;
 }
@@ -1264,6 +1266,8 @@ export declare class WorkerJavaScriptBackend implements ModuleBackend {
     readonly defersCommits = true;
     /** The `id` option. */
     readonly id: string;
+    /** The `root` option. */
+    readonly root: string;
     /** Throws for an unknown or invalid option, naming it. */
     constructor(options?: WorkerJavaScriptBackendOptions);
     /** Tells a model how to write code for this backend, and what that code can import. */

@@ -208,3 +208,12 @@ describe.each(["x", "語", "😀", "\x01", '"'])("a result full of %j fits a mod
     }
   });
 });
+
+test("a relative path starts at the default backend's root", async () => {
+  const { WorkerJavaScriptBackend, Workspace } = require("workcell");
+  const workspace = new Workspace({ backends: [new WorkerJavaScriptBackend({ root: "/project" })] });
+  const tools = callable(createTanStackTools({ workspace, format: "object" }));
+  await tools.write({ path: "notes.txt", content: "one" });
+  expect(await workspace.fs.readFile("/project/notes.txt", "utf8")).toBe("one");
+  expect(names(await tools.grep({ query: "one" }))).toEqual(["/project/notes.txt"]);
+});

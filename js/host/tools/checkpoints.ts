@@ -1,7 +1,7 @@
 // The tools `checkpoint`, `changes` and `restore`.
 
 import { posix } from "node:path";
-import { isWithin, WORKSPACE_ROOT } from "../base/paths.js";
+import { isWithin } from "../base/paths.js";
 import type { Change, WorkspaceCheckpoints } from "../workspace/checkpoints/types.js";
 import { lenient } from "./arguments.js";
 import { change, orFailure } from "./change.js";
@@ -9,7 +9,7 @@ import type { ToolDefinition } from "./definition.js";
 import { failureOf, firstThatFit, RESULT_BYTES, startThatFits } from "./fit.js";
 import { z } from "./peers.js";
 import { pathInStore } from "./spelling.js";
-import { type FileStore, resolveFrom } from "./store.js";
+import { resolveFrom, type WorkspaceFileStore } from "./store.js";
 
 const MAX_CHANGES = 200;
 const MAX_LIST_BYTES = 24 * 1024;
@@ -94,11 +94,11 @@ export function defineChanges(checkpoints: WorkspaceCheckpoints, root = "/"): To
 
 export function defineRestore(
   checkpoints: WorkspaceCheckpoints,
-  store: FileStore,
+  store: WorkspaceFileStore,
   root?: string,
 ): ToolDefinition<{ id: string; paths?: string[] }> {
   function confined(path: string): string {
-    if (root === undefined) return resolveFrom(WORKSPACE_ROOT, path);
+    if (root === undefined) return resolveFrom(store.directory, path);
     const absolute = posix.resolve(root, path);
     if (!isWithin(root, absolute)) throw new Error(`${path} is outside ${root}.`);
     return absolute;

@@ -41,7 +41,7 @@ export type FindOutput = (Page & { path: string; pattern: string; entries: FindE
 
 export function defineFind(options: SearchToolOptions, root?: string): ToolDefinition<FindInput, FindOutput> {
   const fs = fsOf("find", options);
-  const home = defaultDirectory(root);
+  const home = defaultDirectory(fs, root);
 
   async function find(input: FindInput, signal: AbortSignal | undefined): Promise<FindOutput> {
     const { pattern, path = home, includeIgnored } = input;

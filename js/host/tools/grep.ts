@@ -52,7 +52,7 @@ const FIRST: Range = { limit: 1, offset: 0 };
 
 export function defineGrep(options: SearchToolOptions, root?: string): ToolDefinition<GrepInput, GrepOutput> {
   const fs = fsOf("grep", options);
-  const home = defaultDirectory(root);
+  const home = defaultDirectory(fs, root);
 
   async function grep(input: GrepInput, signal: AbortSignal | undefined): Promise<GrepOutput> {
     const { path = home, regex = false, ignoreCase = false, context = 0, includeIgnored } = input;

@@ -1,8 +1,9 @@
 // What `ls`, `find` and `grep` share: their options, their fields and their paging.
 
 import { posix } from "node:path";
-import { isWithin, WORKSPACE_ROOT } from "../base/paths.js";
+import { isWithin } from "../base/paths.js";
 import { checkOptionNames } from "../base/validate.js";
+import { homeOf } from "../workspace/storage.js";
 import { firstThatFit, RESULT_BYTES } from "./fit.js";
 import { z } from "./peers.js";
 import { storedPath } from "./spelling.js";
@@ -44,12 +45,12 @@ export function fsOf(tool: string, options: SearchToolOptions): ToolFs {
 }
 
 /** Where a search without a path starts. A `root` that would refuse the usual place takes over from it. */
-export function defaultDirectory(root = "/"): string {
-  return isWithin(root, WORKSPACE_ROOT) ? WORKSPACE_ROOT : root;
+export function defaultDirectory(fs: ToolFs, root = "/"): string {
+  return isWithin(root, homeOf(fs)) ? homeOf(fs) : root;
 }
 
 /** The absolute path that a model means by `path`. */
-export async function absolutePath(fs: ToolFs, path: string, root = WORKSPACE_ROOT): Promise<string> {
+export async function absolutePath(fs: ToolFs, path: string, root = homeOf(fs)): Promise<string> {
   return posix.resolve(resolveFrom(root, (await storedPath(fs, root, path)) || "."));
 }
 

@@ -1,13 +1,12 @@
 import { posix } from "node:path";
 import { concatBytes } from "../base/bytes.js";
 import { codeOf, hasCode } from "../base/errors.js";
-import { WORKSPACE_ROOT } from "../base/paths.js";
 import { invalid, isObject } from "../base/validate.js";
 import type { WorkspaceCheckpoints } from "../workspace/checkpoints/types.js";
 import type { AssetsClient } from "../workspace/clients/assets.js";
 import type { WorkspaceFs } from "../workspace/fs/types.js";
 import type { WorkspaceRuntime } from "../workspace/runs/types.js";
-import { boundedFs } from "../workspace/storage.js";
+import { boundedFs, homeOf } from "../workspace/storage.js";
 
 /** The part of a file tree that the tools use. */
 export type ToolFs = Pick<
@@ -65,13 +64,14 @@ function nullIfNoFile(error: unknown): null {
 export class WorkspaceFileStore implements FileStore {
   readonly lockIdentity: object;
   /** @internal Where a relative path starts, as it does for a run. */
-  readonly directory: string = WORKSPACE_ROOT;
+  readonly directory: string;
   /** @internal */
   readonly tree: ToolFs;
 
   constructor(workspace: ToolWorkspace) {
     checkWorkspace(workspace);
     this.tree = workspace.fs;
+    this.directory = homeOf(workspace.fs);
     this.lockIdentity = workspace.fs;
   }
 

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { WORKSPACE_ROOT } from "../base/paths.js";
 import { addon } from "../native/addon.js";
 import { attempt, awaited } from "../native/failure.js";
 import type { Workspace as NativeWorkspace, View, ViewScope } from "../native/generated.js";
@@ -47,6 +48,8 @@ export class Storage {
   readonly lineage: readonly Storage[];
   /** Wraps every tree but those of `view` and `runFs` that is made after it is set. */
   around = (fs: WorkspaceFs): WorkspaceFs => fs;
+  /** The root of the default backend. */
+  home: string | undefined;
   readonly #calls: Calls;
   #fs: WorkspaceFs | undefined;
 
@@ -194,6 +197,11 @@ export function boundedFs<Fs extends object>(fs: Fs): Fs | WorkspaceFs {
   if (!origin) return fs;
   origin.bounded ??= origin.view({ ...origin.scope, isBounded: true });
   return origin.bounded;
+}
+
+/** Where a model's relative paths start, as they do for the code that it runs. */
+export function homeOf(fs: object): string {
+  return originOf(fs)?.storage.home ?? WORKSPACE_ROOT;
 }
 
 export function storageOf(fs: WorkspaceFs): Storage {

@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { posix, resolve } from "node:path";
 import { codedError } from "../base/errors.js";
 import {
   checkChoice,
@@ -220,6 +220,7 @@ export class Workspace implements AsyncDisposable {
         now: options.now,
       });
     storage.around = (fs) => this.#onDemand.around(fs);
+    storage.home = backends[0]?.root && posix.resolve("/", backends[0].root);
     this.#storage = storage;
     this.fs =
       this.observer === noopObserver ? storage.fs : storage.wrappedFs((fs) => observedFs(fs, this.observer));

@@ -19,6 +19,8 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
   readonly defersCommits = true;
   /** The `id` option. */
   readonly id: string;
+  /** The `root` option. */
+  readonly root: string;
   readonly #native: NativeBackend;
   readonly #settings: Settings;
   readonly #objects: [string, ReturnType<typeof bind>][] = [];
@@ -30,6 +32,7 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
     this.#settings = settingsOf(options);
     this.#native = attempt(() => new native.WorkerJavaScriptBackend(this.#settings));
     this.id = this.#settings.id;
+    this.root = this.#settings.root;
     for (const [key, module] of Object.entries(options.modules ?? {})) {
       if (typeof module === "function") this.#factories.push([key, module]);
       else if (typeof module === "object") this.#objects.push([key, bind(module)]);

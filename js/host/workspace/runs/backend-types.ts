@@ -95,6 +95,8 @@ export interface BackendIdentity {
   readonly type: string;
   /** Whether it takes `input` and gives a value. */
   readonly callable?: boolean;
+  /** Where its runs start. For the default backend, that is where the tools' relative paths start too. */
+  readonly root?: string;
   /** Tells a model what source the backend runs. */
   readonly description?: string;
 }
