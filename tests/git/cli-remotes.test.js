@@ -14,9 +14,15 @@ afterEach(() => server.close());
 
 test("nothing that is printed or recorded shows a credential, even when the server repeats it", async () => {
   const { attempt, read } = commandLine({ defaultGitIdentity: { name: "A", email: "a@example.test" } });
-  fs.writeFileSync(`${origin.dir}/.git/hooks/pre-receive`, "#!/bin/sh\necho welcome s3cret\n", { mode: 0o755 });
+  fs.writeFileSync(`${origin.dir}/.git/hooks/pre-receive`, "#!/bin/sh\necho welcome s3cret\n", {
+    mode: 0o755,
+  });
   let said = "";
-  for (const argv of [["clone", origin.url, "."], ["push", origin.url, "main:two"], ["fetch", origin.url, "two:two"]]) {
+  for (const argv of [
+    ["clone", origin.url, "."],
+    ["push", origin.url, "main:two"],
+    ["fetch", origin.url, "two:two"],
+  ]) {
     const { stdout, stderr, exitCode } = await attempt(...argv);
     expect(exitCode).toBe(0);
     said += stdout + stderr;

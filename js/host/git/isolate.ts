@@ -12,7 +12,7 @@ import type { HostList, ViewScope } from "../native/generated.js";
 import type { GitIdentity, GitNetworkOptions } from "../workspace/clients/git.js";
 import type { Storage } from "../workspace/storage.js";
 import * as errors from "./errors.js";
-import { type Failure, type Host, type Order, PIECE_BYTES } from "./messages.js";
+import { type Failure, type Host, type Order, PIECE_BYTES, type Printed } from "./messages.js";
 import { Transport } from "./transport.js";
 
 const MIB = 2 ** 20;
@@ -102,6 +102,11 @@ class Bridge implements Host {
 
   readonly close = (): void => this.#ending.abort();
 
+  /** A server's own words go to stderr. */
+  redactPrinted(printed: Printed): Printed {
+    return { ...printed, stderr: this.redact(printed.stderr) };
+  }
+
   redact(text: string): string {
     return this.#transport.redact(text);
   }
@@ -144,14 +149,15 @@ export class GitIsolates {
       const program = this.#programFor(confinement ? "guest" : "application", host);
       const input = orderOf(call) as never;
       const { result } = await program.run({ storage, scope, input, host, signal: confinement?.signal });
-      if (!bridge.failure) return (result as { value: unknown }).value;
+      const { value } = (result ?? {}) as { value: unknown };
+      if (!bridge.failure) return call.method === "cli" ? bridge.redactPrinted(value as Printed) : value;
     } catch (error) {
       const code = ["EDQUOT", "ECONFLICT"].find((kept) => kept === codeOf(error)) ?? call.code;
       throw new errors.GitError(code, bridge.redact(messageOf(error)));
     } finally {
       bridge.close();
     }
-    if ("printed" in bridge.failure) return bridge.failure.printed;
+    if ("printed" in bridge.failure) return bridge.redactPrinted(bridge.failure.printed);
     const { name, message, code = call.code, path } = bridge.failure;
     const error = new errors.GitError(code, bridge.redact(message));
     Object.setPrototypeOf(error, (ERROR_CLASSES.get(name) ?? errors.GitError).prototype);

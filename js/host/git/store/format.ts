@@ -1,7 +1,7 @@
 // How git encodes objects, alone and in packs. Every size that is read here may be forged.
 
 import { createHash } from "node:crypto";
-import { deflateSync, inflateSync } from "node:zlib";
+import { deflateSync, inflateSync, type Zlib } from "node:zlib";
 import { codeOf, messageOf } from "../../base/errors.js";
 
 export type ObjectType = "blob" | "tree" | "commit" | "tag";
@@ -37,24 +37,53 @@ export function withChecksum(parts: Uint8Array[]): Buffer {
 }
 
 /** Inflates the start of `input` to exactly `size` bytes. Gives `undefined` if it needs more input. */
-export function inflateExactly(input: Buffer, size: number): { bytes: Buffer; used: number } | undefined {
-  let result: { buffer: Buffer; engine: { bytesWritten: number } };
+export function inflateExactly(input: Buffer, size: number): Buffer | undefined {
+  let bytes: Buffer;
   try {
-    const options = { info: true, maxOutputLength: size || 1, chunkSize: Math.max(size + 1, 64) };
-    result = inflateSync(input, options) as never;
+    bytes = inflateSync(input, { maxOutputLength: size || 1 });
   } catch (error) {
     if (codeOf(error) === "Z_BUF_ERROR") return undefined;
-    if (codeOf(error) !== "ERR_BUFFER_TOO_LARGE")
-      throw new Error(`an object is damaged: ${messageOf(error)}`);
-    throw new Error("an object inflates past its declared size");
+    if (codeOf(error) === "ERR_BUFFER_TOO_LARGE")
+      throw new Error("an object inflates past its declared size");
+    throw new Error(`an object is damaged: ${messageOf(error)}`);
   }
-  if (result.buffer.length !== size) throw new Error("an object does not have its declared size");
-  return { bytes: result.buffer, used: result.engine.bytesWritten };
+  if (bytes.length !== size) throw new Error("an object does not have its declared size");
+  return bytes;
+}
+
+function adler32(bytes: Uint8Array): number {
+  let [low, high] = [1, 0];
+  for (let at = 0; at < bytes.length; ) {
+    for (const end = Math.min(at + 2048, bytes.length); at < end; at++) {
+      low += bytes[at] as number;
+      high += low;
+    }
+    low %= 65521;
+    high %= 65521;
+  }
+  return (high << 16) | low;
+}
+
+/**
+ * How much of `input` inflated to `output`. A zlib stream ends in the checksum of its output, and finding
+ * that costs far less than zlib's `info`, which builds a whole stream object. Only a repeat needs `info`.
+ */
+export function deflatedLength(input: Buffer, output: Buffer): number {
+  const checksum = adler32(output);
+  let [end, count, window] = [0, 0, 0];
+  for (let at = 0; at < input.length; at++) {
+    window = (window << 8) | (input[at] as number);
+    if (window !== checksum) continue;
+    end = at + 1;
+    count++;
+  }
+  if (count === 1) return end;
+  return (inflateSync(input, { info: true }) as unknown as { engine: Zlib }).engine.bytesWritten;
 }
 
 export function compress(bytes: Uint8Array): Buffer {
   // Setting up zlib's full tables takes longer than compressing a small file.
-  const small = bytes.length < 4096 ? { windowBits: 12, memLevel: 5, chunkSize: bytes.length + 64 } : {};
+  const small = bytes.length < 4096 ? { windowBits: 12, memLevel: 5 } : {};
   return deflateSync(bytes, { level: 1, ...small });
 }
 

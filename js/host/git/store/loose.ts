@@ -20,7 +20,7 @@ export function decodeLoose(oid: string, stored: Buffer): StoredObject {
       /^(blob|tree|commit|tag) (\d+)\0/.exec(start.toString("latin1", 0, 32)) ?? [];
     if (!header) throw new Error("its header is damaged");
     const length = header.length + checkedSize(Number(size));
-    const whole = isSmall ? start : inflateExactly(stored, length)?.bytes;
+    const whole = isSmall ? start : inflateExactly(stored, length);
     if (whole?.length !== length) throw new Error("it does not have its declared size");
     return { type: type as ObjectType, bytes: whole.subarray(header.length) };
   } catch (error) {

@@ -69,17 +69,16 @@ export class Pack {
     this.#key = `${cache.packs++}:`;
   }
 
-  /** The entry at `offset`: inflated in `bytes`, and as it is stored in `raw`. */
-  async entry(offset: number): Promise<EntryHeader & { bytes: Buffer; raw: Buffer }> {
+  /** The entry at `offset`: inflated in `bytes`, and as it is at the start of `stored`. */
+  async entry(offset: number): Promise<EntryHeader & { bytes: Buffer; stored: Buffer }> {
     const header = readEntryHeader(await this.#range(offset, LONGEST_HEADER), offset);
     const { size, length } = header;
     this.spend(size);
     // Only inflating tells where an entry ends. The first guess is enough for what zlib writes.
     for (const most of [size + (size >> 9) + 64, 2 * size + BLOCK]) {
       const stored = await this.#range(offset, length + most);
-      const inflated = inflateExactly(stored.subarray(length), size);
-      if (inflated)
-        return { ...header, bytes: inflated.bytes, raw: stored.subarray(0, length + inflated.used) };
+      const bytes = inflateExactly(stored.subarray(length), size);
+      if (bytes) return { ...header, bytes, stored };
     }
     throw damaged("an entry is cut short");
   }

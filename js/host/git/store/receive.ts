@@ -4,7 +4,16 @@ import { createHash } from "node:crypto";
 import { crc32 } from "node:zlib";
 import type { GitProgress } from "../../workspace/clients/git.js";
 import { remembered } from "../repo/pace.js";
-import { damaged, HASH, linksOf, MIB, oidOf, PACK_HEADER, type StoredObject } from "./format.js";
+import {
+  damaged,
+  deflatedLength,
+  HASH,
+  linksOf,
+  MIB,
+  oidOf,
+  PACK_HEADER,
+  type StoredObject,
+} from "./format.js";
 import { Pack } from "./pack.js";
 import type { IndexRow } from "./pack-index.js";
 import type { ObjectStore } from "./store.js";
@@ -85,7 +94,8 @@ export async function receivePack(
   const deltas = new Map<number | string | undefined, { offset: number; crc: number }[]>();
   let offset = PACK_HEADER;
   for (let done = 0; done < count; done++) {
-    const { type, base, bytes, raw } = await pack.entry(offset);
+    const { type, base, bytes, stored, length } = await pack.entry(offset);
+    const raw = stored.subarray(0, length + deflatedLength(stored.subarray(length), bytes));
     const place = { offset, crc: crc32(raw) };
     if (type) note(pack.remember(offset, { type, bytes }), place);
     else remembered(deltas, base, () => []).push(place);
