@@ -823,10 +823,10 @@ declare interface GitRepoOptions {
 
 export declare interface GitStatusEntry {
     path: string;
-    /** The index against HEAD. */
-    index: " " | "A" | "M" | "D";
+    /** The index against HEAD. A path with an unresolved conflict has `U` here and in `worktree`. */
+    index: " " | "A" | "M" | "D" | "U";
     /** The working tree against the index. `?` is untracked. */
-    worktree: " " | "A" | "M" | "D" | "?";
+    worktree: " " | "A" | "M" | "D" | "U" | "?";
 }
 
 export declare interface GitTreeEntry {

@@ -5,10 +5,12 @@ import { METHODS } from "../commands/index.js";
 import { GitError } from "../errors.js";
 import type { Printed } from "../messages.js";
 import type { Call } from "../repo/repository.js";
+import { addCommands } from "./add.js";
 import { applyCommands } from "./apply.js";
 import { Arguments, splitGlobals } from "./arguments.js";
 import { blameCommands } from "./blame.js";
 import { type Command, type GitMethods, type Outcome, Place, Refusal } from "./command.js";
+import { commitCommands } from "./commit.js";
 import { configCommands } from "./config.js";
 import { createCommands } from "./create.js";
 import { diffCommands } from "./diff.js";
@@ -17,6 +19,8 @@ import { lines } from "./format.js";
 import { grepCommands } from "./grep.js";
 import { historyCommands } from "./history.js";
 import { logCommands } from "./log.js";
+import { listCommands } from "./ls-files.js";
+import { moveCommands } from "./move.js";
 import { namingCommands } from "./naming.js";
 import { objectCommands } from "./objects.js";
 import { plumbingCommands } from "./plumbing.js";
@@ -25,6 +29,9 @@ import { pushCommands } from "./push.js";
 import { rebaseCommands } from "./rebase.js";
 import { refCommands } from "./refs.js";
 import { remoteCommands } from "./remotes.js";
+import { removeCommands } from "./remove.js";
+import { resetCommands } from "./reset.js";
+import { statusCommands } from "./status.js";
 import { worktreeCommands } from "./worktree.js";
 
 const ALIASES = new Map([
@@ -80,6 +87,13 @@ export const COMMANDS: ReadonlyMap<string, Command> = new Map(
     ...fetchCommands,
     ...pullCommands,
     ...pushCommands,
+    ...addCommands,
+    ...commitCommands,
+    ...listCommands,
+    ...moveCommands,
+    ...removeCommands,
+    ...resetCommands,
+    ...statusCommands,
     help,
     version,
   }),

@@ -2,8 +2,10 @@ import { messageOf } from "../../base/errors.js";
 import { GitError } from "../errors.js";
 import type { Method } from "../methods.js";
 import { type Call, Repository } from "../repo/repository.js";
+import { add } from "./add.js";
 import * as branches from "./branches.js";
 import { branch, checkout } from "./checkout.js";
+import { clean } from "./clean.js";
 import { diff, diffSummary } from "./diff.js";
 import * as history from "./history.js";
 import { merge } from "./merge.js";
@@ -45,11 +47,11 @@ export const METHODS: Record<Method, Implementation> = {
   pull: inRepository("EPULLFAIL", network.pull),
 
   status: inRepository("ESTATUSFAIL", staging.status),
-  add: inRepository("EADDFAIL", staging.add),
+  add: inRepository("EADDFAIL", add),
   rm: inRepository("ERMFAIL", staging.rm),
   commit: inRepository("ECOMMITFAIL", staging.commit),
   reset: inRepository("ERESETFAIL", staging.reset),
-  clean: inRepository("ECLEANFAIL", staging.clean),
+  clean: inRepository("ECLEANFAIL", clean),
   lsFiles: inRepository("ELSFILESFAIL", history.lsFiles),
 
   diff: inRepository("ESTATUSFAIL", diff),

@@ -3,11 +3,7 @@ import type { Method } from "../methods.js";
 
 export type Options<Name extends Method> = NonNullable<Parameters<GitClient[Name]>[0]>;
 
-/** Limits `clean` to what one directory holds. A symbol, since only the command line may give it. */
-export const UNDER = Symbol("under");
-export type CleanOptions = Options<"clean"> & { [UNDER]?: string };
-
-/** Has `repoRoot` find nothing from a directory that is missing. Also for the command line only. */
+/** Has `repoRoot` find nothing from a directory that is missing. For the command line only. */
 export const MUST_EXIST = Symbol("must exist");
 export type RepoRootOptions = Options<"repoRoot"> & { [MUST_EXIST]?: boolean };
 

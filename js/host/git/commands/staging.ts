@@ -1,18 +1,19 @@
-import { posix } from "node:path";
 import type { GitStatusEntry } from "../../workspace/clients/git.js";
 import { GitError } from "../errors.js";
+import type { Change } from "../repo/changes.js";
 import { listed, restore } from "../repo/checkout.js";
+import { commitOnHead, endOperation } from "../repo/commit.js";
 import { signatures } from "../repo/identity.js";
-import { stage, writeIndex } from "../repo/index-file.js";
-import { readCommit, writeCommit } from "../repo/objects.js";
-import { inBatches } from "../repo/pace.js";
-import { isSafeName, Pathspec, parentsOf, relativeTo, sorted } from "../repo/paths.js";
-import { moveHead, readRef, resolveCommit } from "../repo/refs.js";
+import { dropBelow, type Index, stage, writeIndex } from "../repo/index-file.js";
+import { readCommit } from "../repo/objects.js";
+import { Pathspec, sorted } from "../repo/paths.js";
+import { readRef, updateRef, writeRef } from "../repo/refs.js";
 import type { Repository } from "../repo/repository.js";
-import { type Entry, isSame, Mode, snapshotOf, writeSnapshot } from "../repo/trees.js";
-import { findUntracked } from "../repo/untracked.js";
+import { resolveCommit } from "../repo/revisions.js";
+import { statusAgainst } from "../repo/status.js";
+import { type Entry, isSame, type Snapshot, snapshotOf, writeSnapshot } from "../repo/trees.js";
 import { Worktree } from "../repo/worktree.js";
-import { type CleanOptions, type Options, UNDER } from "./options.js";
+import type { Options } from "./options.js";
 
 export function changeLetter(before: Entry | undefined, after: Entry | undefined): "A" | "M" | "D" {
   if (!before) return "A";
@@ -20,78 +21,47 @@ export function changeLetter(before: Entry | undefined, after: Entry | undefined
 }
 
 export async function status(repo: Repository): Promise<GitStatusEntry[]> {
-  const tree = await Worktree.open(repo);
-  const head = await snapshotOf(repo, await readRef(repo, "HEAD"));
-  const current = await tree.look(tree.index.keys());
-  const untracked = new Set((await findUntracked(tree)).files);
-  const letter = (before?: Entry, after?: Entry) =>
-    isSame(before, after) ? " " : changeLetter(before, after);
-  return sorted(new Set([...head.keys(), ...tree.index.keys(), ...untracked]))
-    .map((path): GitStatusEntry => {
-      const staged = tree.index.get(path);
-      const worktree = untracked.has(path) ? "?" : letter(staged, current.get(path));
-      return { path, index: letter(head.get(path), staged), worktree };
-    })
-    .filter(({ index, worktree }) => index !== " " || worktree !== " ");
-}
-
-export async function add(
-  repo: Repository,
-  { paths, force, all, trackedOnly }: Options<"add">,
-): Promise<void> {
-  if (!all && !paths) throw new Error("paths or all must be given");
-  if (!all && paths?.length === 0) return;
-  const tree = await Worktree.open(repo);
-  const spec = new Pathspec(repo.dir, all ? [] : paths);
-  let chosen: string[];
-  if (all && trackedOnly) {
-    const head = await snapshotOf(repo, await readRef(repo, "HEAD"));
-    chosen = [...tree.index.keys()].filter((path) => head.has(path));
-  } else {
-    chosen = spec.select(tree.index.keys(), (await findUntracked(tree, { withIgnored: force })).files);
-    // A path that exists but is ignored or empty adds nothing, and is no mistake.
-    const present = await inBatches(spec.paths, async (path) =>
-      path && (await tree.stat(path)) ? [path] : [],
-    );
-    spec.requireAll([...chosen, ...present.flat()]);
-  }
-  const entries = await tree.store(chosen);
-  const refused = [...entries].filter(([path, entry]) => !isStorable(path, entry)).map(([path]) => path);
-  if (refused.length > 0) throw new Error(`git does not allow these paths: ${listed(refused)}`);
-  for (const path of chosen) stage(tree.index, path, entries.get(path));
-  await writeIndex(repo, tree.index);
-}
-
-function isStorable(path: string, { mode }: Entry): boolean {
-  if (mode === Mode.link && posix.basename(path).toLowerCase() === ".gitmodules") return false;
-  return path.split("/").every(isSafeName);
+  const found = await statusAgainst(await Worktree.open(repo), await readRef(repo, "HEAD"), {
+    untracked: "all",
+  });
+  const letters = (changes: Change[]) =>
+    new Map(changes.map(({ path, before, after }) => [path, changeLetter(before, after)]));
+  const index = new Map<string, GitStatusEntry["index"]>(letters(found.staged));
+  const worktree = new Map<string, GitStatusEntry["worktree"]>(letters(found.unstaged));
+  for (const path of found.untracked) if (!path.endsWith("/")) worktree.set(path, "?");
+  for (const path of found.unmerged) for (const side of [index, worktree]) side.set(path, "U");
+  return sorted(new Set([...index.keys(), ...worktree.keys()])).map((path) => ({
+    path,
+    index: index.get(path) ?? " ",
+    worktree: worktree.get(path) ?? " ",
+  }));
 }
 
 export async function rm(repo: Repository, { paths }: Options<"rm">): Promise<void> {
   if (paths.length === 0) return;
   const { index } = await Worktree.open(repo);
   const spec = new Pathspec(repo.dir, paths);
-  const chosen = spec.select(index.keys());
+  const chosen = spec.select(index.paths());
   spec.requireAll(chosen);
-  for (const path of chosen) index.delete(path);
+  for (const path of chosen) stage(index, path, undefined);
   await writeIndex(repo, index);
 }
 
 export async function commit(repo: Repository, options: Options<"commit">): Promise<{ oid: string }> {
+  const { amend } = options;
   if (!options.message?.trim()) throw new GitError("EMSG", "the commit message is empty");
-  const people = await signatures(repo, options);
+  const people = await signatures(repo, { ...options, env: options.env ?? {} });
   const { index } = await Worktree.open(repo);
-  const head = await readRef(repo, "HEAD");
-  let parent = head ? [head] : [];
-  if (options.amend) {
-    if (!head) throw new Error("there is no commit to amend");
-    const replaced = await readCommit(repo, head);
-    parent = replaced.parent;
-    if (!options.author) people.author = replaced.author;
-  }
+  if (index.conflicts.size > 0)
+    throw new Error(`there are unresolved conflicts in ${listed(index.conflicts.keys())}`);
+  const replaced = amend && !options.author && (await readRef(repo, "HEAD"));
+  if (replaced) people.author = (await readCommit(repo, replaced)).author;
+  const lines = options.message.replaceAll("\r", "").replace(/\n{3,}/g, "\n\n");
+  const message = lines.replace(/^\n+/, "").replace(/\n*$/, "\n");
   const tree = await writeSnapshot(repo, index);
-  const oid = await writeCommit(repo, { message: options.message, tree, parent, ...people });
-  await moveHead(repo, oid);
+  const { oid } = await commitOnHead(repo, { tree, message, amend, ...people });
+  // So that it names the new tree, which spares `status` from reading any.
+  await writeIndex(repo, index);
   return { oid };
 }
 
@@ -105,33 +75,31 @@ export async function reset(
   const target = await snapshotOf(repo, oid);
   if (hard) {
     await restore(tree, target);
-    if (oid) await moveHead(repo, oid);
+    await resetHead(repo, oid, ref);
   } else {
-    for (const path of new Pathspec(repo.dir, paths).select(tree.index.keys(), target.keys())) {
-      if (!isSame(tree.index.get(path), target.get(path))) stage(tree.index, path, target.get(path));
-    }
+    resetEntries(tree.index, target, new Pathspec(repo.dir, paths));
+    // Or the next commit would record a merge that has been taken out of the index.
+    if (!paths?.length) await endOperation(repo);
   }
   await writeIndex(repo, tree.index);
 }
 
-export async function clean(
-  repo: Repository,
-  { directories, dryRun, [UNDER]: under = "" }: CleanOptions,
-): Promise<string[]> {
-  const tree = await Worktree.open(repo);
-  const top = relativeTo(repo.dir, under);
-  const isUnder = (path: string) => top === "" || path.startsWith(`${top}/`);
-  const all = await findUntracked(tree);
-  const found = { ...all, files: all.files.filter(isUnder), directories: all.directories.filter(isUnder) };
-  const isIn = (set: Set<string>) => (path: string) => parentsOf(path).some((parent) => set.has(parent));
-  const isInUntracked = isIn(new Set(found.directories));
-  const files = directories ? found.files : found.files.filter((path) => !isInUntracked(path));
-  const kept = new Set(found.skipped.flatMap(parentsOf));
-  const emptied = directories ? found.directories.filter((path) => !kept.has(path)) : [];
-  if (!dryRun) {
-    await inBatches(files, (path) => repo.files.remove(tree.absolute(path)));
-    for (const path of sorted(emptied).reverse()) await repo.files.prune(tree.absolute(path));
+/** Makes the index have what `target` has, wherever `spec` matches. */
+export function resetEntries(index: Index, target: Snapshot, spec: Pathspec): void {
+  const added: string[] = [];
+  for (const path of spec.select(index.paths(), target.keys())) {
+    const [staged, wanted] = [index.get(path), target.get(path)];
+    if (staged && !staged.isIntended && isSame(staged, wanted)) continue;
+    if (!staged) added.push(path);
+    stage(index, path, wanted && { oid: wanted.oid, mode: wanted.mode, isSkipped: staged?.isSkipped });
   }
-  const goesWithParent = isIn(new Set(emptied));
-  return sorted([...files, ...emptied].filter((path) => !goesWithParent(path)));
+  if (added.length > 0) dropBelow(index, added);
+}
+
+/** Moves HEAD as every kind of reset does. `oid` is absent on a branch with no commits. */
+export async function resetHead(repo: Repository, oid: string | undefined, spelling: string): Promise<void> {
+  const head = await readRef(repo, "HEAD");
+  if (head) await writeRef(repo, "ORIG_HEAD", head);
+  if (oid) await updateRef(repo, "HEAD", oid, `reset: moving to ${spelling}`);
+  await endOperation(repo);
 }

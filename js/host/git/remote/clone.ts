@@ -106,5 +106,7 @@ export async function checkOutClone(repo: Repository, commit: string, spec?: Pat
     if (!spec?.matches(path)) tree.index.set(path, { ...entry, isSkipped: true });
   }
   await advance(tree, new Map(), snapshot);
+  // So that a file that is later written in such a place is noticed.
+  if (spec && !spec.isEverything) await repo.configure("core.sparseCheckout", "true");
   await writeIndex(repo, tree.index);
 }

@@ -65,6 +65,11 @@ export function cleanMessage(message: string, comment?: string): string {
   return cleaned;
 }
 
+/** The first paragraph, on one line. */
+export function subjectOf(message: string): string {
+  return (cleanMessage(message).split("\n\n", 1)[0] ?? "").trimEnd().replaceAll("\n", " ");
+}
+
 export interface NewCommit {
   /** From `writeSnapshot(repo, index)`. */
   tree: string;
@@ -120,8 +125,8 @@ export async function commitSummary(repo: Repository, commit: GitCommit, showsDa
   const { oid, parent, author, committer } = commit;
   const ref = await headRef(repo);
   const where = (ref ? shortName(ref) : "detached HEAD") + (parent.length === 0 ? " (root-commit)" : "");
-  const subject = (cleanMessage(commit.message).split("\n\n", 1)[0] ?? "").trimEnd().replaceAll("\n", " ");
-  let text = `[${where} ${await abbreviate(repo, oid)}] ${subject}\n`;
+
+  let text = `[${where} ${await abbreviate(repo, oid)}] ${subjectOf(commit.message)}\n`;
   if (author.name !== committer.name || author.email !== committer.email)
     text += ` Author: ${author.name} <${author.email}>\n`;
   if (showsDate) text += ` Date: ${shownDate(author)}\n`;

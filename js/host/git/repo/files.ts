@@ -131,6 +131,12 @@ export class Files {
     this.#directories.delete(path);
   }
 
+  /** Removes a directory with all that it holds, or a file. */
+  async removeAll(path: string): Promise<void> {
+    await this.#call("rm", path, true, true);
+    this.#directories.clear();
+  }
+
   /** Removes `path` if it is an empty directory. */
   async prune(path: string): Promise<void> {
     if ((await this.lstat(path))?.isDirectory) await this.remove(path).catch(ignoring("ENOTEMPTY"));

@@ -128,6 +128,7 @@ function decodeIndex(bytes: Buffer, writtenAt: number): Index {
     name = kept + text.slice(nameStart, nameEnd);
     const path = decodedName(name);
     const mode = view.getUint32(at + At.mode);
+    if (name === "") throw new Error("a split index is not supported");
     if (mode === Mode.tree) throw new Error("a sparse index is not supported");
     if (!MODES.includes(mode) || extra & ~(ExtraFlag.skipped | ExtraFlag.intended)) throw damaged();
     if (!isSafePath(path)) throw new Error(`the index holds the unsafe path '${path}'`);

@@ -1,61 +1,102 @@
-import { IgnoreRules, isIgnored, type Rules } from "./ignore-rules.js";
-import { breathe, inBatches, isOutOfBreath } from "./pace.js";
-import { parentsOf } from "./paths.js";
+import { excludes, type IgnoreOptions, Ignores } from "./ignores.js";
+import { inBatches } from "./pace.js";
+import { Pathspec, parentOf, parentsOf, sorted } from "./paths.js";
 import { Mode } from "./trees.js";
 import type { Worktree } from "./worktree.js";
 
-interface Visit {
-  /** `""`, or a path and a slash. */
-  prefix: string;
-  /** Innermost first. */
-  rules: Rules[];
+export interface UntrackedOptions extends IgnoreOptions {
+  spec?: Pathspec;
+  entersIgnored?: boolean;
+  /** Leaves a directory that will be shown as one line, once it is known to hold such a file. */
+  settlesFor?: "any file" | "an ignored file";
 }
 
+/** What matches the pathspec and is not in the index. Every directory here ends in a slash. */
 export interface Untracked {
   files: string[];
+  /** Other repositories, which are not entered. */
+  repositories: string[];
   /** Those with no tracked file below them, at every depth. */
-  directories: string[];
-  /** What was passed over: ignored paths, and other repositories. */
-  skipped: string[];
+  directories: Set<string>;
+  /** Ignored files and repositories. */
+  ignored: string[];
+  /** The outermost ignored directories, even if they only lead to what matches or hold tracked files. */
+  ignoredDirectories: string[];
+  /** What was met, and is not wholly untracked and in the pathspec. */
+  passedOver: string[];
 }
 
-/** Finds what the index does not have. */
-export async function findUntracked(tree: Worktree, { withIgnored = false } = {}): Promise<Untracked> {
+interface Visit {
+  directory: string;
+  isIgnored: boolean;
+}
+
+export async function findUntracked(tree: Worktree, options: UntrackedOptions = {}): Promise<Untracked> {
   const { index, repo } = tree;
-  const found: Untracked = { files: [], directories: [], skipped: [] };
-  const trackedDirectories = new Set([...index.keys()].flatMap(parentsOf));
+  const { spec = new Pathspec(repo.dir), entersIgnored, settlesFor } = options;
+  const ignores = new Ignores(tree, options);
+  const found: Untracked = {
+    files: [],
+    repositories: [],
+    directories: new Set(),
+    ignored: [],
+    ignoredDirectories: [],
+    passedOver: [],
+  };
+  const parents = [...new Set(index.paths().map(parentOf))];
+  const tracked = new Set(["", ...parents, ...parents.flatMap(parentsOf)]);
 
-  async function readRules(prefix: string, file: string): Promise<Rules> {
-    return { prefix, patterns: new IgnoreRules(file, await repo.files.readText(file)) };
-  }
-
-  async function visit({ prefix, rules: inherited }: Visit): Promise<Visit[]> {
-    const entries = await repo.files.list(tree.absolute(prefix));
-    const directory = prefix.slice(0, -1);
-    if (directory && !trackedDirectories.has(directory)) {
-      const isRepository = entries.some(({ name }) => name === ".git");
-      (isRepository ? found.skipped : found.directories).push(directory);
-      if (isRepository) return [];
+  async function visit({ directory, isIgnored }: Visit): Promise<Visit[]> {
+    const isWhole = !tracked.has(directory) && spec.matches(`${directory}/`);
+    if (!tracked.has(directory) && (await tree.nested(directory))) {
+      (isWhole ? (isIgnored ? found.ignored : found.repositories) : found.passedOver).push(`${directory}/`);
+      return [];
     }
-    let rules = inherited;
-    if (!withIgnored && entries.some(({ name, isFile }) => isFile && name === ".gitignore")) {
-      rules = [await readRules(prefix, tree.absolute(`${prefix}.gitignore`)), ...rules];
-    }
+    if (isWhole) found.directories.add(`${directory}/`);
+    else found.passedOver.push(`${directory}/`);
+    const listing = await tree.list(directory);
+    const judge = isIgnored ? undefined : await ignores.within(directory);
     const deeper: Visit[] = [];
-    for (const { name, isDirectory } of entries) {
-      const path = prefix + name;
-      if (name === ".git" || (isDirectory ? index.get(path)?.mode === Mode.submodule : index.has(path)))
-        continue;
-      while (isOutOfBreath()) await breathe();
-      if (isIgnored(rules, path, isDirectory)) found.skipped.push(path);
-      else if (isDirectory) deeper.push({ prefix: `${path}/`, rules });
-      else found.files.push(path);
-    }
-    return deeper;
+    let isSettled = false;
+    listing.forEach(({ name, isDirectory }, path) => {
+      if (isDirectory ? isSubmodule(tree, path) : index.tracks(path)) return;
+      if (name === ".git" || !(isDirectory ? spec.reaches(path) : spec.matches(path))) {
+        found.passedOver.push(path);
+        return;
+      }
+      const isExcluded = !judge || excludes(judge(path, isDirectory));
+      if (isDirectory) {
+        if (isExcluded && !isIgnored) found.ignoredDirectories.push(`${path}/`);
+        if (!isExcluded || entersIgnored) deeper.push({ directory: path, isIgnored: isExcluded });
+      } else {
+        (isExcluded ? found.ignored : found.files).push(path);
+        isSettled ||= isIgnored ? settlesFor !== undefined : settlesFor === "any file" && !isExcluded;
+      }
+    });
+    return isWhole && isSettled ? [] : deeper;
   }
 
-  const rules = withIgnored ? [] : [await readRules("", repo.own("info/exclude"))];
-  let level: Visit[] = [{ prefix: "", rules }];
+  let level: Visit[] = [{ directory: "", isIgnored: false }];
   while (level.length > 0) level = (await inBatches(level, visit)).flat();
   return found;
+}
+
+function isSubmodule({ index }: Worktree, path: string): boolean {
+  return (index.conflicts.get(path) ?? [index.get(path)]).some((entry) => entry?.mode === Mode.submodule);
+}
+
+/** The directories that lead to a path, each with its slash. For a directory, that includes itself. */
+export function directoriesOf(path: string): string[] {
+  return parentsOf(path).map((parent) => `${parent}/`);
+}
+
+/** Puts the outermost of `directories` in the place of what it holds, unless it also holds one of `apart`. */
+export function collapsed(
+  paths: Iterable<string>,
+  directories: ReadonlySet<string>,
+  apart: string[] = [],
+): string[] {
+  const mixed = new Set(apart.flatMap(directoriesOf));
+  const isWhole = (directory: string) => directories.has(directory) && !mixed.has(directory);
+  return sorted(new Set([...paths].map((path) => directoriesOf(path).find(isWhole) ?? path)));
 }

@@ -22,6 +22,8 @@ export type Listing = ReadonlyMap<string, Stat>;
 interface Settings extends EndingSettings {
   trustsModes: boolean;
   hasLinks: boolean;
+  /** A skip-worktree file that is there after all then counts. */
+  isSparse: boolean;
 }
 
 const isRegular = (entry: Entry | undefined) => entry?.mode === Mode.file || entry?.mode === Mode.executable;
@@ -46,8 +48,14 @@ export class Worktree {
     return new Worktree(repo, await readIndex(repo), {
       ...endingSettings(repo),
       trustsModes: repo.config.boolean("core.fileMode") ?? true,
+      isSparse: repo.config.boolean("core.sparseCheckout") ?? false,
       hasLinks: repo.config.boolean("core.symlinks") ?? true,
     });
+  }
+
+  /** The same files, beside another index. */
+  withIndex(index: Index): Worktree {
+    return new Worktree(this.repo, index, this.#settings);
   }
 
   absolute(path: string): string {
@@ -125,20 +133,29 @@ export class Worktree {
 
   /** The entries that `paths` would have if they were staged. Only files that look changed are read. */
   look(paths: Iterable<string>): Promise<Map<string, IndexEntry>> {
-    return this.#entries(paths, false);
+    return this.#entries(paths, "look");
+  }
+
+  /** As `look`, before files are overwritten: it believes neither assume-unchanged nor, of a file that is there, skip-worktree. */
+  verify(paths: Iterable<string>): Promise<Map<string, IndexEntry>> {
+    return this.#entries(paths, "verify");
   }
 
   /** As `look`, and stores the contents. */
   async store(paths: Iterable<string>): Promise<Map<string, IndexEntry>> {
     const started = await this.repo.files.clock(this.repo.gitdir);
-    const entries = await this.#entries(paths, true);
+    const entries = await this.#entries(paths, "store");
     // Such a file can change after it was read, and still keep its time.
     for (const entry of entries.values())
       if (entry.stamp && entry.stamp.mtime >= started) entry.stamp = undefined;
     return entries;
   }
 
-  async #entries(paths: Iterable<string>, stores: boolean): Promise<Map<string, IndexEntry>> {
+  async #entries(
+    paths: Iterable<string>,
+    task: "look" | "verify" | "store",
+  ): Promise<Map<string, IndexEntry>> {
+    const stores = task === "store";
     const all = [...paths];
     const parents = all.map(parentOf);
     const listings = new Map(
@@ -150,7 +167,7 @@ export class Worktree {
     all.forEach((path, at) => {
       const staged = this.index.get(path);
       const stat = listings.get(parents[at] as string)?.get(path);
-      if (staged && this.#isUnchanged(staged, stat)) entries.set(path, staged);
+      if (staged && this.#isUnchanged(staged, stat, task !== "verify")) entries.set(path, staged);
       else if (stat) unsure.push([path, stat]);
     });
     await inBatches(unsure, async ([path, stat]) => {
@@ -171,8 +188,8 @@ export class Worktree {
     return entries;
   }
 
-  #isUnchanged(staged: IndexEntry, stat: Stat | undefined): boolean {
-    if (staged.isAssumed) return true;
+  #isUnchanged(staged: IndexEntry, stat: Stat | undefined, heedsFlags: boolean): boolean {
+    if (heedsFlags && (staged.isAssumed || (staged.isSkipped && !this.#settings.isSparse))) return true;
     if (!stat) return staged.isSkipped === true;
     if (staged.isSkipped || staged.isIntended || stat.isDirectory) return false;
     return matchesStamp(staged, stat) && this.#modeOf(stat, staged) === staged.mode;
