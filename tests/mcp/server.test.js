@@ -98,7 +98,7 @@ describe("one server, on the first version of the protocol", () => {
     const result = await server.call("exec", {
       command: 'export default () => { throw new Error("no good"); }',
     });
-    expect(outputOf(result)).toMatchObject({ exitCode: 1, stack: expect.stringContaining("no good") });
+    expect(outputOf(result, true)).toMatchObject({ exitCode: 1, stack: expect.stringContaining("no good") });
   });
 
   test("cuts a search that would make a client hang up", async () => {
@@ -108,6 +108,29 @@ describe("one server, on the first version of the protocol", () => {
       content: [{ text: expect.stringContaining("cut for its size") }],
     });
   });
+
+  test.each(["x", '"', "\u0001"])(
+    "keeps every result under 100 KB, and leads to the rest, for %j",
+    async (mark) => {
+      const content = `${mark.repeat(1500)}\n`.repeat(100);
+      await server.call("write", { path: "/large.txt", content });
+      const command = `export default ({ content }) => (console.log(content), console.error(content), content)`;
+      for (const [name, input] of [
+        ["exec", { command, input: { content } }],
+        ["grep", { path: "/large.txt", query: mark, context: 10 }],
+        ["read", { path: "/large.txt" }],
+      ]) {
+        const result = await server.call(name, input);
+        expect([name, result.isError, Buffer.byteLength(JSON.stringify(result)) < 100_000]).toEqual([
+          name,
+          false,
+          true,
+        ]);
+        const [, path] = /Full output: (\S+\.log)|"nextOffset"/.exec(result.content[0].text);
+        if (path) expect((await server.call("read", { path })).isError).toBe(false);
+      }
+    },
+  );
 
   test("carries on after a line that is not protocol", async () => {
     server.child.stdin.write('not JSON\n{"not":"a request"}\n');
@@ -123,7 +146,7 @@ test("--read-only offers no tool that writes, and runs cannot write", async () =
   expect(tools.at(-1).description).toMatch(/file tools: read, ls, find and grep\.$/);
   expect(await server.call("write", { path: "/workspace/a", content: "" })).toMatchObject({ isError: true });
   const command = 'import fs from "node:fs/promises"; export default () => fs.writeFile("/workspace/a", "")';
-  expect(outputOf(await server.call("exec", { command }))).toMatchObject({
+  expect(outputOf(await server.call("exec", { command }), true)).toMatchObject({
     exitCode: 1,
     stderr: expect.stringContaining("needs write access"),
   });

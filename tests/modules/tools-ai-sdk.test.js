@@ -49,6 +49,7 @@ test.each([
   [undefined, "null", null, false],
   [{ at: new Date(0) }, '{"at":"1970-01-01T00:00:00.000Z"}', { at: "1970-01-01T00:00:00.000Z" }, false],
   [{ error: "gone", path: "a" }, "gone", { error: "gone", path: "a" }, true],
+  [{ isError: true }, '{"isError":true}', { isError: true }, true],
   [{ error: 1 }, '{"error":1}', { error: 1 }, false],
 ])("the output %j is answered", async (output, text, details, isError) => {
   async function* stream() {
@@ -58,6 +59,57 @@ test.each([
   const workspace = openOn({ plain: tool(async () => output), stream: tool(stream) });
   const answer = { text, details, isError };
   expect(await withTools(workspace, "[await tools.plain(), await tools.stream()]")).toEqual([answer, answer]);
+});
+
+test("bytes stay bytes, and are left out of the text", async () => {
+  const output = { a: Buffer.from([7, 200]), b: [new Uint8Array([1, 2, 3]).subarray(1), new ArrayBuffer(1)] };
+  expect(await withTools(openOn({ go: tool(() => output) }), "tools.go()")).toEqual({
+    text: '{"a":"[2 bytes]","b":["[2 bytes]","[1 bytes]"]}',
+    details: { a: new Uint8Array([7, 200]), b: [new Uint8Array([2, 3]), new Uint8Array(1)] },
+    isError: false,
+  });
+});
+
+test.each([
+  [{ type: "text", value: "short" }, "short", false],
+  [{ type: "error-json", value: { why: 1 } }, '{"why":1}', true],
+  [
+    {
+      type: "content",
+      value: [
+        { type: "text", text: "a" },
+        { type: "file", mediaType: "image/png" },
+      ],
+    },
+    "a\n[image: image/png]",
+    false,
+  ],
+])("toModelOutput's %j gives the text", async (shown, text, isError) => {
+  const workspace = openOn({
+    go: tool(() => 1, { toModelOutput: async ({ output }) => output === 1 && shown }),
+  });
+  expect(await withTools(workspace, "tools.go()")).toEqual({ text, details: 1, isError });
+});
+
+test.each([
+  [{ other: "denied" }, "ran"],
+  [{ pay: { type: "approved" } }, "ran"],
+  [{ pay: "user-approval", other: "approved" }, "absent"],
+  [{ pay: { type: "denied" } }, "absent"],
+  [{ pay: ({ sum }) => (sum > 9 ? "user-approval" : undefined) }, "ran"],
+  [{ pay: async ({ sum }) => (sum > 1 ? "user-approval" : undefined) }, "needs approval"],
+  [
+    ({ toolCall }) => (toolCall.toolName === "pay" && toolCall.input.sum === 5 ? "denied" : undefined),
+    "needs approval",
+  ],
+  [({ runtimeContext }) => (runtimeContext?.isGuest ? "denied" : undefined), "depends on `runtimeContext`"],
+])("toolApproval %# holds for a guest", async (toolApproval, outcome) => {
+  const execute = jest.fn(() => "ran");
+  const pay = tool(execute, { inputSchema: z.object({ sum: z.number().default(5) }) });
+  const workspace = openWithTools(forAISDKTools({ pay, spare: tool(execute) }, { toolApproval }));
+  const call = 'tools.pay?.().then(({ text }) => text, message) ?? "absent"';
+  expect(await withTools(workspace, call)).toContain(outcome);
+  expect(execute).toHaveBeenCalledTimes(outcome === "ran" ? 1 : 0);
 });
 
 test("execute gets the SDK's options", async () => {

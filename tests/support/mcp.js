@@ -66,9 +66,9 @@ async function startBare(flags = [], { bin = BIN, protocolVersion = "2025-06-18"
   return server;
 }
 
-/** The raw output in a result that is not an error. */
-function outputOf(result) {
-  expect(result).toMatchObject({ isError: false, content: [{ type: "text" }] });
+/** The raw output in a result. */
+function outputOf(result, isError = false) {
+  expect(result).toMatchObject({ isError, content: [{ type: "text" }] });
   return JSON.parse(result.content[0].text);
 }
 

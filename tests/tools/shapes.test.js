@@ -22,7 +22,7 @@ async function setUp(script = (run) => run.stdout("hello").exit(0, { result: run
 const namesWith = (tools, field) => tools.filter((tool) => field in tool).map(({ name }) => name);
 
 describe("the AI SDK", () => {
-  test("the set is a record of tools, and only read has toModelOutput", async () => {
+  test("the set is a record of tools, and only read and exec have toModelOutput", async () => {
     const { workspace } = await setUp();
     const tools = Object.entries(aiSdk.createAITools({ workspace })).map(([name, tool]) => ({
       name,
@@ -30,7 +30,7 @@ describe("the AI SDK", () => {
     }));
     for (const field of ["description", "inputSchema", "execute"])
       expect(namesWith(tools, field)).toEqual(NAMES);
-    expect(namesWith(tools, "toModelOutput")).toEqual(["read"]);
+    expect(namesWith(tools, "toModelOutput")).toEqual(["read", "exec"]);
   });
 
   test.each([

@@ -5,6 +5,7 @@ import { besideReadingTools } from "../tools/exec/description.js";
 import { defineTools } from "../tools/set.js";
 import type { AssetsClient } from "../workspace/clients/assets.js";
 import type { Workspace } from "../workspace/workspace.js";
+import { LIMITS } from "./result.js";
 
 /** What a run may do besides reading the workspace. */
 interface Reach {
@@ -51,20 +52,18 @@ export interface Offer extends Reach {
 
 export function toolsOf({ workspace: whole, assets, env, writes, checkpoints }: Offer): ToolSet {
   const workspace = { fs: whole.fs, runtime: whole.runtime, checkpoints: whole.checkpoints, assets };
-  const tools = defineTools({ workspace, checkpoints });
+  const tools = defineTools({ workspace, checkpoints, ...LIMITS });
   // Even an empty `env` would hide the environment that --allow-env grants.
   if (tools.exec && Object.keys(env).length > 0) tools.exec = withEnv(tools.exec, env);
   if (writes) return tools;
   // A read-only set has no `exec`, but here the backend itself refuses writes.
   const exec = tools.exec && { ...tools.exec, description: besideReadingTools(tools.exec.description) };
-  return { ...defineTools({ workspace, checkpoints, readonly: true }), exec };
+  return { ...defineTools({ workspace, checkpoints, ...LIMITS, readonly: true }), exec };
 }
 
 function withEnv(exec: ToolDefinition, env: Offer["env"]): ToolDefinition<{ env?: Offer["env"] }> {
   return {
-    description: exec.description,
-    inputSchema: exec.inputSchema,
-    prepareArguments: exec.prepareArguments,
+    ...exec,
     execute: (input, context) => exec.execute({ ...input, env: { ...env, ...input.env } } as never, context),
   };
 }
@@ -72,7 +71,7 @@ function withEnv(exec: ToolDefinition, env: Offer["env"]): ToolDefinition<{ env?
 export function instructionsFor({ durable, attached, writes }: Offer): string {
   return [
     "These tools share one file tree, which is separate from the user's own files.",
-    `Paths are absolute, and the working directory is ${WORKSPACE_ROOT}.`,
+    `The working directory is ${WORKSPACE_ROOT}, and relative paths start there.`,
     ...(attached
       ? [
           "It is a copy of the user's project, less .git and ignored files. Only the user can apply changes to the original.",

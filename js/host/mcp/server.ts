@@ -1,13 +1,14 @@
 // The build bundles this file with the SDK, zod and the tools: see scripts/lib/mcp.mjs.
 
-import { pathToFileURL } from "node:url";
-import { type CallToolResult, McpServer, type Tool } from "@modelcontextprotocol/server";
+import { McpServer, type Tool } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { codeOf } from "../base/errors.js";
-import { inputJsonSchema, type ModelView, type ToolName, type ToolSet } from "../tools/definition.js";
+import { inputJsonSchema, type ToolName, type ToolSet } from "../tools/definition.js";
 import { invoke } from "../tools/invoke.js";
+import { defineTools } from "../tools/set.js";
 import { annotationsFor, instructionsFor, type Offer, toolsOf } from "./offer.js";
 import { startProgress } from "./progress.js";
+import { fits, resultOf, SAFE_TEXT_BYTES, shortened } from "./result.js";
 
 const { name, version } = require("../../../package.json");
 
@@ -29,12 +30,21 @@ function createServer(tools: ToolSet, offer: Offer): McpServer {
   server.setRequestHandler("tools/list", () => ({ tools: describe(tools, offer) }));
   server.setRequestHandler("tools/call", async ({ params }, context) => {
     const progress = startProgress(context);
-    const { view } = await invoke(tools, params.name, params.arguments, {
+    const outcome = await invoke(tools, params.name, params.arguments, {
       abortSignal: context.mcpReq.signal,
       onSnapshot: progress?.report,
     });
     progress?.stop();
-    return resultOf(view, String(params.arguments?.path));
+    const result = resultOf(outcome);
+    if (fits(result)) return result;
+    if (params.name !== "read") return shortened(outcome, offer.workspace.fs);
+    // A saved copy of the page would be no easier to read than the file.
+    const shorter = defineTools({
+      workspace: offer.workspace,
+      readonly: true,
+      read: { maxBytes: SAFE_TEXT_BYTES, maxModelBytes: SAFE_TEXT_BYTES },
+    });
+    return resultOf(await invoke(shorter, "read", params.arguments));
   });
   return product;
 }
@@ -76,30 +86,4 @@ export async function serve(
   await connection.close();
   process.stdin.destroy();
   return failed ? 1 : 0;
-}
-
-/** The official clients hang up on a message of over 10 MiB. */
-const MAX_RESULT_BYTES = 8 * 1024 * 1024;
-
-const failure = (text: string): CallToolResult => ({ content: [{ type: "text", text }], isError: true });
-
-function contentOf(view: ModelView, path: string): CallToolResult["content"] {
-  if (view.type === "json") return [{ type: "text", text: JSON.stringify(view.value) }];
-  const line = { type: "text", text: view.text } as const;
-  if (view.type !== "media") return [line];
-  const { data, mediaType: mimeType } = view;
-  if (view.kind === "image") return [line, { type: "image", data, mimeType }];
-  // Not `file:`, which a client might look for on the host.
-  const uri = `workcell://${pathToFileURL(path).pathname}`;
-  return [line, { type: "resource", resource: { uri, mimeType, blob: data } }];
-}
-
-/** `path` names the file that an attachment came from. */
-function resultOf(view: ModelView, path: string): CallToolResult {
-  const result = { content: contentOf(view, path), isError: view.type === "error" };
-  const bytes = Buffer.byteLength(JSON.stringify(result));
-  if (bytes <= MAX_RESULT_BYTES) return result;
-  return failure(
-    `The result is too large to send (${bytes} bytes, over ${MAX_RESULT_BYTES}). Ask for less at a time.`,
-  );
 }

@@ -1,7 +1,5 @@
-import type { z } from "zod";
-import { messageOf } from "../base/errors.js";
-import { isObject } from "../base/validate.js";
 import type { ModelView, ToolContext, ToolDefinition, ToolName, ToolSet } from "./definition.js";
+import { echo, failureOf } from "./fit.js";
 
 export interface InvokeContext extends ToolContext {
   /** Called with every value of a tool that streams, the last included. */
@@ -28,29 +26,19 @@ export async function invoke(
     const output = await runToEnd(tool, input, context);
     return { view: viewOf(tool, input, output), output };
   } catch (error) {
-    return { view: { type: "error", text: messageOf(error) } };
+    return { view: { type: "error", text: failureOf(error).error } };
   }
 }
 
 function parseArguments(name: string, tool: ToolDefinition, raw: unknown): unknown {
   const given = raw ?? {};
   const prepared = tool.prepareArguments ? tool.prepareArguments(given) : given;
-  const parsed = tool.inputSchema.safeParse(withoutNulls(tool.inputSchema, prepared));
+  const parsed = tool.inputSchema.safeParse(prepared);
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.map(({ path, message }) =>
     path.length > 0 ? `${path.map(String).join(".")}: ${message}` : message,
   );
   throw new TypeError(`Invalid arguments for ${name}: ${problems.join("; ")}`);
-}
-
-/** A model under strict sampling must give every field, and gives `null` for those it would leave out. */
-function withoutNulls(schema: z.ZodType, input: unknown): unknown {
-  if (!isObject(input)) return input;
-  const fields = (schema as { shape?: Record<string, z.ZodType> }).shape ?? {};
-  const isOptional = (key: string) => Object.hasOwn(fields, key) && fields[key]?.safeParse(undefined).success;
-  return Object.fromEntries(
-    Object.entries(input).filter(([key, value]) => value !== null || !isOptional(key)),
-  );
 }
 
 /** Runs a tool on valid input, and resolves to its output: for one that streams, the last value. */
@@ -68,6 +56,6 @@ export async function runToEnd(
 
 export function viewOf(tool: ToolDefinition, input: unknown, output: unknown): ModelView {
   const error = (output as { error?: unknown } | null | undefined)?.error;
-  if (typeof error === "string") return { type: "error", text: error };
+  if (typeof error === "string") return { type: "error", text: echo(error) };
   return tool.show ? tool.show(input as never, output) : { type: "json", value: output };
 }

@@ -1,7 +1,10 @@
-import { messageOf } from "../base/errors.js";
+import { posix } from "node:path";
+import { WORKSPACE_ROOT } from "../base/paths.js";
 import { checkOptionNames } from "../base/validate.js";
 import { refuseInDryRun } from "../workspace/acting.js";
+import { lenient } from "./arguments.js";
 import type { ToolDefinition } from "./definition.js";
+import { failureOf } from "./fit.js";
 import { z } from "./peers.js";
 import type { ToolWorkspace } from "./store.js";
 
@@ -18,11 +21,14 @@ export interface PublishInput {
 
 export type PublishOutput = { ok: true; url: string } | { ok: false; error: string };
 
-export function definePublish(options: PublishToolOptions): ToolDefinition<PublishInput, PublishOutput> {
+export function definePublish(
+  options: PublishToolOptions,
+  root?: string,
+): ToolDefinition<PublishInput, PublishOutput> {
   checkOptionNames("publish tool", options, ["workspace"]);
   const { assets, sessionId } = options.workspace ?? {};
   if (!assets) throw new TypeError("The publish tool needs a workspace with the `assets` option.");
-  return {
+  return lenient<PublishInput, PublishOutput>({
     description:
       "Publish a file of the workspace, and get a URL that anyone can open until it expires. " +
       "The URL serves the file as it is now, so publish it again after a change.",
@@ -31,7 +37,7 @@ export function definePublish(options: PublishToolOptions): ToolDefinition<Publi
       expiresAfterMs: z
         .number()
         .int()
-        .positive()
+        .min(1)
         .optional()
         .describe(`How long the URL works, in milliseconds. Defaults to one hour (${ONE_HOUR_MS}).`),
     }),
@@ -42,14 +48,14 @@ export function definePublish(options: PublishToolOptions): ToolDefinition<Publi
     async execute({ path, expiresAfterMs }) {
       try {
         refuseInDryRun("publish");
-        const url = await assets.share(path, {
+        const url = await assets.share(posix.resolve(root ?? WORKSPACE_ROOT, path), {
           expiresAfter: expiresAfterMs ?? ONE_HOUR_MS,
           ...(sessionId && { prefix: `agent-${sessionId}` }),
         });
         return { ok: true, url };
       } catch (error) {
-        return { ok: false, error: messageOf(error) };
+        return { ok: false, ...failureOf(error) };
       }
     },
-  };
+  });
 }

@@ -1,12 +1,15 @@
 import { checkInteger, checkOptionNames, flag, invalid, isObject } from "../base/validate.js";
 import type { OutputLimits } from "../workspace/runs/types.js";
+import { NOT_ATTACHED } from "./adapters/media-parts.js";
 import { defineChanges, defineCheckpoint, defineRestore } from "./checkpoints.js";
 import type { ToolDefinition, ToolSet } from "./definition.js";
 import { defineDelete } from "./delete.js";
 import { defineEdit, type EditLimits } from "./edit/tool.js";
+import { reachingSavedOutput, withRandomIds } from "./exec/saved-output.js";
 import { defineExec, type ExecBackends } from "./exec/tool.js";
 import { defineFind } from "./find.js";
 import { defineGrep } from "./grep.js";
+import { viewOf } from "./invoke.js";
 import { defineList } from "./list.js";
 import { definePublish } from "./publish.js";
 import { defineRead, READ_LIMITS, type ReadLimits } from "./read/tool.js";
@@ -27,6 +30,8 @@ export interface ToolSetOptions {
   exec?: ExecBackends;
   /** How much of each output stream `exec` shows. Default: 2000 lines and 64 KiB. */
   execOutput?: OutputLimits;
+  /** `false` keeps `read` from attaching images and PDFs, for a model or an API that cannot take them. */
+  media?: boolean;
   /** `false` leaves `publish` out. */
   assets?: boolean;
   /** Adds `checkpoint`, `changes` and `restore`, or to a read-only set only `changes`. */
@@ -44,6 +49,7 @@ export const TOOL_SET_OPTIONS = [
   "edit",
   "exec",
   "execOutput",
+  "media",
   "assets",
   "checkpoints",
   "shell",
@@ -70,11 +76,24 @@ export function defineTools(options: ToolSetOptions): ToolSet {
   const confined = (tool: ToolDefinition) =>
     note ? { ...tool, description: tool.description + note } : tool;
 
+  const exec = options.readonly ? undefined : execTool(options);
+  const reading = (
+    define: (from: WorkspaceFileStore, workspace: ToolWorkspace, root?: string) => ToolDefinition,
+  ) => {
+    if (!root || !exec) return confined(define(store, workspace, root));
+    const confinedTo = (directory: string) => {
+      const from = new ConfinedStore(options.workspace, directory);
+      return define(from, from.workspace, directory);
+    };
+    return confined(reachingSavedOutput(root, confinedTo));
+  };
+  const read = reading((store) => defineRead({ store, ...options.read }));
+
   const tools: ToolSet = {
-    read: confined(defineRead({ store, ...options.read })),
+    read: options.media === false ? withoutMedia(read) : read,
     ls: confined(defineList({ workspace }, root)),
     find: confined(defineFind({ workspace }, root)),
-    grep: confined(defineGrep({ workspace }, root)),
+    grep: reading((_, workspace, root) => defineGrep({ workspace }, root)),
   };
   const checkpoints = options.checkpoints ? options.workspace.checkpoints : undefined;
   if (checkpoints) tools.changes = defineChanges(checkpoints, root);
@@ -82,9 +101,9 @@ export function defineTools(options: ToolSetOptions): ToolSet {
   tools.write = confined(defineWrite({ store, ...options.write }));
   tools.edit = confined(defineEdit({ store, ...options.edit }));
   tools.delete = confined(defineDelete({ store }));
-  const exec = execTool(options);
   if (exec) tools.exec = exec;
-  if (workspace.assets && options.assets !== false) tools.publish = confined(definePublish({ workspace }));
+  if (workspace.assets && options.assets !== false)
+    tools.publish = confined(definePublish({ workspace }, root));
   if (checkpoints) {
     tools.checkpoint = defineCheckpoint(checkpoints);
     tools.restore = defineRestore(checkpoints, store, root);
@@ -92,13 +111,24 @@ export function defineTools(options: ToolSetOptions): ToolSet {
   return tools;
 }
 
-function execTool({ workspace, exec, execOutput, shell }: ToolSetOptions): ToolDefinition | undefined {
+function withoutMedia(tool: ToolDefinition): ToolDefinition {
+  return {
+    ...tool,
+    show(input, output) {
+      const view = viewOf(tool, input, output);
+      return view.type === "media" ? { type: "text", text: `${view.text} ${NOT_ATTACHED}` } : view;
+    },
+  };
+}
+
+function execTool({ workspace, root, exec, execOutput, shell }: ToolSetOptions): ToolDefinition | undefined {
   const older = exec === undefined ? shell : undefined;
   const backends = exec ?? older?.backends;
   const offered = backends ? Object.keys(backends) : (workspace.runtime?.backends() ?? []);
   if (offered.length === 0) return undefined;
+  const { fs, runtime } = workspace;
   return defineExec({
-    workspace,
+    workspace: { fs, runtime: runtime && root ? withRandomIds(runtime) : runtime },
     backends,
     maxLines: execOutput?.maxLines ?? older?.maxLines,
     maxBytes: execOutput?.maxBytes ?? older?.maxBytes,
@@ -109,6 +139,7 @@ function checkOptions(options: ToolSetOptions): void {
   checkOptionNames("tools", options, TOOL_SET_OPTIONS);
   checkWorkspace(options.workspace);
   flag("readonly", options.readonly);
+  flag("media", options.media);
   flag("assets", options.assets);
   if (flag("checkpoints", options.checkpoints) && !options.workspace.checkpoints) {
     throw new TypeError("The checkpoint tools need a workspace that has `checkpoints`.");

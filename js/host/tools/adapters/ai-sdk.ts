@@ -3,8 +3,9 @@ import { codedError, codeOf } from "../../base/errors.js";
 import type { JsonValue } from "../../workspace/runs/types.js";
 import type { ModelView, ToolContext, ToolDefinition } from "../definition.js";
 import { viewOf } from "../invoke.js";
+import { MediaParts } from "./media-parts.js";
 
-/** What the model is shown of a `read`. */
+/** What the model is shown of a `read` or an `exec`. */
 export type AIModelOutput =
   | { type: "text" | "error-text"; value: string }
   | { type: "json"; value: JsonValue }
@@ -46,7 +47,10 @@ function modelOutput(view: ModelView, version6: boolean): AIModelOutput {
     case "json":
       return { type: "json", value: view.value as JsonValue };
     case "media":
-      return { type: "content", value: [{ type: "text", text: view.text }, attachment(view, version6)] };
+      return {
+        type: "content",
+        value: MediaParts.of({ type: "text", text: view.text }, attachment(view, version6)),
+      };
   }
 }
 

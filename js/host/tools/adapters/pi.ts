@@ -3,6 +3,7 @@ import type { JsonValue } from "../../workspace/runs/types.js";
 import { inputJsonSchema, type ObjectSchema, type ToolContext } from "../definition.js";
 import { invoke, type Outcome } from "../invoke.js";
 import { defineTools, TOOL_SET_OPTIONS, type ToolSetOptions } from "../set.js";
+import { NOT_ATTACHED } from "./media-parts.js";
 
 export interface PiToolsOptions extends ToolSetOptions {
   /** How firmly a provider is asked to hold `read`, `write` and `edit` to their schemas. Default: `"prefer"`. */
@@ -48,14 +49,22 @@ export function createPiTools(options: PiToolsOptions): PiTools {
   const definitions = defineTools(setOptions);
   const tools = Object.entries(definitions).map(([name, { description, inputSchema }]) => {
     const tool: PiTool = { name, description, parameters: inputJsonSchema(inputSchema) };
-    if (strict && CONSTRAINED.includes(name)) tool.constrainedSampling = { type: "json_schema", strict };
-    return tool;
+    if (!strict || !CONSTRAINED.includes(name)) return tool;
+    const constrainedSampling = { type: "json_schema", strict } as const;
+    return { ...tool, parameters: withoutBounds(tool.parameters), constrainedSampling };
   });
   return {
     tools,
     execute: async (call, context) =>
       resultOf(await invoke(definitions, call?.name, call?.arguments, { abortSignal: context?.abortSignal })),
   };
+}
+
+/** Anthropic refuses a strict tool that has these. The arguments are still checked against them here. */
+function withoutBounds(schema: ObjectSchema): ObjectSchema {
+  const isBound = (key: string, value: unknown) =>
+    /^(min|max)(imum|Length|Items)$/.test(key) && typeof value === "number";
+  return JSON.parse(JSON.stringify(schema, (key, value) => (isBound(key, value) ? undefined : value)));
 }
 
 function resultOf({ view, output }: Outcome): PiToolResult {
@@ -74,7 +83,7 @@ function resultOf({ view, output }: Outcome): PiToolResult {
       : [
           {
             type: "text",
-            text: `${view.text} This file cannot be attached: a tool result holds only text and images.`,
+            text: `${view.text} ${NOT_ATTACHED}`,
           },
         ];
   return { content, isError: false };

@@ -9,6 +9,7 @@ import {
 } from "../definition.js";
 import { runToEnd, viewOf } from "../invoke.js";
 import { defineTools, TOOL_SET_OPTIONS, type ToolSetOptions } from "../set.js";
+import { MediaParts } from "./media-parts.js";
 
 export interface TanStackToolsOptions extends ToolSetOptions {
   /** `"object"` gives the tools by name. Default: `"array"`. */
@@ -110,10 +111,10 @@ function resultOf(view: ModelView): unknown {
       return view.value;
     case "media": {
       const source = { type: "data", value: view.data, mimeType: view.mediaType };
-      return [
-        { type: "text", content: view.text },
-        { type: view.kind === "image" ? "image" : "document", source },
-      ];
+      const line = { type: "text", content: view.text };
+      // Its adapter for OpenAI's Chat API moves an image to a message of its own, but not a document.
+      if (view.kind === "image") return [line, { type: "image", source }];
+      return MediaParts.of<object>(line, { type: "document", source });
     }
   }
 }

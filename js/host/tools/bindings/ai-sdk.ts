@@ -1,5 +1,7 @@
-import { invalid, isObject } from "../../base/validate.js";
-import type { ToolAnswer, ToolBinding } from "../module.js";
+import { checkOptionNames, invalid, isObject } from "../../base/validate.js";
+import type { ToolBinding } from "../module.js";
+import { answerOf, type ModelOutput } from "./ai-answer.js";
+import { checkToolApproval, mayBeApproved, requireApproved, type ToolApproval } from "./ai-approval.js";
 import { checkedInput } from "./ai-schema.js";
 import { newCallId } from "./call-id.js";
 
@@ -8,27 +10,47 @@ interface BindableTool {
   inputSchema?: unknown;
   needsApproval?: unknown;
   execute?: ((input: never, options: never) => unknown) | undefined;
+  toModelOutput?: ((call: never) => unknown) | undefined;
+}
+
+/** The options of `forAISDKTools`. */
+export interface ForAISDKToolsOptions {
+  /** The `toolApproval` that your agent loop has. Guests get only the calls that it lets through unasked. */
+  toolApproval?: ToolApproval | undefined;
 }
 
 /** `Tools` is a record or an interface. */
 type ToolSet<Tools> = { readonly [Name in keyof Tools]: BindableTool | undefined };
 
-type RunnableTool = BindableTool & { execute(input: unknown, options: object): unknown };
+interface RunnableTool extends BindableTool {
+  execute(input: unknown, options: object): unknown;
+  toModelOutput?(call: object): ModelOutput | PromiseLike<ModelOutput>;
+}
 
-/** Bindings of AI SDK tools, for `createToolBindings`. It leaves out those without `execute` or with `needsApproval`. */
+/** Bindings of AI SDK tools, for `createToolBindings`. It leaves out those without `execute` or that need approval. */
 export function forAISDKTools<Tools extends ToolSet<Tools>>(
   tools: Tools | (() => Tools),
+  options: ForAISDKToolsOptions = {},
 ): () => ToolBinding[] {
+  checkOptionNames("forAISDKTools", options, ["toolApproval"]);
+  const { toolApproval } = options;
+  checkToolApproval(toolApproval);
   if (typeof tools !== "function") checkSet(tools);
 
-  function runnableTools(): Map<string, RunnableTool> {
+  function currentTools(): object {
     const current: unknown = typeof tools === "function" ? tools() : tools;
     checkSet(current);
-    return new Map(Object.entries(current).filter(([, tool]) => isRunnable(tool)));
+    return current;
   }
 
-  function toolNamed(name: string): RunnableTool {
-    const tool = runnableTools().get(name);
+  function runnableTools(current: object): Map<string, RunnableTool> {
+    return new Map(
+      Object.entries(current).filter(([name, tool]) => isRunnable(tool) && mayBeApproved(toolApproval, name)),
+    );
+  }
+
+  function toolNamed(current: object, name: string): RunnableTool {
+    const tool = runnableTools(current).get(name);
     if (tool) return tool;
     throw new Error(`No tool named "${name}" can be called now. It was removed, or it needs approval.`);
   }
@@ -36,14 +58,18 @@ export function forAISDKTools<Tools extends ToolSet<Tools>>(
   const bind = (name: string): ToolBinding => ({
     name,
     async call(input, { signal }) {
-      const tool = toolNamed(name);
+      const current = currentTools();
+      const tool = toolNamed(current, name);
       const args = await checkedInput(name, tool.inputSchema, input);
+      const toolCallId = newCallId();
+      await requireApproved(toolApproval, current, { toolCallId, toolName: name, input: args });
       signal.throwIfAborted();
-      const options = { toolCallId: newCallId(), messages: [], context: {}, abortSignal: signal };
-      return answerOf(await lastValue(await tool.execute(args, options), signal));
+      const running = tool.execute(args, { toolCallId, messages: [], context: {}, abortSignal: signal });
+      const output = await lastValue(await running, signal);
+      return answerOf(output, await tool.toModelOutput?.({ toolCallId, input: args, output }));
     },
   });
-  return () => [...runnableTools().keys()].map(bind);
+  return () => [...runnableTools(currentTools()).keys()].map(bind);
 }
 
 function checkSet(tools: unknown): asserts tools is object {
@@ -61,12 +87,4 @@ async function lastValue(output: unknown, signal: AbortSignal): Promise<unknown>
   // A run cannot end before its calls do, so a stream that ignores the signal is stopped here.
   for await (last of output as AsyncIterable<unknown>) signal.throwIfAborted();
   return last;
-}
-
-function answerOf(output: unknown): ToolAnswer {
-  if (typeof output === "string") return { text: output, details: output, isError: false };
-  const json = JSON.stringify(output) ?? "null";
-  const error = (output as { error?: unknown } | null | undefined)?.error;
-  const isError = typeof error === "string";
-  return { text: isError ? error : json, details: JSON.parse(json), isError };
 }

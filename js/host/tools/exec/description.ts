@@ -18,7 +18,7 @@ export function besideReadingTools(description: string): string {
 export function describeExec(backends: readonly OfferedBackend[], limits: Required<OutputLimits>): string {
   const output =
     `stdout and stderr each show their last ${limits.maxLines} lines or ${formatSize(limits.maxBytes)}, ` +
-    "whichever is less. A note follows a stream that was cut, and names the file with all of it if one was saved.";
+    "whichever is less. A note follows output that was cut, and names the file with all of it if one was saved.";
   const [only] = backends;
   const paragraphs = only && backends.length === 1 ? describeOne(only) : describeSeveral(backends);
   return [...paragraphs, `${output} ${FILE_TOOLS}`].join("\n\n");

@@ -7,7 +7,7 @@ import type {
   JsonValue,
   OutputLimits,
 } from "../../workspace/runs/types.js";
-import { ShownStream } from "./output.js";
+import { cutValue, type Save, ShownStream } from "./output.js";
 
 const SNAPSHOT_INTERVAL_MS = 100;
 
@@ -19,9 +19,13 @@ export interface RunSnapshot {
   stderr: string;
   /** The value that the run returned. */
   result?: JsonValue;
+  /** What a model is shown in place of a `result` that is too large: its start, and a note. */
+  shortResult?: string;
   /** Where the run failed. */
   stack?: string;
 }
+
+export type Saver = (stream: "stdout" | "stderr" | "result") => Save;
 
 type Handle = ExecHandle<JsonValue, string>;
 type Ending = Pick<ExitEvent, "code" | "result" | "truncated" | "error">;
@@ -32,6 +36,7 @@ export async function* followRun(
   limits: Required<OutputLimits>,
   now: () => number,
   signals: readonly (AbortSignal | undefined)[],
+  saver: Saver,
 ): AsyncGenerator<RunSnapshot> {
   const streams = { stdout: new ShownStream(limits), stderr: new ShownStream(limits) };
   const stopper = new Stopper(handle, signals);
@@ -76,11 +81,15 @@ export async function* followRun(
     events?.return?.().catch(() => {});
   }
   const { code, result, truncated, error } = ending;
+  const value = withoutBytes(result);
+  const shortResult =
+    value === undefined ? undefined : await cutValue(value, limits.maxBytes, saver("result"));
   yield {
     exitCode: code,
-    stdout: streams.stdout.finalText(truncated?.stdout),
-    stderr: streams.stderr.finalText(truncated?.stderr),
-    ...(result !== undefined && { result: withoutBytes(result) }),
+    stdout: await streams.stdout.finalText(truncated?.stdout, saver("stdout")),
+    stderr: await streams.stderr.finalText(truncated?.stderr, saver("stderr")),
+    ...(value !== undefined && { result: value }),
+    ...(shortResult !== undefined && { shortResult }),
     ...(error?.stack !== undefined && { stack: error.stack }),
   };
 }

@@ -8,31 +8,28 @@ import {
   invalid,
   isObject,
 } from "../../base/validate.js";
-import type { ExecOptions, JsonValue, OutputLimits, WorkspaceRuntime } from "../../workspace/runs/types.js";
-import type { ToolContext, ToolFailure } from "../definition.js";
-import { z } from "../peers.js";
-import { describeCommand, describeExec, type OfferedBackend } from "./description.js";
-import { followRun, type RunSnapshot } from "./run.js";
+import { saveOutput } from "../../workspace/runs/output-files.js";
+import type { ExecOptions, OutputLimits, WorkspaceRuntime } from "../../workspace/runs/types.js";
+import type { ModelView, ToolContext, ToolFailure } from "../definition.js";
+import { echo } from "../fit.js";
+import { describeExec, type OfferedBackend } from "./description.js";
+import { type ExecToolInput, inputSchemaFor, unfenced, withParsedInput } from "./input.js";
+import { followRun, type RunSnapshot, type Saver } from "./run.js";
+
+export type { ExecToolInput };
 
 /** The backends that the model may use, by id. A `description` goes before the backend's own. */
 export type ExecBackends = Readonly<Record<string, { description?: string | undefined }>>;
 
 export interface ExecToolOptions extends OutputLimits {
-  workspace: { readonly runtime?: Pick<WorkspaceRuntime, "exec" | "backends"> | undefined };
+  workspace: {
+    readonly runtime?: Pick<WorkspaceRuntime, "exec" | "backends"> | undefined;
+    readonly fs?: object;
+  };
   /** Default: every backend of the workspace. */
   backends?: ExecBackends | undefined;
   /** The clock that spaces the snapshots, in milliseconds. */
   now?: (() => number) | undefined;
-}
-
-export interface ExecToolInput {
-  command: string;
-  cwd?: string | undefined;
-  env?: Record<string, string> | undefined;
-  /** Required when several backends are offered. */
-  backend?: string | undefined;
-  /** Only for a callable backend. */
-  input?: Record<string, JsonValue> | undefined;
 }
 
 export type ExecToolOutput = { command: string; cwd: string | null; backend: string } & (
@@ -48,6 +45,8 @@ export interface ExecDefinition {
   prepareArguments(raw: unknown): unknown;
   /** Yields snapshots while the run prints, and then its outcome. Leaving early kills the run. */
   execute(input: ExecToolInput, context?: ToolContext): AsyncGenerator<ExecToolOutput>;
+  /** What a model should be shown of an output. */
+  show(input: ExecToolInput, output: ExecToolOutput): ModelView;
 }
 
 /** Builds the tool that runs code or commands. Throws if there is no backend to offer. */
@@ -89,7 +88,10 @@ export function defineExec(options: ExecToolOptions): ExecDefinition {
         ...(input !== undefined && { input }),
       } satisfies ExecOptions;
       const handle = await runtime.exec(backend.callable ? unfenced(command) : command, settings);
-      for await (const snapshot of followRun(handle, limits, now, signals)) yield { ...head, ...snapshot };
+      const saver: Saver = (stream) => (text) =>
+        saveOutput(workspace.fs, backend.id, handle.id, stream, text);
+      for await (const snapshot of followRun(handle, limits, now, signals, saver))
+        yield { ...head, ...snapshot };
     } catch (error) {
       yield { ...head, error: messageOf(error) };
     }
@@ -99,6 +101,7 @@ export function defineExec(options: ExecToolOptions): ExecDefinition {
     description: describeExec(backends, limits),
     inputSchema: inputSchemaFor(backends, takesInput),
     prepareArguments: (raw) => (takesInput ? withParsedInput(raw) : raw),
+    show,
     execute(call, context) {
       const left = new AbortController();
       const outputs = run(call, [context?.abortSignal, left.signal]);
@@ -142,38 +145,12 @@ function noSuchBackend(id: unknown, backends: readonly OfferedBackend[]): Error 
   return new TypeError(`${fault}. Name a backend, one of ${idsOf(backends)}.`);
 }
 
-function inputSchemaFor(backends: readonly OfferedBackend[], takesInput: boolean): ZodType<ExecToolInput> {
-  // `z.json()` itself is recursive, and many providers refuse a JSON Schema with references.
-  const json = z.json();
-  const value = z.unknown().refine((given) => json.safeParse(given).success, "Expected a JSON value");
-  const backend = z.enum(backends.map(({ id }) => id)).describe("The backend to run on.");
-  const input = z.record(z.string(), value).optional().describe("The argument of a callable backend's code.");
-  return z.object({
-    command: z.string().describe(describeCommand(backends)),
-    cwd: z.string().optional().describe("The directory to run in. Defaults to the backend's root."),
-    env: z.record(z.string(), z.string()).optional().describe("Environment variables for this run only."),
-    ...(backends.length > 1 && { backend }),
-    ...(takesInput && { input }),
-  }) as ZodType<ExecToolInput>;
-}
-
-function withParsedInput(raw: unknown): unknown {
-  if (!isObject(raw) || !("input" in raw) || typeof raw.input !== "string") return raw;
-  try {
-    const input: unknown = JSON.parse(raw.input);
-    return isObject(input) ? { ...raw, input } : raw;
-  } catch {
-    // The schema tells the model what is wrong with it.
-    return raw;
-  }
-}
-
-/** The code inside a Markdown fence that wraps all of `command`, or else `command`. */
-function unfenced(command: string): string {
-  const text = command.trim();
-  const [opening, fence] = /^(`{3,}(?!`)|~{3,}(?!~))[^`\n]*\n/.exec(text) ?? [];
-  if (!opening || !fence || !text.endsWith(fence)) return command;
-  const lastBreak = text.lastIndexOf("\n");
-  const isOnOwnLine = /^\s*[`~]+$/.test(text.slice(lastBreak + 1));
-  return text.slice(opening.length, isOnOwnLine ? lastBreak : -fence.length);
+/** Without `command`, which the model has just written, and with no field that can be of any length. */
+function show(_: ExecToolInput, output: ExecToolOutput): ModelView {
+  if ("error" in output) return { type: "error", text: echo(output.error) };
+  const { command, shortResult, ...shown } = output;
+  if (shortResult !== undefined) shown.result = shortResult;
+  if (shown.stack !== undefined) shown.stack = echo(shown.stack);
+  if (shown.cwd !== null) shown.cwd = echo(shown.cwd);
+  return { type: "json", value: shown };
 }

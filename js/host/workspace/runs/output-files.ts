@@ -1,18 +1,40 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { toBytes } from "../../base/bytes.js";
 import { messageOf } from "../../base/errors.js";
 import type { WorkspaceFs } from "../fs/types.js";
-import { boundedFs, type Storage } from "../storage.js";
+import { boundedFs, type Storage, storageOf } from "../storage.js";
 import { costOf } from "./event-log.js";
 import type { OutputSettings } from "./options.js";
 import type { OutputLimits } from "./types.js";
 
-type Saved = { status: "saved"; path: string } | { status: "not-saved"; reason: string };
+export type Saved = { status: "saved"; path: string } | { status: "not-saved"; reason: string };
 
-const LOG_NAME = /\.std(out|err)\.log$/;
+const LOG_NAME = /\.(stdout|stderr|result)\.log$/;
 const MAX_QUEUED_BYTES = 256 * 1024;
 
 /** Guests cannot delete saved output, so it must leave them most of the quota. */
 const SHARE_OF_QUOTA = 1 / 4;
+
+const BY_STORAGE = new WeakMap<Storage, OutputFiles>();
+
+/** Saves `text` beside the long output of runs. It gives `undefined` if the workspace of `fs` saves none. */
+export async function saveOutput(
+  fs: object | undefined,
+  backend: string,
+  id: string,
+  stream: "stdout" | "stderr" | "result",
+  text: string,
+): Promise<Saved | undefined> {
+  let files: OutputFiles | undefined;
+  try {
+    files = BY_STORAGE.get(storageOf(fs as WorkspaceFs));
+  } catch {
+    return { status: "not-saved", reason: "The tool was not given the `fs` of a Workspace." };
+  }
+  const file = files?.create(backend, id, stream);
+  void file?.write(toBytes(text));
+  return file?.finish();
+}
 
 /** The directory in which a workspace saves long output. */
 export class OutputFiles {
@@ -29,6 +51,7 @@ export class OutputFiles {
     this.#fs = storage.ownFs();
     this.#maxBytes = storage.maxBytes * SHARE_OF_QUOTA;
     this.#settings = settings;
+    BY_STORAGE.set(storage, this);
   }
 
   limitsWith(overrides: OutputLimits | undefined): Required<OutputLimits> {
