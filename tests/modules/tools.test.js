@@ -36,8 +36,10 @@ test("a tool takes one object, or nothing", async () => {
 test("every name becomes an export", async () => {
   const names = {
     a_b_c_d: "a-b.c\td",
-    ef$: "e/f:$é",
-    _: "日本",
+    ef$é: "e/f:$e\u0301",
+    日本: "日本",
+    खोजें: "खोजें",
+    _: "?",
     _3d: "#3d",
     default_: "default",
     then_: "th/en",

@@ -88,8 +88,11 @@ function offered(bindings: Bindings, excluded: ReadonlySet<string>): ToolBinding
 }
 
 function exportName(toolName: string): string {
-  const name = toolName.replace(/[-.\s]/g, "_").replace(/[^\w$]/g, "");
-  if (name === "" || /^\d/.test(name)) return `_${name}`;
+  const name = toolName
+    .normalize("NFC")
+    .replace(/[-.\s]/g, "_")
+    .replace(/[^\p{ID_Continue}$]/gu, "");
+  if (!/^[\p{ID_Start}_$]/u.test(name)) return `_${name}`;
   return ["default", "then", "__proto__"].includes(name) ? `${name}_` : name;
 }
 

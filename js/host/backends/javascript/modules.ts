@@ -34,7 +34,7 @@ export function exportsOf(key: string, module: unknown): string[] {
   if (!canHaveExports(module)) throw refuse(`must be an object of functions, not ${show(module)}`);
   return Object.entries(module).map(([name, member]) => {
     // A module that exported `then` would be mistaken for a promise by `import()`.
-    if (!/^[A-Za-z_$][\w$]*$/.test(name) || name === "default" || name === "then") {
+    if (!/^[\p{ID_Start}_$][\p{ID_Continue}$]*$/u.test(name) || name === "default" || name === "then") {
       throw refuse(
         `cannot export "${name}": an export's name must be an identifier other than "default" and "then"`,
       );
