@@ -128,11 +128,9 @@ describe("pull", () => {
   against(`${cloned()}; ${MOVED}; ${AHEAD}`, {
     diverged: ["pull", "pull --ff-only", "pull --no-rebase --no-edit", "push"],
     "with rebase": ["pull --rebase", "push"],
-    "with rebase and local changes": [
-      { a: "changed\n" },
-      "pull --rebase",
-      "pull --rebase --autostash origin main",
-    ],
+  });
+  against(`${cloned()}; ${MOVED}; ${AHEAD}; echo changed > a`, {
+    "with rebase and local changes": ["pull --rebase", "pull --rebase --autostash origin main"],
   });
   against(`${cloned()}; there 'echo theirs > a; save theirs'; echo ours > a; save ours`, [
     "-c pull.rebase=false pull",
