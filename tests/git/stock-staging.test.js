@@ -148,7 +148,16 @@ describe("restore and reset", () => {
       sh(MERGING),
       ...each("restore", ["b", "--ours b", "--theirs b d", "-s HEAD b", "--staged b", "-SW -s side d"]),
     ],
-    "flagged files": [sh("git update-index --assume-unchanged a"), { a: "lost" }, "add -A", "restore a"],
+    "flagged files": [
+      sh("git update-index --assume-unchanged a; git update-index --skip-worktree b"),
+      { a: "lost", b: "kept" },
+      "add -A",
+      "add b",
+      "reset --keep HEAD~",
+      "restore a",
+      "restore b",
+      "reset --hard",
+    ],
     paths: [
       EDITS,
       "add -A",

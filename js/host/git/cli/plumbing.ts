@@ -1,9 +1,8 @@
 // The subcommands that read and write objects, refs and settings directly.
 
 import { UsageError } from "../../base/command-line.js";
-import { Pathspec } from "../repo/paths.js";
 import type { Commands } from "./command.js";
-import { lines, quotePath } from "./format.js";
+import { lines } from "./format.js";
 
 export const plumbingCommands: Commands = {
   "symbolic-ref": {
@@ -16,17 +15,6 @@ export const plumbingCommands: Commands = {
       if (branch !== undefined) return `${branch}\n`;
       if (args.has("--quiet")) return { exitCode: 1 };
       throw new Error("ref HEAD is not a symbolic ref");
-    },
-  },
-
-  "ls-files": {
-    usage: "[--ref <ref>]",
-    flags: ["--ref="],
-    async run({ git, args, place }) {
-      args.operands([]);
-      const here = new Pathspec(place.dir, [place.cwd]);
-      const paths = await git.lsFiles({ dir: place.dir, ref: args.value("--ref") });
-      return lines(here.select(paths).map((path) => quotePath(place.fromCwd(path))));
     },
   },
 

@@ -37,7 +37,7 @@ export async function advance(tree: Worktree, from: Snapshot, to: Snapshot): Pro
   const paths = differences(from, to).filter(
     (path) => !index.has(path) || !isSame(index.get(path), to.get(path)),
   );
-  const current = await tree.look(paths.filter((path) => index.tracks(path)));
+  const current = await tree.verify(paths.filter((path) => index.tracks(path)));
   const changed = paths.filter((path) => {
     const [staged, file] = [index.get(path), current.get(path)];
     if (!staged) return from.has(path) && to.has(path);
@@ -51,8 +51,11 @@ export async function advance(tree: Worktree, from: Snapshot, to: Snapshot): Pro
 export async function restore(tree: Worktree, to: Snapshot, paths?: string[]): Promise<void> {
   // A file that is asked for by name is wanted, even if the clone left it out.
   for (const path of paths ?? []) if (tree.index.get(path)?.isSkipped) tree.index.delete(path);
-  const all = paths ?? [...new Set([...tree.index.paths(), ...to.keys()])];
-  await apply(tree, { paths: all, current: await tree.look(all), to, force: true });
+  const isLeftAlone = (path: string) =>
+    tree.index.get(path)?.isSkipped && isSame(tree.index.get(path), to.get(path));
+  const all =
+    paths ?? [...new Set([...tree.index.paths(), ...to.keys()])].filter((path) => !isLeftAlone(path));
+  await apply(tree, { paths: all, current: await tree.verify(all), to, force: true });
 }
 
 /** `reset --merge`: gives up what is staged or unmerged, and keeps changes that are only in the files. */
@@ -106,12 +109,20 @@ async function apply(tree: Worktree, { paths, current, to, force }: Plan): Promi
     requireNoneDisplaced(tree, writes, settled);
   }
 
+  const flagged = paths.flatMap((path) => {
+    const entry = index.get(path);
+    return entry?.isSkipped || (entry?.isAssumed && isSame(entry, to.get(path))) ? [{ ...entry, path }] : [];
+  });
   for (const [path, entry] of settled) stage(index, path, entry);
   await inBatches(new Set([...removals, ...obstacles]), (path) => files.remove(tree.absolute(path)));
   for (const path of sorted(emptied).reverse()) {
     if ((await tree.stat(path))?.isDirectory) await files.prune(tree.absolute(path));
   }
   await inBatches(writes, async ([path, entry]) => stage(index, path, await tree.write(path, entry, to)));
+  for (const { path, isSkipped, isAssumed } of flagged) {
+    const entry = index.get(path);
+    if (entry) index.set(path, { ...entry, isSkipped, isAssumed });
+  }
   if (obstacles.length > 0 || force) dropBelow(index, writes.keys());
 }
 
