@@ -6,7 +6,8 @@ export class UsageError extends Error {}
 
 /**
  * An option's spellings, joined by `|`. The last is its name. A final `=` means that it takes a value,
- * `[=]` that it may have one attached, and a spelling of `-<n>` that a bare number is its value.
+ * `[=]` that it may have one attached, `=?` that it takes one unless it is the last word, and
+ * a spelling of `-<n>` that a bare number is its value.
  */
 export type Flag = string;
 
@@ -30,12 +31,13 @@ const NUMBER = "-<n>";
 
 function lookUp(flags: readonly Flag[], spelling: string) {
   for (const flag of flags) {
-    const spellings = flag.replace(/\[?=\]?$/, "").split("|");
+    const spellings = flag.replace(/\[?=[\]?]?$/, "").split("|");
     if (!spellings.includes(spelling)) continue;
     return {
       name: spellings.at(-1) as string,
       needsValue: flag.endsWith("="),
-      mayHaveValue: flag.endsWith("]"),
+      takesNext: /=\??$/.test(flag),
+      mayHaveValue: /[\]?]$/.test(flag),
     };
   }
   return undefined;
@@ -117,7 +119,7 @@ export class CommandLine {
 
   #take(spelling: string, attached: string | undefined, rest: Iterator<string>): void {
     const flag = lookUp(this.#flags, spelling);
-    const value: string | undefined = flag?.needsValue ? (attached ?? rest.next().value) : attached;
+    const value: string | undefined = flag?.takesNext ? (attached ?? rest.next().value) : attached;
     const wording = this.#wording;
     if (!flag) this.mistake ??= wording.unknown(spelling);
     else if (flag.needsValue && value === undefined) this.mistake ??= wording.needsValue(spelling);

@@ -28,7 +28,7 @@ function endsInTrailers(message: string): boolean {
 }
 
 /** Adds a line at the end of the text, before any comments, unless it is already the last. */
-function withTrailer(message: string, trailer: string, comment: string): string {
+export function withTrailer(message: string, trailer: string, comment: string): string {
   const rows = message.split("\n");
   const end = rows.findLastIndex((row) => row !== "" && !row.startsWith(comment)) + 1;
   const [text, rest] = [rows.slice(0, end).join("\n"), rows.slice(end).join("\n")];
@@ -48,7 +48,7 @@ async function readMessageFile(
   return bytes.toString();
 }
 
-async function givenText(repo: Repository, invocation: Invocation): Promise<string | undefined> {
+export async function givenText(repo: Repository, invocation: Invocation): Promise<string | undefined> {
   const { args } = invocation;
   const [file, fixed] = [args.value("--file"), args.value("--fixup")];
   if (file !== undefined) return readMessageFile(repo, invocation, file);

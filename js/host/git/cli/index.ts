@@ -9,6 +9,8 @@ import { addCommands } from "./add.js";
 import { applyCommands } from "./apply.js";
 import { Arguments, splitGlobals } from "./arguments.js";
 import { blameCommands } from "./blame.js";
+import { branchCommands } from "./branch.js";
+import { checkoutCommands } from "./checkout.js";
 import { type Command, type GitMethods, type Outcome, Place, Refusal } from "./command.js";
 import { commitCommands } from "./commit.js";
 import { configCommands } from "./config.js";
@@ -17,22 +19,24 @@ import { diffCommands } from "./diff.js";
 import { fetchCommands } from "./fetch.js";
 import { lines } from "./format.js";
 import { grepCommands } from "./grep.js";
-import { historyCommands } from "./history.js";
 import { logCommands } from "./log.js";
 import { listCommands } from "./ls-files.js";
+import { mergeCommands } from "./merge.js";
 import { moveCommands } from "./move.js";
 import { namingCommands } from "./naming.js";
 import { objectCommands } from "./objects.js";
-import { plumbingCommands } from "./plumbing.js";
+import { pickCommands } from "./pick.js";
 import { pullCommands } from "./pull.js";
 import { pushCommands } from "./push.js";
 import { rebaseCommands } from "./rebase.js";
+import { reflogCommands } from "./reflog.js";
 import { refCommands } from "./refs.js";
 import { remoteCommands } from "./remotes.js";
 import { removeCommands } from "./remove.js";
 import { resetCommands } from "./reset.js";
+import { stashCommands } from "./stash.js";
 import { statusCommands } from "./status.js";
-import { worktreeCommands } from "./worktree.js";
+import { tagCommands } from "./tag.js";
 
 const ALIASES = new Map([
   ["--help", "help"],
@@ -70,11 +74,7 @@ const version: Command = {
 export const COMMANDS: ReadonlyMap<string, Command> = new Map(
   Object.entries({
     ...createCommands,
-    ...worktreeCommands,
-    ...historyCommands,
-    ...refCommands,
     ...remoteCommands,
-    ...plumbingCommands,
     ...diffCommands,
     ...logCommands,
     ...blameCommands,
@@ -94,6 +94,14 @@ export const COMMANDS: ReadonlyMap<string, Command> = new Map(
     ...removeCommands,
     ...resetCommands,
     ...statusCommands,
+    ...branchCommands,
+    ...checkoutCommands,
+    ...mergeCommands,
+    ...pickCommands,
+    ...reflogCommands,
+    ...stashCommands,
+    ...tagCommands,
+    ...refCommands,
     help,
     version,
   }),

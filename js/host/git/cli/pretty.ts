@@ -41,6 +41,8 @@ export interface Listing {
   drawn: readonly string[];
   /** `<` or `>`, for the side of `A...B` that it is on. */
   side?: string | undefined;
+  /** The placeholders that start with `g`, for an entry of a reflog. */
+  reflog?: Record<string, string>;
 }
 
 function expandTabs(row: string): string {
@@ -172,7 +174,7 @@ export class Pretty {
     return "";
   }
 
-  async #value({ commit, parents, side }: Listing, name: string): Promise<string | undefined> {
+  async #value({ commit, parents, side, reflog }: Listing, name: string): Promise<string | undefined> {
     if (/^[ac].$/.test(name))
       return this.#personal(name[0] === "a" ? commit.author : commit.committer, name.slice(1));
     if (/^[HTP]$/i.test(name)) {
@@ -202,7 +204,7 @@ export class Pretty {
         return names && name === "d" ? ` (${names})` : names;
       }
       default:
-        return /^(e|g[dDsnNeE])$/.test(name) ? "" : undefined;
+        return /^(e|g[dDsnNeE])$/.test(name) ? (reflog?.[name] ?? "") : undefined;
     }
   }
 

@@ -61,7 +61,7 @@ export function trackingLines({ name, counts }: NonNullable<Head["upstream"]>, a
   ];
 }
 
-async function detachedLine(repo: Repository, head: string | undefined): Promise<string> {
+export async function detachedLine(repo: Repository, head: string | undefined): Promise<string> {
   const last = (await readReflog(repo, "HEAD")).find(({ message }) =>
     message.startsWith("checkout: moving from "),
   );

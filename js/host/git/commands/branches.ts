@@ -16,10 +16,6 @@ export function branchList(repo: Repository): Promise<string[]> {
   return refs.listRefs(repo, refs.BRANCHES);
 }
 
-export function setUpstream(repo: Repository, name: string, remote: string): Promise<void> {
-  return writeUpstream(repo, name, { remote, merge: refs.BRANCHES + name });
-}
-
 /** The full name for a new branch. */
 export async function freeBranchRef(repo: Repository, name: string, force = false): Promise<string> {
   const ref = refs.BRANCHES + refs.checkedName("branch", name);

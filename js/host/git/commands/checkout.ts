@@ -37,6 +37,8 @@ export interface Destination {
   create?: NewBranch | undefined;
   /** Set when the files stay as they are, whatever state they are in. */
   keepsFiles?: boolean;
+  /** Set when HEAD stays as it is. */
+  stays?: boolean;
 }
 
 /** Changes the files, the index and HEAD. Gives what was said about tracking. */
@@ -48,7 +50,7 @@ export async function switchTo(repo: Repository, to: Destination): Promise<strin
   if (!to.keepsFiles) await switchFiles(await Worktree.open(repo), to.commit, to.force);
   const said = to.create ? await createBranch(repo, to.create) : "";
   const reason = `checkout: moving from ${oldRef ? shortName(oldRef) : oldCommit} to ${to.name}`;
-  if (to.ref || to.name !== "HEAD") await pointRef(repo, "HEAD", (to.ref ?? to.commit) as string, reason);
+  if (!to.stays) await pointRef(repo, "HEAD", (to.ref ?? to.commit) as string, reason);
   await endOperation(repo);
   return said;
 }
@@ -86,7 +88,8 @@ export async function checkout(repo: Repository, { ref, paths, force }: Options<
       : await guessRemoteBranch(repo, name);
   const create = start ? await planBranch(repo, { name, start, track: true }) : undefined;
   const commit = tip ?? create?.commit ?? (await resolveCommit(repo, ref));
-  await switchTo(repo, { ref: tip || create ? BRANCHES + name : undefined, commit, name, force, create });
+  const local = tip || create ? BRANCHES + name : undefined;
+  await switchTo(repo, { ref: local, commit, name, force, create, stays: ref === "HEAD" });
 }
 
 export async function branch(repo: Repository, options: Options<"branch">): Promise<void> {

@@ -26,6 +26,7 @@ import { Worktree } from "../repo/worktree.js";
 import { requireNotCheckedOut } from "../repo/worktrees.js";
 import { switchFiles } from "./checkout.js";
 import { squashMessage } from "./merge-message.js";
+import { resetHead } from "./staging.js";
 
 const MADE = "Merge made by the 'ort' strategy.";
 
@@ -41,7 +42,7 @@ export interface MergeRequest extends Pick<MergeOptions, "favor"> {
   hasOwnMessage?: boolean;
   /** The default is `merge.ff`. */
   fastForward?: boolean | "only" | undefined;
-  squash?: boolean;
+  squash?: boolean | undefined;
   noCommit?: boolean;
   noVerify?: boolean;
   allowUnrelated?: boolean;
@@ -175,14 +176,7 @@ export async function abandonOperation(repo: Repository, revision = "HEAD"): Pro
   const oid = await resolveCommit(repo, revision);
   await abandonStaged(tree, await snapshotOf(repo, oid));
   await writeIndex(repo, tree.index);
-  await noteReset(repo, oid, revision);
-}
-
-/** What a reset does besides changing the index and the files. */
-export async function noteReset(repo: Repository, oid: string, revision: string): Promise<void> {
-  await writeRef(repo, "ORIG_HEAD", await resolveCommit(repo, "HEAD"));
-  await updateRef(repo, "HEAD", oid, `reset: moving to ${revision}`);
-  await endOperation(repo);
+  await resetHead(repo, oid, revision);
 }
 
 /** The method, which can merge into any branch, and fails on a conflict. */

@@ -2,7 +2,7 @@
 
 import { applyChanges, requireNoConflicts } from "../repo/apply-merge.js";
 import { advance, listed, Obstructed } from "../repo/checkout.js";
-import { cleanMessage } from "../repo/commit.js";
+import { subjectOf } from "../repo/commit.js";
 import { signatures } from "../repo/identity.js";
 import { dropBelow, stage, writeIndex } from "../repo/index-file.js";
 import { abbreviate, readCommit, writeCommit } from "../repo/objects.js";
@@ -15,8 +15,8 @@ import { type Merged, mergeSnapshots } from "../repo/three-way.js";
 import { differences, isSame, type Snapshot, snapshotOf, writeSnapshot } from "../repo/trees.js";
 import { findUntracked } from "../repo/untracked.js";
 import { Worktree } from "../repo/worktree.js";
-import { noteReset } from "./merge.js";
 import type { Options } from "./options.js";
+import { resetHead } from "./staging.js";
 
 export const STASH = "refs/stash";
 const ANONYMOUS = { name: "git stash", email: "git@stash" };
@@ -61,7 +61,7 @@ export async function setAside(repo: Repository, request: StashRequest) {
   const save = async (snapshot: Snapshot, message: string, parent: string[]) =>
     writeCommit(repo, { message, tree: await writeSnapshot(repo, snapshot), parent, ...people });
   const branch = shortName((await headRef(repo)) ?? "(no branch)");
-  const subject = (cleanMessage(head.message).split("\n\n", 1)[0] ?? "").trimEnd().replaceAll("\n", " ");
+  const subject = subjectOf(head.message);
   const place = `${branch}: ${await abbreviate(repo, head.oid)} ${subject}`;
   const message = request.message ? `On ${branch}: ${request.message}` : `WIP on ${place}`;
   const parents = [head.oid, await save(staged, `index on ${place}\n`, [head.oid])];
@@ -74,10 +74,10 @@ export async function setAside(repo: Repository, request: StashRequest) {
   for (const path of paths) index.delete(path);
   for (const [path, entry] of saved) index.set(path, entry);
   await advance(tree, saved, new Map([...kept].filter(([path]) => spec.matches(path))));
-  if (spec.items.length === 0 && !onlyStaged) {
+  if (spec.items.length === 0) {
     for (const directory of sorted(found?.directories ?? []).reverse())
       await repo.files.prune(tree.absolute(directory));
-    await noteReset(repo, head.oid, "HEAD");
+    await resetHead(repo, head.oid, "HEAD");
   }
   await writeIndex(repo, index);
   return { oid, message };
@@ -135,7 +135,7 @@ export async function applyStash(repo: Repository, oid: string, withIndex = fals
     );
     if (conflicts.size > 0) throw new Error("conflicts in index. Try without --index.");
     restaged = files;
-    await noteReset(repo, head, "HEAD");
+    await resetHead(repo, head, "HEAD");
   }
 
   const merged = await applyChanges(tree, stash.base, stash.working, options);

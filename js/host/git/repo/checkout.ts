@@ -1,5 +1,6 @@
 // Brings the files and `tree.index` to a snapshot. The caller writes the index.
 
+import { excludes, Ignores } from "./ignores.js";
 import { dropBelow, type IndexEntry, stage } from "./index-file.js";
 import { inBatches } from "./pace.js";
 import { parentOf, parentsOf, sorted } from "./paths.js";
@@ -130,7 +131,10 @@ async function apply(tree: Worktree, { paths, current, to, force }: Plan): Promi
 async function requireExpendable(tree: Worktree, paths: string[]): Promise<void> {
   const tracked = paths.filter((path) => tree.index.tracks(path));
   if (tracked.length > 0) throw new Obstructed(tracked);
-  if (paths.length > 0) throw new Obstructed(paths, true);
+  const ignores = new Ignores(tree);
+  const verdicts = await inBatches(paths, (path) => ignores.verdict(path, false));
+  const precious = paths.filter((_, at) => !excludes(verdicts[at]));
+  if (precious.length > 0) throw new Obstructed(precious, true);
 }
 
 /** A staged file whose copy has been deleted is no obstacle among the files, but is one in the index. */

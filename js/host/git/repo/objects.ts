@@ -76,7 +76,7 @@ function partsOf(bytes: Buffer): { fields: (name: string) => string[]; message: 
   };
 }
 
-function personOf(line = ""): GitPerson {
+export function personOf(line = ""): GitPerson {
   const [open, close] = [line.indexOf("<"), line.indexOf(">")];
   const [, seconds = 0, sign, zone = 0] =
     /^ *(\d+) +([-+])(\d+)/.exec(line.slice(line.lastIndexOf(">") + 1)) ?? [];

@@ -229,7 +229,7 @@ class TreeMerge {
       return;
     }
     const file = SIDES.find((side) => isRegular(slot[side]));
-    const text = `${path} had different types on each side; renamed ${file ? "one" : "both"} of them so each can be recorded.`;
+    const text = `${path} had different types on each side; renamed ${file ? "one" : "both"} of them so each can be recorded somewhere.`;
     this.#conflict(path, "distinct types", text);
     for (const side of SIDES) {
       const stages = {
