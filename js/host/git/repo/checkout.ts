@@ -120,6 +120,7 @@ async function apply(tree: Worktree, { paths, current, to, force }: Plan): Promi
     if ((await tree.stat(path))?.isDirectory) await files.prune(tree.absolute(path));
   }
   await inBatches(writes, async ([path, entry]) => stage(index, path, await tree.write(path, entry, to)));
+  await tree.stamp(writes);
   for (const { path, isSkipped, isAssumed } of flagged) {
     const entry = index.get(path);
     if (entry) index.set(path, { ...entry, isSkipped, isAssumed });

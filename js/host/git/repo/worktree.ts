@@ -128,7 +128,18 @@ export class Worktree {
       if (!(await files.create(absolute, content, mode === Mode.executable ? 0o755 : 0o644)))
         throw new Error(`'${path}' appeared while it was being checked out`);
     }
-    return { oid, mode, stamp: await files.lstat(absolute) };
+    return { oid, mode };
+  }
+
+  /** Notes in the index how files that were just written look, at one file call for each directory. */
+  async stamp(written: Snapshot): Promise<void> {
+    await inBatches(new Set(Array.from(written.keys(), parentOf)), async (directory) => {
+      for (const stat of await this.repo.files.list(this.absolute(directory))) {
+        const path = directory ? `${directory}/${stat.name}` : stat.name;
+        const entry = written.has(path) && !stat.isDirectory && this.index.get(path);
+        if (entry) entry.stamp = stat;
+      }
+    });
   }
 
   /** The entries that `paths` would have if they were staged. Only files that look changed are read. */

@@ -162,14 +162,15 @@ export function applyDelta(base: Buffer, delta: Buffer, spend: (bytes: number) =
     let [source, start, length] = [delta, cursor.at, command];
     if (command & 128) {
       [source, start, length] = [base, 0, 0];
-      for (let bit = 0; bit < 4; bit++) if (command & (1 << bit)) start += cursor.byte() * 256 ** bit;
-      for (let bit = 0; bit < 3; bit++) if (command & (16 << bit)) length += cursor.byte() * 256 ** bit;
+      for (let bit = 0; bit < 4; bit++) if (command & (1 << bit)) start += cursor.byte() * (1 << (8 * bit));
+      for (let bit = 0; bit < 3; bit++) if (command & (16 << bit)) length += cursor.byte() * (1 << (8 * bit));
       length ||= 0x10000;
     } else cursor.at += length;
     if (length === 0 || start + length > source.length || filled + length > size) {
       throw damaged("a delta reaches out of bounds");
     }
-    result.set(source.subarray(start, start + length), filled);
+    if (length < 64) for (let at = 0; at < length; at++) result[filled + at] = source[start + at] as number;
+    else result.set(source.subarray(start, start + length), filled);
     filled += length;
   }
   if (filled !== size) throw damaged("a delta does not have its declared size");

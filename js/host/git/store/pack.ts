@@ -71,14 +71,13 @@ export class Pack {
 
   /** The entry at `offset`: inflated in `bytes`, and as it is at the start of `stored`. */
   async entry(offset: number): Promise<EntryHeader & { bytes: Buffer; stored: Buffer }> {
-    const header = readEntryHeader(await this.#range(offset, LONGEST_HEADER), offset);
-    const { size, length } = header;
+    const { type, base, size, length } = readEntryHeader(await this.#range(offset, LONGEST_HEADER), offset);
     this.spend(size);
     // Only inflating tells where an entry ends. The first guess is enough for what zlib writes.
     for (const most of [size + (size >> 9) + 64, 2 * size + BLOCK]) {
       const stored = await this.#range(offset, length + most);
       const bytes = inflateExactly(stored.subarray(length), size);
-      if (bytes) return { ...header, bytes, stored };
+      if (bytes) return { type, base, size, length, bytes, stored };
     }
     throw damaged("an entry is cut short");
   }

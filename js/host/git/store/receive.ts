@@ -81,7 +81,7 @@ export async function receivePack(
   };
   const named = new Set<string>();
   function note(object: StoredObject, place: { offset: number; crc: number }): IndexRow {
-    const row = { oid: oidOf(object.type, object.bytes), ...place };
+    const row = { oid: oidOf(object.type, object.bytes), offset: place.offset, crc: place.crc };
     if (rows.has(row.oid)) throw damaged(`it holds ${row.oid} twice`);
     rows.set(row.oid, row);
     for (const oid of linksOf(object).slice(0, shallow.has(row.oid) ? 1 : undefined)) named.add(oid);

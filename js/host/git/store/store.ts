@@ -27,6 +27,7 @@ interface IndexedPack {
   index: PackIndex;
 }
 
+const noop = () => {};
 const storesByCall = new WeakMap<Files, Map<string, ObjectStore>>();
 
 /** Every call that may have written objects ends with this. */
@@ -41,6 +42,7 @@ export class ObjectStore {
   readonly #listings = new Map<string, Promise<Set<string>>>();
   #unsavedBytes = 0;
   #saving: Promise<void> = Promise.resolve();
+  #reading: Promise<void> = Promise.resolve();
   #loading: Promise<IndexedPack[]> | undefined;
   #hasNewPack = false;
 
@@ -64,7 +66,11 @@ export class ObjectStore {
     if (unsaved) return unsaved;
     for (const { pack } of await this.#packs()) {
       const offset = pack.offsetOf(oid);
-      if (offset !== undefined) return pack.read(offset);
+      if (offset === undefined) continue;
+      // One at a time, or a batch of large files would all be in memory together.
+      const reading = this.#reading.then(() => pack.read(offset));
+      this.#reading = reading.then(noop, noop);
+      return reading;
     }
     const stored = await this.files.read(this.#loosePath(oid));
     return stored && decodeLoose(oid, stored);
