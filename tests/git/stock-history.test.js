@@ -1,7 +1,7 @@
 // The commands that only read are run one after another in the same repository, and their output compared.
 const { openTwins, refused } = require("../support/git-twins.js");
 
-const TICK = String.raw`
+const TICK = `
   n=0; tick() { n=$((n+1)); export GIT_AUTHOR_DATE="$((1700000000+n*90000)) -0330" GIT_COMMITTER_DATE="$((1700000100+n*90000)) +0000"; }
   next() { tick; git add -A; git commit -q --allow-empty --allow-empty-message -m "$@"; }
 `;
@@ -24,7 +24,7 @@ const HISTORY = String.raw`${TICK}
   echo staged >> src/a.js; git mv src/new.txt src/newer.txt; git add -A; printf 'x \n \ty\n=======\n\n' >> src/a.js; rm bin
   echo later > later; git add -N later; echo u > untracked
 `;
-const CONFLICT = String.raw`${TICK}
+const CONFLICT = `${TICK}
   seq 1 20 | sed 's/^1$/top()/' > a; echo b > b; echo c > c; next base; git checkout -qb side
   sed -i 's/^9$/side/;s/^19$/end/' a; git rm -q b; echo 1 > both; echo side > c; next side; git checkout -q main
   sed -i 's/^9$/main/' a; echo main > b; echo 2 > both; next main; git merge side || true
