@@ -17,7 +17,7 @@ const HISTORY = String.raw`${TICK}
   sed -i 's/^2$/side/;s/^30$/thirty/' src/a.js; next 'side edit'; git notes add -m 'A note'
   git checkout -q main; sed -i 's/^2$/main/;s/^38$/38 main/' src/a.js; next 'main edit'
   git merge -q side || true; sed -i '/^[<=>]\{7\}/d;s/^side$/both/' src/a.js; next 'Merge side'
-  git checkout -qb topic HEAD~1; echo t > topic; next topic; git checkout -q main
+  git checkout -qb topic HEAD~1; cp old.txt topic; echo t >> topic; next topic; git checkout -q main
   sed -i 's/^105$/five/' src/new.txt; git rm -q empty; next ''
   git remote add origin /nowhere; git update-ref refs/remotes/origin/main HEAD~2; git branch -qu origin/main
   echo stashed >> end.txt; git stash -q
@@ -166,6 +166,11 @@ compare(
   diff --check light v1
   diff --quiet
   diff --quiet -- end.txt
+  diff --no-index end.txt untracked
+  diff --no-index -R end.txt untracked
+  diff --no-index /dev/null untracked
+  diff light:old.txt HEAD:src/new.txt --stat
+  diff --histogram light HEAD
   diff --exit-code --cached --name-only
   diff nothing
   diff nothing --
@@ -221,6 +226,7 @@ compare(
   log --oneline --full-history -- old.txt
   log -p src/new.txt
   log --follow --stat -- src/new.txt
+  log --follow -p --summary topic -- topic
   log --oneline --first-parent -p -2
   log --oneline -m --stat -2
   log --cc -2

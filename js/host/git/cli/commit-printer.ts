@@ -6,6 +6,7 @@ import type { CombinedChange } from "../repo/combined-patch.js";
 import { asBytes, Pathspec } from "../repo/paths.js";
 import { withRenames } from "../repo/renames.js";
 import type { Repository } from "../repo/repository.js";
+import { findInTree } from "../repo/revisions.js";
 import { commitAt } from "../repo/walk.js";
 import type { Arguments } from "./arguments.js";
 import type { DiffOptions } from "./diff-options.js";
@@ -108,11 +109,13 @@ export class CommitPrinter {
     const changes = await treeChanges(repo, before, commit.tree, this.#spec);
     const added = this.args.has("--follow") && changes.length === 1 && !changes[0]?.before && changes[0];
     if (!added) return diff.select(await diff.pair(changes));
-    const gone = (await treeChanges(repo, before, commit.tree)).filter(({ after }) => !after);
-    const moved =
-      (await withRenames(repo, [...gone, added], diff.threshold)).find(({ path }) => path === added.path) ??
-      added;
-    if (moved.renamed) this.#spec = new Pathspec(repo.dir, [moved.renamed.from]);
+    // The file may also have started as a copy of one that stayed.
+    const sources = await treeChanges(repo, before, undefined);
+    const moved = (await withRenames(repo, [added, ...sources], diff.threshold))[0] as Change;
+    if (moved.renamed) {
+      moved.renamed.isCopy = (await findInTree(repo, commit.tree, moved.renamed.from)) !== undefined;
+      this.#spec = new Pathspec(repo.dir, [moved.renamed.from]);
+    }
     return diff.select([moved]);
   }
 }

@@ -42,12 +42,12 @@ export const DIFF_FLAGS = [
     "-S=",
     "-G=",
   ],
-  ...["--color[=]", "--no-color", "--no-ext-diff", "--no-textconv", "--minimal"],
+  ...["--color[=]", "--no-color", "--no-ext-diff", "--no-textconv", "--minimal", "--histogram", "--diff-algorithm="],
 ];
 export const DIFF_USAGE =
   "[-p | -s] [--stat[=<width>] | --numstat | --shortstat | --summary | --raw | --name-only | --name-status] " +
   "[-z] [-U<n>] [-M[<n>] | --no-renames] [--diff-filter=<letters>] [-S <text> | -G <pattern>] [-R] [-a] [--binary] " +
-  "[-w | -b | --ignore-space-at-eol | --ignore-cr-at-eol] [--no-prefix] [--full-index] [--abbrev=<n>] [--no-color]";
+  "[-w | -b | --ignore-space-at-eol | --ignore-cr-at-eol] [--minimal | --histogram] [--no-prefix] [--full-index] [--abbrev=<n>] [--no-color]";
 
 export const withoutSpace = (line: string) => line.replace(/[ \t\r\n]+/g, "");
 
@@ -106,9 +106,14 @@ export class DiffOptions {
       args.value("--src-prefix") ?? (isBare ? "" : "a/"),
       args.value("--dst-prefix") ?? (isBare ? "" : "b/"),
     ];
+    const chosen = args.last("--minimal", "--histogram", "--diff-algorithm");
+    const algorithm = chosen ? (chosen.value ?? chosen.name.slice(2)) : repo.config.get("diff.algorithm");
+    if (algorithm && !["default", "myers", "minimal", "histogram"].includes(algorithm))
+      throw new UsageError(`the diff algorithm '${algorithm}' is not supported`);
     this.patch = {
       context: args.integer("--unified", 0) ?? repo.config.integer("diff.context"),
       normalize: NORMALIZERS.find(([flag]) => args.has(flag))?.[1],
+      byHistogram: algorithm === "histogram",
       asText: args.has("--text"),
       withBinary: args.has("--binary"),
       prefixes: args.has("-R") ? [b, a] : [a, b],
@@ -119,7 +124,7 @@ export class DiffOptions {
   /** Turns changes round for `-R`, and finds renames. */
   async pair(changes: Change[]): Promise<Change[]> {
     const turned = this.args.has("-R")
-      ? changes.map((each) => ({ ...each, before: each.after, after: each.before }))
+      ? changes.map(({ path, oldLabel = path, before, after, isUnmerged }) => ({ path: oldLabel, oldLabel: oldLabel === path ? undefined : path, before: after, after: before, isUnmerged }))
       : changes;
     return this.threshold === undefined ? turned : withRenames(this.repo, turned, this.threshold);
   }

@@ -5,15 +5,15 @@ import { type Change, changesBetween, treeChanges, type Version } from "../repo/
 import type { CombinedChange } from "../repo/combined-patch.js";
 import { countChanges } from "../repo/diffstat.js";
 import { readIndex } from "../repo/index-file.js";
-import { peel } from "../repo/objects.js";
+import { blobOid, peel } from "../repo/objects.js";
 import { type Pathspec, sortedBy } from "../repo/paths.js";
 import { readRef } from "../repo/refs.js";
 import { Repository } from "../repo/repository.js";
 import { findInTree, peelTo, resolveAs, resolveCommit, splitAtPath } from "../repo/revisions.js";
-import { Mode } from "../repo/trees.js";
+import { fileMode, isSame, Mode } from "../repo/trees.js";
 import { mergeBases } from "../repo/walk.js";
 import { Worktree } from "../repo/worktree.js";
-import type { Commands, Invocation } from "./command.js";
+import { type Commands, type Invocation, Refusal } from "./command.js";
 import { DIFF_FLAGS, DIFF_USAGE, DiffOptions } from "./diff-options.js";
 import { type Named, splitRevisions } from "./revision-words.js";
 
@@ -89,8 +89,30 @@ async function betweenBlobs(repo: Repository, blobs: Named[], cwd: string): Prom
   return { changes: changes.map((change) => ({ ...change, oldLabel: a.path })) };
 }
 
+/** `--no-index`: two files, wherever they are. */
+async function betweenFiles({ call: { files }, args, place }: Invocation): Promise<Found> {
+  const [from, to] = args.operands(["<file>", "<file>"]);
+  const versionOf = async (name: string): Promise<Version | undefined> => {
+    if (name === "/dev/null") return undefined;
+    const file = posix.resolve(place.cwd, name);
+    const stat = await files.lstat(file);
+    if (!stat) throw new Refusal(1, `error: Could not access '${name}'`);
+    if (stat.isDirectory) throw new UsageError("--no-index with a directory is not supported");
+    const content = Buffer.from(stat.isSymbolicLink ? await files.readlink(file) : ((await files.read(file)) ?? ""));
+    const mode = stat.isSymbolicLink ? Mode.link : fileMode(stat.mode);
+    return { oid: await blobOid(content), mode, read: async () => content };
+  };
+  const [before, after] = [await versionOf(from), await versionOf(to)];
+  const [oldLabel, path] = [(before ? from : to).replace(/^\//, ""), (after ? to : from).replace(/^\//, "")];
+  return { changes: isSame(before, after) ? [] : [{ path, oldLabel, before, after }] };
+}
+
 async function findChanges(repo: Repository, invocation: Invocation, options: DiffOptions): Promise<Found> {
   const { args, place } = invocation;
+  if (args.has("--no-index")) {
+    for (const other of [...options.formats, "--cached"]) if (other !== "--patch") args.oneOf("--no-index", other);
+    return betweenFiles(invocation);
+  }
   const { revisions, spec } = await splitRevisions(repo, invocation);
   let named = revisions.flat();
   const right = named.find(({ role }) => role === "right");
@@ -121,8 +143,8 @@ async function findChanges(repo: Repository, invocation: Invocation, options: Di
 
 export const diffCommands: Commands = {
   diff: {
-    usage: `[--cached] [--merge-base] [--quiet | --exit-code] [--check] ${DIFF_USAGE} [<rev> [<rev>] | <range>] [--] [<path>...]`,
-    flags: [...DIFF_FLAGS, "--staged|--cached", "--merge-base", "--quiet", "--exit-code", "--check"],
+    usage: `[--cached] [--merge-base] [--quiet | --exit-code] [--check] ${DIFF_USAGE} [<rev> [<rev>] | <range>] [--] [<path>...] | --no-index <file> <file>`,
+    flags: [...DIFF_FLAGS, "--staged|--cached", "--merge-base", "--no-index", "--quiet", "--exit-code", "--check"],
     readsOnly: true,
     async run(invocation) {
       const { args } = invocation;
@@ -135,7 +157,7 @@ export const diffCommands: Commands = {
         ? ""
         : (await options.formatConflicts(conflicts)) + (await options.format(changes));
       let exitCode = options.formats.has("--check") && text ? 2 : 0;
-      if (isQuiet || args.has("--exit-code")) {
+      if (isQuiet || args.last("--exit-code", "--no-index")) {
         const differing = options.patch.normalize
           ? await countChanges(repo, changes, options.patch)
           : changes;

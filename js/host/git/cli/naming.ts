@@ -149,6 +149,7 @@ export const namingCommands: Commands = {
     readsOnly: true,
     async run({ call, args }) {
       const repo = await Repository.open(call);
+      const [isWanted, isUnwanted] = [nameMatcher(args.values("--match")), nameMatcher(args.values("--exclude"))];
       const digits = args.integer("--abbrev", 0);
       if (digits === 0 && args.has("--long"))
         throw new Error("--long and --abbrev=0 cannot be used together");
@@ -158,8 +159,7 @@ export const namingCommands: Commands = {
         const oid = await resolveCommit(repo, word);
         const found = await describeCommit(repo, oid, {
           among: args.has("--all") ? "refs" : args.has("--tags") ? "tags" : "annotated",
-          match: args.values("--match"),
-          exclude: args.values("--exclude"),
+accepts: (name) => (!args.has("--match") || isWanted(name)) && !(args.has("--exclude") && isUnwanted(name)),
           firstParent: args.has("--first-parent"),
         });
         if (args.has("--exact-match") && found?.distance !== 0)

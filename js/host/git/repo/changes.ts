@@ -20,9 +20,9 @@ export interface Change {
   before?: Version | undefined;
   after?: Version | undefined;
   /** Where a renamed file was, and how many percent of it stayed. */
-  renamed?: { from: string; similarity: number };
+  renamed?: { from: string; similarity: number; isCopy?: boolean };
   /** The old name, when two unrelated files are compared. */
-  oldLabel?: string;
+  oldLabel?: string | undefined;
   isUnmerged?: boolean;
 }
 
@@ -34,7 +34,7 @@ export function kindOf({ mode }: Entry): number {
 export function statusOf({ before, after, renamed, isUnmerged }: Change): string {
   if (isUnmerged) return "U";
   if (!before || !after) return before ? "D" : "A";
-  return renamed ? "R" : kindOf(before) === kindOf(after) ? "M" : "T";
+  return renamed ? (renamed.isCopy ? "C" : "R") : kindOf(before) === kindOf(after) ? "M" : "T";
 }
 
 export async function contentOf(repo: Repository, version: Version | undefined): Promise<Buffer> {

@@ -1,5 +1,4 @@
 import { parseTag, readObject } from "./objects.js";
-import { Pathspec } from "./paths.js";
 import { readRefs, TAGS } from "./refs.js";
 import type { Repository } from "./repository.js";
 import { peelTo } from "./revisions.js";
@@ -10,22 +9,17 @@ const MAX_CANDIDATES = 10;
 
 export interface DescribeOptions {
   among: "annotated" | "tags" | "refs";
-  match: string[];
-  exclude: string[];
+  /** Judges a name without its `refs/tags/`. */
+  accepts(name: string): boolean;
   firstParent: boolean;
 }
 
 /** The best name of each commit that has one: the newest annotated tag, or else a tag, or else any ref. */
-async function namesOfCommits(repo: Repository, { among, match, exclude }: DescribeOptions) {
-  const matcher = (patterns: string[]) => {
-    const spec = new Pathspec("/", patterns, "/");
-    return (name: string) => spec.matching(name).some(({ path, base }) => path !== base || path === name);
-  };
-  const [isWanted, isUnwanted] = [matcher(match), matcher(exclude)];
+async function namesOfCommits(repo: Repository, { among, accepts }: DescribeOptions) {
   const names = new Map<string, { name: string; rank: number }>();
   for (const [ref, oid] of await readRefs(repo, among === "refs" ? "refs/" : TAGS)) {
     const short = ref.replace(/^refs\/[^/]+\//, "");
-    if ((match.length > 0 && !isWanted(short)) || isUnwanted(short)) continue;
+    if (!accepts(short)) continue;
     const { type, bytes } = await readObject(repo, oid);
     const commit = await peelTo(repo, oid, "commit");
     if (!commit || (among === "annotated" && type !== "tag")) continue;

@@ -46,9 +46,9 @@ export async function countChanges(
 }
 
 /** Such as `src/{old => new}/index.js`. */
-function displayName({ path: to, renamed }: Change, quote: (path: string) => string): string {
-  if (!renamed) return quote(to);
-  const { from } = renamed;
+function displayName({ path: to, renamed, oldLabel }: Change, quote: (path: string) => string): string {
+  const from = renamed?.from ?? oldLabel ?? to;
+  if (from === to) return quote(to);
   if (quote(from) !== from || quote(to) !== to) return `${quote(from)} => ${quote(to)}`;
   let [prefix, suffix] = [0, 0];
   for (let at = 0; at < from.length && from[at] === to[at]; at++) if (from[at] === "/") prefix = at + 1;
@@ -151,7 +151,7 @@ export async function formatSummary(repo: Repository, changes: readonly Change[]
     const name = displayName(change, quote);
     if (change.isUnmerged) return "";
     if (!old || !now) return ` ${old ? "delete" : "create"} mode ${old ?? now} ${name}\n`;
-    const rename = change.renamed ? ` rename ${name} (${change.renamed.similarity}%)\n` : "";
+    const rename = change.renamed ? ` ${change.renamed.isCopy ? "copy" : "rename"} ${name} (${change.renamed.similarity}%)\n` : "";
     return rename + (old === now ? "" : ` mode change ${old} => ${now}${rename ? "" : ` ${name}`}\n`);
   });
   return rows.join("");

@@ -97,7 +97,7 @@ async function section(
       oid: isLiteral ? version.oid : await abbreviate(repo, version.oid, options.abbrev),
     };
   const [a, b] = [quote(prefixes[0] + (change.oldLabel ?? oldPath)), quote(prefixes[1] + path)];
-  const extended = extendedHeader(await side(before, oldPath), await side(after, path), renamed?.similarity);
+  const extended = extendedHeader(await side(before, oldPath), await side(after, path), renamed);
   const head = asBytes(`diff --git ${a} ${b}\n${extended}`);
   if (!comparison) return head;
 

@@ -1,6 +1,7 @@
 // What a revision names. See gitrevisions(7).
 
 import { posix } from "node:path";
+import { LinePattern } from "./line-pattern.js";
 import { readIndex } from "./index-file.js";
 import { type ObjectType, objectsStartingWith, peel } from "./objects.js";
 import { relativeTo } from "./paths.js";
@@ -171,7 +172,7 @@ async function findInReflog(repo: Repository, name: string, selector: string): P
 
 async function findByMessage(repo: Repository, tips: string[], pattern: string): Promise<string | undefined> {
   const isNegated = pattern.startsWith("!-");
-  const expression = new RegExp(pattern.replace(/^!-?/, ""), "s");
+  const expression = new LinePattern(pattern.replace(/^!-?/, ""), "extended", false);
   for await (const { oid, message } of walk(repo, tips))
     if (expression.test(message) !== isNegated) return oid;
   return undefined;
