@@ -489,7 +489,7 @@ export declare interface GitClient {
     clone(options: GitCloneOptions): Promise<void>;
     /** The changed and untracked paths, sorted. */
     status(options?: GitRepoOptions): Promise<GitStatusEntry[]>;
-    /** A unified diff. It is `""` when nothing differs or a revision does not resolve. */
+    /** A unified diff. It is `""` when nothing differs. */
     diff(options?: GitDiffOptions): Promise<string>;
     /** The files of `diff`, with their counts of lines. */
     diffSummary(options?: GitDiffOptions): Promise<GitDiffSummaryEntry[]>;

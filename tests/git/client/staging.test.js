@@ -157,7 +157,8 @@ describe("diff", () => {
       { path: "gone", status: "D", insertions: 0, deletions: 1 },
       { path: "é/new", status: "A", insertions: 1, deletions: 0 },
     ]);
-    expect([await git.diff(), await git.diff({ ref: "nope" })]).toEqual(["", ""]);
+    expect(await git.diff()).toBe("");
+    await expect(git.diff({ ref: "nope" })).rejects.toThrow("unknown revision 'nope'");
   });
 });
 

@@ -14,6 +14,7 @@ import { isAncestor, mergeBases } from "../repo/walk.js";
 import { Worktree } from "../repo/worktree.js";
 import { type Commands, type Invocation, Refusal } from "./command.js";
 import { lines } from "./format.js";
+import { nameMatcher } from "./ref-list.js";
 import { findNamed, type Named, requirePath } from "./revision-words.js";
 
 const isInWorktree = (repo: Repository, cwd: string) => !repo.isBare && !isWithin(repo.gitdir, cwd);
@@ -149,7 +150,8 @@ export const namingCommands: Commands = {
     readsOnly: true,
     async run({ call, args }) {
       const repo = await Repository.open(call);
-      const [isWanted, isUnwanted] = [nameMatcher(args.values("--match")), nameMatcher(args.values("--exclude"))];
+      const isWanted = nameMatcher(args.values("--match"), true);
+const isUnwanted = nameMatcher(args.values("--exclude"), true);
       const digits = args.integer("--abbrev", 0);
       if (digits === 0 && args.has("--long"))
         throw new Error("--long and --abbrev=0 cannot be used together");
@@ -159,7 +161,7 @@ export const namingCommands: Commands = {
         const oid = await resolveCommit(repo, word);
         const found = await describeCommit(repo, oid, {
           among: args.has("--all") ? "refs" : args.has("--tags") ? "tags" : "annotated",
-accepts: (name) => (!args.has("--match") || isWanted(name)) && !(args.has("--exclude") && isUnwanted(name)),
+accepts: (name) => isWanted(name) && !(args.has("--exclude") && isUnwanted(name)),
           firstParent: args.has("--first-parent"),
         });
         if (args.has("--exact-match") && found?.distance !== 0)
