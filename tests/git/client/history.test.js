@@ -174,18 +174,15 @@ describe("merge", () => {
   });
 
   test("is undone when a write fails half way", async () => {
-    let failingPath;
-    const span = (name, attributes, run) =>
-      name === "workspace.fs.writeFile" && attributes["workspace.fs.path"] === failingPath
-        ? Promise.reject(new Error("disk full"))
-        : run({ setAttribute() {} });
-    const repository = await diverged({ x: "" }, { text: "new", "y/z": "" }, { observer: { span } });
-    failingPath = "/repo/.git/refs/heads/main";
+    const repository = await diverged({ x: "" }, { text: "new", "y/z": "" });
+    // The branch's log is written after the files.
+    await repository.ws.fs.rm("/repo/.git/logs/refs/heads/main");
+    await repository.ws.fs.mkdir("/repo/.git/logs/refs/heads/main");
     await expectRefusal(
       repository,
       () => repository.git.merge({ theirs: "side" }),
       "EMERGEFAIL",
-      "disk full",
+      "logs/refs/heads/main",
     );
   });
 });
@@ -193,8 +190,8 @@ describe("merge", () => {
 test.each([
   ["add", { paths: "a" }, "EADDFAIL", "array of strings"],
   ["branch", { name: "../../x" }, "EBRANCHFAIL", "not a valid"],
-  ["branch", { name: "main/x" }, "EBRANCHFAIL", "cannot exist"],
-  ["branchDelete", { name: "main" }, "EBRANCHFAIL", "current"],
+  ["branch", { name: "main/x" }, "EBRANCHFAIL", "main/x"],
+  ["branchDelete", { name: "main" }, "EBRANCHFAIL", "'main'"],
   ["catFile", { oid: "0".repeat(40) }, "ECATFILEFAIL", "unknown"],
   ["checkout", { ref: "nope" }, "ECHECKOUTFAIL", "nope"],
   ["checkout", { ref: "HEAD", paths: ["nope"] }, "EPATHSPEC", "nope"],

@@ -1,3 +1,4 @@
+import { quotedForPatch } from "../../base/paths.js";
 import type { GitDiffOptions, GitDiffSummaryEntry } from "../../workspace/clients/git.js";
 import { type Change, changesBetween, treeChanges, type Version } from "../repo/changes.js";
 import { countChanges } from "../repo/diffstat.js";
@@ -11,7 +12,7 @@ import { findUntracked } from "../repo/untracked.js";
 import { Worktree } from "../repo/worktree.js";
 
 export async function diff(repo: Repository, options: GitDiffOptions): Promise<string> {
-  return (await formatPatch(repo, await findChanges(repo, options))).toString();
+  return (await formatPatch(repo, await findChanges(repo, options), { quote: quotedForPatch })).toString();
 }
 
 export async function diffSummary(repo: Repository, options: GitDiffOptions): Promise<GitDiffSummaryEntry[]> {

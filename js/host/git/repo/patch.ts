@@ -21,6 +21,8 @@ export interface PatchOptions extends LineDiffOptions {
   asText?: boolean;
   /** Prints binary files so that they can be applied. */
   withBinary?: boolean;
+  /** By default, paths are quoted as `core.quotePath` says. */
+  quote?: (path: string) => string;
   prefixes?: readonly [string, string];
   /** The least digits of an oid. */
   abbrev?: number | undefined;
@@ -63,7 +65,7 @@ export async function formatPatch(
   changes: Change[],
   options: PatchOptions = {},
 ): Promise<Buffer> {
-  const quote = await pathQuoter(repo);
+  const quote = options.quote ?? (await pathQuoter(repo));
   // A file that becomes a link is one that goes and another that comes.
   const parts = changes.flatMap((change): Change[] => {
     const { path, before, after } = change;
