@@ -42,7 +42,15 @@ export const DIFF_FLAGS = [
     "-S=",
     "-G=",
   ],
-  ...["--color[=]", "--no-color", "--no-ext-diff", "--no-textconv", "--minimal", "--histogram", "--diff-algorithm="],
+  ...[
+    "--color[=]",
+    "--no-color",
+    "--no-ext-diff",
+    "--no-textconv",
+    "--minimal",
+    "--histogram",
+    "--diff-algorithm=",
+  ],
 ];
 export const DIFF_USAGE =
   "[-p | -s] [--stat[=<width>] | --numstat | --shortstat | --summary | --raw | --name-only | --name-status] " +
@@ -124,7 +132,13 @@ export class DiffOptions {
   /** Turns changes round for `-R`, and finds renames. */
   async pair(changes: Change[]): Promise<Change[]> {
     const turned = this.args.has("-R")
-      ? changes.map(({ path, oldLabel = path, before, after, isUnmerged }) => ({ path: oldLabel, oldLabel: oldLabel === path ? undefined : path, before: after, after: before, isUnmerged }))
+      ? changes.map(({ path, oldLabel = path, before, after, isUnmerged }) => ({
+          path: oldLabel,
+          oldLabel: oldLabel === path ? undefined : path,
+          before: after,
+          after: before,
+          isUnmerged,
+        }))
       : changes;
     return this.threshold === undefined ? turned : withRenames(this.repo, turned, this.threshold);
   }

@@ -98,7 +98,9 @@ async function betweenFiles({ call: { files }, args, place }: Invocation): Promi
     const stat = await files.lstat(file);
     if (!stat) throw new Refusal(1, `error: Could not access '${name}'`);
     if (stat.isDirectory) throw new UsageError("--no-index with a directory is not supported");
-    const content = Buffer.from(stat.isSymbolicLink ? await files.readlink(file) : ((await files.read(file)) ?? ""));
+    const content = Buffer.from(
+      stat.isSymbolicLink ? await files.readlink(file) : ((await files.read(file)) ?? ""),
+    );
     const mode = stat.isSymbolicLink ? Mode.link : fileMode(stat.mode);
     return { oid: await blobOid(content), mode, read: async () => content };
   };
@@ -110,7 +112,8 @@ async function betweenFiles({ call: { files }, args, place }: Invocation): Promi
 async function findChanges(repo: Repository, invocation: Invocation, options: DiffOptions): Promise<Found> {
   const { args, place } = invocation;
   if (args.has("--no-index")) {
-    for (const other of [...options.formats, "--cached"]) if (other !== "--patch") args.oneOf("--no-index", other);
+    for (const other of [...options.formats, "--cached"])
+      if (other !== "--patch") args.oneOf("--no-index", other);
     return betweenFiles(invocation);
   }
   const { revisions, spec } = await splitRevisions(repo, invocation);
@@ -144,7 +147,15 @@ async function findChanges(repo: Repository, invocation: Invocation, options: Di
 export const diffCommands: Commands = {
   diff: {
     usage: `[--cached] [--merge-base] [--quiet | --exit-code] [--check] ${DIFF_USAGE} [<rev> [<rev>] | <range>] [--] [<path>...] | --no-index <file> <file>`,
-    flags: [...DIFF_FLAGS, "--staged|--cached", "--merge-base", "--no-index", "--quiet", "--exit-code", "--check"],
+    flags: [
+      ...DIFF_FLAGS,
+      "--staged|--cached",
+      "--merge-base",
+      "--no-index",
+      "--quiet",
+      "--exit-code",
+      "--check",
+    ],
     readsOnly: true,
     async run(invocation) {
       const { args } = invocation;

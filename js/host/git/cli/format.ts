@@ -21,4 +21,3 @@ export function splitMessage(message: string): { subject: string; body: string }
     body: rows.slice(next(end, true)).join("\n"),
   };
 }
-

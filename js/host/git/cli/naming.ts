@@ -151,7 +151,7 @@ export const namingCommands: Commands = {
     async run({ call, args }) {
       const repo = await Repository.open(call);
       const isWanted = nameMatcher(args.values("--match"), true);
-const isUnwanted = nameMatcher(args.values("--exclude"), true);
+      const isUnwanted = nameMatcher(args.values("--exclude"), true);
       const digits = args.integer("--abbrev", 0);
       if (digits === 0 && args.has("--long"))
         throw new Error("--long and --abbrev=0 cannot be used together");
@@ -161,7 +161,7 @@ const isUnwanted = nameMatcher(args.values("--exclude"), true);
         const oid = await resolveCommit(repo, word);
         const found = await describeCommit(repo, oid, {
           among: args.has("--all") ? "refs" : args.has("--tags") ? "tags" : "annotated",
-accepts: (name) => isWanted(name) && !(args.has("--exclude") && isUnwanted(name)),
+          accepts: (name) => isWanted(name) && !(args.has("--exclude") && isUnwanted(name)),
           firstParent: args.has("--first-parent"),
         });
         if (args.has("--exact-match") && found?.distance !== 0)

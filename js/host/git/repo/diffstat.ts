@@ -151,7 +151,9 @@ export async function formatSummary(repo: Repository, changes: readonly Change[]
     const name = displayName(change, quote);
     if (change.isUnmerged) return "";
     if (!old || !now) return ` ${old ? "delete" : "create"} mode ${old ?? now} ${name}\n`;
-    const rename = change.renamed ? ` ${change.renamed.isCopy ? "copy" : "rename"} ${name} (${change.renamed.similarity}%)\n` : "";
+    const rename = change.renamed
+      ? ` ${change.renamed.isCopy ? "copy" : "rename"} ${name} (${change.renamed.similarity}%)\n`
+      : "";
     return rename + (old === now ? "" : ` mode change ${old} => ${now}${rename ? "" : ` ${name}`}\n`);
   });
   return rows.join("");

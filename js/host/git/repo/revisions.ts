@@ -1,8 +1,8 @@
 // What a revision names. See gitrevisions(7).
 
 import { posix } from "node:path";
-import { LinePattern } from "./line-pattern.js";
 import { readIndex } from "./index-file.js";
+import { LinePattern } from "./line-pattern.js";
 import { type ObjectType, objectsStartingWith, peel } from "./objects.js";
 import { relativeTo } from "./paths.js";
 import { NO_OID, previousCheckout, readReflog } from "./reflog.js";
