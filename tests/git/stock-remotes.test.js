@@ -78,6 +78,20 @@ describe("clone", () =>
   }));
 
 describe("fetch", () => {
+  const filtered = `git -C origin.git config uploadpack.allowFilter true; ${cloned("--filter=blob:none")}`;
+  against(`${filtered}; ${MOVED}`, {
+    "in a partial clone": [
+      "log --oneline",
+      no("show HEAD~1:a", "partial clone"),
+      no("fetch", "partial clone"),
+    ],
+  });
+  against(
+    `${cloned()}; rm -rf ../empty.git; git clone -q --bare --template= --depth 2 "file://$PWD" ../empty.git`,
+    {
+      "from a shallow server": ["clone URL/empty.git copy", "-C copy log --oneline", "-C copy pull"],
+    },
+  );
   against(`${cloned()}; ${MOVED}`, {
     "by default": [loud("fetch"), loud("fetch --prune"), "fetch --tags", "fetch --tags -f", "fetch --all"],
     "by refspec": [
@@ -122,6 +136,16 @@ describe("fetch", () => {
 });
 
 describe("pull", () => {
+  against("git init -q -b main --template= repo; cd repo; git remote add origin x", {
+    "into a branch with no commits": ["pull origin main", "push -u origin main", "pull"],
+  });
+  against(`${cloned()}; git checkout -q --orphan lone; save lone`, {
+    "of an unrelated history": [
+      "pull --no-rebase origin main",
+      "pull --no-rebase --allow-unrelated-histories origin main",
+    ],
+  });
+  against(`${cloned()}; ${MOVED}; echo mine > b`, { "over an untracked file": ["pull"] });
   against(`${cloned()}; ${MOVED}`, {
     forward: ["pull", "pull", "pull origin topic", "checkout -q -b alone", "pull"],
   });
@@ -256,6 +280,10 @@ table(
       ...local("remote remove up", "remote remove up", "remote"),
     ],
     init: local("init", "init -b other", "init -b trunk sub/new", "init -q --bare -b main b.git"),
+    "a bare repository within a working one": [
+      sh("git clone -q --bare --template= . b.git; git -C b.git branch inner"),
+      "-C b.git/refs branch",
+    ],
     "a linked work tree": [
       sh("git worktree add -q ../linked"),
       ...["config a.b c", "commit --allow-empty -m two", "log --oneline --all"].map((line) =>

@@ -32,6 +32,8 @@ export async function repoRoot({ files, dir }: Call, options: RepoRootOptions): 
   if (options[MUST_EXIST] && !(await files.stat(dir))?.isDirectory) throw new NotARepositoryError(dir);
   for (let at = dir; ; at = posix.dirname(at)) {
     if (await files.lstat(posix.join(at, ".git"))) return at;
+    // A command in a bare repository must not act on a working one around it.
+    if (options[MUST_EXIST] && (await findGitdir(files, at))) return at;
     if (at === files.root) throw new NotARepositoryError(dir);
   }
 }

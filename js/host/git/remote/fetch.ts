@@ -46,8 +46,10 @@ export interface RefChange {
   reason?: string | undefined;
 }
 
+const KINDS = { [refs.BRANCHES]: "branch", [refs.TAGS]: "tag", [refs.REMOTES]: "remote-tracking branch" };
+
 function kindOf(ref: string): string | undefined {
-  return { heads: "branch", tags: "tag", remotes: "remote-tracking branch" }[ref.split("/")[1] as "heads"];
+  return Object.entries(KINDS).find(([prefix]) => ref.startsWith(prefix))?.[1];
 }
 
 /** Such as `branch 'main' of https://example.com/site`. */

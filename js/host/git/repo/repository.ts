@@ -143,5 +143,7 @@ export async function findGitdir(files: Files, dir: string): Promise<string | un
     gitdir = posix.resolve(dir, named);
   }
   if (!(await files.stat(posix.join(gitdir, "HEAD")))?.isFile) return undefined;
-  return stat || (await files.stat(posix.join(gitdir, "objects"))) ? gitdir : undefined;
+  if (stat) return gitdir;
+  const parts = await Promise.all(["objects", "refs"].map((name) => files.stat(posix.join(gitdir, name))));
+  return parts.every((part) => part?.isDirectory) ? gitdir : undefined;
 }
