@@ -32,7 +32,8 @@ const SCRIPT = Symbol("script");
 /**
  * A command with options: `stdin`; `cwd`, from the top; more `env`; `stdout`, false or a function that picks what to
  * compare; `stderr`, true to compare it; `status: "zero"` to compare only success; `also`, more files of `.git` to
- * compare, such as `["config", "ORIG_HEAD", "logs/HEAD"]`; `mayRefuse(result)`, which tells a refusal that is allowed.
+ * compare, such as `["config", "ORIG_HEAD", "logs/HEAD"]`; `mayRefuse(result)`, which tells a refusal that is allowed;
+ * `failsCleanly(result)`, which tells a failure that must change nothing here, though stock git may stop half way.
  */
 const run = (line, options) => ({ [COMMAND]: line, ...options });
 /** A command whose stdout is not compared. */
@@ -63,17 +64,18 @@ const opened = [];
 
 afterEach(() => Promise.all(opened.splice(0).map((twins) => twins.workspace.close())));
 
+async function restore(root, tree) {
+  for (const name of fs.readdirSync(root)) fs.rmSync(path.join(root, name), { recursive: true });
+  writeDisk(root, tree);
+  // Some commands take a file with another inode for a changed one.
+  await execute("git", ["update-index", "-q", "--unmerged", "--refresh"], { cwd: path.join(root, "repo") });
+}
+
 /** The directory in which `script` ran, as the script left it. */
 async function prepare(script) {
   const known = prepared.get(script);
   if (known && !opened.some((twins) => twins.root === known.root)) {
-    for (const name of fs.readdirSync(known.root))
-      fs.rmSync(path.join(known.root, name), { recursive: true });
-    writeDisk(known.root, known.tree);
-    // Some commands take a file with another inode for a changed one.
-    await execute("git", ["update-index", "-q", "--unmerged", "--refresh"], {
-      cwd: path.join(known.root, "repo"),
-    });
+    await restore(known.root, known.tree);
     return known;
   }
   const root = newDirectory();
@@ -134,7 +136,7 @@ class Twins {
   }
 
   async #compare(line, options) {
-    const { stdout = (text) => text, stderr, status, also = [], refusal, mayRefuse } = options;
+    const { stdout = (text) => text, stderr, status, also = [], refusal, mayRefuse, failsCleanly } = options;
     const guarded = [...also, "config", "ORIG_HEAD", "logs/HEAD"];
     const before = (refusal !== undefined || mayRefuse) && (await this.#state(guarded));
     const ours = await this.ours(line, options);
@@ -153,7 +155,9 @@ class Twins {
       });
       return { ...ours, isRefused: true };
     }
+    const saved = ours.exitCode !== 0 && failsCleanly?.(ours) && readDisk(this.root);
     const stock = await this.stock(line, options);
+    if (saved) await restore(this.root, saved);
     const view = (result, state) => ({
       exitCode: status === "zero" ? Math.sign(result.exitCode) : result.exitCode,
       stdout: stdout ? stdout(result.stdout) : undefined,

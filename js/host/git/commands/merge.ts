@@ -90,8 +90,10 @@ export async function mergeIntoHead(repo: Repository, request: MergeRequest): Pr
   if (fastForward === "only" && !isForward && !bases.includes(theirs))
     throw new Error("Not possible to fast-forward, aborting.");
   await writeRef(repo, "ORIG_HEAD", ours);
-  if (bases.includes(theirs))
+  if (bases.includes(theirs)) {
+    await repo.files.remove(repo.own("MERGE_MSG"));
     return report(said(`Already up to date.${squash ? " (nothing to squash)" : ""}`));
+  }
 
   const noteSquash = async () => {
     await repo.files.write(repo.own("SQUASH_MSG"), await squashMessage(repo, ours, theirs));
