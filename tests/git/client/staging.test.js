@@ -26,13 +26,12 @@ describe("status and add", () => {
   });
 
   test("do not read files that have not changed", async () => {
-    let time = 1_000_000;
-    const { ws, status } = await gitRepository({ a: "1", "b/c": "2" }, { now: () => time++ });
-    const readFile = jest.spyOn(ws.fs, "readFile");
+    let [time, step] = [1_000_000, 1];
+    const { ws, status } = await gitRepository({ a: "1" }, { now: () => (time += step) });
+    step = 0;
+    time = (await ws.fs.stat("/repo/a")).mtime;
+    await ws.fs.writeFile("/repo/a", "2");
     expect(await status()).toEqual([]);
-    const read = readFile.mock.calls.map(([path]) => path);
-    expect(read).toContain("/repo/.git/index");
-    expect(read.filter((path) => !path.startsWith("/repo/.git/"))).toEqual([]);
   });
 
   test("keep executable bits, links and names as stock git does", async () => {

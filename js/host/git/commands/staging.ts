@@ -50,7 +50,7 @@ export async function rm(repo: Repository, { paths }: Options<"rm">): Promise<vo
 export async function commit(repo: Repository, options: Options<"commit">): Promise<{ oid: string }> {
   const { amend } = options;
   if (!options.message?.trim()) throw new GitError("EMSG", "the commit message is empty");
-  const people = await signatures(repo, { ...options, env: options.env ?? {} });
+  const people = await signatures(repo, options);
   const { index } = await Worktree.open(repo);
   if (index.conflicts.size > 0)
     throw new Error(`there are unresolved conflicts in ${listed(index.conflicts.keys())}`);

@@ -73,9 +73,10 @@ function sign(candidates: Candidate[], date: string | undefined): GitPerson {
 /** Who makes a commit now. A command line passes no options, as `repo` has its environment. `lastResort` comes last. */
 export async function signatures(
   repo: Repository,
-  { author, committer, env = repo.env }: GitIdentityOptions = {},
+  { author, committer, env: given }: GitIdentityOptions = {},
   lastResort?: GitIdentity,
 ): Promise<{ author: GitPerson; committer: GitPerson }> {
+  const [env, isLine] = [given ?? repo.env, given === undefined];
   const inEnv = (role: string) => ({ name: env[`GIT_${role}_NAME`], email: env[`GIT_${role}_EMAIL`] });
   const inConfig = (role: string) => {
     const field = (name: string) => repo.config.get(`${role}.${name}`) || repo.config.get(`user.${name}`);
@@ -84,12 +85,12 @@ export async function signatures(
   // Git finds the name and the email each on its own. The methods want both from one source.
   const asGit = (role: string) => {
     const sources = [inEnv(role), inConfig(role)];
-    if (env !== repo.env || !Object.values(inEnv(role)).some(Boolean)) return sources.find(isComplete);
+    if (!isLine || !Object.values(inEnv(role)).some(Boolean)) return sources.find(isComplete);
     const field = (name: keyof GitIdentity) =>
       [...sources, repo.defaultIdentity].find((each) => each?.[name])?.[name];
     return { name: field("name"), email: field("email") };
   };
-  const isLine = env === repo.env;
+
   const forCommitter = isLine
     ? [asGit("COMMITTER")]
     : [inEnv("COMMITTER"), inEnv("AUTHOR"), inConfig("COMMITTER")];
