@@ -30,6 +30,21 @@ export class Index extends Map<string, IndexEntry> {
     return [...this.keys(), ...this.conflicts.keys()];
   }
 
+  /** The top, which is `""`, and each directory with a tracked path below it. */
+  directories(): Set<string> {
+    const directories = new Set([""]);
+    let prefix = "";
+    // Neighbours mostly share a directory.
+    const note = (_: unknown, path: string) => {
+      if (path.lastIndexOf("/") + 1 === prefix.length && path.startsWith(prefix)) return;
+      prefix = path.slice(0, path.lastIndexOf("/") + 1);
+      for (const parent of parentsOf(path)) directories.add(parent);
+    };
+    this.forEach(note);
+    this.conflicts.forEach(note);
+    return directories;
+  }
+
   tracks(path: string): boolean {
     return this.has(path) || this.conflicts.has(path);
   }

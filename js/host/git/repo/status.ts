@@ -65,19 +65,19 @@ export async function unstagedChanges(
   spec: Pathspec,
   withUntracked = false,
 ): Promise<UnstagedChange[]> {
-  const paths = spec.isEverything ? [...tree.index.keys()] : spec.select(tree.index.keys());
+  const paths = spec.select(await tree.suspects((directory) => directory === "" || spec.reaches(directory)));
   const files = await tree.look(paths);
   const changes: UnstagedChange[] = [];
   const submodules: string[] = [];
-  tree.index.forEach((entry, path) => {
-    const file = files.get(path);
-    if (file === entry || !spec.matches(path)) return;
+  for (const path of paths) {
+    const [entry, file] = [tree.index.get(path) as Entry, files.get(path)];
+    if (file === entry) continue;
     if (entry.mode === Mode.submodule && file?.mode === Mode.submodule) submodules.push(path);
     else if (entry.isIntended || !isSame(entry, file)) {
       const after: Version | undefined = file && { ...file, read: () => tree.content(path) };
       changes.push({ path, before: entry.isIntended && file ? undefined : entry, after });
     }
-  });
+  }
   for (const path of submodules) {
     const [before, after] = [tree.index.get(path), files.get(path)];
     const submodule = await submoduleState(tree, path, [before, after], withUntracked);

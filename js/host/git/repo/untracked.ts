@@ -1,6 +1,6 @@
 import { excludes, type IgnoreOptions, Ignores } from "./ignores.js";
 import { inBatches } from "./pace.js";
-import { Pathspec, parentOf, parentsOf, sorted } from "./paths.js";
+import { Pathspec, parentsOf, sorted } from "./paths.js";
 import { Mode } from "./trees.js";
 import type { Worktree } from "./worktree.js";
 
@@ -43,8 +43,7 @@ export async function findUntracked(tree: Worktree, options: UntrackedOptions = 
     ignoredDirectories: [],
     passedOver: [],
   };
-  const parents = [...new Set(index.paths().map(parentOf))];
-  const tracked = new Set(["", ...parents, ...parents.flatMap(parentsOf)]);
+  const tracked = index.directories();
 
   async function visit({ directory, isIgnored }: Visit): Promise<Visit[]> {
     const isWhole = !tracked.has(directory) && spec.matches(`${directory}/`);

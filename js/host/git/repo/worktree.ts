@@ -142,6 +142,25 @@ export class Worktree {
     });
   }
 
+  /** The merged paths whose files may differ from their entries. It reads none, and lists only what `reaches`. */
+  async suspects(reaches: (directory: string) => boolean): Promise<string[]> {
+    const listings = await inBatches([...this.index.directories()].filter(reaches), (each) =>
+      this.list(each),
+    );
+    const suspects = new Set<string>();
+    let clean = 0;
+    for (const listing of listings) {
+      listing.forEach((stat, path) => {
+        const staged = this.index.get(path);
+        if (staged && this.#isUnchanged(staged, stat, true)) clean++;
+        else if (staged) suspects.add(path);
+      });
+    }
+    if (clean + suspects.size === this.index.size) return [...suspects];
+    const present = new Set(listings.flatMap((listing) => [...listing.keys()]));
+    return [...suspects, ...[...this.index.keys()].filter((path) => !present.has(path))];
+  }
+
   /** The entries that `paths` would have if they were staged. Only files that look changed are read. */
   look(paths: Iterable<string>): Promise<Map<string, IndexEntry>> {
     return this.#entries(paths, "look");
