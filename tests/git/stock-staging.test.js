@@ -194,7 +194,7 @@ describe("restore and reset", () => {
 
 describe("clean", () => {
   const litter =
-    "mkdir -p u/v out/deep logs mixed empty d/w; git init -q inner; touch x u/v/x u/y out/deep/z logs/a.log mixed/a.log mixed/b d/w/k d/t.log d/n";
+    "mkdir -p u/v out/deep logs mixed empty d/w hollow/in; git init -q inner; rm b; mkdir b; touch b/x hollow/a.log x u/v/x u/y out/deep/z logs/a.log mixed/a.log mixed/b d/w/k d/t.log d/n";
   table(`${BASE}; ${litter}`, {
     "dry runs": [
       ...each("clean", [

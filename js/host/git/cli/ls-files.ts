@@ -7,7 +7,7 @@ import { Repository } from "../repo/repository.js";
 import { resolveAs } from "../repo/revisions.js";
 import { unstagedChanges } from "../repo/status.js";
 import { isSame, Mode, snapshotOfTree } from "../repo/trees.js";
-import { collapsed, findUntracked } from "../repo/untracked.js";
+import { collapsed, directoriesOf, findUntracked } from "../repo/untracked.js";
 import { Worktree } from "../repo/worktree.js";
 import type { Arguments } from "./arguments.js";
 import type { Commands } from "./command.js";
@@ -38,7 +38,14 @@ async function otherRows(tree: Worktree, spec: Pathspec, args: Arguments): Promi
     const all = [...paths, ...(args.has("--no-empty-directory") ? [] : directories)];
     paths = collapsed(all, found.directories, onlyIgnored ? plain : []);
     // Git also lists what is ignored in a directory that holds nothing else.
-    if (onlyIgnored) paths = sorted(new Set([...paths, ...collapsed(all, new Set(directories))]));
+    if (onlyIgnored) {
+      const mixed = new Set(plain.flatMap(directoriesOf));
+      const inner = collapsed(all, new Set(directories));
+      const between = inner
+        .flatMap(directoriesOf)
+        .filter((path) => found.directories.has(path) && !mixed.has(path));
+      paths = sorted(new Set([...paths, ...inner, ...between]));
+    }
   }
   return paths
     .filter((path) => !tree.index.tracks(path.replace(/\/$/, "")))

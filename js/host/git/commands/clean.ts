@@ -28,7 +28,12 @@ export async function findLitter(tree: Worktree, litter: Litter): Promise<string
   const found = await findUntracked(tree, { ...litter, entersIgnored: onlyIgnored });
   const ignoredDirectories = new Set(found.ignoredDirectories);
   const isInIgnored = (path: string) => directoriesOf(path).some((each) => ignoredDirectories.has(each));
-  const plain = [...found.files, ...found.repositories];
+  const holdsIgnored = new Set([...found.ignored, ...ignoredDirectories].flatMap(directoriesOf));
+  // A directory with nothing ignored about it is not for -X, even if it is empty.
+  const unignored = onlyIgnored
+    ? [...found.directories].filter((path) => !holdsIgnored.has(path) && !isInIgnored(path))
+    : [];
+  const plain = [...found.files, ...found.repositories, ...unignored];
   const [wanted, others] = onlyIgnored
     ? [found.ignored, plain]
     : [plain, [...found.ignored, ...ignoredDirectories]];
@@ -39,7 +44,9 @@ export async function findLitter(tree: Worktree, litter: Litter): Promise<string
     (path) => !holdsSpared.has(path) && (!onlyIgnored || isInIgnored(path)),
   );
   const files = wanted.filter((path) => !isSpared(path));
-  if (directories) return collapsed([...files, ...emptied], found.directories, spared);
+  // Git spares a directory that has taken the place of a tracked file.
+  const isNew = (path: string) => !tree.index.tracks(path.replace(/\/$/, ""));
+  if (directories) return collapsed([...files, ...emptied], found.directories, spared).filter(isNew);
   // Even without -d, git takes ignored files out of a directory that is not wholly ignored.
   const apart = onlyIgnored ? [...others, kept] : [kept];
   return collapsed(files, found.directories, apart).filter((path) => !path.endsWith("/"));
