@@ -48,7 +48,7 @@ export async function findLitter(tree: Worktree, litter: Litter): Promise<string
   const isNew = (path: string) => !tree.index.tracks(path.replace(/\/$/, ""));
   if (directories) return collapsed([...files, ...emptied], found.directories, spared).filter(isNew);
   // Even without -d, git takes ignored files out of a directory that is not wholly ignored.
-  const apart = onlyIgnored ? [...others, kept] : [kept];
+  const apart = onlyIgnored ? others : [];
   return collapsed(files, found.directories, apart).filter((path) => !path.endsWith("/"));
 }
 

@@ -15,7 +15,7 @@ import { type Entry, isSame, type Snapshot, snapshotOf, writeSnapshot } from "..
 import { Worktree } from "../repo/worktree.js";
 import type { Options } from "./options.js";
 
-export function changeLetter(before: Entry | undefined, after: Entry | undefined): "A" | "M" | "D" {
+function changeLetter(before: Entry | undefined, after: Entry | undefined): "A" | "M" | "D" {
   if (!before) return "A";
   return after ? "M" : "D";
 }

@@ -26,6 +26,9 @@ interface Settings extends EndingSettings {
   isSparse: boolean;
 }
 
+/** Larger files are read one at a time, since a batch of them would not fit in memory. */
+const LARGEST_BATCHED = 1024 * 1024;
+
 const isRegular = (entry: Entry | undefined) => entry?.mode === Mode.file || entry?.mode === Mode.executable;
 
 /** The working tree and its index. It remembers what it saw, so open it again after changing files. */
@@ -200,7 +203,7 @@ export class Worktree {
       if (staged && this.#isUnchanged(staged, stat, task !== "verify")) entries.set(path, staged);
       else if (stat) unsure.push([path, stat]);
     });
-    await inBatches(unsure, async ([path, stat]) => {
+    const examine = async ([path, stat]: [string, Stat]) => {
       const staged = this.index.get(path) ?? this.index.conflicts.get(path)?.[1];
       if (stat.isDirectory) {
         if (staged?.mode !== Mode.submodule) return;
@@ -214,7 +217,12 @@ export class Worktree {
       const content = await this.#content(path, stat, stores);
       const oid = await (stores ? writeObject(this.repo, "blob", content) : blobOid(content));
       entries.set(path, { oid, mode: this.#modeOf(stat, staged), stamp: stat });
-    });
+    };
+    await inBatches(
+      unsure.filter(([, { size }]) => size <= LARGEST_BATCHED),
+      examine,
+    );
+    for (const each of unsure) if (each[1].size > LARGEST_BATCHED) await examine(each);
     return entries;
   }
 
