@@ -55,7 +55,7 @@ async function describeApi() {
       "package.json",
       Object.entries(names).map(([field, table]) => `${field}: ${Object.keys(table).join(" ")}`),
     ),
-    ...(describeCommands()).map(({ usage, flags }) => section(`$ ${usage}`, flags.toSorted())),
+    ...describeCommands().map(({ usage, flags }) => section(`$ ${usage}`, flags.toSorted())),
     ...entryPointSections(),
   ];
   return `${sections.join("\n\n")}\n`;

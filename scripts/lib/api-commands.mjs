@@ -1,6 +1,8 @@
 // Lists the subcommands and flags of the three command lines, from the tables that their parsers read.
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import { compileFunction } from "node:vm";
+import { buildSync } from "esbuild";
 import { ROOT } from "./commands.mjs";
 
 const require = createRequire(join(ROOT, "dist/host/"));
@@ -18,8 +20,19 @@ function workcellCommands(name, target) {
   return [{ usage: [name, ...target.operands].join(" "), flags }];
 }
 
+/** The table is part of a program that only an isolate can run, but listing it calls nothing. */
 function gitCommands() {
-  const { COMMANDS } = require("./git/cli/index.js");
+  const { outputFiles } = buildSync({
+    entryPoints: [join(ROOT, "js/host/git/cli/index.ts")],
+    write: false,
+    bundle: true,
+    platform: "node",
+    external: ["runtime:*"],
+  });
+  const module = {};
+  const stubbed = (name) => (name.startsWith("runtime:") ? {} : require(name));
+  compileFunction(outputFiles[0].text, ["module", "require"])(module, stubbed);
+  const { COMMANDS } = module.exports;
   const describe = ([name, { usage, flags = [] }]) => ({ usage: `git ${name} ${usage}`.trimEnd(), flags });
   return [...COMMANDS].sort(([one], [other]) => (one < other ? -1 : 1)).map(describe);
 }

@@ -1,5 +1,5 @@
-// `runtime:internal`: the gate's own file calls, which spare workcell's programs the cost of loading `node:fs`.
+// `runtime:internal`: what the `node:` modules are built on, which spares workcell's own programs the cost of loading them.
 
-import { callFiles, exit } from "../core/index.js";
+import { callFiles, exit, op } from "../core/index.js";
 
-export default { callFiles, exit };
+export default { callFiles, exit, op };

@@ -32,3 +32,8 @@ export function withoutBytes<Value>(value: Value): Value {
   if ("toJSON" in value && typeof value.toJSON === "function") return value;
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withoutBytes(item)])) as Value;
 }
+
+/** The same memory, with no copy. */
+export function asBuffer({ buffer, byteOffset, length }: Uint8Array): Buffer {
+  return Buffer.from(buffer, byteOffset, length);
+}

@@ -2,6 +2,7 @@
 
 declare module "runtime:internal" {
   export function callFiles<Answer>(name: string, args: unknown[]): Promise<Answer>;
+  export function op<Result = void>(name: string, ...args: unknown[]): Result;
   export function exit(code: number): never;
 }
 

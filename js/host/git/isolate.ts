@@ -6,7 +6,7 @@ import type {
   HostModule,
   WorkerJavaScriptBackendOptions,
 } from "../backends/javascript/types.js";
-import { isBytes } from "../base/bytes.js";
+import { asBuffer, isBytes } from "../base/bytes.js";
 import { codeOf, messageOf } from "../base/errors.js";
 import type { HostList, ViewScope } from "../native/generated.js";
 import type { GitIdentity, GitNetworkOptions } from "../workspace/clients/git.js";
@@ -118,7 +118,7 @@ function orderOf({ method, options: given, dir, canWrite, defaultIdentity, confi
   const bytes: Order["bytes"] = {};
   for (const [name, value] of Object.entries(options)) {
     if (!isBytes(value)) continue;
-    bytes[name] = Buffer.from(value.buffer, value.byteOffset, value.length).toString("base64");
+    bytes[name] = asBuffer(value).toString("base64");
     delete options[name];
   }
   options.env = Object.fromEntries(Object.entries(env as object).filter(([name]) => name.startsWith("GIT_")));

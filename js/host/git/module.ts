@@ -75,7 +75,9 @@ function confineFrom(context: HostCallContext, from: string, path: string): Prom
 function newDirectories([name, ...words]: readonly string[]): string[] {
   if (name !== "init" && name !== "clone") return [];
   const paths = words.filter((word) => !word.startsWith("-") || words.includes("--"));
-  return paths.map((word) => (URL.canParse(word) ? (directoryFor(word) ?? ".") : word));
+  return paths.map((word) =>
+    URL.canParse(word) ? (directoryFor(word, words.includes("--bare")) ?? ".") : word,
+  );
 }
 
 function describe(allowNetwork: boolean | readonly string[]): string {

@@ -3,7 +3,7 @@
 import * as fs from "node:fs";
 import { join, posix } from "node:path";
 import { causeOf, codedError, hasCode } from "../base/errors.js";
-import { breathe } from "../git/repo/pace.js";
+import { breathe } from "../base/pace.js";
 import { isSafeName } from "../git/repo/paths.js";
 import { Ignores } from "./ignores.js";
 import { HostTree, isTemporaryName } from "./trees/host-tree.js";

@@ -2,6 +2,7 @@
 
 import { decode } from "../../../shared/json-bytes.js";
 import { callRules, encode } from "../../../shared/plain-data.js";
+import { asBuffer } from "../../base/bytes.js";
 import { codedError, messageOf } from "../../base/errors.js";
 import { invalid } from "../../base/validate.js";
 import { awaited } from "../../native/failure.js";
@@ -77,8 +78,7 @@ class Context implements HostCallContext {
   }
 }
 
-const toBase64 = (bytes: Uint8Array) =>
-  Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("base64");
+const toBase64 = (bytes: Uint8Array) => asBuffer(bytes).toString("base64");
 
 /** The value that a guest's JSON text stands for. Its byte arrays are copies, since a `Buffer` may share Node's pool. */
 export function fromGuest(text: string): unknown {

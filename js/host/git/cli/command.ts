@@ -1,16 +1,11 @@
 import { posix } from "node:path";
 import type { Flag } from "../../base/command-line.js";
-import { codeOf } from "../../base/errors.js";
-import type { GitClient, GitCliInput } from "../../workspace/clients/git.js";
-import { MUST_EXIST } from "../commands/options.js";
+import type { GitCliInput } from "../../workspace/clients/git.js";
 import { PathspecNotFoundError } from "../errors.js";
-import type { Call } from "../repo/repository.js";
+import { type Call, findGitdir } from "../repo/repository.js";
 import type { Arguments } from "./arguments.js";
 
-export type GitMethods = Omit<GitClient, "cli">;
-
 export interface Invocation {
-  git: GitMethods;
   /** Its `dir` is the top of the repository, or the working directory for a standalone command. */
   call: Call;
   args: Arguments;
@@ -56,15 +51,14 @@ export class Place {
     readonly dir: string = cwd,
   ) {}
 
-  /** A bare repository has no `.git` to find, so without one the client judges `cwd` itself. */
-  static async find(git: GitMethods, cwd: string): Promise<Place> {
-    try {
-      // A mistyped directory must not aim the command at the repository around it.
-      const options = { dir: cwd, [MUST_EXIST]: true };
-      return new Place(cwd, await git.repoRoot(options));
-    } catch (error) {
-      if (codeOf(error) === "ENOTAREPO") return new Place(cwd);
-      throw error;
+  /** Outside any repository the top is `cwd` itself, which then fails to open. */
+  static async find({ files, dir: cwd }: Call): Promise<Place> {
+    // A mistyped directory must not aim the command at the repository around it.
+    if (!(await files.stat(cwd))?.isDirectory) return new Place(cwd);
+    for (let at = cwd; ; at = posix.dirname(at)) {
+      if ((await files.lstat(posix.join(at, ".git"))) || (await findGitdir(files, at)))
+        return new Place(cwd, at);
+      if (at === files.root) return new Place(cwd);
     }
   }
 

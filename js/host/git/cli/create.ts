@@ -6,17 +6,8 @@ import { branchesRefspec, checkedUrl, createRepository } from "../commands/setup
 import { checkOutClone, cloneRefs, trackStart } from "../remote/clone.js";
 import { checkedName } from "../repo/refs.js";
 import { findGitdir, Repository } from "../repo/repository.js";
+import { directoryFor } from "../repo/urls.js";
 import type { Commands } from "./command.js";
-
-/** Where a clone goes when the command line does not say. */
-function directoryFor(url: string, isBare: boolean): string {
-  const path = url.replace(/^\w+:\/\/([^/]*@)?/, "").replace(/[?#].*/s, "");
-  const name = path.split("/").findLast((segment) => segment !== "" && segment !== ".git");
-  const directory = name?.replace(/\.git$|:\d+$/, "");
-  if (!directory || /^\.\.?$/.test(directory))
-    throw new UsageError("the URL suggests no directory name, so give one");
-  return isBare ? `${directory}.git` : directory;
-}
 
 export const createCommands: Commands = {
   init: {
@@ -51,6 +42,7 @@ export const createCommands: Commands = {
     async run({ call, args, place }) {
       const bare = args.has("--bare");
       const [url, directory = directoryFor(url, bare)] = args.operands(["<url>"], 2);
+      if (directory === undefined) throw new UsageError("the URL suggests no directory name, so give one");
       const dir = posix.resolve(place.cwd, directory);
       const present = await call.files.stat(dir);
       if (present && (!present.isDirectory || (await call.files.list(dir)).length > 0)) {

@@ -1,7 +1,6 @@
 import { UsageError } from "../../base/command-line.js";
 import { messageOf } from "../../base/errors.js";
 import type { GitCliInput } from "../../workspace/clients/git.js";
-import { METHODS } from "../commands/index.js";
 import { GitError } from "../errors.js";
 import type { Printed } from "../messages.js";
 import type { Call } from "../repo/repository.js";
@@ -11,7 +10,7 @@ import { Arguments, splitGlobals } from "./arguments.js";
 import { blameCommands } from "./blame.js";
 import { branchCommands } from "./branch.js";
 import { checkoutCommands } from "./checkout.js";
-import { type Command, type GitMethods, type Outcome, Place, Refusal } from "./command.js";
+import { type Command, type Outcome, Place, Refusal } from "./command.js";
 import { commitCommands } from "./commit.js";
 import { configCommands } from "./config.js";
 import { createCommands } from "./create.js";
@@ -146,12 +145,6 @@ function printed(outcome: Outcome): Printed {
 export async function runCommandLine(given: Call, input: GitCliInput, canWrite: boolean): Promise<Printed> {
   const { settings, rest } = splitGlobals(input.argv);
   const call = { ...given, settings };
-  const git = Object.fromEntries(
-    Object.entries(METHODS).map(([name, run]) => [
-      name,
-      (options: { dir: string }) => run({ ...call, dir: options.dir }, options as never),
-    ]),
-  ) as unknown as GitMethods;
   const [first = "help", ...words] = rest;
   const name = ALIASES.get(first) ?? first;
   const command = commandNamed(name);
@@ -163,9 +156,7 @@ export async function runCommandLine(given: Call, input: GitCliInput, canWrite: 
   if (!canWrite && !(typeof readsOnly === "function" ? readsOnly(args) : readsOnly)) {
     throw new GitError("EACCES", `git ${name} needs write access, but this backend is read-only.`);
   }
-  const place = command.standalone ? new Place(call.dir) : await Place.find(git, call.dir);
+  const place = command.standalone ? new Place(call.dir) : await Place.find(call);
   const { env, stdin = "" } = input;
-  return printed(
-    (await command.run({ git, call: { ...call, dir: place.dir }, args, place, env, stdin })) ?? "",
-  );
+  return printed((await command.run({ call: { ...call, dir: place.dir }, args, place, env, stdin })) ?? "");
 }

@@ -1,5 +1,3 @@
-import { messageOf } from "../../base/errors.js";
-import { GitError } from "../errors.js";
 import type { Method } from "../methods.js";
 import { type Call, Repository } from "../repo/repository.js";
 import { add } from "./add.js";
@@ -17,63 +15,49 @@ import { stashList, stashPop, stashPush } from "./stash.js";
 
 type Implementation = (call: Call, options: never) => Promise<unknown>;
 
-/** Gives a failure that has no code of its own the method's. */
-function method<Options>(code: string, command: (call: Call, options: Options) => Promise<unknown>) {
-  return (call: Call, options: Options) =>
-    command(call, options).catch((error) => {
-      throw error instanceof GitError ? error : new GitError(code, messageOf(error));
-    });
-}
-
-function inRepository<Options>(
-  code: string,
-  command: (repo: Repository, options: Options) => Promise<unknown>,
-) {
-  return method(code, async (call, options: Options) => command(await Repository.open(call), options));
+function inRepository<Options>(command: (repo: Repository, options: Options) => Promise<unknown>) {
+  return async (call: Call, options: Options) => command(await Repository.open(call), options);
 }
 
 /** What each method of the client does. */
 export const METHODS: Record<Method, Implementation> = {
-  init: method("EINITFAIL", setup.init),
-  repoRoot: method("EREVPARSEFAIL", setup.repoRoot),
-  configGet: inRepository("ECONFIGFAIL", setup.configGet),
-  configSet: inRepository("ECONFIGFAIL", setup.configSet),
-  remoteAdd: inRepository("EREMOTEFAIL", setup.remoteAdd),
-  remoteRemove: inRepository("EREMOTEFAIL", setup.remoteRemove),
-  remoteList: inRepository("EREMOTEFAIL", setup.remoteList),
-  clone: method("EFETCHFAIL", network.clone),
-  fetch: inRepository("EFETCHFAIL", network.fetch),
-  push: inRepository("EPUSHFAIL", network.push),
-  pull: inRepository("EPULLFAIL", network.pull),
-
-  status: inRepository("ESTATUSFAIL", staging.status),
-  add: inRepository("EADDFAIL", add),
-  rm: inRepository("ERMFAIL", staging.rm),
-  commit: inRepository("ECOMMITFAIL", staging.commit),
-  reset: inRepository("ERESETFAIL", staging.reset),
-  clean: inRepository("ECLEANFAIL", clean),
-  lsFiles: inRepository("ELSFILESFAIL", history.lsFiles),
-
-  diff: inRepository("ESTATUSFAIL", diff),
-  diffSummary: inRepository("ESTATUSFAIL", diffSummary),
-  log: inRepository("ELOGFAIL", history.log),
-  show: inRepository("ESHOWFAIL", history.show),
-  revParse: inRepository("EREVPARSEFAIL", history.revParse),
-  lsTree: inRepository("ELSTREEFAIL", history.lsTree),
-  hashObject: method("EHASHFAIL", history.hashObject),
-  catFile: inRepository("ECATFILEFAIL", history.catFile),
-
-  currentBranch: inRepository("ECURRENTBRANCHFAIL", branches.currentBranch),
-  branch: inRepository("EBRANCHFAIL", branch),
-  branchDelete: inRepository("EBRANCHFAIL", branches.branchDelete),
-  branchList: inRepository("EBRANCHFAIL", branches.branchList),
-  tag: inRepository("ETAGFAIL", refs.tag),
-  tagDelete: inRepository("ETAGFAIL", refs.tagDelete),
-  tagList: inRepository("ETAGFAIL", refs.tagList),
-  checkout: inRepository("ECHECKOUTFAIL", checkout),
-  updateRef: inRepository("EUPDATEREFFAIL", refs.updateRef),
-  merge: inRepository("EMERGEFAIL", merge),
-  stashPush: inRepository("ESTASHFAIL", stashPush),
-  stashList: inRepository("ESTASHFAIL", stashList),
-  stashPop: inRepository("ESTASHFAIL", stashPop),
+  init: setup.init,
+  repoRoot: setup.repoRoot,
+  configGet: inRepository(setup.configGet),
+  configSet: inRepository(setup.configSet),
+  remoteAdd: inRepository(setup.remoteAdd),
+  remoteRemove: inRepository(setup.remoteRemove),
+  remoteList: inRepository(setup.remoteList),
+  clone: network.clone,
+  fetch: inRepository(network.fetch),
+  push: inRepository(network.push),
+  pull: inRepository(network.pull),
+  status: inRepository(staging.status),
+  add: inRepository(add),
+  rm: inRepository(staging.rm),
+  commit: inRepository(staging.commit),
+  reset: inRepository(staging.reset),
+  clean: inRepository(clean),
+  lsFiles: inRepository(history.lsFiles),
+  diff: inRepository(diff),
+  diffSummary: inRepository(diffSummary),
+  log: inRepository(history.log),
+  show: inRepository(history.show),
+  revParse: inRepository(history.revParse),
+  lsTree: inRepository(history.lsTree),
+  hashObject: history.hashObject,
+  catFile: inRepository(history.catFile),
+  currentBranch: inRepository(branches.currentBranch),
+  branch: inRepository(branch),
+  branchDelete: inRepository(branches.branchDelete),
+  branchList: inRepository(branches.branchList),
+  tag: inRepository(refs.tag),
+  tagDelete: inRepository(refs.tagDelete),
+  tagList: inRepository(refs.tagList),
+  checkout: inRepository(checkout),
+  updateRef: inRepository(refs.updateRef),
+  merge: inRepository(merge),
+  stashPush: inRepository(stashPush),
+  stashList: inRepository(stashList),
+  stashPop: inRepository(stashPop),
 };

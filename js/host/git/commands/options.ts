@@ -3,10 +3,6 @@ import type { Method } from "../methods.js";
 
 export type Options<Name extends Method> = NonNullable<Parameters<GitClient[Name]>[0]>;
 
-/** Has `repoRoot` find nothing from a directory that is missing. For the command line only. */
-export const MUST_EXIST = Symbol("must exist");
-export type RepoRootOptions = Options<"repoRoot"> & { [MUST_EXIST]?: boolean };
-
 /** A depth that is not positive and finite means all of the history. */
 export function depthLimit(depth: number | undefined): number | undefined {
   return depth !== undefined && depth > 0 && Number.isFinite(depth) ? Math.ceil(depth) : undefined;

@@ -7,7 +7,7 @@ import { readReflog, writeReflog } from "../repo/reflog.js";
 import * as refs from "../repo/refs.js";
 import { type Call, findGitdir, Repository } from "../repo/repository.js";
 import { trackedRef, writeUpstream } from "../repo/upstream.js";
-import { MUST_EXIST, type Options, type RepoRootOptions } from "./options.js";
+import type { Options } from "./options.js";
 
 export async function createRepository(call: Call, { defaultBranch, bare = false }: Options<"init">) {
   const { files, dir, settings } = call;
@@ -28,12 +28,10 @@ export async function init(call: Call, options: Options<"init">): Promise<void> 
   await createRepository(call, options);
 }
 
-export async function repoRoot({ files, dir }: Call, options: RepoRootOptions): Promise<string> {
-  if (options[MUST_EXIST] && !(await files.stat(dir))?.isDirectory) throw new NotARepositoryError(dir);
+export async function repoRoot({ files, dir }: Call): Promise<string> {
   for (let at = dir; ; at = posix.dirname(at)) {
     if (await files.lstat(posix.join(at, ".git"))) return at;
     // A command in a bare repository must not act on a working one around it.
-    if (options[MUST_EXIST] && (await findGitdir(files, at))) return at;
     if (at === files.root) throw new NotARepositoryError(dir);
   }
 }

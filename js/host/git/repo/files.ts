@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { asBuffer } from "../../base/bytes.js";
 import { codeOf, ignoring } from "../../base/errors.js";
 import type { Stat, WorkspaceFsError } from "../../workspace/fs/types.js";
 import { GitError } from "../errors.js";
@@ -28,7 +29,6 @@ function statAt(fields: unknown[], at: number): Stat {
 }
 
 const asStat = (fields: StatFields) => statAt(fields, 0);
-const asBuffer = ({ buffer, byteOffset, length }: Uint8Array) => Buffer.from(buffer, byteOffset, length);
 
 /** The file tree as one call sees it. Nobody else sees its changes until the call has succeeded. */
 export class Files {

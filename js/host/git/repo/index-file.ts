@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import type { Stat } from "../../workspace/fs/types.js";
+import { sha1 } from "../store/codecs.js";
 import { hasObject } from "./objects.js";
 import { asBytes, decodedName, isSafePath, parentOf, parentsOf, sorted } from "./paths.js";
 import type { Repository } from "./repository.js";
@@ -65,7 +65,7 @@ const MODES = [Mode.file, Mode.executable, Mode.link, Mode.submodule];
 const REQUIRED_EXTENSIONS: Record<string, string> = { link: "a split index", sdir: "a sparse index" };
 
 const paddedLength = (length: number) => (length + 8) & ~7;
-const checksumOf = (bytes: Buffer) => createHash("sha1").update(bytes.subarray(0, -OID_BYTES)).digest("hex");
+const checksumOf = (bytes: Buffer) => sha1(bytes.subarray(0, -OID_BYTES)).toString("hex");
 const damaged = () => new Error("the index is damaged");
 
 export function matchesStamp({ stamp }: IndexEntry, stat: Stamp): boolean {

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import type { GitCommit, GitPerson } from "../../workspace/clients/git.js";
 import { type ObjectType, oidOf, type StoredObject } from "../store/format.js";
 import type { Repository } from "./repository.js";
@@ -8,10 +7,6 @@ export { type ObjectType, oidOf };
 const MAX_NESTED_TAGS = 100;
 /** Git knows this one without storing it. */
 export const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
-
-export async function sha1(bytes: Uint8Array): Promise<string> {
-  return createHash("sha1").update(bytes).digest("hex");
-}
 
 export async function blobOid(content: Uint8Array): Promise<string> {
   return oidOf("blob", content);

@@ -1,21 +1,6 @@
-import { setImmediate } from "node:timers/promises";
-
 const BATCH = 64;
-const SLICE_MS = 10;
-let sliceStart = 0;
 
-export function isOutOfBreath(): boolean {
-  return performance.now() - sliceStart >= SLICE_MS;
-}
-
-/** Lets the event loop turn, if it has not done so here for a while. */
-export async function breathe(): Promise<void> {
-  if (!isOutOfBreath()) return;
-  await setImmediate();
-  sliceStart = performance.now();
-}
-
-/** Maps a batch at a time. A failure waits for the rest of its batch, so that no write follows a rollback. */
+/** Maps a batch at a time. A failure waits for the rest of its batch, so that nothing is left at work. */
 export async function inBatches<Item, Result>(
   items: Iterable<Item>,
   work: (item: Item) => Promise<Result>,
@@ -27,7 +12,6 @@ export async function inBatches<Item, Result>(
       if (outcome.status === "rejected") throw outcome.reason;
       results.push(outcome.value);
     }
-    await breathe();
   }
   return results;
 }

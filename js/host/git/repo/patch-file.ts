@@ -1,5 +1,5 @@
 // Reads git's patches and plain unified diffs. Each character of these strings is one byte.
-import { inflateSync } from "node:zlib";
+import { inflate } from "../store/codecs.js";
 import { linesOf } from "./objects.js";
 import type { Hunk } from "./patch-hunks.js";
 import { isDatedAtEpoch, isDevNull, markedName, repeatedName, wholeName } from "./patch-names.js";
@@ -233,8 +233,8 @@ class PatchReader {
       if (!piece) throw this.#error("corrupt binary patch");
       pieces.push(piece);
     }
-    const bytes = inflateSync(Buffer.concat(pieces), { maxOutputLength: Number(size) + 1 });
-    if (bytes.length !== Number(size)) throw this.#error("corrupt binary patch");
+    const bytes = inflate(Buffer.concat(pieces), Number(size) + 1)?.bytes;
+    if (bytes?.length !== Number(size)) throw this.#error("corrupt binary patch");
     this.#at++;
     return { isDelta: kind === "delta", bytes };
   }

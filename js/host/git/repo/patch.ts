@@ -1,9 +1,9 @@
 // Prints changes as patches. Content is handled as Latin-1, one character to a byte, so that any bytes survive.
 
 import { posix } from "node:path";
-import { deflateSync } from "node:zlib";
 import { base85Lines } from "../../base/base85.js";
 import { extendedHeader } from "../../base/patch-header.js";
+import { deflate } from "../store/codecs.js";
 import { Attributes } from "./attributes.js";
 import { type Change, contentOf, kindOf, type Version } from "./changes.js";
 import { diffLines, type LineDiffOptions, type LineEdit } from "./line-diff.js";
@@ -103,8 +103,7 @@ async function section(
   const head = asBytes(`diff --git ${a} ${b}\n${extended}`);
   if (!comparison) return head;
 
-  const literal = (content: Buffer) =>
-    `literal ${content.length}\n${base85Lines(deflateSync(content, { level: 1 }))}\n`;
+  const literal = (content: Buffer) => `literal ${content.length}\n${base85Lines(deflate(content))}\n`;
   if (isLiteral)
     return `${head}GIT binary patch\n${literal(await contentOf(repo, after))}${literal(await contentOf(repo, before))}`;
   const [from, to] = [before ? a : "/dev/null", after ? b : "/dev/null"];

@@ -1,6 +1,7 @@
 // Which commits a rebase picks.
-import { createHash } from "node:crypto";
+
 import type { GitCommit } from "../../workspace/clients/git.js";
+import { sha1 } from "../store/codecs.js";
 import { type Change, treeChanges } from "./changes.js";
 import { remembered } from "./pace.js";
 import { formatPatch } from "./patch.js";
@@ -50,7 +51,7 @@ export async function changesOf(repo: Repository, { parent: [parent], tree }: Gi
 async function fingerprint(repo: Repository, changes: Change[]): Promise<string> {
   const patch = String(await formatPatch(repo, changes));
   const essence = patch.replace(/^(@@ .*|index .*(?!.|\nBinary))$/gm, "").replace(/[ \t\r\n]+/g, "");
-  return createHash("sha1").update(essence).digest("hex");
+  return sha1(essence).toString("hex");
 }
 
 /** Oldest first, without merges. `applied` has those whose change the upstream has too. */

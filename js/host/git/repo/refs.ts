@@ -1,4 +1,3 @@
-import { readCommit } from "./objects.js";
 import { inBatches } from "./pace.js";
 import { parentsOf, sorted, sortedBy } from "./paths.js";
 import { appendReflog, deleteReflog } from "./reflog.js";

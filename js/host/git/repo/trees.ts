@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha1 } from "../store/codecs.js";
 import { readAs, readCommit, writeObject } from "./objects.js";
 import { inBatches } from "./pace.js";
 import { asBytes, decodedName, isSafeName, sorted } from "./paths.js";
@@ -133,7 +133,7 @@ export function buildTrees(snapshot: Snapshot): BuiltTree[] {
       const end = header.length + (ends[entry] as number);
       for (let to = end - OID_ROOM.length; to < end; ) framed[to++] = oids[from++] as number;
     }
-    const oid = createHash("sha1").update(framed).digest("hex");
+    const oid = sha1(framed).toString("hex");
     built.push({
       prefix,
       oid,

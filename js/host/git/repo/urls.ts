@@ -9,11 +9,12 @@ export function shownUrl(url: string): string {
 }
 
 /** Where a clone goes when the command line does not say. */
-export function directoryFor(url: string): string | undefined {
-  const path = URL.canParse(url) ? new URL(url).pathname : url;
+export function directoryFor(url: string, isBare: boolean): string | undefined {
+  const path = url.replace(/^\w+:\/\/([^/]*@)?/, "").replace(/[?#].*/s, "");
   const name = path.split("/").findLast((segment) => segment !== "" && segment !== ".git");
-  const directory = name?.replace(/\.git$/, "");
-  return directory === "." || directory === ".." ? undefined : directory;
+  const directory = name?.replace(/\.git$|:\d+$/, "");
+  if (!directory || /^\.\.?$/.test(directory)) return undefined;
+  return isBare ? `${directory}.git` : directory;
 }
 
 /** The URL as git records it. */

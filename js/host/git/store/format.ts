@@ -1,8 +1,7 @@
 // How git encodes objects, alone and in packs. Every size that is read here may be forged.
 
-import { createHash } from "node:crypto";
-import { deflateSync, inflateSync, type Zlib } from "node:zlib";
-import { codeOf, messageOf } from "../../base/errors.js";
+import { messageOf } from "../../base/errors.js";
+import { deflate, inflate, sha1 } from "./codecs.js";
 
 export type ObjectType = "blob" | "tree" | "commit" | "tag";
 
@@ -26,65 +25,26 @@ export function checkedSize(size: number): number {
 }
 
 export function oidOf(type: ObjectType, content: Uint8Array): string {
-  return createHash("sha1").update(`${type} ${content.length}\0`).update(content).digest("hex");
+  return sha1(`${type} ${content.length}\0`, content).toString("hex");
 }
 
 export function withChecksum(parts: Uint8Array[]): Buffer {
-  const hash = createHash("sha1");
   const all = Buffer.concat([...parts, Buffer.alloc(HASH)]);
-  all.set(hash.update(all.subarray(0, -HASH)).digest(), all.length - HASH);
+  all.set(sha1(all.subarray(0, -HASH)), all.length - HASH);
   return all;
 }
 
 /** Inflates the start of `input` to exactly `size` bytes. Gives `undefined` if it needs more input. */
-export function inflateExactly(input: Buffer, size: number): Buffer | undefined {
-  let bytes: Buffer;
+export function inflateExactly(input: Buffer, size: number): { bytes: Buffer; read: number } | undefined {
+  let inflated: ReturnType<typeof inflate>;
   try {
-    bytes = inflateSync(input, { maxOutputLength: size || 1 });
+    inflated = inflate(input, size + 1);
   } catch (error) {
-    if (codeOf(error) === "Z_BUF_ERROR") return undefined;
-    if (codeOf(error) === "ERR_BUFFER_TOO_LARGE")
-      throw new Error("an object inflates past its declared size");
     throw new Error(`an object is damaged: ${messageOf(error)}`);
   }
-  if (bytes.length !== size) throw new Error("an object does not have its declared size");
-  return bytes;
-}
-
-function adler32(bytes: Uint8Array): number {
-  let [low, high] = [1, 0];
-  for (let at = 0; at < bytes.length; ) {
-    for (const end = Math.min(at + 2048, bytes.length); at < end; at++) {
-      low += bytes[at] as number;
-      high += low;
-    }
-    low %= 65521;
-    high %= 65521;
-  }
-  return (high << 16) | low;
-}
-
-/**
- * How much of `input` inflated to `output`. A zlib stream ends in the checksum of its output, and finding
- * that costs far less than zlib's `info`, which builds a whole stream object. Only a repeat needs `info`.
- */
-export function deflatedLength(input: Buffer, output: Buffer): number {
-  const checksum = adler32(output);
-  let [end, count, window] = [0, 0, 0];
-  for (let at = 0; at < input.length; at++) {
-    window = (window << 8) | (input[at] as number);
-    if (window !== checksum) continue;
-    end = at + 1;
-    count++;
-  }
-  if (count === 1) return end;
-  return (inflateSync(input, { info: true }) as unknown as { engine: Zlib }).engine.bytesWritten;
-}
-
-export function compress(bytes: Uint8Array): Buffer {
-  // Setting up zlib's full tables takes longer than compressing a small file.
-  const small = bytes.length < 4096 ? { windowBits: 12, memLevel: 5 } : {};
-  return deflateSync(bytes, { level: 1, ...small });
+  if (!inflated || inflated.bytes.length === size) return inflated;
+  if (inflated.bytes.length > size) throw new Error("an object inflates past its declared size");
+  throw new Error("an object does not have its declared size");
 }
 
 export function packHeader(count: number): Buffer {
@@ -98,7 +58,7 @@ export function packEntry({ type, bytes }: StoredObject): Buffer {
   const header = [(TYPES.indexOf(type) << 4) | (bytes.length & 15)];
   for (let rest = bytes.length >>> 4; rest > 0; rest >>>= 7)
     header.push((header.pop() as number) | 128, rest & 127);
-  return Buffer.concat([Buffer.from(header), compress(bytes)]);
+  return Buffer.concat([Buffer.from(header), deflate(bytes)]);
 }
 
 class Cursor {

@@ -1,26 +1,23 @@
-import { constants, inflateSync } from "node:zlib";
 import { messageOf } from "../../base/errors.js";
-import { checkedSize, compress, inflateExactly, type ObjectType, type StoredObject } from "./format.js";
+import { deflate, inflate } from "./codecs.js";
+import { checkedSize, inflateExactly, type ObjectType, type StoredObject } from "./format.js";
 
-/** Deflate shrinks by at most about 1,000 times, so this much can be inflated unseen. */
-const HARMLESS = 2048;
+/** This much is inflated before the header is known, and it is all of most objects. */
+const START = 8192;
 
 export function encodeLoose({ type, bytes }: StoredObject): Buffer {
-  return compress(Buffer.concat([Buffer.from(`${type} ${bytes.length}\0`), bytes]));
+  return deflate(Buffer.concat([Buffer.from(`${type} ${bytes.length}\0`), bytes]));
 }
 
 export function decodeLoose(oid: string, stored: Buffer): StoredObject {
   try {
-    const isSmall = stored.length <= HARMLESS;
-    const start = inflateSync(
-      stored.subarray(0, HARMLESS),
-      isSmall ? {} : { finishFlush: constants.Z_SYNC_FLUSH },
-    );
+    const start = inflate(stored, START)?.bytes;
+    if (!start) throw new Error("it is cut short");
     const [header, type, size] =
       /^(blob|tree|commit|tag) (\d+)\0/.exec(start.toString("latin1", 0, 32)) ?? [];
     if (!header) throw new Error("its header is damaged");
     const length = header.length + checkedSize(Number(size));
-    const whole = isSmall ? start : inflateExactly(stored, length);
+    const whole = start.length < START ? start : inflateExactly(stored, length)?.bytes;
     if (whole?.length !== length) throw new Error("it does not have its declared size");
     return { type: type as ObjectType, bytes: whole.subarray(header.length) };
   } catch (error) {

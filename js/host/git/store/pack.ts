@@ -69,15 +69,16 @@ export class Pack {
     this.#key = `${cache.packs++}:`;
   }
 
-  /** The entry at `offset`: inflated in `bytes`, and as it is at the start of `stored`. */
-  async entry(offset: number): Promise<EntryHeader & { bytes: Buffer; stored: Buffer }> {
+  /** The entry at `offset`: inflated in `bytes`, and as it is stored in `raw`. */
+  async entry(offset: number): Promise<EntryHeader & { bytes: Buffer; raw: Buffer }> {
     const { type, base, size, length } = readEntryHeader(await this.#range(offset, LONGEST_HEADER), offset);
     this.spend(size);
     // Only inflating tells where an entry ends. The first guess is enough for what zlib writes.
     for (const most of [size + (size >> 9) + 64, 2 * size + BLOCK]) {
       const stored = await this.#range(offset, length + most);
-      const bytes = inflateExactly(stored.subarray(length), size);
-      if (bytes) return { type, base, size, length, bytes, stored };
+      const found = inflateExactly(stored.subarray(length), size);
+      if (found)
+        return { type, base, size, length, bytes: found.bytes, raw: stored.subarray(0, length + found.read) };
     }
     throw damaged("an entry is cut short");
   }

@@ -1,19 +1,9 @@
 // Takes in a pack from a server, and trusts nothing about it.
 
-import { createHash } from "node:crypto";
-import { crc32 } from "node:zlib";
 import type { GitProgress } from "../../workspace/clients/git.js";
 import { remembered } from "../repo/pace.js";
-import {
-  damaged,
-  deflatedLength,
-  HASH,
-  linksOf,
-  MIB,
-  oidOf,
-  PACK_HEADER,
-  type StoredObject,
-} from "./format.js";
+import { crc32, Sha1 } from "./codecs.js";
+import { damaged, HASH, linksOf, MIB, oidOf, PACK_HEADER, type StoredObject } from "./format.js";
 import { Pack } from "./pack.js";
 import type { IndexRow } from "./pack-index.js";
 import type { ObjectStore } from "./store.js";
@@ -27,7 +17,7 @@ const PROGRESS_STEP = 1024;
 
 /** Writes the pack to `path` as it comes, and checks its two ends. */
 async function download(store: ObjectStore, path: string, chunks: AsyncIterable<Buffer>) {
-  const hash = createHash("sha1");
+  const hash = new Sha1();
   let held: Buffer[] = [];
   let [size, written, count] = [0, 0, 0];
   /** The last bytes may be the checksum, so they stay behind. */
@@ -94,8 +84,7 @@ export async function receivePack(
   const deltas = new Map<number | string | undefined, { offset: number; crc: number }[]>();
   let offset = PACK_HEADER;
   for (let done = 0; done < count; done++) {
-    const { type, base, bytes, stored, length } = await pack.entry(offset);
-    const raw = stored.subarray(0, length + deflatedLength(stored.subarray(length), bytes));
+    const { type, base, bytes, raw } = await pack.entry(offset);
     const place = { offset, crc: crc32(raw) };
     if (type) note(pack.remember(offset, { type, bytes }), place);
     else remembered(deltas, base, () => []).push(place);

@@ -1,6 +1,6 @@
-import { crc32 } from "node:zlib";
 import type { Files } from "../repo/files.js";
 import { inBatches, remembered } from "../repo/pace.js";
+import { crc32 } from "./codecs.js";
 import {
   checkedSize,
   HASH,
