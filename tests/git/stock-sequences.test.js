@@ -52,10 +52,16 @@ const UNDER_WAY = {
 };
 
 const formsOf = (text) => text.split(/\s*[;\n]\s*/);
-const isRefusal = ({ stderr }) => /not supported|not a supported|unknown option/.test(stderr);
+// Stock git would mix a pick into a merge, and would let a stash delete an untracked file.
+const isRefusal = (argv, { stderr }) =>
+  /not supported|unknown option/.test(stderr) ||
+  (argv[0] !== "merge" && /not concluded your merge/.test(stderr)) ||
+  (argv[0] === "stash" && /untracked working tree files/.test(stderr));
 
-// Stock git resets the files and the index before it gives up on these, and brings back only some of that.
-const failsCleanly = ({ stderr }) => /would be overwritten by merge/.test(stderr);
+// Stock git has changed files or the index by the time that it gives up on these.
+const failsCleanly = ({ stderr }) =>
+  /would be overwritten by merge|could not restore untracked|ENOTEMPTY/.test(stderr);
+const withoutClock = (text) => text.replace(/(?<=Not Committed Yet +)\S+ \S+/g, "");
 
 function randomEdit(pick, dir, step) {
   const name = pick(WORDS.file);
@@ -86,8 +92,11 @@ async function randomCommand(pick, twins, step) {
   const date = `${1700000000 + step * 60} +0100`;
   const env = { GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
   const argv = line.split(" ").flatMap(expand);
-  const stdout = reading.includes(form) ? undefined : false;
-  return { argv, step: run(argv, { stdin, env, stdout, mayRefuse: isRefusal, failsCleanly }) };
+  const stdout = reading.includes(form) && withoutClock;
+  return {
+    argv,
+    step: run(argv, { stdin, env, stdout, mayRefuse: (ours) => isRefusal(argv, ours), failsCleanly }),
+  };
 }
 
 const seeds = Array.from({ length: LAST - FIRST + 1 }, (_, at) => FIRST + at);
@@ -127,4 +136,5 @@ test("most commands succeed, and refusals are rare", () => {
 // What other seeds have found.
 table(SET_UP, {
   "a merge of nothing forgets a pick's message": ["cherry-pick -n topic~1", "merge main"],
+  "rm prunes nothing above a missing directory": [{ "d/c": null, "d/e": null }, "rm -r d/e"],
 });

@@ -4,7 +4,7 @@ import { findLitter, removeLitter } from "../commands/clean.js";
 import { PathspecNotFoundError } from "../errors.js";
 import { stage, writeIndex } from "../repo/index-file.js";
 import { inBatches } from "../repo/pace.js";
-import { Pathspec, parentsOf, relativeTo, sorted } from "../repo/paths.js";
+import { Pathspec, parentOf, parentsOf, relativeTo, sorted } from "../repo/paths.js";
 import { readRef } from "../repo/refs.js";
 import { Repository } from "../repo/repository.js";
 import { isSame, Mode, snapshotOf } from "../repo/trees.js";
@@ -52,9 +52,12 @@ async function removeFiles(tree: Worktree, paths: string[], { cwd }: Place): Pro
     if (stat?.isDirectory) throw new Error(`git rm: '${path}': Is a directory`);
     if (stat) await files.remove(tree.absolute(path));
   });
-  for (const path of sorted(new Set(paths.flatMap(parentsOf))).reverse()) {
-    if (tree.absolute(path) !== cwd && (await tree.stat(path))?.isDirectory)
-      await files.prune(tree.absolute(path));
+  // Git prunes upwards, and stops at a directory that is already gone.
+  const starts = await inBatches(new Set(paths.map(parentOf)), async (parent) =>
+    parent && (await tree.stat(parent))?.isDirectory ? parentsOf(`${parent}/`) : [],
+  );
+  for (const path of sorted(new Set(starts.flat())).reverse()) {
+    if (tree.absolute(path) !== cwd) await files.prune(tree.absolute(path));
   }
 }
 
