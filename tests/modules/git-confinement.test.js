@@ -110,7 +110,7 @@ test("a cloned tree with entries named .. is refused", async () => {
       tree = execFileSync("git", ["mktree"], { cwd: dir, env: GIT_ENV, encoding: "utf8", input }).trim();
     }
     stockGit(dir, "update-ref", "HEAD", stockGit(dir, "commit-tree", "-m", "climb", tree).trim());
-    expect(await cli(`clone ${url} copy`)).toMatchObject({ exitCode: 1 });
+    expect(await cli(`clone ${url} copy`)).toMatchObject({ exitCode: 128 });
     await cli(`remote add origin ${url}`);
     await expectContained(["fetch origin main", "checkout -f origin/main", "reset --hard origin/main"]);
   } finally {

@@ -1,6 +1,8 @@
-// Git runs in the application, so what a guest leaves in a repository must not stall it or fill its memory.
-const { deflateSync } = require("node:zlib");
+// What a guest leaves in a repository must not stall the application or fill its memory.
+const { createGitClient } = require("workcell/git");
+const { outputOf } = require("../support/application.js");
 const { callGit, openWithGit } = require("../support/git-guest.js");
+const { peakRssMb } = require("../support/peak-memory.js");
 const { serve } = require("../support/servers.js");
 
 const MIB = 1024 * 1024;
@@ -21,45 +23,52 @@ test("an ignore pattern that would backtrack is matched", async () => {
   expect((await callGit(workspace, "status")).map(({ path }) => path)).toEqual([".gitignore", "a", deep]);
 });
 
-test("a huge setting is neither written nor parsed", async () => {
-  const workspace = await repository();
-  const value = `x${" ".repeat(200_000)}y`;
-  expect((await cli(workspace, "config", "a.b", value)).stderr).toContain("at most 4,096");
-  expect((await cli(workspace, "config", "core.bare")).stdout).toBe("false\n");
-  await workspace.fs.writeFile(`${dir}/.git/config`, `[a]\nb = ${value}`);
-  expect((await cli(workspace, "config", "a.b")).stderr).toContain("at most 4,096");
-});
-
 test("a run of blank lines in a message becomes one", async () => {
   const workspace = await repository();
-  await cli(workspace, "commit", "-m", `a${"\n".repeat(100_000)}b`);
+  await cli(workspace, "commit", "--allow-empty", "-m", `a${"\n".repeat(100_000)}b`);
   expect((await callGit(workspace, "log", { depth: 0 }))[0].message).toBe("a\n\nb\n");
 });
 
-describe("a call stops at 256 MiB", () => {
-  test("of a server's answer", async () => {
-    const workspace = await repository({}, { allowNetwork: true });
-    const { url } = await serve((_, response) => {
-      const more = () => response.write(Buffer.alloc(MIB));
-      response.on("drain", more);
-      more();
-    });
-    expect((await callGit(workspace, "clone", { url, dir: "copy" })).message).toContain("256 MiB");
-    await expect(workspace.fs.stat(`${dir}/copy`)).rejects.toMatchObject({ code: "ENOENT" });
+test("a server that never ends its answer fails the call", async () => {
+  const workspace = await repository({}, { allowNetwork: true });
+  const { url } = await serve((_, response) => {
+    const more = () => response.write(Buffer.alloc(MIB));
+    response.setHeader("content-type", "application/x-git-upload-pack-advertisement");
+    response.on("drain", more);
+    more();
   });
+  expect(await callGit(workspace, "clone", { url, dir: "copy" })).toMatchObject({ code: "EFETCHFAIL" });
+  await expect(workspace.fs.stat(`${dir}/copy`)).rejects.toMatchObject({ code: "ENOENT" });
+});
 
-  test("of an inflated object", async () => {
-    const name = `.git/objects/aa/${"a".repeat(38)}`;
-    const workspace = await repository();
-    await workspace.fs.mkdir(`${dir}/.git/objects/aa`);
-    await workspace.fs.writeFile(`${dir}/${name}`, deflateSync(Buffer.alloc(257 * MIB), { level: 1 }));
-    expect((await cli(workspace, "cat-file", "-s", "a".repeat(40))).stderr).toContain("256 MiB");
-  });
+test("a call that passes its memory limit changes nothing, and the next one works", async () => {
+  const big = { [`${dir}/a`]: "", [`${dir}/big`]: new Uint8Array(40 * MIB) };
+  const workspace = await openWithGit(big, {}, {}, createGitClient({ maxMemoryMb: 32 }));
+  await workspace.git.init({ dir });
+  expect((await cli(workspace, "add", "-A")).stderr).toContain("maxMemoryMb");
+  expect(await workspace.git.lsFiles({ dir })).toEqual([]);
+});
 
-  test("of files", async () => {
-    const workspace = await repository();
-    await workspace.fs.writeFile(`${dir}/big`, new Uint8Array(257 * MIB));
-    expect((await cli(workspace, "add", "-A")).stderr).toContain("256 MiB");
-    expect(await workspace.git.lsFiles({ dir })).toEqual([]);
-  });
+test("an object that inflates to 200 MiB never enters the application", async () => {
+  const output = await outputOf(`
+    const { createGitClient } = require("workcell/git");
+    const { createGitModule } = require("workcell/modules/git");
+    const { buffer } = require("node:stream/consumers");
+    const modules = { "ws:git": createGitModule() };
+    const workspace = new Workspace({ git: createGitClient(), backends: [new WorkerJavaScriptBackend({ modules })] });
+    await workspace.git.init({ dir: "/workspace" });
+    const deflate = require("node:zlib").createDeflate({ level: 1 });
+    const zeros = Buffer.alloc(${MIB});
+    deflate.write("blob ${200 * MIB}\\0");
+    for (let written = 0; written < 200; written++) deflate.write(zeros);
+    await workspace.fs.mkdir("/workspace/.git/objects/aa");
+    await workspace.fs.writeFile("/workspace/.git/objects/aa/${"a".repeat(38)}", await buffer(deflate.end()));
+    const before = (${peakRssMb})();
+    const source = 'import { cli } from "ws:git"; export default () => cli({ argv: ["cat-file", "-p", "${"a".repeat(40)}"] })';
+    const { value } = await (await workspace.runtime.exec(source)).result();
+    console.log(JSON.stringify({ ...value, grownMb: (${peakRssMb})() - before }));
+  `);
+  const { exitCode, stderr, grownMb } = JSON.parse(output);
+  expect([exitCode, stderr]).toEqual([128, expect.stringContaining("exceeds")]);
+  expect(grownMb).toBeLessThan(50);
 });

@@ -18,6 +18,8 @@ import { Transport } from "./transport.js";
 const MIB = 2 ** 20;
 const DAY_MS = 86_400_000;
 const ERROR_CLASSES = new Map(Object.entries(errors));
+/** Advice about an option that the git client does not have. */
+const FIXED_LIMIT = / The max(?!MemoryMb|CpuMs)\w+ option raises this limit\./;
 const UNBOUNDED = Number.MAX_SAFE_INTEGER;
 
 /** What a call may bring into the application's memory: its result, and the body of a request. */
@@ -153,7 +155,7 @@ export class GitIsolates {
       if (!bridge.failure) return call.method === "cli" ? bridge.redactPrinted(value as Printed) : value;
     } catch (error) {
       const code = ["EDQUOT", "ECONFLICT"].find((kept) => kept === codeOf(error)) ?? call.code;
-      throw new errors.GitError(code, bridge.redact(messageOf(error)));
+      throw new errors.GitError(code, bridge.redact(messageOf(error)).replace(FIXED_LIMIT, ""));
     } finally {
       bridge.close();
     }

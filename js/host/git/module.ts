@@ -152,19 +152,18 @@ export function createGitModule(options: GitModuleOptions = {}): HostModuleFacto
       },
 
       async cli(args, context) {
-        const isOurs = CONFINE in host.git;
-        if (!isOurs) requireWrite("cli", context);
+        requireWrite("cli", context);
         checkArgumentCount("cli", args, 1);
         const input: unknown = readOptions("cli", args[0], CLI_OPTIONS);
         checkCliInput(input);
         const { directory, settings, rest } = splitGlobals(input.argv);
         const [command = "help"] = rest;
-        // Another client is not confined, and might take a setting for a program to run, or skip a leading option.
-        const escapesChecks =
-          settings.length > 0 ||
-          rest.some((word) => word.startsWith("-C")) ||
-          (command.startsWith("-") && rest.length > 1);
-        if (rest.some((word) => PATH_OVERRIDE.test(word)) || (escapesChecks && !isOurs)) {
+        const takesC = ["grep", "switch"].includes(command);
+        const before = input.argv.slice(0, input.argv.length - rest.length);
+        if (
+          before.filter((word) => word === "-C").length > 1 ||
+          rest.some((word) => PATH_OVERRIDE.test(word) || (word.startsWith("-C") && !takesC))
+        ) {
           throw codedError(
             "EACCES",
             "git path overrides are not allowed. Give cwd, or one leading -C <path>.",
@@ -172,6 +171,14 @@ export function createGitModule(options: GitModuleOptions = {}): HostModuleFacto
         }
         if (command === "push") refuseInDryRun("git push");
         if (NETWORK_COMMANDS.includes(command)) requireNetwork(command, host);
+        // Another client might take a setting for a program to run, or skip a leading option that was not checked.
+        if ((settings.length > 0 || (command.startsWith("-") && rest.length > 1)) && !(CONFINE in host.git)) {
+          return {
+            stdout: "",
+            stderr: "git: this client takes no option but -C before the subcommand\n",
+            exitCode: 129,
+          };
+        }
         const cwd = await confineFrom(context, input.cwd || ".", directory);
         for (const path of newDirectories(rest)) await confineFrom(context, cwd, path);
         const argv = [...settings.flatMap((setting) => ["-c", setting.join("=")]), ...rest];

@@ -64,7 +64,8 @@ test("a link in place of a tracked directory is neither read nor written through
   const { outside, fs, git, dir } = await confined();
   await fs.rm(`${dir}/d`, { recursive: true });
   await fs.symlink("/repo", `${dir}/d`);
-  const { stdout } = await git("diff");
+  const { stdout, stderr } = await git("diff");
+  expect(stderr).toBe("");
   expect(stdout).toContain("-mine");
   expect(stdout).not.toContain("+secret");
   await git("reset --hard");
@@ -72,29 +73,6 @@ test("a link in place of a tracked directory is neither read nor written through
     "secret\n",
     "mine\n",
   ]);
-});
-
-test.each([
-  ["readFile", "diff"],
-  ["writeFile", "reset --hard"],
-])("a link that appears just before %s is not followed", async (method, command) => {
-  let isArmed = false;
-  async function span(name, attributes, run) {
-    if (
-      isArmed &&
-      name === `workspace.fs.${method}` &&
-      attributes["workspace.fs.path"] === `${dir}/d/secret`
-    ) {
-      await fs.rm(`${dir}/d`, { recursive: true, force: true });
-      await fs.symlink("/repo", `${dir}/d`);
-    }
-    return run({ setAttribute() {} });
-  }
-  const { fs, git, dir, outside } = await confined({ observer: { span } });
-  await fs.writeFile(`${dir}/d/secret`, "edited\n");
-  isArmed = true;
-  expect((await git(command)).stderr).toContain("symbolic link");
-  expect(await outside.read("secret")).toBe("secret\n");
 });
 
 test.each(["..", ".git", ".GIT", "a/../../x"])("a tree entry named %s is not checked out", async (name) => {

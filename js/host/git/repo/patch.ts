@@ -2,6 +2,7 @@
 
 import { posix } from "node:path";
 import { base85Lines } from "../../base/base85.js";
+import { ignoring } from "../../base/errors.js";
 import { extendedHeader } from "../../base/patch-header.js";
 import { deflate } from "../store/codecs.js";
 import { Attributes } from "./attributes.js";
@@ -40,7 +41,9 @@ const attributesOf = new WeakMap<Repository, Attributes>();
 
 /** The `diff` attribute decides, or else the contents. */
 export async function isTakenForBinary(repo: Repository, path: string, contents: Buffer[]): Promise<boolean> {
-  const read = (file: string) => repo.files.readText(posix.join(repo.dir, file));
+  // To git, nothing lies beyond a symbolic link.
+  const read = async (file: string) =>
+    (await repo.files.readText(posix.join(repo.dir, file)).catch(ignoring("EPATHOUTSIDE"))) ?? "";
   const attributes = attributesOf.get(repo) ?? new Attributes(repo, read);
   attributesOf.set(repo, attributes);
   const driver = (await attributes.of(path)).get("diff");
