@@ -215,7 +215,7 @@ class TreeMerge {
     const side = ours ? "ours" : "theirs";
     if (!base || !slot[side]) return this.#keep(path, slot[side], isDisputed && stages);
     this.#keep(path, this.options.depth ? base : slot[side], stages);
-    if (base.path !== path && !displaced && base.oid === slot[side].oid) return;
+    if (base.path !== path && base.oid === slot[side].oid) return;
     const [changer, deleter] = [this.options.labels[side], this.options.labels[opposite(side)]];
     const text = `${path} deleted in ${deleter} and modified in ${changer}.  Version ${changer} of ${path} left in tree.`;
     this.#conflict(path, "modify/delete", text);
