@@ -158,5 +158,7 @@ export async function runCommandLine(given: Call, input: GitCliInput, canWrite: 
   }
   const place = command.standalone ? new Place(call.dir) : await Place.find(call);
   const { env, stdin = "" } = input;
-  return printed((await command.run({ call: { ...call, dir: place.dir }, args, place, env, stdin })) ?? "");
+  return printed(
+    (await command.run({ call: { ...call, dir: place.dir, cwd: place.cwd }, args, place, env, stdin })) ?? "",
+  );
 }

@@ -75,8 +75,8 @@ export async function setAside(repo: Repository, request: StashRequest) {
   for (const [path, entry] of saved) index.set(path, entry);
   await advance(tree, saved, new Map([...kept].filter(([path]) => spec.matches(path))));
   if (spec.items.length === 0) {
-    for (const directory of sorted(found?.directories ?? []).reverse())
-      await repo.files.prune(tree.absolute(directory));
+    const directories = Array.from(found?.directories ?? [], (path) => tree.absolute(path.slice(0, -1)));
+    for (const path of sorted(directories).reverse()) if (path !== repo.cwd) await repo.files.prune(path);
     await resetHead(repo, head.oid, "HEAD");
   }
   await writeIndex(repo, index);

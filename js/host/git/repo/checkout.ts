@@ -117,7 +117,8 @@ async function apply(tree: Worktree, { paths, current, to, force }: Plan): Promi
   for (const [path, entry] of settled) stage(index, path, entry);
   await inBatches(new Set([...removals, ...obstacles]), (path) => files.remove(tree.absolute(path)));
   for (const path of sorted(emptied).reverse()) {
-    if ((await tree.stat(path))?.isDirectory) await files.prune(tree.absolute(path));
+    if (tree.absolute(path) !== tree.repo.cwd && (await tree.stat(path))?.isDirectory)
+      await files.prune(tree.absolute(path));
   }
   await inBatches(writes, async ([path, entry]) => stage(index, path, await tree.write(path, entry, to)));
   await tree.stamp(writes);

@@ -10,6 +10,8 @@ import type { Network } from "./network.js";
 export interface Call {
   files: Files;
   dir: string;
+  /** Where a command line was typed. */
+  cwd?: string;
   defaultIdentity: GitIdentity | undefined;
   network: Network;
   /** From `-c name=value`. They come after the repository's own. */
@@ -34,6 +36,8 @@ const EXTENSIONS = new Map([
 export class Repository {
   readonly files: Files;
   readonly dir: string;
+  /** Git never removes this directory. */
+  readonly cwd: string;
   readonly defaultIdentity: GitIdentity | undefined;
   readonly network: Network;
   readonly objects: ObjectStore;
@@ -50,6 +54,7 @@ export class Repository {
   ) {
     this.files = call.files;
     this.dir = call.dir;
+    this.cwd = call.cwd ?? call.dir;
     this.defaultIdentity = call.defaultIdentity;
     this.network = call.network;
     this.objects = ObjectStore.of(call.files, this.own("objects"));

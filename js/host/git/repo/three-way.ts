@@ -31,6 +31,8 @@ interface Slot extends Partial<Sides<Placed | undefined>> {
   isDisputed?: boolean;
   /** Renames have brought these together, so the two sides being equal or unchanged settles nothing. */
   isRearranged?: boolean;
+  /** Both sides added the same file, and git merges nothing more into it. */
+  isAgreed?: boolean;
 }
 
 class TreeMerge {
@@ -53,7 +55,12 @@ class TreeMerge {
     const { base, ours, theirs } = this.sides;
     return remembered(this.#slots, path, () => {
       this.files.delete(path);
-      return { base: placed(base.get(path)), ours: placed(ours.get(path)), theirs: placed(theirs.get(path)) };
+      return {
+        base: placed(base.get(path)),
+        ours: placed(ours.get(path)),
+        theirs: placed(theirs.get(path)),
+        isAgreed: !base.has(path) && ours.has(path) && isSame(ours.get(path), theirs.get(path)),
+      };
     });
   }
 
@@ -198,6 +205,7 @@ class TreeMerge {
   async #resolve(path: string, slot: Slot, displaced?: Side): Promise<void> {
     const { base, ours, theirs, isDisputed = false } = slot;
     const stages = { base, ours, theirs };
+    if (slot.isAgreed) return this.#keep(path, ours, isDisputed && stages);
     if (!isDisputed && !slot.isRearranged) {
       if (isSame(ours, theirs) || isSame(base, theirs)) return this.#keep(path, ours);
       if (isSame(base, ours)) return this.#keep(path, theirs);
