@@ -276,6 +276,10 @@ describe("checkout and switch", () => {
         { c: null },
         "checkout main",
       ],
+      "keeps the working directory": [
+        sh("git checkout -q old; mkdir e; echo e > e/e; save third"),
+        run("checkout main", { cwd: "e" }),
+      ],
       "overwrites ignored files": [{ "x.log": "mine", "d/y.log": "y" }, "checkout topic"],
       "passes over deleted files": [{ a: null, d: null }, "checkout topic", "rm -q a", "checkout main"],
       paths: [

@@ -98,6 +98,7 @@ describe("merge", () => {
         "reset -q --hard HEAD~",
         "merge --squash topic",
       ],
+      FETCH_HEAD: [fork("echo n > n", "git fetch -q . topic; echo o > o"), "merge FETCH_HEAD"],
       unrelated: [
         sh("git switch -q --orphan topic; echo x > a; echo y > y; save other; git checkout -q main"),
         run("merge topic"),
@@ -128,6 +129,7 @@ describe("merge", () => {
     "rename/delete": ["git mv a c; git mv b z; edit z 1 x", "git rm -q a b"],
     "rename/rename": ["git mv a c; git mv b z; edit z 1 x", "git mv a y; edit y 3 x; git mv b z; edit z 9 y"],
     "rename/add": ["git mv a c", "echo other > c; edit a 1 x"],
+    "rename onto the same file": ["git mv a c", "cp a c; edit a 1 x"],
     "two onto one": ["git mv a c", "git mv b c"],
     "file/directory": ["git rm -qr d; echo x > d; mkdir n; echo x > n/x", "edit d/e 1 x; echo n > n"],
     "a file becomes a directory": ["git rm -q a; mkdir a; echo x > a/x", "edit a 1 x"],
@@ -182,6 +184,13 @@ Fixes: 1'; git checkout -q main; edit a 2 ours; save ours`;
         "cherry-pick --abort",
         "cherry-pick main..topic",
         "cherry-pick --skip",
+      ],
+      "stops at local work": [
+        { a: "dirty" },
+        "cherry-pick main..topic",
+        "switch topic",
+        "checkout a",
+        "cherry-pick --abort",
       ],
       "goes on after a commit": [
         "cherry-pick topic~1 topic",

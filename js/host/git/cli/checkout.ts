@@ -43,6 +43,7 @@ const OPERATIONS = {
   "rebase-apply": "rebasing",
   CHERRY_PICK_HEAD: "cherry-picking",
   REVERT_HEAD: "reverting",
+  "sequencer/todo": "cherry-picking or reverting",
 };
 
 interface Request {
@@ -136,6 +137,13 @@ async function announcement(
   return `Switched to ${isNew ? "a new " : create ? "and reset " : ""}branch '${name}'\n`;
 }
 
+/** `more` is printed after the unmerged paths. */
+export async function requireResolved(repo: Repository, more = ""): Promise<void> {
+  const unmerged = Array.from((await readIndex(repo)).conflicts.keys(), (path) => `${path}: needs merge`);
+  if (unmerged.length > 0)
+    throw new Refusal(1, "error: you need to resolve your current index first", lines(unmerged) + more);
+}
+
 async function changeBranch(repo: Repository, args: Arguments, request: Request) {
   const isQuiet = args.has("--quiet");
   const given = args
@@ -153,11 +161,7 @@ async function changeBranch(repo: Repository, args: Arguments, request: Request)
     return { stderr: isQuiet ? "" : `Switched to a new branch '${request.newBranch}'\n` };
   }
   const to = { ...(await destinationOf(repo, args, request)), force: args.has("--force") };
-  if (!to.force && !to.keepsFiles) {
-    const unmerged = [...(await readIndex(repo)).conflicts.keys()].map((path) => `${path}: needs merge`);
-    if (unmerged.length > 0)
-      throw new Refusal(1, "error: you need to resolve your current index first", lines(unmerged));
-  }
+  if (!to.force && !to.keepsFiles) await requireResolved(repo);
   const tracking = await switchTo(repo, to).catch((error) => {
     throw error instanceof Obstructed ? new Refusal(1, error.explain("checkout")) : error;
   });

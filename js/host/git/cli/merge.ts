@@ -1,8 +1,7 @@
 import { UsageError } from "../../base/command-line.js";
-import { abandonOperation, mergeIntoHead, requireNoOperation } from "../commands/merge.js";
+import { abandonOperation, forgetMerge, mergeIntoHead, requireNoOperation } from "../commands/merge.js";
 import { mergeTitle, proposeMerge } from "../commands/merge-message.js";
 import { requireNoConflicts } from "../repo/apply-merge.js";
-import { endOperation } from "../repo/commit.js";
 import { readCommit } from "../repo/objects.js";
 import { headRef, readRef, shortName } from "../repo/refs.js";
 import { Repository } from "../repo/repository.js";
@@ -53,7 +52,7 @@ async function sourceOf(repo: Repository, name: string) {
     );
     const [, oid, description = ""] = first ?? [];
     if (!oid || second) throw new Error("FETCH_HEAD must name exactly one branch to merge");
-    const message = await mergeTitle(repo, description);
+    const message = await mergeTitle(repo, description.replace(/ of \.$/, ""));
     return { theirs: (await readCommit(repo, oid)).oid, label: oid, message, isStrayTag: false };
   }
   const oid = await findRevision(repo, name);
@@ -66,7 +65,7 @@ async function resume(repo: Repository, invocation: Invocation, step: string): P
   if (step !== "--quit" && !(await readRef(repo, "MERGE_HEAD")))
     throw new Error("There is no merge in progress (MERGE_HEAD missing).");
   if (step === "--continue") return concludeOperation(invocation);
-  await (step === "--abort" ? abandonOperation(repo) : endOperation(repo));
+  await (step === "--abort" ? abandonOperation(repo) : forgetMerge(repo));
   return "";
 }
 

@@ -12,6 +12,7 @@ import {
   requireNoConflicts,
   requireNothingStaged,
 } from "../repo/apply-merge.js";
+import { Obstructed } from "../repo/checkout.js";
 import {
   cleanMessage,
   commitOnHead,
@@ -44,10 +45,13 @@ const STOPPED_AT = { pick: "CHERRY_PICK_HEAD", revert: "REVERT_HEAD" };
 const nextSteps = (action: Action) =>
   `hint: Run "git ${COMMAND[action]}" with --continue when that is settled, or with --skip or --abort.\n`;
 
+class NoSuchParent extends Error {}
+
 function parentFor({ oid, parent }: GitCommit, mainline: string | undefined): string | undefined {
-  if (parent.length > 1 && !mainline) throw new Error(`commit ${oid} is a merge but no -m option was given.`);
+  if (parent.length > 1 && !mainline)
+    throw new NoSuchParent(`commit ${oid} is a merge but no -m option was given.`);
   if (parent.length > 0 && Number(mainline) > parent.length)
-    throw new Error(`commit ${oid} does not have parent ${mainline}`);
+    throw new NoSuchParent(`commit ${oid} does not have parent ${mainline}`);
   return parent[Number(mainline ?? 1) - 1];
 }
 
@@ -123,7 +127,11 @@ async function pickOne(repo: Repository, place: Place, commit: GitCommit, series
 async function pickAll(repo: Repository, place: Place, series: Series, stdout = ""): Promise<Report> {
   const all = { stdout, stderr: "", exitCode: 0 };
   for (const [at, commit] of series.commits.entries()) {
-    const report = await pickOne(repo, place, commit, series);
+    // As in git, the commits that were made so far stay.
+    const report = await pickOne(repo, place, commit, series).catch((error) => {
+      if (!(error instanceof Obstructed || error instanceof NoSuchParent)) throw error;
+      return { stdout: "", stderr: `error: ${error.message}\n${nextSteps(series.action)}`, exitCode: 128 };
+    });
     all.stdout += report.stdout;
     all.stderr += report.stderr;
     if (report.exitCode === 0) continue;

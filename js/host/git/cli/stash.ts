@@ -14,6 +14,7 @@ import { deleteRef } from "../repo/refs.js";
 import { Repository } from "../repo/repository.js";
 import { findRevision } from "../repo/revisions.js";
 import { type Arguments, atMost } from "./arguments.js";
+import { requireResolved } from "./checkout.js";
 import { type Commands, type Outcome, type Place, Refusal } from "./command.js";
 import { DIFF_FLAGS, DiffOptions } from "./diff-options.js";
 import { statusText } from "./merge.js";
@@ -57,6 +58,7 @@ async function push(context: Context, message: string | undefined, paths: string
   const [onlyStaged, keepIndex] = [args.has("--staged"), args.toggle("keep-index") ?? false];
   if (onlyStaged && (scope || keepIndex)) throw new Error("--staged cannot be used with -u, -a or -k");
   const untracked = scope === "--all" ? "all" : scope !== undefined;
+  await requireResolved(repo);
   const stash = await setAside(repo, {
     message,
     spec: Pathspec.typed(place, paths),
@@ -84,6 +86,7 @@ async function apply(
   const { repo, args, place } = context;
   const status = async () => (args.has("--quiet") ? "" : statusText(repo, place));
   const kept = drops ? "The stash entry is kept in case you need it again.\n" : "";
+  await requireResolved(repo, kept);
   const merged = await applyStash(repo, stash.oid, withIndex).catch(async (error) => {
     if (!(error instanceof Obstructed)) throw error;
     throw new Refusal(1, error.explain("merge"), (await status()) + kept);
@@ -196,10 +199,7 @@ export const stashCommands: Commands = {
             (codeOf(error) && !(error instanceof PathspecNotFoundError))
           )
             throw error;
-          throw new Refusal(
-            1,
-            error instanceof Obstructed ? error.explain("merge") : `error: ${messageOf(error)}`,
-          );
+          throw new Refusal(1, `error: ${messageOf(error)}`);
         });
     },
   },

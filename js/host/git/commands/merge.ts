@@ -9,7 +9,7 @@ import {
 } from "../repo/apply-merge.js";
 import { treeChanges } from "../repo/changes.js";
 import { abandonStaged, listed, Obstructed } from "../repo/checkout.js";
-import { cleanMessage, endOperation, refuseHooks, refuseSigning } from "../repo/commit.js";
+import { cleanMessage, refuseHooks, refuseSigning } from "../repo/commit.js";
 import { countChanges, formatStat, formatSummary } from "../repo/diffstat.js";
 import type { MergeOptions } from "../repo/file-merge.js";
 import { signatures } from "../repo/identity.js";
@@ -58,6 +58,14 @@ export async function requireNoOperation(repo: Repository): Promise<void> {
   }
 }
 
+/** Unlike `endOperation`, it leaves a revert or a squash that is under way. */
+export async function forgetMerge(repo: Repository): Promise<void> {
+  if (await repo.files.lstat(repo.own("MERGE_AUTOSTASH")))
+    throw new Error("a merge that was begun with --autostash is not supported");
+  for (const name of ["MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "AUTO_MERGE"])
+    await repo.files.remove(repo.own(name));
+}
+
 /** `git merge`: into HEAD, leaving any conflict to be resolved. */
 export async function mergeIntoHead(repo: Repository, request: MergeRequest): Promise<Report> {
   const { theirs, action, squash, quiet } = request;
@@ -91,7 +99,7 @@ export async function mergeIntoHead(repo: Repository, request: MergeRequest): Pr
     throw new Error("Not possible to fast-forward, aborting.");
   await writeRef(repo, "ORIG_HEAD", ours);
   if (bases.includes(theirs)) {
-    await repo.files.remove(repo.own("MERGE_MSG"));
+    await forgetMerge(repo);
     return report(said(`Already up to date.${squash ? " (nothing to squash)" : ""}`));
   }
 
@@ -101,10 +109,8 @@ export async function mergeIntoHead(repo: Repository, request: MergeRequest): Pr
   };
   const finish = async (oid: string, outcome: string) => {
     const note = squash ? await noteSquash() : "";
-    if (!squash) {
-      await updateRef(repo, "HEAD", oid, `${action}: ${outcome}`);
-      await endOperation(repo);
-    }
+    if (!squash) await updateRef(repo, "HEAD", oid, `${action}: ${outcome}`);
+    await forgetMerge(repo);
     const showsStat = !quiet && (request.stat ?? config.boolean("merge.stat") ?? true);
     return said(outcome) + note + (showsStat ? await statBetween(repo, ours, oid) : "");
   };
