@@ -280,6 +280,7 @@ describe("checkout and switch", () => {
         sh("git checkout -q old; mkdir e; echo e > e/e; save third"),
         run("checkout main", { cwd: "e" }),
       ],
+      "keeps a file that replaced a directory": [{ d: "mine" }, "switch --orphan new"],
       "overwrites ignored files": [{ "x.log": "mine", "d/y.log": "y" }, "checkout topic"],
       "passes over deleted files": [{ a: null, d: null }, "checkout topic", "rm -q a", "checkout main"],
       paths: [

@@ -133,7 +133,13 @@ export async function applyStash(repo: Repository, oid: string, withIndex = fals
       { base: stash.base, ours: before, theirs: stash.staged },
       options,
     );
-    if (conflicts.size > 0) throw new Error("conflicts in index. Try without --index.");
+    // Git patches the index, and a patch follows no rename and cannot be applied twice.
+    const fits = (path: string) =>
+      isSame(stash.base.get(path), before.get(path)) ||
+      ([stash.base, stash.staged, before].every((side) => side.has(path)) &&
+        !isSame(stash.staged.get(path), before.get(path)));
+    if (conflicts.size > 0 || !differences(stash.base, stash.staged).every(fits))
+      throw new Error("conflicts in index. Try without --index.");
     restaged = files;
     await resetHead(repo, head, "HEAD");
   }

@@ -44,8 +44,16 @@ export async function advance(tree: Worktree, from: Snapshot, to: Snapshot): Pro
     if (!staged) return from.has(path) && to.has(path);
     return !isSame(staged, from.get(path)) || (file && file.mode !== Mode.submodule && !isSame(file, staged));
   });
-  if (changed.length > 0) throw new Obstructed(changed);
+  const missing = paths.filter((path) => index.has(path) && !current.has(path));
+  await inBatches(missing, async (path) => (await isReplaced(tree, path)) && changed.push(path));
+  if (changed.length > 0) throw new Obstructed([...new Set(changed)]);
   await apply(tree, { paths, current, to, force: false });
+}
+
+/** A deleted file is no local change to git, unless a directory has taken its place, or a file its directory's. */
+async function isReplaced(tree: Worktree, path: string): Promise<boolean> {
+  for (const parent of parentsOf(path)) if ((await tree.stat(parent))?.isFile) return true;
+  return (await tree.stat(path)) !== undefined;
 }
 
 /** Makes `paths` as `to` has them, whatever is there. The default is every tracked path. */
