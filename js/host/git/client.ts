@@ -80,8 +80,7 @@ function clientOver(shared: Shared, confinement?: Confinement): ConfinableClient
     }
     const { directory, rest } = splitGlobals(input.argv);
     const dir = posix.resolve("/", input.cwd ?? ".", directory);
-    const work = () =>
-      run({ method: "cli", options: { ...input }, dir, canWrite: mayWrite, code: "EIO" });
+    const work = () => run({ method: "cli", options: { ...input }, dir, canWrite: mayWrite, code: "EIO" });
     // A clone makes a directory of its own, and must not hold up the repositories beside that.
     return (await turns.take(rest[0] === "clone" ? undefined : dir, work, confinement?.signal)) as Printed;
   }

@@ -106,9 +106,10 @@ fn fs_hint(message: &str) -> Option<String> {
     let missing = imported().or_else(called)?;
     let base = missing.strip_suffix("Sync");
     let listed = FS_REPLACEMENTS.iter().find(|(name, _)| *name == base.unwrap_or(missing));
-    let replacement = listed
-        .map(|pair| pair.1)
-        .or(base.filter(|name| crate::files::Function::named(name, Profile::Workers.policy()).is_some()))?;
+    let replacement =
+        listed.map(|pair| pair.1).or(base.filter(|name| {
+            crate::files::Function::named(name, Profile::Workers.policy(), false).is_some()
+        }))?;
     Some(format!(
         "Files are async only: `import fs from \"node:fs/promises\"`, then `await fs.{replacement}(...)` \
          inside the default function."

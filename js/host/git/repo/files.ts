@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { asBuffer } from "../../base/bytes.js";
-import { codeOf, ignoring } from "../../base/errors.js";
+import { ignoring } from "../../base/errors.js";
 import type { Stat, WorkspaceFsError } from "../../workspace/fs/types.js";
 import { GitError } from "../errors.js";
 import { remembered } from "./pace.js";
@@ -10,6 +10,15 @@ export type FileCall = <Answer>(name: string, args: unknown[]) => Promise<Answer
 
 type StatFields = [name: string, kind: string, inode: number, mode: number, mtime: number, size: number];
 const STAT_FIELDS = 6;
+
+/** A transaction holds up the workspace's other calls. */
+const [BATCH_FILES, BATCH_BYTES] = [64, 1 << 20];
+
+interface Creation {
+  file: [path: string, content: string | Uint8Array, mode: number | undefined];
+  resolve(isMade: boolean): void;
+  reject(error: unknown): void;
+}
 
 const ifMissing = ignoring("ENOENT", "ENOTDIR");
 const ifNoFile = ignoring("ENOENT", "ENOTDIR", "EISDIR");
@@ -35,6 +44,7 @@ export class Files {
   /** Where the search for a repository ends. */
   readonly root: string;
   readonly #gate: FileCall;
+  readonly #creations: Creation[] = [];
   readonly #directories = new Map<string, Promise<void>>();
 
   constructor(gate: FileCall, root: string) {
@@ -90,13 +100,28 @@ export class Files {
   /** As `write`, but leaves what is already there, and then gives `false`. */
   async create(path: string, content: string | Uint8Array, mode?: number): Promise<boolean> {
     await this.mkdir(posix.dirname(path));
-    try {
-      // An exclusive write follows no final link.
-      await this.#call("writeFile", path, content, mode, true);
-      return true;
-    } catch (error) {
-      if (codeOf(error) === "EEXIST") return false;
-      throw error;
+    return await new Promise((resolve, reject) => {
+      if (this.#creations.push({ file: [path, content, mode], resolve, reject }) === 1)
+        void this.#createAll();
+    });
+  }
+
+  /** Files that are asked for while others are being made share the next transaction. */
+  async #createAll(): Promise<void> {
+    while (this.#creations.length > 0) {
+      let bytes = 0;
+      const fits = ({ file }: Creation, index: number) => {
+        bytes += file[1].length;
+        return index === 0 || bytes <= BATCH_BYTES;
+      };
+      const batch = this.#creations.slice(0, BATCH_FILES).filter(fits);
+      try {
+        const made = await this.#call<boolean[]>("createFiles", ...batch.map(({ file }) => file));
+        for (const [index, { resolve }] of batch.entries()) resolve(made[index] as boolean);
+      } catch (error) {
+        for (const { reject } of batch) reject(error);
+      }
+      this.#creations.splice(0, batch.length);
     }
   }
 

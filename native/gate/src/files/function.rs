@@ -6,6 +6,8 @@ use workcell_protocol::Policy;
 pub(crate) enum Function {
     Read(Read),
     Write(Write),
+    /// Only for workcell's own programs.
+    CreateMany,
     Close,
 }
 
@@ -43,7 +45,7 @@ pub(crate) enum Write {
 }
 
 impl Function {
-    pub(crate) fn named(name: &str, policy: &Policy) -> Option<Self> {
+    pub(crate) fn named(name: &str, policy: &Policy, is_internal: bool) -> Option<Self> {
         Some(match (name, policy.has_all_fs) {
             ("readFile", _) => Self::Read(Read::File),
             ("stat", _) => Self::Read(Read::Stat),
@@ -62,7 +64,7 @@ impl Function {
             ("symlink", _) => Self::Write(Write::Symlink),
             ("readdir", false) => Self::Read(Read::Directory),
             ("readdir", true) => Self::Read(Read::Names),
-            ("stats", true) => Self::Read(Read::Stats),
+            ("stats", _) if is_internal => Self::Read(Read::Stats),
             ("realpath", true) => Self::Read(Read::RealPath),
             ("open", true) => Self::Read(Read::Open),
             ("read", true) => Self::Read(Read::Part),
@@ -70,6 +72,7 @@ impl Function {
             ("openForWriting", true) => Self::Write(Write::Open),
             ("write", true) => Self::Write(Write::Part),
             ("truncate", true) => Self::Write(Write::Truncate),
+            ("createFiles", _) if is_internal => Self::CreateMany,
             ("close", true) => Self::Close,
             _ => return None,
         })

@@ -146,6 +146,15 @@ impl Files<'_> {
         Ok((answer, size))
     }
 
+    pub(crate) fn create_many(&self, args: Args, now: i64) -> Result<(Value, u64), Fault> {
+        let files = args.each(|args| {
+            let mut file = args.list()?;
+            Ok((file.text()?, file.bytes()?, file.optional(Args::integer)?))
+        })?;
+        let made = self.view.create_files(&files, now).map_err(fault)?;
+        Ok((Value::List(made.into_iter().map(Value::from).collect()), ITEM_BYTES))
+    }
+
     pub(crate) fn close(&self, mut args: Args) -> Result<(Value, u64), Fault> {
         self.run.descriptors.lock().close(args.integer()?).map(|()| (Value::Undefined, ITEM_BYTES))
     }

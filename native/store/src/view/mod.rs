@@ -168,6 +168,26 @@ impl View {
         })
     }
 
+    /// Makes several files in one transaction, each from its path, bytes and mode. Gives false for a name that is taken.
+    pub fn create_files(&self, files: &[(String, Vec<u8>, Option<u32>)], now: i64) -> Result<Vec<bool>> {
+        let paths = files.iter().map(|file| self.absolute(&file.0)).collect::<Result<Vec<_>>>()?;
+        self.tree.write_within(self.quota, |tx| {
+            let create = |path, bytes, mode| {
+                let place = self.locate(tx, path, Operand::Name)?;
+                self.check_writable(tx, &place, Reach::Entry)?;
+                if place.existing().is_some() {
+                    return Ok(false);
+                }
+                tx.put_file(place.destination(true)?, tx.store_body(bytes)?, mode, now).map(|()| true)
+            };
+            let each = paths.iter().zip(files);
+            each.map(|(path, (_, bytes, mode))| {
+                create(path, bytes, *mode).map_err(|error: Error| error.at(path))
+            })
+            .collect()
+        })
+    }
+
     pub fn append_file(&self, path: &str, bytes: &[u8], mode: Option<u32>, now: i64) -> Result<()> {
         self.change(path, Operand::Target, Reach::Entry, |tx, place| {
             tx.append_file(place.destination(false)?, bytes, mode, now)

@@ -59,7 +59,7 @@ impl Call {
             }
             Some(Function::Close) => return Ok(()),
             Some(Function::Read(_)) => Permission::Read,
-            Some(Function::Write(_)) => Permission::Write,
+            Some(Function::Write(_) | Function::CreateMany) => Permission::Write,
         };
         match needed {
             _ if permissions.has(needed) => Ok(()),
@@ -151,8 +151,8 @@ fn name_of(callee: &Callee) -> String {
 impl Attempt {
     pub(super) fn call(self: &Arc<Self>, asker: Asker, callee: Callee, args: Vec<Value>) {
         let policy = self.run.connection.options.profile.policy();
-        let file_function =
-            Function::named(&callee.function, policy).filter(|_| callee.module == files::MODULE);
+        let file_function = Function::named(&callee.function, policy, self.run.connection.is_internal())
+            .filter(|_| callee.module == files::MODULE);
         let call = Call { asker, callee, file_function, args };
         let size = call.authorize().and_then(|()| self.size_of_request(&call));
         let mut state = self.state.lock();
@@ -221,6 +221,7 @@ impl Attempt {
         let answer = match function {
             Function::Close => return files.close(args),
             Function::Read(read) => return files.read(read, args),
+            Function::CreateMany => files.create_many(args, self.run.now()?)?,
             Function::Write(write) => files.write(write, args, self.run.now()?)?,
         };
         self.state.lock().has_written = true;
