@@ -871,6 +871,13 @@ export declare interface HostCallContext {
     readonly fs: WorkspaceFs;
     /** The run's `commit` option. With `"never"`, a function should do nothing that lasts. */
     readonly commit: CommitMode;
+    /** Unique to this call, and in a `"replay"` run the same in every attempt, so it serves as an idempotency key. */
+    readonly callId: string;
+    /**
+     * Waits for `runtime.respond`, in a `"replay"` run. The first time it rejects, and the run is put aside. Once there
+     * is an answer the function is called again, and this gives it.
+     */
+    readonly interrupt: <Answer = JsonValue>(payload?: unknown) => Promise<Answer>;
     /** Gives the absolute path, or rejects if it is outside `root`, passes a symlink or is missing, or the run has ended. */
     resolvePath(path: string, options?: {
         allowMissing?: boolean;
@@ -901,6 +908,9 @@ export declare interface ImportArtifactOptions {
 }
 
 declare type In<Options> = GitRepoOptions & Options;
+
+/** `"restart"` runs it again from the top. `"replay"` does too, but answers its finished calls from a journal. */
+export declare type InterruptPolicy = "fail" | "restart" | "replay";
 
 /** Plain JSON data: what `input` and a run's value are made of. A value or a host call may also hold `Uint8Array`s. */
 export declare type JsonValue = null | boolean | number | string | JsonValue[] | {
@@ -956,7 +966,16 @@ export declare interface ModuleBackend extends BackendIdentity {
 
 /** A connected module backend. */
 export declare interface ModuleHandle extends RunControl {
-    /** Ends the runs in flight, and resolves once they have settled. */
+    /** Called by `runtime.recover()`. */
+    recover?(): Promise<void>;
+    /** Its calls that wait for an answer, oldest first. */
+    pending?(): Promise<Omit<PendingCall, "backend">[]>;
+    respond?(input: {
+        id: string;
+        callId: string;
+        answer: unknown;
+    }): Promise<void>;
+    /** Ends the runs in flight, or puts them aside, and resolves once they have settled. */
     close?(): Promise<void>;
 }
 
@@ -1023,6 +1042,18 @@ export declare interface OutputLimits {
     maxLines?: number;
     /** @default 65536 */
     maxBytes?: number;
+}
+
+/** A host call that waits for `runtime.respond`. */
+export declare interface PendingCall {
+    /** The run's. */
+    id: string;
+    backend: string;
+    callId: string;
+    /** What the function gave to `context.interrupt`. */
+    payload: JsonValue;
+    /** When the wait began, in epoch milliseconds. */
+    since: number;
 }
 
 /** Something that a run may be allowed to do. */
@@ -1114,8 +1145,8 @@ declare interface RunOptions {
     sync?: "wait" | "defer";
     /** Unless it is `"always"`, the default, the run works on a private copy of the tree. */
     commit?: CommitMode;
-    /** What becomes of the run if the process dies first. */
-    onInterrupt?: "fail";
+    /** What becomes of the run if the process ends first. Defaults to the backend's option. */
+    onInterrupt?: InterruptPolicy;
     /** All that the run may hold. It never gets more than its backend has. */
     permissions?: readonly Permission[];
     /** The language of the source. By default it is JavaScript if it parses as that, and TypeScript otherwise. */
@@ -1236,6 +1267,12 @@ export declare interface Truncation {
     stderr?: TruncatedStream;
 }
 
+/**
+ * Marks a host function whose effect must not happen twice, and returns it. If a `"replay"` run is interrupted
+ * during a call of it, the run fails in place of calling it again.
+ */
+export declare function unsafeToRepeat<Fn extends (...args: never[]) => unknown>(fn: Fn): Fn;
+
 /** What a run consumed. */
 export declare interface Usage {
     wallMs: number;
@@ -1307,8 +1344,10 @@ export declare interface WorkerJavaScriptBackendOptions {
     allowEval?: boolean;
     /** The Node modules are on if this has `nodejs_compat` or `nodejs_compat_v2`. @default ["nodejs_compat"] */
     compatibilityFlags?: readonly string[];
-    /** What becomes of a run whose process dies. */
-    onInterrupt?: "fail";
+    /** What becomes of a run whose process ends first. @default "fail" */
+    onInterrupt?: InterruptPolicy;
+    /** Hears of each call that begins to wait, at most once. `runtime.pending()` is the full list. */
+    onWait?: (call: PendingCall) => void | Promise<void>;
     /**
      * Runs at once, among all the backends of the process that have the same value. Further runs queue.
      * @default one for each 512 MiB of the machine's memory, and at least 32
@@ -1588,6 +1627,12 @@ export declare interface WorkspaceRuntime {
     killExec(id: string, options?: KillOptions): Promise<void>;
     /** Deletes the record of a finished run, which frees its id. Rejects with `EEXEC_BUSY` before that. */
     disposeExec(id: string, options?: BackendSelector): Promise<void>;
+    /** Connects every module backend, so that interrupted runs resume. It does not wait for them. */
+    recover(): Promise<void>;
+    /** The calls that wait for an answer, on every module backend, oldest first. */
+    pending(): Promise<PendingCall[]>;
+    /** Stores the answer to a waiting call, and does not wait for its run. Rejects with `ENOTWAITING` for any other. */
+    respond(id: string, callId: string, answer: unknown, options?: BackendSelector): Promise<void>;
     /** The registered backends, in order. Connects none of them. */
     backends(): BackendInfo[];
     /** Whether `id` names a backend that takes `input`. */

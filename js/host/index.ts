@@ -17,6 +17,7 @@ export type {
   LentPackages,
   WorkerJavaScriptBackendOptions,
 } from "./backends/javascript/types.js";
+export { unsafeToRepeat } from "./backends/javascript/waiting.js";
 export { WORKSPACE_ROOT } from "./base/paths.js";
 export { type ShellValue, sh, shellQuote } from "./base/shell.js";
 export { type FileStat, type FileStore, type ToolWorkspace, WorkspaceFileStore } from "./tools/store.js";
@@ -95,11 +96,13 @@ export type {
   ExecSource,
   ExitEvent,
   GetExecOptions,
+  InterruptPolicy,
   JsonValue,
   KillOptions,
   KillSignal,
   OutputEvent,
   OutputLimits,
+  PendingCall,
   Permission,
   RunError,
   SkippedChange,

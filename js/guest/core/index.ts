@@ -59,6 +59,7 @@ const hooks = {
     memory: number,
     worker: [name: string, port: number, isThread: boolean] | undefined,
     region: [timeZone: string, setsLocale: boolean] | undefined,
+    startedAt: number | undefined,
   ) {
     settings.profile = profile;
     settings.hasNodeModules = hasNodeModules;
@@ -72,6 +73,10 @@ const hooks = {
     if (region) {
       settings.setsLocale = region[1];
       load<typeof import("../web/intl/region.js")>("web/intl/region").setTimeZone(region[0]);
+    }
+    if (startedAt !== undefined) {
+      settings.startedAt = startedAt;
+      load<typeof import("../shared/run-clock.js")>("shared/run-clock").useRunClock(globalThis);
     }
     if (worker?.[2]) settings.isThread = true;
     if (worker) workerScope().runWorker(worker[0], worker[1]);

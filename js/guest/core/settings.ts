@@ -28,6 +28,8 @@ export const settings = {
   isHidden: undefined as ((callee: object) => boolean) | undefined,
   /** The names that `node:vm` has given to scripts. */
   scriptNames: undefined as Record<string, true | undefined> | undefined,
+  /** Set for a run that has a journal: when it started, in epoch milliseconds. */
+  startedAt: undefined as number | undefined,
   umask: 0o022,
   maxResultBytes: 0,
   maxCallBytes: 0,

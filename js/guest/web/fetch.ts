@@ -1,6 +1,6 @@
 import { load } from "../core/index.js";
 import { Body, type Feed } from "./fetch/body.js";
-import { Exchange, networkError } from "./fetch/exchange.js";
+import { type Exchange, networkError, openExchange } from "./fetch/exchange.js";
 import { parseUrl } from "./fetch/lazy.js";
 import { copyHeaders, fieldsOf, type Headers, headersFrom } from "./headers.js";
 import { DEFAULT_REFERRER, describeRequest, type RequestArguments, type RequestState } from "./request.js";
@@ -21,7 +21,7 @@ function send(request: RequestState): Exchange {
     headers = copyHeaders(headers);
     options().addOptionHeaders(request, headers);
   }
-  return new Exchange([request.method, request.url, fieldsOf(headers)], request.body, request.signal);
+  return openExchange([request.method, request.url, fieldsOf(headers)], request.body, request.signal);
 }
 
 function resolveLocation(location: string, base: string) {

@@ -4,7 +4,17 @@
 export type Notice =
   | { kind: "refused"; failure: Failure }
   | { kind: "started"; canWrite: boolean }
-  | { kind: "call"; call: number; module: string; name: string; args: string; deadline: number }
+  | {
+      kind: "call";
+      call: number;
+      module: string;
+      name: string;
+      args: string;
+      deadline: number;
+      journaled?: JournaledCall;
+    }
+  | { kind: "waiting"; call: number; since: number; payload: string }
+  | { kind: "suspended" }
   | { kind: "abort"; call: number; reason: Failure }
   | { kind: "events"; events: Events }
   | { kind: "clock" }
@@ -14,6 +24,14 @@ export type Notice =
   | { kind: "fetchChunk"; call: number; chunk?: Buffer }
   | { kind: "fetchPull"; call: number }
   | { kind: "fetchClose"; call: number };
+
+export interface JournaledCall {
+  number: number;
+  /** An earlier attempt began it, so it may have had its effect. */
+  isRepeat: boolean;
+  /** JSON text of the answer that it has waited for. */
+  response?: string;
+}
 
 export interface RequestHead {
   method: string;
@@ -50,6 +68,8 @@ export interface BackendOptions {
   profile: Profile;
   allowEval: boolean;
   nodeModules: boolean;
+  /** Sorted. */
+  compatibilityFlags: Array<string>;
   maxCpuMs: number;
   maxHostCallMs: number;
   maxMemoryMb: number;
@@ -104,6 +124,16 @@ export type Arrival = "direct" | "queued" | "cancelledInQueue";
 
 export type Commit = "always" | "on-success" | "never";
 
+export type OnInterrupt = "fail" | "restart" | "replay";
+
+/** What a run that resumes takes from this process. */
+export interface Surroundings {
+  arrival: Arrival;
+  hostEnv?: Array<[string, string]>;
+  /** As for a run with no time zone of its own. */
+  region?: Region;
+}
+
 export interface ExecRequest {
   id: string;
   source: string;
@@ -123,6 +153,7 @@ export interface ExecRequest {
   permissions?: Array<string>;
   hostEnv?: Array<[string, string]>;
   commit: Commit;
+  onInterrupt: OnInterrupt;
   arrival: Arrival;
 }
 
@@ -144,6 +175,12 @@ export declare class Run {
   /** The tree that it works on, until it ends. `workspace` is the one that runs it. */
   tree(workspace: Workspace): Workspace | null;
   cancel(): void;
+  /** Puts a durable run aside, once its calls in flight have drained. */
+  suspend(): void;
+  /** Makes the call wait. `payload` is JSON text. */
+  interrupt(call: number, payload: string): void;
+  /** Fails the run, in place of a call that must not be made again. */
+  refuseRepeat(call: number): void;
   fetchHead(call: number, status: number, statusText: string, headers: Array<string>): void;
   /** No chunk means the end. */
   fetchChunk(call: number, chunk?: Uint8Array | undefined | null): void;
@@ -186,9 +223,29 @@ export declare class WorkerJavaScriptBackend {
   ): Connection;
 }
 
+/** An unfinished run of an earlier process. */
+export interface DormantRun {
+  id: string;
+  isWaiting: boolean;
+}
+
+/** What a run needs for its next attempt. It can be used once. */
+export declare class Resumption {
+  commit(): Commit;
+}
+
 export declare class Connection {
   /** The listener is also called with `null`, which is no news. */
   exec(request: ExecRequest, hasClock: boolean, listener: (notice: Notice | null) => void): Run;
+  /** Records a durable run that has to queue. It begins as one that resumes does. */
+  storeQueued(request: ExecRequest): Promise<undefined>;
+  resumption(id: string, evenIfWaiting: boolean): Promise<Resumption | undefined | null>;
+  resume(
+    resumption: Resumption,
+    surroundings: Surroundings,
+    hasClock: boolean,
+    listener: (notice: Notice | null) => void,
+  ): Run;
   /** `depth` is 0, or one more than that of the run for which this one is started. */
   claimSlot(limit: number, depth: number): Slot;
   /**
@@ -196,7 +253,7 @@ export declare class Connection {
    * They come as one text, with commas, since a call for each would be much of what a queued run costs.
    */
   newRunIds(): string;
-  recover(): Promise<undefined>;
+  recover(): Promise<Array<DormantRun>>;
   resolvePrograms(searchPath: string): Promise<undefined>;
   replay(id: string): Promise<Events>;
   hasRecord(id: string): Promise<boolean>;
@@ -378,6 +435,13 @@ export declare class Workspace {
   usage(): void;
   /** Works beside the queue. */
   backup(path: string): Promise<undefined>;
+  runSummaries(): void;
+  /** Works beside the queue. */
+  runEvents(backend: string, id: string): Promise<Events>;
+  /** Answers with those that are unanswered, oldest first. Each payload is JSON text. */
+  waits(backend: string): void;
+  /** `answer` is JSON text. */
+  respond(backend: string, id: string, call: number, answer: string): void;
   constructor(
     path: string | undefined | null,
     syncEveryWrite: boolean,

@@ -156,9 +156,18 @@ impl Serial {
     }
 
     pub(crate) fn push(&self, job: impl FnOnce() + Send + 'static) {
+        self.add(Box::new(job), may_block());
+    }
+
+    /// For a caller that may hold a lock which the job takes.
+    pub(crate) fn push_elsewhere(&self, job: impl FnOnce() + Send + 'static) {
+        self.add(Box::new(job), false);
+    }
+
+    fn add(&self, job: Job, may_work_here: bool) {
         let mut queue = self.queue.lock();
         let is_attended = queue.is_some();
-        queue.get_or_insert_default().push_back(Box::new(job));
+        queue.get_or_insert_default().push_back(job);
         drop(queue);
         if is_attended {
             return;
@@ -168,6 +177,7 @@ impl Serial {
             let mut queue = queue.lock();
             queue.as_mut()?.pop_front().or_else(|| queue.take().and(None))
         };
-        blocking(move || std::iter::from_fn(next).for_each(|job| drop(catch_unwind(AssertUnwindSafe(job)))));
+        let work = move || std::iter::from_fn(next).for_each(|job| drop(catch_unwind(AssertUnwindSafe(job))));
+        if may_work_here { work() } else { elsewhere(work) }
     }
 }

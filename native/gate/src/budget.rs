@@ -90,10 +90,7 @@ impl Budget {
         let (answer, size) = match answer {
             Ok((value, size)) => target.check_size(limits, "response", size).map(|()| (Ok(value), size))?,
             Err(mut fault) => {
-                let size = cut_to_fit(&mut fault, target.bound(limits).0);
-                if fault.is("EDQUOT") {
-                    self.spent_quota.get_or_insert_with(|| fault.clone());
-                }
+                let size = self.count_fault(limits, target, &mut fault);
                 (Err(fault), size)
             }
         };
@@ -111,6 +108,38 @@ impl Budget {
         }
         self.response_bytes += size;
         answer
+    }
+
+    /// Counts an answer that has already been passed. Gives it back if it is one for which the run must fail.
+    pub(crate) fn recount(
+        &mut self,
+        limits: &Limits,
+        target: Target,
+        answer: &Result<Value, Fault>,
+    ) -> Option<Fault> {
+        let size = match answer {
+            Err(fault) if fault.is("ERR_HOST_CALL_TIMEOUT") => return Some(fault.clone()),
+            Err(fault) if fault.is("ERR_CALL_SIZE_LIMIT") => 0,
+            Err(fault) if fault.is("ERR_RESPONSE_TOTAL_LIMIT") => {
+                self.run_out(fault.clone());
+                0
+            }
+            Err(fault) => self.count_fault(limits, target, &mut fault.clone()),
+            Ok(Value::Bytes(text)) if target == Target::HostModule => {
+                json::measure(&String::from_utf8_lossy(text), json::MAX_DEPTH).unwrap_or_default()
+            }
+            Ok(value) => size_of(value).unwrap_or_default(),
+        };
+        self.response_bytes += if target.counts(limits.covers_files.response_bytes) { size } else { 0 };
+        None
+    }
+
+    fn count_fault(&mut self, limits: &Limits, target: Target, fault: &mut Fault) -> u64 {
+        let size = cut_to_fit(fault, target.bound(limits).0);
+        if fault.is("EDQUOT") {
+            self.spent_quota.get_or_insert_with(|| fault.clone());
+        }
+        size
     }
 
     /// Why the run fails even if it caught the error: it went on with part of its work undone.

@@ -2,8 +2,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use workcell_protocol::{Catalog, Fault};
-use workcell_store::{Access, Event, Links, Root, Runs, Store, View};
+use workcell_protocol::{Catalog, Fault, Region};
+use workcell_store::{Access, Dormant, Event, Links, Root, Runs, Store, View};
 
 use crate::background::{self, epoch_ms};
 use crate::children::Admission;
@@ -11,7 +11,7 @@ use crate::files::{self, Files, RunFiles};
 use crate::options::{Configured, Options, invalid};
 use crate::packages::Packages;
 use crate::permissions::{Permission, Permissions};
-use crate::run::{self, Arrival, Run, RunRequest};
+use crate::run::{self, Arrival, Durable, Resumption, Run, RunRequest};
 use crate::{Host, Launcher};
 
 /// One backend at work on one store.
@@ -69,6 +69,7 @@ impl Connection {
                 packages: options.packages.iter().flat_map(Packages::names).cloned().collect(),
                 limits: options.graph,
                 is_internal: internal.is_some(),
+                asks_for_sources: false,
             }),
             admission: Arc::new(Admission::new(&options.children)),
             internal: internal.map(|internal| internal.links),
@@ -80,14 +81,17 @@ impl Connection {
         }))
     }
 
-    /// Ends the runs that an earlier process left unfinished, and drops expired records. It blocks.
-    pub fn recover(&self) -> Result<(), Fault> {
+    /// Gives the runs of an earlier process that can resume, ends its others, and drops expired records. It blocks.
+    pub fn recover(&self) -> Result<Vec<Dormant>, Fault> {
         let retention = &self.options.retention;
-        for (key, last_seq) in self.records().unfinished().map_err(files::fault)? {
+        for (key, last_seq) in self.records().unfinished(false).map_err(files::fault)? {
             let events = run::interruption(last_seq, self.options.limits.max_stdio_bytes);
             self.records().finish_run(key, &events, epoch_ms(), retention, false).map_err(files::fault)?;
         }
-        self.records().prune(epoch_ms(), retention).map_err(files::fault)
+        self.records()
+            .prune(epoch_ms(), retention)
+            .and_then(|()| self.records().dormant())
+            .map_err(files::fault)
     }
 
     /// Settles which files `run.allow` means, given the application's `PATH`. It blocks.
@@ -101,7 +105,26 @@ impl Connection {
         if request.arrival == Arrival::Direct {
             self.ensure_open()?;
         }
-        Ok(Run::start(Arc::clone(self), request, host))
+        let durable = Durable::new(self, &request)?;
+        Ok(Run::start(Arc::clone(self), request, durable, host))
+    }
+
+    /// `host_env` and `region` are as this process would give them to a new run with no `env`.
+    pub fn resume(
+        self: &Arc<Self>,
+        resumption: Resumption,
+        surroundings: (BTreeMap<String, String>, Option<Region>),
+        arrival: Arrival,
+        host: Arc<dyn Host>,
+    ) -> Arc<Run> {
+        let (request, durable) = resumption.into_parts(self, surroundings, arrival);
+        Run::start(Arc::clone(self), request, Some(durable), host)
+    }
+
+    /// What the request asks for, as far as the backend has it.
+    pub(crate) fn grant(&self, request: &RunRequest) -> Permissions {
+        let held = self.options.permissions;
+        held.narrow(request.permissions.unwrap_or(held))
     }
 
     /// The stored events of a run. It blocks.

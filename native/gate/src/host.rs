@@ -1,5 +1,5 @@
 use workcell_protocol::{Callee, Fault};
-use workcell_store::Event;
+use workcell_store::{Event, Wait};
 
 use crate::GatewayNotice;
 
@@ -10,6 +10,16 @@ pub trait Host: Send + Sync {
 
     /// The time by the workspace's clock, in epoch milliseconds. It may wait for the application.
     fn now(&self) -> Result<i64, Fault>;
+}
+
+#[derive(Debug)]
+pub struct JournaledCall {
+    /// From 1, and the same in every attempt.
+    pub number: u32,
+    /// An earlier attempt began it, so it may have had its effect.
+    pub is_repeat: bool,
+    /// JSON text of the answer that it has waited for.
+    pub response: Option<String>,
 }
 
 #[derive(Debug)]
@@ -25,7 +35,12 @@ pub enum Notice {
         callee: Callee,
         args: String,
         deadline_ms: f64,
+        journaled: Option<JournaledCall>,
     },
+    /// A call has been stored as waiting.
+    Waiting(Wait),
+    /// The run is unfinished, and has no attempt any more. Nothing follows.
+    Suspended,
     Abort {
         call: u32,
         reason: Fault,

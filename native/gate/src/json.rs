@@ -66,6 +66,11 @@ fn is_infinite(token: &str) -> bool {
         && token.parse::<f64>().is_ok_and(f64::is_infinite)
 }
 
+/// The length of the string literal that `text` starts with, if it starts with one.
+pub(crate) fn measure_string_at(text: &str) -> Option<usize> {
+    text.starts_with('"').then(|| measure_string(text))?.map(|(length, _)| length)
+}
+
 /// The length of the string literal that `text` starts with, and the UTF-8 bytes of its value.
 fn measure_string(text: &str) -> Option<(usize, u64)> {
     let (mut at, mut decoded) = (1, 0);

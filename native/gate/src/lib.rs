@@ -12,6 +12,7 @@ mod fetch;
 mod files;
 mod hints;
 mod host;
+mod journal;
 mod json;
 mod launcher;
 mod options;
@@ -27,10 +28,12 @@ pub mod warnings;
 pub use connection::{Connection, Internal};
 pub use description::describe;
 pub use fetch::{GatewayAnswer, GatewayNotice, Policy, ResponseHead};
-pub use host::{Host, Notice};
+pub use host::{Host, JournaledCall, Notice};
 pub use launcher::{Launcher, Prepare};
 pub use options::{ChildPolicy, Configured, Egress, FileCoverage, Limits, Options};
 pub use packages::Packages;
 pub use permissions::Permissions;
-pub use run::{Arrival, Commit, MAX_CHANGES, Run, RunRequest, change_json, interruption};
+pub use run::{
+    Arrival, Commit, MAX_CHANGES, OnInterrupt, Resumption, Run, RunRequest, change_json, interruption,
+};
 pub use slots::Slot;

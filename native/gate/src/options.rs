@@ -24,6 +24,8 @@ pub struct Options {
     pub profile: Profile,
     pub allow_eval: bool,
     pub node_modules: bool,
+    /// Sorted.
+    pub compatibility_flags: Vec<String>,
     pub limits: Limits,
     pub graph: GraphLimits,
     pub retention: Retention,

@@ -1,7 +1,11 @@
 //! Joins an attempt's writes into chunks, within its budget.
 
-use workcell_protocol::{Profile, Stream};
-use workcell_store::EventKind;
+use std::collections::VecDeque;
+
+use workcell_protocol::{Fault, Profile, Stream};
+use workcell_store::{Event, EventKind};
+
+use crate::journal::diverged;
 
 const TRUNCATION_MARKER: &[u8] = b"...[stdio truncated]";
 
@@ -25,6 +29,8 @@ pub(crate) struct Output {
     always_marks_cut: bool,
     event_count: usize,
     is_closed: bool,
+    /// For each stream, what an earlier attempt stored and this one has yet to write again.
+    expected: [VecDeque<u8>; 2],
 }
 
 impl Output {
@@ -33,20 +39,50 @@ impl Output {
         Self { bytes_left, always_marks_cut: profile.policy().always_marks_cut_output, ..Self::default() }
     }
 
-    pub(crate) fn write(&mut self, stream: Stream, mut bytes: Vec<u8>) {
+    pub(crate) fn expect(&mut self, stored: Vec<Event>) {
+        self.event_count = stored.len();
+        for event in stored {
+            self.expected[usize::from(event.kind == EventKind::Stderr)].extend(event.data);
+        }
+    }
+
+    pub(crate) fn check_finished(&self) -> Result<(), Fault> {
+        let unwritten = [Stream::Stdout, Stream::Stderr]
+            .into_iter()
+            .find(|stream| !self.expected[*stream as usize].is_empty());
+        unwritten.map_or(Ok(()), |stream| {
+            Err(diverged(&format!("it finished with less on {} than before", name_of(stream))))
+        })
+    }
+
+    /// Fails for bytes that differ from those expected.
+    pub(crate) fn write(&mut self, stream: Stream, mut bytes: Vec<u8>) -> Result<(), Fault> {
         if self.is_closed || bytes.is_empty() {
-            return;
+            return Ok(());
         }
         if bytes.len() > self.bytes_left {
             self.close();
             if self.bytes_left < TRUNCATION_MARKER.len() && !self.always_marks_cut {
-                return;
+                return Ok(());
             }
             let room = self.bytes_left.saturating_sub(TRUNCATION_MARKER.len());
             bytes.truncate(character_boundary(&bytes, room));
             bytes.extend_from_slice(TRUNCATION_MARKER);
         }
         self.bytes_left = self.bytes_left.saturating_sub(bytes.len());
+        let expected = &mut self.expected[stream as usize];
+        let repeated = expected.len().min(bytes.len());
+        if !expected.drain(..repeated).eq(bytes.drain(..repeated)) {
+            self.close();
+            return Err(diverged(&format!("it wrote something else to {} than before", name_of(stream))));
+        }
+        if !bytes.is_empty() {
+            self.add(stream, bytes);
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, stream: Stream, mut bytes: Vec<u8>) {
         let kind = match stream {
             Stream::Stdout => EventKind::Stdout,
             Stream::Stderr => EventKind::Stderr,
@@ -84,6 +120,10 @@ impl Output {
     }
 }
 
+fn name_of(stream: Stream) -> &'static str {
+    if stream == Stream::Stdout { "stdout" } else { "stderr" }
+}
+
 /// The last place at or before `index` that is not inside a UTF-8 character.
 fn character_boundary(bytes: &[u8], index: usize) -> usize {
     let continues = |at: &usize| bytes.get(*at).is_some_and(|byte| byte & 0xC0 == 0x80);
@@ -102,7 +142,7 @@ mod tests {
     fn written(max_bytes: u64, writes: &[&str]) -> String {
         let mut output = Output::new(max_bytes, Profile::Workers);
         for text in writes {
-            output.write(Stream::Stdout, text.as_bytes().to_vec());
+            output.write(Stream::Stdout, text.as_bytes().to_vec()).unwrap();
         }
         output.take().into_iter().map(|(_, data)| String::from_utf8(data).unwrap()).collect()
     }

@@ -62,6 +62,7 @@ fn ask(held: &[&str], service: &str, args: Vec<Value>) -> Result<Value, Fault> {
         profile: Profile::Node,
         allow_eval: false,
         node_modules: false,
+        compatibility_flags: Vec::new(),
         limits: Limits::default(),
         graph: GraphLimits { max_modules: 1, max_import_depth: 1, max_source_bytes: 1024 },
         retention: Retention { max_age_ms: 1, max_count: 1 },
@@ -72,6 +73,7 @@ fn ask(held: &[&str], service: &str, args: Vec<Value>) -> Result<Value, Fault> {
     let request = RunRequest {
         id: "run".into(),
         commit: workcell_gate::Commit::Always,
+        on_interrupt: workcell_gate::OnInterrupt::Fail,
         arrival: Arrival::Direct,
         entry: Entry::File("main.js".into()),
         cwd: None,

@@ -66,9 +66,11 @@ fn launch() -> Launch {
         host_env: None,
         permissions: Vec::new(),
         worker: None,
+        journaling: None,
         entry: Entry::File("main.js".into()),
         catalog: Arc::new(Catalog {
             is_internal: false,
+            asks_for_sources: false,
             packages: Vec::new(),
             profile: Profile::Node,
             node_modules: false,

@@ -45,6 +45,7 @@ pub struct Launch {
     /// For the guest to read. The gate keeps its own record.
     pub permissions: Vec<String>,
     pub worker: Option<Worker>,
+    pub journaling: Option<Journaling>,
     pub profile: Profile,
     pub allow_eval: bool,
     pub node_modules: bool,
@@ -55,6 +56,30 @@ pub struct Launch {
     pub max_call_bytes: u64,
     pub max_file_call_bytes: u64,
     pub max_stdio_bytes: u64,
+}
+
+/// For a run that can be replayed. Its clock counts whole milliseconds from its start, and moves only as the gate says.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Journaling {
+    /// Epoch milliseconds.
+    pub started_at: i64,
+    pub random_key: [u8; 32],
+    pub is_resumed: bool,
+}
+
+/// What such a run's agent says between two turns of its event loop.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Turn {
+    /// Asks for a tick when its next timer is due and, if it has other work, for one at once.
+    Wake {
+        due: Option<i64>,
+        is_urgent: bool,
+    },
+    /// It has had nothing to do for a second, after this many answers and ticks.
+    Stalled {
+        seen: u64,
+    },
+    Pong,
 }
 
 /// V8 has one time zone and one locale for a whole process, so the guest's runtime applies these over them.
@@ -109,6 +134,7 @@ pub enum ToGate {
         #[serde(deserialize_with = "crate::wire::list")]
         args: Vec<Value>,
     },
+    Turn(Turn),
     /// The agent's last message.
     Ended(Outcome, Usage),
 }
@@ -116,6 +142,16 @@ pub enum ToGate {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum ToAgent {
     Reply(RequestId, Result<Value, Fault>),
+    /// A reply that has been stored, at this time by the run's clock.
+    Journaled {
+        id: RequestId,
+        at: i64,
+        answer: Result<Value, Fault>,
+    },
+    /// The timers that are due by this time may fire.
+    Tick(i64),
+    /// Asks for a [`Turn::Pong`].
+    Ping,
     Stop,
     /// The gate will hear no more from this agent: a worker that is to end, or a top agent that did
     /// not answer `Stop` in time.

@@ -27,7 +27,7 @@ pub enum Language {
 pub const LENT_ROOT: &str = "/.packages";
 
 /// What the runs of one backend can import by name, and how much in all.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Catalog {
     pub profile: Profile,
     pub node_modules: bool,
@@ -39,6 +39,8 @@ pub struct Catalog {
     pub packages: Vec<String>,
     pub limits: GraphLimits,
     pub is_internal: bool,
+    /// The gate may have other texts for this run than the digests in `sources` say.
+    pub asks_for_sources: bool,
 }
 
 /// Built-in and host modules count toward none of these, and source modules not toward the bytes.

@@ -1,7 +1,7 @@
 //! The part of an agent that other threads touch: delivering to it, stopping it and ending it.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
@@ -52,6 +52,8 @@ pub(crate) struct Control {
     pub(crate) inbox: Inbox<Event>,
     /// The answer to the blocking request, which must not wait behind events.
     answer: Inbox<Result<Value, Fault>>,
+    /// When that was stored, if the run has a journal.
+    pub(crate) answered_at: AtomicI64,
     pub(crate) meter: Arc<Meter>,
     /// Whether V8 has posted a task since the event loop last looked.
     pub(crate) has_platform_tasks: AtomicBool,
@@ -74,6 +76,7 @@ impl Control {
             this: this.clone(),
             inbox: Inbox::new(),
             answer: Inbox::new(),
+            answered_at: 0.into(),
             meter: Meter::new(ceiling_bytes),
             has_platform_tasks: true.into(),
             remote: OnceLock::new(),
@@ -108,6 +111,10 @@ impl Control {
             }
             _ if self.has_ended() => {}
             ToAgent::Reply(BLOCKING_REQUEST, answer) => self.answer.push(answer),
+            ToAgent::Journaled { id: BLOCKING_REQUEST, at, answer } => {
+                self.answered_at.store(at, Ordering::Relaxed);
+                self.answer.push(answer);
+            }
             message => self.deliver(message),
         }
     }
@@ -212,7 +219,7 @@ impl Control {
     /// A guest that never takes its messages is charged for them all the same.
     fn deliver(&self, message: ToAgent) {
         let payload = match &message {
-            ToAgent::Reply(_, answer) => {
+            ToAgent::Reply(_, answer) | ToAgent::Journaled { answer, .. } => {
                 answer.as_ref().map_or_else(|fault| fault.message.len(), Value::footprint)
             }
             _ => 0,

@@ -7,6 +7,7 @@ mod attachments;
 mod backup;
 mod checksum;
 mod database;
+mod durable;
 mod error;
 mod finished;
 mod footprint;
@@ -27,14 +28,17 @@ mod usage;
 mod view;
 
 pub use database::Durability;
+pub use durable::{Dormant, Effect, HoldChange, JournalRow, Progress, Rider, Wait};
 pub use error::{Error, Result};
 pub use history::{ChangeKind, Checkpoint, Fork, PathChange};
-pub use record::Changes;
+pub use record::{Changes, Transition};
 pub use replica::{Applied, Change, Replica, Version};
-pub use runs::{Event, EventKind, Retention, RunKey, Runs};
+pub use runs::{Event, EventKind, Retention, RunKey, RunSummary, Runs};
 pub use search::{Cancellation, ContextLine, Glob, Grep, Match, Selection};
 pub use store::Store;
 pub use streams::{Reader, Writer};
-pub use tree::{ChunkCache, Dirent, Kind, Stat};
+pub use tree::{ChunkCache, Dirent, HoldId, Kind, Stat};
 pub use usage::Usage;
-pub use view::{Access, Descriptor, Links, OpenOptions, Page, Private, Root, TMP, View, WriteOptions};
+pub use view::{
+    Access, Descriptor, DescriptorState, Links, OpenOptions, Page, Private, Root, TMP, View, WriteOptions,
+};

@@ -34,6 +34,8 @@ pub struct Record {
     is_cut_short: bool,
     /// What was left of such a directory then.
     uncounted: u64,
+    /// What has changed here since it was last taken, if the run has a journal.
+    news: Option<Vec<(String, Transition)>>,
     /// That of the handle which this one was made from.
     outer: Option<Arc<Mutex<Record>>>,
 }
@@ -42,6 +44,12 @@ impl Record {
     pub fn add(&mut self, path: String, (before, after): Transition) {
         if let Some(outer) = &self.outer {
             outer.lock().add(path.clone(), (before, after));
+        }
+        if let Some(news) = &mut self.news
+            && self.named_bytes < MAX_NAMED_BYTES
+            && self.named.get(&path).is_none_or(|known| known.1 != after)
+        {
+            news.push((path.clone(), (before, after)));
         }
         if let Some(known) = self.named.get_mut(&path) {
             known.1 = after;
@@ -81,6 +89,23 @@ impl Store {
             .collect();
         let omitted = (record.named.len() + record.counted.len() - listed.len()) as u64 + record.uncounted;
         Changes { listed, omitted }
+    }
+
+    /// Goes on from the changes of earlier attempts, and collects later ones for `take_news`.
+    pub fn continue_record(&self, earlier: Vec<(String, Transition)>) {
+        if let Some(mut record) = self.record.as_deref().map(Mutex::lock) {
+            for (path, transition) in earlier {
+                record.add(path, transition);
+            }
+            record.news = Some(Vec::new());
+        }
+    }
+
+    pub fn take_news(&self) -> Vec<(String, Transition)> {
+        self.record
+            .as_ref()
+            .and_then(|record| record.lock().news.as_mut().map(std::mem::take))
+            .unwrap_or_default()
     }
 
     /// From now on, a large directory is not removed or moved through this handle.

@@ -49,14 +49,24 @@ impl Event {
 
 /// Names a run until it finishes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct RunKey(i64);
+pub struct RunKey(pub(crate) i64);
+
+/// A run of any backend.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RunSummary {
+    pub backend: String,
+    pub id: String,
+    pub is_durable: bool,
+    /// When, and with what exit code. `None` while it is unfinished.
+    pub finish: Option<(i64, i32)>,
+}
 
 /// The records of one backend. `now` is epoch milliseconds.
 #[derive(Clone, Copy)]
 pub struct Runs<'a> {
-    store: &'a Store,
-    tree: i64,
-    backend: &'a str,
+    pub(crate) store: &'a Store,
+    pub(crate) tree: i64,
+    pub(crate) backend: &'a str,
     /// A fork for `finish_run` to merge, and the time by the workspace's clock.
     merged: Option<(i64, i64)>,
 }
@@ -71,6 +81,21 @@ impl Store {
         Runs { store: self, tree: self.tree_of_runs, backend, merged: None }
     }
 
+    /// Oldest first, with those that are due to be deleted.
+    pub fn run_summaries(&self) -> Result<Vec<RunSummary>> {
+        // An exit event begins with `{"code":`.
+        let sql = "SELECT backend, id, key IN (SELECT run FROM durable_runs), finished_at,
+                     (SELECT CAST(substr(data, 9, 12) AS INTEGER) FROM events WHERE run = key ORDER BY seq DESC LIMIT 1)
+                   FROM runs WHERE tree = ? ORDER BY key";
+        self.read(|tx| {
+            tx.all(sql, [self.tree_of_runs], |row| {
+                let finish = row.get::<_, Option<i64>>(3)?.map(|time| row.get(4).map(|code| (time, code)));
+                let (backend, id, is_durable) = (row.get(0)?, row.get(1)?, row.get(2)?);
+                Ok(RunSummary { backend, id, is_durable, finish: finish.transpose()? })
+            })
+        })
+    }
+
     /// Ends the unfinished runs of every tree and backend.
     pub(crate) fn finish_all_runs(&self, now: i64, ending: &dyn Fn(u64) -> Vec<Event>) -> Result<()> {
         let sql = "SELECT DISTINCT tree, backend FROM runs WHERE finished_at IS NULL";
@@ -78,7 +103,7 @@ impl Store {
         let keep_all = Retention { max_age_ms: i64::MAX, max_count: u64::MAX };
         for (tree, backend) in &groups {
             let runs = Runs { store: self, tree: *tree, backend, merged: None };
-            for (key, last_seq) in runs.unfinished()? {
+            for (key, last_seq) in runs.unfinished(true)? {
                 runs.finish_run(key, &ending(last_seq), now, &keep_all, false)?;
             }
         }
@@ -91,12 +116,22 @@ impl Transaction<'_> {
     pub fn delete_runs(&self) -> Result<()> {
         self.database.finished_runs.borrow_mut().retain(|(tree, _), _| *tree != self.tree);
         let keys = self.all("SELECT key FROM runs WHERE tree = ?", [self.tree], |row| row.get(0))?;
-        keys.into_iter().try_for_each(|key| delete_run(self, key))
+        keys.into_iter().try_for_each(|key| self.forget_durable(key).and_then(|()| delete_run(self, key)))
     }
 }
 
 impl Runs<'_> {
     pub fn start_run(&self, id: &str, now: i64, retention: &Retention) -> Result<RunKey> {
+        self.start_with(id, now, retention, |_, _| Ok(()))
+    }
+
+    pub(crate) fn start_with(
+        &self,
+        id: &str,
+        now: i64,
+        retention: &Retention,
+        more: impl Fn(&Transaction<'_>, RunKey) -> Result<()>,
+    ) -> Result<RunKey> {
         self.store.keep_open();
         let sql = "INSERT OR IGNORE INTO runs (tree, backend, id, checksum) VALUES (?, ?, ?, ?)";
         self.after_pruning(now, retention, |tx| {
@@ -105,7 +140,8 @@ impl Runs<'_> {
             }
             if tx.execute(sql, (self.tree, self.backend, id, run_checksum(self.tree, self.backend, id)))? == 1
             {
-                return Ok(Ok(RunKey(tx.connection.last_insert_rowid())));
+                let key = RunKey(tx.connection.last_insert_rowid());
+                return more(tx, key).map(|()| Ok(key));
             }
             let exists = Error::new("EEXEC_EXISTS", format!("a run with the id \"{id}\" already exists"));
             Ok(self.finish_order(tx, id).and(Err(exists)))
@@ -151,6 +187,7 @@ impl Runs<'_> {
                 return Err(not_running());
             }
             insert_events(tx, key.0, events)?;
+            tx.forget_durable(key.0)?;
             finished.add(tx, order, key.0, now)?;
             self.apply_retention(tx, finished, now, retention)
         })
@@ -162,6 +199,11 @@ impl Runs<'_> {
             self.record(tx, id)?.map(|record| read_events(tx, record.key)).transpose()
         })?;
         events.ok_or_else(|| unknown(id))
+    }
+
+    /// As `replay`, but it deletes nothing.
+    pub fn events(&self, id: &str) -> Result<Vec<Event>> {
+        self.store.read(|tx| read_events(tx, self.record(tx, id)?.ok_or_else(|| unknown(id))?.key))
     }
 
     pub fn contains(&self, id: &str, now: i64, retention: &Retention) -> Result<bool> {
@@ -178,12 +220,13 @@ impl Runs<'_> {
     }
 
     /// Each unfinished run with its last `seq`, which is 0 when it has no events.
-    pub fn unfinished(&self) -> Result<Vec<(RunKey, u64)>> {
+    pub fn unfinished(&self, even_if_durable: bool) -> Result<Vec<(RunKey, u64)>> {
         self.store.read(|tx| {
             tx.all(
                 "SELECT key, coalesce((SELECT max(seq) FROM events WHERE run = key), 0) FROM runs
-                 WHERE tree = ? AND backend = ? AND finished_at IS NULL ORDER BY key",
-                (self.tree, self.backend),
+                 WHERE tree = ? AND backend = ? AND finished_at IS NULL
+                 AND (? OR key NOT IN (SELECT run FROM durable_runs)) ORDER BY key",
+                (self.tree, self.backend, even_if_durable),
                 |row| Ok((RunKey(row.get(0)?), unsigned(row, 1)?)),
             )
         })

@@ -65,6 +65,7 @@ impl State {
 
     /// Of an owner that crashed, or that let go of things while the file was closed.
     fn collect_leftovers(&self) -> Result<()> {
+        self.transaction()?.load_kept_holds()?;
         self.transaction()?.collect_private_forks();
         self.transaction()?.collect_detached(None);
         self.pins.has_garbage.set(true);
@@ -350,7 +351,11 @@ impl Store {
                 return Err(error);
             }
         }
-        let outcome = self.transaction(state).and_then(|mut tx| action(tx.database, &mut tx));
+        let outcome = self.transaction(state).and_then(|mut tx| {
+            let outcome = action(tx.database, &mut tx);
+            tx.collect_released();
+            outcome
+        });
         self.after_call(state);
         outcome
     }

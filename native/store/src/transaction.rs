@@ -212,6 +212,7 @@ impl Drop for Ending<'_> {
         }
         if !was_committed {
             database.cache.borrow_mut().clear();
+            database.journal_bytes.set(None);
         }
         database.catalog.borrow_mut().end_transaction(was_committed);
         pins.holds.borrow_mut().end_transaction(was_committed);

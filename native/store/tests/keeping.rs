@@ -48,8 +48,8 @@ fn a_restore_leaves_readers_their_bytes_and_writers_their_file() {
         .map(|(path, how)| view(&store).open(path, how, 0).unwrap());
 
     store.delete_checkpoint(store.restore(before, None, 0).unwrap().id).unwrap();
-    writer.write(b"!", None, 0).unwrap();
-    orphan.write(b"!", None, 0).unwrap();
+    writer.write(b"!", None, 0, None).unwrap();
+    orphan.write(b"!", None, 0, None).unwrap();
 
     assert_eq!(stream.read().unwrap(), later.as_bytes());
     assert_eq!([read_open(&mut reader), read_open(&mut orphan)], [later, "new!".into()]);
@@ -72,9 +72,9 @@ fn a_runs_own_directory_is_in_no_checkpoint_and_trades_files_with_the_tree() {
 
     guest.rename("out", "/tmp/out", 0).unwrap();
     store.restore(before, None, 0).unwrap();
-    file.write(b"b", None, 0).unwrap();
+    file.write(b"b", None, 0, None).unwrap();
     guest.rename("/tmp/out", "back", 0).unwrap();
-    file.write(b"c", None, 0).unwrap();
+    file.write(b"c", None, 0, None).unwrap();
 
     assert_eq!([read(&store, "/work/out/a"), read(&store, "/work/back/a")], ["a", "abc"]);
     assert!(run.recorded_changes(9).listed.iter().all(|change| change.path.starts_with("/work/")));
@@ -179,7 +179,7 @@ fn a_backup_is_of_one_instant_and_has_no_unfinished_run() {
         assert_eq!(copy.usage().unwrap().files, 2);
         assert!(read(&copy, "/large") == read(&store, "/large"));
         assert_eq!(copy.runs("js").replay("job", 0, &KEEP_ALL).unwrap(), ending(0));
-        assert_eq!(store.runs("js").unfinished().unwrap().len(), 1);
+        assert_eq!(store.runs("js").unfinished(false).unwrap().len(), 1);
     }
 }
 

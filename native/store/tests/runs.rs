@@ -35,12 +35,12 @@ fn events_and_unfinished_runs_survive_reopening() {
     }
     let store = open();
     let runs = store.runs("js");
-    let unfinished = runs.unfinished().unwrap();
+    let unfinished = runs.unfinished(false).unwrap();
     assert_eq!(unfinished.iter().map(|run| run.1).collect::<Vec<_>>(), [2, 0]);
     runs.finish_run(unfinished[0].0, &events[2..], 0, &KEEP, true).unwrap();
     store.release();
     assert_eq!(runs.replay("a", 0, &KEEP).unwrap(), events);
-    assert_eq!(runs.unfinished().unwrap(), unfinished[1..]);
+    assert_eq!(runs.unfinished(false).unwrap(), unfinished[1..]);
 }
 
 #[test]

@@ -161,13 +161,13 @@ export class ClientRequest extends OutgoingMessage {
     const { protocol, authority, host } = this.#target;
     if (!authority) return void this.destroy(failure("ENOTFOUND", `getaddrinfo ENOTFOUND ${host}`));
     const { Body } = load<typeof import("../../web/fetch/body.js")>("web/fetch/body");
-    const { Exchange } = load<typeof import("../../web/fetch/exchange.js")>("web/fetch/exchange");
+    const { openExchange } = load<typeof import("../../web/fetch/exchange.js")>("web/fetch/exchange");
     if (content instanceof Upload) this.#upload = content;
     const body = content && new Body(content instanceof Upload ? { feed: content } : { bytes: content });
     const length = Number(this.getHeader("content-length"));
     const url = `${protocol}//${authority}${this.path.replaceAll("#", "%23").replaceAll("\\", "%5C")}`;
     const head = [this.method, url, this.#fields(), true] as const;
-    const exchange = new Exchange(
+    const exchange = openExchange(
       [...head],
       body,
       undefined,

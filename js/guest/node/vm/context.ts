@@ -47,6 +47,8 @@ export function newContext(sandbox: object | undefined, allowsStrings: boolean, 
   delete (global as { WebAssembly?: unknown }).WebAssembly;
   if (engineWasm && allowsWasm) lend(global, "WebAssembly", "web/webassembly");
   if (settings.withDefaults) lendRegion(global);
+  if (settings.startedAt !== undefined)
+    load<typeof import("../../shared/run-clock.js")>("shared/run-clock").useRunClock(global);
   define(link, 0, sandbox);
   define(link, 1, global);
   return global;

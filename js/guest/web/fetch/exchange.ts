@@ -1,6 +1,6 @@
 // One request and its response, through the gate. See native/gate/src/fetch.
 
-import { request } from "../../core/index.js";
+import { load, request, settings } from "../../core/index.js";
 import { view } from "../../shared/bytes.js";
 import type { AbortSignal } from "../abort.js";
 import { Body, CHUNK_BYTES, type Feed, ignore } from "./body.js";
@@ -53,13 +53,28 @@ export function networkError(cause: unknown, message = "fetch failed"): TypeErro
 }
 
 /** As in Node, a failure of the network is the cause of a general error. A refusal speaks for itself. */
-function fromGate(error: unknown, message?: string): unknown {
+export function fromGate(error: unknown, message?: string): unknown {
   const { name, code } = error as { name: string; code?: string };
   return name === "Error" && code !== "ERR_IO_WHILE_LOADING" ? networkError(error, message) : error;
 }
 
-export class Exchange implements Feed {
+export interface Exchange extends Feed {
   /** Resolves once the response's headers have arrived. */
+  readonly head: Promise<ResponseHead>;
+}
+
+/** `length` is that of a streamed body, if it is known. */
+export function openExchange(
+  head: RequestHead,
+  body: Body | undefined,
+  signal?: AbortSignal,
+  length?: number,
+): Exchange {
+  if (settings.startedAt === undefined) return new StreamedExchange(head, body, signal, length);
+  return new (load<typeof import("./whole.js")>("web/fetch/whole").WholeExchange)(head, body, signal);
+}
+
+class StreamedExchange implements Exchange {
   readonly head: Promise<ResponseHead>;
   readonly #id = ++lastId;
   readonly #signal: AbortSignal | undefined;
@@ -73,7 +88,6 @@ export class Exchange implements Feed {
   #isClosed = false;
   #isBeingRead = false;
 
-  /** `length` is that of a streamed body, if it is known. */
   constructor(head: RequestHead, body: Body | undefined, signal?: AbortSignal, length?: number) {
     const bytes = body?.bytes;
     const isWhole = !body || (bytes !== undefined && bytes.length <= CHUNK_BYTES);

@@ -44,12 +44,12 @@ export class Admission {
     this.#settings = settings;
   }
 
-  /** Begins the run now, or else queues it and gives false. */
-  admit(run: Applicant): boolean {
+  /** Begins the run now, or else queues it and gives false. One that resumes is never refused. */
+  admit(run: Applicant, isResuming = false): boolean {
     const line = this.#lines.get(run.depth);
     if (line) {
       const max = this.#settings.maxQueuedRuns;
-      if (line.runs.size >= max)
+      if (line.runs.size >= max && !isResuming)
         throw limitError("ERR_QUEUE_LIMIT", `${max} runs are already waiting to start`, "maxQueuedRuns");
       line.runs.add(run);
       return false;

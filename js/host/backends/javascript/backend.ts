@@ -61,8 +61,8 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
       ...built.map(([key, module]) => [key, bind(module)] as const),
     ]);
     if (this.#settings.needsHostEnv) await awaited(connection.resolvePrograms(process.env.PATH ?? ""));
-    await awaited(connection.recover());
-    return new Connection({ connection, modules, settings: this.#settings, storage });
+    const dormant = await awaited(connection.recover());
+    return new Connection({ connection, modules, settings: this.#settings, storage }, dormant);
   }
 }
 

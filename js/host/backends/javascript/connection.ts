@@ -1,17 +1,21 @@
 import { codedError } from "../../base/errors.js";
 import { awaited, errorFrom } from "../../native/failure.js";
+import type { DormantRun } from "../../native/generated.js";
 import type { Envelope, ExecInput, ModuleHandle } from "../../workspace/runs/backend-types.js";
 import { EventLog } from "../../workspace/runs/event-log.js";
 import { envelopeOf } from "../../workspace/runs/feed.js";
 import { Pace } from "../../workspace/runs/pace.js";
-import type { KillSignal } from "../../workspace/runs/types.js";
+import type { KillSignal, PendingCall } from "../../workspace/runs/types.js";
 import { Admission } from "./admission.js";
+import { type DurableOwner, DurableRun } from "./durable-run.js";
 import { appendEvents } from "./events.js";
 import type { CallScope } from "./host-calls.js";
 import { LiveRun } from "./live-run.js";
 import { execRequest } from "./request.js";
+import { Resumptions } from "./resumptions.js";
 import { isStream, StdinFeed } from "./stdin.js";
 import { Subscribers } from "./subscribers.js";
+import { pendingCalls, storeAnswer } from "./waiting.js";
 
 /** A handle is a web stream, which costs more to make than all else that a queued run needs. */
 const HANDLES = new Pace(64);
@@ -24,9 +28,18 @@ export class Connection implements ModuleHandle {
   readonly #live = new Map<string, LiveRun>();
   readonly #subscribers: Subscribers;
   readonly #admission: Admission;
-  readonly #forget = (id: string) => void this.#live.delete(id);
+  readonly #resumptions: Resumptions;
+  readonly #owner: DurableOwner = {
+    forget: (run) => {
+      this.#resumptions.remove(run);
+      if (this.#live.get(run.id) === run) this.#live.delete(run.id);
+    },
+    putAside: (run) => this.#resumptions.remove(run),
+    queue: (run) => this.#resumptions.add(run),
+  };
 
-  constructor(scope: CallScope) {
+  /** `dormant` are the runs that an earlier process left. */
+  constructor(scope: CallScope, dormant: readonly DormantRun[] = []) {
     this.#scope = scope;
     this.#subscribers = new Subscribers(
       scope.settings.maxExecutionSubscribers,
@@ -34,6 +47,12 @@ export class Connection implements ModuleHandle {
       (id) => this.#hasRecord(id),
     );
     this.#admission = new Admission(scope.connection, scope.settings);
+    this.#resumptions = new Resumptions(this.#admission);
+    for (const { id, isWaiting } of dormant) {
+      const run = new DurableRun(scope, id, this.#owner);
+      this.#live.set(id, run);
+      if (!isWaiting) run.wake();
+    }
   }
 
   async exec(input: ExecInput): Promise<Envelope> {
@@ -43,18 +62,33 @@ export class Connection implements ModuleHandle {
     const stdin = isStream(input.stdin)
       ? new StdinFeed(input.stdin, this.#scope.settings.maxStdinBytes)
       : undefined;
-    const run = new LiveRun(this.#scope, request, stdin, this.#forget);
+    const run =
+      request.onInterrupt === "fail"
+        ? new LiveRun(this.#scope, id, this.#owner, request, stdin)
+        : new DurableRun(this.#scope, id, this.#owner, request);
     const hasBegun = this.#admission.admit(run);
     if (!hasBegun) run.enqueue();
     if (!hasBegun || !run.log.hasEnded) this.#live.set(id, run);
+    const isStored = !hasBegun && run instanceof DurableRun;
+    if (isStored) await this.#untilStored(run);
     if (!hasBegun) await HANDLES.turn();
     // A queued run is refused only for its id.
-    if (hasBegun || (input.id !== undefined && (await this.#refuseIfTaken(run)))) {
+    if (hasBegun || (!isStored && input.id !== undefined && (await this.#refuseIfTaken(run)))) {
       const refusal = await run.started;
       if (refusal !== undefined) throw errorFrom(refusal);
     }
     this.#subscribers.forget(id);
     return envelopeOf(id, this.#subscribers.subscribe(run.log));
+  }
+
+  async #untilStored(run: DurableRun): Promise<void> {
+    try {
+      await run.ready();
+    } catch (error) {
+      this.#admission.remove(run);
+      this.#owner.forget(run);
+      throw error;
+    }
   }
 
   /** Whether a record has the id. If the run has left the queue meanwhile, that may be its own, and the gate decides. */
@@ -89,9 +123,19 @@ export class Connection implements ModuleHandle {
     this.#subscribers.forget(id);
   }
 
+  pending(): Promise<PendingCall[]> {
+    return pendingCalls(this.#scope.storage, this.#scope.settings.id);
+  }
+
+  async respond(input: { id: string; callId: string; answer: unknown }): Promise<void> {
+    await storeAnswer(this.#scope.storage, this.#scope.settings.id, input);
+    const run = this.#live.get(input.id);
+    if (run instanceof DurableRun) run.wake();
+  }
+
   async close(): Promise<void> {
     this.#scope.connection.close();
-    await Promise.all(Array.from(this.#live.values(), (run) => this.#cancel(run)));
+    await Promise.all(Array.from(this.#live.values(), (run) => this.#close(run)));
     await this.#subscribers.close();
   }
 
@@ -102,7 +146,19 @@ export class Connection implements ModuleHandle {
 
   #cancel(run: LiveRun): Promise<void> {
     this.#admission.cancel(run);
+    if (run instanceof DurableRun && this.#resumptions.isQueued(run)) this.#dequeue(run);
     return run.cancel();
+  }
+
+  #close(run: LiveRun): Promise<void> {
+    if (!(run instanceof DurableRun)) return this.#cancel(run);
+    if (this.#resumptions.isQueued(run) || this.#admission.remove(run)) this.#dequeue(run);
+    return run.close();
+  }
+
+  #dequeue(run: DurableRun): void {
+    this.#resumptions.remove(run);
+    run.fallAsleep();
   }
 
   async #hasRecord(id: string): Promise<boolean> {
@@ -117,6 +173,7 @@ export class Connection implements ModuleHandle {
 
   async #logOf(id: string): Promise<EventLog> {
     const run = await this.#started(id);
+    if (run instanceof DurableRun) await run.ready();
     if (run) return run.log;
     const stored = await awaited(this.#scope.connection.replay(id));
     // The record may be that of a run which began while it was being read.

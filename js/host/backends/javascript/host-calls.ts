@@ -6,17 +6,14 @@ import { asBuffer } from "../../base/bytes.js";
 import { codedError, messageOf } from "../../base/errors.js";
 import { invalid } from "../../base/validate.js";
 import { awaited } from "../../native/failure.js";
-import type {
-  Connection,
-  Run as NativeRun,
-  Workspace as NativeWorkspace,
-  Notice,
-} from "../../native/generated.js";
+import type { Connection, Run as NativeRun, Workspace as NativeWorkspace } from "../../native/generated.js";
 import type { WorkspaceFs } from "../../workspace/fs/types.js";
 import type { CommitMode, JsonValue } from "../../workspace/runs/types.js";
 import type { Storage } from "../../workspace/storage.js";
+import { type CallNotice, Context, FLIGHT, Flight } from "./context.js";
 import type { Settings } from "./options.js";
 import type { HostCallContext, HostFunction, HostModule } from "./types.js";
+import { isUnsafeToRepeat } from "./waiting.js";
 
 /** A connection's `ws:*` modules. The functions are those that were checked, whatever the object holds now. */
 export type HostModules = ReadonlyMap<
@@ -36,48 +33,6 @@ export interface CallScope {
   storage: Storage;
 }
 
-/** Most functions never look at their signal, which costs more to make than the rest of a call. */
-class LazyAbort {
-  #controller: AbortController | undefined;
-  #reason: Error | undefined;
-
-  get signal(): AbortSignal {
-    this.#controller ??= new AbortController();
-    if (this.#reason) this.#controller.abort(this.#reason);
-    return this.#controller.signal;
-  }
-
-  abort(reason: Error): void {
-    this.#reason = reason;
-    this.#controller?.abort(reason);
-  }
-}
-
-class Context implements HostCallContext {
-  declare readonly signal: AbortSignal;
-  readonly #abort: LazyAbort;
-
-  /** Shared, since a getter of its own makes each context slow. Not inherited, so that spreading keeps it. */
-  static readonly #signal = {
-    enumerable: true,
-    get(this: Context) {
-      return this.#abort.signal;
-    },
-  };
-
-  constructor(
-    abort: LazyAbort,
-    readonly deadline: number,
-    public access: HostCallContext["access"],
-    readonly resolvePath: HostCallContext["resolvePath"],
-    readonly fs: WorkspaceFs,
-    readonly commit: CommitMode,
-  ) {
-    this.#abort = abort;
-    Object.defineProperty(this, "signal", Context.#signal);
-  }
-}
-
 const toBase64 = (bytes: Uint8Array) => asBuffer(bytes).toString("base64");
 
 /** The value that a guest's JSON text stands for. Its byte arrays are copies, since a `Buffer` may share Node's pool. */
@@ -93,22 +48,22 @@ export function textField(thrown: unknown, name: "code" | "path"): string | unde
 export class HostCalls {
   readonly #scope: CallScope;
   readonly #run: NativeRun;
+  readonly #runId: string;
   readonly #access: HostCallContext["access"];
-  readonly #inFlight = new Map<number, { abort: LazyAbort; context: Context }>();
+  readonly #inFlight = new Map<number, Context>();
   readonly #commit: CommitMode;
   readonly #fs: WorkspaceFs;
   #tree: NativeWorkspace | null | undefined;
   #isClosed = false;
 
-  constructor(scope: CallScope, run: NativeRun, canWrite: boolean, commit: CommitMode) {
+  constructor(scope: CallScope, run: NativeRun, runId: string, canWrite: boolean, commit: CommitMode) {
     this.#scope = scope;
     this.#run = run;
+    this.#runId = runId;
     this.#access = canWrite ? "read-write" : "read";
     this.#commit = commit;
-    const { lineage, native: shared } = scope.storage;
-    // A git command that outlasts its run has yet to undo its work, unless that was dropped with the run.
-    const native = () => (this.#isClosed && commit === "always" ? shared : this.#nativeTree());
-    this.#fs = scope.storage.runFs({ lineage, commit, native }, this.#nativeTree, canWrite);
+    const { lineage } = scope.storage;
+    this.#fs = scope.storage.runFs({ lineage, commit, native: this.#nativeTree }, this.#nativeTree, canWrite);
   }
 
   readonly #nativeTree = (): NativeWorkspace => {
@@ -124,15 +79,16 @@ export class HostCalls {
   };
 
   /** Always answers the run, which waits for that. */
-  async serve({ call, module: key, name, args, deadline }: Notice & { kind: "call" }): Promise<void> {
-    const abort = new LazyAbort();
-    const context = new Context(abort, deadline, this.#access, this.#resolvePath, this.#fs, this.#commit);
-    this.#inFlight.set(call, { abort, context });
+  async serve(notice: CallNotice): Promise<void> {
+    const { call, module: key, name, args } = notice;
+    const flight = new Flight(this.#run, this.#runId, notice);
+    const context = new Context(flight, this.#access, this.#resolvePath, this.#fs, this.#commit);
+    this.#inFlight.set(call, context);
     try {
       const module = this.#scope.modules.get(key);
-      const answer = await module?.functions
-        .get(name)
-        ?.call(module.object, fromGuest(args) as JsonValue[], context);
+      const serve = module?.functions.get(name);
+      if (notice.journaled && isUnsafeToRepeat(serve)) flight.failIfRepeat();
+      const answer = await serve?.call(module?.object, fromGuest(args) as JsonValue[], context);
       const rules = callRules(
         `The answer of ${key} ${name}`,
         "response",
@@ -148,13 +104,13 @@ export class HostCalls {
   }
 
   abort(call: number, reason: Error): void {
-    this.#inFlight.get(call)?.abort.abort(reason);
+    this.#inFlight.get(call)?.[FLIGHT].abort(reason);
   }
 
   /** The run has ended. A function that is still at work may do nothing more in its name. */
   close(): void {
     this.#isClosed = true;
-    for (const { context } of this.#inFlight.values()) context.access = "read";
+    for (const context of this.#inFlight.values()) context.access = "read";
   }
 
   #reject(call: number, thrown: unknown): void {

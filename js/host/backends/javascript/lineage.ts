@@ -15,9 +15,9 @@ export class Lineage {
   #isServed = false;
   #hasEnded = false;
 
-  /** For a run that is being started now. */
-  constructor() {
-    const parent = current.getStore();
+  /** For a run that is being started now. One that resumes is nobody's child. */
+  constructor(isResuming = false) {
+    const parent = isResuming ? undefined : current.getStore();
     this.#parent = parent && !parent.#hasEnded ? parent : undefined;
     this.depth = this.#parent ? this.#parent.depth + 1 : 0;
     let ancestors = 0;

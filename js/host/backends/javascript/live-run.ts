@@ -9,17 +9,27 @@ import { GatewayCalls } from "./gateway.js";
 import { type CallScope, HostCalls } from "./host-calls.js";
 import { Lineage } from "./lineage.js";
 import type { StdinFeed } from "./stdin.js";
+import { announceWait } from "./waiting.js";
+
+export interface RunOwner {
+  /** Called once the id is no longer this run's. */
+  forget(run: LiveRun): void;
+}
+
+type Listener = (notice: Notice | null) => void;
 
 /** A run from `exec` until its exit event: turns what the gate says into calls and events. */
 export class LiveRun implements Applicant {
   readonly id: string;
   /** Such a run has its handle before it has started. */
   hasQueued = false;
-  readonly #scope: CallScope;
-  readonly #commit: CommitMode;
+  protected readonly scope: CallScope;
+  /** While it has an attempt. */
+  protected native: NativeRun | undefined;
   readonly #stdin: StdinFeed | undefined;
-  readonly #onGone: (id: string) => void;
-  readonly #lineage = new Lineage();
+  readonly #owner: RunOwner;
+  #commit: CommitMode = "always";
+  #lineage: Lineage | undefined;
   // From Node 24 on, a call from native code does not bring back the caller's AsyncLocalStorage context.
   readonly #caller = new AsyncResource("workcell");
   #request: ExecRequest | undefined;
@@ -28,24 +38,21 @@ export class LiveRun implements Applicant {
   #started: Promise<Failure | undefined> | undefined;
   #resolveStarted: ((refusal: Failure | undefined) => void) | undefined;
   #release: (() => void) | undefined;
-  #native: NativeRun | undefined;
   #canWrite = false;
   #calls: HostCalls | undefined;
   #fetches: GatewayCalls | undefined;
 
-  /** `onGone` is called once the id is no longer this run's. */
-  constructor(
-    scope: CallScope,
-    request: ExecRequest,
-    stdin: StdinFeed | undefined,
-    onGone: (id: string) => void,
-  ) {
-    this.#scope = scope;
+  constructor(scope: CallScope, id: string, owner: RunOwner, request?: ExecRequest, stdin?: StdinFeed) {
+    this.scope = scope;
+    this.id = id;
     this.#request = request;
-    this.#commit = request.commit;
     this.#stdin = stdin;
-    this.#onGone = onGone;
-    this.id = request.id;
+    this.#owner = owner;
+    this.#lineage = request && new Lineage();
+  }
+
+  protected get existingLog(): EventLog | undefined {
+    return this.#log;
   }
 
   get log(): EventLog {
@@ -62,21 +69,57 @@ export class LiveRun implements Applicant {
   }
 
   get depth(): number {
-    return this.#lineage.depth;
+    return this.#lineage?.depth ?? 0;
+  }
+
+  protected get hasRequest(): boolean {
+    return this.#request !== undefined;
+  }
+
+  protected takeRequest(): ExecRequest | undefined {
+    const request = this.#request;
+    this.#request = undefined;
+    return request;
   }
 
   begin(arrival: Arrival, release: () => void): void {
-    const request = Object.assign(this.#request as ExecRequest, { arrival });
-    this.#request = undefined;
+    const request = Object.assign(this.takeRequest() as ExecRequest, { arrival });
+    this.holdSlot(release);
+    this.attempt(request.commit, (hasClock, listener) =>
+      this.scope.connection.exec(request, hasClock, listener),
+    );
+  }
+
+  protected holdSlot(release: () => void): void {
     this.#release = release;
-    const listener = (notice: Notice | null) =>
-      notice && this.#caller.runInAsyncScope(this.#take, this, notice, this.#native);
+  }
+
+  protected attempt(commit: CommitMode, start: (hasClock: boolean, listener: Listener) => NativeRun): void {
+    const lineage = this.#lineage ?? new Lineage(true);
+    this.#lineage = lineage;
+    this.#commit = commit;
     try {
-      this.#native = this.#scope.connection.exec(request, this.#scope.storage.now !== undefined, listener);
+      const native: NativeRun = start(
+        this.scope.storage.now !== undefined,
+        (notice) => notice && this.#caller.runInAsyncScope(this.#take, this, notice, native, lineage),
+      );
+      this.native = native;
     } catch (thrown) {
       this.refuse(failureOf(thrown));
     }
   }
+
+  /** Lets go of all that an attempt needs. */
+  protected endAttempt(): void {
+    this.#calls?.close();
+    this.#fetches?.closeAll();
+    this.#lineage?.end();
+    this.#release?.();
+    this.#calls = this.#fetches = this.#lineage = this.#release = this.native = undefined;
+  }
+
+  /** Only a durable run is ever put aside. */
+  protected suspended(): void {}
 
   /** Notes that the run has to wait, and so must no longer share bytes that its caller may change. */
   enqueue(): void {
@@ -86,12 +129,12 @@ export class LiveRun implements Applicant {
 
   /** False if the guest has no handler for it. */
   signal(name: string): boolean {
-    return this.#native?.signal(name) ?? false;
+    return this.native?.signal(name) ?? false;
   }
 
   /** Resolves once the run has ended, or has been refused. */
   cancel(): Promise<void> {
-    this.#native?.cancel();
+    this.native?.cancel();
     return new Promise((resolve) => this.log.whenEnded(resolve));
   }
 
@@ -111,13 +154,12 @@ export class LiveRun implements Applicant {
   }
 
   #leave(): void {
-    this.#lineage.end();
-    this.#onGone(this.id);
-    this.#release?.();
+    this.#owner.forget(this);
+    this.endAttempt();
   }
 
-  #take(notice: Notice, native: NativeRun): void {
-    const scope = this.#scope;
+  #take(notice: Notice, native: NativeRun, lineage: Lineage): void {
+    const { scope } = this;
     switch (notice.kind) {
       case "started":
         this.#canWrite = notice.canWrite;
@@ -127,14 +169,20 @@ export class LiveRun implements Applicant {
         this.refuse(notice.failure);
         break;
       case "call":
-        this.#calls ??= new HostCalls(scope, native, this.#canWrite, this.#commit);
-        this.#lineage.serve(() => this.#calls?.serve(notice));
+        this.#calls ??= new HostCalls(scope, native, this.id, this.#canWrite, this.#commit);
+        lineage.serve(() => this.#calls?.serve(notice));
         break;
       case "abort":
-        this.#lineage.serve(() => this.#calls?.abort(notice.call, errorFrom(notice.reason)));
+        lineage.serve(() => this.#calls?.abort(notice.call, errorFrom(notice.reason)));
+        break;
+      case "waiting":
+        announceWait(scope.settings, { ...notice, id: this.id });
+        break;
+      case "suspended":
+        this.suspended();
         break;
       case "stdinPull":
-        this.#lineage.serve(() => this.#stdin?.pull(native));
+        lineage.serve(() => this.#stdin?.pull(native));
         break;
       case "clock":
         native.tellTime(readClock(scope.storage.now));
@@ -147,15 +195,13 @@ export class LiveRun implements Applicant {
         appendEvents(this.log, notice.events);
         break;
       default:
-        if (this.log.hasEnded || !scope.settings.gateway) return;
+        if (native !== this.native || !scope.settings.gateway) return;
         this.#fetches ??= new GatewayCalls(scope.settings.gateway, native);
-        this.#lineage.serve(() => this.#fetches?.take(notice));
+        lineage.serve(() => this.#fetches?.take(notice));
     }
   }
 
   #exit(): void {
-    this.#calls?.close();
-    this.#fetches?.closeAll();
     void this.#stdin?.close();
     this.#leave();
   }

@@ -3,6 +3,7 @@ import { checkOptionNames, invalid } from "../../base/validate.js";
 import { actingOn } from "../../workspace/acting.js";
 import type { JsonValue } from "../../workspace/runs/types.js";
 import { runTreeOf } from "../../workspace/storage.js";
+import { failIfRepeat } from "./context.js";
 import type {
   HostCallContext,
   HostFunction,
@@ -13,9 +14,12 @@ import type {
 
 // `call` is the name of the export, for messages.
 
+/** No function of ours that writes is safe to repeat. */
 export function requireWrite(call: string, context: HostCallContext): void {
-  if (context.access === "read-write") return;
-  throw codedError("EACCES", `${call} needs write access, but this backend is read-only.`);
+  if (context.access !== "read-write") {
+    throw codedError("EACCES", `${call} needs write access, but this backend is read-only.`);
+  }
+  failIfRepeat(context);
 }
 
 export function checkArgumentCount(call: string, args: readonly JsonValue[], most: number): void {

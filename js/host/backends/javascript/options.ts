@@ -82,6 +82,7 @@ const TEXTS: Rule = [
 ];
 const GATEWAY: Rule = ["an object with a fetch function", isGateway];
 const PLACE: Rule = ["a path or a file: URL", (value) => isText(value) || isFileUrl(value)];
+export const INTERRUPT_POLICY = oneOf("fail", "restart", "replay");
 const MODE = oneOf("none", "direct", "http-gateway");
 
 const RULES: Record<keyof Options, Rule> = {
@@ -100,7 +101,8 @@ const RULES: Record<keyof Options, Rule> = {
   globalOutbound: [`null or ${GATEWAY[0]}`, (value) => value === null || isGateway(value)],
   allowEval: ["a boolean", (value) => typeof value === "boolean"],
   compatibilityFlags: TEXTS,
-  onInterrupt: oneOf("fail"),
+  onInterrupt: INTERRUPT_POLICY,
+  onWait: ["a function", (value) => typeof value === "function"],
   maxConcurrentRuns: COUNT,
   maxTimeoutMs: NUMBER,
   defaultTimeoutMs: NUMBER,
@@ -152,6 +154,9 @@ export function settingsOf(given: Options) {
     profile,
     allowEval: options.allowEval ?? profile === "node",
     nodeModules: compatibilityFlags.some((flag) => flag === "nodejs_compat" || flag === "nodejs_compat_v2"),
+    compatibilityFlags: [...new Set(compatibilityFlags)].sort(),
+    onInterrupt: options.onInterrupt ?? "fail",
+    onWait: options.onWait,
     maxConcurrentRuns: options.maxConcurrentRuns ?? defaultConcurrency(),
     usesHelpers: options.isolation !== "thread",
     needsHostEnv: permissions.includes("env") || permissions.includes("run"),

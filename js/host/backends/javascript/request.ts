@@ -6,7 +6,7 @@ import { describeValue, isObject } from "../../base/validate.js";
 import type { Arrival, Commit, ExecRequest } from "../../native/generated.js";
 import type { ExecInput } from "../../workspace/runs/backend-types.js";
 import { regionOf } from "./isolation.js";
-import { checkPermissions, invalid, type Settings } from "./options.js";
+import { checkPermissions, INTERRUPT_POLICY, invalid, type Settings } from "./options.js";
 import { isStream } from "./stdin.js";
 
 /** Every field is written out, so that a new one cannot be forgotten. */
@@ -21,8 +21,9 @@ const SIZE_LIMITS = {
 } as const;
 
 export function execRequest(id: string, run: ExecInput, settings: Settings): Complete<ExecRequest> {
-  const { source, file, cwd, stdin, language, onInterrupt } = run;
-  if (onInterrupt !== undefined && onInterrupt !== "fail") refuse("onInterrupt", '"fail"', onInterrupt);
+  const { source, file, cwd, stdin, language, onInterrupt = settings.onInterrupt } = run;
+  const [policies, isPolicy] = INTERRUPT_POLICY;
+  if (!isPolicy(onInterrupt)) refuse("onInterrupt", policies, onInterrupt);
   if (cwd !== undefined && typeof cwd !== "string") refuse("cwd", "a string", cwd);
   const streamsStdin = isStream(stdin);
   const whole = streamsStdin ? undefined : stdin;
@@ -31,6 +32,11 @@ export function execRequest(id: string, run: ExecInput, settings: Settings): Com
   }
   if (streamsStdin && "locked" in stdin && stdin.locked)
     throw invalid("The stream given as stdin is locked.", TypeError);
+  if (streamsStdin && onInterrupt !== "fail") {
+    throw invalid(
+      `A stream cannot be read again, so with onInterrupt: "${onInterrupt}" give stdin as text or bytes.`,
+    );
+  }
   if (file !== undefined && language !== undefined) {
     throw invalid("language is for source text. A file's name says what language it is in.");
   }
@@ -56,8 +62,9 @@ export function execRequest(id: string, run: ExecInput, settings: Settings): Com
     permissions: checkPermissions(run.permissions),
     timeoutMs: timeoutOf(run, settings),
     language,
-    hostEnv: settings.needsHostEnv ? hostEnv() : undefined,
+    hostEnv: hostEnvFor(settings),
     commit: (run.commit ?? "always") as Commit,
+    onInterrupt,
     arrival: "direct" as Arrival,
   };
 }
@@ -114,7 +121,8 @@ function encodeEnv(env: unknown, settings: Settings): string {
 }
 
 /** A test runner's `process.env` is a plain object, which can hold anything. */
-function hostEnv(): [string, string][] {
+export function hostEnvFor({ needsHostEnv }: Settings): [string, string][] | undefined {
+  if (!needsHostEnv) return undefined;
   const set = Object.entries(process.env).filter(([, value]) => value !== undefined);
   return set.map(([name, value]) => [name, `${value}`]);
 }

@@ -1,6 +1,12 @@
 import type { WorkspaceFs } from "../../workspace/fs/types.js";
 import type { ModuleHost } from "../../workspace/runs/backend-types.js";
-import type { CommitMode, JsonValue, Permission } from "../../workspace/runs/types.js";
+import type {
+  CommitMode,
+  InterruptPolicy,
+  JsonValue,
+  PendingCall,
+  Permission,
+} from "../../workspace/runs/types.js";
 
 /** What a host function knows about the call that it is serving. */
 export interface HostCallContext {
@@ -17,6 +23,13 @@ export interface HostCallContext {
   readonly fs: WorkspaceFs;
   /** The run's `commit` option. With `"never"`, a function should do nothing that lasts. */
   readonly commit: CommitMode;
+  /** Unique to this call, and in a `"replay"` run the same in every attempt, so it serves as an idempotency key. */
+  readonly callId: string;
+  /**
+   * Waits for `runtime.respond`, in a `"replay"` run. The first time it rejects, and the run is put aside. Once there
+   * is an answer the function is called again, and this gives it.
+   */
+  readonly interrupt: <Answer = JsonValue>(payload?: unknown) => Promise<Answer>;
   /** Gives the absolute path, or rejects if it is outside `root`, passes a symlink or is missing, or the run has ended. */
   resolvePath(path: string, options?: { allowMissing?: boolean }): Promise<string>;
 }
@@ -87,8 +100,10 @@ export interface WorkerJavaScriptBackendOptions {
   allowEval?: boolean;
   /** The Node modules are on if this has `nodejs_compat` or `nodejs_compat_v2`. @default ["nodejs_compat"] */
   compatibilityFlags?: readonly string[];
-  /** What becomes of a run whose process dies. */
-  onInterrupt?: "fail";
+  /** What becomes of a run whose process ends first. @default "fail" */
+  onInterrupt?: InterruptPolicy;
+  /** Hears of each call that begins to wait, at most once. `runtime.pending()` is the full list. */
+  onWait?: (call: PendingCall) => void | Promise<void>;
 
   /**
    * Runs at once, among all the backends of the process that have the same value. Further runs queue.

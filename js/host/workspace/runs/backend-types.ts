@@ -8,6 +8,7 @@ import type {
   ExecEvent,
   JsonValue,
   KillSignal,
+  PendingCall,
   RunOptions,
   SkippedChange,
   SyncStatus,
@@ -58,7 +59,12 @@ export interface RunControl<Input = ExecInput> {
 
 /** A connected module backend. */
 export interface ModuleHandle extends RunControl {
-  /** Ends the runs in flight, and resolves once they have settled. */
+  /** Called by `runtime.recover()`. */
+  recover?(): Promise<void>;
+  /** Its calls that wait for an answer, oldest first. */
+  pending?(): Promise<Omit<PendingCall, "backend">[]>;
+  respond?(input: { id: string; callId: string; answer: unknown }): Promise<void>;
+  /** Ends the runs in flight, or puts them aside, and resolves once they have settled. */
   close?(): Promise<void>;
 }
 

@@ -31,6 +31,7 @@ export class EventLog {
   /** By position, from `#dropped` to below `#length`. A written event's `seq` is one more than its position. */
   readonly #entries = new Map<number, { batch: Batch; bytes: number }>();
   #dropped = 0;
+  #failure: Error | undefined;
   #length = 0;
   /** Where each handle that is being read goes on. */
   readonly #readers = new Set<{ position: number }>();
@@ -63,6 +64,12 @@ export class EventLog {
     this.append(batchOf({ id: this.id, seq: this.#length + 1, name: "exit", ...fields }), true, bytes);
   }
 
+  /** Ends the log with no exit event. A reader gets the error after what is in it. */
+  fail(error: Error): void {
+    this.#failure = error;
+    this.append(() => [], true);
+  }
+
   readonly whenEnded = (listener: () => void): void => {
     if (this.hasEnded) listener();
     else this.#onEnd.push(listener);
@@ -91,8 +98,10 @@ export class EventLog {
           const events = this.#take(reader)(after === "tail" ? 0 : after);
           for (const event of events) spent += costOf(event.name === "exit" ? 0 : event.value.length);
           if (events.length > 0) return events;
-        } else if (this.hasEnded) cancel();
-        else await new Promise<void>((resolve) => this.#onEvent.push(resolve));
+        } else if (this.hasEnded) {
+          cancel();
+          if (this.#failure) throw this.#failure;
+        } else await new Promise<void>((resolve) => this.#onEvent.push(resolve));
       }
       return undefined;
     };

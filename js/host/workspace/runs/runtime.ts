@@ -1,9 +1,10 @@
-import { checkOptionNames } from "../../base/validate.js";
+import { codedError } from "../../base/errors.js";
+import { checkOptionNames, invalid } from "../../base/validate.js";
 import { refuseOnOtherTree } from "../acting.js";
 import { noopObserver, observe, type WorkspaceObserver } from "../observer.js";
 import type { Storage } from "../storage.js";
 import { unlessAborted } from "./abort.js";
-import type { Backend, Envelope, ExecInput, RunControl } from "./backend-types.js";
+import type { Backend, Envelope, ExecInput, ModuleHandle, RunControl } from "./backend-types.js";
 import type { Connections } from "./connections.js";
 import { Handle } from "./handle.js";
 import { checkExec, checkId, checkKillOptions, execInput, resumePoint } from "./options.js";
@@ -17,6 +18,7 @@ import type {
   GetExecOptions,
   HandleOptions,
   KillOptions,
+  PendingCall,
   WorkspaceRuntime,
 } from "./types.js";
 
@@ -100,7 +102,45 @@ export function createRuntime(
     connections.current(backend)?.aborts.forget(id);
   }
 
+  function withEachModuleBackend<Result>(use: (handle: ModuleHandle, backend: string) => Result) {
+    const backends = connections.backends.filter(({ protocol }) => protocol === "module");
+    return Promise.all(backends.map(async (backend) => await use(await controlOf(backend), backend.id)));
+  }
+
+  async function pending(): Promise<PendingCall[]> {
+    const lists = await withEachModuleBackend(async (handle, backend) =>
+      ((await handle.pending?.()) ?? []).map(({ id, callId, payload, since }) => ({
+        id,
+        backend,
+        callId,
+        payload,
+        since,
+      })),
+    );
+    return lists.flat().sort((one, other) => one.since - other.since);
+  }
+
+  async function respond(
+    id: string,
+    callId: string,
+    answer: unknown,
+    options: BackendSelector = {},
+  ): Promise<void> {
+    checkId(id);
+    if (typeof callId !== "string") throw invalid("callId", "a string", callId);
+    checkOptionNames("respond", options, ["backend"]);
+    const backend = connections.select(options.backend);
+    const handle: ModuleHandle = await controlOf(backend);
+    if (!handle.respond) {
+      throw codedError("ENOTSUP", `Backend "${backend.id}" has no calls that wait, and so no \`respond\`.`);
+    }
+    await handle.respond({ id, callId, answer });
+  }
+
   return {
+    recover: async () => void (await withEachModuleBackend((handle) => handle.recover?.())),
+    pending,
+    respond,
     // The overloads differ only in the types that the caller claims for the value and the output.
     exec: exec as unknown as WorkspaceRuntime["exec"],
     getExec: getExec as unknown as WorkspaceRuntime["getExec"],

@@ -176,6 +176,21 @@ export type StdinStream = ReadableStream<string | Uint8Array> | AsyncIterable<st
 /** What a run runs: source text, or a file of the workspace, whose relative path starts at `cwd`. */
 export type ExecSource = string | { file: string };
 
+/** `"restart"` runs it again from the top. `"replay"` does too, but answers its finished calls from a journal. */
+export type InterruptPolicy = "fail" | "restart" | "replay";
+
+/** A host call that waits for `runtime.respond`. */
+export interface PendingCall {
+  /** The run's. */
+  id: string;
+  backend: string;
+  callId: string;
+  /** What the function gave to `context.interrupt`. */
+  payload: JsonValue;
+  /** When the wait began, in epoch milliseconds. */
+  since: number;
+}
+
 /** The options of a run that its backend receives. */
 export interface RunOptions {
   /** Unique within the backend, and at most 256 bytes. Defaults to a random UUID. */
@@ -194,8 +209,8 @@ export interface RunOptions {
   sync?: "wait" | "defer";
   /** Unless it is `"always"`, the default, the run works on a private copy of the tree. */
   commit?: CommitMode;
-  /** What becomes of the run if the process dies first. */
-  onInterrupt?: "fail";
+  /** What becomes of the run if the process ends first. Defaults to the backend's option. */
+  onInterrupt?: InterruptPolicy;
   /** All that the run may hold. It never gets more than its backend has. */
   permissions?: readonly Permission[];
   /** The language of the source. By default it is JavaScript if it parses as that, and TypeScript otherwise. */
@@ -261,6 +276,12 @@ export interface WorkspaceRuntime {
   killExec(id: string, options?: KillOptions): Promise<void>;
   /** Deletes the record of a finished run, which frees its id. Rejects with `EEXEC_BUSY` before that. */
   disposeExec(id: string, options?: BackendSelector): Promise<void>;
+  /** Connects every module backend, so that interrupted runs resume. It does not wait for them. */
+  recover(): Promise<void>;
+  /** The calls that wait for an answer, on every module backend, oldest first. */
+  pending(): Promise<PendingCall[]>;
+  /** Stores the answer to a waiting call, and does not wait for its run. Rejects with `ENOTWAITING` for any other. */
+  respond(id: string, callId: string, answer: unknown, options?: BackendSelector): Promise<void>;
   /** The registered backends, in order. Connects none of them. */
   backends(): BackendInfo[];
   /** Whether `id` names a backend that takes `input`. */

@@ -21,8 +21,9 @@ use workcell_isolation::{HelperCommand, ProcessLauncher};
 use workcell_protocol::Fault;
 
 use launcher::ThreadsUntilTrouble;
-use notices::{Events, NodeHost, Notice};
-use options::{BackendOptions, ExecRequest};
+pub use notices::Events;
+use notices::{NodeHost, Notice};
+use options::{BackendOptions, Commit, ExecRequest, Surroundings};
 use run::Run;
 use slot::Slot;
 
@@ -99,6 +100,29 @@ fn launcher_for(workspace: &Workspace, helper: Helper, uses_helpers: bool) -> Ar
     if uses_helpers { Arc::new(helpers) } else { Arc::new(ThreadsUntilTrouble(helpers)) }
 }
 
+/// An unfinished run of an earlier process.
+#[napi(object, object_from_js = false)]
+pub struct DormantRun {
+    pub id: String,
+    pub is_waiting: bool,
+}
+
+/// What a run needs for its next attempt. It can be used once.
+#[napi]
+pub struct Resumption(Option<workcell_gate::Resumption>);
+
+#[napi]
+impl Resumption {
+    #[napi(catch_unwind)]
+    pub fn commit(&self) -> Commit {
+        match self.0.as_ref().map(workcell_gate::Resumption::commit) {
+            Some(workcell_gate::Commit::Always) => Commit::Always,
+            Some(workcell_gate::Commit::OnSuccess) => Commit::OnSuccess,
+            _ => Commit::Never,
+        }
+    }
+}
+
 #[napi]
 pub struct Connection(Arc<workcell_gate::Connection>);
 
@@ -129,6 +153,40 @@ impl Connection {
         Ok(Run { host: Arc::downgrade(&host), inner: self.0.exec(request, host).or_throw(env)?, times })
     }
 
+    /// Records a durable run that has to queue. It begins as one that resumes does.
+    #[napi(catch_unwind)]
+    pub fn store_queued(&self, env: Env, request: ExecRequest<'_>) -> napi::Result<Promise<()>> {
+        let request = RunRequest::try_from(request).or_throw(env)?;
+        Ok(self.query(move |connection| connection.store_queued(request)))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn resumption(&self, id: String, even_if_waiting: bool) -> Promise<Option<Resumption>> {
+        self.query(move |connection| {
+            Ok(connection.resumption(&id, even_if_waiting)?.map(|found| Resumption(Some(found))))
+        })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn resume(
+        &self,
+        resumption: &mut Resumption,
+        surroundings: Surroundings,
+        has_clock: bool,
+        #[napi(ts_arg_type = "(notice: Notice | null) => void")] listener: Function<'_, Option<Notice>, ()>,
+    ) -> napi::Result<Run> {
+        let resumption =
+            resumption.0.take().ok_or_else(|| napi::Error::from_reason("it has been resumed already"))?;
+        let (host, times) = NodeHost::new(&listener, has_clock)?;
+        let (host, Surroundings { arrival, host_env, region }) = (Arc::new(host), surroundings);
+        let surroundings = (host_env.into_iter().flatten().collect(), region.map(Into::into));
+        Ok(Run {
+            host: Arc::downgrade(&host),
+            inner: self.0.resume(resumption, surroundings, arrival.into(), host),
+            times,
+        })
+    }
+
     /// `depth` is 0, or one more than that of the run for which this one is started.
     #[napi(catch_unwind)]
     pub fn claim_slot(&self, limit: i64, depth: u32) -> Slot {
@@ -147,8 +205,14 @@ impl Connection {
     }
 
     #[napi(catch_unwind)]
-    pub fn recover(&self) -> Promise<()> {
-        self.query(workcell_gate::Connection::recover)
+    pub fn recover(&self) -> Promise<Vec<DormantRun>> {
+        self.query(|connection| {
+            Ok(connection
+                .recover()?
+                .into_iter()
+                .map(|run| DormantRun { id: run.id, is_waiting: run.is_waiting })
+                .collect())
+        })
     }
 
     #[napi(catch_unwind)]

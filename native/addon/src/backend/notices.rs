@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use workcell_gate::background::epoch_ms;
 use workcell_gate::{self as gate, GatewayNotice, Host, warnings};
 use workcell_protocol::{Callee, Fault};
-use workcell_store::{Event, EventKind};
+use workcell_store::{Event, EventKind, Wait};
 
 use super::linger::{self, Linger};
 use crate::failure::Failure;
@@ -20,18 +20,63 @@ use crate::failure::Failure;
 /// What the gate tells the application about one run. `native/gate/src/host.rs` has the rules.
 #[napi(discriminant = "kind", discriminant_case = "camelCase", object_from_js = false)]
 pub enum Notice {
-    Refused { failure: Failure },
-    Started { can_write: bool },
-    Call { call: u32, module: String, name: String, args: String, deadline: f64 },
-    Abort { call: u32, reason: Failure },
-    Events { events: Events },
+    Refused {
+        failure: Failure,
+    },
+    Started {
+        can_write: bool,
+    },
+    Call {
+        call: u32,
+        module: String,
+        name: String,
+        args: String,
+        deadline: f64,
+        journaled: Option<JournaledCall>,
+    },
+    Waiting {
+        call: u32,
+        since: i64,
+        payload: String,
+    },
+    Suspended,
+    Abort {
+        call: u32,
+        reason: Failure,
+    },
+    Events {
+        events: Events,
+    },
     Clock,
     StdinPull,
-    Warning { code: String, message: String },
-    FetchOpen { call: u32, head: RequestHead, body: Option<Buffer> },
-    FetchChunk { call: u32, chunk: Option<Buffer> },
-    FetchPull { call: u32 },
-    FetchClose { call: u32 },
+    Warning {
+        code: String,
+        message: String,
+    },
+    FetchOpen {
+        call: u32,
+        head: RequestHead,
+        body: Option<Buffer>,
+    },
+    FetchChunk {
+        call: u32,
+        chunk: Option<Buffer>,
+    },
+    FetchPull {
+        call: u32,
+    },
+    FetchClose {
+        call: u32,
+    },
+}
+
+#[napi(object, object_from_js = false)]
+pub struct JournaledCall {
+    pub number: u32,
+    /// An earlier attempt began it, so it may have had its effect.
+    pub is_repeat: bool,
+    /// JSON text of the answer that it has waited for.
+    pub response: Option<String>,
 }
 
 #[napi(object, object_from_js = false)]
@@ -128,9 +173,22 @@ impl From<gate::Notice> for Notice {
         match notice {
             gate::Notice::Refused(fault) => Self::Refused { failure: fault.into() },
             gate::Notice::Started { can_write } => Self::Started { can_write },
-            gate::Notice::Call { call, callee: Callee { module, function }, args, deadline_ms } => {
-                Self::Call { call, module, name: function, args, deadline: deadline_ms }
+            gate::Notice::Call {
+                call,
+                callee: Callee { module, function },
+                args,
+                deadline_ms,
+                journaled,
+            } => {
+                let journaled = journaled.map(|gate::JournaledCall { number, is_repeat, response }| {
+                    JournaledCall { number, is_repeat, response }
+                });
+                Self::Call { call, module, name: function, args, deadline: deadline_ms, journaled }
             }
+            gate::Notice::Waiting(Wait { call, since, payload, .. }) => {
+                Self::Waiting { call, since, payload }
+            }
+            gate::Notice::Suspended => Self::Suspended,
             gate::Notice::Abort { call, reason } => Self::Abort { call, reason: reason.into() },
             gate::Notice::StdinPull => Self::StdinPull,
             gate::Notice::Events(events) => Self::Events { events: events.into() },

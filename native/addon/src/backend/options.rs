@@ -22,6 +22,8 @@ pub struct BackendOptions {
     pub profile: Profile,
     pub allow_eval: bool,
     pub node_modules: bool,
+    /// Sorted.
+    pub compatibility_flags: Vec<String>,
     pub max_cpu_ms: f64,
     pub max_host_call_ms: f64,
     pub max_memory_mb: i64,
@@ -91,6 +93,7 @@ impl TryFrom<BackendOptions> for Options {
         let CoversFiles { call_bytes, calls, request_bytes, response_bytes } = given.covers_files;
         Ok(Self {
             id: given.id,
+            compatibility_flags: given.compatibility_flags,
             root: given.root,
             modules: given.modules.into_iter().map(|(key, module)| (key, configured(module))).collect(),
             packages: given
@@ -168,6 +171,38 @@ pub enum Commit {
     Never,
 }
 
+#[napi(string_enum = "camelCase")]
+pub enum OnInterrupt {
+    Fail,
+    Restart,
+    Replay,
+}
+
+/// What a run that resumes takes from this process.
+#[napi(object, object_to_js = false)]
+pub struct Surroundings {
+    pub arrival: Arrival,
+    pub host_env: Option<Vec<(String, String)>>,
+    /// As for a run with no time zone of its own.
+    pub region: Option<Region>,
+}
+
+impl From<Region> for workcell_protocol::Region {
+    fn from(Region { time_zone, sets_locale }: Region) -> Self {
+        Self { time_zone, sets_locale }
+    }
+}
+
+impl From<Arrival> for workcell_gate::Arrival {
+    fn from(arrival: Arrival) -> Self {
+        match arrival {
+            Arrival::Direct => Self::Direct,
+            Arrival::Queued => Self::Queued,
+            Arrival::CancelledInQueue => Self::CancelledInQueue,
+        }
+    }
+}
+
 #[napi(object, object_to_js = false)]
 pub struct ExecRequest<'scope> {
     pub id: String,
@@ -188,6 +223,7 @@ pub struct ExecRequest<'scope> {
     pub permissions: Option<Vec<String>>,
     pub host_env: Option<Vec<(String, String)>>,
     pub commit: Commit,
+    pub on_interrupt: OnInterrupt,
     pub arrival: Arrival,
 }
 
@@ -212,6 +248,7 @@ impl TryFrom<ExecRequest<'_>> for RunRequest {
             permissions,
             host_env,
             commit,
+            on_interrupt,
             arrival,
         } = request;
         let language = language.map(|language| match language {
@@ -226,10 +263,7 @@ impl TryFrom<ExecRequest<'_>> for RunRequest {
             input,
             env,
             stdin: (!streams_stdin).then(|| stdin.map(|bytes| bytes.to_vec()).unwrap_or_default()),
-            region: region.map(|Region { time_zone, sets_locale }| workcell_protocol::Region {
-                time_zone,
-                sets_locale,
-            }),
+            region: region.map(Into::into),
             timeout_ms,
             permissions: permissions.as_deref().map(Permissions::parse).transpose()?,
             host_env: host_env.into_iter().flatten().collect(),
@@ -238,11 +272,12 @@ impl TryFrom<ExecRequest<'_>> for RunRequest {
                 Commit::OnSuccess => workcell_gate::Commit::OnSuccess,
                 Commit::Never => workcell_gate::Commit::Never,
             },
-            arrival: match arrival {
-                Arrival::Direct => workcell_gate::Arrival::Direct,
-                Arrival::Queued => workcell_gate::Arrival::Queued,
-                Arrival::CancelledInQueue => workcell_gate::Arrival::CancelledInQueue,
+            on_interrupt: match on_interrupt {
+                OnInterrupt::Fail => workcell_gate::OnInterrupt::Fail,
+                OnInterrupt::Restart => workcell_gate::OnInterrupt::Restart,
+                OnInterrupt::Replay => workcell_gate::OnInterrupt::Replay,
             },
+            arrival: arrival.into(),
         })
     }
 }

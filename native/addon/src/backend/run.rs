@@ -70,6 +70,24 @@ impl Run {
     pub fn cancel(&self) {
         self.inner.cancel();
     }
+
+    /// Puts a durable run aside, once its calls in flight have drained.
+    #[napi(catch_unwind)]
+    pub fn suspend(&self) {
+        self.inner.suspend();
+    }
+
+    /// Makes the call wait. `payload` is JSON text.
+    #[napi(catch_unwind)]
+    pub fn interrupt(&self, call: u32, payload: String) {
+        self.inner.interrupt(call, payload);
+    }
+
+    /// Fails the run, in place of a call that must not be made again.
+    #[napi(catch_unwind)]
+    pub fn refuse_repeat(&self, call: u32) {
+        self.inner.refuse_repeat(call);
+    }
 }
 
 /// The gateway's side of a guest's `fetch`.

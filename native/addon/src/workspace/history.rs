@@ -128,7 +128,7 @@ impl Workspace {
         Self { store, queue: Arc::clone(&self.queue) }
     }
 
-    fn submit(&self, call: impl FnOnce(&Store) -> Answer + Send + 'static) {
+    pub(super) fn submit(&self, call: impl FnOnce(&Store) -> Answer + Send + 'static) {
         let store = self.store();
         self.queue.submit(move |_| call(&store));
     }

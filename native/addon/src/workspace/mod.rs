@@ -6,6 +6,7 @@
 mod history;
 mod memory;
 mod outcome;
+mod runs;
 mod search;
 mod teardown;
 mod view;

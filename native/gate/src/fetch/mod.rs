@@ -9,6 +9,8 @@
 //! | `fetch.write` | id, bytes or `null` at the end | Nothing, once the chunk is on its way |
 //! | `fetch.read` | id | Bytes, or `null` at the end |
 //! | `fetch.close` | id | Nothing |
+//! | `fetch.whole` | id, head, body | `[head, body]`. A run with a journal has only this and the next |
+//! | `fetch.abort` | id | Nothing |
 
 mod address;
 mod allow;
@@ -19,6 +21,7 @@ mod gateway;
 mod message;
 mod tls;
 mod upload;
+mod whole;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -33,6 +36,7 @@ pub use gateway::{GatewayAnswer, GatewayNotice};
 use message::Outgoing;
 pub use message::ResponseHead;
 use upload::Write;
+pub(crate) use whole::WholeRequest;
 
 use crate::reply::{Reply, closed};
 use crate::{Host, background};
@@ -84,6 +88,7 @@ struct Exchange {
 /// The exchanges of one run. Nothing here is shared with another run, connections included.
 pub(crate) struct Fetches {
     exchanges: HashMap<(AgentId, u32), Exchange>,
+    wholes: HashMap<u32, Task>,
     turns: Arc<Semaphore>,
     bytes: Arc<Semaphore>,
     dialer: Arc<Dialer>,
@@ -94,6 +99,7 @@ impl Default for Fetches {
     fn default() -> Self {
         Self {
             exchanges: HashMap::new(),
+            wholes: HashMap::new(),
             turns: Arc::new(Semaphore::new(MAX_ACTIVE)),
             bytes: Arc::new(Semaphore::new(MAX_HELD_BYTES)),
             dialer: Arc::default(),

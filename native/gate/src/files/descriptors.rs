@@ -50,6 +50,8 @@ pub(super) struct Descriptors {
     slots: Vec<Option<Open>>,
     free: BTreeSet<usize>,
     cache: ChunkCache,
+    /// The last that was used, and whether that opened it.
+    pub(super) used: Option<(usize, bool)>,
 }
 
 impl Descriptors {
@@ -62,7 +64,20 @@ impl Descriptors {
         let slot = self.free.pop_first().unwrap_or(self.slots.len());
         self.slots.resize_with(self.slots.len().max(slot + 1), || None);
         self.slots[slot] = Some(descriptor);
+        self.used = Some((slot + FIRST, true));
         Ok((slot + FIRST) as u64)
+    }
+
+    pub(super) fn next_number(&self) -> usize {
+        self.free.first().copied().unwrap_or(self.slots.len()) + FIRST
+    }
+
+    /// Under a number that is higher than all so far.
+    pub(super) fn put_last(&mut self, fd: usize, open: Open) {
+        let slot = fd.saturating_sub(FIRST).min(MAX_OPEN);
+        self.free.extend(self.slots.len()..slot);
+        self.slots.resize_with(slot, || None);
+        self.slots.push(Some(open));
     }
 
     pub(super) fn get(&mut self, fd: usize) -> Result<&mut Open, Fault> {
@@ -71,6 +86,7 @@ impl Descriptors {
 
     pub(super) fn with_cache(&mut self, fd: usize) -> Result<(&mut Open, &mut ChunkCache), Fault> {
         let descriptor = fd.checked_sub(FIRST).and_then(|slot| self.slots.get_mut(slot)?.as_mut());
+        self.used = descriptor.as_ref().map(|_| (fd, false));
         Ok((descriptor.ok_or_else(|| Fault::new("EBADF", "bad file descriptor"))?, &mut self.cache))
     }
 

@@ -16,6 +16,7 @@ pub(super) struct Lent<'a> {
 }
 
 /// It holds nothing of the host's, so guests cannot use up the application's descriptors.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub(super) struct LentFile {
     pub(super) path: String,
     position: u64,

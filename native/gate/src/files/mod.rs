@@ -3,6 +3,7 @@
 mod descriptors;
 mod function;
 mod lent;
+mod saved;
 
 use std::sync::{Arc, Once};
 
@@ -13,6 +14,7 @@ use workcell_store::{Dirent, Kind, Private, Root, Stat, TMP, View, WriteOptions}
 use descriptors::{Descriptors, Open, open_options};
 pub(crate) use function::Function;
 use function::{Read, Write};
+pub(crate) use saved::{Foresight, SavedFile};
 
 use crate::budget::{self, limit};
 use crate::json::ITEM_BYTES;
@@ -211,7 +213,7 @@ impl Files<'_> {
     }
 
     fn change_open(&self, function: Write, fd: usize, mut args: Args, now: i64) -> Result<Value, Fault> {
-        let mut descriptors = self.run.descriptors.lock();
+        let (mut descriptors, rider) = (self.run.descriptors.lock(), self.view.rider());
         let file = match descriptors.get(fd)? {
             Open::Stored(file) => file,
             Open::Lent(file) => return Err(failure(rustix::io::Errno::ROFS, &file.path)),
@@ -219,12 +221,12 @@ impl Files<'_> {
         match function {
             Write::Part => {
                 let bytes = args.bytes()?;
-                file.write(&bytes, args.optional(Args::integer)?, now)
+                file.write(&bytes, args.optional(Args::integer)?, now, rider)
                     .map(|()| Value::count(bytes.len() as u64))
             }
-            Write::Truncate => file.truncate(args.integer()?, now).map(Value::from),
-            Write::Chmod => file.set_attributes(Some(args.integer()?), None).map(number),
-            Write::Utimes => file.set_attributes(None, Some(args.integer()?)).map(number),
+            Write::Truncate => file.truncate(args.integer()?, now, rider).map(Value::from),
+            Write::Chmod => file.set_attributes(Some(args.integer()?), None, rider).map(number),
+            Write::Utimes => file.set_attributes(None, Some(args.integer()?), rider).map(number),
             _ => return Err(malformed()),
         }
         .map_err(fault)
@@ -240,7 +242,9 @@ impl Files<'_> {
         let is_in_tmp = path.strip_prefix(TMP).is_some_and(|rest| rest.starts_with('/'));
         if is_in_tmp && self.policy.has_all_fs && self.root.contains(TMP) {
             // If this fails, so does the change, with an error of its own.
-            self.run.making_tmp.call_once(|| _ = self.view.make_directories(TMP, None, now));
+            self.run
+                .making_tmp
+                .call_once(|| _ = self.view.clone().with_rider(None).make_directories(TMP, None, now));
         }
         path
     }

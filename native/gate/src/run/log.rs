@@ -23,6 +23,10 @@ pub(super) struct Log {
 }
 
 impl Log {
+    pub(super) fn after(last_seq: u64) -> Self {
+        Self { last_seq, unsaved: Vec::new() }
+    }
+
     fn number(&mut self, chunks: Vec<Chunk>) -> Vec<Event> {
         let events = numbered(self.last_seq, chunks);
         self.last_seq += events.len() as u64;
@@ -36,6 +40,10 @@ pub(super) enum Ending {
     Exited(i32),
     Failed(Fault),
     Cancelled,
+    /// Only the attempt is over.
+    Suspended {
+        uses_attempt: bool,
+    },
     /// It ended well, but its changes could not be merged. The paths are those in conflict.
     Unmerged(Fault, Vec<String>),
     /// No guest code ran, so `exec` rejects and nothing is recorded, unless the run has queued.
@@ -89,7 +97,7 @@ fn last_events(last_seq: u64, ending: Ending, more: &str, max_stdio_bytes: u64) 
     let fields = match ending {
         Ending::Returned(value) => format!("\"code\":0,\"result\":{value}"),
         Ending::Exited(code) => format!("\"code\":{code}"),
-        Ending::Cancelled => {
+        Ending::Cancelled | Ending::Suspended { .. } => {
             explain("The run was cancelled.".to_owned());
             format!("\"code\":{CANCELLED_EXIT_CODE}")
         }
@@ -161,6 +169,9 @@ impl Run {
             Err(fault) => return self.refuse(fault),
         };
         let Some(key) = record.key else { return self.finish_internal(report) };
+        if let Ending::Suspended { uses_attempt } = report.ending {
+            return self.put_aside(key, report, uses_attempt);
+        }
         let (limits, retention) = (&self.connection.options.limits, &self.connection.options.retention);
         let usage = format!(
             r#"{{"wallMs":{:.3},"cpuMs":{:.3},"peakMemoryBytes":{},"hostCalls":{}}}"#,
@@ -196,9 +207,10 @@ impl Run {
             events.truncate(output_count);
             events.append(&mut last(Ending::unmerged(error)));
         }
-        if let Some(fork) = &fork {
-            // Host functions may hold it until Node collects them.
-            fork.end_private_fork();
+        // Host functions may hold it until Node collects them. A durable run keeps it until its end is stored.
+        let end_fork = || fork.iter().for_each(|fork| fork.end_private_fork());
+        if self.durable.is_none() {
+            end_fork();
         }
         if !is_stored && let Err(error) = store(&events) {
             let message = format!("The run's outcome could not be persisted: {error}");
@@ -208,6 +220,7 @@ impl Run {
             events.truncate(output_count);
             events.append(&mut last);
         }
+        end_fork();
         tracing::debug!(run = self.id, usage, "finished");
         self.conclude(Notice::Events(events.split_off(handed_out)));
     }

@@ -1,6 +1,7 @@
 //! One run: its id, its record and its log. An [`Attempt`] executes it.
 
 mod attempt;
+mod durable;
 mod log;
 mod tree;
 
@@ -9,22 +10,28 @@ use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 use workcell_protocol::{Entry, Fault, Region, RunLink};
 use workcell_store::{Access, RunKey, Store};
 
 use attempt::Attempt;
+pub(crate) use durable::Durable;
+use durable::Inheritance;
+pub use durable::{OnInterrupt, Resumption};
 pub use log::interruption;
 use log::{Ending, Log};
 use tree::Tree;
 pub use tree::{Commit, MAX_CHANGES, change_json};
 
-use crate::background::epoch_ms;
+use crate::background::{self, epoch_ms};
 use crate::children::HostEnv;
 use crate::permissions::{Permission, Permissions};
 use crate::{Connection, GatewayAnswer, Host, Notice, files, json};
 
 /// The arguments of `exec`, which the host has checked.
+#[derive(Serialize, Deserialize)]
 pub struct RunRequest {
+    #[serde(skip)]
     pub id: String,
     pub entry: Entry,
     pub cwd: Option<String>,
@@ -33,6 +40,7 @@ pub struct RunRequest {
     /// JSON text of a record of strings.
     pub env: Option<String>,
     /// `None` for a stream, which the application keeps.
+    #[serde(with = "serde_bytes")]
     pub stdin: Option<Vec<u8>>,
     pub args: Vec<String>,
     pub region: Option<Region>,
@@ -40,14 +48,18 @@ pub struct RunRequest {
     /// `None` for all that the backend has.
     pub permissions: Option<Permissions>,
     /// Empty unless the backend holds `env` or `run`.
+    #[serde(skip)]
     pub host_env: HostEnv,
     pub commit: Commit,
+    pub on_interrupt: OnInterrupt,
+    #[serde(skip)]
     pub arrival: Arrival,
 }
 
-/// How a run has come to the gate. One that has queued has its handle, so what would refuse it fails it instead.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// How a run has come to the gate. One that has queued, or resumes, has its handle, so what would refuse it fails it instead.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Arrival {
+    #[default]
     Direct,
     Queued,
     /// Only its record is left to make.
@@ -63,6 +75,7 @@ pub struct Run {
     region: Option<Region>,
     commit: Commit,
     arrival: Arrival,
+    durable: Option<Durable>,
     /// From when it has an isolate until it ends.
     tree: Mutex<Option<Tree>>,
     /// Where it starts, and since when it has had an isolate.
@@ -93,6 +106,28 @@ impl Run {
     pub fn cancel(&self) {
         if let Some(attempt) = self.attempt() {
             attempt.cancel();
+        }
+    }
+
+    /// Puts a durable run aside once its calls in flight have drained, and cancels any other.
+    pub fn suspend(&self) {
+        match self.attempt() {
+            Some(attempt) if self.durable.is_some() => attempt.suspend(),
+            _ => self.cancel(),
+        }
+    }
+
+    /// Makes a call wait for an answer from outside. `payload` is JSON text.
+    pub fn interrupt(&self, call: u32, payload: String) {
+        if let Some(attempt) = self.attempt() {
+            attempt.interrupt(call, payload);
+        }
+    }
+
+    /// Fails the run, in place of a call that must not be made again.
+    pub fn refuse_repeat(&self, call: u32) {
+        if let Some(attempt) = self.attempt() {
+            attempt.refuse_repeat(call);
         }
     }
 
@@ -140,22 +175,24 @@ impl Run {
     pub(crate) fn start(
         connection: Arc<Connection>,
         mut request: RunRequest,
+        durable: Option<Durable>,
         host: Arc<dyn Host>,
     ) -> Arc<Self> {
-        let held = connection.options.permissions;
+        request.permissions = Some(connection.grant(&request));
         let run = Arc::new(Self {
             connection,
             id: request.id.clone(),
-            permissions: held.narrow(request.permissions.unwrap_or(held)),
+            permissions: request.permissions.unwrap_or_default(),
             timeout_ms: request.timeout_ms,
             host_env: Arc::new(std::mem::take(&mut request.host_env)),
-            region: request.region.take(),
+            region: request.region.clone(),
             commit: request.commit,
             arrival: request.arrival,
             tree: Mutex::default(),
             start: OnceLock::new(),
             record: OnceLock::new(),
-            log: Mutex::default(),
+            log: Mutex::new(Log::after(durable.as_ref().map_or(0, Durable::last_seq))),
+            durable,
             host: Mutex::new(Some(host)),
             attempt: Mutex::default(),
         });
@@ -167,14 +204,22 @@ impl Run {
         let attempt = Attempt::new(Arc::clone(&self));
         *self.attempt.lock() = Some(Arc::clone(&attempt));
         if self.arrival == Arrival::CancelledInQueue {
-            return attempt.end_unbegun(Ending::Cancelled);
+            if self.durable.is_none() {
+                return attempt.end_unbegun(Ending::Cancelled);
+            }
+            return background::elsewhere(move || {
+                // So that its result lists what it has changed, and its fork is let go of.
+                drop(self.durable.as_ref().map(|durable| self.open_durable(durable, None)));
+                attempt.end_unbegun(Ending::Cancelled);
+            });
         }
         let connection = Arc::clone(&self.connection);
         let prepare = move |link: Result<Arc<dyn RunLink>, Fault>| {
-            let opened =
-                catch_unwind(AssertUnwindSafe(|| link.and_then(|link| self.open(&request).map(|()| link))));
+            let opened = catch_unwind(AssertUnwindSafe(|| {
+                link.and_then(|link| self.open(&request).map(|inherited| (link, inherited)))
+            }));
             match opened.unwrap_or_else(|_| Err(Fault::internal("starting a run panicked"))) {
-                Ok(link) => attempt.begin(link, request),
+                Ok((link, inherited)) => attempt.begin(link, request, inherited),
                 Err(fault) if self.arrival == Arrival::Queued => {
                     attempt.end_unbegun(Ending::Failed(fault));
                     None
@@ -189,16 +234,23 @@ impl Run {
     }
 
     /// Checks what the request says of its input and its place. It blocks.
-    fn open(&self, request: &RunRequest) -> Result<(), Fault> {
+    fn open(&self, request: &RunRequest) -> Result<Inheritance, Fault> {
         json::measure(&request.input, json::MAX_DEPTH)?;
         let cwd = match &request.cwd {
             Some(cwd) => self.connection.resolve_cwd(cwd)?,
             None => self.connection.root()?.as_str().to_owned(),
         };
-        let tree = Tree::open(&self.connection.store, self.commit)?;
-        *self.tree.lock() = Some(tree);
         self.start.get_or_init(|| (cwd, Instant::now()));
-        Ok(())
+        match &self.durable {
+            Some(durable) => self.open_durable(durable, Some(request)),
+            None => self.open_tree(None).map(|_| Inheritance::default()),
+        }
+    }
+
+    /// Gives the handle that records changes. It blocks.
+    fn open_tree(&self, kept_fork: Option<Arc<Store>>) -> Result<Arc<Store>, Fault> {
+        let tree = Tree::open(&self.connection.store, self.commit, kept_fork)?;
+        Ok(Arc::clone(&self.tree.lock().insert(tree).recorded))
     }
 
     /// The first call makes the record, and tells the application that the run has started. It blocks.
@@ -213,12 +265,21 @@ impl Run {
             if let Some(tree) = tree.filter(|_| can_write && !connection.is_internal()) {
                 let view = connection.view(&tree.unrecorded, "/", Access::Contents)?;
                 if view.resolve(connection.root()?.as_str(), false).is_err() {
-                    view.create_root(self.now()?).map_err(files::fault)?;
+                    let made = self.now().and_then(|now| view.create_root(now).map_err(files::fault));
+                    // A run that resumes has its record, and must come to an end that is stored.
+                    if self.key().is_none() {
+                        made?;
+                    }
                 }
             }
             let retention = &connection.options.retention;
-            let start = || connection.records().start_run(&self.id, epoch_ms(), retention);
-            let key = (!connection.is_internal()).then(start).transpose().map_err(files::fault)?;
+            let key = match &self.durable {
+                _ if connection.is_internal() => None,
+                Some(durable) => Some(self.record_durable(durable)?),
+                None => Some(
+                    connection.records().start_run(&self.id, epoch_ms(), retention).map_err(files::fault)?,
+                ),
+            };
             tracing::debug!(run = self.id, "started");
             self.notify(Notice::Started { can_write });
             Ok(Record { key, started_at: self.start.get().map_or_else(Instant::now, |start| start.1) })

@@ -13,7 +13,7 @@ use crate::files;
 pub const MAX_CHANGES: usize = 1000;
 
 /// When a run's writes reach the workspace.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Commit {
     /// Each as it is made.
     Always,
@@ -32,10 +32,15 @@ pub(super) struct Tree {
 
 impl Tree {
     /// It blocks.
-    pub(super) fn open(workspace: &Arc<Store>, commit: Commit) -> Result<Self, Fault> {
-        let unrecorded = match commit {
-            Commit::Always => Arc::clone(workspace),
-            Commit::OnSuccess | Commit::Never => workspace.private_fork(epoch_ms()).map_err(files::fault)?,
+    pub(super) fn open(
+        workspace: &Arc<Store>,
+        commit: Commit,
+        kept_fork: Option<Arc<Store>>,
+    ) -> Result<Self, Fault> {
+        let unrecorded = match (commit, kept_fork) {
+            (Commit::Always, _) => Arc::clone(workspace),
+            (_, Some(fork)) => fork,
+            (_, None) => workspace.private_fork(epoch_ms()).map_err(files::fault)?,
         };
         Ok(Self { recorded: unrecorded.recording(), unrecorded })
     }

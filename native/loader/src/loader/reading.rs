@@ -49,7 +49,12 @@ impl Loader {
                     Some(Language::JavaScript),
                     Role::SourceModule,
                 );
-                let code = compiler.compile(digest, || self.gate.source_module(name))?;
+                let code = if self.catalog.asks_for_sources {
+                    let text = self.gate.source_module(name)?;
+                    compiler.compile(&blake3::hash(text.as_bytes()).into(), || Ok(text))?
+                } else {
+                    compiler.compile(digest, || self.gate.source_module(name))?
+                };
                 self.add(engine, name, None, Body::Code(code), 0, *depth)
             }
             Origin::File { path, format } => {

@@ -4,8 +4,9 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use workcell_loader::Loader;
-use workcell_protocol::{Outcome, ToAgent, Value};
+use workcell_protocol::{Fault, Outcome, RequestId, ToAgent, Value};
 
+use super::journaled::Journaled;
 use super::schedule::Lifetime;
 use super::{Agent, Job};
 use crate::control::Event;
@@ -22,6 +23,9 @@ impl Agent {
         let _awake = Awake::new();
         control.assign(&assignment);
         self.start(assignment);
+        if let Some(journaled) = self.state.job.get().and_then(|job| job.journaled.as_ref()) {
+            return self.run_journaled(journaled);
+        }
 
         // Node takes about a millisecond to get from a script to its loop, so a timer of one is due by then.
         let mut is_late = schedule.lifetime.get() == Lifetime::Script;
@@ -52,7 +56,7 @@ impl Agent {
         }
     }
 
-    fn run_immediates(&self) {
+    pub(super) fn run_immediates(&self) {
         for _ in 0..self.state.schedule.immediates.take() {
             self.fire("immediate");
         }
@@ -75,7 +79,7 @@ impl Agent {
     }
 
     /// Node completes a phase. Timers are dropped from the moment that a default export's work is done.
-    fn fire(&self, hook: &str) {
+    pub(super) fn fire(&self, hook: &str) {
         let schedule = &self.state.schedule;
         if schedule.lifetime.get() != Lifetime::Work || !schedule.has_drained() {
             self.turn(hook, Vec::new());
@@ -105,7 +109,7 @@ impl Agent {
     }
 
     /// A listener that hears of the end may still find more to do.
-    fn try_to_finish(&self) {
+    pub(super) fn try_to_finish(&self) {
         let schedule = &self.state.schedule;
         if schedule.lifetime.get() == Lifetime::Script {
             self.turn("beforeExit", Vec::new());
@@ -136,6 +140,11 @@ impl Agent {
                 .take()
                 .map(|region| Value::List(vec![region.time_zone.into(), region.sets_locale.into()]))
                 .into(),
+            launch
+                .journaling
+                .as_ref()
+                .map(|journaling| Value::count(journaling.started_at.unsigned_abs()))
+                .into(),
         ];
         if launch.allow_eval {
             self.isolate.allow_eval();
@@ -151,7 +160,9 @@ impl Agent {
         let gate = Arc::clone(&self.state.control);
         let loader = Loader::new(Arc::clone(&launch.catalog), gate, launch.worker.is_some()).into();
         self.state.schedule.origin.set(Instant::now());
-        self.state.job.get_or_init(|| Job { id, family, launch, loader });
+        let journaled = launch.journaling.as_ref().map(Journaled::new);
+        self.state.schedule.clock.set(journaled.as_ref().map(|_| 0));
+        self.state.job.get_or_init(|| Job { id, family, launch, loader, journaled });
         self.turn("start", arguments);
     }
 
@@ -159,21 +170,17 @@ impl Agent {
         self.state.job.get().is_some_and(|job| job.launch.worker.is_some())
     }
 
-    fn is_running(&self) -> bool {
+    pub(super) fn is_running(&self) -> bool {
         self.state.control.end_if_stopped(|| None);
         !self.state.control.has_ended()
     }
 
     /// Takes one turn. Gives back what is left of the event.
-    fn handle(&self, event: Event) -> Option<Event> {
+    pub(super) fn handle(&self, event: Event) -> Option<Event> {
         match event {
             Event::Gate(ToAgent::Reply(id, answer), charge) => {
                 drop(charge);
-                self.state.schedule.answered(id);
-                self.turn(
-                    "reply",
-                    vec![id.into(), answer.is_ok().into(), answer.unwrap_or_else(Value::from)],
-                );
+                self.take_answer(id, answer);
             }
             Event::Gate(..) => {}
             Event::Port(mut notice) => {
@@ -185,6 +192,11 @@ impl Agent {
         None
     }
 
+    pub(super) fn take_answer(&self, id: RequestId, answer: Result<Value, Fault>) {
+        self.state.schedule.answered(id);
+        self.turn("reply", vec![id.into(), answer.is_ok().into(), answer.unwrap_or_else(Value::from)]);
+    }
+
     /// One task of the event loop.
     fn turn(&self, hook: &str, arguments: Vec<Value>) {
         if self.is_running() {
@@ -194,7 +206,7 @@ impl Agent {
     }
 
     /// Runs ticks and microtasks until none is left, and ends the run if its value has settled.
-    fn finish_turn(&self) {
+    pub(super) fn finish_turn(&self) {
         let (state, control) = (&*self.state, &self.state.control);
         while !control.has_ended() {
             if state.schedule.has_ticks.take() {

@@ -1,6 +1,7 @@
 //! One isolate and its event loop. An agent is made ahead of time, and serves one run.
 
 mod event_loop;
+mod journaled;
 mod messaging;
 mod modules;
 mod ops;
@@ -18,6 +19,7 @@ use workcell_loader::Loader;
 use workcell_ops::Resources;
 use workcell_protocol::{AgentId, Args, Fault, Launch, Outcome, Value};
 
+use journaled::Journaled;
 use schedule::Schedule;
 
 use crate::control::Control;
@@ -35,6 +37,7 @@ struct Job {
     family: Arc<Family>,
     launch: Launch,
     loader: RefCell<Loader>,
+    journaled: Option<Journaled>,
 }
 
 /// What ops and the event loop share. Calls into V8 can nest, so no borrow is held across one.

@@ -98,6 +98,11 @@ impl State {
         if let Some(name) = name.strip_prefix("module.") {
             return self.module_op(name, args);
         }
+        if name == "crypto.random"
+            && let Some(journaled) = &self.job()?.journaled
+        {
+            return journaled.random(args, self);
+        }
         let mut resources = self.resources.try_borrow_mut().map_err(Fault::internal)?;
         let context = &mut Context { budget: self, resources: &mut resources };
         match name.strip_prefix("crypto.") {
@@ -113,12 +118,20 @@ impl State {
     /// Gives the answer to a blocking request. Any other's comes through the event loop.
     fn ask(&self, id: RequestId, message: ToGate) -> Result<Value, Fault> {
         if id == BLOCKING_REQUEST {
-            return self.control.ask_and_wait(message);
+            let answer = self.control.ask_and_wait(message);
+            self.schedule.advance_clock(self.control.answered_at.load(Ordering::Relaxed));
+            return answer;
         }
         let service =
             if let ToGate::Request { service, .. } = &message { Some(service.as_str()) } else { None };
         self.schedule.asked(id, service);
-        self.control.tell_gate(message);
+        let left = match &self.job()?.journaled {
+            Some(journaled) => self.answer_at_once(journaled, message),
+            None => Some(message),
+        };
+        if let Some(message) = left {
+            self.control.tell_gate(message);
+        }
         Ok(Value::Undefined)
     }
 

@@ -27,6 +27,9 @@ pub(super) struct Schedule {
     /// Zero on the guest's monotonic clock.
     pub(super) origin: Cell<Instant>,
     pub(super) next_timer: Cell<Option<Instant>>,
+    /// Replaces that clock, in a run that has a journal. The next timer is then due at `next_due`.
+    pub(super) clock: Cell<Option<i64>>,
+    pub(super) next_due: Cell<Option<i64>>,
     pub(super) immediates: Cell<u32>,
     pub(super) has_ticks: Cell<bool>,
     pub(super) lifetime: Cell<Lifetime>,
@@ -50,6 +53,8 @@ impl Schedule {
         Self {
             origin: Instant::now().into(),
             next_timer: Cell::default(),
+            clock: Cell::default(),
+            next_due: Cell::default(),
             immediates: Cell::default(),
             has_ticks: Cell::default(),
             lifetime: Cell::default(),
@@ -66,6 +71,8 @@ impl Schedule {
 
     pub(super) fn op(&self, name: &str, mut args: Args) -> Result<Value, Fault> {
         match name {
+            "now" if self.clock.get().is_some() => return Ok(Value::count(self.run_time().unsigned_abs())),
+            "timer" if self.clock.get().is_some() => self.next_due.set(args.optional(Args::integer)?),
             "now" => return Ok((self.origin.get().elapsed().as_secs_f64() * 1000.0).into()),
             "ticks" => self.has_ticks.set(true),
             "immediate" => self.immediates.update(|count| count.saturating_add(1)),
@@ -85,6 +92,15 @@ impl Schedule {
             _ => return Err(workcell_ops::unknown(name)),
         }
         Ok(Value::Undefined)
+    }
+
+    pub(super) fn run_time(&self) -> i64 {
+        self.clock.get().unwrap_or_default()
+    }
+
+    /// It never goes back.
+    pub(super) fn advance_clock(&self, time: i64) {
+        self.clock.update(|clock| clock.map(|clock| clock.max(time)));
     }
 
     /// `service` is `None` for a host call.

@@ -54,6 +54,8 @@ pub struct Database {
     stillness: RefCell<Option<Arc<()>>>,
     /// Whether the quota's triggers are in place.
     pub counts_usage: Cell<bool>,
+    /// The charge of all journals, once it has been counted.
+    pub journal_bytes: Cell<Option<u64>>,
 }
 
 impl Database {
@@ -67,6 +69,7 @@ impl Database {
             cache: RefCell::default(),
             stillness: RefCell::default(),
             counts_usage: false.into(),
+            journal_bytes: Cell::default(),
         }
     }
 

@@ -56,7 +56,7 @@ CREATE TABLE unused_inodes (first INTEGER NOT NULL) STRICT;
 -- A sequence of bytes. One without links is being written or read by a stream, or is garbage.
 CREATE TABLE contents (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
-  links INTEGER NOT NULL -- how many rows of nodes name it
+  links INTEGER NOT NULL -- how many rows of nodes and journal name it
 ) STRICT;
 CREATE INDEX unlinked_contents ON contents (id) WHERE links = 0;
 
@@ -113,3 +113,49 @@ CREATE TABLE events (
   padding BLOB,
   PRIMARY KEY (run, seq)
 ) STRICT;
+
+-- An unfinished run that can resume. Its rows in this table and the next three go when it finishes.
+CREATE TABLE durable_runs (
+  run INTEGER PRIMARY KEY,
+  fork INTEGER,              -- its private fork, which outlives the process for as long as this row does
+  attempts INTEGER NOT NULL,
+  answers INTEGER NOT NULL,  -- how many its journal had when attempts was set
+  started_at INTEGER,        -- NULL until its first attempt
+  deadline INTEGER,          -- moves later by the time that it spends waiting
+  waiting_since INTEGER
+) STRICT;
+
+-- Position 0 is the start record. native/gate/src/journal gives the bytes their meaning.
+CREATE TABLE journal (
+  run INTEGER NOT NULL,
+  position INTEGER NOT NULL,
+  is_payload INTEGER NOT NULL, -- 1 for a large answer, which another row names
+  charge INTEGER NOT NULL,     -- what it adds to the total of all journals
+  size INTEGER NOT NULL,
+  content INTEGER,             -- has the bytes, unless they are inline
+  checksum INTEGER NOT NULL,   -- of run, position, size, content and inline
+  inline BLOB NOT NULL,
+  PRIMARY KEY (run, position)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE waits (
+  key INTEGER PRIMARY KEY,
+  run INTEGER NOT NULL,
+  call INTEGER NOT NULL,
+  since INTEGER NOT NULL,
+  is_answered INTEGER NOT NULL,
+  checksum INTEGER NOT NULL, -- of run, call, is_answered and json
+  json TEXT NOT NULL,        -- the payload, and then the answer
+  padding BLOB,
+  UNIQUE (run, call)
+) STRICT;
+
+-- The inodes that a run has open.
+CREATE TABLE holds (
+  run INTEGER NOT NULL,
+  slot INTEGER NOT NULL, -- a descriptor's number, or -1 for the run's /tmp
+  tree INTEGER NOT NULL,
+  inode INTEGER NOT NULL,
+  follows_changes INTEGER NOT NULL,
+  PRIMARY KEY (run, slot)
+) STRICT, WITHOUT ROWID;

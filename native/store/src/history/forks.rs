@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use parking_lot::Once;
@@ -67,10 +68,14 @@ impl Store {
             tx.pins.private_forks.borrow_mut().insert(id);
             Ok(id)
         })?;
+        Ok(self.leased(id))
+    }
+
+    pub(crate) fn leased(&self, id: i64) -> Arc<Self> {
         let mut store = self.on_tree(id);
         store.tree_of_runs = self.tree_of_runs;
         store.lease = Some(Arc::new(Lease(self.on_tree(id), Once::new())));
-        Ok(Arc::new(store))
+        Arc::new(store)
     }
 
     /// Drops a private fork now, unless it has been merged, whatever handles on it remain.
@@ -154,13 +159,17 @@ impl Transaction<'_> {
         if conflicts.is_empty() { Ok(()) } else { Err(Error::conflict(conflicts)) }
     }
 
-    /// Deletes those that no handle is on. What fails is left for the next time.
+    /// Deletes those that no handle is on and no durable run keeps. What fails is left for the next time.
     pub fn collect_private_forks(&mut self) {
         let is_abandoned = |tree: &&Tree| {
             tree.role == Role::PrivateFork && !self.pins.private_forks.borrow().contains(&tree.id)
         };
-        let abandoned: Vec<i64> =
+        let mut abandoned: BTreeSet<i64> =
             self.catalog().trees.values().filter(is_abandoned).map(|tree| tree.id).collect();
+        if !abandoned.is_empty() {
+            let Ok(kept) = self.kept_forks() else { return };
+            abandoned = &abandoned - &BTreeSet::from_iter(kept);
+        }
         if abandoned.is_empty() {
             return;
         }

@@ -3,7 +3,7 @@
 //! They are in the layer `SCRATCH`, so that no checkpoint keeps them and no restore takes them away. An open file
 //! that leaves its tree is copied there, and its holds move to the copy.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::content::Body;
@@ -20,7 +20,12 @@ struct Held {
     inode: i64,
     /// When a restore or a merge changes the file, a writer goes on with the new bytes, and a reader with the old.
     follows_changes: bool,
+    /// The run and the slot, for one that is in the table `holds`. Only its release ends it.
+    kept: Option<(i64, i64)>,
 }
+
+#[derive(Clone, Copy, Debug)]
+pub struct HoldId(u64);
 
 #[derive(Default)]
 pub struct Holds {
@@ -29,6 +34,11 @@ pub struct Holds {
     last_id: u64,
     /// Those that the open transaction has moved, and from where.
     moved: Vec<(u64, i64)>,
+    by_slot: BTreeMap<(i64, i64), u64>,
+    /// Those that the open transaction is keeping, each with its slot, or releasing.
+    changed: Vec<(u64, Option<(i64, i64)>)>,
+    /// The inodes of those that have been released in this call.
+    released: Vec<i64>,
 }
 
 impl Holds {
@@ -36,11 +46,13 @@ impl Holds {
         self.last_id += 1;
         self.by_id.insert(self.last_id, held);
         self.by_inode.insert((held.inode, self.last_id));
+        self.by_slot.extend(held.kept.map(|slot| (slot, self.last_id)));
         self.last_id
     }
 
     fn remove(&mut self, id: u64) -> Option<i64> {
-        let inode = self.by_id.remove(&id)?.inode;
+        let Held { inode, kept, .. } = self.by_id.remove(&id)?;
+        kept.and_then(|slot| self.by_slot.remove(&slot));
         self.by_inode.remove(&(inode, id));
         Some(inode)
     }
@@ -64,6 +76,15 @@ impl Holds {
                 self.point(id, inode);
             }
         }
+        for (id, kept) in std::mem::take(&mut self.changed).into_iter().filter(|_| was_committed) {
+            if let Some((held, slot)) = self.by_id.get_mut(&id).zip(kept) {
+                held.kept = kept;
+                self.by_slot.insert(slot, id);
+            } else {
+                let inode = self.remove(id);
+                self.released.extend(inode);
+            }
+        }
     }
 }
 
@@ -80,17 +101,33 @@ impl Hold {
     pub fn taken_in<T>(
         store: &Arc<Store>,
         follows_changes: bool,
-        action: impl FnOnce(&mut dyn FnMut(&mut Transaction<'_>, i64)) -> Result<T>,
+        action: impl FnOnce(&mut dyn FnMut(&mut Transaction<'_>, i64) -> HoldId) -> Result<T>,
     ) -> Result<(Self, T)> {
         let mut holds = Vec::new();
         let value = action(&mut |tx, inode| {
-            let id = tx.pins.holds.borrow_mut().add(Held { tree: tx.tree, inode, follows_changes });
+            let id =
+                tx.pins.holds.borrow_mut().add(Held { tree: tx.tree, inode, follows_changes, kept: None });
             holds.push(Self { store: Arc::clone(store), id, inode });
+            HoldId(id)
         })?;
         Ok((holds.pop().ok_or_else(|| Error::new("EIO", "no file was opened"))?, value))
     }
 
-    /// Holds live in memory, so they mean nothing to an owner that had the file during a release.
+    /// The one that a durable run has in this slot. `shown` is the number that its holder sees.
+    pub fn kept(store: &Arc<Store>, run: i64, slot: i64, shown: Option<i64>) -> Result<Option<Self>> {
+        store.read(|tx| {
+            let holds = tx.pins.holds.borrow();
+            let found =
+                holds.by_slot.get(&(run, slot)).and_then(|id| Some((*id, holds.by_id.get(id)?.inode)));
+            Ok(found.map(|(id, inode)| Self { store: Arc::clone(store), id, inode: shown.unwrap_or(inode) }))
+        })
+    }
+
+    pub fn id(&self) -> HoldId {
+        HoldId(self.id)
+    }
+
+    /// Most holds live in memory, so they mean nothing to an owner that had the file during a release.
     pub fn node(&self, tx: &Transaction<'_>) -> Result<Node> {
         let inode = tx.pins.holds.borrow().by_id.get(&self.id).map_or(self.inode, |held| held.inode);
         tx.node(inode)?.ok_or_else(|| {
@@ -102,7 +139,11 @@ impl Hold {
 impl Drop for Hold {
     fn drop(&mut self) {
         self.store.clean_up(
-            |pins| pins.holds.borrow_mut().remove(self.id),
+            |pins| {
+                let holds = &mut *pins.holds.borrow_mut();
+                holds.by_id.get(&self.id).filter(|held| held.kept.is_none())?;
+                holds.remove(self.id)
+            },
             |tx, inode| {
                 if inode.is_some() {
                     tx.collect_detached(inode);
@@ -129,16 +170,20 @@ impl Transaction<'_> {
             .collect()
     }
 
-    fn point_holds(&self, ids: Vec<u64>, inode: i64) {
+    fn point_holds(&self, ids: Vec<u64>, inode: i64) -> Result<()> {
         let holds = &mut *self.pins.holds.borrow_mut();
         for id in ids {
             let old = holds.point(id, inode);
             holds.moved.extend(old.map(|old| (id, old)));
+            if let Some((run, slot)) = holds.by_id.get(&id).and_then(|held| held.kept) {
+                self.execute("UPDATE holds SET inode = ? WHERE run = ? AND slot = ?", [inode, run, slot])?;
+            }
         }
+        Ok(())
     }
 
-    pub fn move_holds(&self, from: &Node, to: i64) {
-        self.point_holds(self.holds_on(from, |_| true), to);
+    pub fn move_holds(&self, from: &Node, to: i64) -> Result<()> {
+        self.point_holds(self.holds_on(from, |_| true), to)
     }
 
     /// Gives those that hold a node a copy of it. `is_meant` is told whether a hold follows changes.
@@ -148,7 +193,7 @@ impl Transaction<'_> {
             let copy = self
                 .with_shared_body(node, |body| self.add_detached(node.kind, node.mode, body, node.mtime))?;
             self.excuse(ENTRY_BYTES + node.size);
-            self.point_holds(ids, copy);
+            self.point_holds(ids, copy)?;
         }
         Ok(())
     }
@@ -194,6 +239,53 @@ impl Transaction<'_> {
         };
         if let Err(error) = collect() {
             tracing::warn!(%error, "could not free files that are no longer open");
+        }
+    }
+}
+
+/// The holds of durable runs.
+impl Transaction<'_> {
+    /// Another owner may have had the file, so those in memory are replaced.
+    pub fn load_kept_holds(&self) -> Result<()> {
+        let kept = self.all("SELECT run, slot, tree, inode, follows_changes FROM holds", [], |row| {
+            let (run, slot, tree, inode, follows_changes) = row.try_into()?;
+            Ok(Held { tree, inode, follows_changes, kept: Some((run, slot)) })
+        })?;
+        let holds = &mut *self.pins.holds.borrow_mut();
+        for id in std::mem::take(&mut holds.by_slot).into_values() {
+            holds.remove(id);
+        }
+        for held in kept {
+            holds.add(held);
+        }
+        Ok(())
+    }
+
+    pub fn keep_hold(&self, run: i64, slot: i64, HoldId(id): HoldId) -> Result<()> {
+        let holds = &mut *self.pins.holds.borrow_mut();
+        let Some(held) = holds.by_id.get(&id) else { return Ok(()) };
+        self.execute(
+            "INSERT INTO holds VALUES (?, ?, ?, ?, ?)",
+            (run, slot, held.tree, held.inode, held.follows_changes),
+        )?;
+        holds.changed.push((id, Some((run, slot))));
+        Ok(())
+    }
+
+    /// With no slot, all that the run has.
+    pub fn release_holds(&self, run: i64, slot: Option<i64>) -> Result<()> {
+        let (first, last) = slot.map_or((i64::MIN, i64::MAX), |slot| (slot, slot));
+        self.execute("DELETE FROM holds WHERE run = ? AND slot BETWEEN ? AND ?", [run, first, last])?;
+        let Holds { by_slot, changed, .. } = &mut *self.pins.holds.borrow_mut();
+        changed.extend(by_slot.range((run, first)..=(run, last)).map(|(_, id)| (*id, None)));
+        Ok(())
+    }
+
+    /// Frees what only they held.
+    pub fn collect_released(&mut self) {
+        let inodes = std::mem::take(&mut self.pins.holds.borrow_mut().released);
+        for inode in inodes {
+            self.collect_detached(Some(inode));
         }
     }
 }

@@ -41,7 +41,7 @@ pub enum Found {
 }
 
 /// The part of a confined view that a place is in. Other views have only the tree.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Area {
     Tree,
     /// The run's own `/tmp`.

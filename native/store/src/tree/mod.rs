@@ -16,7 +16,7 @@ mod walk;
 pub use cache::NodeCache;
 pub use content::{Body, CHUNK_BYTES};
 pub use create::Destination;
-pub use detached::{Hold, Holds};
+pub use detached::{Hold, HoldId, Holds};
 pub use edit::ChunkCache;
 pub use entries::REMOVED_ENTRY;
 pub use garbage::Slice;

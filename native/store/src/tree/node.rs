@@ -32,7 +32,7 @@ macro_rules! select_nodes {
 }
 
 /// The numbers are part of the format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Kind {
     File = 0,
     Directory = 1,

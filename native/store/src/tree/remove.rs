@@ -89,7 +89,7 @@ impl Transaction<'_> {
             self.erase(node, &mut self.slice())?;
             let is_shared = self.count_versions(node.id)? > 0;
             let inode = if is_shared { self.new_inode()? } else { node.id };
-            self.move_holds(node, inode);
+            self.move_holds(node, inode)?;
             self.place_copy(node, inode, (parent, name), body).map(|()| inode)
         })
     }

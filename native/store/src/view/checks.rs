@@ -117,7 +117,7 @@ impl View {
         path: &str,
         action: impl FnMut(&mut Transaction<'_>) -> Result<T>,
     ) -> Result<T> {
-        self.tree.write_within(self.quota, action).map_err(|error| {
+        self.tree.write_with(self.quota, self.rider(), action).map_err(|error| {
             error.at(path).explain_denial(|| {
                 format!("only files under {} and {TMP} can be changed", self.root.as_str())
             })

@@ -4,6 +4,7 @@
 
 use super::private::TMP;
 use super::{Operand, View};
+use crate::durable::Effect;
 use crate::error::{Errno, Error, Result};
 use crate::mounts::Reach;
 use crate::path;
@@ -77,7 +78,9 @@ impl View {
             if place.node()?.kind != Kind::Directory {
                 return Err(Errno::Exists.at(&path));
             }
-            Ok(lookup.making.and_then(|making| making.first_end).map(|end| path[..end].to_owned()))
+            let first = lookup.making.and_then(|making| making.first_end).map(|end| path[..end].to_owned());
+            self.report(|| Effect::Made(first.clone()));
+            Ok(first)
         })
     }
 

@@ -8,9 +8,10 @@ mod private;
 
 use std::sync::Arc;
 
-pub use descriptor::{Descriptor, OpenOptions};
+pub use descriptor::{Descriptor, DescriptorState, OpenOptions};
 pub use private::{Private, TMP};
 
+use crate::durable::{Effect, Rider};
 use crate::error::{Errno, Error, Result};
 use crate::mounts::Reach;
 use crate::path;
@@ -124,11 +125,12 @@ pub struct View {
     /// Where a relative path starts. Without it, paths must be absolute.
     cwd: Option<String>,
     private: Option<Arc<Private>>,
+    rider: Option<Arc<Rider>>,
 }
 
 impl View {
     pub fn new(tree: Arc<Store>, root: Root, access: Access, links: Links) -> Self {
-        Self { quota: tree.quota, tree, root, access, links, cwd: None, private: None }
+        Self { quota: tree.quota, tree, root, access, links, cwd: None, private: None, rider: None }
     }
 
     /// A view whose root is `/`.
@@ -151,6 +153,22 @@ impl View {
     #[must_use]
     pub fn with_private(self, private: Arc<Private>) -> Self {
         Self { private: Some(private), ..self }
+    }
+
+    /// For a view that makes one change.
+    #[must_use]
+    pub fn with_rider(self, rider: Option<Arc<Rider>>) -> Self {
+        Self { rider, ..self }
+    }
+
+    pub fn rider(&self) -> Option<&Rider> {
+        self.rider.as_deref()
+    }
+
+    fn report(&self, effect: impl FnOnce() -> Effect) {
+        if let Some(rider) = &self.rider {
+            rider.report(effect());
+        }
     }
 
     pub fn read_file(&self, path: &str, max_bytes: u64) -> Result<Vec<u8>> {
@@ -295,7 +313,10 @@ impl View {
         mtime: Option<i64>,
     ) -> Result<i64> {
         let operand = if is_link { Operand::Link } else { Operand::Target };
-        self.change(path, operand, Reach::Subtree, |tx, place| tx.set_attributes(&place.node()?, mode, mtime))
+        self.change(path, operand, Reach::Subtree, |tx, place| {
+            tx.set_attributes(&place.node()?, mode, mtime)
+                .inspect(|inode| self.report(|| Effect::Inode(*inode)))
+        })
     }
 
     /// Modes are not enforced, so only execution depends on them.

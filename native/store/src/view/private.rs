@@ -2,12 +2,14 @@
 //!
 //! Both are inodes that no directory holds, made when a path first comes near them, and deleted with this.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use super::Root;
 use crate::error::Result;
 use crate::path;
 use crate::quota::Quota;
+use crate::runs::RunKey;
 use crate::store::Store;
 use crate::transaction::Transaction;
 use crate::tree::{Hold, Kind, Node};
@@ -15,6 +17,7 @@ use crate::tree::{Hold, Kind, Node};
 pub const TMP: &str = "/tmp";
 
 const TMP_MODE: u32 = 0o1777;
+const TMP_SLOT: i64 = -1;
 const LENT_MODE: u32 = 0o444;
 
 pub struct Private {
@@ -22,6 +25,8 @@ pub struct Private {
     now: i64,
     directory: OnceLock<Hold>,
     lent: Option<Lent>,
+    /// The run whose `/tmp` is to outlive the process, and whether it does yet.
+    keeper: OnceLock<(RunKey, AtomicBool)>,
 }
 
 /// A file that can be read where the tree has none, and that no listing shows.
@@ -35,7 +40,15 @@ impl Private {
     /// `lent` is a real path and the text to be found there.
     pub fn new(store: Arc<Store>, lent: Option<(String, String)>, now: i64) -> Self {
         let lent = lent.map(|(path, text)| Lent { path, text, file: OnceLock::new() });
-        Self { store, now, directory: OnceLock::new(), lent }
+        Self { store, now, directory: OnceLock::new(), lent, keeper: OnceLock::new() }
+    }
+
+    /// Takes up the `/tmp` that an earlier attempt left, if one did, and keeps it for the next.
+    pub fn keep_for(&self, run: RunKey) -> Result<()> {
+        let kept = Hold::kept(&self.store, run.0, TMP_SLOT, None)?;
+        let is_kept = kept.is_some_and(|hold| self.directory.set(hold).is_ok());
+        _ = self.keeper.set((run, is_kept.into()));
+        Ok(())
     }
 
     /// Makes what a lookup of this absolute path may reach, since a lookup itself only reads. No link of the
@@ -44,6 +57,12 @@ impl Private {
         let may_reach_tmp = path.contains(TMP) && (path.contains("..") || !root.contains(path));
         if may_reach_tmp && !root.contains(TMP) {
             self.make(&self.directory, Kind::Directory, TMP_MODE, "")?;
+            if let Some(((run, is_kept), hold)) = self.keeper.get().zip(self.directory.get())
+                && !is_kept.load(Ordering::Relaxed)
+            {
+                self.store.write_within(Quota::NONE, |tx| tx.keep_hold(run.0, TMP_SLOT, hold.id()))?;
+                is_kept.store(true, Ordering::Relaxed);
+            }
         }
         match &self.lent {
             Some(lent) if path.ends_with(path::split(&lent.path).1) => {

@@ -5,17 +5,19 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use workcell_protocol::{Args, Callee, Fault, TOP_AGENT, Value};
+use workcell_protocol::{Args, BLOCKING_REQUEST, Callee, Fault, TOP_AGENT, Value};
+use workcell_store::Rider;
 
-use super::{Asker, Attempt, State};
+use super::{Asker, Attempt, Phase, State};
 use crate::background::{Alarm, epoch_ms};
 use crate::budget::{self, Budget, Target, limit};
-use crate::files::Function;
+use crate::files::{Files, Function};
+use crate::journal::{self, Claim, Record, Ticket};
 use crate::json;
 use crate::options::{Limits, duration};
 use crate::permissions::{Permission, denial};
 use crate::run::log::Ending;
-use crate::{Notice, files};
+use crate::{JournaledCall, Notice, files};
 
 /// What a waiting call takes besides its arguments.
 const CALL_BYTES: u64 = 256;
@@ -26,14 +28,33 @@ const SETTLE_GRACE: Duration = Duration::from_secs(5);
 pub(super) struct Call {
     asker: Asker,
     callee: Callee,
-    /// Set when the callee is one of `node:fs`.
-    file_function: Option<Function>,
+    kind: Kind,
     args: Vec<Value>,
 }
 
+/// The last two are calls only in a run that has a journal.
+#[derive(Clone, Copy)]
+enum Kind {
+    Host,
+    File(Function),
+    Fetch { id: u32, is_aborted: bool },
+    NextSignal,
+}
+
+pub(super) fn unsafe_repeat(name: &str) -> Fault {
+    let message = format!(
+        "The run was interrupted during {name}, which is not safe to repeat. Whether that took effect is not known."
+    );
+    Fault::new("ERR_UNSAFE_TO_REPEAT", message)
+}
+
 impl Call {
-    pub(super) fn is_file_call(&self) -> bool {
-        self.file_function.is_some()
+    fn is_file_call(&self) -> bool {
+        matches!(self.kind, Kind::File(_))
+    }
+
+    pub(super) fn needs_store(&self) -> bool {
+        self.is_file_call() || self.asker.ticket.is_some()
     }
 
     fn target(&self) -> Target {
@@ -41,7 +62,7 @@ impl Call {
     }
 
     fn file_bytes(&self) -> u64 {
-        if !self.is_file_call() {
+        if matches!(self.kind, Kind::Host) {
             return 0;
         }
         CALL_BYTES + self.args.iter().map(Value::footprint).sum::<usize>() as u64
@@ -49,17 +70,17 @@ impl Call {
 
     fn authorize(&self) -> Result<(), Fault> {
         let (Asker { agent, permissions, .. }, name) = (self.asker, || name_of(&self.callee));
-        let needed = match self.file_function {
-            None if agent == TOP_AGENT => return Ok(()),
-            None => {
+        let needed = match self.kind {
+            Kind::Host | Kind::Fetch { .. } | Kind::NextSignal if agent == TOP_AGENT => return Ok(()),
+            Kind::Host | Kind::Fetch { .. } | Kind::NextSignal => {
                 return Err(denial(format!(
                     "{} cannot be called from a worker. Ask the top level by message.",
                     name()
                 )));
             }
-            Some(Function::Close) => return Ok(()),
-            Some(Function::Read(_)) => Permission::Read,
-            Some(Function::Write(_) | Function::CreateMany) => Permission::Write,
+            Kind::File(Function::Close) => return Ok(()),
+            Kind::File(Function::Read(_)) => Permission::Read,
+            Kind::File(Function::Write(_) | Function::CreateMany) => Permission::Write,
         };
         match needed {
             _ if permissions.has(needed) => Ok(()),
@@ -94,6 +115,10 @@ pub(super) struct Calls {
     last_number: u32,
     /// Calls are made one at a time, so that they take effect in order whichever thread makes them.
     is_making: bool,
+    /// None is made until the agent has been sent all that is in the journal.
+    pub(super) awaits_replay: bool,
+    /// Nor are these refused until then.
+    pub(super) late_refusals: Vec<(Asker, Fault)>,
     deadline: Option<Alarm>,
     drain: Option<Alarm>,
     /// The functions that the run has stopped waiting for.
@@ -104,7 +129,10 @@ impl Calls {
     /// The call whose turn it is.
     pub(super) fn next(&self, limits: &Limits) -> Option<&Call> {
         let has_room = (self.in_flight.len() as u64) < limits.max_concurrent_capability_calls;
-        self.passing.front().or(self.waiting.front().filter(|_| has_room)).filter(|_| !self.is_making)
+        self.passing
+            .front()
+            .or(self.waiting.front().filter(|_| has_room))
+            .filter(|_| !self.is_making && !self.awaits_replay)
     }
 
     pub(super) fn begin(&mut self) -> Option<Call> {
@@ -122,6 +150,20 @@ impl Calls {
     pub(super) fn drop_waiting(&mut self) -> bool {
         self.waiting_file_bytes = 0;
         self.waiting.drain(..).chain(self.passing.drain(..)).count() > 0
+    }
+
+    /// Takes a call out of flight, if it is journaled and its function may still answer.
+    pub(super) fn take_for_wait(&mut self, call: u32) -> Option<Ticket> {
+        let ticket = self.in_flight.get(&call).filter(|flight| flight.aborted_at.is_none())?.asker.ticket?;
+        self.in_flight.remove(&call).map(|_| ticket)
+    }
+
+    pub(super) fn abort_fetch(&mut self, aborted: u32) {
+        for call in &mut self.passing {
+            if let Kind::Fetch { id, is_aborted } = &mut call.kind {
+                *is_aborted |= *id == aborted;
+            }
+        }
     }
 
     /// For when nobody is left to answer.
@@ -153,15 +195,55 @@ impl Attempt {
         let policy = self.run.connection.options.profile.policy();
         let file_function = Function::named(&callee.function, policy, self.run.connection.is_internal())
             .filter(|_| callee.module == files::MODULE);
-        let call = Call { asker, callee, file_function, args };
+        let call = Call { asker, callee, kind: file_function.map_or(Kind::Host, Kind::File), args };
         let size = call.authorize().and_then(|()| self.size_of_request(&call));
+        self.admit(call, Some(size));
+    }
+
+    /// Takes a request whose answer is journaled, and that no budget counts.
+    pub(super) fn request_in_journal(self: &Arc<Self>, asker: Asker, service: &str, mut args: Args) {
+        let (module, kind) = match service {
+            "signal.next" => ("signal", Kind::NextSignal),
+            _ => ("fetch", Kind::Fetch { id: args.integer().unwrap_or_default(), is_aborted: false }),
+        };
+        let callee = Callee { module: module.to_owned(), function: "request".to_owned() };
+        self.admit(Call { asker, callee, kind, args: args.rest() }, None);
+    }
+
+    /// `size` is that of its request, or why it is refused.
+    fn admit(self: &Arc<Self>, mut call: Call, size: Option<Result<u64, Fault>>) {
+        let policy = self.run.connection.options.profile.policy();
+        let identity = self.is_replayed().then(|| {
+            let is_json = matches!((call.kind, &size), (Kind::Host, Some(Ok(_))));
+            let key =
+                journal::key_of(&call.callee, &call.args, call.asker.request == BLOCKING_REQUEST, is_json);
+            (key, journal::name_of(&call.callee, &call.args, is_json))
+        });
+        let target = size.as_ref().map(|_| call.target());
         let mut state = self.state.lock();
-        let admitted = state
-            .admit_io(|| name_of(&call.callee))
-            .and_then(|()| state.calls.budget.admit(self.limits(), call.target(), size?));
+        // It is not lost: the next attempt makes it.
+        if state.is_pausing {
+            return;
+        }
+        let admitted = state.admit_io(|| name_of(&call.callee)).and_then(|()| {
+            size.map_or(Ok(()), |size| state.calls.budget.admit(self.limits(), call.target(), size?))
+        });
+        if let Some(identity) = identity.filter(|_| matches!(state.phase, Phase::Loading | Phase::Running)) {
+            let claim = Claim { request: call.asker.request, target: target.filter(|_| admitted.is_ok()) };
+            let is_counted = !matches!(call.kind, Kind::NextSignal);
+            let Some(ticket) = self.enter_in_journal(state, identity, is_counted, claim) else { return };
+            call.asker.ticket = Some(ticket);
+            state = self.state.lock();
+            if !state.is_live() || state.is_pausing {
+                return;
+            }
+        }
         if let Err(fault) = admitted {
+            if state.calls.awaits_replay && call.asker.ticket.is_some() {
+                return state.calls.late_refusals.push((call.asker, fault));
+            }
             drop(state);
-            return self.reply(asker, Err(fault));
+            return self.reply(call.asker, Err(fault));
         }
         if state.calls.waiting_file_bytes > self.limits().max_memory_bytes() {
             drop(state);
@@ -170,7 +252,9 @@ impl Attempt {
         }
         state.calls.waiting_file_bytes += call.file_bytes();
         let Calls { passing, waiting, .. } = &mut state.calls;
-        if call.is_file_call() && policy.has_all_fs { passing } else { waiting }.push_back(call);
+        let is_in_line =
+            if call.is_file_call() { !policy.has_all_fs } else { matches!(call.kind, Kind::Host) };
+        if is_in_line { waiting } else { passing }.push_back(call);
         drop(state);
         self.advance();
     }
@@ -181,7 +265,7 @@ impl Attempt {
         match call.args.as_slice() {
             // A read costs its path. Its flags are workcell's encoding of the options, given or not.
             [path, Value::Bool(_)] | [path, Value::Bool(_), Value::Bool(_)]
-                if matches!(call.file_function, Some(Function::Read(_))) =>
+                if matches!(call.kind, Kind::File(Function::Read(_))) =>
             {
                 budget::size_of_list(std::slice::from_ref(path))
             }
@@ -201,9 +285,17 @@ impl Attempt {
             function = call.callee.function,
             "call"
         );
-        if let Some(function) = call.file_function {
+        if let Some(ticket) = call.asker.ticket {
+            let made = catch_unwind(AssertUnwindSafe(|| self.make_journaled(call, ticket)));
+            if let Err(fault) = made.unwrap_or_else(|_| Err(Fault::internal("a journaled call panicked"))) {
+                self.end(Ending::Failed(fault));
+            }
+            self.state.lock().calls.is_making = false;
+            return;
+        }
+        if let Kind::File(function) = call.kind {
             let answer =
-                catch_unwind(AssertUnwindSafe(|| self.file_call(call.asker, function, call.args.into())));
+                catch_unwind(AssertUnwindSafe(|| self.file_call(call.asker, function, call.args, None)));
             let answer = answer.unwrap_or_else(|_| Err(Fault::internal("a file operation panicked")));
             let mut state = self.state.lock();
             state.calls.is_making = false;
@@ -213,11 +305,51 @@ impl Attempt {
         if may_block {
             self.flush();
         }
-        self.hand_over(call);
+        let mut state = self.state.lock();
+        state.calls.is_making = false;
+        self.hand_over(&mut state, call, None);
     }
 
-    fn file_call(&self, asker: Asker, function: Function, args: Args) -> Result<(Value, u64), Fault> {
-        let files = self.files(asker.permissions)?;
+    /// It fails only for what must end the run. It blocks.
+    fn make_journaled(self: &Arc<Self>, call: Call, ticket: Ticket) -> Result<(), Fault> {
+        let place = (call.asker, ticket);
+        match call.kind {
+            Kind::File(function) => self.make_journaled_file_call(place, function, call.args),
+            Kind::Fetch { is_aborted: true, .. } => {
+                self.deliver(call.asker, ticket, Err(crate::reply::closed()))
+            }
+            Kind::Fetch { id, .. } => self.fetch_whole(place, id, call.args.into()),
+            Kind::NextSignal => self
+                .await_signal(call.asker)
+                .or_else(|refusal| self.deliver(call.asker, ticket, Err(refusal))),
+            Kind::Host => {
+                let response = match self.run.key().filter(|_| ticket.has_waited) {
+                    Some(key) => {
+                        self.run.connection.store.response(key, ticket.number).map_err(files::fault)?
+                    }
+                    None => None,
+                };
+                self.flush();
+                if self.state.lock().makes_calls() {
+                    self.save_journal(Some(&Record::Started(ticket.entry)))?;
+                }
+                let journaled =
+                    JournaledCall { number: ticket.number, is_repeat: ticket.is_repeat, response };
+                self.hand_over(&mut self.state.lock(), call, Some(journaled));
+                Ok(())
+            }
+        }
+    }
+
+    pub(super) fn file_call(
+        &self,
+        asker: Asker,
+        function: Function,
+        args: Vec<Value>,
+        rider: Option<Arc<Rider>>,
+    ) -> Result<(Value, u64), Fault> {
+        let (files, args) = (self.files(asker.permissions)?, Args::from(args));
+        let files = Files { view: files.view.with_rider(rider), ..files };
         let answer = match function {
             Function::Close => return files.close(args),
             Function::Read(read) => return files.read(read, args),
@@ -228,11 +360,9 @@ impl Attempt {
         Ok(answer)
     }
 
-    fn hand_over(self: &Arc<Self>, call: Call) {
+    fn hand_over(self: &Arc<Self>, state: &mut State, call: Call, journaled: Option<JournaledCall>) {
         let allowed_ms = self.limits().max_host_call_ms;
         let deadline = Instant::now() + duration(allowed_ms);
-        let mut state = self.state.lock();
-        state.calls.is_making = false;
         if !state.makes_calls() {
             return;
         }
@@ -246,7 +376,16 @@ impl Attempt {
         #[expect(clippy::cast_precision_loss, reason = "epoch milliseconds are far below 2^53")]
         let deadline_ms = epoch_ms() as f64 + allowed_ms;
         let args = Args::from(call.args).text().unwrap_or_default();
-        self.run.notify(Notice::Call { call: number, callee: call.callee, args, deadline_ms });
+        self.run.notify(Notice::Call { call: number, callee: call.callee, args, deadline_ms, journaled });
+    }
+
+    pub(crate) fn refuse_repeat(self: &Arc<Self>, call: u32) {
+        let mut state = self.state.lock();
+        let Some(flight) = state.calls.in_flight.remove(&call) else { return };
+        // Also for a run that has ended well meanwhile.
+        let fault = state.offence.insert(unsafe_repeat(&flight.name)).clone();
+        drop(state);
+        self.end(Ending::Failed(fault));
     }
 
     pub(crate) fn settle(self: &Arc<Self>, call: u32, answer: Result<String, Fault>) {
@@ -256,8 +395,14 @@ impl Attempt {
         });
         let mut state = self.state.lock();
         let Some(flight) = state.calls.in_flight.remove(&call) else { return };
-        let answer =
-            (!flight.is_late).then(|| state.calls.budget.pass(self.limits(), Target::HostModule, answer));
+        // A function that fails once it has been aborted tells nothing that a later attempt could use.
+        let is_void = flight.asker.ticket.is_some() && flight.aborted_at.is_some() && answer.is_err();
+        let mut answer = (!flight.is_late && !is_void)
+            .then(|| state.calls.budget.pass(self.limits(), Target::HostModule, answer));
+        // Under the lock, so that the attempt is never found quiet with this unstored.
+        if let Some(answer) = answer.take_if(|_| flight.asker.ticket.is_some()) {
+            return self.reply(flight.asker, answer);
+        }
         // The guest may wake on this core and call again at once, and must not find the lock taken.
         drop(state);
         if let Some(answer) = answer {

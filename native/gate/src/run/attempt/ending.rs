@@ -33,7 +33,12 @@ impl Attempt {
         state.is_abandoned = true;
         state.calls.forget_all();
         drop(state);
-        self.end(Ending::interrupted());
+        self.end(self.interruption(Ending::interrupted()));
+    }
+
+    /// A durable run outlives its application and its helper.
+    fn interruption(&self, otherwise: Ending) -> Ending {
+        if self.run.durable.is_some() { Ending::Suspended { uses_attempt: true } } else { otherwise }
     }
 
     /// Ends an attempt that will never have an isolate.
@@ -45,6 +50,10 @@ impl Attempt {
     pub(super) fn end(self: &Arc<Self>, ending: Ending) {
         let mut state = self.state.lock();
         if state.is_live() {
+            // What the guest makes of being stopped is nothing that a later attempt would write.
+            if matches!(ending, Ending::Suspended { .. }) {
+                state.output.close();
+            }
             state.phase = Phase::Draining(ending);
             if !state.makes_calls() {
                 state.calls.drop_waiting();
@@ -105,8 +114,26 @@ impl Attempt {
         {
             fault.stack = Some(format!("{}: {}{frames}", fault.name, fault.message));
         }
+        // One that could not go on for lack of memory or time has not chosen another path.
+        let is_its_own = match &outcome {
+            Outcome::Failed(fault) => fault.uncaught.is_some() || fault.stack.is_some(),
+            other => matches!(other, Outcome::Returned(_) | Outcome::Exited(_)),
+        };
+        let divergence =
+            state.journal.as_ref().filter(|_| is_its_own).and_then(|journal| {
+                journal.check_finished().and_then(|()| state.output.check_finished()).err()
+            });
         drop(state);
+        if let Some(mut fault) = divergence {
+            if let Outcome::Failed(cause) = &outcome {
+                fault.message = format!("{} It failed with: {}", fault.message, cause.message);
+            }
+            return self.end(Ending::Failed(fault));
+        }
         self.end(match outcome {
+            Outcome::Failed(fault) if fault.is("ERR_HELPER_DIED") && fault.stack.is_none() => {
+                self.interruption(Ending::Failed(fault))
+            }
             Outcome::Returned(value) => {
                 self.check_result(&value).map_or_else(Ending::Failed, |()| Ending::Returned(value))
             }
@@ -123,6 +150,12 @@ impl Attempt {
     /// Reports to the run, once drained. It blocks.
     pub(super) fn finish(&self) {
         let mut state = self.state.lock();
+        if matches!(state.phase, Phase::Draining(Ending::Suspended { .. })) && state.journal.is_some() {
+            drop(state);
+            let failure = self.run.key().and_then(|_| self.save_journal(None).err());
+            state = self.state.lock();
+            state.offence = state.offence.take().or(failure);
+        }
         let Phase::Draining(ending) = std::mem::replace(&mut state.phase, Phase::Finished) else { return };
         let policy = self.run.connection.options.profile.policy();
         let offence = state.offence.take().or_else(|| state.calls.budget.take_offence(policy));
@@ -135,7 +168,7 @@ impl Attempt {
         state.output.close();
         let mut output = state.output.take();
         match (state.calls.note_on_unsettled(), &mut ending) {
-            (None, _) => {}
+            (None, _) | (_, Ending::Suspended { .. }) => {}
             (Some(note), Ending::Failed(fault)) => fault.message = format!("{}\n{note}", fault.message),
             (Some(note), _) => output.push((EventKind::Stderr, (note + "\n").into_bytes())),
         }
@@ -146,8 +179,8 @@ impl Attempt {
             host_calls: state.calls.budget.all_calls,
             has_written: state.has_written,
         };
-        let alarms = (state.timeout.take(), state.grace.take(), state.flush.take());
-        let files = state.files.take();
+        let alarms = (state.timeout.take(), state.grace.take(), state.flush.take(), state.closing.take());
+        let files = (state.files.take(), state.journal.take(), std::mem::take(&mut state.timer));
         drop((state, alarms, files));
         self.run.finish(report);
     }

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use workcell_protocol::{Args, Fault, TOP_AGENT, Value};
 
 use super::{Asker, Attempt, Phase};
+use crate::files;
 use crate::permissions::Permission;
 use crate::run::ended;
+use crate::run::log::Ending;
 
 /// An honest agent has one at most.
 const MAX_WAITING_REQUESTS: usize = 256;
@@ -42,7 +44,17 @@ impl Attempt {
             return Err(Fault::internal("too many modules were asked for at once"));
         }
         let attempt = Arc::clone(self);
-        self.loading.push(move || attempt.reply(asker, serve(&attempt, asker, &name)));
+        let is_remembered = asker.agent == TOP_AGENT && !matches!(service, "module.linked" | "module.choose");
+        let remembered = (is_remembered && self.run.durable.is_some()).then(|| service.to_owned());
+        self.loading.push(move || {
+            let serve = || serve(&attempt, asker, &name);
+            match remembered
+                .map_or_else(|| Ok(serve()), |service| attempt.remember_module((&service, &name), serve))
+            {
+                Ok(answer) => attempt.reply(asker, answer),
+                Err(fault) => attempt.end(Ending::Failed(fault)),
+            }
+        });
         Ok(())
     }
 
@@ -52,13 +64,24 @@ impl Attempt {
             self.state.lock().workers.note_linked(asker.agent);
             return Ok(Value::Undefined);
         }
-        self.run.record()?;
+        let key = self.run.record()?.key;
         let mut state = self.state.lock();
+        if let Some((files, key)) = state.files.clone().zip(key).filter(|_| state.journal.is_some()) {
+            drop(state);
+            files.private.keep_for(key).map_err(files::fault)?;
+            state = self.state.lock();
+        }
         if !matches!(state.phase, Phase::Linking) {
             return Err(ended());
         }
         let allows_io = self.run.connection.options.profile.policy().allows_io_while_loading;
         state.phase = if allows_io { Phase::Running } else { Phase::Loading };
+        if state.calls.awaits_replay {
+            self.in_order(|attempt| {
+                attempt.replay();
+                Ok(())
+            });
+        }
         Ok(Value::Undefined)
     }
 
@@ -83,7 +106,11 @@ impl Attempt {
     fn locate_module(&self, asker: Asker, path: &str) -> Result<Value, Fault> {
         self.admit_file(asker, path)?;
         let (real_path, is_directory, known) = self.files(self.run.permissions)?.locate(path)?;
-        let known = known.into_iter().flat_map(|(digest, size)| [digest.to_vec().into(), Value::count(size)]);
+        // A digest would let the loader leave the text unread, and so out of the journal.
+        let known = known
+            .filter(|_| self.run.durable.is_none())
+            .into_iter()
+            .flat_map(|(digest, size)| [digest.to_vec().into(), Value::count(size)]);
         Ok(Value::List([real_path.into(), is_directory.into()].into_iter().chain(known).collect()))
     }
 

@@ -5,33 +5,39 @@
 
 mod calls;
 mod ending;
+mod journaling;
 mod loading;
 mod services;
 mod signals;
 mod stdin;
+mod waiting;
 mod workers;
 
-use std::sync::{Arc, OnceLock};
+use std::collections::{HashMap, VecDeque};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use workcell_protocol::{
-    AgentId, Entry, Fault, GateLink, Launch, RequestId, RunLink, Stream, TOP_AGENT, ToAgent, ToGate, Usage,
-    Value,
+    AgentId, Entry, Fault, GateLink, Journaling, Launch, RequestId, RunLink, Stream, TOP_AGENT, ToAgent,
+    ToGate, Usage, Value,
 };
 use workcell_store::{Private, Store};
 
 use calls::Calls;
+use journaling::Timer;
 use signals::Signals;
 use stdin::Stdin;
 use workers::Workers;
 
 use super::log::Ending;
-use super::{Run, RunRequest, ended};
+use super::{Durable, Inheritance, Run, RunRequest, ended};
 use crate::background::{self, Alarm, Serial};
 use crate::children::Children;
 use crate::fetch::Fetches;
 use crate::files::{Files, RunFiles};
+use crate::journal::{Journal, Key, Stored, Ticket};
 use crate::options::{Limits, duration};
 use crate::output::Output;
 use crate::permissions::{Permission, Permissions};
@@ -40,11 +46,16 @@ use crate::permissions::{Permission, Permissions};
 const FLUSH_DELAY: Duration = Duration::from_millis(2);
 
 pub(super) struct Attempt {
+    this: Weak<Self>,
     run: Arc<Run>,
     /// The way to its agents, once it has begun.
     link: OnceLock<Arc<dyn RunLink>>,
     /// Serves the agents' loaders.
     loading: Serial,
+    /// Stores answers in the journal, and then sends them.
+    storing: Serial,
+    /// How many it has yet to.
+    unstored: AtomicUsize,
     state: Mutex<State>,
 }
 
@@ -61,6 +72,7 @@ enum Phase {
 }
 
 #[derive(Default)]
+#[expect(clippy::struct_excessive_bools, reason = "they vary independently")]
 struct State {
     phase: Phase,
     /// The application is gone, and will answer nothing more.
@@ -76,6 +88,17 @@ struct State {
     children: Option<Children>,
     signals: Signals,
     stdin: Stdin,
+    /// Only for a run that can be replayed.
+    journal: Option<Journal>,
+    /// What the loaders of earlier attempts were answered.
+    modules: HashMap<Key, VecDeque<Stored>>,
+    timer: Timer,
+    /// A thread is sending the agent what is in the journal.
+    is_replaying: bool,
+    has_waiting_call: bool,
+    /// New calls are held, and it is put aside once it is quiet.
+    is_pausing: bool,
+    closing: Option<Alarm>,
     /// Something that the guest did, and may have caught, for which the run must fail.
     offence: Option<Fault>,
     /// Whether the isolate has yet to report its end, and the run should wait for that.
@@ -94,6 +117,8 @@ struct Asker {
     request: RequestId,
     /// What that agent holds, by the gate's own record.
     permissions: Permissions,
+    /// Set if the answer is to be journaled.
+    ticket: Option<Ticket>,
 }
 
 /// The attempt as its agents reach it.
@@ -103,11 +128,12 @@ impl GateLink for Inbox {
     fn send(&self, agent: AgentId, message: ToGate) {
         let attempt = &self.0;
         let Some(permissions) = attempt.permissions_of(agent) else { return };
-        let asker = |request| Asker { agent, request, permissions };
+        let asker = |request| Asker { agent, request, permissions, ticket: None };
         match message {
             ToGate::Output(stream, bytes) => attempt.write(stream, bytes),
             ToGate::Call { id, callee, args } => attempt.call(asker(id), callee, args),
             ToGate::Request { id, service, args } => attempt.serve(asker(id), &service, args.into()),
+            ToGate::Turn(turn) => attempt.hear(turn),
             ToGate::Loaded if agent == TOP_AGENT => attempt.loaded(),
             ToGate::Loaded => {}
             ToGate::Ended(outcome, usage) if agent == TOP_AGENT => attempt.agent_ended(outcome, usage),
@@ -145,7 +171,8 @@ impl Attempt {
         let options = &run.connection.options;
         let output = Output::new(options.limits.max_stdio_bytes, options.profile);
         let state = Mutex::new(State { output, awaits_agent: true, ..State::default() });
-        Arc::new(Self { run, link: OnceLock::new(), loading: Serial::default(), state })
+        let (link, loading, storing, unstored) = Default::default();
+        Arc::new_cyclic(|this| Self { this: this.clone(), run, link, loading, storing, unstored, state })
     }
 
     /// Starts the clock. `None` if it was cancelled meanwhile, so that no guest code should start.
@@ -153,8 +180,21 @@ impl Attempt {
         self: Arc<Self>,
         link: Arc<dyn RunLink>,
         request: RunRequest,
+        Inheritance { recollection, output }: Inheritance,
     ) -> Option<(Launch, Arc<dyn GateLink>)> {
-        let (timeout_ms, max_cpu_ms) = (self.run.timeout_ms, self.limits().max_cpu_ms);
+        let durable = self.run.durable.as_ref();
+        let timeout_ms = durable.and_then(Durable::time_left_ms).unwrap_or(self.run.timeout_ms);
+        let max_cpu_ms = durable.map_or(self.limits().max_cpu_ms, Durable::max_cpu_ms);
+        let replayed = durable.filter(|durable| durable.is_replayed);
+        let files = self.run.store().and_then(|tree| {
+            let files = RunFiles::new(self.private_files(Arc::clone(&tree), &request.entry));
+            let kept = replayed.and(self.run.key());
+            kept.map_or(Ok(()), |key| files.restore(&tree, key, recollection.files.into_values()))
+                .map(|()| files)
+        });
+        if let Err(fault) = &files {
+            self.end(Ending::Failed(fault.clone()));
+        }
         let mut state = self.state.lock();
         self.link.get_or_init(|| link);
         if !state.is_live() {
@@ -163,7 +203,10 @@ impl Attempt {
             self.advance();
             return None;
         }
-        let files = self.run.store().map(|tree| RunFiles::new(self.private_files(tree, &request.entry)));
+        state.output.expect(output);
+        state.modules = recollection.modules;
+        state.calls.awaits_replay = !recollection.journal.has_caught_up();
+        state.journal = replayed.map(|_| recollection.journal);
         state.files = files.ok().map(Arc::new);
         state.stdin = Stdin::new(request.stdin);
         state.timeout = Some(self.alarm(Instant::now() + duration(timeout_ms), Self::time_out));
@@ -171,9 +214,16 @@ impl Attempt {
         let launch = Launch {
             input: request.input,
             args: request.args,
+            journaling: replayed.map(|durable| Journaling {
+                started_at: durable.started_at(),
+                random_key: durable.random_key(),
+                is_resumed: durable.is_resumed(),
+            }),
             cpu_budget: (max_cpu_ms < timeout_ms).then(|| duration(max_cpu_ms)),
             ..self.launch(request.entry, self.run.permissions, request.env)
         };
+        let catalog = durable.map(|durable| durable.catalog(&launch.catalog));
+        let launch = Launch { catalog: catalog.unwrap_or(launch.catalog), ..launch };
         Some((launch, Arc::new(Inbox(self))))
     }
 
@@ -211,6 +261,7 @@ impl Attempt {
             cwd: self.run.cwd().to_owned(),
             permissions: permissions.names(),
             worker: None,
+            journaling: None,
             profile: options.profile,
             allow_eval: options.allow_eval,
             node_modules: options.node_modules,
@@ -233,11 +284,14 @@ impl Attempt {
     }
 
     fn reply(&self, asker: Asker, answer: Result<Value, Fault>) {
-        self.tell(asker.agent, ToAgent::Reply(asker.request, answer));
+        match asker.ticket {
+            Some(ticket) => self.in_order(move |attempt| attempt.deliver(asker, ticket, answer)),
+            None => self.tell(asker.agent, ToAgent::Reply(asker.request, answer)),
+        }
     }
 
     /// An alarm that does not keep the attempt alive.
-    fn alarm(self: &Arc<Self>, time: Instant, ring: fn(&Arc<Self>)) -> Alarm {
+    fn alarm(self: &Arc<Self>, time: Instant, ring: impl FnOnce(&Arc<Self>) + Send + 'static) -> Alarm {
         let attempt = Arc::downgrade(self);
         Alarm::at(time, move || {
             if let Some(attempt) = attempt.upgrade() {
@@ -248,7 +302,10 @@ impl Attempt {
 
     fn write(self: &Arc<Self>, stream: Stream, bytes: Vec<u8>) {
         let mut state = self.state.lock();
-        state.output.write(stream, bytes);
+        if let Err(divergence) = state.output.write(stream, bytes) {
+            drop(state);
+            return self.end(Ending::Failed(divergence));
+        }
         if state.flush.is_none() && state.output.has_pending() {
             state.flush = Some(self.alarm(Instant::now() + FLUSH_DELAY, |attempt| {
                 let attempt = Arc::clone(attempt);
@@ -258,12 +315,22 @@ impl Attempt {
     }
 
     /// Has the run publish the output so far. It blocks.
-    fn flush(&self) {
+    fn flush(self: &Arc<Self>) {
+        let mut saved = Ok(());
         self.run.publish(|| {
             let mut state = self.state.lock();
             state.flush = None;
-            state.output.take()
+            let output = state.output.take();
+            // What the output follows from is stored first.
+            if state.journal.is_some() && !output.is_empty() {
+                drop(state);
+                saved = self.save_journal(None);
+            }
+            output
         });
+        if let Err(fault) = saved {
+            self.end(Ending::Failed(fault));
+        }
     }
 
     fn loaded(self: &Arc<Self>) {
@@ -288,13 +355,18 @@ impl Attempt {
             let is_drained = matches!(state.phase, Phase::Draining(_))
                 && !state.awaits_agent
                 && state.calls.is_idle()
+                && self.unstored.load(Ordering::SeqCst) == 0
                 && state.children.as_ref().is_none_or(Children::are_gone);
             let next = state.calls.next(self.limits());
             if !is_drained && next.is_none() {
+                if state.is_pausing && state.is_live() && self.is_quiet(&state) {
+                    drop(state);
+                    self.put_aside();
+                }
                 return;
             }
             let is_slow =
-                is_drained || state.output.has_pending() || next.is_some_and(calls::Call::is_file_call);
+                is_drained || state.output.has_pending() || next.is_some_and(calls::Call::needs_store);
             if is_slow && !background::may_block() {
                 let attempt = Arc::clone(self);
                 drop(state);

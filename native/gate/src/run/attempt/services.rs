@@ -3,12 +3,14 @@
 
 use std::sync::Arc;
 
-use workcell_protocol::{Args, Fault, Stream, TOP_AGENT};
+use workcell_protocol::{Args, Fault, Stream, TOP_AGENT, Value};
 
+use super::calls::unsafe_repeat;
 use super::{Asker, Attempt, State};
 use crate::GatewayAnswer;
 use crate::children::{Command, Parent};
-use crate::fetch::Route;
+use crate::fetch::{Route, WholeRequest};
+use crate::journal::{Record, Ticket};
 use crate::options::Egress;
 use crate::permissions::Permission;
 use crate::reply::Reply;
@@ -25,6 +27,11 @@ impl Attempt {
             "worker.start" => self.start_worker(asker, args),
             "worker.stop" => self.stop_worker(asker, args),
             "signal.watch" => self.watch_signals(asker, args),
+            "signal.next" | "fetch.whole" if self.is_replayed() => {
+                return self.request_in_journal(asker, service, args);
+            }
+            "fetch.abort" => return self.abort_fetch(asker, args),
+            "fetch.open" if self.is_replayed() => Err(Fault::internal("a request was made past the journal")),
             "signal.next" => self.await_signal(asker),
             "stdin.read" => self.read_stdin(asker, args),
             "stdin.whole" => return self.whole_stdin(asker),
@@ -70,6 +77,7 @@ impl Attempt {
         let call = if args.flag() { "Command.output()" } else { "Command.spawn()" };
         state.admit_agent(asker.agent, call)?;
         asker.permissions.require(Permission::Run, call)?;
+        self.refuse_in_replay(call)?;
         Ok((args.integer()?, Command::read(args.list()?, asker.permissions, &self.run.host_env)?))
     }
 
@@ -90,6 +98,69 @@ impl Attempt {
         if let Some(fetches) = &self.state.lock().fetches {
             fetches.answer(call, answer);
         }
+    }
+
+    pub(super) fn is_replayed(&self) -> bool {
+        self.run.durable.as_ref().is_some_and(|durable| durable.is_replayed)
+    }
+
+    pub(super) fn refuse_in_replay(&self, action: &str) -> Result<(), Fault> {
+        if !self.is_replayed() {
+            return Ok(());
+        }
+        let reason = "what it does cannot be journaled. A run with \"restart\" or \"fail\" can use it";
+        Err(Fault::new(
+            "ERR_NOT_SUPPORTED",
+            format!("{action} is not possible with onInterrupt: \"replay\", since {reason}."),
+        ))
+    }
+
+    /// Makes a request that the journal has. It fails only for what must end the run. It blocks.
+    pub(super) fn fetch_whole(
+        self: &Arc<Self>,
+        (asker, ticket): (Asker, Ticket),
+        id: u32,
+        args: Args,
+    ) -> Result<(), Fault> {
+        let checked = WholeRequest::parse(args, self.limits())
+            .and_then(|request| Ok((request, self.route(asker, &mut self.state.lock())?)));
+        let (request, route) = match checked {
+            Ok(checked) => checked,
+            Err(refusal) => return self.deliver(asker, ticket, Err(refusal)),
+        };
+        if ticket.is_repeat && !request.is_safe_to_repeat() {
+            return Err(unsafe_repeat(&request.name()));
+        }
+        self.save_journal(Some(&Record::Started(ticket.entry)))?;
+        let attempt = Arc::clone(self);
+        let answer = move |answer| {
+            let mut state = attempt.state.lock();
+            // The end of the attempt has dropped the others.
+            if let Some(fetches) = &mut state.fetches {
+                fetches.end_whole(id);
+                attempt.reply(asker, answer);
+            }
+        };
+        let mut state = self.state.lock();
+        if state.is_live()
+            && let Err(refusal) =
+                state
+                    .fetches
+                    .get_or_insert_default()
+                    .start_whole(id, route, request, self.limits(), || Reply::new(answer))
+        {
+            self.reply(asker, Err(refusal));
+        }
+        Ok(())
+    }
+
+    fn abort_fetch(&self, asker: Asker, mut args: Args) {
+        if let Ok(id) = args.integer() {
+            let mut state = self.state.lock();
+            state.calls.abort_fetch(id);
+            state.fetches.as_ref().inspect(|fetches| fetches.abort_whole(id));
+        }
+        self.reply(asker, Ok(Value::Undefined));
     }
 
     fn route(&self, asker: Asker, state: &mut State) -> Result<Route<'_>, Fault> {

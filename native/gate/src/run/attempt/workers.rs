@@ -145,6 +145,7 @@ impl Attempt {
         state.admit_agent(asker.agent, "new Worker")?;
         asker.permissions.require(Permission::Workers, "new Worker")?;
         asker.permissions.require(Permission::Imports, "new Worker")?;
+        self.refuse_in_replay("new Worker")?;
         let request = Request::read(args)?;
         request.check_size(self.limits().max_env_bytes)?;
         request.check_source(&self.run.connection)?;
