@@ -3,7 +3,7 @@ const { version } = require("../../package.json");
 const { directoryWith, refused, succeeded, workcell } = require("../support/command-line.js");
 
 test.concurrent.each([
-  ["", /Write "workcell run \| fs/],
+  ["", /Write "workcell run \| runs \| fs/],
   ["constructor", /Unknown command "constructor"/],
   ["fs --storage a.db", /Write "workcell fs ls \| cat/],
   ["run", /<file \| -> is missing/],
@@ -29,6 +29,9 @@ test.concurrent.each([
   ["run a.js --allow-write --read-only", /contradicts/],
   ["run a.js --dir missing", /Cannot attach missing: no such file/],
   ["run a.js --dir a.js", /a.js: it is not a directory/],
+  ["runs a --answer yes", /--answer is not JSON/],
+  ["runs --answer 1", /--answer needs the id/],
+  ["runs a --call a:1", /--call needs --answer/],
   ["fs export", /<target> is missing/],
   ["fs import missing", /missing: no such file/],
 ])("`workcell %s` exits 2 with one line, and creates no storage", async (line, pattern) => {

@@ -14,6 +14,7 @@ export const workcell: CommandGroup = {
   summary: "Run untrusted JavaScript in fresh V8 isolates, over a file tree in SQLite",
   commands: {
     run: () => require("./run/command.js").command,
+    runs: () => require("./runs/command.js").command,
     fs: () => fs,
     mcp: () => require("./mcp.js").command,
     checkpoint: () => require("./review/commands.js").checkpoint,

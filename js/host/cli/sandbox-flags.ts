@@ -1,6 +1,6 @@
 // The flags of every command that runs guests, and the workspace that they describe.
 
-import { WorkerJavaScriptBackend } from "../backends/javascript/backend.js";
+import { leavingDurableRuns, WorkerJavaScriptBackend } from "../backends/javascript/backend.js";
 import type { WorkerJavaScriptBackendOptions } from "../backends/javascript/types.js";
 import { UsageError } from "../base/command-line.js";
 import { parseDuration } from "../base/duration.js";
@@ -100,7 +100,8 @@ function backendOptions(flags: SandboxFlags): WorkerJavaScriptBackendOptions {
 /** The backend knows the range of each limit, but words a refusal with its own names. */
 function createBackend(options: WorkerJavaScriptBackendOptions): WorkerJavaScriptBackend {
   try {
-    return new WorkerJavaScriptBackend(options);
+    // The storage may be an application's, whose runs need its host functions.
+    return leavingDurableRuns(new WorkerJavaScriptBackend(options));
   } catch (error) {
     const message = messageOf(error);
     const reworded = message

@@ -21,6 +21,11 @@ export function write(stream: NodeJS.WriteStream, data: string | Uint8Array): Pr
   });
 }
 
+/** A guest's text could move a terminal's cursor, and so hide a line from the person who reviews it. */
+export function writeForReview(stream: NodeJS.WriteStream, text: string): Promise<void> {
+  return write(stream, stream.isTTY ? text.replace(/[^\t\n]+/g, printable) : text);
+}
+
 /** For the last words of a command whose exit code is settled, and must not be lost with the reader. */
 export async function writeLast(stream: NodeJS.WriteStream, text: string): Promise<void> {
   try {

@@ -10,6 +10,14 @@ import { exportsOf } from "./modules.js";
 import { type Settings, settingsOf } from "./options.js";
 import type { HostModuleFactory, HostModuleServices, WorkerJavaScriptBackendOptions } from "./types.js";
 
+const bystanders = new WeakSet<object>();
+
+/** Makes a backend leave the durable runs of earlier processes as they are stored. */
+export function leavingDurableRuns(backend: WorkerJavaScriptBackend): WorkerJavaScriptBackend {
+  bystanders.add(backend);
+  return backend;
+}
+
 /** Runs each ES module in a fresh V8 isolate, off the Node thread. */
 export class WorkerJavaScriptBackend implements ModuleBackend {
   readonly protocol = "module";
@@ -62,7 +70,8 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
     ]);
     if (this.#settings.needsHostEnv) await awaited(connection.resolvePrograms(process.env.PATH ?? ""));
     const dormant = await awaited(connection.recover());
-    return new Connection({ connection, modules, settings: this.#settings, storage }, dormant);
+    const scope = { connection, modules, settings: this.#settings, storage };
+    return new Connection(scope, bystanders.has(this) ? [] : dormant);
   }
 }
 

@@ -6,11 +6,11 @@ import { codeOf } from "../../base/errors.js";
 import { Workspace } from "../../index.js";
 import { defineCommand } from "../command.js";
 import { checkStorageExists, STORAGE_FLAG, workspacePath } from "../fs/storage.js";
-import { printable, write } from "../terminal.js";
+import { writeForReview } from "../terminal.js";
 import { type OperationName, perform, type Request } from "./operations.js";
 import { askOwner } from "./socket.js";
 
-async function outputOf(storage: string, request: Request): Promise<string> {
+export async function outputOf(storage: string, request: Request): Promise<string> {
   checkStorageExists(storage);
   let workspace: Workspace;
   try {
@@ -32,9 +32,7 @@ async function print<Name extends OperationName>(
   operation: Name,
   input: Request<Name>["input"],
 ): Promise<number> {
-  const output = await outputOf(storage, { operation, input });
-  // A guest's text could move the cursor, and so hide a line of a patch from the person who reviews it.
-  await write(process.stdout, process.stdout.isTTY ? output.replace(/[^\t\n]+/g, printable) : output);
+  await writeForReview(process.stdout, await outputOf(storage, { operation, input }));
   return 0;
 }
 

@@ -3,6 +3,7 @@
 import { findAttached } from "../../host-directory/project.js";
 import type { DirectoryChange } from "../../host-directory/types.js";
 import type { Workspace } from "../../workspace/workspace.js";
+import { answerRun, listRuns, type RunChoice, showRun } from "../runs/records.js";
 import { printable } from "../terminal.js";
 
 const lines = (texts: string[]) => texts.map((text) => `${printable(text)}\n`).join("");
@@ -73,6 +74,18 @@ export const OPERATIONS = {
   async backup(workspace: Workspace, { file }: { file: string }) {
     await workspace.backup(file);
     return "";
+  },
+
+  async listRuns(workspace: Workspace, { backend }: { backend?: string }) {
+    return JSON.stringify(await listRuns(workspace, backend));
+  },
+
+  async showRun(workspace: Workspace, choice: RunChoice) {
+    return JSON.stringify(await showRun(workspace, choice));
+  },
+
+  async answerRun(workspace: Workspace, input: Parameters<typeof answerRun>[1]) {
+    return JSON.stringify(await answerRun(workspace, input));
   },
 };
 

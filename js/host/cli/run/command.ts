@@ -4,7 +4,7 @@ import { defineCommand } from "../command.js";
 import { parsePermissions, planSandbox, SANDBOX_FLAGS } from "../sandbox-flags.js";
 import { report } from "../terminal.js";
 import { refusalOf } from "./failures.js";
-import { parseInput, readEntry } from "./input.js";
+import { parseJson, readEntry } from "./input.js";
 import { type Handle, printLive, printRefusal, printResult } from "./output.js";
 import { lazyStdin } from "./stdin.js";
 
@@ -18,7 +18,7 @@ export const command = defineCommand({
   },
 
   async run(flags, [file = "-", ...args]) {
-    const input = parseInput(flags.input);
+    const input = parseJson("--input", flags.input, '{"n":1}');
     const open = planSandbox(flags, { output: false });
     const entry = await readEntry(file);
     const stdin = file === "-" ? undefined : lazyStdin();

@@ -30,11 +30,11 @@ function decode(name: string, bytes: Uint8Array): string {
   }
 }
 
-export function parseInput(json: string | undefined): unknown {
+export function parseJson(flag: string, json: string | undefined, example: string): unknown {
   try {
     return json === undefined ? undefined : JSON.parse(json);
   } catch (error) {
-    throw new UsageError(`--input is not JSON (${messageOf(error)}). Quote it, as in --input '{"n":1}'.`);
+    throw new UsageError(`${flag} is not JSON (${messageOf(error)}). Quote it, as in ${flag} '${example}'.`);
   }
 }
 
