@@ -44,6 +44,38 @@ test.each([
   expect(git(["diff"])).toBe("");
 });
 
+test.each(["SIGTERM", "SIGKILL"])("a refund waits through a %s, and is paid once", async (signal) => {
+  const storage = join(newDirectory(), "shop.db");
+  const log = [];
+  let server;
+  async function start() {
+    const options = { cwd, env: { ...process.env, PORT: "0" }, stdio: ["ignore", "pipe", "inherit"] };
+    server = spawn(process.execPath, ["examples/refunds.mjs", storage], options);
+    const lines = createInterface({ input: server.stdout }).on("line", (line) => log.push(line));
+    const url = (await once(lines, "line"))[0].split(" ").at(-1);
+    return (path, method = "POST") => fetch(url + path, { method });
+  }
+  const stop = async () => server.kill(signal) && (await once(server, "close"));
+
+  try {
+    let call = await start();
+    for (const order of ["A17", "B2"]) expect((await call(`/refunds/${order}`)).status).toBe(202);
+    const pending = async () => (await call("/pending", "GET")).json();
+    while ((await pending()).length < 2);
+    await stop();
+
+    call = await start();
+    expect((await call("/refunds/A17")).status).toBe(409);
+    expect(await (await call("/refunds/A17/approve")).text()).toBe("Asking about A17\nA17 is refunded\n");
+    expect((await call("/refunds/A17/approve")).status).toBe(404);
+    expect(await pending()).toMatchObject([{ id: "B2", payload: { order: "B2" } }]);
+    expect(await (await call("/refunds/B2/decline")).text()).toBe("Asking about B2\nB2 is declined\n");
+  } finally {
+    await stop();
+  }
+  expect(log.filter((line) => line.startsWith("Paid"))).toEqual([expect.stringMatching(/^Paid A17 /)]);
+});
+
 describe("the server", () => {
   let server;
   let log;
