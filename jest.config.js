@@ -17,6 +17,7 @@ const ONCE = [
   "tests/tools/(read|root|search|set)\\.",
   "tests/tools/(checkpoints|edit|locks|publish|write)\\.",
   "tests/storage/(crash|damage)",
+  "tests/durable/crash",
   "tests/lifetime/(helpers|quarantine|signals)",
   "tests/tools/(entry-points|shapes)\\.",
   "error-codes.test",

@@ -41,7 +41,16 @@ pub struct Record {
 }
 
 impl Record {
-    pub fn add(&mut self, path: String, (before, after): Transition) {
+    /// What a journal has already is no news: told twice, a removal would undo more than it did.
+    pub fn add_notes(&mut self, notes: Vec<(String, Transition)>, are_journaled: bool) {
+        let news = self.news.take_if(|_| are_journaled);
+        for (path, transition) in notes {
+            self.add(path, transition);
+        }
+        self.news = self.news.take().or(news);
+    }
+
+    fn add(&mut self, path: String, (before, after): Transition) {
         if let Some(outer) = &self.outer {
             outer.lock().add(path.clone(), (before, after));
         }

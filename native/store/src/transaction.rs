@@ -30,6 +30,8 @@ pub struct Pins {
     pub deletions: Cell<Option<(Instant, Instant)>>,
     /// What the open transaction has to tell its record.
     pub notes: RefCell<Vec<(String, Transition)>>,
+    /// The open transaction has put those in a journal itself.
+    pub has_journaled_notes: Cell<bool>,
     /// How much the open transaction may add whatever the quota says.
     pub excused_bytes: Cell<u64>,
 }
@@ -217,11 +219,9 @@ impl Drop for Ending<'_> {
         database.catalog.borrow_mut().end_transaction(was_committed);
         pins.holds.borrow_mut().end_transaction(was_committed);
         pins.excused_bytes.set(0);
-        let notes = pins.notes.take();
+        let (notes, are_journaled) = (pins.notes.take(), pins.has_journaled_notes.take());
         if let Some(mut record) = record.filter(|_| was_committed).map(Mutex::lock) {
-            for (path, transition) in notes {
-                record.add(path, transition);
-            }
+            record.add_notes(notes, are_journaled);
         }
     }
 }

@@ -89,7 +89,7 @@ impl Writer {
         !self.payloads.is_empty()
     }
 
-    fn check(&self) -> Result<(), Fault> {
+    pub(crate) fn check(&self) -> Result<(), Fault> {
         if self.weight > self.max_weight {
             let message = "The run has made more calls than a replay of it could hold in memory";
             return Err(limit("ERR_JOURNAL_LIMIT", message, "maxMemoryMb"));

@@ -343,6 +343,7 @@ impl Run {
     /// Leaves the run unfinished, for a later attempt. It blocks.
     pub(super) fn put_aside(&self, key: RunKey, report: Report, uses_attempt: bool) {
         self.publish(|| report.output);
+        self.store_unsaved(key);
         if let Some(durable) = self.durable.as_ref().filter(|_| !uses_attempt) {
             let answers = durable.writer.lock().answers;
             // If this fails, the attempt counts, as it would after a crash.

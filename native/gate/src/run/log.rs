@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use workcell_protocol::{Fault, Usage};
-use workcell_store::{Event, EventKind};
+use workcell_store::{Event, EventKind, RunKey};
 
 use super::tree::{MAX_CHANGES, Tree};
 use super::{Arrival, Commit, Run};
@@ -156,6 +156,14 @@ impl Run {
             log.unsaved.extend_from_slice(&events);
         }
         self.notify(Notice::Events(events));
+    }
+
+    /// Otherwise a later attempt would hand that output out again. It blocks.
+    pub(super) fn store_unsaved(&self, key: RunKey) {
+        let unsaved = std::mem::take(&mut self.log.lock().unsaved);
+        if !unsaved.is_empty() {
+            drop(self.connection.records().append_events(key, &unsaved));
+        }
     }
 
     /// Stores the outcome, and then publishes it. It blocks.

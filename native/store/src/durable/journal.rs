@@ -89,6 +89,7 @@ impl Store {
         let value = self.write_within(quota, |tx| {
             let value = action(tx)?;
             let (rows, hold) = (rider.describe)(rider.effect.lock().clone(), &tx.pins.notes.borrow())?;
+            tx.pins.has_journaled_notes.set(true);
             tx.append_journal(rider.run, &rows, hold, self.quota).map(|()| value)
         })?;
         rider.has_ridden.store(true, Ordering::Relaxed);

@@ -288,7 +288,7 @@ impl Attempt {
         if let Some(ticket) = call.asker.ticket {
             let made = catch_unwind(AssertUnwindSafe(|| self.make_journaled(call, ticket)));
             if let Err(fault) = made.unwrap_or_else(|_| Err(Fault::internal("a journaled call panicked"))) {
-                self.end(Ending::Failed(fault));
+                self.fail(fault);
             }
             self.state.lock().calls.is_making = false;
             return;

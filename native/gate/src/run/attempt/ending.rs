@@ -51,13 +51,17 @@ impl Attempt {
         let mut state = self.state.lock();
         if state.is_live() {
             // What the guest makes of being stopped is nothing that a later attempt would write.
-            if matches!(ending, Ending::Suspended { .. }) {
+            let is_suspended = matches!(ending, Ending::Suspended { .. });
+            if is_suspended {
                 state.output.close();
             }
             state.phase = Phase::Draining(ending);
             if !state.makes_calls() {
                 state.calls.drop_waiting();
-                self.cut_file_call_short();
+                // A later attempt would be given the error as the call's answer.
+                if !is_suspended {
+                    self.cut_file_call_short();
+                }
             }
             if state.awaits_agent && self.link.get().is_some() {
                 self.tell(TOP_AGENT, ToAgent::Stop);
@@ -70,6 +74,17 @@ impl Attempt {
         self.bound_drain(&mut state);
         drop(state);
         self.advance();
+    }
+
+    /// Also fails a run that has ended well, and whose last calls were still being made.
+    pub(super) fn fail(self: &Arc<Self>, fault: Fault) {
+        let mut state = self.state.lock();
+        if !state.is_live() && state.makes_calls() {
+            state.calls.drop_waiting();
+            state.offence.get_or_insert_with(|| fault.clone());
+        }
+        drop(state);
+        self.end(Ending::Failed(fault));
     }
 
     pub(super) fn time_out(self: &Arc<Self>) {

@@ -234,7 +234,7 @@ impl Attempt {
         if let Some(run) = run.filter(|_| is_linking || writer.has_payloads()) {
             writer.save(store, run, None)?;
         }
-        Ok(answer)
+        writer.check().map(|()| answer)
     }
 
     /// What the agent says between two turns of its event loop.
@@ -291,6 +291,7 @@ impl Attempt {
             if let Some(journal) = state.journal.as_mut().filter(|_| is_live) {
                 journal.clock = journal.clock.max(time);
                 writer.push(&Record::Ticked(time));
+                writer.check()?;
                 attempt.tell(TOP_AGENT, ToAgent::Tick(time));
             }
             Ok(())
