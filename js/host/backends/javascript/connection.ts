@@ -72,6 +72,8 @@ export class Connection implements ModuleHandle {
     const isStored = !hasBegun && run instanceof DurableRun;
     if (isStored) await this.#untilStored(run);
     if (!hasBegun) await HANDLES.turn();
+    // It may have begun to wait meanwhile, and lost its log.
+    if (isStored) await run.ready();
     // A queued run is refused only for its id.
     if (hasBegun || (!isStored && input.id !== undefined && (await this.#refuseIfTaken(run)))) {
       const refusal = await run.started;

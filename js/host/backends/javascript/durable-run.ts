@@ -1,10 +1,11 @@
 import { codedError } from "../../base/errors.js";
 import { awaited, failureOf } from "../../native/failure.js";
 import type { Arrival, ExecRequest } from "../../native/generated.js";
+import type { EventLog } from "../../workspace/runs/event-log.js";
 import { appendEvents } from "./events.js";
 import type { CallScope } from "./host-calls.js";
 import { regionOf } from "./isolation.js";
-import { LiveRun, type RunOwner } from "./live-run.js";
+import { LiveRun, type RunOwner, SETTLED } from "./live-run.js";
 import { hostEnvFor } from "./request.js";
 
 export interface DurableOwner extends RunOwner {
@@ -19,6 +20,8 @@ export class DurableRun extends LiveRun {
   readonly #owner: DurableOwner;
   /** Resolves once the run has a record, and its log has all that was stored before this process had it. */
   #ready: Promise<void> | undefined;
+  /** Its log while it sleeps and nobody awaits that. It lasts only as long as a handle, since it can be read again. */
+  #looseLog: WeakRef<EventLog> | undefined;
   /** From when it is queued until its attempt has ended. */
   #isAwake: boolean;
   /** An answer has come while it was awake, and the attempt may not have seen that. */
@@ -32,7 +35,7 @@ export class DurableRun extends LiveRun {
     this.#owner = owner;
     this.#isAwake = request !== undefined;
     this.hasQueued = request === undefined;
-    this.#ready = request && Promise.resolve();
+    this.#ready = request && SETTLED;
   }
 
   /** One that has to queue is stored first, so that it too outlives the process. */
@@ -43,7 +46,13 @@ export class DurableRun extends LiveRun {
     this.#ready = store();
   }
 
+  override get log(): EventLog {
+    this.#holdLog();
+    return super.log;
+  }
+
   ready(): Promise<void> {
+    this.#holdLog();
     this.#ready ??= awaited(this.scope.connection.replay(this.id)).then((events) =>
       appendEvents(this.log, events),
     );
@@ -123,11 +132,28 @@ export class DurableRun extends LiveRun {
     if (this.#isCancelled) this.begin("cancelledInQueue", () => {});
     else if (this.#isClosing) this.#failHandles();
     else if (this.#hasNews) this.wake();
+    else this.#loosenLog();
+  }
+
+  #loosenLog(): void {
+    const log = this.heldLog;
+    if (!log || log.isAwaited) return;
+    log.onAwaited = () => this.#holdLog();
+    this.#looseLog = new WeakRef(log);
+    this.heldLog = undefined;
+  }
+
+  #holdLog(): void {
+    if (!this.#looseLog) return;
+    this.heldLog = this.#looseLog.deref();
+    this.#looseLog = undefined;
+    if (!this.heldLog) this.#ready = undefined;
   }
 
   #failHandles(): void {
     const message = `The workspace was closed. The run "${this.id}" is kept, and goes on when it is opened again.`;
-    this.existingLog?.fail(codedError("ECLOSED", message));
+    this.#holdLog();
+    this.heldLog?.fail(codedError("ECLOSED", message));
     this.#owner.forget(this);
   }
 }

@@ -18,6 +18,9 @@ export interface RunOwner {
 
 type Listener = (notice: Notice | null) => void;
 
+/** Shared, since thousands of runs may wait for days. */
+export const SETTLED = Promise.resolve(undefined);
+
 /** A run from `exec` until its exit event: turns what the gate says into calls and events. */
 export class LiveRun implements Applicant {
   readonly id: string;
@@ -34,7 +37,7 @@ export class LiveRun implements Applicant {
   readonly #caller = new AsyncResource("workcell");
   #request: ExecRequest | undefined;
   // These are made on demand, since thousands of runs may join the queue in one turn of the event loop.
-  #log: EventLog | undefined;
+  protected heldLog: EventLog | undefined;
   #started: Promise<Failure | undefined> | undefined;
   #resolveStarted: ((refusal: Failure | undefined) => void) | undefined;
   #release: (() => void) | undefined;
@@ -51,13 +54,9 @@ export class LiveRun implements Applicant {
     this.#lineage = request && new Lineage();
   }
 
-  protected get existingLog(): EventLog | undefined {
-    return this.#log;
-  }
-
   get log(): EventLog {
-    this.#log ??= new EventLog(this.id);
-    return this.#log;
+    this.heldLog ??= new EventLog(this.id);
+    return this.heldLog;
   }
 
   /** Resolves once the gate has recorded the run, or with the failure if it refused to. */
@@ -149,8 +148,10 @@ export class LiveRun implements Applicant {
   }
 
   #settleStart(refusal: Failure | undefined): void {
-    this.#started ??= Promise.resolve(refusal);
+    // Only the first word counts.
+    if (!this.#started || this.#resolveStarted) this.#started = refusal ? Promise.resolve(refusal) : SETTLED;
     this.#resolveStarted?.(refusal);
+    this.#resolveStarted = undefined;
   }
 
   #leave(): void {

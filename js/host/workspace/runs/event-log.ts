@@ -28,6 +28,8 @@ export class EventLog {
   /** How much memory the written events take. */
   bytes = 0;
   hasEnded = false;
+  /** Called when someone begins to wait for an event, or for the end. */
+  onAwaited: (() => void) | undefined;
   /** By position, from `#dropped` to below `#length`. A written event's `seq` is one more than its position. */
   readonly #entries = new Map<number, { batch: Batch; bytes: number }>();
   #dropped = 0;
@@ -41,6 +43,11 @@ export class EventLog {
 
   constructor(id: string) {
     this.id = id;
+  }
+
+  /** Whether it has listeners, which nothing else may refer to. */
+  get isAwaited(): boolean {
+    return this.#onEvent.length + this.#onEnd.length > 0;
   }
 
   append(batch: Batch, isLast: boolean, bytes = 0): void {
@@ -72,7 +79,7 @@ export class EventLog {
 
   readonly whenEnded = (listener: () => void): void => {
     if (this.hasEnded) listener();
-    else this.#onEnd.push(listener);
+    else this.#listen(this.#onEnd, listener);
   };
 
   /** `onLeave` is called once, when the feed is cancelled or has been read to its end. */
@@ -101,11 +108,16 @@ export class EventLog {
         } else if (this.hasEnded) {
           cancel();
           if (this.#failure) throw this.#failure;
-        } else await new Promise<void>((resolve) => this.#onEvent.push(resolve));
+        } else await new Promise<void>((resolve) => this.#listen(this.#onEvent, resolve));
       }
       return undefined;
     };
     return { next, cancel, whenEnded: this.whenEnded };
+  }
+
+  #listen(listeners: (() => void)[], listener: () => void): void {
+    listeners.push(listener);
+    this.onAwaited?.();
   }
 
   /** The reader's next batch, or a note in place of all that it has missed. */
