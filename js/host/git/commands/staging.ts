@@ -21,9 +21,8 @@ function changeLetter(before: Entry | undefined, after: Entry | undefined): "A" 
 }
 
 export async function status(repo: Repository): Promise<GitStatusEntry[]> {
-  const found = await statusAgainst(await Worktree.open(repo), await readRef(repo, "HEAD"), {
-    untracked: "all",
-  });
+  const [head, tree] = await Promise.all([readRef(repo, "HEAD"), Worktree.open(repo)]);
+  const found = await statusAgainst(tree, head, { untracked: "all" });
   const letters = (changes: Change[]) =>
     new Map(changes.map(({ path, before, after }) => [path, changeLetter(before, after)]));
   const index = new Map<string, GitStatusEntry["index"]>(letters(found.staged));

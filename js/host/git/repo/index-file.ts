@@ -1,7 +1,7 @@
 import type { Stat } from "../../workspace/fs/types.js";
 import { sha1 } from "../store/codecs.js";
 import { hasObject } from "./objects.js";
-import { asBytes, decodedName, isSafePath, parentOf, parentsOf, sorted } from "./paths.js";
+import { asBytes, decodedName, isPlainPath, isSafePath, parentOf, parentsOf, sorted } from "./paths.js";
 import type { Repository } from "./repository.js";
 import { buildTrees, type Entry, Mode } from "./trees.js";
 
@@ -36,7 +36,7 @@ export class Index extends Map<string, IndexEntry> {
     let prefix = "";
     // Neighbours mostly share a directory.
     const note = (_: unknown, path: string) => {
-      if (path.lastIndexOf("/") + 1 === prefix.length && path.startsWith(prefix)) return;
+      if (path.startsWith(prefix) && path.indexOf("/", prefix.length) < 0) return;
       prefix = path.slice(0, path.lastIndexOf("/") + 1);
       for (const parent of parentsOf(path)) directories.add(parent);
     };
@@ -113,10 +113,11 @@ export async function readIndex(repo: Repository): Promise<Index> {
   }
 }
 
+/** Spoils `bytes`: it gathers the oids at their start, to convert them all at once. */
 function decodeIndex(bytes: Buffer, writtenAt: number): Index {
-  // Two conversions of the whole file cost far less than two for each entry.
-  const [text, hex] = [bytes.toString("latin1"), bytes.toString("hex")];
-  const checksum = hex.slice(-2 * OID_BYTES);
+  // One conversion of the whole file costs far less than one for each entry.
+  const text = bytes.toString("latin1");
+  const checksum = bytes.toString("hex", bytes.length - OID_BYTES);
   // `index.skipHash` leaves zeros.
   if (!text.startsWith("DIRC") || (/[^0]/.test(checksum) && checksum !== checksumOf(bytes))) throw damaged();
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length - OID_BYTES);
@@ -124,6 +125,7 @@ function decodeIndex(bytes: Buffer, writtenAt: number): Index {
   if (version < 2 || version > 4) throw new Error(`index version ${version} is not supported`);
 
   const index = new Index();
+  const entries: IndexEntry[] = [];
   let at = HEADER_BYTES;
   let name = "";
   for (let left = view.getUint32(8); left > 0; left--) {
@@ -141,24 +143,25 @@ function decodeIndex(bytes: Buffer, writtenAt: number): Index {
     const nameEnd = text.indexOf("\0", nameStart);
     if (nameEnd < 0) throw damaged();
     name = kept + text.slice(nameStart, nameEnd);
-    const path = decodedName(name);
     const mode = view.getUint32(at + At.mode);
     if (name === "") throw new Error("a split index is not supported");
     if (mode === Mode.tree) throw new Error("a sparse index is not supported");
+    const path = isPlainPath(name) ? name : checkedPath(name);
     if (!MODES.includes(mode) || extra & ~(ExtraFlag.skipped | ExtraFlag.intended)) throw damaged();
-    if (!isSafePath(path)) throw new Error(`the index holds the unsafe path '${path}'`);
 
     const mtime =
       view.getUint32(at + At.seconds) * 1000 + Math.floor(view.getUint32(at + At.nanoseconds) / 1e6);
     // A file as new as the index may have changed again within that millisecond.
     const isTrusted = mtime > 0 && mtime < writtenAt;
     const entry: IndexEntry = {
-      oid: hex.slice(2 * (at + At.oid), 2 * (at + At.flags)),
+      oid: "",
       mode,
       stamp: isTrusted
         ? { mtime, size: view.getUint32(at + At.size), inode: view.getUint32(at + At.inode) }
         : undefined,
     };
+    bytes.copyWithin(entries.length * OID_BYTES, at + At.oid, at + At.flags);
+    entries.push(entry);
     if (flags & Flag.assumed) entry.isAssumed = true;
     if (extra & ExtraFlag.skipped) entry.isSkipped = true;
     if (extra & ExtraFlag.intended) entry.isIntended = true;
@@ -171,6 +174,10 @@ function decodeIndex(bytes: Buffer, writtenAt: number): Index {
     }
     at = version === 4 ? nameEnd + 1 : at + paddedLength(nameEnd - at);
   }
+  const oids = bytes.toString("hex", 0, entries.length * OID_BYTES);
+  entries.forEach((entry, row) => {
+    entry.oid = oids.slice(2 * OID_BYTES * row, 2 * OID_BYTES * (row + 1));
+  });
 
   for (; at < view.byteLength; at += 8 + view.getUint32(at + 4)) {
     const signature = text.slice(at, at + 4);
@@ -181,10 +188,16 @@ function decodeIndex(bytes: Buffer, writtenAt: number): Index {
       );
     if (signature === "TREE" && text.startsWith(`\0${index.size} `, at + 8)) {
       const start = text.indexOf("\n", at + 8) + 1;
-      index.treeAsRead = hex.slice(2 * start, 2 * (start + OID_BYTES));
+      index.treeAsRead = bytes.toString("hex", start, start + OID_BYTES);
     }
   }
   return index;
+}
+
+function checkedPath(name: string): string {
+  const path = decodedName(name);
+  if (!isSafePath(path)) throw new Error(`the index holds the unsafe path '${path}'`);
+  return path;
 }
 
 export async function writeIndex(repo: Repository, index: Index): Promise<void> {

@@ -52,10 +52,16 @@ export function isSafeName(name: string): boolean {
   return !MEANS_DOT_GIT.test(name.replace(IGNORED_BY_HFS, ""));
 }
 
-const MAY_BE_UNSAFE = /(^|\/)(\.|\/|$)|[~\\\x80-\uffff]/;
+const PLAIN_PATH =
+  /^[^./~\\\x80-\uffff][^/~\\\x80-\uffff]*(?:\/[^./~\\\x80-\uffff][^/~\\\x80-\uffff]*){0,64}$/;
+
+/** A quick test that most paths pass. Such a one is safe, and in ASCII. */
+export function isPlainPath(path: string): boolean {
+  return PLAIN_PATH.test(path);
+}
 
 export function isSafePath(path: string): boolean {
-  return !MAY_BE_UNSAFE.test(path) || path.split("/").every(isSafeName);
+  return isPlainPath(path) || path.split("/").every(isSafeName);
 }
 
 /** `path` relative to `dir`, which is itself `""`. */

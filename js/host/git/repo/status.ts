@@ -34,10 +34,16 @@ export async function statusAgainst(
   options: StatusOptions,
 ): Promise<Status> {
   const { spec = new Pathspec(tree.repo.dir) } = options;
+  // Each works while the others wait for files.
+  const [staged, unstaged, rest] = await Promise.all([
+    stagedChanges(tree, base),
+    unstagedChanges(tree, spec, options.untracked !== "no"),
+    others(tree, { ...options, spec }),
+  ]);
   return {
-    ...(await others(tree, { ...options, spec })),
-    staged: (await stagedChanges(tree, base)).filter(({ path }) => spec.matches(path)),
-    unstaged: await unstagedChanges(tree, spec, options.untracked !== "no"),
+    ...rest,
+    staged: staged.filter(({ path }) => spec.matches(path)),
+    unstaged,
     unmerged: sorted(spec.select(tree.index.conflicts.keys())),
   };
 }

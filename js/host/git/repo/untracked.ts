@@ -1,3 +1,4 @@
+import type { Stat } from "../../workspace/fs/types.js";
 import { excludes, type IgnoreOptions, Ignores } from "./ignores.js";
 import { inBatches } from "./pace.js";
 import { Pathspec, parentsOf, sorted } from "./paths.js";
@@ -53,15 +54,18 @@ export async function findUntracked(tree: Worktree, options: UntrackedOptions = 
     }
     if (isWhole) found.directories.add(`${directory}/`);
     else found.passedOver.push(`${directory}/`);
-    const listing = await tree.list(directory);
+    const others: [string, Stat][] = [];
+    (await tree.list(directory)).forEach((stat, path) => {
+      if (!(stat.isDirectory ? isSubmodule(tree, path) : index.tracks(path))) others.push([path, stat]);
+    });
+    if (others.length === 0) return [];
     const judge = isIgnored ? undefined : await ignores.within(directory);
     const deeper: Visit[] = [];
     let isSettled = false;
-    listing.forEach(({ name, isDirectory }, path) => {
-      if (isDirectory ? isSubmodule(tree, path) : index.tracks(path)) return;
+    for (const [path, { name, isDirectory }] of others) {
       if (name === ".git" || !(isDirectory ? spec.reaches(path) : spec.matches(path))) {
         found.passedOver.push(path);
-        return;
+        continue;
       }
       const isExcluded = !judge || excludes(judge(path, isDirectory));
       if (isDirectory) {
@@ -71,7 +75,7 @@ export async function findUntracked(tree: Worktree, options: UntrackedOptions = 
         (isExcluded ? found.ignored : found.files).push(path);
         isSettled ||= isIgnored ? settlesFor !== undefined : settlesFor === "any file" && !isExcluded;
       }
-    });
+    }
     return isWhole && isSettled ? [] : deeper;
   }
 
