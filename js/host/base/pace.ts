@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { inBatches } from "./batches.js";
 
 const SLICE_MS = 10;
 let sliceStart = 0;
@@ -8,4 +9,12 @@ export async function breathe(): Promise<void> {
   if (performance.now() - sliceStart < SLICE_MS) return;
   await setImmediate();
   sliceStart = performance.now();
+}
+
+/** `inBatches` for Node's thread, which work that never has to wait would hold. */
+export function inPacedBatches<Item, Result>(
+  items: Iterable<Item>,
+  work: (item: Item) => Promise<Result>,
+): Promise<Result[]> {
+  return inBatches(items, work, breathe);
 }

@@ -4,7 +4,7 @@ import { readdirSync } from "node:fs";
 import { posix } from "node:path";
 import { type CodedError, codedError } from "../base/errors.js";
 import { breathe } from "../base/pace.js";
-import { remembered } from "../git/repo/pace.js";
+import { remembered } from "../base/remembered.js";
 import { isSafeName, parentsOf } from "../git/repo/paths.js";
 import { areSame } from "./compare.js";
 import type { HostSide } from "./host-side.js";

@@ -4,7 +4,7 @@ import * as fs from "node:fs";
 import { join, posix } from "node:path";
 import { causeOf, codedError, codeOf, hasCode } from "../base/errors.js";
 import { breathe } from "../base/pace.js";
-import { remembered } from "../git/repo/pace.js";
+import { remembered } from "../base/remembered.js";
 import { parentsOf } from "../git/repo/paths.js";
 import { applyError, CHANGED_ON_HOST, type Step } from "./apply-checks.js";
 import { isExecutable } from "./compare.js";

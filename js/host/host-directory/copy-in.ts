@@ -2,7 +2,7 @@
 
 import { posix } from "node:path";
 import { codedError } from "../base/errors.js";
-import { inBatches } from "../git/repo/pace.js";
+import { inPacedBatches } from "../base/pace.js";
 import { parentsOf, sorted } from "../git/repo/paths.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { areSame, type Version } from "./compare.js";
@@ -45,7 +45,7 @@ export async function copyIn(
 
   const conflicts: string[] = [];
   const unapplied: Pending[] = [];
-  await inBatches(pending, async (change) => {
+  await inPacedBatches(pending, async (change) => {
     if (await areSame(change.path, onHost(change.path), change.after)) return;
     unapplied.push(change);
     if (!(await areSame(change.path, onHost(change.path), change.before))) conflicts.push(change.path);
@@ -55,7 +55,7 @@ export async function copyIn(
   const pendingPaths = new Set(pending.map(({ path }) => path));
   const all = new Set([...entries.keys(), ...(await start.paths())]);
   const others = sorted([...all].filter((path) => !pendingPaths.has(path) && !hasOldStamp(path)));
-  const differing = await inBatches(others, async (path): Promise<Update[]> => {
+  const differing = await inPacedBatches(others, async (path): Promise<Update[]> => {
     const base = await start.version(path);
     return (await areSame(path, onHost(path), base))
       ? []
@@ -106,11 +106,11 @@ async function write(workspace: Workspace, at: string, host: HostSide, updates: 
   const { fs } = workspace;
   const target = new WorkspaceTree(fs);
   const isReplaced = ({ entry, old }: Update) => old !== undefined && old.kind !== entry?.kind;
-  await inBatches(updates.filter(isReplaced).reverse(), ({ path }) => fs.rm(posix.join(at, path)));
-  await inBatches(updates, async ({ path, entry }) => {
+  await inPacedBatches(updates.filter(isReplaced).reverse(), ({ path }) => fs.rm(posix.join(at, path)));
+  await inPacedBatches(updates, async ({ path, entry }) => {
     if (entry?.kind === "directory") await fs.mkdir(posix.join(at, path), { mode: entry.mode });
   });
-  await inBatches(updates, async (update) => {
+  await inPacedBatches(updates, async (update) => {
     const { path, entry } = update;
     if (!entry || entry.kind === "directory") return;
     const old = isReplaced(update) ? undefined : update.old;

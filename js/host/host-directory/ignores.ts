@@ -3,8 +3,8 @@
 import { existsSync, lstatSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, posix, relative, resolve } from "node:path";
 import { hasCode } from "../base/errors.js";
+import { remembered } from "../base/remembered.js";
 import { IgnoreRules, isIgnored, type Rules } from "../git/repo/ignore-rules.js";
-import { remembered } from "../git/repo/pace.js";
 import { parentsOf } from "../git/repo/paths.js";
 
 export class Ignores {

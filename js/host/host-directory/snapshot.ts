@@ -1,7 +1,8 @@
 // The copy at one instant, and how it differs from the base. Paths are relative to the directory.
 
 import { posix } from "node:path";
-import { inBatches, remembered } from "../git/repo/pace.js";
+import { inPacedBatches } from "../base/pace.js";
+import { remembered } from "../base/remembered.js";
 import { parentsOf, sorted } from "../git/repo/paths.js";
 import type { WorkspaceFs } from "../workspace/fs/types.js";
 import type { Workspace } from "../workspace/workspace.js";
@@ -91,7 +92,7 @@ export async function findPending(
 ): Promise<Pending[]> {
   const bases = new Map<string, Snapshot>();
   const paths = new Set([...(await now.touchedSince(record.checkpoint)), ...record.held.keys()]);
-  const found = await inBatches(sorted(paths), async (path): Promise<Pending[]> => {
+  const found = await inPacedBatches(sorted(paths), async (path): Promise<Pending[]> => {
     const id = baseCheckpointOf(record, path);
     const base = id === null ? undefined : remembered(bases, id, () => new Snapshot(workspace, at, id));
     const before = base ? await base.version(path) : { source: now, entry: undefined };

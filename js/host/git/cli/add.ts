@@ -3,11 +3,11 @@ import { PathspecNotFoundError } from "../errors.js";
 import { writeIndex } from "../repo/index-file.js";
 import { Pathspec, parentsOf, sorted } from "../repo/paths.js";
 import { Repository } from "../repo/repository.js";
+import { lines } from "../repo/text.js";
 import { Mode } from "../repo/trees.js";
 import { findUntracked } from "../repo/untracked.js";
 import { Worktree } from "../repo/worktree.js";
 import { type Commands, Refusal } from "./command.js";
-import { lines } from "./format.js";
 
 /** Throws for a word that names nothing. What exists is no mistake, even if it is ignored or empty. */
 async function requireFound(tree: Worktree, spec: Pathspec, found: string[]): Promise<void> {

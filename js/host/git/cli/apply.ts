@@ -94,7 +94,7 @@ async function apply(invocation: Invocation) {
     needsRepository || (await findGitdir(call.files, call.dir)) ? await Repository.open(call) : undefined;
   const whitespace = args.value("--whitespace") ?? repo?.config.get("apply.whitespace") ?? "nowarn";
   if (whitespace !== "nowarn") throw new UsageError(`--whitespace=${whitespace} is not supported`);
-  const quote = repo ? await pathQuoter(repo) : quotePath;
+  const quote = repo ? pathQuoter(repo) : quotePath;
   const outcome = { stdout: "", stderr: "" };
   for (const file of args.words.length > 0 ? args.words : ["-"]) {
     const patches = await loadPatches(invocation, file);

@@ -7,12 +7,13 @@ import { now } from "../repo/identity.js";
 import { LinePattern } from "../repo/line-pattern.js";
 import { readMailmap } from "../repo/mailmap.js";
 import { abbreviate, linesOf } from "../repo/objects.js";
-import { asBytes, relativeTo } from "../repo/paths.js";
+import { asBytes, fromBytes, relativeTo } from "../repo/paths.js";
 import { quotePath } from "../repo/quote.js";
 import { NO_OID } from "../repo/reflog.js";
 import { readRef } from "../repo/refs.js";
 import { Repository } from "../repo/repository.js";
 import { findInTree, findRevision, resolveCommit } from "../repo/revisions.js";
+import { counted, lines, messageRows } from "../repo/text.js";
 import { columnsOf } from "../repo/text-width.js";
 import { Mode } from "../repo/trees.js";
 import { commitAt } from "../repo/walk.js";
@@ -21,7 +22,6 @@ import type { Arguments } from "./arguments.js";
 import type { Commands } from "./command.js";
 import { dateFormatter } from "./date-format.js";
 import { withoutSpace } from "./diff-options.js";
-import { lines, messageRows } from "./format.js";
 
 type Blamed = Line & { origin: Origin };
 
@@ -61,8 +61,7 @@ function wantedLines(ranges: string[], text: string[], path: string): number[] {
   const search = (pattern: string, from: number) => {
     const expression = new LinePattern(pattern.slice(1, -1), "basic", false);
     const at = text.findIndex(
-      (line, index) =>
-        index >= from && expression.test(Buffer.from(line, "latin1").toString().replace(/\n$/, "")),
+      (line, index) => index >= from && expression.test(fromBytes(line).replace(/\n$/, "")),
     );
     if (at < 0)
       throw new Error(`-L parameter '${pattern.slice(1, -1)}' starting at line ${from + 1}: No match`);
@@ -77,7 +76,7 @@ function wantedLines(ranges: string[], text: string[], path: string): number[] {
     let end = to.startsWith("/") ? search(to, start) : Number(to || Math.max(text.length, start));
     if (/^[-+]/.test(to)) end = Math.max(start + end - Math.sign(end), 1);
     if (Math.min(start, end) > text.length)
-      throw new Error(`file ${path} has only ${text.length} line${text.length === 1 ? "" : "s"}`);
+      throw new Error(`file ${path} has only ${counted(text.length, "line")}`);
     anchor = Math.min(Math.max(start, end), text.length);
     for (let line = Math.min(start, end); line <= anchor; line++) wanted.add(line - 1);
   }

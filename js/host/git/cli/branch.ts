@@ -1,3 +1,4 @@
+import { inBatches } from "../../base/batches.js";
 import { UsageError } from "../../base/command-line.js";
 import { codeOf, messageOf } from "../../base/errors.js";
 import {
@@ -9,17 +10,16 @@ import {
   upstreamFor,
 } from "../commands/branches.js";
 import { abbreviate } from "../repo/objects.js";
-import { inBatches } from "../repo/pace.js";
 import { previousCheckout } from "../repo/reflog.js";
 import { BRANCHES, deleteRef, headRef, REMOTES, readRef, shortName } from "../repo/refs.js";
 import { Repository } from "../repo/repository.js";
 import { findRefName } from "../repo/revisions.js";
+import { lines } from "../repo/text.js";
 import { columnsOf } from "../repo/text-width.js";
 import { upstreamOf, writeUpstream } from "../repo/upstream.js";
 import { checkedOutBranches } from "../repo/worktrees.js";
 import type { Arguments } from "./arguments.js";
 import type { Commands } from "./command.js";
-import { lines } from "./format.js";
 import { formatRef, type ListedRef, refField } from "./ref-format.js";
 import { FILTERS, filtered, inOrder, LIST_FLAGS, LIST_USAGE, nameMatcher, refsUnder } from "./ref-list.js";
 import { detachedLine } from "./status-head.js";

@@ -20,12 +20,12 @@ import { pathQuoter } from "../repo/quote.js";
 import { BRANCHES, headRef, readRef, shortName } from "../repo/refs.js";
 import { Repository } from "../repo/repository.js";
 import { findRefName, findRevision, resolveCommit } from "../repo/revisions.js";
+import { lines } from "../repo/text.js";
 import { type Entry, isSame, snapshotOf } from "../repo/trees.js";
 import { Worktree } from "../repo/worktree.js";
 import type { Arguments } from "./arguments.js";
 import { expandedBranch } from "./branch.js";
 import { type Commands, type Invocation, Refusal } from "./command.js";
-import { lines } from "./format.js";
 import { describeHead, trackingLines } from "./status-head.js";
 
 const SHARED_FLAGS = [
@@ -112,7 +112,7 @@ async function localChanges(repo: Repository, commit: string): Promise<string> {
   const [committed, files, quote] = [
     await snapshotOf(repo, commit),
     await tree.look(tree.index.keys()),
-    await pathQuoter(repo),
+    pathQuoter(repo),
   ];
   // A file that is back as it was committed still counts, while something else is staged.
   for (const [path, entry] of tree.index)

@@ -1,8 +1,7 @@
 // Prints dates as `--date` asks. Local time is UTC.
 
-import type { GitPerson } from "../../workspace/clients/git.js";
-
-export type Moment = Pick<GitPerson, "timestamp" | "timezoneOffset">;
+import type { Moment } from "../repo/identity.js";
+import { counted } from "../repo/text.js";
 
 const DAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
 const MONTHS = "January February March April May June July August September October November December".split(
@@ -57,7 +56,6 @@ function strftime(pattern: string, { timestamp, timezoneOffset }: Moment): strin
 }
 
 function relative({ timestamp }: Moment): string {
-  const counted = (count: number, unit: string) => `${count} ${unit}${count === 1 ? "" : "s"}`;
   const seconds = Math.floor(Date.now() / 1000) - timestamp;
   if (seconds < 0) return "in the future";
   const minutes = Math.round(seconds / 60);

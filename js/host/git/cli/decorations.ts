@@ -1,5 +1,6 @@
+import { inBatches } from "../../base/batches.js";
+import { remembered } from "../../base/remembered.js";
 import { peel } from "../repo/objects.js";
-import { inBatches, remembered } from "../repo/pace.js";
 import { followRef, readRefs, TAGS } from "../repo/refs.js";
 import type { Repository } from "../repo/repository.js";
 

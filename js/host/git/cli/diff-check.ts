@@ -1,5 +1,5 @@
+import { inBatches } from "../../base/batches.js";
 import type { Change } from "../repo/changes.js";
-import { inBatches } from "../repo/pace.js";
 import { compare } from "../repo/patch.js";
 import { asBytes } from "../repo/paths.js";
 import type { Repository } from "../repo/repository.js";

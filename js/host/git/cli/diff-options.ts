@@ -1,14 +1,14 @@
 // The options that say which changes to print and how, which `diff`, `log` and `show` share.
 
+import { inBatches } from "../../base/batches.js";
 import { UsageError } from "../../base/command-line.js";
 import { type Change, contentOf, statusOf, type Version } from "../repo/changes.js";
 import { type CombinedChange, formatCombined } from "../repo/combined-patch.js";
 import { countChanges, formatNumstat, formatShortstat, formatStat, formatSummary } from "../repo/diffstat.js";
 import { LinePattern } from "../repo/line-pattern.js";
 import { abbreviate } from "../repo/objects.js";
-import { inBatches } from "../repo/pace.js";
 import { compare, formatPatch, type PatchOptions } from "../repo/patch.js";
-import { asBytes } from "../repo/paths.js";
+import { asBytes, fromBytes } from "../repo/paths.js";
 import { pathQuoter } from "../repo/quote.js";
 import { NO_OID } from "../repo/reflog.js";
 import { withRenames } from "../repo/renames.js";
@@ -210,7 +210,7 @@ export class DiffOptions {
       .flatMap((edit) =>
         [before.slice(edit.oldStart, edit.oldEnd), after.slice(edit.newStart, edit.newEnd)].flat(),
       )
-      .some((line) => expression.test(Buffer.from(line.replace(/\n$/, ""), "latin1").toString()));
+      .some((line) => expression.test(fromBytes(line.replace(/\n$/, ""))));
   }
 
   async #nameRow(
@@ -220,7 +220,7 @@ export class DiffOptions {
   ): Promise<string> {
     const { repo, args, formats } = this;
     if (!["--name-only", "--name-status", "--raw"].some((name) => formats.has(name))) return "";
-    const quote = args.has("-z") ? String : await pathQuoter(repo);
+    const quote = args.has("-z") ? String : pathQuoter(repo);
     let cells = [status + (renamed ? String(renamed.similarity).padStart(3, "0") : "")];
     if (formats.has("--raw")) {
       const least = args.has("--no-abbrev") ? 40 : args.integer("--abbrev", 0);

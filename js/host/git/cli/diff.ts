@@ -102,7 +102,7 @@ async function betweenFiles({ call: { files }, args, place }: Invocation): Promi
       stat.isSymbolicLink ? await files.readlink(file) : ((await files.read(file)) ?? ""),
     );
     const mode = stat.isSymbolicLink ? Mode.link : fileMode(stat.mode);
-    return { oid: await blobOid(content), mode, read: async () => content };
+    return { oid: blobOid(content), mode, read: async () => content };
   };
   const [before, after] = [await versionOf(from), await versionOf(to)];
   const [oldLabel, path] = [(before ? from : to).replace(/^\//, ""), (after ? to : from).replace(/^\//, "")];

@@ -1,13 +1,13 @@
 import { posix } from "node:path";
+import { inBatches } from "../../base/batches.js";
 import { UsageError } from "../../base/command-line.js";
 import { type Dialect, LinePattern, type Span } from "../repo/line-pattern.js";
 import { isBinary, readAs } from "../repo/objects.js";
-import { inBatches } from "../repo/pace.js";
 import { Pathspec, sorted } from "../repo/paths.js";
 import { pathQuoter } from "../repo/quote.js";
 import { Repository } from "../repo/repository.js";
 import { findRevision, resolveCommit } from "../repo/revisions.js";
-import { type Entry, Mode, snapshotOf } from "../repo/trees.js";
+import { type Entry, isRegular, Mode, snapshotOf } from "../repo/trees.js";
 import { findUntracked } from "../repo/untracked.js";
 import { Worktree } from "../repo/worktree.js";
 import type { Arguments } from "./arguments.js";
@@ -150,8 +150,7 @@ function storedSources(
 ) {
   return sorted(limit.select(entries.keys())).flatMap((path): Source[] => {
     const { oid, mode } = entries.get(path) as Entry;
-    const isRegular = mode === Mode.file || mode === Mode.executable;
-    return isRegular ? [{ label, path, read: () => readAs(repo, "blob", oid) }] : [];
+    return isRegular({ mode }) ? [{ label, path, read: () => readAs(repo, "blob", oid) }] : [];
   });
 }
 
@@ -207,7 +206,7 @@ async function grep({ call, args, place }: Invocation) {
     );
   } else if (tree && revisions.length === 0) sources = await workingSources(tree, limit, where !== undefined);
 
-  const quote = await pathQuoter(repo);
+  const quote = pathQuoter(repo);
   const isFromTop = args.has("--full-name") || repo.config.boolean("grep.fullName");
   const reports = await inBatches(sources, async ({ label, path, read }) => {
     const content = await read();

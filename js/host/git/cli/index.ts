@@ -4,6 +4,7 @@ import type { GitCliInput } from "../../workspace/clients/git.js";
 import { GitError } from "../errors.js";
 import type { Printed } from "../messages.js";
 import type { Call } from "../repo/repository.js";
+import { lines } from "../repo/text.js";
 import { addCommands } from "./add.js";
 import { applyCommands } from "./apply.js";
 import { Arguments, splitGlobals } from "./arguments.js";
@@ -16,7 +17,6 @@ import { configCommands } from "./config.js";
 import { createCommands } from "./create.js";
 import { diffCommands } from "./diff.js";
 import { fetchCommands } from "./fetch.js";
-import { lines } from "./format.js";
 import { grepCommands } from "./grep.js";
 import { logCommands } from "./log.js";
 import { listCommands } from "./ls-files.js";
@@ -70,7 +70,7 @@ const version: Command = {
   },
 };
 
-export const COMMANDS: ReadonlyMap<string, Command> = new Map(
+const COMMANDS: ReadonlyMap<string, Command> = new Map(
   Object.entries({
     ...createCommands,
     ...remoteCommands,

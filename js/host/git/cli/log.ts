@@ -1,10 +1,11 @@
 // The subcommands that list commits.
 
 import { UsageError } from "../../base/command-line.js";
+import { remembered } from "../../base/remembered.js";
 import { parseTag, readObject } from "../repo/objects.js";
-import { remembered } from "../repo/pace.js";
 import { asBytes, type Pathspec, sortedBy } from "../repo/paths.js";
 import { Repository } from "../repo/repository.js";
+import { lines, splitMessage } from "../repo/text.js";
 import { Mode, readTree } from "../repo/trees.js";
 import type { Commands, Invocation } from "./command.js";
 import { CommitPrinter, type Entry } from "./commit-printer.js";
@@ -16,7 +17,6 @@ import {
   startingPoints,
 } from "./commit-selection.js";
 import { DIFF_FLAGS, DIFF_USAGE, DiffOptions } from "./diff-options.js";
-import { lines, splitMessage } from "./format.js";
 import { type Listing, PRETTY_FLAGS, PRETTY_USAGE, Pretty } from "./pretty.js";
 import { type Named, splitRevisions } from "./revision-words.js";
 

@@ -6,13 +6,13 @@ import { Pathspec, parentsOf, relativeTo, sorted } from "../repo/paths.js";
 import { Repository } from "../repo/repository.js";
 import { resolveAs } from "../repo/revisions.js";
 import { unstagedChanges } from "../repo/status.js";
+import { lines } from "../repo/text.js";
 import { isSame, Mode, snapshotOfTree } from "../repo/trees.js";
 import { collapsed, directoriesOf, findUntracked } from "../repo/untracked.js";
 import { Worktree } from "../repo/worktree.js";
 import type { Arguments } from "./arguments.js";
 import type { Commands } from "./command.js";
-import { lines } from "./format.js";
-import { pathPrinter, records } from "./status.js";
+import { pathPrinter } from "./status.js";
 
 interface Row {
   tag: string;
@@ -108,7 +108,7 @@ export const listCommands: Commands = {
       const repo = await Repository.open(call);
       const spec = Pathspec.typed(place, args.words.length > 0 ? args.words : ["."]);
       const hasAny = (...names: string[]) => names.some((name) => args.has(name));
-      const shown = await pathPrinter(repo, args.has("--full-name") ? undefined : place, args.has("-z"));
+      const shown = pathPrinter(repo, args.has("--full-name") ? undefined : place, args.has("-z"));
       const ref = args.value("--ref");
       if (ref !== undefined) {
         if (
@@ -126,7 +126,7 @@ export const listCommands: Commands = {
         )
           throw new Error("--ref lists only names");
         const snapshot = await snapshotOfTree(repo, await resolveAs(repo, ref, "tree"));
-        return records(sorted(spec.select(snapshot.keys())).map(shown), args.has("-z"));
+        return lines(sorted(spec.select(snapshot.keys())).map(shown), args.has("-z"));
       }
       if (args.has("--ignored") && !hasAny("--others", "--cached"))
         throw new Error("ls-files -i must be used with either -o or -c");
@@ -150,7 +150,7 @@ export const listCommands: Commands = {
           ? spec.unmatched(rows.map(({ path }) => path))
           : [];
       return {
-        stdout: records(isUnique ? [...new Set(texts)] : texts, args.has("-z")),
+        stdout: lines(isUnique ? [...new Set(texts)] : texts, args.has("-z")),
         stderr: lines(
           missing.map(
             ({ spelling }) => `error: pathspec '${spelling}' did not match any file(s) known to git`,
@@ -181,7 +181,7 @@ export const listCommands: Commands = {
         : args.words;
       const tree = await Worktree.open(await Repository.open(call));
       const ignores = new Ignores(tree);
-      const quote = await pathPrinter(tree.repo, undefined, isRaw);
+      const quote = pathPrinter(tree.repo, undefined, isRaw);
       const tracked = new Set(
         args.has("--no-index") ? [] : tree.index.paths().flatMap((path) => [...parentsOf(path), path]),
       );
@@ -203,7 +203,7 @@ export const listCommands: Commands = {
           isVerbose ? source.join(isRaw ? "\0" : ":") + (isRaw ? "\0" : "\t") + quote(word) : quote(word),
         );
       }
-      return { stdout: args.has("--quiet") ? "" : records(rows, isRaw), exitCode };
+      return { stdout: args.has("--quiet") ? "" : lines(rows, isRaw), exitCode };
     },
   },
 };

@@ -3,10 +3,10 @@ import { isStorable, requireInCheckout } from "../commands/add.js";
 import { dropBelow, type IndexEntry, stage, writeIndex } from "../repo/index-file.js";
 import { parentOf, parentsOf, relativeTo } from "../repo/paths.js";
 import { Repository } from "../repo/repository.js";
+import { lines } from "../repo/text.js";
 import { Mode } from "../repo/trees.js";
 import { Worktree } from "../repo/worktree.js";
 import type { Commands } from "./command.js";
-import { lines } from "./format.js";
 
 interface Move {
   from: string;

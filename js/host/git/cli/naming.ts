@@ -9,11 +9,11 @@ import { abbreviate } from "../repo/objects.js";
 import { followRef, unambiguousName } from "../repo/refs.js";
 import { Repository } from "../repo/repository.js";
 import { findRefName, resolveCommit } from "../repo/revisions.js";
+import { lines } from "../repo/text.js";
 import { snapshotOf } from "../repo/trees.js";
 import { isAncestor, mergeBases } from "../repo/walk.js";
 import { Worktree } from "../repo/worktree.js";
 import { type Commands, type Invocation, Refusal } from "./command.js";
-import { lines } from "./format.js";
 import { nameMatcher } from "./ref-list.js";
 import { findNamed, type Named, requirePath } from "./revision-words.js";
 

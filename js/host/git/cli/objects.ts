@@ -9,10 +9,10 @@ import { parentsOf, relativeTo } from "../repo/paths.js";
 import { pathQuoter } from "../repo/quote.js";
 import { findGitdir, Repository } from "../repo/repository.js";
 import { findRevision, resolveAs, resolveRevision } from "../repo/revisions.js";
+import { lines } from "../repo/text.js";
 import { Mode, type NamedEntry, readTree } from "../repo/trees.js";
 import { Worktree } from "../repo/worktree.js";
 import type { Commands, Invocation } from "./command.js";
-import { lines } from "./format.js";
 
 const typeOf = ({ mode }: NamedEntry) =>
   mode === Mode.tree ? "tree" : mode === Mode.submodule ? "commit" : "blob";
@@ -30,7 +30,7 @@ async function lsTree({ call, args, place }: Invocation): Promise<string> {
   const leading = new Set(wanted.flatMap(parentsOf));
   const isWanted = (path: string) =>
     wanted.some((each) => each === "/" || each === path || path.startsWith(each.replace(/\/?$/, "/")));
-  const quote = args.has("-z") ? String : await pathQuoter(repo);
+  const quote = args.has("-z") ? String : pathQuoter(repo);
   const only = args.oneOf("--name-only", "--object-only", "--long");
   const showsTrees = args.has("-t") || (args.has("-d") && args.has("-r"));
   const childrenOf = async (oid: string, prefix: string) =>
@@ -97,7 +97,7 @@ export const objectCommands: Commands = {
       const { type, bytes } = await readObject(repo, oid);
       if (mode !== "-p") return mode === "-e" ? "" : `${mode === "-t" ? type : bytes.length}\n`;
       if (type !== "tree") return bytes;
-      const quote = await pathQuoter(repo);
+      const quote = pathQuoter(repo);
       return lines((await readTree(repo, oid)).map((entry) => `${columnsOf(entry)}\t${quote(entry.name)}`));
     },
   },

@@ -1,5 +1,6 @@
 // cherry-pick and revert.
 
+import { inBatches } from "../../base/batches.js";
 import { UsageError } from "../../base/command-line.js";
 import type { GitCommit } from "../../workspace/clients/git.js";
 import { abandonOperation } from "../commands/merge.js";
@@ -24,7 +25,6 @@ import {
 import { signatures } from "../repo/identity.js";
 import { writeIndex } from "../repo/index-file.js";
 import { abbreviate, readCommit } from "../repo/objects.js";
-import { inBatches } from "../repo/pace.js";
 import { readRef, writeRef } from "../repo/refs.js";
 import { Repository } from "../repo/repository.js";
 import { forgetSeries, readSeries, type Series, writeSeries } from "../repo/sequencer.js";

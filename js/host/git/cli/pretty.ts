@@ -1,17 +1,18 @@
 // Prints a commit as `--pretty` asks.
 
 import type { GitCommit, GitPerson } from "../../workspace/clients/git.js";
+import type { Moment } from "../repo/identity.js";
 import { type Mailmap, readMailmap } from "../repo/mailmap.js";
 import { abbreviate, readAs } from "../repo/objects.js";
 import { readRef } from "../repo/refs.js";
 import type { Repository } from "../repo/repository.js";
 import { findInTree } from "../repo/revisions.js";
+import { lines, messageRows, splitMessage } from "../repo/text.js";
 import { columnsOf } from "../repo/text-width.js";
 import { commitAt } from "../repo/walk.js";
 import type { Arguments } from "./arguments.js";
-import { dateFormatter, type Moment } from "./date-format.js";
+import { dateFormatter } from "./date-format.js";
 import { readDecorations } from "./decorations.js";
-import { lines, messageRows, splitMessage } from "./format.js";
 import { fillPlaceholders } from "./placeholders.js";
 
 export const PRETTY_FLAGS = [

@@ -4,11 +4,11 @@ import type { GitPerson } from "../../workspace/clients/git.js";
 import { abbreviate, parseCommit, parseTag, peel, readObject } from "../repo/objects.js";
 import { BRANCHES, followRef, headRef, readRef, unambiguousName } from "../repo/refs.js";
 import type { Repository } from "../repo/repository.js";
+import { splitMessage } from "../repo/text.js";
 import { upstreamOf } from "../repo/upstream.js";
 import { aheadBehind } from "../repo/walk.js";
 import { checkedOutBranches } from "../repo/worktrees.js";
 import { dateFormatter } from "./date-format.js";
-import { splitMessage } from "./format.js";
 
 export interface ListedRef {
   /** A full name, or what stands for a detached HEAD. */

@@ -1,9 +1,9 @@
 // Chooses and orders the refs that for-each-ref, branch and tag list.
 
+import { inBatches } from "../../base/batches.js";
 import { Matcher, parseGlob } from "../repo/glob.js";
 import { peel } from "../repo/objects.js";
-import { inBatches } from "../repo/pace.js";
-import { asBytes } from "../repo/paths.js";
+import { asBytes, compareText } from "../repo/paths.js";
 import { readRefs } from "../repo/refs.js";
 import type { Repository } from "../repo/repository.js";
 import { peelTo, resolveCommit, resolveRevision } from "../repo/revisions.js";
@@ -52,8 +52,6 @@ export async function filtered(repo: Repository, args: Arguments, all: ListedRef
   }
   return items;
 }
-
-const compareText = (a: string, b: string) => (a < b ? -1 : Number(a > b));
 
 /** A longer number is a larger one, unless it starts with a zero. */
 function versionKey(text: string): string {

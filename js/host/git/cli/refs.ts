@@ -1,14 +1,14 @@
 // The plumbing for refs.
 
+import { inBatches } from "../../base/batches.js";
 import { abbreviate, peel, readObject } from "../repo/objects.js";
-import { inBatches } from "../repo/pace.js";
 import { NO_OID } from "../repo/reflog.js";
 import * as refs from "../repo/refs.js";
 import { Repository } from "../repo/repository.js";
 import { resolveRevision } from "../repo/revisions.js";
+import { lines } from "../repo/text.js";
 import type { Arguments } from "./arguments.js";
 import { type Commands, Refusal } from "./command.js";
-import { lines } from "./format.js";
 import { formatRef, type ListedRef } from "./ref-format.js";
 import { filtered, inOrder, LIST_FLAGS, LIST_USAGE, nameMatcher, refsUnder } from "./ref-list.js";
 

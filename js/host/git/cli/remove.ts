@@ -1,16 +1,16 @@
 // The subcommands that delete files.
 
+import { inBatches } from "../../base/batches.js";
 import { findLitter, removeLitter } from "../commands/clean.js";
 import { PathspecNotFoundError } from "../errors.js";
 import { stage, writeIndex } from "../repo/index-file.js";
-import { inBatches } from "../repo/pace.js";
 import { Pathspec, parentOf, parentsOf, relativeTo, sorted } from "../repo/paths.js";
 import { readRef } from "../repo/refs.js";
 import { Repository } from "../repo/repository.js";
+import { lines } from "../repo/text.js";
 import { isSame, Mode, snapshotOf } from "../repo/trees.js";
 import { Worktree } from "../repo/worktree.js";
 import { type Commands, type Place, Refusal } from "./command.js";
-import { lines } from "./format.js";
 import { pathPrinter } from "./status.js";
 
 /** Refuses to lose content that no commit has, unless a copy stays. */
@@ -117,7 +117,7 @@ export const removeCommands: Commands = {
         kept: here && `${here}/`,
       });
       if (!isDryRun) await removeLitter(tree, paths);
-      const shown = await pathPrinter(repo, place);
+      const shown = pathPrinter(repo, place);
       const verb = isDryRun ? "Would remove" : "Removing";
       return args.has("--quiet") ? "" : lines(paths.map((path) => `${verb} ${shown(path)}`));
     },

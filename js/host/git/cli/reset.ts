@@ -12,10 +12,10 @@ import { readRef } from "../repo/refs.js";
 import { Repository } from "../repo/repository.js";
 import { findRevision, resolveAs, resolveCommit } from "../repo/revisions.js";
 import { unstagedChanges } from "../repo/status.js";
+import { lines } from "../repo/text.js";
 import { type Entry, isSame, type Snapshot, snapshotOf, snapshotOfTree } from "../repo/trees.js";
 import { Worktree } from "../repo/worktree.js";
 import { type Commands, type Invocation, Refusal } from "./command.js";
-import { lines } from "./format.js";
 
 export function requireKnown(spec: Pathspec, known: Iterable<string>): void {
   const messages = spec

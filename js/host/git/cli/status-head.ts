@@ -6,6 +6,7 @@ import { readReflog } from "../repo/reflog.js";
 import { headRef, meaningsOf, readRef, shortName, unambiguousName } from "../repo/refs.js";
 import type { Repository } from "../repo/repository.js";
 import { peelTo } from "../repo/revisions.js";
+import { counted } from "../repo/text.js";
 import { upstreamOf } from "../repo/upstream.js";
 import { aheadBehind } from "../repo/walk.js";
 
@@ -33,7 +34,6 @@ export async function describeHead(repo: Repository): Promise<Head> {
 }
 
 export const hint = (text: string) => `  (${text})`;
-const commits = (count: number) => `${count} commit${count === 1 ? "" : "s"}`;
 
 export function trackingLines({ name, counts }: NonNullable<Head["upstream"]>, advisesPull = true): string[] {
   if (!counts)
@@ -51,12 +51,12 @@ export function trackingLines({ name, counts }: NonNullable<Head["upstream"]>, a
   }
   if (ahead)
     return [
-      `Your branch is ahead of '${name}' by ${commits(ahead)}.`,
+      `Your branch is ahead of '${name}' by ${counted(ahead, "commit")}.`,
       hint('use "git push" to publish your local commits'),
     ];
   if (!behind) return [`Your branch is up to date with '${name}'.`];
   return [
-    `Your branch is behind '${name}' by ${commits(behind)}, and can be fast-forwarded.`,
+    `Your branch is behind '${name}' by ${counted(behind, "commit")}, and can be fast-forwarded.`,
     hint('use "git pull" to update your local branch'),
   ];
 }

@@ -1,8 +1,8 @@
 import { statusOf } from "../repo/changes.js";
 import type { Conflict } from "../repo/index-file.js";
 import type { Status, UnstagedChange } from "../repo/status.js";
+import { lines } from "../repo/text.js";
 import type { Worktree } from "../repo/worktree.js";
-import { lines } from "./format.js";
 import { type Head, headLines, hint } from "./status-head.js";
 
 const CHANGES: Record<string, string> = {

@@ -22,7 +22,7 @@ interface Row {
   unstaged?: UnstagedChange;
 }
 
-export function rowsOf({ staged, unstaged }: Status, more: string[] = []): Row[] {
+function rowsOf({ staged, unstaged }: Status, more: string[] = []): Row[] {
   const [inIndex, inFiles] = [staged, unstaged].map(
     (changes) => new Map(changes.map((each) => [each.path, each])),
   );

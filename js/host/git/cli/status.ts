@@ -4,6 +4,7 @@ import { pathQuoter } from "../repo/quote.js";
 import { withRenames } from "../repo/renames.js";
 import { Repository } from "../repo/repository.js";
 import { type StatusOptions, statusAgainst } from "../repo/status.js";
+import { lines } from "../repo/text.js";
 import { Worktree } from "../repo/worktree.js";
 import type { Arguments } from "./arguments.js";
 import type { Commands, Place } from "./command.js";
@@ -12,15 +13,11 @@ import { longStatus, type Report } from "./status-long.js";
 import { shortStatus, statusV2 } from "./status-short.js";
 
 /** Gives the user's spelling of a path, with the final slash of a directory kept. */
-export async function pathPrinter(repo: Repository, place: Place | undefined, isRaw = false) {
-  const quote = isRaw ? String : await pathQuoter(repo);
+export function pathPrinter(repo: Repository, place: Place | undefined, isRaw = false) {
+  const quote = isRaw ? String : pathQuoter(repo);
   if (!place || place.cwd === place.dir) return quote as (path: string) => string;
   return (path: string) =>
     quote(path.endsWith("/") ? `${place.fromCwd(path) || "."}/` : place.fromCwd(path) || "./");
-}
-
-export function records(items: readonly string[], isRaw: boolean): string {
-  return items.map((item) => item + (isRaw ? "\0" : "\n")).join("");
 }
 
 function untrackedMode(repo: Repository, given: string | undefined): StatusOptions["untracked"] {
@@ -53,7 +50,7 @@ export async function reportOn(tree: Worktree, request: Request): Promise<Report
     status.unstaged = await withRenames(repo, status.unstaged);
   }
   const place = config.boolean("status.relativePaths") === false ? undefined : request.place;
-  const shown = await pathPrinter(repo, place, request.isRaw);
+  const shown = pathPrinter(repo, place, request.isRaw);
   return {
     tree,
     head,
@@ -105,7 +102,7 @@ export const statusCommands: Commands = {
       const withBranch =
         args.toggle("branch") ?? (!isPorcelain && repo.config.boolean("status.branch") === true);
       const layout = { withBranch, isRaw, isPorcelain };
-      return records(format === "v2" ? await statusV2(report, layout) : shortStatus(report, layout), isRaw);
+      return lines(format === "v2" ? await statusV2(report, layout) : shortStatus(report, layout), isRaw);
     },
   },
 };

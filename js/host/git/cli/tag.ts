@@ -1,14 +1,14 @@
+import { inBatches } from "../../base/batches.js";
 import { UsageError } from "../../base/command-line.js";
 import { createTag } from "../commands/refs.js";
 import { cleanMessage } from "../repo/commit.js";
 import { abbreviate } from "../repo/objects.js";
-import { inBatches } from "../repo/pace.js";
 import { deleteRef, readRef, TAGS } from "../repo/refs.js";
 import { Repository } from "../repo/repository.js";
+import { lines } from "../repo/text.js";
 import type { Arguments } from "./arguments.js";
 import type { Commands } from "./command.js";
 import { givenText } from "./commit-message.js";
-import { lines } from "./format.js";
 import { formatRef, refField } from "./ref-format.js";
 import { FILTERS, filtered, inOrder, LIST_FLAGS, LIST_USAGE, nameMatcher, refsUnder } from "./ref-list.js";
 

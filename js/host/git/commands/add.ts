@@ -1,9 +1,9 @@
 import { posix } from "node:path";
+import { inBatches } from "../../base/batches.js";
 import { listed } from "../repo/checkout.js";
 import { IgnoreRules } from "../repo/ignore-rules.js";
 import { dropBelow, type IndexEntry, stage, writeIndex } from "../repo/index-file.js";
 import { writeObject } from "../repo/objects.js";
-import { inBatches } from "../repo/pace.js";
 import { asBytes, isSafePath, Pathspec, parentsOf } from "../repo/paths.js";
 import { readRef } from "../repo/refs.js";
 import type { Repository } from "../repo/repository.js";

@@ -183,7 +183,7 @@ export class Application {
     const repo = this.#target.tree?.repo;
     if (old.oid?.length !== 40 || next.oid?.length !== 40)
       throw new Misfit(`cannot apply binary patch to '${name}' without full index line`);
-    if (old.path && old.oid !== (await blobOid(source)))
+    if (old.path && old.oid !== blobOid(source))
       throw new Misfit(
         `the patch applies to '${name}' (${old.oid}), which does not match the current contents.`,
       );
@@ -191,8 +191,7 @@ export class Application {
     if (repo && (await hasObject(repo, next.oid))) return readAs(repo, "blob", next.oid);
     if (!next.binary) throw new Misfit(`missing binary patch data for '${name}'`);
     const content = next.binary.isDelta ? applyDelta(source, next.binary.bytes, () => {}) : next.binary.bytes;
-    if ((await blobOid(content)) !== next.oid)
-      throw new Misfit(`binary patch to '${name}' creates incorrect result`);
+    if (blobOid(content) !== next.oid) throw new Misfit(`binary patch to '${name}' creates incorrect result`);
     return content;
   }
 }

@@ -1,5 +1,5 @@
+import { inBatches } from "../../base/batches.js";
 import type { IgnoreOptions } from "../repo/ignores.js";
-import { inBatches } from "../repo/pace.js";
 import type { Pathspec } from "../repo/paths.js";
 import type { Repository } from "../repo/repository.js";
 import { collapsed, directoriesOf, findUntracked } from "../repo/untracked.js";

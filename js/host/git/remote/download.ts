@@ -1,6 +1,6 @@
 // Brings objects from a server. It moves no ref.
 
-import { inBatches } from "../repo/pace.js";
+import { inBatches } from "../../base/batches.js";
 import type { Repository } from "../repo/repository.js";
 import { allTips, peelTo } from "../repo/revisions.js";
 import { commitAt, forgetCommits, walk } from "../repo/walk.js";

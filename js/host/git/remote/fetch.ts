@@ -1,7 +1,7 @@
 // Fetch: which of a server's refs to take, and what becomes of each here.
 
+import { inBatches } from "../../base/batches.js";
 import { abbreviate, peel } from "../repo/objects.js";
-import { inBatches } from "../repo/pace.js";
 import * as refs from "../repo/refs.js";
 import type { Repository } from "../repo/repository.js";
 import { carry } from "../repo/upstream.js";

@@ -1,7 +1,7 @@
 // Sends ref updates to a server, with the objects that it lacks.
 
+import { inBatches } from "../../base/batches.js";
 import { readObject } from "../repo/objects.js";
-import { inBatches } from "../repo/pace.js";
 import { NO_OID } from "../repo/reflog.js";
 import type { Repository } from "../repo/repository.js";
 import { commitAt, listCommits } from "../repo/walk.js";

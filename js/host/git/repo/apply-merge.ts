@@ -4,6 +4,7 @@ import type { GitCommit } from "../../workspace/clients/git.js";
 import { advance, listed, Obstructed } from "./checkout.js";
 import type { MergeOptions } from "./file-merge.js";
 import { abbreviate } from "./objects.js";
+import { lines } from "./text.js";
 import { type Merged, mergeSnapshots } from "./three-way.js";
 import { differences, type Snapshot, snapshotOf } from "./trees.js";
 import type { Worktree } from "./worktree.js";
@@ -80,7 +81,7 @@ export async function applyCommit(
 }
 
 export function messagesOf({ messages }: Merged): string {
-  return messages.map((message) => `${message}\n`).join("");
+  return lines(messages);
 }
 
 /** The comment that git adds to MERGE_MSG. */

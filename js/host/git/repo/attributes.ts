@@ -1,7 +1,7 @@
 import { posix } from "node:path";
+import { remembered } from "../../base/remembered.js";
 import { Matcher } from "./glob.js";
 import { parseRule, patternLines, type Rule } from "./ignore-rules.js";
-import { remembered } from "./pace.js";
 import { asBytes, parentOf } from "./paths.js";
 import type { Repository } from "./repository.js";
 

@@ -1,10 +1,10 @@
 // Finds the commit that brought each line of a file.
 
+import { remembered } from "../../base/remembered.js";
 import type { GitCommit } from "../../workspace/clients/git.js";
 import { changesBetween, contentOf, kindOf, treeChanges, type Version } from "./changes.js";
 import { diffLines, type LineDiffOptions, type LineEdit } from "./line-diff.js";
 import { linesOf } from "./objects.js";
-import { remembered } from "./pace.js";
 import { withRenames } from "./renames.js";
 import type { Repository } from "./repository.js";
 import { findInTree } from "./revisions.js";

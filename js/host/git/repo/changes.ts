@@ -1,13 +1,10 @@
 // Which files differ between two snapshots or trees.
 
+import { inBatches } from "../../base/batches.js";
 import { readAs } from "./objects.js";
-import { inBatches } from "./pace.js";
 import { sorted, sortedBy } from "./paths.js";
 import type { Repository } from "./repository.js";
-import { differences, type Entry, isSame, Mode, readTree } from "./trees.js";
-
-/** A few small trees that name each other many times can stand for more paths than memory holds. */
-const MAX_PATHS = 1_000_000;
+import { differences, type Entry, isSame, MAX_PATHS, Mode, readTree } from "./trees.js";
 
 /** One side of a change. */
 export interface Version extends Entry {

@@ -1,9 +1,9 @@
 // Brings the files and `tree.index` to a snapshot. The caller writes the index.
 
+import { inBatches } from "../../base/batches.js";
 import { excludes, Ignores } from "./ignores.js";
 import { dropBelow, type IndexEntry, stage } from "./index-file.js";
-import { inBatches } from "./pace.js";
-import { parentOf, parentsOf, sorted } from "./paths.js";
+import { allParentsOf, parentsOf, sorted } from "./paths.js";
 import { differences, type Entry, isSame, Mode, type Snapshot } from "./trees.js";
 import type { Worktree } from "./worktree.js";
 
@@ -151,7 +151,7 @@ async function requireExpendable(tree: Worktree, paths: string[]): Promise<void>
 function requireNoneDisplaced(tree: Worktree, writes: Snapshot, settled: ReadonlyMap<string, unknown>): void {
   const added = new Set([...writes.keys()].filter((path) => !tree.index.has(path)));
   if (added.size === 0 || tree.index.size === 0) return;
-  const directories = directoriesOf(added);
+  const directories = allParentsOf(added);
   const displaced = [...tree.index.keys()].filter(
     (path) =>
       !settled.has(path) && (directories.has(path) || parentsOf(path).some((parent) => added.has(parent))),
@@ -159,16 +159,10 @@ function requireNoneDisplaced(tree: Worktree, writes: Snapshot, settled: Readonl
   if (displaced.length > 0) throw new Obstructed(displaced);
 }
 
-function directoriesOf(paths: Iterable<string>): Set<string> {
-  return new Set(
-    [...new Set(Array.from(paths, parentOf))].flatMap((path) => (path ? parentsOf(`${path}/`) : [])),
-  );
-}
-
 /** The files that stand where a file or directory goes, or in a directory where a file goes, which joins `emptied`. */
 async function findObstacles(tree: Worktree, writes: Snapshot, emptied: Set<string>): Promise<string[]> {
   const obstacles: string[] = [];
-  const directories = directoriesOf(writes.keys());
+  const directories = allParentsOf(writes.keys());
   const inTheWay: string[] = [];
   for (const listing of await inBatches(["", ...directories], (directory) => tree.list(directory))) {
     for (const [path, { isDirectory }] of listing) {

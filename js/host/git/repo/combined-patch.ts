@@ -131,7 +131,7 @@ export async function formatCombined(
   const { context = 3, prefixes = ["a/", "b/"] } = options;
   if (parents.length > MAX_PARENTS) throw new Error(`a merge of over ${MAX_PARENTS} parents cannot be shown`);
   if (context === 0) throw new Error("-U0 is not supported for a merge or a conflict");
-  const quote = await pathQuoter(repo);
+  const quote = pathQuoter(repo);
   const short = (oid = NO_OID) => abbreviate(repo, oid, options.abbrev);
   const modeOf = (version: Version | undefined) => (version?.mode ?? 0).toString(8).padStart(6, "0");
   const oids = await Promise.all(parents.map((parent) => short(parent?.oid)));

@@ -1,11 +1,11 @@
 // Makes a commit on HEAD, which ends any merge, cherry-pick or revert that is under way.
 
 import { posix } from "node:path";
+import { inBatches } from "../../base/batches.js";
 import type { GitCommit, GitPerson } from "../../workspace/clients/git.js";
 import { treeChanges } from "./changes.js";
 import { countChanges, formatShortstat, formatSummary } from "./diffstat.js";
 import { abbreviate, personLine, readCommit, writeCommit } from "./objects.js";
-import { inBatches } from "./pace.js";
 import { headRef, readRef, shortName, updateRef } from "./refs.js";
 import { withRenames } from "./renames.js";
 import type { Repository } from "./repository.js";

@@ -1,3 +1,5 @@
+import { asBytes, fromBytes } from "./paths.js";
+
 // The syntax of git's config files. The text is held as latin1, so that an edit keeps every other byte.
 
 /** `value` is `null` for a name with no `=`, which means true. */
@@ -18,9 +20,6 @@ const HEADER = /\[([a-z0-9.-]+)(?:[ \t]+"((?:[^"\\\n]|\\[^\n])*)")?\]/iy;
 const NAME = /([a-z][a-z0-9-]*)[ \t]*(=|\r?\n|$)/iy;
 const ESCAPES: Record<string, string> = { n: "\n", t: "\t", b: "\b", '"': '"', "\\": "\\", "\n": "" };
 
-const decoded = (text: string) => Buffer.from(text, "latin1").toString();
-const encoded = (text: string) => Buffer.from(text).toString("latin1");
-
 /** Only the middle part of a key has case. */
 export function canonicalKey(key: string): string {
   const [first, last] = [key.indexOf("."), key.lastIndexOf(".")];
@@ -37,14 +36,14 @@ const canonicalSection = (name: string) => canonicalKey(`${name}.`).slice(0, -1)
 function headerOf(section: string): string {
   const dot = section.indexOf(".");
   if (dot < 0) return `[${section}]`;
-  return encoded(`[${section.slice(0, dot)} "${section.slice(dot + 1).replace(/["\\]/g, "\\$&")}"]`);
+  return asBytes(`[${section.slice(0, dot)} "${section.slice(dot + 1).replace(/["\\]/g, "\\$&")}"]`);
 }
 
 function lineOf(key: string, value: string): string {
   if (value.includes("\0")) throw new Error("a setting cannot hold a NUL character");
   const escaped = value.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n").replaceAll("\t", "\\t");
   const quote = /^ | $|[;#\r]/.test(value) ? '"' : "";
-  return encoded(`\t${key.slice(key.lastIndexOf(".") + 1)} = ${quote}${escaped}${quote}\n`);
+  return asBytes(`\t${key.slice(key.lastIndexOf(".") + 1)} = ${quote}${escaped}${quote}\n`);
 }
 
 /** Reads up to the end of the line. Gives `undefined` for an open quote or an unknown escape. */
@@ -67,7 +66,7 @@ function readValue(text: string, from: number): { value: string; end: number } |
     value += spaces + piece;
     spaces = "";
   }
-  return isQuoted ? undefined : { value: decoded(value), end: Math.min(at, text.length) };
+  return isQuoted ? undefined : { value: fromBytes(value), end: Math.min(at, text.length) };
 }
 
 function parse(text: string, path: string): Section[] {
@@ -86,7 +85,7 @@ function parse(text: string, path: string): Section[] {
     const header = take(HEADER);
     if (header) {
       const [, name = "", subsection] = header;
-      const rest = subsection === undefined ? "" : `.${decoded(subsection.replace(/\\(.)/gs, "$1"))}`;
+      const rest = subsection === undefined ? "" : `.${fromBytes(subsection.replace(/\\(.)/gs, "$1"))}`;
       sections.push({ name: name.toLowerCase() + rest, start, end: at, entries: [] });
       continue;
     }

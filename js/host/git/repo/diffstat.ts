@@ -1,10 +1,11 @@
 // Prints how much changed: `--stat`, `--numstat`, `--shortstat` and `--summary`.
 
+import { inBatches } from "../../base/batches.js";
 import type { Change } from "./changes.js";
-import { inBatches } from "./pace.js";
 import { type Comparison, compare, type PatchOptions } from "./patch.js";
 import { pathQuoter } from "./quote.js";
 import type { Repository } from "./repository.js";
+import { counted } from "./text.js";
 import { columnsOf } from "./text-width.js";
 
 export interface FileStat {
@@ -28,7 +29,7 @@ export async function countChanges(
   changes: Change[],
   options?: PatchOptions,
 ): Promise<FileStat[]> {
-  const quote = await pathQuoter(repo);
+  const quote = pathQuoter(repo);
   const stats = await inBatches(changes, async (change) => {
     const { before, after, renamed, isUnmerged } = change;
     const stat: FileStat = { change, name: displayName(change, quote), insertions: 0, deletions: 0 };
@@ -77,10 +78,9 @@ export function formatShortstat(stats: readonly FileStat[]): string {
   const files = stats.filter(({ change }) => !change.isUnmerged).length;
   const added = stats.reduce((sum, { insertions }) => sum + insertions, 0);
   const removed = stats.reduce((sum, { deletions }) => sum + deletions, 0);
-  const counted = (count: number, noun: string) => ` ${count} ${noun}${count === 1 ? "" : "s"}`;
-  const totals = [`${counted(files, "file")} changed`];
-  if (files > 0 && (added > 0 || removed === 0)) totals.push(`${counted(added, "insertion")}(+)`);
-  if (files > 0 && (removed > 0 || added === 0)) totals.push(`${counted(removed, "deletion")}(-)`);
+  const totals = [` ${counted(files, "file")} changed`];
+  if (files > 0 && (added > 0 || removed === 0)) totals.push(` ${counted(added, "insertion")}(+)`);
+  if (files > 0 && (removed > 0 || added === 0)) totals.push(` ${counted(removed, "deletion")}(-)`);
   return `${totals.join(",")}\n`;
 }
 
@@ -145,7 +145,7 @@ export function formatStat(stats: readonly FileStat[], layout: StatLayout = {}):
 
 /** The files that were made, deleted or renamed, or whose mode changed. */
 export async function formatSummary(repo: Repository, changes: readonly Change[]): Promise<string> {
-  const quote = await pathQuoter(repo);
+  const quote = pathQuoter(repo);
   const rows = changes.map((change) => {
     const [old, now] = [change.before?.mode.toString(8), change.after?.mode.toString(8)];
     const name = displayName(change, quote);

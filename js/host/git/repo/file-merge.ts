@@ -33,8 +33,6 @@ export interface MergedFile {
 
 type Versions = { base?: Placed | undefined; ours: Placed; theirs: Placed };
 
-export const isRegular = ({ mode }: Entry) => mode === Mode.file || mode === Mode.executable;
-
 /** `isNested` is for a result that may go into another conflict, and so needs longer markers. */
 export async function mergeFile(
   repo: Repository,
@@ -83,8 +81,8 @@ async function mergeContent(
   };
 
   const attributes = await attributesOf?.(path);
-  const driver = attributes?.get("merge") ?? (await repo.setting("merge.default"));
-  if (typeof driver === "string" && (await repo.setting(`merge.${driver}.driver`)) !== undefined)
+  const driver = attributes?.get("merge") ?? repo.config.get("merge.default");
+  if (typeof driver === "string" && repo.config.get(`merge.${driver}.driver`) !== undefined)
     throw new Error(`cannot run the merge driver '${driver}' for '${path}'`);
   if (driver === false || driver === "binary" || Object.values(contents).some(isBinary)) {
     if (depth > 0 || favor) return { content: contents[favor ?? "base"], isClean: true, messages: [] };
@@ -102,7 +100,7 @@ async function mergeContent(
   const options: LineMergeOptions = {
     labels: each(labels, asBytes),
     markerSize: (givenSize > 0 ? givenSize : MARKER_SIZE) + 2 * depth + Number(isNested),
-    style: (await repo.setting("merge.conflictStyle")) ?? "merge",
+    style: repo.config.get("merge.conflictStyle") ?? "merge",
     favor: driver === "union" ? driver : favor,
   };
   if (!["merge", "diff3", "zdiff3"].includes(options.style))

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import { asBuffer } from "../../base/bytes.js";
 import { ignoring } from "../../base/errors.js";
+import { remembered } from "../../base/remembered.js";
 import type { Stat, WorkspaceFsError } from "../../workspace/fs/types.js";
 import { GitError } from "../errors.js";
-import { remembered } from "./pace.js";
 
 /** One of the gate's file calls, as `native/gate/src/files` has them. */
 export type FileCall = <Answer>(name: string, args: unknown[]) => Promise<Answer>;

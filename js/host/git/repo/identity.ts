@@ -3,7 +3,7 @@ import { MissingIdentityError } from "../errors.js";
 import type { Repository } from "./repository.js";
 
 type Candidate = Partial<GitIdentity> | undefined;
-type Moment = Pick<GitPerson, "timestamp" | "timezoneOffset">;
+export type Moment = Pick<GitPerson, "timestamp" | "timezoneOffset">;
 
 const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
 const TIME = String.raw`(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d)(?:\.\d+)?)?`;

@@ -1,6 +1,6 @@
+import { remembered } from "../../base/remembered.js";
 import { readConfiguredFile } from "./attributes.js";
 import { IgnoreRules, type Rules, type Verdict, verdictOn } from "./ignore-rules.js";
-import { remembered } from "./pace.js";
 import { asBytes, parentOf, parentsOf } from "./paths.js";
 import type { Worktree } from "./worktree.js";
 

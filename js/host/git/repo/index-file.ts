@@ -1,7 +1,16 @@
 import type { Stat } from "../../workspace/fs/types.js";
 import { sha1 } from "../store/codecs.js";
 import { hasObject } from "./objects.js";
-import { asBytes, decodedName, isPlainPath, isSafePath, parentOf, parentsOf, sorted } from "./paths.js";
+import {
+  allParentsOf,
+  asBytes,
+  decodedName,
+  isPlainPath,
+  isSafePath,
+  parentOf,
+  parentsOf,
+  sorted,
+} from "./paths.js";
 import type { Repository } from "./repository.js";
 import { buildTrees, type Entry, Mode } from "./trees.js";
 
@@ -32,17 +41,7 @@ export class Index extends Map<string, IndexEntry> {
 
   /** The top, which is `""`, and each directory with a tracked path below it. */
   directories(): Set<string> {
-    const directories = new Set([""]);
-    let prefix = "";
-    // Neighbours mostly share a directory.
-    const note = (_: unknown, path: string) => {
-      if (path.startsWith(prefix) && path.indexOf("/", prefix.length) < 0) return;
-      prefix = path.slice(0, path.lastIndexOf("/") + 1);
-      for (const parent of parentsOf(path)) directories.add(parent);
-    };
-    this.forEach(note);
-    this.conflicts.forEach(note);
-    return directories;
+    return new Set(["", ...allParentsOf(this.paths())]);
   }
 
   tracks(path: string): boolean {

@@ -1,6 +1,6 @@
-// The histogram diff, by which git merges: it matches the run around the rarest common line, and then each side of it.
+import { remembered } from "../../base/remembered.js";
 
-import { remembered } from "./pace.js";
+// The histogram diff, by which git merges: it matches the run around the rarest common line, and then each side of it.
 
 /** The new lines from `newStart` up to `newEnd` take the place of the old from `oldStart` up to `oldEnd`. */
 export interface LineEdit {

@@ -1,6 +1,6 @@
-// Git's kinds of regular expression, as JavaScript's.
-import { remembered } from "./pace.js";
+import { remembered } from "../../base/remembered.js";
 
+// Git's kinds of regular expression, as JavaScript's.
 export type Dialect = "basic" | "extended" | "fixed" | "perl";
 
 const WORD = "[\\p{L}\\p{N}_]";

@@ -1,8 +1,8 @@
 // The files and directories that one side of a merge has moved.
 
+import { remembered } from "../../base/remembered.js";
 import { changesBetween } from "./changes.js";
-import { remembered } from "./pace.js";
-import { parentOf, parentsOf } from "./paths.js";
+import { allParentsOf, parentOf, parentsOf } from "./paths.js";
 import { withRenames } from "./renames.js";
 import type { Repository } from "./repository.js";
 import { isSame, type Snapshot } from "./trees.js";
@@ -14,13 +14,11 @@ export interface Moves {
   directories: Map<string, string | undefined>;
 }
 
-const directoriesOf = (snapshot: Snapshot) => new Set([...snapshot.keys()].flatMap(parentsOf));
-
 /** The directories that `side` has no more, and in or under which `other` has put a new file. */
 function vacatedDirectories(base: Snapshot, side: Snapshot, other: Snapshot): Set<string> {
   const added = [...other.keys()].filter((path) => !base.has(path) && !side.has(path));
   if (added.length === 0) return new Set();
-  const [before, after] = [directoriesOf(base), directoriesOf(side)];
+  const [before, after] = [allParentsOf(base.keys()), allParentsOf(side.keys())];
   return new Set(added.map(parentOf).filter((path) => before.has(path) && !after.has(path)));
 }
 

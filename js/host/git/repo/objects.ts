@@ -1,3 +1,4 @@
+import { asBuffer } from "../../base/bytes.js";
 import type { GitCommit, GitPerson } from "../../workspace/clients/git.js";
 import { type ObjectType, oidOf, type StoredObject } from "../store/format.js";
 import type { Repository } from "./repository.js";
@@ -8,13 +9,13 @@ const MAX_NESTED_TAGS = 100;
 /** Git knows this one without storing it. */
 export const EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 
-export async function blobOid(content: Uint8Array): Promise<string> {
+export function blobOid(content: Uint8Array): string {
   return oidOf("blob", content);
 }
 
 /** `content` must not change afterwards. */
 export function writeObject(repo: Repository, type: ObjectType, content: Uint8Array): Promise<string> {
-  return repo.objects.write({ type, bytes: Buffer.from(content.buffer, content.byteOffset, content.length) });
+  return repo.objects.write({ type, bytes: asBuffer(content) });
 }
 
 /** The bytes are shared, and must not be changed. */

@@ -2,6 +2,7 @@
 
 import { posix } from "node:path";
 import { base85Lines } from "../../base/base85.js";
+import { inBatches } from "../../base/batches.js";
 import { ignoring } from "../../base/errors.js";
 import { extendedHeader } from "../../base/patch-header.js";
 import { deflate } from "../store/codecs.js";
@@ -9,8 +10,7 @@ import { Attributes } from "./attributes.js";
 import { type Change, contentOf, kindOf, type Version } from "./changes.js";
 import { diffLines, type LineDiffOptions, type LineEdit } from "./line-diff.js";
 import { abbreviate, isBinary, linesOf } from "./objects.js";
-import { inBatches } from "./pace.js";
-import { asBytes } from "./paths.js";
+import { asBytes, fromBytes } from "./paths.js";
 import { pathQuoter } from "./quote.js";
 import type { Repository } from "./repository.js";
 
@@ -68,7 +68,7 @@ export async function formatPatch(
   changes: Change[],
   options: PatchOptions = {},
 ): Promise<Buffer> {
-  const quote = options.quote ?? (await pathQuoter(repo));
+  const quote = options.quote ?? pathQuoter(repo);
   // A file that becomes a link is one that goes and another that comes.
   const parts = changes.flatMap((change): Change[] => {
     const { path, before, after } = change;
@@ -157,5 +157,5 @@ function formatHunks({ before, after, edits }: Comparison, context: number): str
 /** The start of a line, up to the first bytes that are not UTF-8. */
 function headingOf(line: string): string {
   const start = line.slice(0, MAX_HEADING_BYTES).replace(/[ \t\r\n]+$/, "");
-  return asBytes(Buffer.from(start, "latin1").toString().split("\ufffd", 1).join(""));
+  return asBytes(fromBytes(start).split("\ufffd", 1).join(""));
 }

@@ -16,26 +16,45 @@ export function parentOf(path: string): string {
   return path.slice(0, Math.max(path.lastIndexOf("/"), 0));
 }
 
-export const NOT_ASCII = /[\x80-\uffff]/;
+/** The directories that lead to any of `paths`, each after its own parent. */
+export function allParentsOf(paths: Iterable<string>): Set<string> {
+  const parents = new Set<string>();
+  let prefix = "";
+  for (const path of paths) {
+    // Neighbours mostly share a directory.
+    if (path.startsWith(prefix) && path.indexOf("/", prefix.length) < 0) continue;
+    prefix = path.slice(0, path.lastIndexOf("/") + 1);
+    for (const parent of parentsOf(path)) parents.add(parent);
+  }
+  return parents;
+}
+
+const NOT_ASCII = /[\x80-\uffff]/;
 
 /** One character for each byte of the UTF-8, which is what git compares and matches. */
 export function asBytes(text: string): string {
   return NOT_ASCII.test(text) ? Buffer.from(text).toString("latin1") : text;
 }
 
-/** The reverse of `asBytes`, for a name. The file tree could not hold one that is not UTF-8. */
+/** The reverse of `asBytes`. */
+export function fromBytes(bytes: string): string {
+  return NOT_ASCII.test(bytes) ? Buffer.from(bytes, "latin1").toString() : bytes;
+}
+
+/** As `fromBytes`, for a name. The file tree could not hold one that is not UTF-8. */
 export function decodedName(bytes: string): string {
-  if (!NOT_ASCII.test(bytes)) return bytes;
-  const name = Buffer.from(bytes, "latin1").toString();
-  if (asBytes(name) !== bytes)
+  const name = fromBytes(bytes);
+  if (name !== bytes && asBytes(name) !== bytes)
     throw new Error(`the file name '${name}' is not UTF-8, which is not supported`);
   return name;
 }
 
+export const compareText = (a: string, b: string) => (a < b ? -1 : Number(a > b));
+
 /** Git's order of paths, which is that of their UTF-8 bytes. */
 export function sortedBy<Item>(items: Iterable<Item>, pathOf: (item: Item) => string): Item[] {
   const keyed = Array.from(items, (item) => ({ item, key: asBytes(pathOf(item)) }));
-  return keyed.sort((a, b) => (a.key < b.key ? -1 : Number(a.key > b.key))).map(({ item }) => item);
+  return keyed.sort((a, b) => compareText(a.key, b.key)).map(({ item }) => item);
 }
 
 export function sorted(paths: Iterable<string>): string[] {

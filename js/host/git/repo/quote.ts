@@ -7,7 +7,7 @@ export function quotePath(path: string): string {
 }
 
 /** As `quotePath`, but heeds `core.quotePath`. */
-export async function pathQuoter(repo: Repository): Promise<(path: string) => string> {
+export function pathQuoter(repo: Repository): (path: string) => string {
   const escapesAll = repo.config.boolean("core.quotePath") ?? true;
   return (path) => quotedForPatch(path, escapesAll);
 }

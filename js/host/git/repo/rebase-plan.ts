@@ -1,9 +1,9 @@
 // Which commits a rebase picks.
 
+import { remembered } from "../../base/remembered.js";
 import type { GitCommit } from "../../workspace/clients/git.js";
 import { sha1 } from "../store/codecs.js";
 import { type Change, treeChanges } from "./changes.js";
-import { remembered } from "./pace.js";
 import { formatPatch } from "./patch.js";
 import { NO_OID, readReflog } from "./reflog.js";
 import { readRef } from "./refs.js";

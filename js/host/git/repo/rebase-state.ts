@@ -1,8 +1,8 @@
 // A rebase that has stopped, in the files that stock git keeps for one. Either can go on with the other's.
+import { inBatches } from "../../base/batches.js";
 import type { GitCommit } from "../../workspace/clients/git.js";
 import { firstLine } from "./apply-merge.js";
 import { personLine } from "./objects.js";
-import { inBatches } from "./pace.js";
 import type { Repository } from "./repository.js";
 import { resolveCommit } from "./revisions.js";
 import { commitAt } from "./walk.js";

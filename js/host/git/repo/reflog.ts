@@ -35,8 +35,8 @@ export function writeReflog(repo: Repository, ref: string, entries: ReflogEntry[
   return repo.files.write(fileOf(repo, ref), entries.map(encode).reverse().join(""));
 }
 
-async function startsLog(repo: Repository, ref: string): Promise<boolean> {
-  const setting = (await repo.setting("core.logAllRefUpdates"))?.toLowerCase();
+function startsLog(repo: Repository, ref: string): boolean {
+  const setting = repo.config.get("core.logAllRefUpdates")?.toLowerCase();
   if (ref === "refs/stash" || (setting === "always" && ref.startsWith("refs/"))) return true;
   const isOn = setting === undefined ? !repo.isBare : !["false", "no", "off", "0"].includes(setting);
   return isOn && /^(HEAD$|refs\/(heads|remotes|notes)\/)/.test(ref);
@@ -51,7 +51,7 @@ export async function appendReflog(
   reason: string,
 ): Promise<void> {
   const before = await repo.files.read(fileOf(repo, ref));
-  if (!before && !(await startsLog(repo, ref))) return;
+  if (!before && !startsLog(repo, ref)) return;
   const signature = personLine((await signatures(repo, {}, NOBODY)).committer);
   const message = reason.replace(/[ \t\n\r]+/g, " ").replace(/^ | $/g, "");
   const row = Buffer.from(encode({ old: old ?? NO_OID, oid, signature, message }));

@@ -1,4 +1,4 @@
-import { inBatches } from "./pace.js";
+import { inBatches } from "../../base/batches.js";
 import { parentsOf, sorted, sortedBy } from "./paths.js";
 import { appendReflog, deleteReflog } from "./reflog.js";
 import type { Repository } from "./repository.js";
@@ -17,7 +17,7 @@ export function isRefName(name: string): boolean {
 }
 
 /** Outside refs/, only names such as HEAD and ORIG_HEAD are refs. */
-export function isFullRefName(name: string): boolean {
+function isFullRefName(name: string): boolean {
   return name.startsWith("refs/") ? isRefName(name) : /^([A-Z_]*HEAD|AUTO_MERGE)$/.test(name);
 }
 

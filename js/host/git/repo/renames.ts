@@ -1,11 +1,12 @@
 // Pairs deleted files with added ones, by git's measure of likeness.
 
 import { posix } from "node:path";
+import { inBatches } from "../../base/batches.js";
+import { remembered } from "../../base/remembered.js";
 import { type Change, contentOf, kindOf, type Version } from "./changes.js";
 import { isBinary } from "./objects.js";
-import { inBatches, remembered } from "./pace.js";
 import type { Repository } from "./repository.js";
-import { Mode } from "./trees.js";
+import { isRegular } from "./trees.js";
 
 /** Git's scale, on which likeness is rounded down. */
 const IDENTICAL = 60_000;
@@ -21,7 +22,7 @@ interface Fingerprint {
 
 const versionOf = (change: Change) => (change.before ?? change.after) as Version;
 const nameOf = (change: Change) => posix.basename(change.path);
-const isRegular = (change: Change) => kindOf(versionOf(change)) === kindOf({ oid: "", mode: Mode.file });
+const isFile = (change: Change) => isRegular(versionOf(change));
 
 function grouped(changes: Iterable<Change>, keyOf: (change: Change) => string): Map<string, Change[]> {
   const groups = new Map<string, Change[]>();
@@ -76,7 +77,7 @@ export async function withRenames(repo: Repository, changes: Change[], threshold
     const targetsByName = grouped(added, nameOf);
     for (const [name, [source, rival]] of grouped(deleted, nameOf)) {
       const [target, otherTarget] = targetsByName.get(name) ?? [];
-      if (!source || !target || rival || otherTarget || !isRegular(source) || !isRegular(target)) continue;
+      if (!source || !target || rival || otherTarget || !isFile(source) || !isFile(target)) continue;
       const score = likeness(await printOf(source), await printOf(target), least);
       if (score >= (least + IDENTICAL) / 2) join(source, target, score);
     }
@@ -85,7 +86,7 @@ export async function withRenames(repo: Repository, changes: Change[], threshold
   const pairs = deleted.size * added.size;
   if (least < IDENTICAL && pairs > 0 && pairs <= MAX_PAIRS) {
     const weigh = (files: Set<Change>) =>
-      inBatches([...files].filter(isRegular), async (file) => ({
+      inBatches([...files].filter(isFile), async (file) => ({
         file,
         name: nameOf(file),
         print: await printOf(file),

@@ -107,14 +107,6 @@ export class Repository {
     return posix.join(SHARED.test(name) && !NOT_SHARED.test(name) ? this.commondir : this.gitdir, name);
   }
 
-  async settings(key: string): Promise<string[]> {
-    return this.config.all(key);
-  }
-
-  async setting(key: string): Promise<string | undefined> {
-    return this.config.get(key);
-  }
-
   /** Replaces every value of `key`, adds one, or with `undefined` unsets it. */
   configure(key: string, value: string | undefined, append = false): Promise<void> {
     checkedKey(key);

@@ -187,10 +187,9 @@ async function upstreamRef(repo: Repository, ref: string): Promise<string> {
 }
 
 async function pushTarget(repo: Repository, ref: string): Promise<string> {
-  const setting = (name: string) => repo.setting(`branch.${shortName(ref)}.${name}`);
-  const remote =
-    (await setting("pushRemote")) ?? (await repo.setting("remote.pushDefault")) ?? (await setting("remote"));
-  const mode = (await repo.setting("push.default")) ?? "simple";
+  const setting = (name: string) => repo.config.get(`branch.${shortName(ref)}.${name}`);
+  const remote = setting("pushRemote") ?? repo.config.get("remote.pushDefault") ?? setting("remote");
+  const mode = repo.config.get("push.default") ?? "simple";
   if (mode === "upstream") return upstreamRef(repo, ref);
   const target = await trackingRef(repo, remote ?? "origin", ref);
   if (!target || mode === "nothing" || (mode === "simple" && target !== (await upstreamRef(repo, ref))))

@@ -1,10 +1,10 @@
 // What is left of a series of cherry-picks or reverts, kept as stock git keeps it, so that either can go on.
 
+import { inBatches } from "../../base/batches.js";
 import type { GitCommit } from "../../workspace/clients/git.js";
 import { firstLine } from "./apply-merge.js";
 import { ConfigFile } from "./config-file.js";
 import { abbreviate, readCommit } from "./objects.js";
-import { inBatches } from "./pace.js";
 import { readRef } from "./refs.js";
 import type { Repository } from "./repository.js";
 import { resolveCommit } from "./revisions.js";

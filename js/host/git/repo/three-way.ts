@@ -1,14 +1,15 @@
 // Merges snapshots as git's "ort" strategy does. It writes objects, and no files.
 
+import { inBatches } from "../../base/batches.js";
+import { remembered } from "../../base/remembered.js";
 import { kindOf } from "./changes.js";
-import { isRegular, type MergeOptions, mergeFile, type Placed } from "./file-merge.js";
+import { type MergeOptions, mergeFile, type Placed } from "./file-merge.js";
 import type { Sides } from "./line-merge.js";
 import { findMoves, type Moves, relocated } from "./merge-renames.js";
 import { abbreviate } from "./objects.js";
-import { inBatches, remembered } from "./pace.js";
 import { parentsOf, sortedBy } from "./paths.js";
 import type { Repository } from "./repository.js";
-import { differences, type Entry, isSame, type Snapshot, snapshotOf } from "./trees.js";
+import { differences, type Entry, isRegular, isSame, type Snapshot, snapshotOf } from "./trees.js";
 import { mergeBases } from "./walk.js";
 
 export type Stages = Partial<Sides<Entry | undefined>>;
@@ -81,7 +82,7 @@ class TreeMerge {
       ours: await findMoves(repo, sides.base, sides.ours, sides.theirs),
       theirs: await findMoves(repo, sides.base, sides.theirs, sides.ours),
     };
-    const policy = (await repo.setting("merge.directoryRenames")) ?? "conflict";
+    const policy = repo.config.get("merge.directoryRenames") ?? "conflict";
     if (!this.options.depth && policy !== "false") {
       for (const side of SIDES) this.#followDirectories(side, moves, policy !== "true");
     }
@@ -257,7 +258,7 @@ export async function mergeSnapshots(
 ): Promise<Merged> {
   if (repo.config.boolean("merge.renormalize")) throw new Error("merge.renormalize is not supported");
   const merge = new TreeMerge(repo, sides, options);
-  const findsRenames = (await repo.setting("merge.renames")) ?? (await repo.setting("diff.renames"));
+  const findsRenames = repo.config.get("merge.renames") ?? repo.config.get("diff.renames");
   if (findsRenames !== "false") await merge.followRenames();
   await merge.resolve();
   const messages = sortedBy(merge.notes, ([path]) => path).map(([, message]) => message);

@@ -1,6 +1,6 @@
+import { inBatches } from "../../base/batches.js";
 import { sha1 } from "../store/codecs.js";
 import { readAs, readCommit, writeObject } from "./objects.js";
-import { inBatches } from "./pace.js";
 import { asBytes, decodedName, isSafeName, sorted } from "./paths.js";
 import type { Repository } from "./repository.js";
 
@@ -13,7 +13,7 @@ export const Mode = {
 };
 
 /** A few small trees that name each other many times can stand for more paths than memory holds. */
-const MAX_PATHS = 1_000_000;
+export const MAX_PATHS = 1_000_000;
 
 const OID_ROOM = " ".repeat(20);
 
@@ -33,6 +33,10 @@ export type Snapshot = ReadonlyMap<string, Entry>;
 
 export function isSame(a: Entry | undefined, b: Entry | undefined): boolean {
   return a?.oid === b?.oid && a?.mode === b?.mode;
+}
+
+export function isRegular({ mode }: Pick<Entry, "mode">): boolean {
+  return mode === Mode.file || mode === Mode.executable;
 }
 
 /** The paths at which two snapshots differ. */

@@ -1,6 +1,6 @@
+import { inBatches } from "../../base/batches.js";
 import type { Stat } from "../../workspace/fs/types.js";
 import { excludes, type IgnoreOptions, Ignores } from "./ignores.js";
-import { inBatches } from "./pace.js";
 import { Pathspec, parentsOf, sorted } from "./paths.js";
 import { Mode } from "./trees.js";
 import type { Worktree } from "./worktree.js";

@@ -19,9 +19,7 @@ export function carry(name: string, from: string, to: string): string | undefine
 }
 
 async function fetchSpecs(repo: Repository, remote: string): Promise<[there: string, here: string][]> {
-  const specs = (await repo.settings(`remote.${remote}.fetch`)).map((spec) =>
-    spec.replace(/^\+/, "").split(":"),
-  );
+  const specs = repo.config.all(`remote.${remote}.fetch`).map((spec) => spec.replace(/^\+/, "").split(":"));
   return specs.flatMap(([there, here]) => (there && here ? [[there, here]] : []));
 }
 
@@ -42,8 +40,8 @@ export async function trackedRef(repo: Repository, remote: string, ref: string):
 
 /** `branch` is a short name. */
 export async function upstreamOf(repo: Repository, branch: string): Promise<Upstream | undefined> {
-  const remote = await repo.setting(`branch.${branch}.remote`);
-  const [merge] = await repo.settings(`branch.${branch}.merge`);
+  const remote = repo.config.get(`branch.${branch}.remote`);
+  const [merge] = repo.config.all(`branch.${branch}.merge`);
   return remote && merge ? { remote, merge, ref: await trackingRef(repo, remote, merge) } : undefined;
 }
 

@@ -1,8 +1,8 @@
 // The graph of commits: walks, merge bases and ancestry.
 
+import { remembered } from "../../base/remembered.js";
 import type { GitCommit } from "../../workspace/clients/git.js";
 import { readCommit } from "./objects.js";
-import { remembered } from "./pace.js";
 import type { Repository } from "./repository.js";
 
 /** Clocks can be wrong, so git looks at this many more commits when a walk seems to be over. */

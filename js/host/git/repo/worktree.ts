@@ -1,3 +1,5 @@
+import { inBatches } from "../../base/batches.js";
+import { remembered } from "../../base/remembered.js";
 import type { Stat } from "../../workspace/fs/types.js";
 import { Attributes, type AttributeValues } from "./attributes.js";
 import {
@@ -10,11 +12,10 @@ import {
 } from "./conversion.js";
 import { type Index, type IndexEntry, matchesStamp, readIndex } from "./index-file.js";
 import { blobOid, readAs, writeObject } from "./objects.js";
-import { inBatches, remembered } from "./pace.js";
 import { parentOf } from "./paths.js";
 import { readRef } from "./refs.js";
 import { findGitdir, Repository } from "./repository.js";
-import { type Entry, fileMode, Mode, type Snapshot } from "./trees.js";
+import { type Entry, fileMode, isRegular, Mode, type Snapshot } from "./trees.js";
 
 /** What a directory holds, by relative path. */
 export type Listing = ReadonlyMap<string, Stat>;
@@ -28,8 +29,6 @@ interface Settings extends EndingSettings {
 
 /** Larger files are read one at a time, since a batch of them would not fit in memory. */
 const LARGEST_BATCHED = 1024 * 1024;
-
-const isRegular = (entry: Entry | undefined) => entry?.mode === Mode.file || entry?.mode === Mode.executable;
 
 /** The working tree and its index. It remembers what it saw, so open it again after changing files. */
 export class Worktree {

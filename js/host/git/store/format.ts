@@ -11,11 +11,11 @@ export interface StoredObject {
 }
 
 export const MIB = 1024 * 1024;
-export const MAX_OBJECT = 256 * MIB;
+const MAX_OBJECT = 256 * MIB;
 export const PACK_HEADER = 12;
 export const HASH = 20;
 /** By the number that a pack gives each. */
-export const TYPES = [undefined, "commit", "tree", "blob", "tag"] as const;
+const TYPES = [undefined, "commit", "tree", "blob", "tag"] as const;
 
 export const damaged = (what: string) => new Error(`a pack is damaged: ${what}`);
 

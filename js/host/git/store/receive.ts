@@ -1,7 +1,7 @@
 // Takes in a pack from a server, and trusts nothing about it.
 
+import { remembered } from "../../base/remembered.js";
 import type { GitProgress } from "../../workspace/clients/git.js";
-import { remembered } from "../repo/pace.js";
 import { crc32, Sha1 } from "./codecs.js";
 import { damaged, HASH, linksOf, MIB, oidOf, PACK_HEADER, type StoredObject } from "./format.js";
 import { Pack } from "./pack.js";

@@ -1,5 +1,6 @@
+import { inBatches } from "../../base/batches.js";
+import { remembered } from "../../base/remembered.js";
 import type { Files } from "../repo/files.js";
-import { inBatches, remembered } from "../repo/pace.js";
 import { crc32 } from "./codecs.js";
 import {
   checkedSize,

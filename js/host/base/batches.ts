@@ -4,6 +4,7 @@ const BATCH = 64;
 export async function inBatches<Item, Result>(
   items: Iterable<Item>,
   work: (item: Item) => Promise<Result>,
+  afterEach?: () => Promise<void>,
 ): Promise<Result[]> {
   const all = [...items];
   const results: Result[] = [];
@@ -12,12 +13,7 @@ export async function inBatches<Item, Result>(
       if (outcome.status === "rejected") throw outcome.reason;
       results.push(outcome.value);
     }
+    await afterEach?.();
   }
   return results;
-}
-
-/** The value of `key`, which is made on first use. */
-export function remembered<Key, Value>(memory: Map<Key, Value>, key: Key, make: () => Value): Value {
-  if (!memory.has(key)) memory.set(key, make());
-  return memory.get(key) as Value;
 }
