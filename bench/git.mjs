@@ -66,7 +66,11 @@ async function round(open, url, count) {
   const scratch = mkdtempSync(join(tmpdir(), "workcell-bench-"));
   const git = open(scratch, url);
   try {
-    const [clone, status] = [await timed(git.clone), await timed(git.status)];
+    const clone = await timed(git.clone);
+    // Stock git reads every file that is as new as its index, to the second, until a later status renews that.
+    await setTimeout(1000);
+    await git.status();
+    const status = await timed(git.status);
     for (let file = 0; file < count; file++) await git.write(pathOf(file), textOf(file, 2));
     return { clone, status, commit: await timed(git.commit) };
   } finally {

@@ -60,16 +60,20 @@ export async function abbreviate(repo: Repository, oid: string, least?: number):
 
 /** The header lines of a commit or tag, and its message. Both are decoded as its `encoding` header says. */
 function partsOf(bytes: Buffer): { fields: (name: string) => string[]; message: string } {
-  const gap = bytes.indexOf("\n\n");
-  const end = gap < 0 ? bytes.length : gap;
-  const isLatin = /\nencoding (iso-?8859-1|latin-?1)$/im.test(bytes.toString("latin1", 0, end));
-  const encoding = isLatin ? "latin1" : "utf8";
-  const lines = bytes.toString(encoding, 0, end).split("\n");
-  return {
-    fields: (name) =>
-      lines.filter((line) => line.startsWith(`${name} `)).map((line) => line.slice(name.length + 1)),
-    message: bytes.toString(encoding, end + 2),
+  const split = (text: string) => {
+    const gap = text.indexOf("\n\n");
+    return gap < 0 ? { head: text, message: "" } : { head: text.slice(0, gap), message: text.slice(gap + 2) };
   };
+  const asUtf8 = split(bytes.toString());
+  const isLatin = /\nencoding (iso-?8859-1|latin-?1)$/im.test(asUtf8.head);
+  const { head, message } = isLatin ? split(bytes.toString("latin1")) : asUtf8;
+  const lines = head.split("\n");
+  const fields = (name: string) => {
+    const [start, values] = [`${name} `, [] as string[]];
+    for (const line of lines) if (line.startsWith(start)) values.push(line.slice(start.length));
+    return values;
+  };
+  return { fields, message };
 }
 
 export function personOf(line = ""): GitPerson {

@@ -64,9 +64,8 @@ export class PackIndex {
 
   /** Searches by the first four bytes as a number, which makes no strings. */
   #rowsStartingWith(prefix: string): number[] {
-    const [least, most] = ["0", "f"].map((fill) =>
-      Number.parseInt(prefix.slice(0, 8).padEnd(8, fill), 16),
-    ) as [number, number];
+    const least = Number.parseInt(prefix.slice(0, 8).padEnd(8, "0"), 16);
+    const most = least + 16 ** Math.max(8 - prefix.length, 0) - 1;
     let [low, high] = [0, this.count];
     while (low < high) {
       const middle = (low + high) >>> 1;

@@ -84,11 +84,13 @@ export class ObjectStore {
 
   async startingWith(prefix: string): Promise<string[]> {
     const packed = (await this.#packs()).flatMap(({ index }) => index.startingWith(prefix));
-    const loose = Array.from(await this.#loose(prefix.slice(0, 2)), (rest) => prefix.slice(0, 2) + rest);
-    const others = [...loose, ...this.#unsaved.keys()].filter(
-      (oid) => oid.length === 40 && oid.startsWith(prefix),
-    );
-    return [...new Set([...packed, ...others])].sort();
+    const found = new Set(packed);
+    const [directory, start] = [prefix.slice(0, 2), prefix.slice(2)];
+    for (const rest of await this.#loose(directory)) {
+      if (rest.length === 38 && rest.startsWith(start)) found.add(directory + rest);
+    }
+    for (const oid of this.#unsaved.keys()) if (oid.startsWith(prefix)) found.add(oid);
+    return [...found].sort();
   }
 
   async packedCount(): Promise<number> {
