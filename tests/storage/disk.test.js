@@ -145,6 +145,20 @@ onLinux("it uses LD_PRELOAD", describe)("on a watched disk", () => {
       ]);
     });
 
+    test("a replay run whose journal does not fit fails, whatever it catches, and is not resumed", async () => {
+      const source = guest(
+        `for (;;) await fs.readFile("long/".repeat(700) + Math.random()).catch(() => {});`,
+      );
+      const body = `await leaveRoom(300_000);
+        const { error } = await run(${source}, { id: "job", onInterrupt: "replay", commit: "on-success" });
+        note(error.message.includes("ENOSPC"));
+        makeRoom();
+        await workspace.close();
+        note((await (await runtime.getExec("job")).result()).error?.message.includes("ENOSPC"));
+        note((await run("export default 2", { onInterrupt: "replay" })).value);`;
+      expect(await valuesOf(body, durability)).toEqual([true, true, 2]);
+    });
+
     test("a run that cannot be recorded does not start, and its id stays free", async () => {
       const body = `await run("export default 1", { id: "old" });
         await leaveRoom(0);

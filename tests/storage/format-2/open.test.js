@@ -37,6 +37,7 @@ async function treeOf(fs) {
   return tree;
 }
 
+const modules = { "ws:person": { ask: ([question], { interrupt }) => interrupt(question) } };
 let workspace;
 
 beforeEach(() => {
@@ -45,7 +46,7 @@ beforeEach(() => {
   workspace = new Workspace({
     storage,
     // The default would delete the runs, which finished long ago.
-    backends: [backendOf({ retentionMs: Number.MAX_SAFE_INTEGER })],
+    backends: [backendOf({ retentionMs: Number.MAX_SAFE_INTEGER, modules })],
     // The stored version is the same, so this other content must not be copied in.
     mounts: { "/mounted": WorkerBundle({ "other.md": "" }, { version: "first" }) },
   });
@@ -64,6 +65,19 @@ test("the tree and its checkpoints are whole", async () => {
   expect((await fs.stat("/workspace/gone.sh").catch((error) => error)).code).toBe("ENOENT");
   await checkpoints.restore(first.id);
   expect(await treeOf(fs)).toEqual(FIRST);
+});
+
+test("the waiting run goes on, with its open file, its /tmp and its private changes", async () => {
+  const { fs, runtime } = workspace;
+  const [call, ...others] = await runtime.pending();
+  expect([call, others]).toMatchObject([{ id: "waiting", payload: "May I?" }, []]);
+  await runtime.respond(call.id, call.callId, "yes");
+  expect(await (await runtime.getExec("waiting", { encoding: "utf8" })).result()).toMatchObject({
+    exitCode: 0,
+    stdout: "asking\nyes\n",
+    changes: [{ path: "/workspace/draft.txt", change: "added" }],
+  });
+  expect(await treeOf(fs)).toEqual({ ...LATEST, "/workspace/draft.txt": [0o644, "before,noted,yes"] });
 });
 
 test("the fork is whole, has runs of its own, and merges", async () => {

@@ -5,7 +5,7 @@ use workcell_protocol::{Fault, Value};
 use workcell_store::{RunKey, Store, Transition};
 
 use super::Key;
-use crate::files::{self, SavedFile};
+use crate::files::SavedFile;
 
 pub(crate) type Answer = Result<Value, Fault>;
 
@@ -56,7 +56,7 @@ impl Stored {
 
     /// It blocks, unless it is inline.
     pub(crate) fn load(self, store: &Store, run: RunKey) -> Result<Answer, Fault> {
-        let row = |position| store.journal_row(run, position).map_err(files::fault);
+        let row = |position| store.journal_row(run, position).map_err(unreadable);
         match self {
             Self::Inline(answer) => Ok(answer),
             Self::Bytes(position) => Ok(Ok(row(position)?.into())),

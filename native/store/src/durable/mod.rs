@@ -52,6 +52,7 @@ impl Runs<'_> {
 
     /// Oldest first.
     pub fn dormant(&self) -> Result<Vec<Dormant>> {
+        self.end_damaged_waits()?;
         let sql = "SELECT id, waiting_since IS NOT NULL FROM durable_runs
                    CROSS JOIN runs ON key = run WHERE tree = ? AND backend = ? ORDER BY run";
         self.store.read(|tx| {

@@ -59,6 +59,29 @@ impl Store {
 }
 
 impl Runs<'_> {
+    /// Nobody can answer those, so they count as answered. Their runs then resume, and fail on reading the answer.
+    pub(super) fn end_damaged_waits(&self) -> Result<()> {
+        let find = "SELECT run, call, is_answered, waits.checksum, json, waits.key FROM waits
+                    CROSS JOIN runs ON runs.key = run WHERE tree = ? AND backend = ?";
+        let wake = "UPDATE durable_runs SET deadline = NULL, waiting_since = NULL
+                    WHERE run = ?1 AND NOT EXISTS (SELECT 1 FROM waits WHERE run = ?1 AND NOT is_answered)";
+        let mut damaged: Vec<(i64, i64)> = Vec::new();
+        self.store.read(|tx| {
+            tx.scan(find, (self.tree, self.backend), |row| {
+                if checked(row).is_err() {
+                    damaged.push((row.get(0)?, row.get(5)?));
+                }
+                Ok(None::<()>)
+            })
+        })?;
+        damaged.into_iter().try_for_each(|(run, key)| {
+            self.store.write_within(Quota::NONE, |tx| {
+                tx.execute("UPDATE waits SET is_answered = 1, checksum = 0 WHERE key = ?", [key])?;
+                tx.execute(wake, [run]).map(drop)
+            })
+        })
+    }
+
     /// The unanswered ones, oldest first.
     pub fn waits(&self) -> Result<Vec<Wait>> {
         let sql = "SELECT run, call, is_answered, waits.checksum, json, id, since FROM waits

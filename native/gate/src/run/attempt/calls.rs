@@ -325,7 +325,7 @@ impl Attempt {
             Kind::Host => {
                 let response = match self.run.key().filter(|_| ticket.has_waited) {
                     Some(key) => {
-                        self.run.connection.store.response(key, ticket.number).map_err(files::fault)?
+                        self.run.connection.store.response(key, ticket.number).map_err(journal::unreadable)?
                     }
                     None => None,
                 };
