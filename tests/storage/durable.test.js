@@ -108,6 +108,15 @@ describe.each(["always", "on-success"])("with commit %s, nothing is left of a ru
   });
 });
 
+test("a backup has nothing of a waiting run, which goes on in the original", async () => {
+  const file = await prepared();
+  const [workspace, storage] = [openOn(file.storage), newStoragePath()];
+  await startWaiting(workspace, "job", waitingGuest(), { commit: "on-success" });
+  await workspace.backup(storage);
+  expectNothingLeft({ ...file, storage });
+  expect(await answered(workspace, "job")).toMatchObject({ exitCode: 0 });
+});
+
 const FIRST = "run = (SELECT min(run) FROM durable_runs)";
 
 test.each([
@@ -176,4 +185,14 @@ test("a write that the journal has no room for fails a run that did not await it
     export default () => { for (let n = 0; n < 200; n++) fs.writeFile("x".repeat(200), ""); };`;
   const { error } = await run(openOn(undefined, { profile: "workers" }, { maxStorageBytes: 50_000 }), source);
   expect(error).toMatchObject({ code: "ERR_JOURNAL_LIMIT" });
+});
+
+test("the paths that a run changes count toward what a replay may hold in memory", async () => {
+  const source = `import fs from "node:fs";
+    const deep = "a/" + ("d".repeat(200) + "/").repeat(10);
+    fs.mkdirSync(deep, { recursive: true });
+    for (let n = 0; n < 200; n++) fs.writeFileSync(deep + n, "");
+    for (let n = 0; n < 50; n++) fs.renameSync(...(n % 2 ? ["b", "a"] : ["a", "b"]));`;
+  const { error } = await run(openOn(undefined, { maxMemoryMb: 16 }), source);
+  expect(error).toMatchObject({ code: "ERR_JOURNAL_LIMIT", message: expect.stringContaining("maxMemoryMb") });
 });

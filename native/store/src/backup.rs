@@ -47,6 +47,8 @@ impl Store {
         }
         let copy = Self::open(Some(&draft.0), Durability::Normal)?;
         copy.finish_all_runs(now, interrupted)?;
+        // Those of durable runs were kept at opening.
+        copy.clean_up(|_| {}, |tx, ()| tx.collect_private_forks());
         copy.release();
         if sibling(&draft.0, "-wal").exists() {
             return Err(Error::no_space());

@@ -98,11 +98,11 @@ impl Recollection {
         for row in &rows {
             records::decode(row, |record| all.add(record))?;
         }
-        let Journal { past, unmatched, .. } = &all.journal;
+        let Journal { past, unmatched, order, .. } = &all.journal;
         writer.continue_after(
             &rows,
             next_position,
-            past.len(),
+            (past.len(), order.len()),
             u32::try_from(*unmatched).unwrap_or(u32::MAX),
         );
         Ok(all)

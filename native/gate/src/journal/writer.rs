@@ -15,6 +15,8 @@ const INLINE_BYTES: usize = 512;
 
 /// What a call takes in memory while a run is replayed, besides the bytes of its records.
 const CALL_BYTES: u64 = 256;
+/// The same for a tick.
+const TICK_BYTES: u64 = 32;
 
 pub(crate) struct Writer {
     next_position: u64,
@@ -41,12 +43,13 @@ impl Writer {
         &mut self,
         rows: &[Vec<u8>],
         next_position: u64,
-        calls: usize,
+        (calls, events): (usize, usize),
         answers: u32,
     ) {
         let bytes: usize = rows.iter().map(Vec::len).sum();
         (self.next_position, self.answers) = (next_position, answers);
-        self.weight = bytes as u64 + CALL_BYTES * calls as u64;
+        self.weight =
+            bytes as u64 + CALL_BYTES * calls as u64 + TICK_BYTES * events.saturating_sub(calls) as u64;
     }
 
     pub(crate) fn push(&mut self, record: &Record) {
@@ -57,6 +60,7 @@ impl Writer {
         }
         let is_call = matches!(record, Record::Called { .. } | Record::Loaded { .. });
         self.weight += self.pending.len().saturating_sub(before) as u64 + CALL_BYTES * u64::from(is_call);
+        self.weight += TICK_BYTES * u64::from(matches!(record, Record::Ticked(_)));
         self.answers += u32::from(matches!(record, Record::Answered { .. }));
     }
 
@@ -138,7 +142,9 @@ impl Writer {
         )))
     }
 
-    pub(crate) fn note_ridden(&mut self) {
+    pub(crate) fn note_ridden(&mut self, rider: &Rider) {
+        // One move of a directory names every path in it.
+        self.weight += rider.ridden_bytes().saturating_sub(self.pending.len()) as u64;
         self.pending.clear();
         self.next_position += 1;
         self.answers += 1;

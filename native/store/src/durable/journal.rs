@@ -1,6 +1,6 @@
 //! A run's journal, as numbered rows of bytes. A long row is a content, so a file that was read shares its chunks.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::Mutex;
 use rusqlite::Row;
@@ -58,18 +58,22 @@ pub struct Rider {
     run: RunKey,
     describe: Box<Describe>,
     effect: Mutex<Effect>,
-    has_ridden: AtomicBool,
+    ridden_bytes: AtomicUsize,
 }
 
 impl Rider {
     /// `describe` also gets the paths that are changing. It is called again if the transaction is tried again.
     pub fn new(run: RunKey, describe: Box<Describe>) -> Self {
-        Self { run, describe, effect: Mutex::default(), has_ridden: false.into() }
+        Self { run, describe, effect: Mutex::default(), ridden_bytes: 0.into() }
     }
 
     /// For a change that has succeeded: false if it had nothing to write.
     pub fn has_ridden(&self) -> bool {
-        self.has_ridden.load(Ordering::Relaxed)
+        self.ridden_bytes() > 0
+    }
+
+    pub fn ridden_bytes(&self) -> usize {
+        self.ridden_bytes.load(Ordering::Relaxed)
     }
 
     pub(crate) fn report(&self, effect: Effect) {
@@ -86,13 +90,14 @@ impl Store {
         mut action: impl FnMut(&mut Transaction<'_>) -> Result<T>,
     ) -> Result<T> {
         let Some(rider) = rider else { return self.write_within(quota, action) };
-        let value = self.write_within(quota, |tx| {
+        let (value, bytes) = self.write_within(quota, |tx| {
             let value = action(tx)?;
             let (rows, hold) = (rider.describe)(rider.effect.lock().clone(), &tx.pins.notes.borrow())?;
             tx.pins.has_journaled_notes.set(true);
-            tx.append_journal(rider.run, &rows, hold, self.quota).map(|()| value)
+            tx.append_journal(rider.run, &rows, hold, self.quota)?;
+            Ok((value, rows.iter().map(|row| row.bytes.len()).sum()))
         })?;
-        rider.has_ridden.store(true, Ordering::Relaxed);
+        rider.ridden_bytes.store(bytes, Ordering::Relaxed);
         Ok(value)
     }
 

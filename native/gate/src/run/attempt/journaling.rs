@@ -189,8 +189,8 @@ impl Attempt {
             let answer = self.file_call(asker, function, args, ride.as_ref().map(|ride| Arc::clone(&ride.0)));
             let used = files.take_used();
             match (answer, ride.filter(|ride| ride.0.has_ridden())) {
-                (Ok((value, _)), Some((_, at))) => {
-                    writer.note_ridden();
+                (Ok((value, _)), Some((rider, at))) => {
+                    writer.note_ridden(&rider);
                     let answer = Ok(value);
                     self.state.lock().calls.budget.recount(self.limits(), Target::Files, &answer);
                     self.tell(TOP_AGENT, ToAgent::Journaled { id: asker.request, at, answer });
