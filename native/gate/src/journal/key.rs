@@ -84,7 +84,7 @@ pub(crate) fn name_of(callee: &Callee, args: &[Value], is_json: bool) -> String 
     let mut name = format!("{} {}(", start_of(&callee.module), start_of(&callee.function));
     match args {
         [Value::Text(text)] if is_json => {
-            name.push_str(start_of(text.get(1..text.len() - 1).unwrap_or_default()))
+            name.push_str(start_of(text.get(1..text.len() - 1).unwrap_or_default()));
         }
         _ => describe(&mut name, args),
     }
