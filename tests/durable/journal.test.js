@@ -55,14 +55,22 @@ story(
     for (const name of ["small", "missing", "late.js", "late.cjs"]) await app.write(name, "new");
     const seen = await app.value();
     expect([seen]).toEqual(app.noted());
-    expect(seen.slice(-2)).toMatchObject([{ code: "ENOENT" }, { message: "no luck", code: "ELUCK", path: "/p" }]);
-    expect(await Promise.all(["log", "small", "dir/moved"].map((name) => app.read(name)))).toEqual(["ab", "new", "old"]);
+    expect(seen.slice(-2)).toMatchObject([
+      { code: "ENOENT" },
+      { message: "no luck", code: "ELUCK", path: "/p" },
+    ]);
+    expect(await Promise.all(["log", "small", "dir/moved"].map((name) => app.read(name)))).toEqual([
+      "ab",
+      "new",
+      "old",
+    ]);
   },
 );
 
 story(
   "a call in flight is made again with its callId, which counts journaled calls, through many replays",
-  (app) => app.startAndStall(`await note(1); fs.existsSync("a"); await stall(1); await note(2); await stall(2);`),
+  (app) =>
+    app.startAndStall(`await note(1); fs.existsSync("a"); await stall(1); await note(2); await stall(2);`),
   (app) => app.stalled(),
   async (app) => {
     await app.value();
@@ -76,7 +84,9 @@ story(
   "an unsafe call in flight fails the run even if it is caught, and an answered one replays",
   async (app) => {
     await app.startAndStall(`try { await host.stallUnsafely(); } catch {} await note("went on");`);
-    await app.startAndStall(`const n = await host.noteUnsafely(5); await stall(); return n;`, { id: "answered" });
+    await app.startAndStall(`const n = await host.noteUnsafely(5); await stall(); return n;`, {
+      id: "answered",
+    });
   },
   async (app) => {
     await app.failure(["ws:host", "stallUnsafely", "safe to repeat"]);
@@ -144,7 +154,11 @@ story(
       console.log("ee"); console.error("again");`),
   async (app) => {
     openChanged(app);
-    expect(await app.result()).toMatchObject({ exitCode: 0, stdout: "oné two\nthree\n", stderr: "warned\nagain\n" });
+    expect(await app.result()).toMatchObject({
+      exitCode: 0,
+      stdout: "oné two\nthree\n",
+      stderr: "warned\nagain\n",
+    });
   },
 );
 
@@ -162,7 +176,9 @@ for (const [title, first, second, words] of [
   story(
     `a replay fails if the guest ${title}`,
     (app) =>
-      app.startAndStall(`${IS_FIRST} try { if (isFirst) { ${first} } else { ${second} } } catch {} await stall();`),
+      app.startAndStall(
+        `${IS_FIRST} try { if (isFirst) { ${first} } else { ${second} } } catch {} await stall();`,
+      ),
     async (app) => {
       openChanged(app);
       expect((await app.failure(["different path", ...words])).stdout).not.toContain("new");

@@ -147,7 +147,16 @@ for (const onInterrupt of ["restart", "replay"]) {
       app.open({ modules: onInterrupt === "replay" ? { lib: "export default 'new lib'" } : {} });
       await app.write("dir/near.js", "export default 'new file'");
       await app.workspace.fs.rm("/workspace/dir/main.js");
-      expect(await app.value()).toEqual([2, "old file", "old lib", { n: 1 }, "a", "/workspace/dir", "x", "é"]);
+      expect(await app.value()).toEqual([
+        2,
+        "old file",
+        "old lib",
+        { n: 1 },
+        "a",
+        "/workspace/dir",
+        "x",
+        "é",
+      ]);
     },
   );
 
@@ -278,14 +287,22 @@ const closeWhileBusy = async (app) => {
   }
   await until(() => started.length === 3);
   await app.workspace.close();
-  expect(await Promise.all(outcomes)).toMatchObject([{ exitCode: 130 }, { code: "ECLOSED" }, { code: "ECLOSED" }]);
+  expect(await Promise.all(outcomes)).toMatchObject([
+    { exitCode: 130 },
+    { code: "ECLOSED" },
+    { code: "ECLOSED" },
+  ]);
 };
 
-story("close() cancels a run that would fail, and suspends the others once drained", closeWhileBusy, async (app) => {
-  app.open({ host: { slow: () => "again" } });
-  expect((await app.result("fail")).exitCode).toBe(130);
-  expect([await app.value("restart"), await app.value("replay")]).toEqual(["again", "replay"]);
-});
+story(
+  "close() cancels a run that would fail, and suspends the others once drained",
+  closeWhileBusy,
+  async (app) => {
+    app.open({ host: { slow: () => "again" } });
+    expect((await app.result("fail")).exitCode).toBe(130);
+    expect([await app.value("restart"), await app.value("replay")]).toEqual(["again", "replay"]);
+  },
+);
 
 for (const onInterrupt of ["restart", "replay"]) {
   story(`${onInterrupt}: close() uses no attempt, and the same workspace can go on`, async (app) => {

@@ -8,7 +8,10 @@ const NOT_WAITING = { code: "ENOTWAITING" };
 const LIMIT = 262_144;
 
 story("interrupt needs a replay run, and works once in a call", async (app) => {
-  const twice = async (_, { interrupt }) => [await interrupt(1), await interrupt(2).catch((error) => error.message)];
+  const twice = async (_, { interrupt }) => [
+    await interrupt(1),
+    await interrupt(2).catch((error) => error.message),
+  ];
   app.open({ host: { twice } });
   for (const id of ["fail", "restart"]) {
     await app.start("await ask()", { id, onInterrupt: id });
@@ -20,58 +23,68 @@ story("interrupt needs a replay run, and works once in a call", async (app) => {
   expect(await app.value()).toEqual(["first", expect.stringContaining("once")]);
 });
 
-story("a payload and an answer are JSON of a bounded length, and a refused answer leaves the call waiting", async (app) => {
-  await app.start(`const refusal = await ask("é".repeat(${LIMIT - 1})).catch((error) => error.message);
+story(
+  "a payload and an answer are JSON of a bounded length, and a refused answer leaves the call waiting",
+  async (app) => {
+    await app.start(`const refusal = await ask("é".repeat(${LIMIT - 1})).catch((error) => error.message);
     return [refusal, (await ask("é".repeat(${LIMIT - 2}))).length]`);
-  const [call] = await app.waiting();
-  const respond = (answer) => app.runtime.respond("run", call.callId, answer);
-  await expect(respond("é".repeat(LIMIT - 1))).rejects.toThrow("at most");
-  for (const answer of [() => {}, 1n, Number.NaN, new Map()]) await expect(respond(answer)).rejects.toThrow();
-  expect(await app.runtime.pending()).toEqual([call]);
-  await respond("é".repeat(LIMIT - 2));
-  expect(await app.value()).toEqual([expect.stringContaining("at most"), LIMIT - 2]);
-});
+    const [call] = await app.waiting();
+    const respond = (answer) => app.runtime.respond("run", call.callId, answer);
+    await expect(respond("é".repeat(LIMIT - 1))).rejects.toThrow("at most");
+    for (const answer of [() => {}, 1n, Number.NaN, new Map()])
+      await expect(respond(answer)).rejects.toThrow();
+    expect(await app.runtime.pending()).toEqual([call]);
+    await respond("é".repeat(LIMIT - 2));
+    expect(await app.value()).toEqual([expect.stringContaining("at most"), LIMIT - 2]);
+  },
+);
 
-story("calls in flight finish, later ones are held, and what the waiting function returns is discarded", async (app) => {
-  const seen = [];
-  const approve = (_, { interrupt, signal }) =>
-    interrupt(null).catch(() => {
-      seen.push(`aborted ${signal.aborted}`);
-      return "discarded";
-    });
-  const slow = async (_, { signal }) => {
-    await until(() => seen.length > 0);
-    await sleep(300);
-    seen.push(`slow ${signal.aborted}`);
-    return "slow";
-  };
-  app.open({ host: { approve, slow } });
-  await app.start("return await Promise.all([host.slow().then(note), host.approve()])");
-  await until(() => seen.length === 2);
-  await sleep(100);
-  expect(app.noted()).toEqual([]);
-  await app.answerAll("yes");
-  expect(await app.value()).toEqual(["slow", "yes"]);
-  expect([seen, app.noted()]).toEqual([["aborted true", "slow false"], ["slow"]]);
-});
+story(
+  "calls in flight finish, later ones are held, and what the waiting function returns is discarded",
+  async (app) => {
+    const seen = [];
+    const approve = (_, { interrupt, signal }) =>
+      interrupt(null).catch(() => {
+        seen.push(`aborted ${signal.aborted}`);
+        return "discarded";
+      });
+    const slow = async (_, { signal }) => {
+      await until(() => seen.length > 0);
+      await sleep(300);
+      seen.push(`slow ${signal.aborted}`);
+      return "slow";
+    };
+    app.open({ host: { approve, slow } });
+    await app.start("return await Promise.all([host.slow().then(note), host.approve()])");
+    await until(() => seen.length === 2);
+    await sleep(100);
+    expect(app.noted()).toEqual([]);
+    await app.answerAll("yes");
+    expect(await app.value()).toEqual(["slow", "yes"]);
+    expect([seen, app.noted()]).toEqual([["aborted true", "slow false"], ["slow"]]);
+  },
+);
 
 for (const [title, workspaceOptions] of [
   ["on disk", {}],
   ["in memory", { storage: undefined }],
 ]) {
-  story(`${title}, a waiting run is unfinished, outlasts its limits, and its handles get the later events`, async (app) => {
-    const limits = { maxHostCallMs: 3000, retentionMs: 1, maxRetainedExecutions: 1 };
-    app.open(limits, workspaceOptions);
-    const handle = await app.start(`console.log("asking"); console.log(await ask());`, { timeoutMs: 3000 });
-    const result = handle.result();
-    await app.waiting();
-    for (const id of ["a", "b"]) await (await app.start("", { id })).result();
-    expect(await Promise.race([result, sleep(3100, "pending")])).toBe("pending");
-    await expect(app.runtime.disposeExec("run")).rejects.toMatchObject({ code: "EEXEC_BUSY" });
-    await expect(app.start("")).rejects.toMatchObject({ code: "EEXEC_BUSY" });
-    await app.answerAll("yes");
-    expect(await result).toMatchObject({ exitCode: 0, stdout: "asking\nyes\n" });
-  });
+  story(
+    `${title}, a waiting run is unfinished, outlasts its limits, and its handles get the later events`,
+    async (app) => {
+      const limits = { maxHostCallMs: 3000, retentionMs: 1, maxRetainedExecutions: 1 };
+      app.open(limits, workspaceOptions);
+      const handle = await app.start(`console.log("asking"); console.log(await ask());`, { timeoutMs: 3000 });
+      const result = handle.result();
+      await app.waiting();
+      for (const id of ["a", "b"]) await (await app.start("", { id })).result();
+      expect(await Promise.race([result, sleep(3100, "pending")])).toBe("pending");
+      await expect(app.runtime.disposeExec("run")).rejects.toMatchObject({ code: "EEXEC_BUSY" });
+      await expect(app.start("")).rejects.toMatchObject({ code: "EEXEC_BUSY" });
+      await app.answerAll("yes");
+      expect(await result).toMatchObject({ exitCode: 0, stdout: "asking\nyes\n" });
+    },
+  );
 }
 
 const stillWaits = async (app) => {
@@ -96,7 +109,12 @@ for (const [ending, declare] of [
       await until(() => announced.length > 0);
       expect(announced).toEqual(app.memo.pending);
       const [{ since, ...call }] = announced;
-      expect(call).toEqual({ id: "run", backend: "worker-javascript", callId: "run:1", payload: { order: 7 } });
+      expect(call).toEqual({
+        id: "run",
+        backend: "worker-javascript",
+        callId: "run:1",
+        payload: { order: 7 },
+      });
       expect(since >= before && since <= Date.now()).toBe(true);
     },
     stillWaits,
@@ -131,7 +149,13 @@ story("a run resumes when its last call is answered, and respond refuses what do
   expect(calls.map(({ payload }) => payload)).toEqual([1, 2, 3]);
   await app.runtime.respond("run", "run:3", "c");
   await app.runtime.respond("run", "run:1", "a");
-  for (const [id, callId] of [["run", "run:1"], ["run", "run:9"], ["run", "2"], ["none", "none:2"], ["none", "run:2"]]) {
+  for (const [id, callId] of [
+    ["run", "run:1"],
+    ["run", "run:9"],
+    ["run", "2"],
+    ["none", "none:2"],
+    ["none", "run:2"],
+  ]) {
     await expect(app.runtime.respond(id, callId, 0)).rejects.toMatchObject(NOT_WAITING);
   }
   await sleep(200);
@@ -180,7 +204,7 @@ story(
   "an answer resets the attempts, and stays until its call has a result",
   (app) => {
     openPaying(app, 4);
-    return app.start("return await Promise.any([stall(2).then(() => host.pay())])").then(() => app.stalled());
+    return app.start("return await stall(2).then(() => host.pay())").then(() => app.stalled());
   },
   stallInPay,
   async (app) => {
@@ -220,6 +244,16 @@ story("a run that ends before it is released leaves no wait", async (app) => {
   await app.start("ask(); process.exit(0)", { id: "exits" });
   await app.value("exits");
   expect(await app.runtime.pending()).toEqual([]);
+});
+
+story("a run that is blocked in a held call is released too", async (app) => {
+  const slow = () => until(() => app.noted("ask").length > 0).then(() => sleep(100, null));
+  app.open({ host: { slow } });
+  await app.start(`const [, answer] = await Promise.all([host.slow().then(() => fs.appendFileSync("log", "x")), ask()]);
+    return answer`);
+  await app.waiting();
+  await app.answerAll("yes");
+  expect([await app.value(), await app.read("log")]).toEqual(["yes", "x"]);
 });
 
 story("pending lists every backend, oldest first, and respond takes the backend", async (app) => {

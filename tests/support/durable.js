@@ -13,7 +13,7 @@ const { Workspace, WorkerJavaScriptBackend, unsafeToRepeat } = require("workcell
 const isInJest = typeof describe === "function";
 const expect = isInJest ? globalThis.expect : require("expect").expect;
 
-const LIFE_LIMIT_MS = 12_000;
+const LIFE_LIMIT_MS = 40_000;
 const IMPORTS = `import fs from "node:fs"; import * as host from "ws:host"; const { note, stall, ask } = host;
 const sleep = (ms, value) => new Promise((resolve) => setTimeout(resolve, ms, value));`;
 

@@ -50,6 +50,8 @@ export class Storage {
   around = (fs: WorkspaceFs): WorkspaceFs => fs;
   /** The root of the default backend. */
   home: string | undefined;
+  /** Set while this fork closes to be merged or discarded, so that no run is kept for later. */
+  isEnding = false;
   readonly #calls: Calls;
   #fs: WorkspaceFs | undefined;
 

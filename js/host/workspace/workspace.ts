@@ -339,7 +339,10 @@ export class Workspace implements AsyncDisposable {
     const parent = this.#parent;
     if (!parent) throw codedError("EINVAL", `Only a fork has something to ${method}, and this is none.`);
     refuseOnOtherTree(parent.#storage, `A fork's ${method}`);
-    await this.close();
+    this.#storage.isEnding = true;
+    await this.close().finally(() => {
+      this.#storage.isEnding = false;
+    });
     await end();
     if (parent.#forks.get(this.name as string) === this) parent.#forks.delete(this.name as string);
   }

@@ -47,12 +47,14 @@ impl Output {
     }
 
     pub(crate) fn check_finished(&self) -> Result<(), Fault> {
-        let unwritten = [Stream::Stdout, Stream::Stderr]
-            .into_iter()
-            .find(|stream| !self.expected[*stream as usize].is_empty());
-        unwritten.map_or(Ok(()), |stream| {
-            Err(diverged(&format!("it finished with less on {} than before", name_of(stream))))
-        })
+        self.unwritten()
+            .map_or(Ok(()), |stream| Err(diverged(&format!("it finished with less on {stream} than before"))))
+    }
+
+    /// The name of a stream on which an earlier attempt got further.
+    pub(crate) fn unwritten(&self) -> Option<&'static str> {
+        let is_behind = |stream: &Stream| !self.expected[*stream as usize].is_empty();
+        [Stream::Stdout, Stream::Stderr].into_iter().find(is_behind).map(name_of)
     }
 
     /// Fails for bytes that differ from those expected.

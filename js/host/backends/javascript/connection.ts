@@ -136,6 +136,9 @@ export class Connection implements ModuleHandle {
   }
 
   async close(): Promise<void> {
+    if (this.#scope.storage.lineage.some((storage) => storage.isEnding)) {
+      await Promise.all(Array.from(this.#live.values(), (run) => this.#cancel(run)));
+    }
     this.#scope.connection.close();
     await Promise.all(Array.from(this.#live.values(), (run) => this.#close(run)));
     await this.#subscribers.close();

@@ -188,8 +188,11 @@ impl Journal {
         if self.unmatched == 0 { Ok(()) } else { Err(self.expecting("it finished")) }
     }
 
-    /// For an agent that has nothing to do after `seen` events.
-    pub(crate) fn check_stalled(&self, seen: u64) -> Result<(), Fault> {
+    /// For an agent that has nothing to do after `seen` events. `unwritten` is a stream on which it is behind.
+    pub(crate) fn check_stalled(&self, seen: u64, unwritten: Option<&str>) -> Result<(), Fault> {
+        if let Some(stream) = unwritten.filter(|_| self.has_caught_up() && seen >= self.replayed) {
+            return Err(diverged(&format!("it sat idle, where it had written more on {stream} before")));
+        }
         let is_stuck = self.unmatched > 0 && seen == self.replayed && self.next_replayed().is_none();
         if is_stuck { Err(self.expecting("it sat idle")) } else { Ok(()) }
     }

@@ -142,11 +142,25 @@ impl Writer {
         )))
     }
 
-    pub(crate) fn note_ridden(&mut self, rider: &Rider) {
+    /// The same for a run that keeps no answers.
+    pub(crate) fn rider_of_changes(&self, run: RunKey) -> Result<Arc<Rider>, Fault> {
+        self.check()?;
+        let (position, pending) = (self.next_position, self.pending.clone());
+        Ok(Arc::new(Rider::new(
+            run,
+            Box::new(move |_, changes| {
+                let bytes = encode(&Record::Changed(changes.to_vec()), pending.clone())
+                    .map_err(|fault| Error::new("EIO", fault.message.clone()))?;
+                Ok((vec![JournalRow { position, bytes, is_payload: false }], None))
+            }),
+        )))
+    }
+
+    pub(crate) fn note_ridden(&mut self, rider: &Rider, has_answer: bool) {
         // One move of a directory names every path in it.
         self.weight += rider.ridden_bytes().saturating_sub(self.pending.len()) as u64;
         self.pending.clear();
         self.next_position += 1;
-        self.answers += 1;
+        self.answers += u32::from(has_answer);
     }
 }

@@ -257,7 +257,7 @@ impl Run {
             }
             durable.progress.get_or_init(|| self.next_attempt(Progress::default(), 0));
             let tree = self.open_tree(None)?;
-            if durable.is_replayed {
+            if self.keeps_changes() {
                 tree.continue_record(Vec::new());
             }
             return Ok(Inheritance::default());
@@ -270,7 +270,7 @@ impl Run {
             Recollection::read(store.read_journal(*key).map_err(journal::unreadable)?, &mut writer)?;
         let answers = writer.answers;
         drop(writer);
-        if durable.is_replayed {
+        if self.keeps_changes() {
             tree.continue_record(std::mem::take(&mut recollection.changes));
         }
         if request.is_none() {
@@ -307,6 +307,11 @@ impl Run {
             started_at: last.started_at.or(Some(now)),
             deadline: last.deadline.or(Some(now.saturating_add(self.timeout_ms.ceil() as i64))),
         }
+    }
+
+    /// Whether what one attempt changes is still there in the next.
+    pub(super) fn keeps_changes(&self) -> bool {
+        self.durable.as_ref().is_some_and(|durable| durable.is_replayed || self.commit == Commit::Always)
     }
 
     /// A run that restarts gets a new fork each time.

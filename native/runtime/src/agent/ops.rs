@@ -53,7 +53,7 @@ impl State {
                     .wrapping_add(1)
                     .into());
             }
-            "run.cpu" => return Ok((self.control.cpu_used().as_secs_f64() * 1e6).floor().into()),
+            "run.cpu" => return self.reading((self.control.cpu_used().as_secs_f64() * 1e6).floor().into()),
             "run.cores" => return Ok(Value::count(*crate::cores::COUNT as u64)),
             "run.env" => return Ok(self.launch()?.env.clone().map(Value::Json).into()),
             "run.hostEnv" => return Ok(self.launch()?.host_env.clone().map(Value::Json).into()),
@@ -73,7 +73,7 @@ impl State {
                 workcell_engine::measure_heap();
                 let meter = &self.control.meter;
                 let sizes = [meter.heap(), meter.held(), meter.peak()];
-                return Ok(Value::List(sizes.map(|bytes| Value::count(bytes as u64)).into()));
+                return self.reading(Value::List(sizes.map(|bytes| Value::count(bytes as u64)).into()));
             }
             "memory.refuse" => return Err(self.memory_fault()),
 
@@ -109,6 +109,15 @@ impl State {
             Some(member) => workcell_crypto::run(member, args, context),
             None => workcell_ops::run(name, args, context),
         }
+    }
+
+    /// A replay has to see what the first attempt measured, or a guest that prints it could never resume.
+    fn reading(&self, measured: Value) -> Result<Value, Fault> {
+        if self.job()?.journaled.is_none() {
+            return Ok(measured);
+        }
+        let service = "reading".to_owned();
+        self.control.ask_and_wait(ToGate::Request { id: BLOCKING_REQUEST, service, args: vec![measured] })
     }
 
     fn launch(&self) -> Result<&Launch, Fault> {

@@ -112,7 +112,13 @@ impl Transaction<'_> {
 
     pub fn merge_fork(&self, now: i64) -> Result<()> {
         let (fork, base) = self.own_fork()?;
-        if self.catalog().owned_by(fork.id).any(|tree| tree.role != Role::Checkpoint) {
+        // A durable run that has been put aside ends with the fork.
+        let kept = if fork.role == Role::PrivateFork { Vec::new() } else { self.kept_forks()? };
+        if self
+            .catalog()
+            .owned_by(fork.id)
+            .any(|tree| tree.role != Role::Checkpoint && !kept.contains(&tree.id))
+        {
             let reason = "the fork has forks of its own, or runs that have yet to commit: end those first";
             return Err(Error::new("EBUSY", reason));
         }

@@ -221,9 +221,8 @@ impl Attempt {
         });
         let target = size.as_ref().map(|_| call.target());
         let mut state = self.state.lock();
-        // It is not lost: the next attempt makes it.
         if state.is_pausing {
-            return;
+            return self.hold(state, call.asker);
         }
         let admitted = state.admit_io(|| name_of(&call.callee)).and_then(|()| {
             size.map_or(Ok(()), |size| state.calls.budget.admit(self.limits(), call.target(), size?))
@@ -235,7 +234,7 @@ impl Attempt {
             call.asker.ticket = Some(ticket);
             state = self.state.lock();
             if !state.is_live() || state.is_pausing {
-                return;
+                return self.hold(state, call.asker);
             }
         }
         if let Err(fault) = admitted {
@@ -294,8 +293,9 @@ impl Attempt {
             return;
         }
         if let Kind::File(function) = call.kind {
-            let answer =
-                catch_unwind(AssertUnwindSafe(|| self.file_call(call.asker, function, call.args, None)));
+            let answer = catch_unwind(AssertUnwindSafe(|| {
+                self.unjournaled_file_call(call.asker, function, call.args)
+            }));
             let answer = answer.unwrap_or_else(|_| Err(Fault::internal("a file operation panicked")));
             let mut state = self.state.lock();
             state.calls.is_making = false;
@@ -339,6 +339,26 @@ impl Attempt {
                 Ok(())
             }
         }
+    }
+
+    /// A run that restarts stores which paths it has changed, so that its result can list those of every attempt.
+    fn unjournaled_file_call(
+        &self,
+        asker: Asker,
+        function: Function,
+        args: Vec<Value>,
+    ) -> Result<(Value, u64), Fault> {
+        if !self.run.keeps_changes() || !matches!(function, Function::Write(_)) {
+            return self.file_call(asker, function, args, None);
+        }
+        self.with_writer(|writer, key| {
+            let rider = writer.rider_of_changes(key)?;
+            let answer = self.file_call(asker, function, args, Some(Arc::clone(&rider)));
+            if rider.has_ridden() {
+                writer.note_ridden(&rider, false);
+            }
+            answer
+        })
     }
 
     pub(super) fn file_call(

@@ -165,7 +165,9 @@ impl Attempt {
     /// Reports to the run, once drained. It blocks.
     pub(super) fn finish(&self) {
         let mut state = self.state.lock();
-        if matches!(state.phase, Phase::Draining(Ending::Suspended { .. })) && state.journal.is_some() {
+        if matches!(state.phase, Phase::Draining(Ending::Suspended { .. }))
+            && (state.journal.is_some() || self.run.keeps_changes())
+        {
             drop(state);
             let failure = self.run.key().and_then(|_| self.save_journal(None).err());
             state = self.state.lock();

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use workcell_protocol::{BLOCKING_REQUEST, Callee, Fault, TOP_AGENT, ToAgent, Turn, Value};
+use workcell_protocol::{Args, BLOCKING_REQUEST, Callee, Fault, TOP_AGENT, ToAgent, Turn, Value};
 use workcell_store::{HoldChange, RunKey};
 
+use super::waiting::LastTurn;
 use super::{Asker, Attempt, Phase, State, ended};
 use crate::background::{self, Alarm, epoch_ms};
 use crate::budget::Target;
@@ -18,6 +19,8 @@ use crate::run::log::Ending;
 
 /// Far enough off to mean never.
 const LATEST_MS: i64 = 1 << 42;
+
+const MAX_READING_BYTES: usize = 256;
 
 /// What the agent wants to be woken for.
 #[derive(Default)]
@@ -190,7 +193,7 @@ impl Attempt {
             let used = files.take_used();
             match (answer, ride.filter(|ride| ride.0.has_ridden())) {
                 (Ok((value, _)), Some((rider, at))) => {
-                    writer.note_ridden(&rider);
+                    writer.note_ridden(&rider, true);
                     let answer = Ok(value);
                     self.state.lock().calls.budget.recount(self.limits(), Target::Files, &answer);
                     self.tell(TOP_AGENT, ToAgent::Journaled { id: asker.request, at, answer });
@@ -237,6 +240,24 @@ impl Attempt {
         writer.check().map(|()| answer)
     }
 
+    /// Answers what the agent has measured of itself with what an earlier attempt measured at that point.
+    pub(super) fn remember_reading(self: &Arc<Self>, asker: Asker, mut args: Args) -> Result<(), Fault> {
+        let reading = args.value();
+        if reading.footprint() > MAX_READING_BYTES
+            || asker.request != BLOCKING_REQUEST
+            || self.loading.waiting() >= super::loading::MAX_WAITING_REQUESTS
+        {
+            return Err(Fault::internal("a reading was malformed"));
+        }
+        let (attempt, kind) =
+            (Arc::clone(self), if matches!(reading, Value::List(_)) { "memory" } else { "cpu" });
+        self.loading.push(move || match attempt.remember_module(("reading", kind), || Ok(reading)) {
+            Ok(answer) => attempt.reply(asker, answer),
+            Err(fault) => attempt.end(Ending::Failed(fault)),
+        });
+        Ok(())
+    }
+
     /// What the agent says between two turns of its event loop.
     pub(super) fn hear(self: &Arc<Self>, turn: Turn) {
         let mut state = self.state.lock();
@@ -248,7 +269,7 @@ impl Attempt {
                 self.plan_tick(&mut state);
             }
             Turn::Stalled { seen } => {
-                let outcome = journal.check_stalled(seen);
+                let outcome = journal.check_stalled(seen, state.output.unwritten());
                 drop(state);
                 if let Err(fault) = outcome {
                     self.end(Ending::Failed(fault));
@@ -256,6 +277,9 @@ impl Attempt {
             }
             Turn::Pong => {
                 state.is_pausing = state.has_waiting_call;
+                if state.last_turn == LastTurn::Offered {
+                    state.last_turn = LastTurn::Over;
+                }
                 drop(state);
                 self.advance();
             }

@@ -11,7 +11,7 @@ use crate::run::ended;
 use crate::run::log::Ending;
 
 /// An honest agent has one at most.
-const MAX_WAITING_REQUESTS: usize = 256;
+pub(super) const MAX_WAITING_REQUESTS: usize = 256;
 
 /// A waiting request holds its name in the application's memory. This is twice the longest path.
 const MAX_NAME_BYTES: usize = 32 << 10;

@@ -98,6 +98,7 @@ struct State {
     has_waiting_call: bool,
     /// New calls are held, and it is put aside once it is quiet.
     is_pausing: bool,
+    last_turn: waiting::LastTurn,
     closing: Option<Alarm>,
     /// Something that the guest did, and may have caught, for which the run must fail.
     offence: Option<Fault>,
@@ -360,8 +361,7 @@ impl Attempt {
             let next = state.calls.next(self.limits());
             if !is_drained && next.is_none() {
                 if state.is_pausing && state.is_live() && self.is_quiet(&state) {
-                    drop(state);
-                    self.put_aside();
+                    self.put_aside(state);
                 }
                 return;
             }

@@ -30,6 +30,7 @@ impl Attempt {
             "signal.next" | "fetch.whole" if self.is_replayed() => {
                 return self.request_in_journal(asker, service, args);
             }
+            "reading" if self.is_replayed() => self.remember_reading(asker, args),
             "fetch.abort" => return self.abort_fetch(asker, args),
             "fetch.open" if self.is_replayed() => Err(Fault::internal("a request was made past the journal")),
             "signal.next" => self.await_signal(asker),

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use workcell_protocol::{Fault, TOP_AGENT, ToAgent};
+use parking_lot::MutexGuard;
+use workcell_protocol::{BLOCKING_REQUEST, Fault, TOP_AGENT, ToAgent};
 use workcell_store::Wait;
 
-use super::{Attempt, State};
+use super::{Asker, Attempt, State};
 use crate::Notice;
 use crate::background::epoch_ms;
 use crate::journal::Record;
@@ -19,6 +20,15 @@ use crate::run::log::Ending;
 const CLOSE_GRACE: Duration = Duration::from_secs(5);
 
 const PUT_ASIDE: Ending = Ending::Suspended { uses_attempt: false };
+
+/// Before it is released, the guest takes the answers that it has been sent, since it may fail or finish on one.
+#[derive(Default, PartialEq, Eq)]
+pub(super) enum LastTurn {
+    #[default]
+    ToCome,
+    Offered,
+    Over,
+}
 
 impl Attempt {
     /// `payload` is JSON text. Whatever the application then answers to the call is dropped.
@@ -49,7 +59,7 @@ impl Attempt {
         if !state.is_live() {
             return;
         }
-        (state.is_pausing, state.has_waiting_call) = (true, true);
+        (state.is_pausing, state.has_waiting_call, state.last_turn) = (true, true, LastTurn::Over);
         state.calls.drop_waiting();
         state.closing = Some(self.alarm(Instant::now() + CLOSE_GRACE, |attempt| attempt.end(PUT_ASIDE)));
         drop(state);
@@ -63,7 +73,27 @@ impl Attempt {
             && !state.fetches.as_ref().is_some_and(crate::fetch::Fetches::has_wholes)
     }
 
-    pub(super) fn put_aside(self: &Arc<Self>) {
-        self.end(PUT_ASIDE);
+    /// Leaves a call unrun. It is not lost: the next attempt makes it.
+    pub(super) fn hold(self: &Arc<Self>, mut state: MutexGuard<'_, State>, asker: Asker) {
+        if asker.request == BLOCKING_REQUEST {
+            state.last_turn = LastTurn::Over;
+            drop(state);
+            self.advance();
+        }
+    }
+
+    /// For an attempt that is quiet.
+    pub(super) fn put_aside(self: &Arc<Self>, mut state: MutexGuard<'_, State>) {
+        match state.last_turn {
+            LastTurn::ToCome => {
+                state.last_turn = LastTurn::Offered;
+                self.tell(TOP_AGENT, ToAgent::Ping);
+            }
+            LastTurn::Offered => {}
+            LastTurn::Over => {
+                drop(state);
+                self.end(PUT_ASIDE);
+            }
+        }
     }
 }
