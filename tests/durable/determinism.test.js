@@ -154,10 +154,10 @@ story("the clock starts at the run's start, and random numbers differ between ru
 story.alone(
   "a timer that had fired does not wait again, and one that had not waits out the rest",
   (app) =>
-    app.startAndStall(`const late = sleep(2500).then(() => performance.now()); await sleep(1000);
+    app.startAndStall(`const late = sleep(4500).then(() => performance.now()); await sleep(3000);
       await Promise.all([stall(), late.then(note)]);`),
   async (app) => {
-    const times = {};
+    const times = { resumed: Date.now() };
     const timed = (name) => () => {
       times[name] = Date.now();
       return null;
@@ -166,6 +166,7 @@ story.alone(
     const stall = () => sleep(1200, timed("caughtUp")());
     app.open({ host: { stall, note: timed("fired") } });
     await app.value();
+    expect(times.caughtUp - times.resumed).toBeLessThan(3000);
     expect(times.fired - times.caughtUp).toBeGreaterThan(1000);
   },
 );

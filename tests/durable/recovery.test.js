@@ -1,4 +1,5 @@
 // The policies, what a new process does with the runs that it finds, and "restart".
+const fs = require("node:fs");
 const { WorkerJavaScriptBackend, Workspace, unsafeToRepeat } = require("workcell");
 const { expect, sleep, storiesOf, until } = require("../support/durable.js");
 
@@ -227,6 +228,67 @@ for (const change of [{ maxStdioBytes: 5000 }, { maxCapabilityBytes: 5000 }, { c
     },
   );
 }
+
+story(
+  "a run whose start record cannot be read fails",
+  async (app) => {
+    await app.start(`console.log("before"); await note(1); await sleep(100_000); // to be spoiled`, { id: "spoiled" });
+    await app.reach(() => app.noted().length > 0, "spoiled");
+    await app.workspace.close();
+    const bytes = fs.readFileSync(app.storage, "latin1");
+    fs.writeFileSync(app.storage, bytes.replaceAll("to be spoiled", "has now gone!"), "latin1");
+  },
+  async (app) => expect((await app.failure("interrupted", "spoiled")).stdout).toBe("before\n"),
+);
+
+story("the start record and the journal go when the run ends", async (app) => {
+  const secretsIn = (file) => new Set(fs.readFileSync(file, "latin1").match(/(env|answer) secret/g));
+  app.open({ host: { secret: () => "answer secret" } });
+  await app.start("await host.secret(); await ask()", { env: { A: "env secret" } });
+  await app.waiting();
+  await app.workspace.close();
+  expect(secretsIn(app.storage).size).toBe(2);
+  await app.answerAll(null);
+  await app.value();
+  await app.workspace.backup(`${app.storage}.copy`);
+  expect(secretsIn(`${app.storage}.copy`).size).toBe(0);
+});
+
+story("a backup has no unfinished run, and the original goes on", async (app) => {
+  await app.start("return await ask()");
+  await app.waiting();
+  await app.workspace.backup(`${app.storage}.copy`);
+  await app.answerAll("yes");
+  expect(await app.value()).toBe("yes");
+  app.open({}, { storage: `${app.storage}.copy` });
+  expect(await app.runtime.pending()).toEqual([]);
+  await app.failure("interrupted");
+});
+
+const burn = (ms) => `for (const start = process.cpuUsage(); process.cpuUsage(start).user < ${ms}_000; );`;
+
+story(
+  "each attempt has the whole of the CPU limit that the run began with",
+  async (app) => {
+    app.open({ maxCpuMs: 250, onInterrupt: "restart" });
+    await app.startAndStall(`${burn(150)} await stall()`);
+    await app.startAndStall(`await stall(); ${burn(2000)}`, { id: "greedy" });
+  },
+  async (app) => {
+    await app.value();
+    await app.failure("maxCpuMs", "greedy");
+  },
+);
+
+story(
+  "a run loses a permission that the new backend does not grant",
+  (app) => {
+    app.open({ permissions: ["imports"] });
+    return app.startAndStall(`await stall(); const { permissions } = await import("runtime:process");
+      return ["read", "imports"].map((name) => permissions.has(name))`);
+  },
+  async (app) => expect(await app.value()).toEqual([true, false]),
+);
 
 story(
   "four resumed runs execute at once, new runs pass them, and a queued one can be killed",
