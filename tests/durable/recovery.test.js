@@ -232,7 +232,9 @@ for (const change of [{ maxStdioBytes: 5000 }, { maxCapabilityBytes: 5000 }, { c
 story(
   "a run whose start record cannot be read fails",
   async (app) => {
-    await app.start(`console.log("before"); await note(1); await sleep(100_000); // to be spoiled`, { id: "spoiled" });
+    await app.start(`console.log("before"); await note(1); await sleep(100_000); // to be spoiled`, {
+      id: "spoiled",
+    });
     await app.reach(() => app.noted().length > 0, "spoiled");
     await app.workspace.close();
     const bytes = fs.readFileSync(app.storage, "latin1");

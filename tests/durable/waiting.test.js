@@ -238,11 +238,13 @@ story(
 
 story("a run that ends before it is released leaves no wait", async (app) => {
   const slow = () => until(() => app.noted("ask").length > 0).then(() => sleep(100, null));
-  app.open({ host: { slow } });
+  app.open({ host: { slow }, maxConcurrentCapabilityCalls: 2 });
   await app.start(`const done = host.slow(); ask(); await done; throw new Error("gave up")`);
   await app.failure("gave up");
   await app.start("ask(); process.exit(0)", { id: "exits" });
   await app.value("exits");
+  await app.start("host.slow(); host.slow(); ask(); process.exit(0)", { id: "queued" });
+  await app.value("queued");
   expect(await app.runtime.pending()).toEqual([]);
 });
 

@@ -437,6 +437,13 @@ impl Attempt {
         }
     }
 
+    pub(super) fn abort_one_call(self: &Arc<Self>, state: &mut State, call: u32) {
+        if let Some(flight) = state.calls.in_flight.get_mut(&call) {
+            self.abort_call(call, flight, &super::ended());
+        }
+        self.bound_drain(state);
+    }
+
     fn abort_call(&self, call: u32, flight: &mut Flight, reason: &Fault) {
         if flight.aborted_at.is_none() {
             flight.aborted_at = Some(Instant::now());

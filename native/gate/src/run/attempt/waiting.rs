@@ -34,7 +34,11 @@ impl Attempt {
     /// `payload` is JSON text. Whatever the application then answers to the call is dropped.
     pub(crate) fn interrupt(self: &Arc<Self>, call: u32, payload: String) {
         let mut state = self.state.lock();
-        let Some(ticket) = state.is_live().then(|| state.calls.take_for_wait(call)).flatten() else { return };
+        // The last calls of a run are made after it has ended, and nothing would take their answers.
+        if !state.is_live() {
+            return self.abort_one_call(&mut state, call);
+        }
+        let Some(ticket) = state.calls.take_for_wait(call) else { return };
         self.in_order(move |attempt| {
             let wait = Wait { id: attempt.run.id.clone(), call: ticket.number, since: epoch_ms(), payload };
             let stored = attempt.with_writer(|writer, key| {
