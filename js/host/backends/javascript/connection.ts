@@ -135,6 +135,12 @@ export class Connection implements ModuleHandle {
     if (run instanceof DurableRun) run.wake();
   }
 
+  putAside(): Promise<unknown> | undefined {
+    this.#scope.connection.close();
+    const durable = [...this.#live.values()].filter((run) => run instanceof DurableRun);
+    return durable.length > 0 ? Promise.all(durable.map((run) => this.#close(run))) : undefined;
+  }
+
   async close(): Promise<void> {
     if (this.#scope.storage.lineage.some((storage) => storage.isEnding)) {
       await Promise.all(Array.from(this.#live.values(), (run) => this.#cancel(run)));

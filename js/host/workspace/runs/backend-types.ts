@@ -64,6 +64,8 @@ export interface ModuleHandle extends RunControl {
   /** Its calls that wait for an answer, oldest first. */
   pending?(): Promise<Omit<PendingCall, "backend">[]>;
   respond?(input: { id: string; callId: string; answer: unknown }): Promise<void>;
+  /** @internal Comes before any backend is closed. Gives nothing if it has no durable run. */
+  putAside?(): Promise<unknown> | undefined;
   /** Ends the runs in flight, or puts them aside, and resolves once they have settled. */
   close?(): Promise<void>;
 }

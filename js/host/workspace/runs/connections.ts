@@ -8,6 +8,8 @@ import type { Backend, CommandHandle, ModuleHandle, ModuleHost, RunControl } fro
 export interface Connection {
   control: RunControl;
   aborts: AbortLinks;
+  /** Gives nothing if it has no run that can be put aside. */
+  putAside(): Promise<unknown> | undefined;
   /** Never rejects. */
   close(): Promise<void>;
 }
@@ -100,7 +102,10 @@ export class Connections {
     this.closeCount++;
     this.#open.clear();
     this.#pending.clear();
-    this.#closing = Promise.all(open.map((connection) => connection.close()))
+    // What a durable run's call has started on another backend must not be killed, or that would be its answer.
+    const puttingAside = open.flatMap((connection) => connection.putAside() ?? []);
+    const closeAll = () => Promise.all(open.map((connection) => connection.close()));
+    this.#closing = (puttingAside.length > 0 ? Promise.allSettled(puttingAside).then(closeAll) : closeAll())
       .then(() => this.#owner.release())
       .finally(() => {
         this.#closing = undefined;
@@ -159,6 +164,10 @@ function connectionOf(backend: Backend, handle: ModuleHandle | CommandHandle): C
   return {
     control,
     aborts,
+    putAside() {
+      aborts.clear();
+      return (handle as ModuleHandle).putAside?.();
+    },
     async close() {
       aborts.clear();
       try {

@@ -415,8 +415,11 @@ impl Attempt {
         });
         let mut state = self.state.lock();
         let Some(flight) = state.calls.in_flight.remove(&call) else { return };
-        // A function that fails once it has been aborted tells nothing that a later attempt could use.
-        let is_void = flight.asker.ticket.is_some() && flight.aborted_at.is_some() && answer.is_err();
+        // A function that fails once it has been aborted, or for the closing, tells nothing that a later attempt could use.
+        let is_void = flight.asker.ticket.is_some()
+            && answer.as_ref().is_err_and(|fault| {
+                flight.aborted_at.is_some() || (state.closing.is_some() && fault.is("ECLOSED"))
+            });
         let mut answer = (!flight.is_late && !is_void)
             .then(|| state.calls.budget.pass(self.limits(), Target::HostModule, answer));
         // Under the lock, so that the attempt is never found quiet with this unstored.
