@@ -285,6 +285,8 @@ export declare interface CreatedArtifact {
     tokenExpiresAt: string;
 }
 
+export declare function defineFunction<Input>(definition: FunctionDefinition<Input>): HostFunction;
+
 /** One entry of a directory. A symbolic link is described itself, not its target. */
 export declare interface Dirent extends Omit<Stat, "inode" | "mode"> {
     /** The directory that was listed. */
@@ -446,6 +448,15 @@ export declare interface ForkOptions {
     name?: string;
     /** The id of the checkpoint to start from. By default it starts from the tree as it is now. */
     from?: string;
+}
+
+export declare interface FunctionDefinition<Input = never> {
+    description: string;
+    input: JsonSchema;
+    output?: JsonSchema | undefined;
+    readOnly?: boolean | undefined;
+    needsApproval?: boolean | ((input: Input, context: HostCallContext) => boolean | PromiseLike<boolean>) | undefined;
+    execute(input: Input, context: HostCallContext): unknown;
 }
 
 /** Answers a guest's `fetch`. */
@@ -911,6 +922,11 @@ declare type In<Options> = GitRepoOptions & Options;
 
 /** `"restart"` runs it again from the top. `"replay"` does too, but answers its finished calls from a journal. */
 export declare type InterruptPolicy = "fail" | "restart" | "replay";
+
+/** Draft-07 or 2020-12. */
+declare type JsonSchema = boolean | {
+    readonly [keyword: string]: unknown;
+};
 
 /** Plain JSON data: what `input` and a run's value are made of. A value or a host call may also hold `Uint8Array`s. */
 export declare type JsonValue = null | boolean | number | string | JsonValue[] | {

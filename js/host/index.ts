@@ -6,6 +6,7 @@ import { provideArtifacts } from "./workspace/workspace.js";
 provideArtifacts(artifactsFor);
 
 export { WorkerJavaScriptBackend } from "./backends/javascript/backend.js";
+export { defineFunction, type FunctionDefinition } from "./backends/javascript/functions/define.js";
 export type {
   Egress,
   Gateway,
