@@ -70,7 +70,7 @@ const version: Command = {
   },
 };
 
-const COMMANDS: ReadonlyMap<string, Command> = new Map(
+export const COMMANDS: ReadonlyMap<string, Command> = new Map(
   Object.entries({
     ...createCommands,
     ...remoteCommands,
