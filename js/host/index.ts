@@ -101,6 +101,7 @@ export type {
   JsonValue,
   KillOptions,
   KillSignal,
+  LoggedCall,
   OutputEvent,
   OutputLimits,
   PendingCall,

@@ -67,6 +67,7 @@ export interface BackendOptions {
   maxChildren: number;
   profile: Profile;
   allowEval: boolean;
+  callLog: boolean;
   nodeModules: boolean;
   /** Sorted. */
   compatibilityFlags: Array<string>;
@@ -156,6 +157,9 @@ export interface ExecRequest {
   onInterrupt: OnInterrupt;
   arrival: Arrival;
 }
+
+/** What the call log says of a call that failed with this code. */
+export declare function outcomeOfFailure(code?: string | undefined | null): string;
 
 /** The application's answers to one run. */
 export declare class Run {

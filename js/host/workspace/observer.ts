@@ -11,7 +11,7 @@ export interface WorkspaceSpan {
   setAttribute(key: string, value: SpanValue): void;
 }
 
-/** Receives a span for each connection, start of a run and `workspace.fs` call. */
+/** Receives a span for each connection, start of a run, call of a host function and `workspace.fs` call. */
 export interface WorkspaceObserver {
   /** Must call `run` once, and return its promise. */
   span<T>(name: string, attributes: SpanAttributes, run: (span: WorkspaceSpan) => Promise<T>): Promise<T>;

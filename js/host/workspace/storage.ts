@@ -7,6 +7,7 @@ import { type ActingTree, actingTree } from "./acting.js";
 import { Calls } from "./fs/calls.js";
 import type { WorkspaceFs } from "./fs/types.js";
 import { createFs, timestamp } from "./fs/workspace-fs.js";
+import type { WorkspaceObserver } from "./observer.js";
 
 const WHOLE_TREE: ViewScope = { root: "/", access: "write", links: "follow" };
 
@@ -50,6 +51,8 @@ export class Storage {
   around = (fs: WorkspaceFs): WorkspaceFs => fs;
   /** The root of the default backend. */
   home: string | undefined;
+  /** Unless the workspace has none. */
+  observer: WorkspaceObserver | undefined;
   /** Set while this fork closes to be merged or discarded, so that no run is kept for later. */
   isEnding = false;
   readonly #calls: Calls;

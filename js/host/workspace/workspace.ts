@@ -221,6 +221,7 @@ export class Workspace implements AsyncDisposable {
       });
     storage.around = (fs) => this.#onDemand.around(fs);
     storage.home = backends[0]?.root && posix.resolve("/", backends[0].root);
+    storage.observer = this.observer === noopObserver ? undefined : this.observer;
     this.#storage = storage;
     this.fs =
       this.observer === noopObserver ? storage.fs : storage.wrappedFs((fs) => observedFs(fs, this.observer));

@@ -85,7 +85,8 @@ impl Connection {
     pub fn recover(&self) -> Result<Vec<Dormant>, Fault> {
         let retention = &self.options.retention;
         for (key, last_seq) in self.records().unfinished(false).map_err(files::fault)? {
-            let events = run::interruption(last_seq, self.options.limits.max_stdio_bytes);
+            let calls = self.records().calls(key).map_err(files::fault)?;
+            let events = run::interruption(last_seq, &calls, self.options.limits.max_stdio_bytes);
             self.records().finish_run(key, &events, epoch_ms(), retention, false).map_err(files::fault)?;
         }
         self.records()

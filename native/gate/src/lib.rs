@@ -34,6 +34,7 @@ pub use options::{ChildPolicy, Configured, Egress, FileCoverage, Limits, Options
 pub use packages::Packages;
 pub use permissions::Permissions;
 pub use run::{
-    Arrival, Commit, MAX_CHANGES, OnInterrupt, Resumption, Run, RunRequest, change_json, interruption,
+    Arrival, CallOutcome, Commit, MAX_CHANGES, OnInterrupt, Resumption, Run, RunRequest, change_json,
+    interruption,
 };
 pub use slots::Slot;

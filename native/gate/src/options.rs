@@ -23,6 +23,7 @@ pub struct Options {
     pub children: ChildPolicy,
     pub profile: Profile,
     pub allow_eval: bool,
+    pub call_log: bool,
     pub node_modules: bool,
     /// Sorted.
     pub compatibility_flags: Vec<String>,

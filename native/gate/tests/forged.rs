@@ -61,6 +61,7 @@ fn ask(held: &[&str], service: &str, args: Vec<Value>) -> Result<Value, Fault> {
         children: ChildPolicy { allow: None, max_children: 1 },
         profile: Profile::Node,
         allow_eval: false,
+        call_log: true,
         node_modules: false,
         compatibility_flags: Vec::new(),
         limits: Limits::default(),

@@ -10,7 +10,7 @@ use rustix::fs::{CWD, RenameFlags, renameat_with};
 
 use crate::database::{Durability, real_path, sibling};
 use crate::error::{Errno, Error, Result};
-use crate::runs::Event;
+use crate::runs::Interruption;
 use crate::store::Store;
 
 /// The copy has another name until it is whole, and is deleted if it never is.
@@ -27,11 +27,11 @@ impl Drop for Draft {
 impl Store {
     /// Copies all trees to a new file. `interrupted` is given an unfinished run's last `seq`, and gives the
     /// events that end it in the copy.
-    pub fn backup(&self, to: &Path, now: i64, interrupted: &dyn Fn(u64) -> Vec<Event>) -> Result<()> {
+    pub fn backup(&self, to: &Path, now: i64, interrupted: Interruption<'_>) -> Result<()> {
         self.write_backup(to, now, interrupted).map_err(|error| error.at_file(to))
     }
 
-    fn write_backup(&self, to: &Path, now: i64, interrupted: &dyn Fn(u64) -> Vec<Event>) -> Result<()> {
+    fn write_backup(&self, to: &Path, now: i64, interrupted: Interruption<'_>) -> Result<()> {
         let _turn = self.backup_turn.lock();
         let to = real_path(to)?;
         // SQLite would apply another database's log to the copy.

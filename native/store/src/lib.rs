@@ -33,7 +33,7 @@ pub use error::{Error, Result};
 pub use history::{ChangeKind, Checkpoint, Fork, PathChange};
 pub use record::{Changes, Transition};
 pub use replica::{Applied, Change, Replica, Version};
-pub use runs::{Event, EventKind, Retention, RunKey, RunSummary, Runs};
+pub use runs::{Event, EventKind, Interruption, Retention, RunKey, RunSummary, Runs};
 pub use search::{Cancellation, ContextLine, Glob, Grep, Match, Selection};
 pub use store::Store;
 pub use streams::{Reader, Writer};

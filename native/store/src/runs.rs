@@ -47,6 +47,9 @@ impl Event {
     }
 }
 
+/// Gives the last events of an unfinished run, from its last `seq` and the rows of its call log.
+pub type Interruption<'a> = &'a dyn Fn(u64, &[Vec<u8>]) -> Vec<Event>;
+
 /// Names a run until it finishes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct RunKey(pub(crate) i64);
@@ -97,14 +100,14 @@ impl Store {
     }
 
     /// Ends the unfinished runs of every tree and backend.
-    pub(crate) fn finish_all_runs(&self, now: i64, ending: &dyn Fn(u64) -> Vec<Event>) -> Result<()> {
+    pub(crate) fn finish_all_runs(&self, now: i64, ending: Interruption<'_>) -> Result<()> {
         let sql = "SELECT DISTINCT tree, backend FROM runs WHERE finished_at IS NULL";
         let groups: Vec<(i64, String)> = self.read(|tx| tx.all(sql, [], |row| row.try_into()))?;
         let keep_all = Retention { max_age_ms: i64::MAX, max_count: u64::MAX };
         for (tree, backend) in &groups {
             let runs = Runs { store: self, tree: *tree, backend, merged: None };
             for (key, last_seq) in runs.unfinished(true)? {
-                runs.finish_run(key, &ending(last_seq), now, &keep_all, false)?;
+                runs.finish_run(key, &ending(last_seq, &runs.calls(key)?), now, &keep_all, false)?;
             }
         }
         Ok(())
@@ -116,7 +119,12 @@ impl Transaction<'_> {
     pub fn delete_runs(&self) -> Result<()> {
         self.database.finished_runs.borrow_mut().retain(|(tree, _), _| *tree != self.tree);
         let keys = self.all("SELECT key FROM runs WHERE tree = ?", [self.tree], |row| row.get(0))?;
-        keys.into_iter().try_for_each(|key| self.forget_durable(key).and_then(|()| delete_run(self, key)))
+        keys.into_iter().try_for_each(|key| self.forget_unfinished(key).and_then(|()| delete_run(self, key)))
+    }
+
+    fn forget_unfinished(&self, key: i64) -> Result<()> {
+        self.execute("DELETE FROM calls WHERE run = ?", [key])?;
+        self.forget_durable(key)
     }
 }
 
@@ -149,12 +157,37 @@ impl Runs<'_> {
     }
 
     pub fn append_events(&self, key: RunKey, events: &[Event]) -> Result<()> {
+        self.while_running(key, |tx| insert_events(tx, key.0, events))
+    }
+
+    /// Adds or replaces rows of a run's call log, by position. They go when the run finishes.
+    pub fn store_calls(&self, key: RunKey, rows: &[(usize, Vec<u8>)]) -> Result<()> {
+        self.while_running(key, |tx| {
+            rows.iter().try_for_each(|(position, data)| {
+                let position = signed(*position as u64);
+                let row = (key.0, position, checksum([key.0, position], data), data);
+                tx.execute("INSERT OR REPLACE INTO calls VALUES (?, ?, ?, ?)", row).map(drop)
+            })
+        })
+    }
+
+    /// The rows from position 0 until the first that is missing or damaged.
+    pub fn calls(&self, key: RunKey) -> Result<Vec<Vec<u8>>> {
+        let sql = "SELECT checksum, data FROM calls WHERE run = ? ORDER BY position";
+        let rows: Vec<(i64, Vec<u8>)> = self.store.read(|tx| tx.all(sql, [key.0], |row| row.try_into()))?;
+        let sound = |((stored, data), position): ((i64, Vec<u8>), i64)| {
+            (checksum([key.0, position], &data) == stored).then_some(data)
+        };
+        Ok(rows.into_iter().zip(0..).map_while(sound).collect())
+    }
+
+    fn while_running(&self, key: RunKey, write: impl Fn(&Transaction<'_>) -> Result<()>) -> Result<()> {
         self.store.write_within(Quota::NONE, |tx| {
             let sql = "SELECT 1 FROM runs WHERE key = ? AND tree = ? AND backend = ? AND finished_at IS NULL";
             if !tx.exists(sql, (key.0, self.tree, self.backend))? {
                 return Err(not_running());
             }
-            insert_events(tx, key.0, events)
+            write(tx)
         })
     }
 
@@ -187,7 +220,7 @@ impl Runs<'_> {
                 return Err(not_running());
             }
             insert_events(tx, key.0, events)?;
-            tx.forget_durable(key.0)?;
+            tx.forget_unfinished(key.0)?;
             finished.add(tx, order, key.0, now)?;
             self.apply_retention(tx, finished, now, retention)
         })

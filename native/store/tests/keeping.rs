@@ -163,7 +163,8 @@ fn a_backup_is_of_one_instant_and_has_no_unfinished_run() {
         store.runs("js").start_run("job", 0, &KEEP_ALL).unwrap();
         write(&store, "/large", &(0..500_000).map(|number| number.to_string()).collect::<String>());
         write(&store, "/0", "moving");
-        let ending = |last| vec![Event { seq: last + 1, kind: EventKind::Exit, data: Vec::new() }];
+        let ending =
+            |last, _: &[Vec<u8>]| vec![Event { seq: last + 1, kind: EventKind::Exit, data: Vec::new() }];
         std::thread::scope(|scope| {
             scope.spawn(|| {
                 for step in (0..u32::MAX).take_while(|_| !is_done.load(Ordering::Relaxed)) {

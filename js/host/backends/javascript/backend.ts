@@ -70,7 +70,7 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
     ]);
     if (this.#settings.needsHostEnv) await awaited(connection.resolvePrograms(process.env.PATH ?? ""));
     const dormant = await awaited(connection.recover());
-    const scope = { connection, modules, settings: this.#settings, storage };
+    const scope = { connection, modules, settings: this.#settings, storage, observer: storage.observer };
     return new Connection(scope, bystanders.has(this) ? [] : dormant);
   }
 }

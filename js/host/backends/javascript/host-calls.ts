@@ -8,8 +8,10 @@ import { invalid } from "../../base/validate.js";
 import { awaited } from "../../native/failure.js";
 import type { Connection, Run as NativeRun, Workspace as NativeWorkspace } from "../../native/generated.js";
 import type { WorkspaceFs } from "../../workspace/fs/types.js";
+import type { WorkspaceObserver } from "../../workspace/observer.js";
 import type { CommitMode, JsonValue } from "../../workspace/runs/types.js";
 import type { Storage } from "../../workspace/storage.js";
+import { type CallFailure, inCallSpan } from "./call-span.js";
 import { type CallNotice, Context, FLIGHT, Flight } from "./context.js";
 import type { Settings } from "./options.js";
 import type { HostCallContext, HostFunction, HostModule } from "./types.js";
@@ -31,6 +33,7 @@ export interface CallScope {
   modules: HostModules;
   settings: Settings;
   storage: Storage;
+  observer?: WorkspaceObserver | undefined;
 }
 
 const toBase64 = (bytes: Uint8Array) => asBuffer(bytes).toString("base64");
@@ -79,11 +82,31 @@ export class HostCalls {
   };
 
   /** Always answers the run, which waits for that. */
-  async serve(notice: CallNotice): Promise<void> {
-    const { call, module: key, name, args } = notice;
+  serve(notice: CallNotice): Promise<unknown> {
     const flight = new Flight(this.#run, this.#runId, notice);
     const context = new Context(flight, this.#access, this.#resolvePath, this.#fs, this.#commit);
-    this.#inFlight.set(call, context);
+    this.#inFlight.set(notice.call, context);
+    const { observer } = this.#scope;
+    return observer ? this.#answerInSpan(observer, context) : this.#answer(context);
+  }
+
+  /** An observer that fails, or forgets to run the call, changes nothing for the guest. */
+  async #answerInSpan(observer: WorkspaceObserver, context: Context): Promise<unknown> {
+    let answered: Promise<CallFailure | undefined> | undefined;
+    const answerOnce = () => {
+      answered ??= this.#answer(context);
+      return answered;
+    };
+    await inCallSpan(observer, context[FLIGHT], answerOnce).catch((error) =>
+      console.error("workcell: the observer failed:", error),
+    );
+    return await answerOnce();
+  }
+
+  async #answer(context: Context): Promise<CallFailure | undefined> {
+    const flight = context[FLIGHT];
+    const { notice } = flight;
+    const { call, module: key, name, args } = notice;
     try {
       const module = this.#scope.modules.get(key);
       const serve = module?.functions.get(name);
@@ -96,8 +119,9 @@ export class HostCalls {
         this.#scope.settings.profile === "node" ? toBase64 : undefined,
       );
       this.#run.resolve(call, encode(answer, rules));
+      return undefined;
     } catch (thrown) {
-      this.#reject(call, thrown);
+      return this.#reject(call, thrown);
     } finally {
       this.#inFlight.delete(call);
     }
@@ -113,11 +137,14 @@ export class HostCalls {
     for (const context of this.#inFlight.values()) context.access = "read";
   }
 
-  #reject(call: number, thrown: unknown): void {
+  #reject(call: number, thrown: unknown): CallFailure {
     try {
-      this.#run.reject(call, messageOf(thrown), textField(thrown, "code"), textField(thrown, "path"));
+      const code = textField(thrown, "code");
+      this.#run.reject(call, messageOf(thrown), code, textField(thrown, "path"));
+      return { code };
     } catch {
       this.#run.reject(call, "The host function threw a value that cannot be read.");
+      return { code: undefined };
     }
   }
 }

@@ -34,7 +34,7 @@ export class InternalProgram {
   /** `text` is an ES module with a default export. Of `host`, only the names count. */
   constructor(text: string, host: HostModule, options: WorkerJavaScriptBackendOptions) {
     const native = addon();
-    this.#settings = settingsOf({ ...options, modules: { program: text, [HOST]: host } });
+    this.#settings = settingsOf({ ...options, callLog: false, modules: { program: text, [HOST]: host } });
     this.#native = attempt(() => new native.WorkerJavaScriptBackend(this.#settings));
   }
 

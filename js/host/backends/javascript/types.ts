@@ -100,6 +100,8 @@ export interface WorkerJavaScriptBackendOptions {
   allowEval?: boolean;
   /** The Node modules are on if this has `nodejs_compat` or `nodejs_compat_v2`. @default ["nodejs_compat"] */
   compatibilityFlags?: readonly string[];
+  /** Whether results list a run's host calls and requests. @default true */
+  callLog?: boolean;
   /** What becomes of a run whose process ends first. @default "fail" */
   onInterrupt?: InterruptPolicy;
   /** Hears of each call that begins to wait, at most once. `runtime.pending()` is the full list. */

@@ -52,6 +52,7 @@ export async function printRefusal(error: RunError, asJson: boolean): Promise<nu
       stdout: "",
       stderr: `${error.message}\n`,
       changes: [],
+      calls: [],
       pushed: 0,
       pulled: 0,
       skipped: [],

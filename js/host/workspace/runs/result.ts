@@ -47,6 +47,7 @@ export async function collectResult(
     stdout: present(run, output?.kept("stdout")),
     stderr: present(run, output?.kept("stderr")),
     changes: exit?.changes ?? [],
+    calls: exit?.calls ?? [],
     pushed: sync?.pushed ?? 0,
     pulled: 0,
     skipped: [],
@@ -55,6 +56,7 @@ export async function collectResult(
   if (exit?.result !== undefined) result.value = exit.result;
   if (exit?.error) result.error = exit.error;
   if (exit?.omittedChanges) result.omittedChanges = exit.omittedChanges;
+  if (exit?.callsDropped) result.callsDropped = exit.callsDropped;
   if (exit?.usage) result.usage = exit.usage;
   const truncated = output?.isCut ? { ...exit?.truncated, ...(await output.finish()) } : exit?.truncated;
   if (truncated) result.truncated = truncated;

@@ -1,3 +1,4 @@
+import { AsyncResource } from "node:async_hooks";
 import { codedError } from "../../base/errors.js";
 import { checkOptionNames, invalid } from "../../base/validate.js";
 import { refuseOnOtherTree } from "../acting.js";
@@ -52,8 +53,10 @@ export function createRuntime(
       "workspace.runtime.cwd": input.cwd,
       "workspace.runtime.timeout_ms": input.timeoutMs,
     };
+    // The run outlasts this span, so its calls belong under the caller's.
+    const start = AsyncResource.bind(() => control.exec(input));
     return observe(observer, "workspace.runtime.exec.spawn", attributes, async (span) => {
-      const envelope = await control.exec(input);
+      const envelope = await start();
       span.setAttribute("workspace.runtime.id", envelope.id);
       return envelope;
     });

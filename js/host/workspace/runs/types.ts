@@ -35,6 +35,21 @@ export interface Usage {
   hostCalls: number;
 }
 
+/** One call of a host module or of `fetch`. */
+export interface LoggedCall {
+  /** Such as `"ws:shop.refund"`, or `"fetch"`. */
+  name: string;
+  /** In epoch milliseconds. */
+  startedAt: number;
+  durationMs: number;
+  /** An aborted call may have taken effect. */
+  outcome: "ok" | "error" | "invalid" | "denied" | "aborted";
+  /** The error's. */
+  code?: string;
+  /** A JSON array, cut to 1 KiB. For `fetch` it has the method, and the URL without its query. */
+  args: string;
+}
+
 /** How much of each output stream `result()` holds. */
 export interface OutputLimits {
   /** @default 2000 */
@@ -109,6 +124,9 @@ export interface ExitEvent<Value = JsonValue> {
   /** As in the result, but absent if there are none. */
   changes?: Change[];
   omittedChanges?: number;
+  /** As in the result, but absent if there are none. */
+  calls?: LoggedCall[];
+  callsDropped?: number;
 }
 
 /** What reading a handle yields. */
@@ -132,6 +150,10 @@ export interface ExecResult<Value = JsonValue, Output = Uint8Array> {
   changes: Change[];
   /** How many more there were. Absent if `changes` has them all. */
   omittedChanges?: number;
+  /** The first 1,000 calls of host modules and of `fetch`, in the order that the guest made them. */
+  calls: LoggedCall[];
+  /** How many more there were. Absent if `calls` has them all. */
+  callsDropped?: number;
   /** Files copied to a backend that has its own files. */
   pushed: number;
   /** Changes copied back from such a backend. */

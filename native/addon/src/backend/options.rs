@@ -21,6 +21,7 @@ pub struct BackendOptions {
     pub max_children: i64,
     pub profile: Profile,
     pub allow_eval: bool,
+    pub call_log: bool,
     pub node_modules: bool,
     /// Sorted.
     pub compatibility_flags: Vec<String>,
@@ -115,6 +116,7 @@ impl TryFrom<BackendOptions> for Options {
                 Profile::Workers => workcell_protocol::Profile::Workers,
             },
             allow_eval: given.allow_eval,
+            call_log: given.call_log,
             node_modules: given.node_modules,
             limits: Limits {
                 max_cpu_ms: given.max_cpu_ms,

@@ -2,11 +2,18 @@ use std::sync::mpsc::Sender;
 use std::sync::{Arc, Weak};
 
 use napi_derive::napi;
-use workcell_gate::{GatewayAnswer, ResponseHead};
+use workcell_gate::{CallOutcome, GatewayAnswer, ResponseHead};
 use workcell_protocol::Fault;
 
 use super::notices::NodeHost;
 use crate::workspace::Workspace;
+
+/// What the call log says of a call that failed with this code.
+#[napi(catch_unwind)]
+#[expect(clippy::needless_pass_by_value, reason = "napi hands over owned text")]
+pub fn outcome_of_failure(code: Option<String>) -> String {
+    serde_json::json!(CallOutcome::of_failure(code.as_deref())).as_str().unwrap_or_default().to_owned()
+}
 
 /// The application's answers to one run.
 #[napi]

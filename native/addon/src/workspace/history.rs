@@ -117,7 +117,9 @@ impl Workspace {
     pub fn backup(&self, path: String) -> Promise<()> {
         let store = self.store();
         off_thread(move || {
-            store.backup(Path::new(&path), epoch_ms(), &|last_seq| interruption(last_seq, u64::MAX))
+            store.backup(Path::new(&path), epoch_ms(), &|last_seq, calls| {
+                interruption(last_seq, calls, u64::MAX)
+            })
         })
     }
 }

@@ -17,6 +17,7 @@ pub(crate) use writer::Writer;
 
 use crate::budget::Target;
 use crate::files::SavedFile;
+use crate::run::Logged;
 
 /// A call's place in the journal.
 #[derive(Clone, Copy, Default)]
@@ -34,6 +35,7 @@ pub(crate) struct Ticket {
 pub(crate) struct Claim {
     pub(crate) request: RequestId,
     pub(crate) target: Option<Target>,
+    pub(crate) logged: Option<Logged>,
 }
 
 /// A call of an earlier attempt.

@@ -263,6 +263,10 @@ impl Run {
             return Ok(Inheritance::default());
         };
         let store = &self.connection.store;
+        self.inherit_calls(
+            &self.connection.records().calls(*key).map_err(files::fault)?,
+            durable.is_replayed,
+        );
         let tree = self.open_tree(store.kept_fork(*key).map_err(files::fault)?)?;
         refusal.clone().map_or(Ok(()), Err)?;
         let mut writer = durable.writer.lock();
@@ -349,6 +353,7 @@ impl Run {
     pub(super) fn put_aside(&self, key: RunKey, report: Report, uses_attempt: bool) {
         self.publish(|| report.output);
         self.store_unsaved(key);
+        self.store_calls();
         if let Some(durable) = self.durable.as_ref().filter(|_| !uses_attempt) {
             let answers = durable.writer.lock().answers;
             // If this fails, the attempt counts, as it would after a crash.

@@ -5,7 +5,7 @@ use workcell_protocol::{Fault, Usage};
 use workcell_store::{Event, EventKind, RunKey};
 
 use super::tree::{MAX_CHANGES, Tree};
-use super::{Arrival, Commit, Run};
+use super::{Arrival, Commit, Run, call_log};
 use crate::background::epoch_ms;
 use crate::output::{Chunk, clip};
 use crate::{Notice, files};
@@ -83,8 +83,8 @@ fn numbered(last_seq: u64, chunks: Vec<Chunk>) -> Vec<Event> {
 }
 
 /// The last events of a run that the process did not live to finish.
-pub fn interruption(last_seq: u64, max_stdio_bytes: u64) -> Vec<Event> {
-    last_events(last_seq, Ending::interrupted(), "", max_stdio_bytes)
+pub fn interruption(last_seq: u64, calls: &[Vec<u8>], max_stdio_bytes: u64) -> Vec<Event> {
+    last_events(last_seq, Ending::interrupted(), &call_log::fields_after_crash(calls), max_stdio_bytes)
 }
 
 /// `more` has further fields for the exit event, each after a comma.
@@ -189,8 +189,8 @@ impl Run {
             report.host_calls,
         );
         let tree = self.tree.lock().take();
-        let more =
-            format!(",\"usage\":{usage}{}", tree.as_ref().map(Tree::change_fields).unwrap_or_default());
+        let changes = tree.as_ref().map(Tree::change_fields).unwrap_or_default();
+        let more = format!(",\"usage\":{usage}{changes}{}", self.take_call_fields());
         let fork = tree.filter(|_| self.commit != Commit::Always).map(|tree| tree.unrecorded);
         let merged = fork.as_ref().filter(|_| self.commit == Commit::OnSuccess && report.ending.is_success());
         let merged = merged.map(|fork| (fork, self.now().unwrap_or_else(|_| epoch_ms())));

@@ -1,6 +1,7 @@
 //! One run: its id, its record and its log. An [`Attempt`] executes it.
 
 mod attempt;
+mod call_log;
 mod durable;
 mod log;
 mod tree;
@@ -15,6 +16,9 @@ use workcell_protocol::{Entry, Fault, Region, RunLink};
 use workcell_store::{Access, RunKey, Store};
 
 use attempt::Attempt;
+use call_log::CallLog;
+pub use call_log::CallOutcome;
+pub(crate) use call_log::Logged;
 pub(crate) use durable::Durable;
 use durable::Inheritance;
 pub use durable::{OnInterrupt, Resumption};
@@ -84,6 +88,7 @@ pub struct Run {
     record: OnceLock<Result<Record, Fault>>,
     /// Its lock keeps events in order, and is taken before an attempt's.
     log: Mutex<Log>,
+    calls: CallLog,
     /// Dropped at the end, because it keeps the application's event loop alive.
     host: Mutex<Option<Arc<dyn Host>>>,
     /// Dropped at the end, because it holds the run in turn.
@@ -192,6 +197,7 @@ impl Run {
             start: OnceLock::new(),
             record: OnceLock::new(),
             log: Mutex::new(Log::after(durable.as_ref().map_or(0, Durable::last_seq))),
+            calls: CallLog::default(),
             durable,
             host: Mutex::new(Some(host)),
             attempt: Mutex::default(),

@@ -159,3 +159,12 @@ CREATE TABLE holds (
   follows_changes INTEGER NOT NULL,
   PRIMARY KEY (run, slot)
 ) STRICT, WITHOUT ROWID;
+
+-- The call log of an unfinished run, which then moves into its exit event. native/gate/src/run/call_log.rs reads the bytes.
+CREATE TABLE calls (
+  run INTEGER NOT NULL,
+  position INTEGER NOT NULL,
+  checksum INTEGER NOT NULL,
+  data BLOB NOT NULL,
+  PRIMARY KEY (run, position)
+) STRICT, WITHOUT ROWID;

@@ -17,6 +17,7 @@ use crate::json;
 use crate::options::{Limits, duration};
 use crate::permissions::{Permission, denial};
 use crate::run::log::Ending;
+use crate::run::{CallOutcome, Logged, call_log};
 use crate::{JournaledCall, Notice, files};
 
 /// What a waiting call takes besides its arguments.
@@ -30,6 +31,7 @@ pub(super) struct Call {
     callee: Callee,
     kind: Kind,
     args: Vec<Value>,
+    stores_log_first: bool,
 }
 
 /// The last two are calls only in a run that has a journal.
@@ -54,7 +56,7 @@ impl Call {
     }
 
     pub(super) fn needs_store(&self) -> bool {
-        self.is_file_call() || self.asker.ticket.is_some()
+        self.is_file_call() || self.asker.ticket.is_some() || self.stores_log_first
     }
 
     fn target(&self) -> Target {
@@ -195,7 +197,13 @@ impl Attempt {
         let policy = self.run.connection.options.profile.policy();
         let file_function = Function::named(&callee.function, policy, self.run.connection.is_internal())
             .filter(|_| callee.module == files::MODULE);
-        let call = Call { asker, callee, kind: file_function.map_or(Kind::Host, Kind::File), args };
+        let call = Call {
+            asker,
+            callee,
+            kind: file_function.map_or(Kind::Host, Kind::File),
+            args,
+            stores_log_first: false,
+        };
         let size = call.authorize().and_then(|()| self.size_of_request(&call));
         self.admit(call, Some(size));
     }
@@ -207,7 +215,7 @@ impl Attempt {
             _ => ("fetch", Kind::Fetch { id: args.integer().unwrap_or_default(), is_aborted: false }),
         };
         let callee = Callee { module: module.to_owned(), function: "request".to_owned() };
-        self.admit(Call { asker, callee, kind, args: args.rest() }, None);
+        self.admit(Call { asker, callee, kind, args: args.rest(), stores_log_first: false }, None);
     }
 
     /// `size` is that of its request, or why it is refused.
@@ -224,11 +232,16 @@ impl Attempt {
         if state.is_pausing {
             return self.hold(state, call.asker);
         }
+        call.asker.logged = self.enter_in_log(&state, &call);
         let admitted = state.admit_io(|| name_of(&call.callee)).and_then(|()| {
             size.map_or(Ok(()), |size| state.calls.budget.admit(self.limits(), call.target(), size?))
         });
         if let Some(identity) = identity.filter(|_| matches!(state.phase, Phase::Loading | Phase::Running)) {
-            let claim = Claim { request: call.asker.request, target: target.filter(|_| admitted.is_ok()) };
+            let claim = Claim {
+                request: call.asker.request,
+                target: target.filter(|_| admitted.is_ok()),
+                logged: call.asker.logged,
+            };
             let is_counted = !matches!(call.kind, Kind::NextSignal);
             let Some(ticket) = self.enter_in_journal(state, identity, is_counted, claim) else { return };
             call.asker.ticket = Some(ticket);
@@ -237,6 +250,7 @@ impl Attempt {
                 return self.hold(state, call.asker);
             }
         }
+        call.stores_log_first = self.run.log_making(call.asker.logged);
         if let Err(fault) = admitted {
             if state.calls.awaits_replay && call.asker.ticket.is_some() {
                 return state.calls.late_refusals.push((call.asker, fault));
@@ -256,6 +270,21 @@ impl Attempt {
         if is_in_line { waiting } else { passing }.push_back(call);
         drop(state);
         self.advance();
+    }
+
+    fn enter_in_log(&self, state: &State, call: &Call) -> Option<Logged> {
+        if !matches!(state.phase, Phase::Loading | Phase::Running) {
+            return None;
+        }
+        let replayed = state.journal.as_ref().filter(|_| state.calls.awaits_replay);
+        let started_at = || replayed.map_or_else(call_log::now, |journal| self.epoch_ms_at(journal.clock));
+        match (call.kind, call.args.first()) {
+            (Kind::Host, Some(Value::Text(args))) => self.run.log_call(started_at(), || {
+                (format!("{}.{}", call.callee.module, call.callee.function), args)
+            }),
+            (Kind::Fetch { .. }, head) => self.run.log_call(started_at(), || call_log::describe_fetch(head)),
+            _ => None,
+        }
     }
 
     /// Also refuses a call that no function could take.
@@ -284,6 +313,9 @@ impl Attempt {
             function = call.callee.function,
             "call"
         );
+        if call.stores_log_first {
+            self.run.store_calls();
+        }
         if let Some(ticket) = call.asker.ticket {
             let made = catch_unwind(AssertUnwindSafe(|| self.make_journaled(call, ticket)));
             if let Err(fault) = made.unwrap_or_else(|_| Err(Fault::internal("a journaled call panicked"))) {
@@ -450,6 +482,11 @@ impl Attempt {
     fn abort_call(&self, call: u32, flight: &mut Flight, reason: &Fault) {
         if flight.aborted_at.is_none() {
             flight.aborted_at = Some(Instant::now());
+            self.run.log_outcome(
+                flight.asker.logged,
+                (CallOutcome::Aborted, reason.code.as_deref()),
+                call_log::now,
+            );
             self.run.notify(Notice::Abort { call, reason: reason.clone() });
         }
     }

@@ -14,8 +14,8 @@ use crate::background::{self, Alarm, epoch_ms};
 use crate::budget::Target;
 use crate::files::{Function, SavedFile};
 use crate::journal::{self, Answer, Arrived, Claim, Record, Replayed, Ticket, Writer};
-use crate::run::Durable;
 use crate::run::log::Ending;
+use crate::run::{Durable, call_log};
 
 /// Far enough off to mean never.
 const LATEST_MS: i64 = 1 << 42;
@@ -89,6 +89,8 @@ impl Attempt {
             Replayed::Tick(time) => ToAgent::Tick(time),
             Replayed::Answer { claim, at, answer } => {
                 let answer = answer.load(&self.run.connection.store, self.run.key().ok_or_else(ended)?)?;
+                // A crash may have come before the log had it.
+                self.run.log_outcome(claim.logged, call_log::outcome_of(&answer), || self.epoch_ms_at(at));
                 let state = &mut *self.state.lock();
                 if let Some(target) = claim.target {
                     let offence = state.calls.budget.recount(self.limits(), target, &answer);
@@ -139,6 +141,11 @@ impl Attempt {
         })
     }
 
+    #[expect(clippy::cast_precision_loss, reason = "epoch milliseconds are far below 2^53")]
+    pub(super) fn epoch_ms_at(&self, clock: i64) -> f64 {
+        (self.run.durable.as_ref().map_or(0, Durable::started_at) + clock) as f64
+    }
+
     /// Moves the run's clock to the present.
     fn read_clock(&self) -> i64 {
         let elapsed = epoch_ms() - self.run.durable.as_ref().map_or(0, Durable::started_at);
@@ -150,6 +157,7 @@ impl Attempt {
 
     /// It blocks.
     pub(super) fn deliver(&self, asker: Asker, ticket: Ticket, answer: Answer) -> Result<(), Fault> {
+        self.run.log_outcome(asker.logged, call_log::outcome_of(&answer), call_log::now);
         self.with_writer(|writer, key| {
             self.store_and_send(writer, key, (asker, ticket), answer, (None, None))
         })

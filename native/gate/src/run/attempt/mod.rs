@@ -32,7 +32,7 @@ use stdin::Stdin;
 use workers::Workers;
 
 use super::log::Ending;
-use super::{Durable, Inheritance, Run, RunRequest, ended};
+use super::{Durable, Inheritance, Logged, Run, RunRequest, call_log, ended};
 use crate::background::{self, Alarm, Serial};
 use crate::children::Children;
 use crate::fetch::Fetches;
@@ -120,6 +120,7 @@ struct Asker {
     permissions: Permissions,
     /// Set if the answer is to be journaled.
     ticket: Option<Ticket>,
+    logged: Option<Logged>,
 }
 
 /// The attempt as its agents reach it.
@@ -129,7 +130,7 @@ impl GateLink for Inbox {
     fn send(&self, agent: AgentId, message: ToGate) {
         let attempt = &self.0;
         let Some(permissions) = attempt.permissions_of(agent) else { return };
-        let asker = |request| Asker { agent, request, permissions, ticket: None };
+        let asker = |request| Asker { agent, request, permissions, ticket: None, logged: None };
         match message {
             ToGate::Output(stream, bytes) => attempt.write(stream, bytes),
             ToGate::Call { id, callee, args } => attempt.call(asker(id), callee, args),
@@ -285,6 +286,7 @@ impl Attempt {
     }
 
     fn reply(&self, asker: Asker, answer: Result<Value, Fault>) {
+        self.run.log_outcome(asker.logged, call_log::outcome_of(&answer), call_log::now);
         match asker.ticket {
             Some(ticket) => self.in_order(move |attempt| attempt.deliver(asker, ticket, answer)),
             None => self.tell(asker.agent, ToAgent::Reply(asker.request, answer)),

@@ -8,12 +8,14 @@ use workcell_protocol::{Args, Fault, Stream, TOP_AGENT, Value};
 use super::calls::unsafe_repeat;
 use super::{Asker, Attempt, State};
 use crate::GatewayAnswer;
+use crate::background;
 use crate::children::{Command, Parent};
 use crate::fetch::{Route, WholeRequest};
 use crate::journal::{Record, Ticket};
 use crate::options::Egress;
 use crate::permissions::Permission;
 use crate::reply::Reply;
+use crate::run::call_log;
 
 impl Attempt {
     fn reply_later(self: &Arc<Self>, asker: Asker) -> Reply {
@@ -82,7 +84,16 @@ impl Attempt {
         Ok((args.integer()?, Command::read(args.list()?, asker.permissions, &self.run.host_env)?))
     }
 
-    fn serve_fetch(self: &Arc<Self>, asker: Asker, service: &str, args: Args) {
+    fn serve_fetch(self: &Arc<Self>, mut asker: Asker, service: &str, mut args: Args) {
+        if service == "fetch.open" {
+            let values = args.rest();
+            asker.logged = self.run.log_call(call_log::now(), || call_log::describe_fetch(values.get(1)));
+            if self.run.log_making(asker.logged) {
+                let run = Arc::clone(&self.run);
+                background::blocking(move || run.store_calls());
+            }
+            args = values.into();
+        }
         let reply = self.reply_later(asker);
         let mut state = self.state.lock();
         if service == "fetch.open" {
