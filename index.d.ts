@@ -366,6 +366,10 @@ export declare interface ExecResult<Value = JsonValue, Output = Uint8Array> {
     changes: Change[];
     /** How many more there were. Absent if `changes` has them all. */
     omittedChanges?: number;
+    /** The first 1,000 calls of host modules and of `fetch`, in the order that the guest made them. */
+    calls: LoggedCall[];
+    /** How many more there were. Absent if `calls` has them all. */
+    callsDropped?: number;
     /** Files copied to a backend that has its own files. */
     pushed: number;
     /** Changes copied back from such a backend. */
@@ -393,6 +397,9 @@ export declare interface ExitEvent<Value = JsonValue> {
     /** As in the result, but absent if there are none. */
     changes?: Change[];
     omittedChanges?: number;
+    /** As in the result, but absent if there are none. */
+    calls?: LoggedCall[];
+    callsDropped?: number;
 }
 
 export declare interface FileStat {
@@ -948,6 +955,21 @@ export declare interface LentPackages {
     from?: string | URL;
 }
 
+/** One call of a host module or of `fetch`. */
+export declare interface LoggedCall {
+    /** Such as `"ws:shop.refund"`, or `"fetch"`. */
+    name: string;
+    /** In epoch milliseconds. */
+    startedAt: number;
+    durationMs: number;
+    /** An aborted call may have taken effect. */
+    outcome: "ok" | "error" | "invalid" | "denied" | "aborted";
+    /** The error's. */
+    code?: string;
+    /** A JSON array, cut to 1 KiB. For `fetch` it has the method, and the URL without its query. */
+    args: string;
+}
+
 /** One matching line. */
 export declare interface Match {
     path: string;
@@ -1360,6 +1382,8 @@ export declare interface WorkerJavaScriptBackendOptions {
     allowEval?: boolean;
     /** The Node modules are on if this has `nodejs_compat` or `nodejs_compat_v2`. @default ["nodejs_compat"] */
     compatibilityFlags?: readonly string[];
+    /** Whether results list a run's host calls and requests. @default true */
+    callLog?: boolean;
     /** What becomes of a run whose process ends first. @default "fail" */
     onInterrupt?: InterruptPolicy;
     /** Hears of each call that begins to wait, at most once. `runtime.pending()` is the full list. */
@@ -1569,7 +1593,7 @@ export declare interface WorkspaceFsError extends Error {
     path: string;
 }
 
-/** Receives a span for each connection, start of a run and `workspace.fs` call. */
+/** Receives a span for each connection, start of a run, call of a host function and `workspace.fs` call. */
 export declare interface WorkspaceObserver {
     /** Must call `run` once, and return its promise. */
     span<T>(name: string, attributes: SpanAttributes, run: (span: WorkspaceSpan) => Promise<T>): Promise<T>;
