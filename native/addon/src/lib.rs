@@ -8,3 +8,5 @@ mod mirror;
 pub mod hunks;
 pub mod process;
 mod workspace;
+
+pub use backend::outcome_of_failure;

@@ -179,7 +179,7 @@ fn a_backup_is_of_one_instant_and_has_no_unfinished_run() {
         let copy = open(Some(&copy));
         assert_eq!(copy.usage().unwrap().files, 2);
         assert!(read(&copy, "/large") == read(&store, "/large"));
-        assert_eq!(copy.runs("js").replay("job", 0, &KEEP_ALL).unwrap(), ending(0));
+        assert_eq!(copy.runs("js").replay("job", 0, &KEEP_ALL).unwrap(), ending(0, &[]));
         assert_eq!(store.runs("js").unfinished(false).unwrap().len(), 1);
     }
 }

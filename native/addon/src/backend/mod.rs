@@ -25,6 +25,7 @@ pub use notices::Events;
 use notices::{NodeHost, Notice};
 use options::{BackendOptions, Commit, ExecRequest, Surroundings};
 use run::Run;
+pub use run::outcome_of_failure;
 use slot::Slot;
 
 use crate::failure::{OrThrow, Promise, off_thread};

@@ -10,7 +10,7 @@ use crate::workspace::Workspace;
 
 /// What the call log says of a call that failed with this code.
 #[napi(catch_unwind)]
-#[expect(clippy::needless_pass_by_value, reason = "napi hands over owned text")]
+#[allow(clippy::needless_pass_by_value, reason = "napi hands arguments over by value")]
 pub fn outcome_of_failure(code: Option<String>) -> String {
     serde_json::json!(CallOutcome::of_failure(code.as_deref())).as_str().unwrap_or_default().to_owned()
 }

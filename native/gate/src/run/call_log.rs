@@ -36,8 +36,12 @@ impl CallOutcome {
     pub fn of_failure(code: Option<&str>) -> Self {
         match code.unwrap_or_default() {
             "ERR_INVALID_ARGUMENTS" | "ERR_FETCH_REQUEST" => Self::Invalid,
-            "EACCES" | "ERR_READ_ONLY" | "ERR_NOT_APPROVED" | "ERR_CAPABILITY_DENIED" => Self::Denied,
-            "ERR_NO_NETWORK" | "ERR_EGRESS_DENIED" => Self::Denied,
+            "EACCES"
+            | "ERR_READ_ONLY"
+            | "ERR_NOT_APPROVED"
+            | "ERR_CAPABILITY_DENIED"
+            | "ERR_NO_NETWORK"
+            | "ERR_EGRESS_DENIED" => Self::Denied,
             "ERR_HOST_CALL_TIMEOUT" | "ECONNABORTED" => Self::Aborted,
             _ => Self::Error,
         }
