@@ -6,3 +6,4 @@ export {
   type ExecToolOptions,
   type ExecToolOutput,
 } from "./exec/tool.js";
+export type { WaitingCall } from "./exec/waiting.js";

@@ -128,7 +128,7 @@ function execTool({ workspace, root, exec, execOutput, shell }: ToolSetOptions):
   if (offered.length === 0) return undefined;
   const { fs, runtime } = workspace;
   return defineExec({
-    workspace: { fs, runtime: runtime && root ? withRandomIds(runtime) : runtime },
+    workspace: { fs, runtime: runtime && root ? withRandomIds(runtime, normalRoot(root)) : runtime },
     backends,
     maxLines: execOutput?.maxLines ?? older?.maxLines,
     maxBytes: execOutput?.maxBytes ?? older?.maxBytes,

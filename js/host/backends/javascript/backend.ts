@@ -1,7 +1,12 @@
 import { addon } from "../../native/addon.js";
 import { attempt, awaited } from "../../native/failure.js";
 import type { WorkerJavaScriptBackend as NativeBackend } from "../../native/generated.js";
-import type { ModuleBackend, ModuleHandle, ModuleHost } from "../../workspace/runs/backend-types.js";
+import {
+  CAN_WAIT,
+  type ModuleBackend,
+  type ModuleHandle,
+  type ModuleHost,
+} from "../../workspace/runs/backend-types.js";
 import { storageOf } from "../../workspace/storage.js";
 import { Connection } from "./connection.js";
 import { bind } from "./host-calls.js";
@@ -53,6 +58,11 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
       typeof description === "string" ? description : undefined,
     );
     return this.#native.describe(texts);
+  }
+
+  /** @internal */
+  get [CAN_WAIT](): boolean {
+    return this.#settings.onInterrupt === "replay";
   }
 
   /** Called by the workspace, on the first use of this backend. */

@@ -7,6 +7,7 @@ import type { CallScope } from "./host-calls.js";
 import { regionOf } from "./isolation.js";
 import { LiveRun, type RunOwner, SETTLED } from "./live-run.js";
 import { hostEnvFor } from "./request.js";
+import { pendingCalls } from "./waiting.js";
 
 export interface DurableOwner extends RunOwner {
   /** Has the run begin again when its turn comes. */
@@ -48,7 +49,9 @@ export class DurableRun extends LiveRun {
 
   override get log(): EventLog {
     this.#holdLog();
-    return super.log;
+    const log = super.log;
+    log.waitingCalls ??= async () => (this.#isAwake || this.#isClosing ? [] : await this.#storedWaits());
+    return log;
   }
 
   ready(): Promise<void> {
@@ -132,7 +135,14 @@ export class DurableRun extends LiveRun {
     if (this.#isCancelled) this.begin("cancelledInQueue", () => {});
     else if (this.#isClosing) this.#failHandles();
     else if (this.#hasNews) this.wake();
-    else this.#loosenLog();
+    else {
+      this.heldLog?.notePutAside();
+      this.#loosenLog();
+    }
+  }
+
+  #storedWaits() {
+    return pendingCalls(this.scope.storage, this.scope.settings.id, this.id);
   }
 
   #loosenLog(): void {
@@ -153,7 +163,14 @@ export class DurableRun extends LiveRun {
   #failHandles(): void {
     const message = `The workspace was closed. The run "${this.id}" is kept, and goes on when it is opened again.`;
     this.#holdLog();
-    this.heldLog?.fail(codedError("ECLOSED", message));
+    const log = this.heldLog;
+    if (log?.isWatchedForWaits) {
+      // Read now, since the storage may have closed by the time that the feed asks.
+      const waits = this.#storedWaits().catch(() => []);
+      log.waitingCalls = () => waits;
+      log.notePutAside();
+    }
+    log?.fail(codedError("ECLOSED", message));
     this.#owner.forget(this);
   }
 }

@@ -58,9 +58,12 @@ export function announceWait({ id: backend, onWait }: Settings, wait: StoredWait
     .catch((error) => console.error("workcell: onWait failed:", error));
 }
 
-export async function pendingCalls(storage: Storage, backend: string): Promise<PendingCall[]> {
+/** Those of one run, if `id` is given. */
+export async function pendingCalls(storage: Storage, backend: string, id?: string): Promise<PendingCall[]> {
   const waits = await storage.call<StoredWait[]>((native) => native.waits(backend));
-  return waits.map((wait) => pendingCallOf(backend, wait));
+  return waits
+    .filter((wait) => id === undefined || wait.id === id)
+    .map((wait) => pendingCallOf(backend, wait));
 }
 
 /** It only stores the answer. Whoever has the run's backend resumes it. */

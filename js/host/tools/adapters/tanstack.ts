@@ -92,7 +92,8 @@ function toTanStackTool(name: string, definition: ToolDefinition, eventName?: st
     ...(outputSchema && { outputSchema }),
     async execute(input, context) {
       const onSnapshot = (snapshot: unknown) => {
-        if (!eventName || (snapshot as { exitCode?: unknown }).exitCode !== null) return;
+        const { exitCode, waiting } = snapshot as { exitCode?: unknown; waiting?: unknown };
+        if (!eventName || exitCode !== null || waiting) return;
         context?.emitCustomEvent?.(eventName, { toolCallId: context.toolCallId, snapshot });
       };
       const output = await runToEnd(definition, input, { abortSignal: context?.abortSignal, onSnapshot });

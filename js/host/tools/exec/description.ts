@@ -15,13 +15,27 @@ export function besideReadingTools(description: string): string {
   return description.replace(FILE_TOOLS, READING_TOOLS);
 }
 
+const WAITING =
+  "A result with `waiting` means that the run is paused, and that those calls have not been made yet. " +
+  "Do not run the code again, which would repeat what it has done.";
+const TELL_THE_USER = "Tell the user what waits for an answer.";
+
+/** The description of an `exec` that is offered beside `resume`. */
+export function besideResume(description: string): string {
+  return description.replace(
+    TELL_THE_USER,
+    "Call `resume` with each entry, which asks the user to approve it.",
+  );
+}
+
 export function describeExec(backends: readonly OfferedBackend[], limits: Required<OutputLimits>): string {
   const output =
     `stdout and stderr each show their last ${limits.maxLines} lines or ${formatSize(limits.maxBytes)}, ` +
     "whichever is less. A note follows output that was cut, and names the file with all of it if one was saved.";
   const [only] = backends;
   const paragraphs = only && backends.length === 1 ? describeOne(only) : describeSeveral(backends);
-  return [...paragraphs, `${output} ${FILE_TOOLS}`].join("\n\n");
+  const waiting = backends.some(({ canWait }) => canWait) ? [`${WAITING} ${TELL_THE_USER}`] : [];
+  return [...paragraphs, ...waiting, `${output} ${FILE_TOOLS}`].join("\n\n");
 }
 
 /** What the `command` field holds. */

@@ -24,6 +24,8 @@ const escapedLimit = (maxBytes: number) => Math.max(Math.floor(maxBytes * 1.25),
 export class ShownStream {
   readonly #limits: Required<OutputLimits>;
   readonly #tail: Tail;
+  /** The stream from its start, if an earlier result has shown some of it. */
+  #whole: Tail | undefined;
 
   constructor(limits: Required<OutputLimits>) {
     this.#limits = limits;
@@ -31,8 +33,18 @@ export class ShownStream {
   }
 
   add(chunk: string | Uint8Array): void {
-    this.#tail.add(toBytes(chunk));
-    this.#tail.trim();
+    const bytes = toBytes(chunk);
+    for (const tail of [this.#tail, this.#whole]) {
+      tail?.add(bytes);
+      tail?.trim();
+    }
+  }
+
+  /** Takes what an earlier result has shown. It is not shown again, but line numbers and saved files include it. */
+  skip(chunk: string): void {
+    this.#whole ??= new Tail(this.#limits);
+    this.#whole.add(toBytes(chunk));
+    this.#whole.trim();
   }
 
   text(): string {
@@ -43,11 +55,12 @@ export class ShownStream {
   async finalText(cut: TruncatedStream | undefined, save: Save): Promise<string> {
     const tail = this.#tail;
     const { text, end } = this.#shown();
-    const kept = end ?? cut;
+    const whole = this.#whole ?? tail;
+    const kept = this.#whole ? end : (end ?? cut);
     if (!kept) return text;
-    const saved = cut ?? (tail.isOver ? undefined : await save(decoder.decode(tail.held())));
+    const saved = cut ?? (whole.isOver ? undefined : await save(decoder.decode(whole.held())));
     // A backend that cuts its own output has counted lines that never arrived here.
-    const total = cut?.totalLines ?? tail.totalLines;
+    const total = cut?.totalLines ?? whole.totalLines;
     const first = kept.firstLine + (end ? total - tail.totalLines : 0);
     const { maxLines, maxBytes } = this.#limits;
     const limit = total - first + 1 < maxLines ? ` (${formatSize(maxBytes)} limit)` : "";

@@ -9,12 +9,13 @@ import {
   isObject,
 } from "../../base/validate.js";
 import { saveOutput } from "../../workspace/runs/output-files.js";
-import type { ExecOptions, OutputLimits, WorkspaceRuntime } from "../../workspace/runs/types.js";
+import type { BackendInfo, ExecOptions, OutputLimits, WorkspaceRuntime } from "../../workspace/runs/types.js";
 import type { ModelView, ToolContext, ToolFailure } from "../definition.js";
-import { echo } from "../fit.js";
 import { describeExec, type OfferedBackend } from "./description.js";
 import { type ExecToolInput, inputSchemaFor, unfenced, withParsedInput } from "./input.js";
-import { followRun, type RunSnapshot, type Saver } from "./run.js";
+import { type Follow, WAITS, type WaitingRuntime, Waits } from "./resume.js";
+import { followRun, killingOnReturn, type RunSnapshot, type Saver } from "./run.js";
+import { showRun } from "./view.js";
 
 export type { ExecToolInput };
 
@@ -65,6 +66,13 @@ export function defineExec(options: ExecToolOptions): ExecDefinition {
   const limits = { maxLines, maxBytes };
   const takesInput = backends.some(({ callable }) => callable);
 
+  const follow: Follow = (handle, backend, signals, shownUpTo) => {
+    const saver: Saver = (stream) => (text) => saveOutput(workspace.fs, backend, handle.id, stream, text);
+    return followRun(handle, limits, now, signals, saver, shownUpTo);
+  };
+  const waiters = backends.filter(({ canWait }) => canWait).map(({ id }) => id);
+  const canAnswer = waiters.length > 0 && "respond" in runtime;
+
   const run = async function* (
     call: ExecToolInput,
     signals: readonly (AbortSignal | undefined)[],
@@ -88,10 +96,7 @@ export function defineExec(options: ExecToolOptions): ExecDefinition {
         ...(input !== undefined && { input }),
       } satisfies ExecOptions;
       const handle = await runtime.exec(backend.callable ? unfenced(command) : command, settings);
-      const saver: Saver = (stream) => (text) =>
-        saveOutput(workspace.fs, backend.id, handle.id, stream, text);
-      for await (const snapshot of followRun(handle, limits, now, signals, saver))
-        yield { ...head, ...snapshot };
+      for await (const snapshot of follow(handle, backend.id, signals)) yield { ...head, ...snapshot };
     } catch (error) {
       yield { ...head, error: messageOf(error) };
     }
@@ -101,18 +106,11 @@ export function defineExec(options: ExecToolOptions): ExecDefinition {
     description: describeExec(backends, limits),
     inputSchema: inputSchemaFor(backends, takesInput),
     prepareArguments: (raw) => (takesInput ? withParsedInput(raw) : raw),
-    show,
-    execute(call, context) {
-      const left = new AbortController();
-      const outputs = run(call, [context?.abortSignal, left.signal]);
-      // `return` waits behind a pending `next`, which a silent run would never settle.
-      const leave = outputs.return.bind(outputs);
-      outputs.return = (value) => {
-        left.abort();
-        return leave(value);
-      };
-      return outputs;
-    },
+    show: (_, output) => showRun(output),
+    execute: (call, context) => killingOnReturn((left) => run(call, [context?.abortSignal, left])),
+    ...(canAnswer && {
+      [WAITS]: new Waits(runtime as typeof runtime & WaitingRuntime, waiters, follow, limits),
+    }),
   };
 }
 
@@ -121,7 +119,7 @@ function offeredBackends(
   chosen: ExecBackends | undefined,
 ): OfferedBackend[] {
   const registered = runtime?.backends() ?? [];
-  if (chosen === undefined) return registered.map((backend) => ({ ...backend, guidance: undefined }));
+  if (chosen === undefined) return registered.map((backend) => offer(backend, undefined));
   if (!isObject(chosen))
     throw invalid("The exec tool's backends", "an object with their ids as keys", chosen);
   return Object.entries(chosen).map(([id, settings]) => {
@@ -132,8 +130,12 @@ function offeredBackends(
     }
     checkOptionNames(`exec backend "${id}"`, settings, ["description"]);
     checkType(`The description of backend "${id}"`, settings.description, "string");
-    return { ...backend, guidance: settings.description };
+    return offer(backend, settings.description);
   });
+}
+
+function offer(backend: BackendInfo, guidance: string | undefined): OfferedBackend {
+  return { ...backend, canWait: backend.canWait, guidance };
 }
 
 function idsOf(backends: readonly { id: string }[]): string {
@@ -143,14 +145,4 @@ function idsOf(backends: readonly { id: string }[]): string {
 function noSuchBackend(id: unknown, backends: readonly OfferedBackend[]): Error {
   const fault = id == null ? "`backend` is required" : `The backend ${describeValue(id)} is not offered`;
   return new TypeError(`${fault}. Name a backend, one of ${idsOf(backends)}.`);
-}
-
-/** Without `command`, which the model has just written, and with no field that can be of any length. */
-function show(_: ExecToolInput, output: ExecToolOutput): ModelView {
-  if ("error" in output) return { type: "error", text: echo(output.error) };
-  const { command, shortResult, ...shown } = output;
-  if (shortResult !== undefined) shown.result = shortResult;
-  if (shown.stack !== undefined) shown.stack = echo(shown.stack);
-  if (shown.cwd !== null) shown.cwd = echo(shown.cwd);
-  return { type: "json", value: shown };
 }

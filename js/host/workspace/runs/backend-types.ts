@@ -95,6 +95,9 @@ export interface ModuleHost extends CommandHost {
   assets?: AssetsClient;
 }
 
+/** @internal */
+export const CAN_WAIT = Symbol("canWait");
+
 /** What backends of both protocols have. */
 export interface BackendIdentity {
   /** Unique within a workspace. */
@@ -107,6 +110,8 @@ export interface BackendIdentity {
   readonly root?: string;
   /** Tells a model what source the backend runs. */
   readonly description?: string;
+  /** @internal Whether a run with no options of its own can wait for an answer. */
+  readonly [CAN_WAIT]?: boolean;
 }
 
 /** A backend whose source is the text of a module. */

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { BackendEvent } from "./backend-types.js";
 import type { EventFeed } from "./feed.js";
-import type { ExitEvent } from "./types.js";
+import type { ExitEvent, PendingCall } from "./types.js";
 
 /** Gives those of its events that come after a `seq`. They are made anew, so that no reader sees another's changes. */
 export type Batch = (after: number) => BackendEvent[];
@@ -30,6 +30,11 @@ export class EventLog {
   hasEnded = false;
   /** Called when someone begins to wait for an event, or for the end. */
   onAwaited: (() => void) | undefined;
+  /** Gives the calls that the run has been put aside for, which are none while it is at work. */
+  waitingCalls: (() => Promise<PendingCall[]>) | undefined;
+  /** Whether a feed has been told to end at a wait. */
+  isWatchedForWaits = false;
+  #timesPutAside = 0;
   /** By position, from `#dropped` to below `#length`. A written event's `seq` is one more than its position. */
   readonly #entries = new Map<number, { batch: Batch; bytes: number }>();
   #dropped = 0;
@@ -77,6 +82,12 @@ export class EventLog {
     this.append(() => [], true);
   }
 
+  /** Has the feeds that end at a wait look at `waitingCalls` again. */
+  notePutAside(): void {
+    this.#timesPutAside++;
+    if (this.isWatchedForWaits) notify(this.#onEvent);
+  }
+
   readonly whenEnded = (listener: () => void): void => {
     if (this.hasEnded) listener();
     else this.#listen(this.#onEnd, listener);
@@ -87,6 +98,8 @@ export class EventLog {
     const reader = { position: after === "tail" ? this.#length : 0 };
     let isOpen = true;
     let spent = 0;
+    let endsAtWait = false;
+    let lookedAt = -1;
     const cancel = () => {
       if (!isOpen) return;
       isOpen = false;
@@ -105,6 +118,16 @@ export class EventLog {
           const events = this.#take(reader)(after === "tail" ? 0 : after);
           for (const event of events) spent += costOf(event.name === "exit" ? 0 : event.value.length);
           if (events.length > 0) return events;
+        } else if (endsAtWait && this.waitingCalls && lookedAt < this.#timesPutAside) {
+          lookedAt = this.#timesPutAside;
+          const waiting = await this.waitingCalls();
+          if (waiting.length === 0) continue;
+          if (reader.position < this.#length) {
+            lookedAt = -1;
+            continue;
+          }
+          cancel();
+          return [{ id: this.id, seq: Number.POSITIVE_INFINITY, name: "exit", code: -1, waiting } as const];
         } else if (this.hasEnded) {
           cancel();
           if (this.#failure) throw this.#failure;
@@ -112,7 +135,10 @@ export class EventLog {
       }
       return undefined;
     };
-    return { next, cancel, whenEnded: this.whenEnded };
+    const endAtWait = () => {
+      endsAtWait = this.isWatchedForWaits = true;
+    };
+    return { next, cancel, endAtWait, whenEnded: this.whenEnded };
   }
 
   #listen(listeners: (() => void)[], listener: () => void): void {

@@ -8,6 +8,8 @@ export interface EventFeed {
   cancel(): void;
   /** Calls `listener` once the run has ended, even if the feed is unread or cancelled. Lets go of a `signal` early. */
   whenEnded?(listener: () => void): void;
+  /** Has the feed end when the run is put aside to wait, with an exit event that has `waiting`. */
+  endAtWait?(): void;
 }
 
 // A key and not a WeakMap, which the collector pays for on every run.

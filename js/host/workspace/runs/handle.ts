@@ -12,6 +12,14 @@ type Controller = ReadableStreamDefaultController<HandleEvent>;
 const ON_DEMAND = { highWaterMark: 0 };
 
 let runOf: (handle: object) => Run | undefined;
+let feedOfHandle: (handle: object) => EventFeed | undefined;
+
+/** See `EventFeed`. Call it before reading. False for a handle that cannot tell when its run waits. */
+export function endAtWait(handle: object): boolean {
+  const feed = feedOfHandle(handle);
+  feed?.endAtWait?.();
+  return feed?.endAtWait !== undefined;
+}
 
 /** Whether the result of `handle` is held to output limits, which a workspace can turn off. */
 export function cutsOutput(handle: object): boolean {
@@ -40,6 +48,7 @@ export class Handle
   // A static method would be within an application's reach, through `handle.constructor`.
   static {
     runOf = (handle) => (#run in handle ? handle.#run : undefined);
+    feedOfHandle = (handle) => (#run in handle ? handle.#subscription.feed : undefined);
   }
 
   // Fields, so that both work when they are taken off the handle.
@@ -70,6 +79,10 @@ class Subscription {
     // Only `result()` waits for the outcome, and nobody has to call it.
     this.#sync?.outcome.catch(() => {});
     if (run.onEnd) this.#feed.whenEnded?.(run.onEnd);
+  }
+
+  get feed(): EventFeed {
+    return this.#feed;
   }
 
   start(controller: Controller): void {

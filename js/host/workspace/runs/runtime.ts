@@ -5,7 +5,14 @@ import { refuseOnOtherTree } from "../acting.js";
 import { noopObserver, observe, type WorkspaceObserver } from "../observer.js";
 import type { Storage } from "../storage.js";
 import { unlessAborted } from "./abort.js";
-import type { Backend, Envelope, ExecInput, ModuleHandle, RunControl } from "./backend-types.js";
+import {
+  type Backend,
+  CAN_WAIT,
+  type Envelope,
+  type ExecInput,
+  type ModuleHandle,
+  type RunControl,
+} from "./backend-types.js";
 import type { Connections } from "./connections.js";
 import { Handle } from "./handle.js";
 import { checkExec, checkId, checkKillOptions, execInput, resumePoint } from "./options.js";
@@ -155,8 +162,8 @@ export function createRuntime(
   };
 }
 
-function infoOf({ id, protocol, callable, description }: Backend): BackendInfo {
+function infoOf({ id, protocol, callable, description, [CAN_WAIT]: canWait }: Backend): BackendInfo {
   const info: BackendInfo = { id, protocol: protocol ?? "command", callable: Boolean(callable) };
   if (description !== undefined) info.description = description;
-  return info;
+  return canWait ? Object.defineProperty(info, "canWait", { value: true }) : info;
 }

@@ -124,6 +124,8 @@ export interface ExitEvent<Value = JsonValue> {
   /** As in the result, but absent if there are none. */
   changes?: Change[];
   omittedChanges?: number;
+  /** @internal Only for a handle that ends at a wait. The run has not ended, and `code` means nothing. */
+  waiting?: PendingCall[];
   /** As in the result, but absent if there are none. */
   calls?: LoggedCall[];
   callsDropped?: number;
@@ -264,6 +266,8 @@ export interface BackendInfo {
   callable: boolean;
   /** Tells a model what source the backend runs. */
   description?: string;
+  /** @internal Not enumerable. */
+  readonly canWait?: boolean;
 }
 
 /** Runs source text on the backends of a workspace. */
