@@ -250,6 +250,8 @@ export declare class Connection {
     hasClock: boolean,
     listener: (notice: Notice | null) => void,
   ): Run;
+  /** The same connection, for runs in which these of its modules have these exports. */
+  withExports(changing: Array<[string, Array<string>]>): Connection;
   /** `depth` is 0, or one more than that of the run for which this one is started. */
   claimSlot(limit: number, depth: number): Slot;
   /**

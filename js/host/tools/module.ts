@@ -8,6 +8,7 @@ import type {
 import { throwIfOverQuota } from "../base/quota.js";
 import { checkOptionNames, checkStrings, checkType, invalid, isObject } from "../base/validate.js";
 import type { JsonValue } from "../workspace/runs/types.js";
+import { exportName } from "./export-name.js";
 
 /** What a guest gets from a tool. */
 export interface ToolAnswer {
@@ -85,15 +86,6 @@ function offered(bindings: Bindings, excluded: ReadonlySet<string>): ToolBinding
     );
   }
   return all.filter(({ name }) => !excluded.has(name));
-}
-
-function exportName(toolName: string): string {
-  const name = toolName
-    .normalize("NFC")
-    .replace(/[-.\s]/g, "_")
-    .replace(/[^\p{ID_Continue}$]/gu, "");
-  if (!/^[\p{ID_Start}_$]/u.test(name)) return `_${name}`;
-  return ["default", "then", "__proto__"].includes(name) ? `${name}_` : name;
 }
 
 function moduleOf(bindings: ToolBinding[]): HostModule {

@@ -14,18 +14,24 @@ use crate::permissions::{Permission, Permissions};
 use crate::run::{self, Arrival, Durable, Resumption, Run, RunRequest};
 use crate::{Host, Launcher};
 
+/// The names that `ws:*` modules export.
+pub type Exports = BTreeMap<String, Vec<String>>;
+
 /// One backend at work on one store.
+#[derive(Clone)]
 pub struct Connection {
     pub(crate) options: Arc<Options>,
     pub(crate) store: Arc<Store>,
     pub(crate) catalog: Arc<Catalog>,
+    /// The part of the catalog that a later run may find changed.
+    pub(crate) changing: Exports,
     pub(crate) launcher: Arc<dyn Launcher>,
     pub(crate) admission: Arc<Admission>,
     /// A bad root is reported by each `exec`.
     root: Result<Root, Fault>,
     /// How its programs meet links, if they are workcell's own.
     internal: Option<Links>,
-    is_closed: AtomicBool,
+    is_closed: Arc<AtomicBool>,
 }
 
 /// What a program of workcell's own works on, as git does. Its runs leave no record and have no `/tmp` of their own.
@@ -73,12 +79,21 @@ impl Connection {
             }),
             admission: Arc::new(Admission::new(&options.children)),
             internal: internal.map(|internal| internal.links),
-            is_closed: AtomicBool::new(false),
+            is_closed: Arc::default(),
+            changing: Exports::new(),
             options,
             store,
             launcher,
             root,
         }))
+    }
+
+    /// The same connection, for runs in which these of its modules have these exports.
+    pub fn with_exports(&self, mut changing: Exports) -> Arc<Self> {
+        let mut catalog = Catalog::clone(&self.catalog);
+        changing.retain(|key, _| catalog.hosts.contains_key(key));
+        catalog.hosts.extend(changing.clone());
+        Arc::new(Self { catalog: Arc::new(catalog), changing, ..self.clone() })
     }
 
     /// Gives the runs of an earlier process that can resume, ends its others, and drops expired records. It blocks.
@@ -118,8 +133,14 @@ impl Connection {
         arrival: Arrival,
         host: Arc<dyn Host>,
     ) -> Arc<Run> {
+        let began_with = resumption.exports();
+        let connection = if *began_with == self.changing {
+            Arc::clone(self)
+        } else {
+            self.with_exports(began_with.clone())
+        };
         let (request, durable) = resumption.into_parts(self, surroundings, arrival);
-        Run::start(Arc::clone(self), request, Some(durable), host)
+        Run::start(connection, request, Some(durable), host)
     }
 
     /// What the request asks for, as far as the backend has it.

@@ -9,6 +9,7 @@ import { createArtifactsModule } from "workcell/modules/artifacts";
 import { createAssetsModule } from "workcell/modules/assets";
 import { createContainerModule } from "workcell/modules/container";
 import { createGitModule } from "workcell/modules/git";
+import { closeMcpServer, connectMcpServer } from "workcell/modules/mcp";
 import { createToolBindings } from "workcell/modules/tools";
 import type * as tools from "workcell/tools";
 import * as aiSdk from "workcell/tools/ai-sdk";
@@ -37,6 +38,10 @@ const modules = {
     forPiTools((): ReturnType<typeof createPiTools> => createPiTools({ workspace })),
   ),
 };
+
+export const closed: Promise<void> = connectMcpServer({ command: "server", env: process.env }).then(
+  (module: root.HostModule) => closeMcpServer(module),
+);
 
 export const workspace: root.Workspace = new root.Workspace({
   backends: [

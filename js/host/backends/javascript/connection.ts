@@ -7,6 +7,7 @@ import { envelopeOf } from "../../workspace/runs/feed.js";
 import { Pace } from "../../workspace/runs/pace.js";
 import type { KillSignal, PendingCall } from "../../workspace/runs/types.js";
 import { Admission } from "./admission.js";
+import { followExports } from "./changing-modules.js";
 import { type DurableOwner, DurableRun } from "./durable-run.js";
 import { appendEvents } from "./events.js";
 import type { CallScope } from "./host-calls.js";
@@ -25,6 +26,7 @@ const spareIds: string[] = [];
 /** The backend at work on one workspace. */
 export class Connection implements ModuleHandle {
   readonly #scope: CallScope;
+  readonly #scopeForRun: () => CallScope;
   readonly #live = new Map<string, LiveRun>();
   readonly #subscribers: Subscribers;
   readonly #admission: Admission;
@@ -41,6 +43,7 @@ export class Connection implements ModuleHandle {
   /** `dormant` are the runs that an earlier process left. */
   constructor(scope: CallScope, dormant: readonly DormantRun[] = []) {
     this.#scope = scope;
+    this.#scopeForRun = followExports(scope);
     this.#subscribers = new Subscribers(
       scope.settings.maxExecutionSubscribers,
       (id) => this.#live.has(id),
@@ -49,7 +52,7 @@ export class Connection implements ModuleHandle {
     this.#admission = new Admission(scope.connection, scope.settings);
     this.#resumptions = new Resumptions(this.#admission);
     for (const { id, isWaiting } of dormant) {
-      const run = new DurableRun(scope, id, this.#owner);
+      const run = new DurableRun(this.#scopeForRun(), id, this.#owner);
       this.#live.set(id, run);
       if (!isWaiting) run.wake();
     }
@@ -64,8 +67,8 @@ export class Connection implements ModuleHandle {
       : undefined;
     const run =
       request.onInterrupt === "fail"
-        ? new LiveRun(this.#scope, id, this.#owner, request, stdin)
-        : new DurableRun(this.#scope, id, this.#owner, request);
+        ? new LiveRun(this.#scopeForRun(), id, this.#owner, request, stdin)
+        : new DurableRun(this.#scopeForRun(), id, this.#owner, request);
     const hasBegun = this.#admission.admit(run);
     if (!hasBegun) run.enqueue();
     if (!hasBegun || !run.log.hasEnded) this.#live.set(id, run);

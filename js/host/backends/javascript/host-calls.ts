@@ -110,8 +110,10 @@ export class HostCalls {
     try {
       const module = this.#scope.modules.get(key);
       const serve = module?.functions.get(name);
+      // A run that an earlier process began keeps its names, but not their functions.
+      if (!serve) throw codedError("ERR_TOOL_FAILED", `${key} no longer has the function "${name}".`);
       if (notice.journaled && isUnsafeToRepeat(serve)) flight.failIfRepeat();
-      const answer = await serve?.call(module?.object, fromGuest(args) as JsonValue[], context);
+      const answer = await serve.call(module?.object, fromGuest(args) as JsonValue[], context);
       const rules = callRules(
         `The answer of ${key} ${name}`,
         "response",

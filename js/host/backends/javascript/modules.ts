@@ -3,6 +3,8 @@
 import { codedError } from "../../base/errors.js";
 import { describeValue, isObject } from "../../base/validate.js";
 import type { ModuleOption } from "../../native/generated.js";
+import { hasChangingExports } from "./functions/signature.js";
+import type { HostModule } from "./types.js";
 
 export function moduleOption(key: string, module: unknown): [string, ModuleOption] {
   const refuse = (problem: string) =>
@@ -23,7 +25,8 @@ export function moduleOption(key: string, module: unknown): [string, ModuleOptio
   }
   if (typeof module === "function") return [key, { kind: "factory" }];
   const exports = exportsOf(key, module);
-  if (exports.length === 0) throw refuse("must export a function");
+  if (exports.length === 0 && !hasChangingExports(module as HostModule))
+    throw refuse("must export a function");
   return [key, { kind: "object", exports }];
 }
 

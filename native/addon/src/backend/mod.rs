@@ -188,6 +188,12 @@ impl Connection {
         })
     }
 
+    /// The same connection, for runs in which these of its modules have these exports.
+    #[napi(catch_unwind)]
+    pub fn with_exports(&self, changing: Vec<(String, Vec<String>)>) -> Connection {
+        Connection(self.0.with_exports(changing.into_iter().collect()))
+    }
+
     /// `depth` is 0, or one more than that of the run for which this one is started.
     #[napi(catch_unwind)]
     pub fn claim_slot(&self, limit: i64, depth: u32) -> Slot {

@@ -11,11 +11,12 @@ use super::log::Report;
 use super::{Arrival, Commit, Run, RunRequest, Tree};
 use crate::background::epoch_ms;
 use crate::children::HostEnv;
+use crate::connection::Exports;
 use crate::journal::{self, Recollection, Writer};
 use crate::{Connection, Notice, files};
 
 /// Raise this with any change to the encoding of start records or journals, or to the calls that a guest's runtime makes.
-const REPLAY_VERSION: u32 = 1;
+const REPLAY_VERSION: u32 = 2;
 const MAX_ATTEMPTS: u32 = 3;
 
 /// What becomes of a run whose process ends first.
@@ -35,6 +36,8 @@ struct Terms {
     /// The options that a replay depends on.
     runtime: String,
     source_modules: Vec<String>,
+    /// Of the host modules whose exports change.
+    exports: Exports,
 }
 
 impl Terms {
@@ -46,6 +49,7 @@ impl Terms {
             max_cpu_ms: connection.options.limits.max_cpu_ms,
             runtime: runtime_of(connection),
             source_modules: connection.catalog.sources.keys().cloned().collect(),
+            exports: connection.changing.clone(),
         })
     }
 
@@ -173,6 +177,10 @@ fn unknown_request() -> RunRequest {
 impl Resumption {
     pub fn commit(&self) -> Commit {
         self.request.commit
+    }
+
+    pub(crate) fn exports(&self) -> &Exports {
+        &self.terms.exports
     }
 
     /// `region` is what this process would give a run with no time zone of its own.

@@ -37,6 +37,8 @@ export function withCurrentExports<Module extends HostModule | HostModuleFactory
   return module;
 }
 
+export const hasChangingExports = (module: HostModule) => sources.has(module);
+
 /** Nothing for a factory that cannot tell. */
 export function currentExports(module: HostModule | HostModuleFactory): HostModule | undefined {
   return sources.get(module)?.() ?? (typeof module === "function" ? undefined : module);
