@@ -2,6 +2,12 @@
 /// <reference types="node" />
 /// <reference lib="esnext.disposable" />
 
+declare type ArrayValue<Of> = Of extends {
+    prefixItems: unknown;
+} ? unknown[] : Of extends {
+    items: infer Item;
+} ? SchemaValue<Item>[] : unknown[];
+
 /** A repository and its address. */
 export declare interface ArtifactInfo extends ArtifactSummary {
     /** A git URL, which takes a token as the HTTP Basic password. */
@@ -285,7 +291,8 @@ export declare interface CreatedArtifact {
     tokenExpiresAt: string;
 }
 
-export declare function defineFunction<Input>(definition: FunctionDefinition<Input>): HostFunction;
+/** A host function that the guest calls with one value, which must pass the schema `input`. */
+export declare function defineFunction<const Input extends Schema, const Output extends Schema = Schema, const Result extends Returnable<SchemaValue<Output>> = Returnable<SchemaValue<Output>>>(definition: FunctionDefinition<Input, Output, Result>): HostFunction;
 
 /** One entry of a directory. A symbolic link is described itself, not its target. */
 export declare interface Dirent extends Omit<Stat, "inode" | "mode"> {
@@ -402,6 +409,12 @@ export declare interface ExitEvent<Value = JsonValue> {
     callsDropped?: number;
 }
 
+declare type FieldValues<Fields, Required> = {
+    -readonly [Key in keyof Fields as Key extends Required ? Key : never]: SchemaValue<Fields[Key]>;
+} & {
+    -readonly [Key in keyof Fields as Key extends Required ? never : Key]?: SchemaValue<Fields[Key]>;
+};
+
 export declare interface FileStat {
     size: number;
     /** Epoch milliseconds. */
@@ -457,13 +470,18 @@ export declare interface ForkOptions {
     from?: string;
 }
 
-export declare interface FunctionDefinition<Input = never> {
+/** What `defineFunction` takes. */
+export declare interface FunctionDefinition<Input extends Schema = Schema, Output extends Schema = Schema, Result = Returnable<SchemaValue<Output>>> {
+    /** Tells a model what the function does. */
     description: string;
-    input: JsonSchema;
-    output?: JsonSchema | undefined;
+    input: Input;
+    /** Types the result, which is not checked. */
+    output?: Output | undefined;
+    /** Lets a run without write access call it. */
     readOnly?: boolean | undefined;
-    needsApproval?: boolean | ((input: Input, context: HostCallContext) => boolean | PromiseLike<boolean>) | undefined;
-    execute(input: Input, context: HostCallContext): unknown;
+    /** Makes a call wait for `runtime.respond`, in a `"replay"` run. */
+    needsApproval?: NeedsApproval<SchemaValue<Input>>;
+    execute(input: SchemaValue<Input>, context: HostCallContext): Result | PromiseLike<Result>;
 }
 
 /** Answers a guest's `fetch`. */
@@ -931,7 +949,7 @@ declare type In<Options> = GitRepoOptions & Options;
 export declare type InterruptPolicy = "fail" | "restart" | "replay";
 
 /** Draft-07 or 2020-12. */
-declare type JsonSchema = boolean | {
+export declare type JsonSchema = boolean | {
     readonly [keyword: string]: unknown;
 };
 
@@ -1062,8 +1080,20 @@ export declare interface MountWriter {
     mkdir(path: string, mode?: number): Promise<void>;
 }
 
+declare type NamedValue<Name, Of> = Name extends "object" ? ObjectValue<Of> : Name extends "array" ? ArrayValue<Of> : Name extends keyof Primitives ? Primitives[Name] : unknown;
+
+declare type NeedsApproval<Input> = boolean | ((input: Input, context: HostCallContext) => boolean | PromiseLike<boolean>) | undefined;
+
 /** The default observer, which records nothing. */
 export declare const noopObserver: WorkspaceObserver;
+
+declare type ObjectValue<Of> = Of extends {
+    properties: infer Fields;
+} ? FieldValues<Fields, Of extends {
+    required: readonly (infer Key)[];
+} ? (string extends Key ? never : Key) : never> : Record<string, Of extends {
+    additionalProperties: infer Rest;
+} ? SchemaValue<Rest> : unknown>;
 
 /** A chunk of a run's output. */
 export declare interface OutputEvent<Output = Uint8Array> {
@@ -1097,6 +1127,14 @@ export declare interface PendingCall {
 /** Something that a run may be allowed to do. */
 export declare type Permission = "read" | "write" | "imports" | "net" | "listen" | "env" | "run" | "signals" | "workers";
 
+declare interface Primitives {
+    string: string;
+    number: number;
+    integer: number;
+    boolean: boolean;
+    null: null;
+}
+
 /** A mount that copies the objects of a bucket, once. */
 export declare function R2Bucket(bucket: BucketBinding, options?: R2BucketOptions): Mount;
 
@@ -1127,6 +1165,11 @@ export declare interface ReadFileOptions {
     /** The most bytes to read. Default: to the end. */
     byteLength?: number;
 }
+
+/** What a function may return for `Value`. It is copied for the guest, so it may be read-only. */
+declare type Returnable<Value> = unknown extends Value ? unknown : Value extends Date | Uint8Array ? Value : {
+    readonly [Key in keyof Value]: Returnable<Value[Key]>;
+};
 
 export declare interface RmOptions {
     /** Removes a directory with everything in it. */
@@ -1191,6 +1234,24 @@ declare interface RunOptions {
     language?: "js" | "ts";
 }
 
+/** A Standard Schema, or plain JSON Schema. */
+export declare type Schema = StandardSchema | JsonSchema;
+
+/** The type of what passes a schema. For JSON Schema it follows a literal, and is `unknown` where it cannot. */
+export declare type SchemaValue<Of> = Of extends StandardSchema<infer Value> ? Value : Of extends {
+    const: infer Value;
+} ? Value : Of extends {
+    enum: readonly (infer Value)[];
+} ? Value : Of extends {
+    nullable: true;
+} ? SchemaValue<Omit<Of, "nullable">> | null : Of extends {
+    type: infer Name;
+} ? NamedValue<Name extends readonly (infer Each)[] ? Each : Name, Of> : Of extends {
+    anyOf: readonly (infer Choice)[];
+} | {
+    oneOf: readonly (infer Choice)[];
+} ? SchemaValue<Choice> : unknown;
+
 /** A template tag that builds a shell command. Each value becomes one word, and an array one word per item. */
 export declare function sh(literals: TemplateStringsArray, ...values: ShellValue[]): string;
 
@@ -1225,6 +1286,27 @@ export declare type SpanAttributes = Readonly<Record<string, SpanValue>>;
 
 /** The value of a span's attribute. `undefined` means that it is not set. */
 export declare type SpanValue = boolean | number | string | undefined;
+
+/** A Standard Schema that can give its JSON Schema, as those of zod 4 and ArkType do. */
+export declare interface StandardSchema<Value = unknown> {
+    readonly "~standard": {
+        readonly vendor: string;
+        validate(input: unknown): unknown;
+        readonly jsonSchema: {
+            input(options: {
+                target: string;
+                libraryOptions?: Record<string, unknown>;
+            }): Record<string, unknown>;
+            output(options: {
+                target: string;
+                libraryOptions?: Record<string, unknown>;
+            }): Record<string, unknown>;
+        };
+        readonly types?: {
+            readonly output: Value;
+        } | undefined;
+    };
+}
 
 /** What `stat` and `lstat` tell of an entry. */
 export declare interface Stat {

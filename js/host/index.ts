@@ -7,6 +7,8 @@ provideArtifacts(artifactsFor);
 
 export { WorkerJavaScriptBackend } from "./backends/javascript/backend.js";
 export { defineFunction, type FunctionDefinition } from "./backends/javascript/functions/define.js";
+export type { Schema, SchemaValue, StandardSchema } from "./backends/javascript/functions/schema.js";
+export type { JsonSchema } from "./backends/javascript/functions/signature.js";
 export type {
   Egress,
   Gateway,

@@ -34,6 +34,8 @@ class LazyAbort {
 export class Flight extends LazyAbort {
   #callId: string | undefined;
   #hasInterrupted = false;
+  /** Only the first typed function that a call reaches can ask for approval, so that an answer has one meaning. */
+  hasReachedTyped = false;
 
   constructor(
     readonly run: NativeRun,
@@ -48,14 +50,24 @@ export class Flight extends LazyAbort {
     return this.#callId;
   }
 
+  /** The wait of an earlier attempt, once it has been answered. */
+  get answered(): { answer: unknown; payload: unknown } | undefined {
+    const lines = this.notice.journaled?.response?.split("\n").map((line) => JSON.parse(line));
+    return lines && { answer: lines[0], payload: lines[1] };
+  }
+
   readonly interrupt = async <Answer>(payload?: unknown): Promise<Answer> => {
     const { call, journaled } = this.notice;
     if (!journaled) throw codedError("ENOTSUP", 'A call can wait only in a run with onInterrupt: "replay".');
     if (this.#hasInterrupted)
-      throw codedError("ERR_INVALID_STATE", "interrupt can be used only once in a call.");
+      throw codedError(
+        "ERR_INVALID_STATE",
+        "interrupt can be used only once in a call, and an approval counts as a use.",
+      );
     const text = encodeForWait("payload", payload);
     this.#hasInterrupted = true;
-    if (journaled.response !== undefined) return JSON.parse(journaled.response);
+    const { answered } = this;
+    if (answered) return answered.answer as Answer;
     const { signal } = this;
     signal.throwIfAborted();
     this.run.interrupt(call, text);
@@ -107,7 +119,12 @@ export class Context implements HostCallContext {
   }
 }
 
+/** A context that an application made itself, as for a test, has none. */
+export function flightOf(context: HostCallContext): Flight | undefined {
+  return (context as Partial<Context>)[FLIGHT];
+}
+
 /** For a function that is about to have an effect. If an earlier attempt may have got this far, the run fails. */
 export function failIfRepeat(context: HostCallContext): void {
-  (context as Partial<Context>)[FLIGHT]?.failIfRepeat();
+  flightOf(context)?.failIfRepeat();
 }

@@ -14,11 +14,15 @@ import type {
 
 // `call` is the name of the export, for messages.
 
-/** No function of ours that writes is safe to repeat. */
-export function requireWrite(call: string, context: HostCallContext): void {
+export function requireWriteAccess(call: string, context: HostCallContext): void {
   if (context.access !== "read-write") {
     throw codedError("EACCES", `${call} needs write access, but this backend is read-only.`);
   }
+}
+
+/** No function of ours that writes is safe to repeat. */
+export function requireWrite(call: string, context: HostCallContext): void {
+  requireWriteAccess(call, context);
   failIfRepeat(context);
 }
 
