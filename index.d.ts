@@ -291,6 +291,16 @@ export declare interface CreatedArtifact {
     tokenExpiresAt: string;
 }
 
+export declare type CredentialHeaders = Readonly<Record<string, string>> | Headers;
+
+/** The request that a credential's function is asked about. */
+export declare interface CredentialRequest {
+    method: string;
+    url: string;
+    /** Aborts if the request stops waiting for the function. */
+    signal: AbortSignal;
+}
+
 /** A host function that the guest calls with one value, which must pass the schema `input`. */
 export declare function defineFunction<const Input extends Schema, const Output extends Schema = Schema, const Result extends Returnable<SchemaValue<Output>> = Returnable<SchemaValue<Output>>>(definition: FunctionDefinition<Input, Output, Result>): HostFunction;
 
@@ -307,6 +317,8 @@ export declare type Egress = {
     mode: "direct";
     /** Entries are `host`, `host:port` or `*.domain`. Without the list, any public address is allowed. */
     allow?: readonly string[];
+    /** A request gets the headers of the entry with the longest `url` that it matches. */
+    credentials?: readonly FetchCredential[];
 } | {
     mode: "http-gateway";
     gateway: Gateway;
@@ -407,6 +419,14 @@ export declare interface ExitEvent<Value = JsonValue> {
     /** As in the result, but absent if there are none. */
     calls?: LoggedCall[];
     callsDropped?: number;
+}
+
+/** Headers that are added to a guest's requests, outside its reach. */
+export declare interface FetchCredential {
+    /** An origin, and optionally a path that requests must be under. It is `https:`, unless on loopback. */
+    url: string;
+    /** A function is called for each request. */
+    headers: CredentialHeaders | ((request: CredentialRequest) => CredentialHeaders | Promise<CredentialHeaders>);
 }
 
 declare type FieldValues<Fields, Required> = {

@@ -10,7 +10,10 @@ export { defineFunction, type FunctionDefinition } from "./backends/javascript/f
 export type { Schema, SchemaValue, StandardSchema } from "./backends/javascript/functions/schema.js";
 export type { JsonSchema } from "./backends/javascript/functions/signature.js";
 export type {
+  CredentialHeaders,
+  CredentialRequest,
   Egress,
+  FetchCredential,
   Gateway,
   HostCallContext,
   HostFunction,

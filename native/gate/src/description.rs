@@ -41,6 +41,7 @@ pub fn describe(options: &Options, factory_texts: Vec<Option<String>>) -> String
     let mut lines = vec![if policy.runs_scripts { SCRIPT } else { DEFAULT_EXPORT }.to_owned()];
     lines.extend(line_if(policy.runs_scripts, &bounds(options)));
     lines.extend(line_if(options.egress == Egress::None, "Code has no direct network access."));
+    lines.extend(options.egress.describe_credentials());
     lines.extend(line_if(!has(Permission::Write), "The workspace is read-only."));
     lines.push("\nModules code can import:".to_owned());
     lines.push(if policy.has_all_fs { ALL_OF_FS } else { ASYNC_FS }.to_owned());

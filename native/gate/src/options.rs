@@ -6,7 +6,7 @@ use std::time::Duration;
 use workcell_protocol::{Fault, GraphLimits, Profile};
 use workcell_store::Retention;
 
-use crate::fetch::Policy;
+use crate::fetch::{Credentials, Direct, Policy};
 use crate::packages::Packages;
 use crate::permissions::Permissions;
 
@@ -93,16 +93,25 @@ pub struct ChildPolicy {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Egress {
     None,
-    Direct(Policy),
+    Direct(Direct),
     /// The gateway itself stays with the host.
     Gateway,
 }
 
 impl Egress {
     /// The entries are checked here, by the parser that reads a guest's URLs.
-    pub fn direct(allow: Option<&[String]>) -> Result<Self, Fault> {
+    pub fn direct(
+        allow: Option<&[String]>,
+        credential_urls: &[String],
+        max_host_call_ms: f64,
+    ) -> Result<Self, Fault> {
         let policy = allow.map(|entries| Policy::listing("the backend option egress.allow", entries));
-        Ok(Self::Direct(policy.transpose()?.unwrap_or_default()))
+        let credentials = Credentials::new(credential_urls, max_host_call_ms)?;
+        Ok(Self::Direct(Direct { policy: policy.transpose()?.unwrap_or_default(), credentials }))
+    }
+
+    pub(crate) fn describe_credentials(&self) -> Option<String> {
+        if let Self::Direct(rules) = self { rules.credentials.describe() } else { None }
     }
 }
 

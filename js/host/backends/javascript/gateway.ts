@@ -1,10 +1,13 @@
-// Hands one run's requests to the application's gateway. See native/gate/src/fetch/gateway.rs.
+// Hands one run's requests to the application's gateway, or asks it for their credentials.
+// See native/gate/src/fetch/gateway.rs.
 
 import { isBytes } from "../../base/bytes.js";
 import { codedError, messageOf } from "../../base/errors.js";
 import { describeValue } from "../../base/validate.js";
 import type { Run as NativeRun, Notice, RequestHead } from "../../native/generated.js";
+import { supplyCredential } from "./credentials.js";
 import { textField } from "./host-calls.js";
+import type { Settings } from "./options.js";
 import type { Gateway } from "./types.js";
 
 /** A long chunk crosses in parts, so that no more of it is copied than the guest has asked for. */
@@ -131,12 +134,14 @@ class GatewayCall {
 }
 
 export class GatewayCalls {
-  readonly #gateway: Gateway;
+  readonly #settings: Settings;
   readonly #run: NativeRun;
   readonly #open = new Map<number, GatewayCall>();
+  /** Each aborts the wait for a credential. */
+  readonly #asked = new Map<number, () => void>();
 
-  constructor(gateway: Gateway, run: NativeRun) {
-    this.#gateway = gateway;
+  constructor(settings: Settings, run: NativeRun) {
+    this.#settings = settings;
     this.#run = run;
   }
 
@@ -145,7 +150,10 @@ export class GatewayCalls {
     const call = this.#open.get(notice.call);
     switch (notice.kind) {
       case "fetchOpen":
-        call?.open(this.#gateway, notice.head, notice.body);
+        call?.open(this.#settings.gateway as Gateway, notice.head, notice.body);
+        break;
+      case "fetchCredential":
+        this.#asked.set(notice.call, supplyCredential(this.#run, this.#settings.headerSources, notice));
         break;
       case "fetchChunk":
         call?.receive(notice.chunk);
@@ -157,11 +165,15 @@ export class GatewayCalls {
         this.#open.delete(notice.call);
         this.#run.fetchClosed(notice.call);
         call?.close();
+        this.#asked.get(notice.call)?.();
+        this.#asked.delete(notice.call);
     }
   }
 
   closeAll(): void {
     for (const call of this.#open.values()) call.close();
+    for (const abort of this.#asked.values()) abort();
     this.#open.clear();
+    this.#asked.clear();
   }
 }

@@ -1,6 +1,9 @@
 export { WorkerJavaScriptBackend } from "./backend.js";
 export type {
+  CredentialHeaders,
+  CredentialRequest,
   Egress,
+  FetchCredential,
   Gateway,
   HostCallContext,
   HostFunction,

@@ -196,8 +196,8 @@ export class LiveRun implements Applicant {
         appendEvents(this.log, notice.events);
         break;
       default:
-        if (native !== this.native || !scope.settings.gateway) return;
-        this.#fetches ??= new GatewayCalls(scope.settings.gateway, native);
+        if (native !== this.native) return;
+        this.#fetches ??= new GatewayCalls(scope.settings, native);
         lineage.serve(() => this.#fetches?.take(notice));
     }
   }

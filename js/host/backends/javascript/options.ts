@@ -8,8 +8,15 @@ import { codedError } from "../../base/errors.js";
 import { isObject, nearestName } from "../../base/validate.js";
 import type { BackendOptions, EgressOption, PackagesOption } from "../../native/generated.js";
 import type { Permission } from "../../workspace/runs/types.js";
+import { type HeaderSource, headerSource } from "./credentials.js";
 import { moduleOption } from "./modules.js";
-import type { Egress, Gateway, LentPackages, WorkerJavaScriptBackendOptions as Options } from "./types.js";
+import type {
+  Egress,
+  FetchCredential,
+  Gateway,
+  LentPackages,
+  WorkerJavaScriptBackendOptions as Options,
+} from "./types.js";
 
 const MIB = 1024 * 1024;
 
@@ -126,7 +133,7 @@ const RULES: Record<keyof Options, Rule> = {
 const EGRESS_RULES: Record<Egress["mode"], Record<string, Rule>> = {
   none: {},
   // The gate judges each entry, as it does a guest's URL.
-  direct: { allow: TEXTS },
+  direct: { allow: TEXTS, credentials: ANYTHING },
   "http-gateway": { gateway: GATEWAY, revision: ANYTHING },
 };
 
@@ -139,7 +146,7 @@ export function settingsOf(given: Options) {
   check("", options, RULES);
   check("run.", options.run ?? {}, { allow: TEXTS, maxChildren: COUNT });
   const { profile = "node", compatibilityFlags = ["nodejs_compat"], run, modules = {} } = options;
-  const { egress, gateway } = egressOf(options);
+  const { egress, gateway, headerSources = [] } = egressOf(options);
   const permissions = permissionsOf(options, egress);
   return {
     ...limitsOf(options, PROFILE_LIMITS[profile]),
@@ -150,6 +157,7 @@ export function settingsOf(given: Options) {
     permissions,
     egress,
     gateway,
+    headerSources,
     allowedPrograms: run?.allow && [...run.allow],
     maxChildren: run?.maxChildren ?? Number.MAX_SAFE_INTEGER,
     profile,
@@ -214,6 +222,7 @@ function packagesOf({ packages = [], profile }: Options): PackagesOption | undef
 function egressOf({ egress, globalOutbound, permissions }: Options): {
   egress: EgressOption;
   gateway?: Gateway;
+  headerSources?: HeaderSource[];
 } {
   if (!egress) {
     if (globalOutbound) return { egress: { mode: "http-gateway" }, gateway: globalOutbound };
@@ -228,10 +237,32 @@ function egressOf({ egress, globalOutbound, permissions }: Options): {
   }
   check("egress.", egress, { mode: MODE, ...EGRESS_RULES[egress.mode] });
   if (egress.mode === "none") return { egress };
-  if (egress.mode === "direct")
-    return { egress: { mode: "direct", allow: egress.allow && [...egress.allow] } };
+  if (egress.mode === "direct") {
+    const credentials = credentialsOf(egress.credentials);
+    const credentialUrls = credentials.map(({ url }) => url);
+    return {
+      egress: { mode: "direct", allow: egress.allow && [...egress.allow], credentialUrls },
+      headerSources: credentials.map(({ source }) => source),
+    };
+  }
   if (!egress.gateway) throw invalid(`The backend option egress.gateway must be ${GATEWAY[0]}.`);
   return { egress, gateway: egress.gateway };
+}
+
+/** Unlike the other checks, these never show what was given. The gate judges each URL. */
+function credentialsOf(entries: readonly FetchCredential[] = []) {
+  if (!Array.isArray(entries)) {
+    throw invalid("The backend option egress.credentials must be an array of { url, headers }.");
+  }
+  return Array.from(entries, (entry: FetchCredential, index) => {
+    const name = `egress.credentials[${index}]`;
+    const refuse = (part: string, rule: string) => invalid(`The backend option ${name}${part} must ${rule}.`);
+    if (!isObject(entry)) throw refuse("", "be an object, { url, headers }");
+    check(`${name}.`, entry, { url: ANYTHING, headers: ANYTHING });
+    const { url, headers }: FetchCredential = entry;
+    if (typeof url !== "string") throw refuse(".url", "be a string");
+    return { url, source: headerSource(headers, (rule) => refuse(".headers", rule)) };
+  });
 }
 
 /** What the backend's runs may do: the named permissions, and those that `access` and egress imply. */
@@ -281,11 +312,11 @@ export function invalid(message: string, Class?: ErrorConstructor | TypeErrorCon
   return codedError("ERR_INVALID_OPTION", message, Class);
 }
 
-/** As JSON, if it is data that JSON can hold. */
+/** As JSON, if it is data that JSON can hold. A credential that was put in the wrong place stays hidden. */
 function show(value: unknown): string {
   const isData = typeof value === "string" || Array.isArray(value) || isPlainObject(value);
   try {
-    return isData ? JSON.stringify(value) : describe(value);
+    return isData ? JSON.stringify(value, (key, part) => (key === "headers" ? "…" : part)) : describe(value);
   } catch {
     return describe(value);
   }

@@ -55,6 +55,26 @@ export interface Gateway {
   fetch(request: Request): Response | Promise<Response>;
 }
 
+/** The request that a credential's function is asked about. */
+export interface CredentialRequest {
+  method: string;
+  url: string;
+  /** Aborts if the request stops waiting for the function. */
+  signal: AbortSignal;
+}
+
+export type CredentialHeaders = Readonly<Record<string, string>> | Headers;
+
+/** Headers that are added to a guest's requests, outside its reach. */
+export interface FetchCredential {
+  /** An origin, and optionally a path that requests must be under. It is `https:`, unless on loopback. */
+  url: string;
+  /** A function is called for each request. */
+  headers:
+    | CredentialHeaders
+    | ((request: CredentialRequest) => CredentialHeaders | Promise<CredentialHeaders>);
+}
+
 /** Where a guest's `fetch` goes. */
 export type Egress =
   | { mode: "none" }
@@ -62,6 +82,8 @@ export type Egress =
       mode: "direct";
       /** Entries are `host`, `host:port` or `*.domain`. Without the list, any public address is allowed. */
       allow?: readonly string[];
+      /** A request gets the headers of the entry with the longest `url` that it matches. */
+      credentials?: readonly FetchCredential[];
     }
   | { mode: "http-gateway"; gateway: Gateway; revision?: string };
 

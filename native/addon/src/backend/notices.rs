@@ -58,6 +58,12 @@ pub enum Notice {
         head: RequestHead,
         body: Option<Buffer>,
     },
+    FetchCredential {
+        call: u32,
+        index: u32,
+        method: String,
+        url: String,
+    },
     FetchChunk {
         call: u32,
         chunk: Option<Buffer>,
@@ -196,6 +202,9 @@ impl From<gate::Notice> for Notice {
                 GatewayNotice::Open { method, url, headers, body } => {
                     let head = RequestHead { method, url, fields: headers, is_streamed: body.is_none() };
                     Self::FetchOpen { call, head, body: body.and_then(buffer) }
+                }
+                GatewayNotice::Credential { index, method, url } => {
+                    Self::FetchCredential { call, index, method, url }
                 }
                 GatewayNotice::Chunk(bytes) => Self::FetchChunk { call, chunk: buffer(bytes) },
                 GatewayNotice::Pull => Self::FetchPull { call },

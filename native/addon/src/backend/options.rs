@@ -78,7 +78,7 @@ pub enum ModuleOption {
 #[napi(discriminant = "mode", discriminant_case = "kebab-case", object_to_js = false)]
 pub enum EgressOption {
     None,
-    Direct { allow: Option<Vec<String>> },
+    Direct { allow: Option<Vec<String>>, credential_urls: Option<Vec<String>> },
     HttpGateway,
 }
 
@@ -104,7 +104,11 @@ impl TryFrom<BackendOptions> for Options {
             permissions: Permissions::parse(&given.permissions)?,
             egress: match given.egress {
                 EgressOption::None => Egress::None,
-                EgressOption::Direct { allow } => Egress::direct(allow.as_deref())?,
+                EgressOption::Direct { allow, credential_urls } => Egress::direct(
+                    allow.as_deref(),
+                    &credential_urls.unwrap_or_default(),
+                    given.max_host_call_ms,
+                )?,
                 EgressOption::HttpGateway => Egress::Gateway,
             },
             children: ChildPolicy {

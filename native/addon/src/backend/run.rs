@@ -113,6 +113,12 @@ impl Run {
         self.inner.answer_fetch(call, GatewayAnswer::Chunk(chunk.unwrap_or_default().to_vec()));
     }
 
+    /// Each name followed by its value.
+    #[napi(catch_unwind)]
+    pub fn fetch_credential(&self, call: u32, fields: Vec<String>) {
+        self.inner.answer_fetch(call, GatewayAnswer::Credential(fields));
+    }
+
     #[napi(catch_unwind)]
     pub fn fetch_pull(&self, call: u32) {
         self.inner.answer_fetch(call, GatewayAnswer::Pull);

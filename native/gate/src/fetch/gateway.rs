@@ -25,6 +25,8 @@ pub enum GatewayNotice {
         /// `None` if it follows in chunks.
         body: Option<Vec<u8>>,
     },
+    /// Asks for the headers of an entry of `egress.credentials`, for a direct request.
+    Credential { index: u32, method: String, url: String },
     /// The next of the request's body, which is empty at the end.
     Chunk(Vec<u8>),
     /// Asks for the next of the response's body.
@@ -37,6 +39,8 @@ pub enum GatewayNotice {
 #[derive(Debug)]
 pub enum GatewayAnswer {
     Head(ResponseHead),
+    /// Each name followed by its value.
+    Credential(Vec<String>),
     /// The next of the response's body, which is empty at the end.
     Chunk(Vec<u8>),
     /// Asks for the next of the request's body.
@@ -74,11 +78,23 @@ impl Calls {
         host: Arc<dyn Host>,
         request: Outgoing,
     ) -> Result<(ResponseHead, Call), Fault> {
+        let (call, pulls) = self.begin(host).await?;
+        call.send(request, pulls).await
+    }
+
+    /// A call that is one notice and its answer.
+    pub(super) async fn ask(&self, host: Arc<dyn Host>, notice: GatewayNotice) -> Option<GatewayAnswer> {
+        let (mut call, _) = self.begin(host).await.ok()?;
+        call.line.tell(notice);
+        call.answers.recv().await
+    }
+
+    async fn begin(&self, host: Arc<dyn Host>) -> Result<(Call, Arc<Notify>), Fault> {
         let turn = Arc::clone(&self.turns).acquire_owned().await.map_err(Fault::internal)?;
         let number = self.last_number.fetch_add(1, Ordering::Relaxed);
         let ((sender, answers), pulls) = (mpsc::channel(1), Arc::new(Notify::new()));
         self.open.lock().insert(number, Inbox { answers: sender, pulls: Arc::clone(&pulls), _turn: turn });
-        Call { line: Line { host, number }, answers, upload: None }.send(request, pulls).await
+        Ok((Call { line: Line { host, number }, answers, upload: None }, pulls))
     }
 
     pub(super) fn answer(&self, number: u32, answer: GatewayAnswer) {

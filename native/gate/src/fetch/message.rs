@@ -78,14 +78,17 @@ fn parse_url(text: &str) -> Result<Url, Fault> {
     Ok(url)
 }
 
+pub(super) fn is_barred_method(text: &str) -> bool {
+    ["CONNECT", "TRACE", "TRACK"].iter().any(|name| name.eq_ignore_ascii_case(text))
+}
+
 fn parse_method(text: &str) -> Result<Method, Fault> {
-    let is_refused = ["CONNECT", "TRACE", "TRACK"].iter().any(|name| name.eq_ignore_ascii_case(text));
-    let method = Method::from_bytes(text.as_bytes()).ok().filter(|_| !is_refused);
+    let method = Method::from_bytes(text.as_bytes()).ok().filter(|_| !is_barred_method(text));
     method.ok_or_else(|| invalid(format!("fetch cannot use the method {text:?}.")))
 }
 
 /// `fields` has each name followed by its value, with one character for each byte.
-fn parse_headers(fields: &[String]) -> Result<HeaderMap, Fault> {
+pub(super) fn parse_headers(fields: &[String]) -> Result<HeaderMap, Fault> {
     let mut headers = HeaderMap::new();
     for [name, value] in fields.as_chunks().0 {
         let refuse = || invalid(format!("fetch cannot send the header {name:?} with that value."));

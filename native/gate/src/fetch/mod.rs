@@ -15,10 +15,12 @@
 mod address;
 mod allow;
 mod connect;
+mod credentials;
 mod curves;
 mod direct;
 mod gateway;
 mod message;
+mod scope;
 mod tls;
 mod upload;
 mod whole;
@@ -31,7 +33,8 @@ use tokio::task::AbortHandle;
 use workcell_protocol::{AgentId, Args, Fault, Value};
 
 pub use allow::Policy;
-use direct::Dialer;
+pub(crate) use credentials::Credentials;
+use direct::{Dialer, DirectBody};
 pub use gateway::{GatewayAnswer, GatewayNotice};
 use message::Outgoing;
 pub use message::ResponseHead;
@@ -65,9 +68,16 @@ impl Drop for Task {
     }
 }
 
+/// The rules of `"direct"` egress.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Direct {
+    pub(crate) policy: Policy,
+    pub(crate) credentials: Credentials,
+}
+
 /// Where a request goes.
 pub(crate) enum Route<'a> {
-    Direct(&'a Policy),
+    Direct(&'a Direct, Arc<dyn Host>),
     Gateway(Arc<dyn Host>),
 }
 
@@ -123,8 +133,8 @@ impl Fetches {
         let (reads, asked) = mpsc::channel(1);
         let relay = Relay { turns: Arc::clone(&self.turns), _held: Arc::clone(&held), reply, asked };
         let task = match route {
-            Route::Direct(policy) => match policy.admit(&request.url) {
-                Ok(target) => Task::spawn(relay.run(Arc::clone(&self.dialer).send(target, request))),
+            Route::Direct(rules, host) => match self.send_direct(rules, host, request) {
+                Ok(response) => Task::spawn(relay.run(response)),
                 Err(fault) => return relay.reply.send(Err(fault)),
             },
             Route::Gateway(host) => Task::spawn(relay.run(Arc::clone(&self.gateway).send(host, request))),
@@ -159,6 +169,24 @@ impl Fetches {
     /// Aborts whatever the agent has open.
     pub(crate) fn drop_agent(&mut self, agent: AgentId) {
         self.exchanges.retain(|(owner, _), _| *owner != agent);
+    }
+
+    /// Refuses at once, or gives the work of sending.
+    fn send_direct(
+        &self,
+        rules: &Direct,
+        host: Arc<dyn Host>,
+        mut request: Outgoing,
+    ) -> Result<impl Future<Output = Result<(ResponseHead, DirectBody), Fault>> + use<>, Fault> {
+        let target = rules.policy.admit(&request.url)?;
+        let credential = rules.credentials.find(&request.url, host);
+        let (dialer, calls) = (Arc::clone(&self.dialer), Arc::clone(&self.gateway));
+        Ok(async move {
+            if let Some(credential) = credential {
+                credential.add_to(&mut request, &calls).await?;
+            }
+            dialer.send(target, request).await
+        })
     }
 
     fn hold(&self, bytes: usize) -> Result<Arc<OwnedSemaphorePermit>, Fault> {

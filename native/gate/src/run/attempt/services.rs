@@ -182,7 +182,7 @@ impl Attempt {
             (_, Err(denial)) if asker.agent != TOP_AGENT => Err(denial),
             (Egress::None, _) => Err(no_network("because the backend's egress option is \"none\"")),
             (_, Err(_)) => Err(no_network("because it lacks the \"net\" permission")),
-            (Egress::Direct(policy), Ok(())) => Ok(Route::Direct(policy)),
+            (Egress::Direct(rules), Ok(())) => Ok(Route::Direct(rules, self.run.host()?)),
             (Egress::Gateway, Ok(())) => self.run.host().map(Route::Gateway),
         }
     }
