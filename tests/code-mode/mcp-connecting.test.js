@@ -1,11 +1,11 @@
 // connectMcpServer's options, a client that is given, and the published servers.
 const { execFile } = require("node:child_process");
-const { mkdtempSync, readFileSync, realpathSync, rmSync } = require("node:fs");
-const { tmpdir } = require("node:os");
+const { readFileSync } = require("node:fs");
 const { join } = require("node:path");
 const { promisify } = require("node:util");
 const { Client, StreamableHTTPClientTransport } = require("@modelcontextprotocol/client");
 const { closeMcpServer, connectMcpServer } = require("workcell/modules/mcp");
+const { newDirectory } = require("../support/directories.js");
 const { closers, connect, guestOf, serve, until, WAYS } = require("../support/mcp-servers.js");
 
 const SECRET = "s3cret-t0ken";
@@ -132,8 +132,7 @@ test("server-everything", async () => {
 });
 
 test("server-filesystem", async () => {
-  const cwd = realpathSync(mkdtempSync(join(tmpdir(), "workcell-mcp-")));
-  closers.push(() => rmSync(cwd, { recursive: true }));
+  const cwd = newDirectory();
   const guest = guestOf(await connect({ command, args: [published("server-filesystem"), "."], cwd }));
   const body = `await mcp.write_file({ path: "a.txt", content: "é" });
     return [await mcp.read_text_file({ path: "a.txt" }), await caught(mcp.read_text_file({ path: "b.txt" }))]`;

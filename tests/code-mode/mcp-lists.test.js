@@ -1,9 +1,8 @@
 // Which tools an MCP server's module has, under which names and rules, and which list a run sees.
 const { createHash } = require("node:crypto");
-const { mkdtempSync, rmSync } = require("node:fs");
-const { tmpdir } = require("node:os");
 const { join } = require("node:path");
-const { closers, connect, guestOf, program, until, WAYS } = require("../support/mcp-servers.js");
+const { newDirectory } = require("../support/directories.js");
+const { connect, guestOf, program, until, WAYS } = require("../support/mcp-servers.js");
 const { stateOf, tool } = require("../support/mcp-tools.js");
 
 async function offering(tools, options, way = "HTTP, 2026") {
@@ -17,11 +16,7 @@ async function offering(tools, options, way = "HTTP, 2026") {
   return { state, module, change };
 }
 
-function storage() {
-  const directory = mkdtempSync(join(tmpdir(), "workcell-mcp-"));
-  closers.unshift(() => rmSync(directory, { recursive: true }));
-  return { storage: join(directory, "workspace.db") };
-}
+const storage = () => ({ storage: join(newDirectory(), "workspace.db") });
 
 const HINTED = [
   tool("look", { annotations: { readOnlyHint: true } }),
@@ -96,30 +91,30 @@ test.each([
   expect(state.seen).toEqual(reached);
 });
 
-test.each([
-  ["look", 2],
-  ["put", 2],
-  ["send", 1],
-])("an interrupted call of %s is made %i times", async (name, times) => {
+test("an interrupted call is made again only if a hint allows it", async () => {
   const { module, state } = await offering(HINTED);
-  const [stored, calls] = [storage(), () => state.seen.filter((seen) => seen === name).length];
+  const stored = storage();
   const first = guestOf(module, {}, stored).workspace;
-  await first.runtime.exec(program(`await mcp.${name}({ hangs: true })`), {
-    id: "run",
-    onInterrupt: "replay",
-  });
-  await until(calls);
+  for (const { name } of HINTED) {
+    await first.runtime.exec(program(`await mcp.${name}({ hangs: true })`), {
+      id: name,
+      onInterrupt: "replay",
+    });
+  }
+  const calls = () => state.seen.filter((seen) => seen !== "cancelled").sort();
+  await until(() => calls().length === 3);
   await first.close();
-  const handle = await guestOf(module, {}, stored).workspace.runtime.getExec("run");
-  if (times === 1) expect((await handle.result()).error.code).toBe("ERR_UNSAFE_TO_REPEAT");
-  else await until(() => calls() === 2);
-  expect(calls()).toBe(times);
+  const { runtime } = guestOf(module, {}, stored).workspace;
+  expect((await (await runtime.getExec("send")).result()).error.code).toBe("ERR_UNSAFE_TO_REPEAT");
+  await until(() => calls().length === 5);
+  expect(calls()).toEqual(["look", "look", "put", "put", "send"]);
+  await Promise.all(["look", "put"].map((id) => runtime.killExec(id)));
 });
 
 test("a server with no tools is accepted, and a queued run keeps its list", async () => {
   const { module, change } = await offering([]);
   const guest = guestOf(module, { maxConcurrentRuns: 1 });
-  expect(await guest("return Object.keys(mcp)")).toEqual([]);
+  await expect(guest("")).rejects.toMatchObject({ code: "ERR_EMPTY_MODULE" });
   await change("old");
   const { runtime } = guest.workspace;
   const blocker = await runtime.exec(program("await mcp.old({ hangs: true })"));

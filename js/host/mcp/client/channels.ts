@@ -38,6 +38,8 @@ export function stdioChannel(peer: Peer, { command, args, env, cwd }: Target & {
     // The transport waits for the pipes to close, which a process that the server left running can prevent.
     const child = (transport as unknown as { _process?: ChildProcess })._process;
     if (!child) return;
+    // Each call that finds the pipe full adds a listener.
+    child.stdin?.setMaxListeners(0);
     ended = new Promise((resolve) => child.once("close", resolve));
     child.once("exit", () => {
       setTimeout(() => {

@@ -2,12 +2,17 @@
 
 import type { CallToolResult, Tool } from "@modelcontextprotocol/client";
 import { defineWithArguments } from "../../backends/javascript/functions/define.js";
-import type { JsonSchema } from "../../backends/javascript/functions/signature.js";
+import {
+  type JsonSchema,
+  type Signature,
+  signatureOf,
+  withSignature,
+} from "../../backends/javascript/functions/signature.js";
 import { readOptions } from "../../backends/javascript/module-arguments.js";
 import type { HostCallContext, HostFunction, HostModule } from "../../backends/javascript/types.js";
 import { unsafeToRepeat } from "../../backends/javascript/waiting.js";
-import { codedError } from "../../base/errors.js";
-import { flag, isObject, nearestName } from "../../base/validate.js";
+import { codedError, hasCode } from "../../base/errors.js";
+import { flag, nearestName } from "../../base/validate.js";
 import type { JsonValue } from "../../workspace/runs/types.js";
 import type { Link } from "./link.js";
 import { exportNames } from "./names.js";
@@ -51,25 +56,34 @@ function functionOf(tool: Tool, { needsApproval: rule }: Settings, link: Link): 
     return isRaw ? result : answerOf(result);
   }
 
-  const define = (input: unknown, output: unknown) => {
-    const schemas = { input: input as JsonSchema, output: output as JsonSchema | undefined };
+  const rules = { description: description ?? tool.name, readOnly, needsApproval };
+  const fn = checkedIfPossible(tool, (input, output) =>
+    defineWithArguments({ ...rules, input, output }, execute),
+  );
+  return readOnly || tool.annotations?.idempotentHint === true ? fn : unsafeToRepeat(fn);
+}
+
+/** A tool whose schema cannot be used takes any object. Its server still checks what it is sent. */
+function checkedIfPossible(
+  { inputSchema, outputSchema }: Tool,
+  define: (input: JsonSchema, output?: JsonSchema) => HostFunction,
+): HostFunction {
+  let checked: HostFunction;
+  try {
+    checked = define(inputSchema, outputSchema);
+  } catch {
+    return define(ANY_OBJECT);
+  }
+  const call: HostFunction = async (args, context) => {
     try {
-      return defineWithArguments(
-        { description: description ?? tool.name, ...schemas, readOnly, needsApproval },
-        execute,
-      );
+      return await checked(args, context);
     } catch (error) {
-      if (input === ANY_OBJECT && output === undefined) throw error;
-      return undefined;
+      if (!hasCode(error, "ERR_INVALID_SCHEMA")) throw error;
+      checked = define(ANY_OBJECT);
+      return await checked(args, context);
     }
   };
-  // A schema that cannot be used is left out. The server still checks what it is sent.
-  const input = isObject(tool.inputSchema) ? tool.inputSchema : ANY_OBJECT;
-  const output = isObject(tool.outputSchema) ? tool.outputSchema : undefined;
-  const fn = (define(input, output) ??
-    define(input, undefined) ??
-    define(ANY_OBJECT, undefined)) as HostFunction;
-  return readOnly || tool.annotations?.idempotentHint === true ? fn : unsafeToRepeat(fn);
+  return withSignature(call, signatureOf(checked) as Signature);
 }
 
 function textsOf({ content = [] }: CallToolResult): string[] {

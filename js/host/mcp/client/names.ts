@@ -1,15 +1,10 @@
 import { createHash } from "node:crypto";
+import { RESERVED } from "../../backends/javascript/functions/declaration.js";
 import { exportName } from "../../tools/export-name.js";
-
-const RESERVED_WORDS = new Set(
-  `arguments await break case catch class const continue debugger delete do else enum eval export extends false
-  finally for function if implements import in instanceof interface let new null package private protected public
-  return static super switch this throw true try typeof var void while with yield`.split(/\s+/),
-);
 
 function plainName(tool: string): string {
   const name = exportName(tool);
-  return RESERVED_WORDS.has(name) ? `${name}_` : name;
+  return RESERVED.has(name) ? `${name}_` : name;
 }
 
 /** A different export for each of these different names, whatever their order. */

@@ -3,6 +3,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import type {
   Client,
+  JSONRPCMessage,
   McpSubscription,
   StandardSchemaV1,
   Tool,
@@ -25,6 +26,19 @@ const ANY_PAGE: StandardSchemaV1<unknown, Page> = {
   },
 };
 
+/** Done as a page arrives, since in protocol version 2026-07-28 the client checks it whatever schema it is given. */
+function withSchemasMended(message: JSONRPCMessage): JSONRPCMessage {
+  if (!("result" in message) || !Array.isArray(message.result.tools)) return message;
+  const tools = (message.result.tools.filter(isObject) as Tool[]).map(
+    ({ inputSchema, outputSchema, ...tool }) => ({
+      ...tool,
+      inputSchema: { ...(isObject(inputSchema) && inputSchema), type: "object" },
+      ...(isObject(outputSchema) && { outputSchema }),
+    }),
+  );
+  return { ...message, result: { ...message.result, tools } };
+}
+
 async function readTools(client: Client, timeout: number, signal: AbortSignal): Promise<Tool[]> {
   if (!client.getServerCapabilities()?.tools) return [];
   const tools = new Map<string, Tool>();
@@ -34,7 +48,7 @@ async function readTools(client: Client, timeout: number, signal: AbortSignal): 
     const page = await client.request({ method: "tools/list", params }, ANY_PAGE, { timeout, signal });
     if (!Array.isArray(page.tools)) throw new Error("its answer to tools/list has no array of tools");
     const known = tools.size;
-    for (const tool of page.tools.filter(isObject) as Tool[]) {
+    for (const tool of page.tools as Tool[]) {
       if (typeof tool.name === "string" && !tools.has(tool.name)) tools.set(tool.name, tool);
     }
     const cursor = page.nextCursor;
@@ -81,7 +95,7 @@ export class ToolList {
     if (!transport) throw new Error("Not connected");
     const inner = transport.onmessage;
     const outer: Transport["onmessage"] = (message, extra) => {
-      inner?.(message, extra);
+      inner?.(this.reading ? withSchemasMended(message) : message, extra);
       if ("method" in message && message.method === "notifications/tools/list_changed") this.#changed();
     };
     transport.onmessage = outer;

@@ -6,7 +6,7 @@ import { type Signature, signatureOf } from "./signature.js";
 import { block, comment, literal, Scope } from "./syntax.js";
 
 /** A module can export these, but no function in one can be called by them. */
-const RESERVED = new Set(
+export const RESERVED = new Set(
   `arguments await break case catch class const continue debugger default delete do else enum eval export extends
   false finally for function if implements import in instanceof interface let new null package private protected
   public return static super switch this throw true try typeof var void while with yield`.split(/\s+/),
