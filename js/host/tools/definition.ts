@@ -35,6 +35,9 @@ export type ModelView =
       filename: string;
     };
 
+/** The key of a mark on a tool that must never be bound for guests, under any name. */
+export const FOR_MODELS_ONLY = Symbol("forModelsOnly");
+
 export const READ_ONLY_TOOLS = ["read", "ls", "find", "grep"] as const;
 
 export type ToolName =

@@ -27,7 +27,7 @@ export class Subscribers {
     if (entry.count >= this.#max) {
       const message = `The run "${id}" already has ${this.#max} open handles. The maxExecutionSubscribers option raises this limit.`;
       const error = codedError("EEXEC_BUSY", message);
-      return { next: () => Promise.reject(error), cancel() {}, whenEnded };
+      return { next: () => Promise.reject(error), cancel() {}, endAtWait() {}, whenEnded };
     }
     entry.count++;
     this.#counts.set(id, entry);

@@ -1,6 +1,7 @@
 import type { ToolDefinition } from "../definition.js";
 import { type DeleteInput, type DeleteOutput, type DeleteToolOptions, defineDelete } from "../delete.js";
 import { defineEdit, type EditInput, type EditOutput, type EditToolOptions } from "../edit/tool.js";
+import { waitsOf } from "../exec/resume.js";
 import { defineExec, type ExecToolInput, type ExecToolOptions, type ExecToolOutput } from "../exec/tool.js";
 import { defineFind, type FindInput, type FindOutput } from "../find.js";
 import { defineGrep, type GrepInput, type GrepOutput } from "../grep.js";
@@ -10,18 +11,22 @@ import { defineRead, type ReadInput, type ReadOutput, type ReadToolOptions } fro
 import type { SearchToolOptions } from "../search.js";
 import { defineTools, type ToolSetOptions } from "../set.js";
 import { defineWrite, type WriteInput, type WriteOutput, type WriteToolOptions } from "../write.js";
+import { execAndResume } from "./ai-resume.js";
 import { type AITool, toAITool } from "./ai-sdk.js";
 
 /** The tools of a workspace by name, for the `tools` option of the AI SDK. */
 export function createAITools(
   options: ToolSetOptions,
 ): Record<string, AITool<unknown, unknown, Promise<unknown> | AsyncIterable<unknown>>> {
-  return Object.fromEntries(
-    Object.entries(defineTools(options)).map(([name, definition]) => [
+  const definitions = defineTools(options);
+  const waits = waitsOf(definitions.exec);
+  const tools = Object.fromEntries(
+    Object.entries(definitions).map(([name, definition]) => [
       name,
       toAITool(definition as ToolDefinition<unknown>),
     ]),
   );
+  return definitions.exec && waits ? { ...tools, ...execAndResume(definitions.exec, waits) } : tools;
 }
 
 /** The `read` tool alone. */

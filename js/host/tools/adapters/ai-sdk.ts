@@ -16,6 +16,8 @@ export type AIModelOutput =
 export interface AITool<Input = unknown, Output = unknown, Result = Promise<Output>> {
   description: string;
   inputSchema: ZodType<Input>;
+  /** Only `resume` has it. */
+  needsApproval?: boolean;
   execute(input: Input, options?: ToolContext & { toolCallId?: string; messages?: unknown[] }): Result;
   toModelOutput?(call: { toolCallId?: string; input: Input; output: Output }): AIModelOutput;
 }

@@ -1,4 +1,5 @@
 import { checkOptionNames, invalid, isObject } from "../../base/validate.js";
+import { FOR_MODELS_ONLY } from "../definition.js";
 import type { ToolBinding } from "../module.js";
 import { answerOf, type ModelOutput } from "./ai-answer.js";
 import { checkToolApproval, mayBeApproved, requireApproved, type ToolApproval } from "./ai-approval.js";
@@ -78,6 +79,7 @@ function checkSet(tools: unknown): asserts tools is object {
 }
 
 function isRunnable(tool: BindableTool | undefined): tool is RunnableTool {
+  if (isObject(tool) && FOR_MODELS_ONLY in tool) return false;
   return typeof tool?.execute === "function" && !tool.needsApproval;
 }
 
