@@ -81,7 +81,7 @@ pub struct JournaledCall {
     pub number: u32,
     /// An earlier attempt began it, so it may have had its effect.
     pub is_repeat: bool,
-    /// JSON text of the answer that it has waited for.
+    /// JSON text of the answer that it has waited for, and on a second line that of its payload.
     pub response: Option<String>,
 }
 

@@ -51,7 +51,7 @@ impl Store {
         })
     }
 
-    /// What a call that has waited was answered with.
+    /// What a call that has waited was answered with, and on a second line its payload.
     pub fn response(&self, run: RunKey, call: u32) -> Result<Option<String>> {
         let sql = "SELECT run, call, is_answered, checksum, json FROM waits WHERE run = ? AND call = ? AND is_answered";
         self.read(|tx| tx.scan(sql, (run.0, call), |row| Ok(Some(checked(row)?.1))))
@@ -99,14 +99,17 @@ impl Runs<'_> {
 
     /// It reaches the disk, whatever the durability, since a person may not be there to ask again.
     pub fn respond(&self, id: &str, call: u32, answer: &str, now: i64) -> Result<()> {
-        let find = "SELECT run, since FROM runs CROSS JOIN waits ON run = runs.key
+        let find = "SELECT run, call, is_answered, waits.checksum, json, since FROM runs CROSS JOIN waits ON run = runs.key
                     WHERE tree = ? AND backend = ? AND id = ? AND call = ? AND NOT is_answered";
         let wake = "UPDATE durable_runs SET deadline = deadline + max(?1 - waiting_since, 0), waiting_since = NULL, attempts = 0
                     WHERE run = ?2 AND NOT EXISTS (SELECT 1 FROM waits WHERE run = ?2 AND NOT is_answered)";
         let was_waiting = self.store.write_runs(self.tree, self.backend, true, |tx, _| {
-            let found = tx.first(find, (self.tree, self.backend, id, call), |row| row.try_into())?;
-            let Some((run, since)) = found else { return Ok(false) };
-            tx.put_wait(run, call, since, true, answer)?;
+            let found = tx.scan(find, (self.tree, self.backend, id, call), |row| {
+                Ok(Some((row.get(0)?, row.get(5)?, checked(row)?.1)))
+            })?;
+            let Some((run, since, payload)) = found else { return Ok(false) };
+            // The payload stays, since an approval is good only for what was shown.
+            tx.put_wait(run, call, since, true, &format!("{answer}\n{payload}"))?;
             tx.execute(wake, [now, run]).map(|_| true)
         })?;
         let refusal = || {
