@@ -26,7 +26,7 @@ test.each(["ai", "ai-v6"])("each kind of schema in %s checks input", async (libr
       lazy: () => zodSchema(shape(z)),
       callable: Object.assign(() => {}, { "~standard": shape(z)["~standard"] }),
       json: jsonSchema({ type: "object" }, { validate }),
-      unchecked: jsonSchema({ type: "object", required: ["other"] }),
+      plain: jsonSchema({ type: "object", properties: { n: { type: "number" } } }),
     };
     const tools = Object.fromEntries(Object.entries(schemas).map(([name, inputSchema]) =>
       [name, tool({ inputSchema, execute: (input) => input })]));
@@ -41,7 +41,10 @@ test.each(["ai", "ai-v6"])("each kind of schema in %s checks input", async (libr
     name,
     [{ n: 1, step: 2 }, expect.stringContaining(`Invalid arguments for ${name}: n: `)],
   ]);
-  expect(JSON.parse(printed)).toEqual({ ...Object.fromEntries(checked), unchecked: [{ n: 1 }, { n: "1" }] });
+  expect(JSON.parse(printed)).toEqual({
+    ...Object.fromEntries(checked),
+    plain: [{ n: 1 }, expect.stringContaining("n: expected number")],
+  });
 });
 
 test.each([

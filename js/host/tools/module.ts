@@ -1,3 +1,9 @@
+import { isDeepStrictEqual } from "node:util";
+import {
+  type Signature,
+  withCurrentExports,
+  withSignature,
+} from "../backends/javascript/functions/signature.js";
 import { onRunTree, requireWrite } from "../backends/javascript/module-arguments.js";
 import type {
   HostCallContext,
@@ -25,6 +31,8 @@ export interface ToolBinding {
   name: string;
   /** Lets a run without write access call it. */
   readOnly?: boolean;
+  /** @internal What the model is told of the tool. `call` does the checking. */
+  signature?: Signature;
   /** `input` comes from the guest, and is untrusted. */
   call(input: { [key: string]: JsonValue }, context: HostCallContext): ToolAnswer | Promise<ToolAnswer>;
 }
@@ -38,6 +46,8 @@ export interface ToolBindingsOptions {
 }
 
 type Bindings = Iterable<ToolBinding> | (() => Iterable<ToolBinding>);
+
+const MOST_TYPED_NAMES = 16;
 
 const USAGE = [
   "Your tools as async functions, so that one run can make many calls.",
@@ -62,12 +72,34 @@ export function createToolBindings(
 
   const excluded = new Set(exclude);
   const describe = description === undefined ? describer(bindings, excluded) : () => description;
-  const factory = () => onRunTree(moduleOf(offered(bindings, excluded)));
+  let connected: HostModule | undefined;
+  const factory = () => {
+    connected = moduleOf(offered(bindings, excluded));
+    return connected;
+  };
+  if (canList(bindings)) {
+    const foreseen = foreseer(bindings, excluded);
+    withCurrentExports(factory, () => connected ?? foreseen());
+  }
   return Object.defineProperty(factory, "description", {
     get: describe,
     enumerable: true,
   }) as typeof factory & {
     readonly description: string;
+  };
+}
+
+/** Any other iterable may be good for one reading, which belongs to the connection. */
+const canList = (bindings: Bindings) => typeof bindings === "function" || Array.isArray(bindings);
+
+/** Gives what a connection would export now, as the same object until that changes. */
+function foreseer(bindings: Bindings, excluded: ReadonlySet<string>): () => HostModule {
+  let last: { facts: unknown; module: HostModule } | undefined;
+  return () => {
+    const current = offered(bindings, excluded);
+    const facts = current.map(({ name, signature }) => [name, signature]);
+    if (!last || !isDeepStrictEqual(facts, last.facts)) last = { facts, module: moduleOf(current) };
+    return last.module;
   };
 }
 
@@ -100,7 +132,13 @@ function moduleOf(bindings: ToolBinding[]): HostModule {
     }
     byExport.set(name, binding);
   }
-  return Object.fromEntries([...byExport].map(([name, binding]) => [name, hostFunction(name, binding)]));
+  const module = onRunTree(
+    Object.fromEntries([...byExport].map(([name, binding]) => [name, hostFunction(name, binding)])),
+  );
+  for (const [name, { signature }] of byExport) {
+    if (signature) withSignature(module[name] as HostFunction, signature);
+  }
+  return module;
 }
 
 function hostFunction(name: string, binding: ToolBinding): HostFunction {
@@ -118,16 +156,17 @@ function hostFunction(name: string, binding: ToolBinding): HostFunction {
 }
 
 function describer(bindings: Bindings, excluded: ReadonlySet<string>): () => string {
-  // Any other iterable may be good for one reading, which belongs to the connection.
-  const canList = typeof bindings === "function" || Array.isArray(bindings);
   // A function that builds the `exec` tool reads this description while it runs.
   let isListing = false;
 
   function exportsSentence(): string[] {
-    if (!canList || isListing) return [];
+    if (!canList(bindings) || isListing) return [];
     isListing = true;
     try {
-      const names = offered(bindings, excluded).map(({ name }) => exportName(name));
+      const current = offered(bindings, excluded);
+      // The backend lists typed functions, within its limit.
+      if (current.length > MOST_TYPED_NAMES && current.some(({ signature }) => signature)) return [];
+      const names = current.map(({ name }) => exportName(name));
       return [names.length > 0 ? `Exports: ${inBackticks(names)}.` : "It has no exports at present."];
     } catch {
       // The tools may not exist yet. If that lasts, connecting reports it.

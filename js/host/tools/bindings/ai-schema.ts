@@ -1,54 +1,90 @@
-// Checks input against an AI SDK tool's schema. It goes by shape, because `ai` 7 cannot be loaded with `require`.
+// Reads an AI SDK tool's schemas. It goes by shape, because `ai` 7 cannot be loaded with `require`.
 
+import { type InputCheck, inputCheck, type Parser } from "../../backends/javascript/functions/input.js";
+import { jsonSchemaParser } from "../../backends/javascript/functions/json-schema.js";
+import type { StandardSchema } from "../../backends/javascript/functions/schema.js";
+import type { JsonSchema, Signature } from "../../backends/javascript/functions/signature.js";
+import {
+  isStandard,
+  jsonSchemaOf,
+  standardParser,
+} from "../../backends/javascript/functions/standard-schema.js";
 import { messageOf } from "../../base/errors.js";
-
-interface Issue {
-  message: string;
-  path?: readonly (PropertyKey | { key: PropertyKey })[];
-}
+import { answerSchema } from "./answer-schema.js";
 
 type Awaitable<Value> = Value | PromiseLike<Value>;
 
-interface StandardSchema {
-  "~standard": { validate(input: unknown): Awaitable<{ value?: unknown; issues?: readonly Issue[] }> };
-}
-
 /** What the SDK's `jsonSchema()` and `zodSchema()` return. */
 interface SdkSchema {
+  readonly jsonSchema?: Awaitable<JsonSchema>;
   validate?(
     input: unknown,
   ): Awaitable<{ success: true; value: unknown } | { success: false; error: unknown }>;
 }
 
-type InputSchema = StandardSchema | SdkSchema | (() => SdkSchema) | null | undefined;
+export interface DescribedTool {
+  description?: unknown;
+  inputSchema?: unknown;
+  outputSchema?: unknown;
+}
 
-/** The input as the schema gives it back, with its defaults. */
-export async function checkedInput(toolName: string, schema: unknown, input: unknown): Promise<unknown> {
+interface Typing {
+  signature: Signature;
+  check: InputCheck;
+}
+
+const typings = new WeakMap<DescribedTool, Typing & { of: DescribedTool }>();
+
+export function typingOf(tool: DescribedTool): Typing {
+  const { description, inputSchema, outputSchema } = tool;
+  const known = typings.get(tool);
+  if (known && known.of.inputSchema === inputSchema && known.of.description === description) return known;
+  const signature = {
+    // In version 7 it can be a function of the loop's context.
+    description: typeof description === "string" ? description : "",
+    input: declared(inputSchema, "input") ?? { type: "object" },
+    output: answerSchema({ details: declared(outputSchema, "output") }),
+  };
+  let ready: InputCheck | undefined;
+  const check: InputCheck = async (...args) => {
+    ready ??= inputCheck(await parserOf(inputSchema), signature);
+    return await ready(...args);
+  };
+  const typing = { signature, check, of: { description, inputSchema } };
+  typings.set(tool, typing);
+  return typing;
+}
+
+function resolved(schema: unknown): StandardSchema | SdkSchema {
+  // A Standard Schema, such as ArkType's, may be a function too.
+  return typeof schema === "function" && !isStandard(schema) ? schema() : (schema ?? {});
+}
+
+/** Nothing for a schema that cannot give its JSON Schema at once, such as zod 3's. It still checks input. */
+function declared(given: unknown, side: "input" | "output"): JsonSchema | undefined {
   try {
-    return await parse(schema as InputSchema, input);
-  } catch (cause) {
-    const issues = (cause as { issues?: unknown } | null | undefined)?.issues;
-    const reason = Array.isArray(issues) ? issues.map(describeIssue).join("; ") : messageOf(cause);
-    throw new TypeError(`Invalid arguments for ${toolName}: ${reason}`, { cause });
-  }
+    const schema = resolved(given);
+    if (isStandard(schema)) return jsonSchemaOf(side, schema, side);
+    const { jsonSchema } = schema;
+    if (typeof Object(jsonSchema).then !== "function") return jsonSchema as JsonSchema | undefined;
+    // A call reports its failure.
+    Promise.resolve(jsonSchema).catch(() => {});
+  } catch {}
+  return undefined;
 }
 
-async function parse(schema: InputSchema, input: unknown): Promise<unknown> {
-  if (!schema) return input;
-  // This comes first because a Standard Schema, such as ArkType's, may be a function too.
-  if ("~standard" in schema) {
-    const { value, issues } = await schema["~standard"].validate(input);
-    if (issues) throw Object.assign(new Error("The input does not fit the schema."), { issues });
-    return value;
-  }
-  if (typeof schema === "function") return parse(schema(), input);
-  if (!schema.validate) return input;
-  const result = await schema.validate(input);
-  if (!result.success) throw result.error;
-  return result.value;
-}
-
-function describeIssue({ message, path = [] }: Issue): string {
-  const keys = path.map((step) => String(typeof step === "object" ? step.key : step));
-  return keys.length > 0 ? `${keys.join(".")}: ${message}` : message;
+async function parserOf(given: unknown): Promise<Parser> {
+  const schema = resolved(given);
+  if (isStandard(schema)) return standardParser(schema);
+  const validate = schema.validate?.bind(schema);
+  if (!validate) return jsonSchemaParser((await schema.jsonSchema) ?? true);
+  return {
+    outline: () => undefined,
+    prepare: () => async (input) => {
+      const result = await validate(input);
+      if (result.success) return { value: result.value };
+      const { issues = Object(result.error).cause } = Object(result.error);
+      return { issues: Array.isArray(issues) ? issues : [{ message: messageOf(result.error) }] };
+    },
+  };
 }

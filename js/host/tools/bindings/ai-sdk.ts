@@ -1,14 +1,18 @@
-import { checkOptionNames, invalid, isObject } from "../../base/validate.js";
+import { approvedInput } from "../../backends/javascript/functions/approval.js";
+import { checkOptionNames, flag, invalid, isObject } from "../../base/validate.js";
 import { FOR_MODELS_ONLY } from "../definition.js";
+import { exportName } from "../export-name.js";
 import type { ToolBinding } from "../module.js";
 import { answerOf, type ModelOutput } from "./ai-answer.js";
-import { checkToolApproval, mayBeApproved, requireApproved, type ToolApproval } from "./ai-approval.js";
-import { checkedInput } from "./ai-schema.js";
+import { checkToolApproval, mayBeApproved, policyAsks, type ToolApproval, toolAsks } from "./ai-approval.js";
+import { typingOf } from "./ai-schema.js";
 import { newCallId } from "./call-id.js";
 
 /** The parts of an AI SDK tool that a binding uses. */
 interface BindableTool {
+  description?: unknown;
   inputSchema?: unknown;
+  outputSchema?: unknown;
   needsApproval?: unknown;
   execute?: ((input: never, options: never) => unknown) | undefined;
   toModelOutput?: ((call: never) => unknown) | undefined;
@@ -16,8 +20,10 @@ interface BindableTool {
 
 /** The options of `forAISDKTools`. */
 export interface ForAISDKToolsOptions {
-  /** The `toolApproval` that your agent loop has. Guests get only the calls that it lets through unasked. */
+  /** The `toolApproval` that your agent loop has. It holds for guests' calls too. */
   toolApproval?: ToolApproval | undefined;
+  /** Keeps the tools that need approval. Their calls wait for it, in a `"replay"` run. */
+  approvals?: boolean | undefined;
 }
 
 /** `Tools` is a record or an interface. */
@@ -28,14 +34,15 @@ interface RunnableTool extends BindableTool {
   toModelOutput?(call: object): ModelOutput | PromiseLike<ModelOutput>;
 }
 
-/** Bindings of AI SDK tools, for `createToolBindings`. It leaves out those without `execute` or that need approval. */
+/** Bindings of AI SDK tools, for `createToolBindings`. It leaves out those without `execute`. */
 export function forAISDKTools<Tools extends ToolSet<Tools>>(
   tools: Tools | (() => Tools),
   options: ForAISDKToolsOptions = {},
 ): () => ToolBinding[] {
-  checkOptionNames("forAISDKTools", options, ["toolApproval"]);
+  checkOptionNames("forAISDKTools", options, ["toolApproval", "approvals"]);
   const { toolApproval } = options;
   checkToolApproval(toolApproval);
+  const rules = { toolApproval, canAsk: flag("approvals", options.approvals) };
   if (typeof tools !== "function") checkSet(tools);
 
   function currentTools(): object {
@@ -44,43 +51,53 @@ export function forAISDKTools<Tools extends ToolSet<Tools>>(
     return current;
   }
 
-  function runnableTools(current: object): Map<string, RunnableTool> {
-    return new Map(
-      Object.entries(current).filter(([name, tool]) => isRunnable(tool) && mayBeApproved(toolApproval, name)),
+  function isRunnable(name: string, tool: BindableTool | undefined): tool is RunnableTool {
+    if (isObject(tool) && FOR_MODELS_ONLY in tool) return false;
+    return (
+      typeof tool?.execute === "function" &&
+      (rules.canAsk || !tool.needsApproval) &&
+      mayBeApproved(rules, name)
     );
   }
 
   function toolNamed(current: object, name: string): RunnableTool {
-    const tool = runnableTools(current).get(name);
-    if (tool) return tool;
+    const tool = (current as Record<string, BindableTool | undefined>)[name];
+    if (isRunnable(name, tool)) return tool;
     throw new Error(`No tool named "${name}" can be called now. It was removed, or it needs approval.`);
   }
 
-  const bind = (name: string): ToolBinding => ({
+  const bind = ([name, first]: [string, BindableTool]): ToolBinding => ({
     name,
-    async call(input, { signal }) {
+    signature: typingOf(first).signature,
+    async call(given, context) {
+      const { signal } = context;
       const current = currentTools();
       const tool = toolNamed(current, name);
-      const args = await checkedInput(name, tool.inputSchema, input);
+      const input = await typingOf(tool).check(exportName(name), given, context);
       const toolCallId = newCallId();
-      await requireApproved(toolApproval, current, { toolCallId, toolName: name, input: args });
+      const call = { toolCallId, toolName: name, input };
+      const isAsked = await policyAsks(rules, current, call);
+      const args = await approvedInput(
+        exportName(name),
+        input,
+        isAsked || (() => toolAsks(tool, call)),
+        context,
+      );
       signal.throwIfAborted();
       const running = tool.execute(args, { toolCallId, messages: [], context: {}, abortSignal: signal });
       const output = await lastValue(await running, signal);
       return answerOf(output, await tool.toModelOutput?.({ toolCallId, input: args, output }));
     },
   });
-  return () => [...runnableTools(currentTools()).keys()].map(bind);
+  return () =>
+    Object.entries(currentTools())
+      .filter(([name, tool]) => isRunnable(name, tool))
+      .map(bind);
 }
 
 function checkSet(tools: unknown): asserts tools is object {
   if (!isObject(tools)) throw invalid("The AI SDK tools", "an object of tools by name", tools);
   if (tools instanceof Promise) throw new TypeError("The AI SDK tools are a promise. Await it first.");
-}
-
-function isRunnable(tool: BindableTool | undefined): tool is RunnableTool {
-  if (isObject(tool) && FOR_MODELS_ONLY in tool) return false;
-  return typeof tool?.execute === "function" && !tool.needsApproval;
 }
 
 async function lastValue(output: unknown, signal: AbortSignal): Promise<unknown> {

@@ -1,7 +1,13 @@
+import { inputCheck, type Parser } from "../../backends/javascript/functions/input.js";
+import { jsonSchemaParser } from "../../backends/javascript/functions/json-schema.js";
+import type { JsonSchema, Signature } from "../../backends/javascript/functions/signature.js";
+import { messageOf } from "../../base/errors.js";
 import { checkOptionNames, checkStrings, checkType, invalid } from "../../base/validate.js";
 import type { JsonValue } from "../../workspace/runs/types.js";
 import { READ_ONLY_TOOLS } from "../definition.js";
+import { exportName } from "../export-name.js";
 import type { ToolAnswer, ToolBinding } from "../module.js";
+import { answerSchema } from "./answer-schema.js";
 import { newCallId } from "./call-id.js";
 
 interface ToolResult {
@@ -20,6 +26,9 @@ interface ToolCall {
 
 interface Declaration {
   name: string;
+  description?: string;
+  parameters?: object;
+  outputSchema?: object;
   prepareArguments?(input: unknown): unknown;
 }
 
@@ -40,7 +49,7 @@ type Run = (call: ToolCall, signal: AbortSignal) => ToolResult | Promise<ToolRes
 
 /** The options of `forPiTools`. */
 export interface ForPiToolsOptions<Tool> {
-  /** Returns the arguments to use, or throws. pi's `validateToolArguments` fits. Without it nothing is checked. */
+  /** Returns the arguments to use, or throws. pi's `validateToolArguments` fits. It replaces the check against `parameters`. */
   validate?: (tool: Tool, call: ToolCall) => unknown;
   /** The tools that a run without write access may call. */
   readOnly?: readonly string[];
@@ -57,28 +66,66 @@ export function forPiTools<Tool extends Declaration>(
   checkStrings("readOnly", readOnly);
   if (typeof tools !== "function") checkTools(tools);
 
-  const bind = (tool: Tool, readers: readonly string[], run: Run): ToolBinding => ({
-    name: tool.name,
-    readOnly: readers.includes(tool.name),
-    async call(input, { signal }) {
-      const prepared = tool.prepareArguments ? tool.prepareArguments(input) : input;
-      const call = { type: "toolCall", id: newCallId(), name: tool.name, arguments: prepared } as ToolCall;
-      const checked = validate ? await validate(tool, call) : prepared;
-      signal.throwIfAborted();
-      return answerOf(await run({ ...call, arguments: checked } as ToolCall, signal));
-    },
-  });
+  /** `checksItself` is for our own tools, which mend their input, and answer with `isError` if they cannot. */
+  function bind(tool: Tool, checksItself: boolean, run: Run): ToolBinding {
+    const { name } = tool;
+    const signature = signatureFor(tool);
+    const check =
+      checksItself || !tool.parameters ? undefined : inputCheck(jsonSchemaParser(signature.input), signature);
+    return {
+      name,
+      signature,
+      readOnly:
+        readOnly.includes(name) || (checksItself && READ_ONLY_TOOLS.some((reader) => reader === name)),
+      async call(input, context) {
+        const prepared = tool.prepareArguments ? tool.prepareArguments(input) : input;
+        const call = { type: "toolCall", id: newCallId(), name, arguments: prepared } as ToolCall;
+        const chosen = validate
+          ? inputCheck(
+              parserOf(() => validate(tool, call), signature),
+              signature,
+            )
+          : check;
+        const checked = chosen ? await chosen(exportName(name), prepared, context) : prepared;
+        context.signal.throwIfAborted();
+        return answerOf(await run({ ...call, arguments: checked } as ToolCall, context.signal));
+      },
+    };
+  }
 
   return () => {
     const current = typeof tools === "function" ? tools() : tools;
     checkTools(current);
     if ("execute" in current) {
       const run: Run = (call, abortSignal) => current.execute(call, { abortSignal });
-      return current.tools.map((tool) => bind(tool, [...READ_ONLY_TOOLS, ...readOnly], run));
+      return current.tools.map((tool) => bind(tool, true, run));
     }
     return current.map((tool) =>
-      bind(tool, readOnly, (call, signal) => tool.execute(call.id, call.arguments as never, signal)),
+      bind(tool, false, (call, signal) => tool.execute(call.id, call.arguments as never, signal)),
     );
+  };
+}
+
+const ANY_OBJECT = { type: "object" };
+
+function signatureFor({ description = "", parameters = ANY_OBJECT, outputSchema }: Declaration): Signature {
+  return {
+    description,
+    input: parameters as JsonSchema,
+    output: answerSchema({ structuredContent: outputSchema }),
+  };
+}
+
+function parserOf(validate: () => unknown, { input }: Signature): Parser {
+  return {
+    outline: () => input,
+    prepare: () => async () => {
+      try {
+        return { value: await validate() };
+      } catch (error) {
+        return { issues: [{ message: messageOf(error) }] };
+      }
+    },
   };
 }
 

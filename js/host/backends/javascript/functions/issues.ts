@@ -38,7 +38,7 @@ export function invalidArguments(
     );
   }
   const problems = [...byPath].map(([path, { keys, messages }]) => {
-    const expected = cut([...messages].join(" / "), BYTES.expected);
+    const expected = cut([...messages].join(" / "), (BYTES.expected * MAX_PATHS) / byPath.size);
     const found = cut(foundAt(input, keys), BYTES.found);
     return `${path && `${cut(path, BYTES.path)}: `}${expected}, found ${found}`;
   });
