@@ -67,7 +67,7 @@ export function defineWithArguments<Input>(
   const check = inputCheck(isStandard(input) ? standardParser(input) : jsonSchemaParser(input), signature);
   const call: HostFunction = async ([given = {}, ...further], context) => {
     const flight = flightOf(context);
-    const name = flight?.notice.name ?? "the function";
+    const name = flight?.notice.name ?? "anonymous";
     // An `undefined` before another argument arrives as `null`.
     const parsed = await check(name, given === null && further.length > 0 ? {} : given, context);
     if (readOnly !== true) requireWriteAccess(name, context);

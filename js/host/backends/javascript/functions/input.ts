@@ -17,6 +17,8 @@ export interface Parser {
   prepare(isLarge: boolean, name: string): (input: unknown) => Verdict | PromiseLike<Verdict>;
   /** JSON that shows the schema's keywords, or nothing if some are hidden. */
   outline(): unknown;
+  /** Whether it stops at the first issue of a large input. */
+  readonly stopsEarly?: boolean;
 }
 
 /** Gives the parsed value. */
@@ -32,7 +34,7 @@ const TOO_SLOW: Verdict = {
 export function inputCheck(parser: Parser, signature: Signature): InputCheck {
   let harmless: number | undefined;
   return async (name, input, context) => {
-    harmless ??= Math.min(harmlessLength(parser.outline()), LARGE);
+    harmless ??= Math.min(harmlessLength(parser.outline()), parser.stopsEarly ? Infinity : LARGE);
     const { length } = flightOf(context)?.notice.args ?? JSON.stringify(input);
     const parse = parser.prepare(length > LARGE, name);
     const checking = length <= harmless ? parse(input) : withinTimeLimit(() => parse(input), length, context);

@@ -31,6 +31,7 @@ export function jsonSchemaParser(schema: JsonSchema): Parser {
   let firstIssue: typeof everyIssue;
   return {
     outline: () => schema,
+    stopsEarly: true,
     prepare(isLarge, name) {
       // Each of millions of wrong items would get an error of its own.
       if (isLarge) firstIssue ??= compile(name, schema, false);

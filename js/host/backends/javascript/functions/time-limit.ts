@@ -10,12 +10,14 @@ import { flightOf } from "../context.js";
 import type { HostCallContext } from "../types.js";
 
 /** Of CPU time, for a check of short input. */
-const ALLOWED_MS = 50;
-const CHARACTERS_PER_MS = 4096;
+const ALLOWED_MS = 25;
+const CHARACTERS_PER_MS = 8192;
 /** `vm` counts wall time, so a check that got too little of a busy machine is tried again for longer. */
-const STRETCHES = [0.5, 2, 8, 32];
+const STRETCHES = [1, 3, 12, 48];
 /** Backtracking steps that take a few milliseconds at worst. */
 const HARMLESS_STEPS = 1e7;
+const REFERENCE = /^\$(ref|dynamicRef|recursiveRef)$/;
+const QUICK_FORMAT = /^(date|time|date-time|uuid|int32|int64|float|double)$/;
 
 /**
  * The length of input up to which checking it is surely quick. `outline` is JSON that shows the schema's keywords, if
@@ -26,7 +28,7 @@ export function harmlessLength(outline: unknown): number {
   let length = Number.POSITIVE_INFINITY;
   JSON.stringify(outline, (key, value) => {
     const isText = typeof value === "string";
-    if (isText && /^(format|\$ref|\$dynamicRef|\$recursiveRef)$/.test(key)) length = 0;
+    if (isText && (REFERENCE.test(key) || (key === "format" && !QUICK_FORMAT.test(value)))) length = 0;
     const patterns =
       key === "patternProperties" ? Object.keys(value ?? {}) : key === "pattern" && isText ? [value] : [];
     for (const pattern of patterns) length = Math.min(length, harmlessFor(pattern));
