@@ -1,11 +1,9 @@
 // A workspace whose `pay` needs approval, and whose `ask` waits for the application.
-const { Workspace, WorkerJavaScriptBackend } = require("workcell");
+const { defineFunction, Workspace, WorkerJavaScriptBackend } = require("workcell");
 
 function openShop({ storage, paid = [], ...options } = {}) {
-  async function pay([input], context) {
-    const { approved } = await context.interrupt({ type: "approval", name: "pay", input });
-    return approved && paid.push(input);
-  }
+  const execute = (input) => paid.push(input);
+  const pay = defineFunction({ description: "Pays.", input: {}, needsApproval: true, execute });
   const modules = { "ws:shop": { pay, ask: (_, context) => context.interrupt({ secret: "hidden" }) } };
   const isolation = process.env.WORKCELL_TEST_ISOLATION || undefined;
   const backend = (id) =>

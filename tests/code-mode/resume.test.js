@@ -179,7 +179,7 @@ test("the pi and TanStack sets give waiting, and have no resume", async () => {
   for (const output of [JSON.parse(content[0].text), await tanStack.exec.execute(call)]) {
     expect(output).toMatchObject({
       exitCode: null,
-      waiting: [{ name: expect.stringContaining("pay"), input: 1 }],
+      waiting: [{ name: "pay", input: 1 }],
     });
   }
   expect(JSON.stringify([pi.tools, Object.keys(tanStack)])).not.toContain("resume");

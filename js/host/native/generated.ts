@@ -30,7 +30,7 @@ export interface JournaledCall {
   number: number;
   /** An earlier attempt began it, so it may have had its effect. */
   isRepeat: boolean;
-  /** JSON text of the answer that it has waited for, and on a second line that of its payload. */
+  /** JSON text of the answer that it has waited for. */
   response?: string;
 }
 
