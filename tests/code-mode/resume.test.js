@@ -122,7 +122,9 @@ test("resume is offered only where a run can wait, and never to guests", () => {
   const plain = setUp({ onInterrupt: "restart" }).tools;
   expect([plain.resume, plain.exec.description.includes("`waiting`")]).toEqual([undefined, false]);
   const renamed = { read: tools.read, go: { ...tools.resume, needsApproval: false } };
-  expect(forAISDKTools(renamed)().map(({ name }) => name)).toEqual(["read"]);
+  expect(
+    forAISDKTools({ ...renamed, resume: tools.resume }, { approvals: true })().map(({ name }) => name),
+  ).toEqual(["read"]);
   const { properties, required } = tools.resume.inputSchema.toJSONSchema({ target: "draft-7", io: "input" });
   expect(required).toEqual(["id", "callId", "name", "input"]);
   expect(properties.input.anyOf.map(({ type }) => type)).toContain("object");
