@@ -1449,6 +1449,8 @@ export declare class WorkerJavaScriptBackend implements ModuleBackend {
     constructor(options?: WorkerJavaScriptBackendOptions);
     /** Tells a model how to write code for this backend, and what that code can import. */
     get description(): string;
+    /** A TypeScript `declare module` for each host module. */
+    declarations(): string;
     /** Called by the workspace, on the first use of this backend. */
     connect(host: ModuleHost): Promise<ModuleHandle>;
 }
@@ -1465,6 +1467,8 @@ export declare interface WorkerJavaScriptBackendOptions {
     access?: "read" | "read-write";
     /** Source modules by name, and host modules by `ws:` name. */
     modules?: Readonly<Record<string, string | HostModule | HostModuleFactory>>;
+    /** The room in `description` for typed functions. If their declarations need more, a model searches for them. @default 6144 */
+    maxDeclarationBytes?: number;
     /** Packages that the application has installed, which guests can then import. @default [] */
     packages?: readonly string[] | LentPackages;
     /** Whether isolates live in the application's process or in helper processes. @default "process" */

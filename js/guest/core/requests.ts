@@ -102,9 +102,11 @@ export async function callFiles<Answer>(name: string, args: OpArgument[]): Promi
 
 /** The guest's side of one function of a host module. */
 export function hostFunction(module: string, name: string): (...args: unknown[]) => Promise<unknown> {
-  const rules = callRules(`An argument of ${module} ${name}`, "request", settings.maxCallBytes, richness());
+  // A module may have hundreds of functions, of which a run calls few.
+  let rules: ReturnType<typeof callRules> | undefined;
   const named = {
     async [name](...args: unknown[]) {
+      rules ??= callRules(`An argument of ${module} ${name}`, "request", settings.maxCallBytes, richness());
       const text = encodeArguments(args, rules);
       const id = nextId();
       op("call", id, module, name, text);

@@ -1,6 +1,6 @@
 import type { ToolAnnotations } from "@modelcontextprotocol/server";
 import { WORKSPACE_ROOT } from "../base/paths.js";
-import type { ToolDefinition, ToolName, ToolSet } from "../tools/definition.js";
+import { describedBy, type ToolDefinition, type ToolName, type ToolSet } from "../tools/definition.js";
 import { besideReadingTools } from "../tools/exec/description.js";
 import { defineTools } from "../tools/set.js";
 import type { AssetsClient } from "../workspace/clients/assets.js";
@@ -32,6 +32,7 @@ export function annotationsFor({ writes, leavesSandbox }: Reach): Record<ToolNam
       ...(writes || leavesSandbox ? CHANGES : READS),
       openWorldHint: leavesSandbox,
     },
+    search_functions: { title: "Search for functions", ...READS },
     publish: { title: "Publish a file", ...CHANGES, destructiveHint: false, openWorldHint: true },
     checkpoint: { title: "Make a checkpoint", ...CHANGES, destructiveHint: false },
     changes: { title: "List changes", ...READS },
@@ -57,15 +58,18 @@ export function toolsOf({ workspace: whole, assets, env, writes, checkpoints }: 
   if (tools.exec && Object.keys(env).length > 0) tools.exec = withEnv(tools.exec, env);
   if (writes) return tools;
   // A read-only set has no `exec`, but here the backend itself refuses writes.
-  const exec = tools.exec && { ...tools.exec, description: besideReadingTools(tools.exec.description) };
-  return { ...defineTools({ workspace, checkpoints, ...LIMITS, readonly: true }), exec };
+  const { exec: full, search_functions } = tools;
+  const exec = full && describedBy({ ...full }, () => besideReadingTools(full.description));
+  const reading = defineTools({ workspace, checkpoints, ...LIMITS, readonly: true });
+  return { ...reading, exec, ...(search_functions && { search_functions }) };
 }
 
 function withEnv(exec: ToolDefinition, env: Offer["env"]): ToolDefinition<{ env?: Offer["env"] }> {
-  return {
+  const tool: ReturnType<typeof withEnv> = {
     ...exec,
     execute: (input, context) => exec.execute({ ...input, env: { ...env, ...input.env } } as never, context),
   };
+  return describedBy(tool, () => exec.description);
 }
 
 export function instructionsFor({ durable, attached, writes }: Offer): string {

@@ -21,7 +21,6 @@ export type Notice =
   | { kind: "stdinPull" }
   | { kind: "warning"; code: string; message: string }
   | { kind: "fetchOpen"; call: number; head: RequestHead; body?: Buffer }
-  | { kind: "fetchCredential"; call: number; index: number; method: string; url: string }
   | { kind: "fetchChunk"; call: number; chunk?: Buffer }
   | { kind: "fetchPull"; call: number }
   | { kind: "fetchClose"; call: number };
@@ -112,9 +111,7 @@ export type ModuleOption =
   { kind: "source"; text: string } | { kind: "object"; exports: Array<string> } | { kind: "factory" };
 
 export type EgressOption =
-  | { mode: "none" }
-  | { mode: "direct"; allow?: Array<string>; credentialUrls?: Array<string> }
-  | { mode: "http-gateway" };
+  { mode: "none" } | { mode: "direct"; allow?: Array<string> } | { mode: "http-gateway" };
 
 export type Language = "js" | "ts";
 
@@ -191,8 +188,6 @@ export declare class Run {
   fetchHead(call: number, status: number, statusText: string, headers: Array<string>): void;
   /** No chunk means the end. */
   fetchChunk(call: number, chunk?: Uint8Array | undefined | null): void;
-  /** Each name followed by its value. */
-  fetchCredential(call: number, fields: Array<string>): void;
   fetchPull(call: number): void;
   fetchFailed(call: number, message: string, code?: string | undefined | null): void;
   fetchClosed(call: number): void;
@@ -214,11 +209,11 @@ export interface Helper {
 
 export declare class WorkerJavaScriptBackend {
   constructor(options: BackendOptions);
-  describe(factoryTexts: Array<string | undefined | null>): string;
-  /** `built` has the exports of each factory's module. */
+  describe(moduleLines: Array<string>): string;
+  /** `built` has the exports of each module that was made for this connection. */
   connect(
     workspace: Workspace,
-    built: Array<Array<string>>,
+    built: Array<[string, Array<string>]>,
     helper: Helper,
     usesHelpers: boolean,
   ): Connection;

@@ -46,12 +46,24 @@ export type ToolName =
   | "edit"
   | "delete"
   | "exec"
+  | "search_functions"
   | "publish"
   | "checkpoint"
   | "changes"
   | "restore";
 
 export type ToolSet = Partial<Record<ToolName, ToolDefinition>>;
+
+/** `tool`, with a description that is read anew each time, as a module's exports may change. One that is assigned stays. */
+export function describedBy<Tool extends { description: string }>(tool: Tool, read: () => string): Tool {
+  let assigned: string | undefined;
+  return Object.defineProperty(tool, "description", {
+    get: () => assigned ?? read(),
+    set(text: string) {
+      assigned = text;
+    },
+  });
+}
 
 /** A draft-7 JSON Schema for a tool's arguments. */
 export interface ObjectSchema {

@@ -1,5 +1,5 @@
 import { checkInteger, checkOptionNames, flag, invalid, isObject } from "../base/validate.js";
-import type { OutputLimits } from "../workspace/runs/types.js";
+import type { BackendInfo, OutputLimits } from "../workspace/runs/types.js";
 import { NOT_ATTACHED } from "./adapters/media-parts.js";
 import { defineChanges, defineCheckpoint, defineRestore } from "./checkpoints.js";
 import type { ToolDefinition, ToolSet } from "./definition.js";
@@ -14,6 +14,7 @@ import { defineList } from "./list.js";
 import { definePublish } from "./publish.js";
 import { defineRead, READ_LIMITS, type ReadLimits } from "./read/tool.js";
 import { ConfinedStore, normalRoot } from "./root.js";
+import { defineSearchFunctions } from "./search-functions.js";
 import { checkWorkspace, type ToolWorkspace, WorkspaceFileStore } from "./store.js";
 import { defineWrite, type WriteLimits } from "./write.js";
 
@@ -102,6 +103,8 @@ export function defineTools(options: ToolSetOptions): ToolSet {
   tools.edit = confined(defineEdit({ store, ...options.edit }));
   tools.delete = confined(defineDelete({ store }));
   if (exec) tools.exec = exec;
+  const search = exec && defineSearchFunctions(backendsOf(options));
+  if (search) tools.search_functions = search;
   if (workspace.assets && options.assets !== false)
     tools.publish = confined(definePublish({ workspace }, root));
   if (checkpoints) {
@@ -119,6 +122,12 @@ function withoutMedia(tool: ToolDefinition): ToolDefinition {
       return view.type === "media" ? { type: "text", text: `${view.text} ${NOT_ATTACHED}` } : view;
     },
   };
+}
+
+/** Those that `exec` offers. */
+function backendsOf({ workspace, exec, shell }: ToolSetOptions): BackendInfo[] {
+  const chosen = exec ?? shell?.backends;
+  return (workspace.runtime?.backends() ?? []).filter(({ id }) => !chosen || Object.hasOwn(chosen, id));
 }
 
 function execTool({ workspace, root, exec, execOutput, shell }: ToolSetOptions): ToolDefinition | undefined {

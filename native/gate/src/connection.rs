@@ -41,23 +41,22 @@ pub struct Internal {
 }
 
 impl Connection {
-    /// `built` has the exports of what each factory returned, in the order of the `modules` option.
+    /// `built` has the exports of each module that was made for this connection, as by a factory.
     pub fn new(
         options: Arc<Options>,
         store: Arc<Store>,
         launcher: Arc<dyn Launcher>,
-        built: Vec<Vec<String>>,
+        built: Vec<(String, Vec<String>)>,
         internal: Option<Internal>,
     ) -> Result<Arc<Self>, Fault> {
         background::runtime()?;
-        let mut built = built.into_iter();
-        let (mut sources, mut hosts) = (BTreeMap::new(), BTreeMap::new());
+        let (mut sources, mut hosts) = (BTreeMap::new(), BTreeMap::from_iter(built));
         for (key, module) in &options.modules {
             let key = key.clone();
             match module {
                 Configured::Source(text) => _ = sources.insert(key, blake3::hash(text.as_bytes()).into()),
                 Configured::Object(exports) => _ = hosts.insert(key, exports.clone()),
-                Configured::Factory => _ = hosts.insert(key, built.next().unwrap_or_default()),
+                Configured::Factory => {}
             }
         }
         let root = internal.as_ref().map_or(&options.root, |internal| &internal.root);

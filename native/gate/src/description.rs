@@ -2,7 +2,7 @@
 
 use workcell_protocol::builtins;
 
-use crate::options::{Configured, Egress, Options};
+use crate::options::{Egress, Options};
 use crate::permissions::Permission;
 
 const SCRIPT: &str = "\
@@ -31,11 +31,10 @@ shell. Call its `output()` or `spawn()`.";
 const WORKERS: &str = "- `Worker`: a global. `new Worker(new URL(\"./job.js\", import.meta.url), { permissions })` \
 runs a workspace file in parallel, with only the permissions that it is given.";
 
-/// `factory_texts` has what each factory says of itself now, in the order of the `modules` option.
-pub fn describe(options: &Options, factory_texts: Vec<Option<String>>) -> String {
+/// `module_lines` tell of the `modules` option, whose functions only the application can see.
+pub fn describe(options: &Options, module_lines: Vec<String>) -> String {
     let has = |permission| options.permissions.has(permission);
     let line_if = |condition: bool, line: &str| condition.then(|| line.to_owned());
-    let mut factory_texts = factory_texts.into_iter();
     let policy = options.profile.policy();
 
     let mut lines = vec![if policy.runs_scripts { SCRIPT } else { DEFAULT_EXPORT }.to_owned()];
@@ -49,18 +48,7 @@ pub fn describe(options: &Options, factory_texts: Vec<Option<String>>) -> String
     lines.extend(options.packages.iter().map(|packages| {
         format!("- Installed npm packages, to import or require by name: {}.", quoted("", packages.names()))
     }));
-    lines.extend(options.modules.iter().map(|(key, module)| {
-        let text = match module {
-            Configured::Object(members) => {
-                format!("exports {}.", quoted("", members.iter()))
-            }
-            Configured::Factory => {
-                factory_texts.next().flatten().unwrap_or_else(|| "a host module.".to_owned())
-            }
-            Configured::Source(_) => "a bundled library.".to_owned(),
-        };
-        format!("- `{key}`: {text}")
-    }));
+    lines.extend(module_lines);
     lines.extend(line_if(has(Permission::Run), CHILDREN));
     let has_workers = has(Permission::Workers) && has(Permission::Imports);
     lines.extend(line_if(has_workers, WORKERS));

@@ -1,6 +1,7 @@
 //! Adds the form that works to errors that V8 raises for common mistakes, in the terms of the run's profile.
 
-use workcell_protocol::{Fault, Policy, Profile};
+use strsim::{normalized_levenshtein, sorensen_dice};
+use workcell_protocol::{Catalog, Fault, Policy, Profile};
 
 /// Functions of Node's `fs` that the workers profile lacks, and the one to use in their stead. Each also stands
 /// for its twin that ends in `Sync`. `js/guest/node/fs/workers/unavailable.ts` has them too.
@@ -22,9 +23,16 @@ const FS_REPLACEMENTS: [(&str, &str); 15] = [
     ("link", "copyFile"),
 ];
 
-pub(crate) fn add(fault: &mut Fault, policy: &Policy) {
+/// Comparing two names costs the product of their lengths, and a guest chooses one.
+const COMPARED_CHARS: usize = 64;
+
+pub(crate) fn add(fault: &mut Fault, catalog: &Catalog) {
     let thrown = fault.message.strip_prefix("Unhandled rejection: ").unwrap_or(&fault.message);
-    let Some((code, hint)) = find(&fault.name, thrown, policy) else { return };
+    let suggestion = nearest_exports(thrown, catalog).map(|hint| ("ERR_LINK", hint));
+    let Some((code, hint)) = suggestion.or_else(|| find(&fault.name, thrown, catalog.profile.policy()))
+    else {
+        return;
+    };
     let advice = format!(". {hint}");
     if let Some(stack) = &fault.stack {
         fault.stack = Some(stack.replacen(thrown, &format!("{thrown}{advice}"), 1));
@@ -74,6 +82,29 @@ fn missing_export(message: &str) -> Option<(&str, &str)> {
         .strip_prefix("The requested module '")?
         .strip_suffix('\'')?
         .split_once("' does not provide an export named '")
+}
+
+/// For a name that a host module lacks.
+fn nearest_exports(message: &str, catalog: &Catalog) -> Option<String> {
+    let (module, name) = missing_export(message).filter(|(_, name)| *name != "default")?;
+    let plain = |name: &str| -> String {
+        name.chars()
+            .take(COMPARED_CHARS)
+            .filter(|c| c.is_alphanumeric())
+            .flat_map(char::to_lowercase)
+            .collect()
+    };
+    let wanted = plain(name);
+    // Edits find a slip of the hand, and shared pairs of letters find the same words in another order.
+    let likeness = |name: &str| normalized_levenshtein(&wanted, name) + sorensen_dice(&wanted, name);
+    let mut ranked: Vec<_> =
+        catalog.hosts.get(module)?.iter().map(|name| (likeness(&plain(name)), name)).collect();
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let nearest: Vec<_> = ranked.iter().take(3).map(|(_, name)| format!("`{name}`")).collect();
+    Some(match nearest.split_last()? {
+        (only, []) => format!("Did you mean {only}?"),
+        (last, others) => format!("Did you mean {} or {last}?", others.join(", ")),
+    })
 }
 
 fn export_hint(message: &str, policy: &Policy) -> Option<&'static str> {

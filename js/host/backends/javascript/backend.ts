@@ -7,8 +7,10 @@ import {
   type ModuleHandle,
   type ModuleHost,
 } from "../../workspace/runs/backend-types.js";
+import type { BackendInfo } from "../../workspace/runs/types.js";
 import { storageOf } from "../../workspace/storage.js";
 import { Connection } from "./connection.js";
+import { Listing } from "./functions/listing.js";
 import { bind } from "./host-calls.js";
 import { attachToNode, helperCommand } from "./isolation.js";
 import { exportsOf } from "./modules.js";
@@ -36,6 +38,7 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
   readonly root: string;
   readonly #native: NativeBackend;
   readonly #settings: Settings;
+  readonly #listing: Listing;
   readonly #objects: [string, ReturnType<typeof bind>][] = [];
   readonly #factories: [string, HostModuleFactory][] = [];
 
@@ -46,6 +49,7 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
     this.#native = attempt(() => new native.WorkerJavaScriptBackend(this.#settings));
     this.id = this.#settings.id;
     this.root = this.#settings.root;
+    this.#listing = new Listing(options.modules ?? {}, this.#settings.maxDeclarationBytes);
     for (const [key, module] of Object.entries(options.modules ?? {})) {
       if (typeof module === "function") this.#factories.push([key, module]);
       else if (typeof module === "object") this.#objects.push([key, bind(module)]);
@@ -54,10 +58,18 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
 
   /** Tells a model how to write code for this backend, and what that code can import. */
   get description(): string {
-    const texts = this.#factories.map(([, { description }]) =>
-      typeof description === "string" ? description : undefined,
-    );
-    return this.#native.describe(texts);
+    const { lines, typed } = this.#listing.describe();
+    return this.#native.describe(lines) + (typed && `\n\n${typed}`);
+  }
+
+  /** @internal Finds host functions by a few words. It is there only while `description` cannot declare them all. */
+  get searchFunctions(): BackendInfo["searchFunctions"] {
+    return this.#listing.describe().fits ? undefined : this.#listing.search;
+  }
+
+  /** A TypeScript `declare module` for each host module. */
+  declarations(): string {
+    return this.#listing.declarations();
   }
 
   /** @internal */
@@ -69,7 +81,8 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
   async connect(host: ModuleHost): Promise<ModuleHandle> {
     const storage = storageOf(host.fs);
     const built = this.#factories.map(([key, factory]) => [key, factory(servicesOf(host))] as const);
-    const exports = built.map(([key, module]) => exportsOf(key, module));
+    built.push(...this.#listing.connect(built));
+    const exports = built.map(([key, module]): [string, string[]] => [key, exportsOf(key, module)]);
     const { profile, usesHelpers } = this.#settings;
     if (!usesHelpers) attachToNode();
     const helper = helperCommand(profile);

@@ -106,6 +106,8 @@ export interface WorkerJavaScriptBackendOptions {
   access?: "read" | "read-write";
   /** Source modules by name, and host modules by `ws:` name. */
   modules?: Readonly<Record<string, string | HostModule | HostModuleFactory>>;
+  /** The room in `description` for typed functions. If their declarations need more, a model searches for them. @default 6144 */
+  maxDeclarationBytes?: number;
   /** Packages that the application has installed, which guests can then import. @default [] */
   packages?: readonly string[] | LentPackages;
   /** Whether isolates live in the application's process or in helper processes. @default "process" */

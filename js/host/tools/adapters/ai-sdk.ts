@@ -1,7 +1,7 @@
 import type { ZodType } from "zod";
 import { codedError, codeOf } from "../../base/errors.js";
 import type { JsonValue } from "../../workspace/runs/types.js";
-import type { ModelView, ToolContext, ToolDefinition } from "../definition.js";
+import { describedBy, type ModelView, type ToolContext, type ToolDefinition } from "../definition.js";
 import { viewOf } from "../invoke.js";
 import { MediaParts } from "./media-parts.js";
 
@@ -37,7 +37,7 @@ export function toAITool<Input, Output, Result = Promise<Output>>(
   if (definition.show) {
     tool.toModelOutput = ({ input, output }) => modelOutput(viewOf(definition, input, output), version6);
   }
-  return tool;
+  return describedBy(tool, () => definition.description);
 }
 
 function modelOutput(view: ModelView, version6: boolean): AIModelOutput {

@@ -1,6 +1,6 @@
 import { checkOptionNames, invalid } from "../../base/validate.js";
 import type { JsonValue } from "../../workspace/runs/types.js";
-import { inputJsonSchema, type ObjectSchema, type ToolContext } from "../definition.js";
+import { describedBy, inputJsonSchema, type ObjectSchema, type ToolContext } from "../definition.js";
 import { invoke, type Outcome } from "../invoke.js";
 import { defineTools, TOOL_SET_OPTIONS, type ToolSetOptions } from "../set.js";
 import { NOT_ATTACHED } from "./media-parts.js";
@@ -47,9 +47,10 @@ export function createPiTools(options: PiToolsOptions): PiTools {
     throw invalid("constrainedSampling", '"prefer", "require" or false', strict);
   }
   const definitions = defineTools(setOptions);
-  const tools = Object.entries(definitions).map(([name, { description, inputSchema }]) => {
+  const tools = Object.entries(definitions).map(([name, definition]) => {
+    const { description, inputSchema } = definition;
     const tool: PiTool = { name, description, parameters: inputJsonSchema(inputSchema) };
-    if (!strict || !CONSTRAINED.includes(name)) return tool;
+    if (!strict || !CONSTRAINED.includes(name)) return describedBy(tool, () => definition.description);
     const constrainedSampling = { type: "json_schema", strict } as const;
     return { ...tool, parameters: withoutBounds(tool.parameters), constrainedSampling };
   });

@@ -1,6 +1,7 @@
 import type { ZodType } from "zod";
 import { checkChoice, checkOptionNames, checkType, invalid } from "../../base/validate.js";
 import {
+  describedBy,
   type ModelView,
   READ_ONLY_TOOLS,
   type ToolContext,
@@ -46,7 +47,7 @@ const MUTATING_TOOLS: readonly ToolName[] = [
   "checkpoint",
   "restore",
 ];
-const ALL_TOOLS: readonly ToolName[] = [...READ_ONLY_TOOLS, "changes", ...MUTATING_TOOLS];
+const ALL_TOOLS: readonly ToolName[] = [...READ_ONLY_TOOLS, "changes", "search_functions", ...MUTATING_TOOLS];
 
 /** The tools of a workspace, for TanStack AI. */
 export function createTanStackTools(
@@ -70,7 +71,7 @@ export function createTanStackTools(options: TanStackToolsOptions) {
     const tool = toTanStackTool(name, definition, streamEventName);
     if (approved.includes(name as ToolName)) tool.needsApproval = true;
     if (deferred.includes(name as ToolName)) tool.lazy = true;
-    return tool;
+    return describedBy(tool, () => definition.description);
   });
   return format === "object" ? Object.fromEntries(tools.map((tool) => [tool.name, tool])) : tools;
 }

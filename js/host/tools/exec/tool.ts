@@ -10,7 +10,7 @@ import {
 } from "../../base/validate.js";
 import { saveOutput } from "../../workspace/runs/output-files.js";
 import type { BackendInfo, ExecOptions, OutputLimits, WorkspaceRuntime } from "../../workspace/runs/types.js";
-import type { ModelView, ToolContext, ToolFailure } from "../definition.js";
+import { describedBy, type ModelView, type ToolContext, type ToolFailure } from "../definition.js";
 import { describeExec, type OfferedBackend } from "./description.js";
 import { type ExecToolInput, inputSchemaFor, unfenced, withParsedInput } from "./input.js";
 import { type Follow, WAITS, type WaitingRuntime, Waits } from "./resume.js";
@@ -102,7 +102,7 @@ export function defineExec(options: ExecToolOptions): ExecDefinition {
     }
   };
 
-  return {
+  const tool: ExecDefinition = {
     description: describeExec(backends, limits),
     inputSchema: inputSchemaFor(backends, takesInput),
     prepareArguments: (raw) => (takesInput ? withParsedInput(raw) : raw),
@@ -112,6 +112,7 @@ export function defineExec(options: ExecToolOptions): ExecDefinition {
       [WAITS]: new Waits(runtime as typeof runtime & WaitingRuntime, waiters, follow, limits),
     }),
   };
+  return describedBy(tool, () => describeExec(offeredBackends(runtime, options.backends), limits));
 }
 
 function offeredBackends(

@@ -5,6 +5,7 @@ import type { AssetsClient } from "../clients/assets.js";
 import type { GitClient } from "../clients/git.js";
 import type { WorkspaceFs } from "../fs/types.js";
 import type {
+  BackendInfo,
   ExecEvent,
   JsonValue,
   KillSignal,
@@ -112,6 +113,8 @@ export interface BackendIdentity {
   readonly description?: string;
   /** @internal Whether a run with no options of its own can wait for an answer. */
   readonly [CAN_WAIT]?: boolean;
+  /** @internal Finds the host functions that `description` has no room to declare. */
+  readonly searchFunctions?: BackendInfo["searchFunctions"];
 }
 
 /** A backend whose source is the text of a module. */

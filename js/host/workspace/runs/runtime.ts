@@ -162,8 +162,16 @@ export function createRuntime(
   };
 }
 
-function infoOf({ id, protocol, callable, description, [CAN_WAIT]: canWait }: Backend): BackendInfo {
+function infoOf({
+  id,
+  protocol,
+  callable,
+  description,
+  searchFunctions,
+  [CAN_WAIT]: canWait,
+}: Backend): BackendInfo {
   const info: BackendInfo = { id, protocol: protocol ?? "command", callable: Boolean(callable) };
   if (description !== undefined) info.description = description;
+  if (searchFunctions) Object.defineProperty(info, "searchFunctions", { value: searchFunctions });
   return canWait ? Object.defineProperty(info, "canWait", { value: true }) : info;
 }

@@ -268,6 +268,15 @@ export interface BackendInfo {
   description?: string;
   /** @internal Not enumerable. */
   readonly canWait?: boolean;
+  /** @internal Not enumerable, and there only if `description` cannot declare every function. Best first. */
+  searchFunctions?: (query: string) => FoundFunction[];
+}
+
+/** @internal A host function, and its declaration in TypeScript. */
+export interface FoundFunction {
+  module: string;
+  name: string;
+  declaration: string;
 }
 
 /** Runs source text on the backends of a workspace. */

@@ -49,17 +49,17 @@ impl WorkerJavaScriptBackend {
     }
 
     #[napi(catch_unwind)]
-    pub fn describe(&self, factory_texts: Vec<Option<String>>) -> String {
-        describe(&self.0, factory_texts)
+    pub fn describe(&self, module_lines: Vec<String>) -> String {
+        describe(&self.0, module_lines)
     }
 
-    /// `built` has the exports of each factory's module.
+    /// `built` has the exports of each module that was made for this connection.
     #[napi(catch_unwind)]
     pub fn connect(
         &self,
         env: Env,
         workspace: &Workspace,
-        built: Vec<Vec<String>>,
+        built: Vec<(String, Vec<String>)>,
         helper: Helper,
         uses_helpers: bool,
     ) -> napi::Result<Connection> {

@@ -156,7 +156,7 @@ impl Attempt {
             Outcome::Refused(fault) => Ending::Refused(fault),
             Outcome::Stopped(_) => Ending::Cancelled,
             Outcome::Failed(mut fault) => {
-                hints::add(&mut fault, self.run.connection.options.profile.policy());
+                hints::add(&mut fault, &self.run.connection.catalog);
                 Ending::Failed(fault)
             }
         });

@@ -206,7 +206,7 @@ impl Attempt {
                 Outcome::Exited(code) => return Ok(f64::from(code).into()),
                 _ => return Ok(Value::Undefined),
             };
-            hints::add(&mut fault, self.run.connection.options.profile.policy());
+            hints::add(&mut fault, &self.run.connection.catalog);
             if fault.is("ERR_MEMORY_LIMIT") {
                 let code = "ERR_WORKER_OUT_OF_MEMORY";
                 let message = format!("The worker reached its memory limit of {}MB.", worker.memory_mb);
