@@ -105,6 +105,8 @@ export function hostFunction(module: string, name: string): (...args: unknown[])
   // A module may have hundreds of functions, of which a run calls few.
   let rules: ReturnType<typeof callRules> | undefined;
   const named = {
+    // This makes it a dictionary. Otherwise V8 would make a hidden class for each name.
+    __proto__: null,
     async [name](...args: unknown[]) {
       rules ??= callRules(`An argument of ${module} ${name}`, "request", settings.maxCallBytes, richness());
       const text = encodeArguments(args, rules);
