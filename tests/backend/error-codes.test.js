@@ -12,8 +12,13 @@ const OWN_IN_STANDARD_LIBRARY = [
   "ERR_UNSETTLED_TOP_LEVEL_AWAIT",
 ];
 
-/** Node's codes for bad arguments, which the bridge raises on the standard library's behalf. */
-const NODE_CODES = ["ERR_INVALID_ARG_TYPE", "ERR_INVALID_ARG_VALUE", "ERR_OUT_OF_RANGE"];
+/** Node's codes for bad arguments, which the bridge raises on the standard library's behalf, and one that we catch. */
+const NODE_CODES = [
+  "ERR_INVALID_ARG_TYPE",
+  "ERR_INVALID_ARG_VALUE",
+  "ERR_OUT_OF_RANGE",
+  "ERR_SCRIPT_EXECUTION_TIMEOUT",
+];
 
 function codesInSource() {
   const codes = new Set();
