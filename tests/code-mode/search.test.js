@@ -1,10 +1,12 @@
 // Finding functions: ws:catalog, the search_functions tool, and the names suggested for a wrong import.
-const { createAITools } = require("workcell/tools/ai-sdk");
+const { createToolBindings } = require("workcell/modules/tools");
+const { createAITools, forAISDKTools } = require("workcell/tools/ai-sdk");
 const { createPiTools } = require("workcell/tools/pi-ai");
 const { createTanStackTools } = require("workcell/tools/tanstack-ai");
+const { z } = require("zod");
 const { withCurrentExports } = require("../../dist/host/backends/javascript/functions/signature.js");
 const { open, returned, run } = require("../support/guest.js");
-const { manyFunctions, typed } = require("../support/many-functions.js");
+const { manyFunctions, manyTools, typed } = require("../support/many-functions.js");
 
 const CATALOG = 'import { describe, search } from "ws:catalog";';
 const shop = manyFunctions();
@@ -95,6 +97,21 @@ test("searches and the tools' descriptions follow a module whose exports change"
   for (const { description } of execs) expect(description).toContain("function menu(");
   execs[0].description = "Mine.";
   expect(execs[0].description).toBe("Mine.");
+});
+
+test("500 tools in ws:tools are counted before a connection, and found after it", async () => {
+  const tools = manyTools().map(({ name, description, input }) => [
+    name,
+    { description, inputSchema: z.fromJSONSchema(input), execute: () => 1 },
+  ]);
+  const workspace = open({
+    modules: { "ws:tools": createToolBindings(forAISDKTools(Object.fromEntries(tools))) },
+  });
+  const { description } = createAITools({ workspace }).exec;
+  expect(description).toMatch(/`ws:tools`, 500 functions: .*\n {2}Your tools as async functions/);
+  expect(Buffer.byteLength(description)).toBeLessThanOrEqual(8192);
+  const source = `${CATALOG} return (await search("merge team ticket"))[0].name;`;
+  expect(await returned(workspace, source)).toBe("mergeTeamTicket");
 });
 
 describe("search_functions", () => {

@@ -21,6 +21,7 @@ export type Notice =
   | { kind: "stdinPull" }
   | { kind: "warning"; code: string; message: string }
   | { kind: "fetchOpen"; call: number; head: RequestHead; body?: Buffer }
+  | { kind: "fetchCredential"; call: number; index: number; method: string; url: string }
   | { kind: "fetchChunk"; call: number; chunk?: Buffer }
   | { kind: "fetchPull"; call: number }
   | { kind: "fetchClose"; call: number };
@@ -29,7 +30,7 @@ export interface JournaledCall {
   number: number;
   /** An earlier attempt began it, so it may have had its effect. */
   isRepeat: boolean;
-  /** JSON text of the answer that it has waited for. */
+  /** JSON text of the answer that it has waited for, and on a second line that of its payload. */
   response?: string;
 }
 
@@ -111,7 +112,9 @@ export type ModuleOption =
   { kind: "source"; text: string } | { kind: "object"; exports: Array<string> } | { kind: "factory" };
 
 export type EgressOption =
-  { mode: "none" } | { mode: "direct"; allow?: Array<string> } | { mode: "http-gateway" };
+  | { mode: "none" }
+  | { mode: "direct"; allow?: Array<string>; credentialUrls?: Array<string> }
+  | { mode: "http-gateway" };
 
 export type Language = "js" | "ts";
 
@@ -188,6 +191,8 @@ export declare class Run {
   fetchHead(call: number, status: number, statusText: string, headers: Array<string>): void;
   /** No chunk means the end. */
   fetchChunk(call: number, chunk?: Uint8Array | undefined | null): void;
+  /** Each name followed by its value. */
+  fetchCredential(call: number, fields: Array<string>): void;
   fetchPull(call: number): void;
   fetchFailed(call: number, message: string, code?: string | undefined | null): void;
   fetchClosed(call: number): void;
