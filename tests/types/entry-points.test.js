@@ -13,9 +13,11 @@ test("the main entry point exports what is documented", () => {
     "WorkerJavaScriptBackend",
     "Workspace",
     "WorkspaceFileStore",
+    "defineFunction",
     "noopObserver",
     "sh",
     "shellQuote",
+    "unsafeToRepeat",
   ]);
 });
 
