@@ -103,10 +103,13 @@ const IMPORT = 'import { getDraftOrder } from "ws:shop";';
 const CALL = 'await getDraftOrder({ id: "a", limit: 1, status: "open", tags: ["b"] });';
 
 async function measureRun(isolation) {
-  const workspaces = [1, 500].map((count) => open(manyFunctions(count), { isolation }));
-  const [one, many] = await mediansOf(workspaces, IMPORT + CALL, RUNS);
+  const workspaces = () => [1, 500].map((count) => open(manyFunctions(count), { isolation }));
+  const [one, many] = await mediansOf(workspaces(), IMPORT + CALL, RUNS);
   report(`${isolation}, a run that calls a module's only function`, one, "ms");
   report(`${isolation}, 499 more functions add`, many - one, "ms", 1);
+  const whole = `import * as shop from "ws:shop"; const { getDraftOrder } = shop; ${CALL}`;
+  const [small, large] = await mediansOf(workspaces(), whole, RUNS);
+  report(`${isolation}, with import * they add`, large - small, "ms");
 }
 
 async function measureCall(isolation) {

@@ -157,3 +157,30 @@ test.each([
   expect(error).toMatchObject({ code: "ERR_LINK", message: expect.stringMatching(advice) });
   expect(error.message.length).toBeLessThan(300);
 });
+
+// An entry is given only the functions of a large module that it names, which no program may notice.
+test.each([
+  ['import { getTeamOrder as f } from "ws:shop"; const all = await import("ws:shop");'],
+  ['import { getTeamOrder as f } from "ws:shop"; const { all } = await import("./all.js");'],
+  ['import { getTeamOrder as f } from "ws:shop"; import { all } from "./all.js";'],
+  ['import { getTeamOrder as f } from "ws:shop"; import all from "./all.cjs";'],
+  [
+    `import { getTeamOrder as f } from "ws:shop"; import { createRequire } from "node:module";
+    const all = createRequire(import.meta.url)("ws:shop");`,
+  ],
+  ['import { getTe\\u0061mOrder as f } from "ws:shop"; const all = await import("ws:shop");'],
+  ['import * as all from "ws:shop"; const f = all["getTeam" + "Order"];'],
+  ['import */**/\uFEFFas all from "ws:shop"; const f = all["getTeam" + "Order"];'],
+  ['import "ws:shop"; const all = await import("ws:shop"); const f = all["getTeam" + "Order"];'],
+])("a module of 500 is whole, and has the same functions, after %s", async (imports) => {
+  const files = {
+    "all.js": 'export * as all from "ws:shop";',
+    "all.cjs": 'module.exports = require("ws:shop");',
+  };
+  const workspace = open({ modules: { "ws:shop": shop } });
+  await workspace.fs.mkdir("/workspace", { recursive: true });
+  for (const [name, text] of Object.entries(files)) await workspace.fs.writeFile(`/workspace/${name}`, text);
+  const source = `${imports}
+    return [Object.keys(all).length, f.name, all[f.name] === f, await f({ id: "a" })];`;
+  expect(await returned(workspace, source)).toEqual([500, "getTeamOrder", true, { id: "a" }]);
+});

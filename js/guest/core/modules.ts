@@ -7,7 +7,7 @@ import { settings } from "./settings.js";
 import { isLoaded, load } from "./units.js";
 
 /** A module that V8 has no text for, and the exports that the loader knows of. */
-export type Leaf = [kind: "builtin" | "host" | "required", name: string, exports?: string[]];
+export type Leaf = [kind: "builtin" | "host" | "part" | "required", name: string, exports?: string[]];
 
 export interface Entry {
   isCommonJs: boolean;
@@ -18,6 +18,8 @@ export interface Entry {
 }
 
 const defined = table<Leaf>();
+/** The part of a host module that the entry got. A later importer gets the whole, with the same functions. */
+const parts = table<Record<string, unknown>>();
 
 const commonJs = () => load<typeof import("../node/module/commonjs.js")>("node/module/commonjs");
 
@@ -36,9 +38,10 @@ export function builtin(name: string): Record<string, unknown> {
 export function link(name: string, leaves: Leaf[]): boolean {
   for (let index = 0; index < leaves.length; index++) {
     const leaf = leaves[index] as Leaf;
-    if (defined[leaf[1]]) continue;
+    const known = defined[leaf[1]];
+    if (known && known[0] !== "part") continue;
     leaf[2] ??= keys(builtin(leaf[1]));
-    if (leaf[0] !== "host") leaf[2][leaf[2].length] = "default";
+    if (leaf[0] === "builtin" || leaf[0] === "required") leaf[2][leaf[2].length] = "default";
     intrinsic("defineModule")(leaf[1], leaf[2]);
     defined[leaf[1]] = leaf;
   }
@@ -51,10 +54,12 @@ export function exportsOf(name: string): object {
   if (leaf[0] === "required") return commonJs().exportsForImport(name, leaf[2]);
   const exports = table<unknown>();
   const module = leaf[0] === "builtin" ? builtin(name) : undefined;
+  const part = parts[name];
   for (let index = 0; index < leaf[2].length; index++) {
     const key = leaf[2][index] as string;
-    exports[key] = module ? module[key] : hostFunction(name, key);
+    exports[key] = module ? module[key] : (part?.[key] ?? hostFunction(name, key));
   }
+  if (leaf[0] === "part") parts[name] = exports;
   exports.default = module;
   return exports;
 }

@@ -1,5 +1,6 @@
 //! One agent's modules: which it has, and what their imports mean.
 
+mod narrowing;
 mod reading;
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
@@ -21,6 +22,8 @@ pub enum Leaf {
     Builtin(String),
     /// With its exports.
     Host(String, Vec<String>),
+    /// With the exports that the entry may import. Any later importer needs it defined again, whole.
+    PartOfHost(String, Vec<String>),
     /// What `require` gives for it is its default export. These are its others.
     Required(String, Vec<String>),
 }
@@ -131,7 +134,11 @@ impl Loader {
         if self.module(&target.name)?.format() == Some(Format::CommonJs) {
             return Ok((&self.entry, Format::CommonJs, Vec::new()));
         }
-        let leaves = self.link(engine, Pending { target, asked_by: None, depth: 0 })?;
+        let mut leaves = self.link(engine, Pending { target, asked_by: None, depth: 0 })?;
+        let is_alone = self.modules.values().filter(|module| module.prepared().is_some()).count() == 1;
+        if let Some(script) = self.script(&self.entry).filter(|_| is_alone) {
+            narrowing::narrow(&script.code, &mut leaves);
+        }
         Ok((&self.entry, Format::Module, leaves))
     }
 

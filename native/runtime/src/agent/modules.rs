@@ -151,6 +151,7 @@ fn leaves_value(leaves: Vec<Leaf>) -> Value {
     let value = |leaf| match leaf {
         Leaf::Builtin(name) => vec!["builtin".into(), name.into()],
         Leaf::Host(name, exports) => vec!["host".into(), name.into(), texts(exports)],
+        Leaf::PartOfHost(name, exports) => vec!["part".into(), name.into(), texts(exports)],
         Leaf::Required(name, exports) => vec!["required".into(), name.into(), texts(exports)],
     };
     Value::List(leaves.into_iter().map(|leaf| Value::List(value(leaf))).collect())
