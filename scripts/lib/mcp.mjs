@@ -1,5 +1,6 @@
 // Replaces tsc's output for the MCP server with a bundle that holds the SDK, zod and the tools,
 // so that `workcell mcp` needs nothing installed and other applications install nothing for it.
+// The client is in a second bundle, which only `--config` loads.
 import { dirname, join, relative, resolve } from "node:path";
 import { build } from "esbuild";
 import { MANIFEST, ROOT } from "./commands.mjs";
@@ -23,9 +24,11 @@ const shareWorkcell = {
   },
 };
 
-// The SDK's own shims bring a copy of Ajv, without its licence, to check elicited forms. This server elicits none.
+// The SDK's own shims bring a copy of Ajv, without its licence, to check forms and tools' results.
+// The server's forms have no fields, and the client checks no result.
 const SHIMS = `
   export { default as process } from "node:process";
+  export const CORS_IS_POSSIBLE = false;
   export class DefaultJsonSchemaValidator {
     getValidator() { throw new Error("workcell mcp is built without a JSON Schema validator."); }
   }`;
@@ -33,26 +36,41 @@ const SHIMS = `
 const leaveOutAjv = {
   name: "leave-out-ajv",
   setup(bundler) {
-    const filter = /^@modelcontextprotocol\/server\/_shims$/;
+    const filter = /^@modelcontextprotocol\/(server|client)\/_shims$/;
     bundler.onResolve({ filter }, () => ({ path: "shims", namespace: "mcp" }));
     bundler.onLoad({ filter: /^shims$/, namespace: "mcp" }, () => ({ contents: SHIMS }));
   },
 };
 
-/** Gives the paths of the files that went into the bundle. */
+// Imported, and not required as an optional peer is, the client leaves behind all that is not used.
+const PEER = `
+  import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+  import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
+  export const loadPeer = () => ({ Client, StreamableHTTPClientTransport, StdioClientTransport });`;
+
+const includeClient = {
+  name: "include-client",
+  setup(bundler) {
+    bundler.onLoad({ filter: /mcp[\\/]client[\\/]peer\.ts$/ }, () => ({ contents: PEER }));
+  },
+};
+
+/** Gives the paths of the files that went into the bundles. */
 export async function bundleMcpServer() {
   const { metafile } = await build({
-    entryPoints: [join(SERVER, "server.ts")],
-    outfile: join(ROOT, "dist/host/mcp/server.js"),
+    entryPoints: [join(SERVER, "server.ts"), join(SERVER, "upstream.ts")],
+    outdir: join(ROOT, "dist/host/mcp"),
     absWorkingDir: ROOT,
     metafile: true,
     bundle: true,
     format: "cjs",
     target: "node20",
     platform: "node",
+    // Its main file hides what it requires from bundlers.
+    alias: { "jsonc-parser": "jsonc-parser/lib/esm/main.js" },
     legalComments: "none",
     external: Object.keys(MANIFEST.dependencies),
-    plugins: [shareWorkcell, leaveOutAjv],
+    plugins: [shareWorkcell, leaveOutAjv, includeClient],
   });
   const files = Object.values(metafile.outputs).flatMap(({ inputs }) => Object.keys(inputs));
   // The SDK has a copy of this package inside its own files. The 1.x SDK installs it, licence and all.

@@ -4,6 +4,7 @@ const { dirname, join } = require("node:path");
 const manifest = require("workcell/package.json");
 const { newStoragePath } = require("../support/application");
 const { outputOf, startBare } = require("../support/mcp");
+const { configFile, published } = require("../support/mcp-config");
 
 const ROOT = join(__dirname, "../..");
 
@@ -24,25 +25,33 @@ function install() {
 
 test("it serves where neither zod nor the SDK is installed", async () => {
   const options = { cwd: install(), env: { PATH: process.env.PATH } };
-  for (const name of ["zod", "@modelcontextprotocol/server"]) {
+  for (const name of ["zod", "@modelcontextprotocol/server", "@modelcontextprotocol/client"]) {
     const { stderr } = spawnSync(process.execPath, ["--eval", `require("${name}")`], options);
     expect(String(stderr)).toContain(`Cannot find module '${name}'`);
   }
 
-  const server = await startBare([], { bin: join(options.cwd, manifest.bin.workcell), ...options });
+  const config = configFile({ mcpServers: { all: published("everything") } });
+  const server = await startBare(["--config", config], {
+    bin: join(options.cwd, manifest.bin.workcell),
+    ...options,
+  });
   const path = "/workspace/n.js";
   await server.call("write", { path, content: "export default 1;" });
   expect(
     outputOf(await server.call("edit", { path, edits: [{ oldText: "1", newText: "2" }] })).editsApplied,
   ).toBe(1);
-  const command = 'import n from "./n.js"; export default () => n;';
-  expect(outputOf(await server.call("exec", { command })).result).toBe(2);
+  const command =
+    'import n from "./n.js"; import { echo } from "ws:all"; export default () => echo({ message: "" + n });';
+  expect(outputOf(await server.call("exec", { command })).result).toBe("Echo: 2");
 });
 
-describe("the bundle", () => {
+describe.each([
+  ["server", "server"],
+  ["upstream", "client"],
+])("the bundle of %s.js", (name, sdk) => {
   // The bundler heads each inlined file with its path.
   const inlined = (pattern) => [
-    ...new Set(readFileSync(join(ROOT, "dist/host/mcp/server.js"), "utf8").match(pattern)),
+    ...new Set(readFileSync(join(ROOT, `dist/host/mcp/${name}.js`), "utf8").match(pattern)),
   ];
 
   test("copies nothing of workcell but the server and the tools", () => {
@@ -52,7 +61,7 @@ describe("the bundle", () => {
   test("has the licence of each of its packages in the notices", () => {
     const packages = inlined(/(?<=^\/\/ ).*node_modules\/(@[^/]+\/)?[^/]+/gm);
     expect(packages).toEqual(
-      expect.arrayContaining(["node_modules/zod", "node_modules/@modelcontextprotocol/server"]),
+      expect.arrayContaining(["node_modules/zod", `node_modules/@modelcontextprotocol/${sdk}`]),
     );
     const notices = readFileSync(join(ROOT, "THIRD-PARTY-NOTICES"), "utf8");
     for (const directory of [...packages, "node_modules/content-type"]) {

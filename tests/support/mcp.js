@@ -15,19 +15,19 @@ async function connect(client, Transport, flags) {
   return client;
 }
 
-async function connectVersion1(flags = []) {
+async function connectVersion1(flags = [], options = {}) {
   const { Client } = require("@modelcontextprotocol/sdk/client/index.js");
   const { StdioClientTransport } = require("@modelcontextprotocol/sdk/client/stdio.js");
-  const client = await connect(new Client(IDENTITY), StdioClientTransport, flags);
+  const client = await connect(new Client(IDENTITY, options), StdioClientTransport, flags);
   const call = (name, input, options) => client.callTool({ name, arguments: input }, undefined, options);
   return { client, call };
 }
 
-async function connectVersion2(flags = [], mode = "legacy") {
+async function connectVersion2(flags = [], mode = "legacy", options = {}) {
   const { Client } = require("@modelcontextprotocol/client");
   const { StdioClientTransport } = require("@modelcontextprotocol/client/stdio");
   const client = await connect(
-    new Client(IDENTITY, { versionNegotiation: { mode } }),
+    new Client(IDENTITY, { ...options, versionNegotiation: { mode } }),
     StdioClientTransport,
     flags,
   );
@@ -36,7 +36,10 @@ async function connectVersion2(flags = [], mode = "legacy") {
 }
 
 /** A server past its handshake. `lines` is all that it has written to stdout. */
-async function startBare(flags = [], { bin = BIN, protocolVersion = "2025-06-18", ...options } = {}) {
+async function startBare(
+  flags = [],
+  { bin = BIN, protocolVersion = "2025-06-18", capabilities = {}, ...options } = {},
+) {
   const child = spawn(process.execPath, [bin, "mcp", ...flags], options);
   const server = { child, lines: [], stderr: "", closed: once(child, "close") };
   cleanups.push(() => child.kill() && server.closed);
@@ -60,7 +63,7 @@ async function startBare(flags = [], { bin = BIN, protocolVersion = "2025-06-18"
     (await server.request("tools/call", { name, arguments: input })).result;
 
   server.greeting = (
-    await server.request("initialize", { protocolVersion, capabilities: {}, clientInfo: IDENTITY })
+    await server.request("initialize", { protocolVersion, capabilities, clientInfo: IDENTITY })
   ).result;
   server.send({ method: "notifications/initialized" });
   return server;

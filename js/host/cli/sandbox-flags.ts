@@ -70,10 +70,14 @@ export function openSandbox(flags: SandboxFlags): Sandbox {
 }
 
 /** Checks the flags now, and gives the function that opens the storage. */
-export function planSandbox(flags: SandboxFlags, own: OwnOptions = {}): () => Sandbox {
+export function planSandbox(
+  flags: SandboxFlags,
+  own: OwnOptions = {},
+  ownBackend: WorkerJavaScriptBackendOptions = {},
+): () => Sandbox {
   checkDirectory(flags.dir);
   const env = Object.fromEntries(flags.env.map(parseVariable));
-  const backend = createBackend(backendOptions(flags));
+  const backend = createBackend({ ...backendOptions(flags), ...ownBackend });
   const maxStorageBytes = parseSize("max-storage", flags);
   const options = { ...own, storage: flags.storage, maxStorageBytes, backends: [backend] };
   return () => ({ workspace: new Workspace(options), env });

@@ -1,16 +1,18 @@
 import type { ToolAnnotations } from "@modelcontextprotocol/server";
 import { WORKSPACE_ROOT } from "../base/paths.js";
 import { describedBy, type ToolDefinition, type ToolName, type ToolSet } from "../tools/definition.js";
-import { besideReadingTools } from "../tools/exec/description.js";
+import { askingMeanwhile, besideReadingTools } from "../tools/exec/description.js";
 import { defineTools } from "../tools/set.js";
 import type { AssetsClient } from "../workspace/clients/assets.js";
 import type { Workspace } from "../workspace/workspace.js";
+import { withPassingRuns } from "./approvals.js";
 import { LIMITS } from "./result.js";
+import type { Upstream } from "./upstream.js";
 
 /** What a run may do besides reading the workspace. */
 interface Reach {
   writes: boolean;
-  /** It has the network or host programs, so nothing can be promised of its effects. */
+  /** It has the network, host programs or other servers, so nothing can be promised of its effects. */
   leavesSandbox: boolean;
 }
 
@@ -49,10 +51,12 @@ export interface Offer extends Reach {
   /** The working directory is a copy of one of the host's. */
   attached: boolean;
   checkpoints: boolean;
+  upstream: Upstream | undefined;
 }
 
 export function toolsOf({ workspace: whole, assets, env, writes, checkpoints }: Offer): ToolSet {
-  const workspace = { fs: whole.fs, runtime: whole.runtime, checkpoints: whole.checkpoints, assets };
+  const runtime = withPassingRuns(whole.runtime);
+  const workspace = { fs: whole.fs, runtime, checkpoints: whole.checkpoints, assets };
   const tools = defineTools({ workspace, checkpoints, ...LIMITS });
   // Even an empty `env` would hide the environment that --allow-env grants.
   if (tools.exec && Object.keys(env).length > 0) tools.exec = withEnv(tools.exec, env);
@@ -72,7 +76,20 @@ function withEnv(exec: ToolDefinition, env: Offer["env"]): ToolDefinition<{ env?
   return describedBy(tool, () => exec.description);
 }
 
-export function instructionsFor({ durable, attached, writes }: Offer): string {
+function missingIn(upstream: Offer["upstream"]): string[] {
+  if (!upstream?.missing.length) return [];
+  return [
+    `These modules are unavailable, because their MCP servers failed to start: ${upstream.missing.join(", ")}. ` +
+      "The user can find the cause in this server's log.",
+  ];
+}
+
+/** It repeats what is missing, because many clients show a model no instructions. */
+export function execDescriptionFor({ description }: ToolDefinition, { upstream }: Offer): string {
+  return [askingMeanwhile(description), ...missingIn(upstream)].join("\n\n");
+}
+
+export function instructionsFor({ durable, attached, writes, upstream }: Offer): string {
   return [
     "These tools share one file tree, which is separate from the user's own files.",
     `The working directory is ${WORKSPACE_ROOT}, and relative paths start there.`,
@@ -87,5 +104,6 @@ export function instructionsFor({ durable, attached, writes }: Offer): string {
       : durable
         ? "The files are kept between sessions."
         : "The files are lost when this server stops.",
+    ...missingIn(upstream),
   ].join(" ");
 }

@@ -19,7 +19,10 @@ import type { HostModuleFactory, HostModuleServices, WorkerJavaScriptBackendOpti
 
 const bystanders = new WeakSet<object>();
 
-/** Makes a backend leave the durable runs of earlier processes as they are stored. */
+/** Starts the id of a run that is durable only so that it can wait, and has no reader once its process has gone. */
+export const PASSING_RUN = "workcell-mcp-";
+
+/** Makes a backend leave the durable runs of earlier processes as they are stored, but cancel the passing ones. */
 export function leavingDurableRuns(backend: WorkerJavaScriptBackend): WorkerJavaScriptBackend {
   bystanders.add(backend);
   return backend;
@@ -82,11 +85,11 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
     const storage = storageOf(host.fs);
     const built = this.#factories.map(([key, factory]) => [key, factory(servicesOf(host))] as const);
     built.push(...this.#listing.connect(built));
-    const exports = built.map(([key, module]): [string, string[]] => [key, exportsOf(key, module)]);
+    const exported = built.map(([key, module]): [string, string[]] => [key, exportsOf(key, module)]);
     const { profile, usesHelpers } = this.#settings;
     if (!usesHelpers) attachToNode();
     const helper = helperCommand(profile);
-    const connection = attempt(() => this.#native.connect(storage.native, exports, helper, usesHelpers));
+    const connection = attempt(() => this.#native.connect(storage.native, exported, helper, usesHelpers));
     const modules = new Map([
       ...this.#objects,
       ...built.map(([key, module]) => [key, bind(module)] as const),
@@ -94,7 +97,14 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
     if (this.#settings.needsHostEnv) await awaited(connection.resolvePrograms(process.env.PATH ?? ""));
     const dormant = await awaited(connection.recover());
     const scope = { connection, modules, settings: this.#settings, storage, observer: storage.observer };
-    return new Connection(scope, bystanders.has(this) ? [] : dormant);
+    if (!bystanders.has(this)) return new Connection(scope, dormant);
+    // Taken as waiting, none of them resumes.
+    const orphans = dormant.flatMap((run) =>
+      run.id.startsWith(PASSING_RUN) ? { ...run, isWaiting: true } : [],
+    );
+    const bystander = new Connection(scope, orphans);
+    await Promise.all(orphans.map(({ id }) => bystander.killExec({ id })));
+    return bystander;
   }
 }
 

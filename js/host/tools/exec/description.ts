@@ -28,6 +28,14 @@ export function besideResume(description: string): string {
   );
 }
 
+/** The description of an `exec` whose caller gets the approvals before it gives a result. */
+export function askingMeanwhile(description: string): string {
+  return description.replace(
+    `${WAITING} ${TELL_THE_USER}`,
+    "Some calls pause while the user is asked to approve them. One that is refused rejects with ERR_NOT_APPROVED.",
+  );
+}
+
 export function describeExec(backends: readonly OfferedBackend[], limits: Required<OutputLimits>): string {
   const output =
     `stdout and stderr each show their last ${limits.maxLines} lines or ${formatSize(limits.maxBytes)}, ` +

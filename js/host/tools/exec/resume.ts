@@ -21,6 +21,11 @@ export type Follow = (
 
 export type Verdict = { approved: true } | { approved: false; reason?: string };
 
+interface AnswerContext extends ToolContext {
+  /** For a reader that was not shown the result which listed the call. */
+  wholeOutput?: boolean;
+}
+
 /** What `exec` gives, less `command` and `cwd`. Its `show` takes this too. */
 export type ResumeToolOutput = ({ backend: string } & RunSnapshot) | ToolFailure;
 
@@ -51,8 +56,10 @@ export class Waits {
    * Answers an entry of `waiting`, and then reports as `exec` does, with only the output that is new. It trusts
    * that a person gave the verdict. A refusal is an output with `error`, and leaves the call waiting.
    */
-  answer(call: WaitingCall, verdict: Verdict, context?: ToolContext): AsyncGenerator<ResumeToolOutput> {
-    return killingOnReturn((left) => this.#inTurn(call, verdict, [context?.abortSignal, left]));
+  answer(call: WaitingCall, verdict: Verdict, context?: AnswerContext): AsyncGenerator<ResumeToolOutput> {
+    return killingOnReturn((left) =>
+      this.#inTurn(call, verdict, [context?.abortSignal, left], context?.wholeOutput),
+    );
   }
 
   /** Kills the runs that still wait for the approval of one of these calls. */
@@ -70,7 +77,12 @@ export class Waits {
   }
 
   /** Answers that come together would otherwise each report the same output. */
-  async *#inTurn(call: WaitingCall, verdict: Verdict, signals: Signals): AsyncGenerator<ResumeToolOutput> {
+  async *#inTurn(
+    call: WaitingCall,
+    verdict: Verdict,
+    signals: Signals,
+    wholeOutput = false,
+  ): AsyncGenerator<ResumeToolOutput> {
     const earlier = this.#turns.get(call.id);
     let release = () => {};
     const turn = new Promise<void>((resolve) => {
@@ -83,7 +95,7 @@ export class Waits {
     };
     try {
       await earlier;
-      for await (const output of this.#answer(call, verdict, signals)) {
+      for await (const output of this.#answer(call, verdict, signals, wholeOutput)) {
         // A reader need not come back after the last value.
         if (output.exitCode !== null || output.waiting) endTurn();
         yield output;
@@ -96,10 +108,10 @@ export class Waits {
     }
   }
 
-  async *#answer(call: WaitingCall, verdict: Verdict, signals: Signals) {
+  async *#answer(call: WaitingCall, verdict: Verdict, signals: Signals, wholeOutput: boolean) {
     const { id, callId } = call;
     const backend = await this.#backendOf(call);
-    const shownUpTo = await this.#lastSeq(id, backend);
+    const shownUpTo = wholeOutput ? undefined : await this.#lastSeq(id, backend);
     for (const signal of signals) signal?.throwIfAborted();
     // From the start, so that a saved file has all of its stream.
     const handle = await this.#runtime.getExec(id, { backend, encoding: "utf8", output: this.#limits });
