@@ -107,9 +107,9 @@ async function measureRun(isolation) {
   const [one, many] = await mediansOf(workspaces(), IMPORT + CALL, RUNS);
   report(`${isolation}, a run that calls a module's only function`, one, "ms");
   report(`${isolation}, 499 more functions add`, many - one, "ms", 1);
-  const whole = `import * as shop from "ws:shop"; const { getDraftOrder } = shop; ${CALL}`;
+  const whole = `import * as shop from "ws:shop"; const getDraftOrder = shop["getDraftOrder"]; ${CALL}`;
   const [small, large] = await mediansOf(workspaces(), whole, RUNS);
-  report(`${isolation}, with import * they add`, large - small, "ms");
+  report(`${isolation}, picked from the namespace by a string, they add`, large - small, "ms");
 }
 
 async function measureCall(isolation) {

@@ -171,6 +171,9 @@ test.each([
   ['import { getTe\\u0061mOrder as f } from "ws:shop"; const all = await import("ws:shop");'],
   ['import * as all from "ws:shop"; const f = all["getTeam" + "Order"];'],
   ['import */**/\uFEFFas all from "ws:shop"; const f = all["getTeam" + "Order"];'],
+  ['import * as shop from "ws:shop"; const f = shop.getTeamOrder, all = await import("ws:shop");'],
+  ['import * as shop from "ws:shop"; const f = shop.getTeamOrder, all = { ...shop };'],
+  ['import * as shop from "ws:shop"; const f = shop.getTeamOrder, all = eval("sh" + "op");'],
   ['import "ws:shop"; const all = await import("ws:shop"); const f = all["getTeam" + "Order"];'],
 ])("a module of 500 is whole, and has the same functions, after %s", async (imports) => {
   const files = {
