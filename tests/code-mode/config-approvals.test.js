@@ -68,7 +68,7 @@ describe.each([
       result: ["written", refused, refused, "written"],
     });
     expect(written()).toEqual(["a", "d"]);
-    expect(asked).toEqual(Array(4).fill(expect.stringContaining("write_file")));
+    expect(asked).toEqual(Array(4).fill(expect.stringContaining("ws:files.write_file")));
   });
 
   test("all of the input is shown, with nothing invisible, or the call is refused", async () => {

@@ -112,6 +112,15 @@ test.each([
   expect(pids.map(exists)).toEqual([false, false]);
 });
 
+test("a server that ignores SIGTERM does not outlast a client's close", async () => {
+  const [flag, source] = GROWING.args;
+  const stubborn = node(flag, `${source} process.on("SIGTERM", () => {}); setTimeout(process.exit, 20_000);`);
+  const server = await connectVersion2(["--config", configFile({ mcpServers: { a: stubborn } })]);
+  const pid = Number(await resultOf(server, 'import { pid } from "ws:a"; export default () => pid();'));
+  await server.client.close();
+  await until(() => !exists(pid));
+});
+
 test.each(["legacy", { pin: "2026-07-28" }])("the list of tools follows a server's (%j)", async (mode) => {
   let heard;
   const listChanged = { tools: { onChanged: (_, tools) => (heard = tools) } };

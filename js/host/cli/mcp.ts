@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { existsSync, statSync } from "node:fs";
 import { PassThrough, type Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
+import { setTimeout as delay } from "node:timers/promises";
 import { UsageError } from "../base/command-line.js";
 import { causeOf } from "../base/errors.js";
 import { WORKSPACE_ROOT } from "../base/paths.js";
@@ -15,6 +16,8 @@ import { report } from "./terminal.js";
 
 const STOP_SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"];
 const FLUSH_GRACE_MS = 1000;
+/** Enough to name a missing program to someone who tries a file with no client. */
+const START_GRACE_MS = 500;
 
 /** Each signal is heard once, so that a second ends a process that is slow to close. */
 function stopRequested(): Promise<unknown> {
@@ -64,7 +67,9 @@ export const command = defineCommand({
     const input = new PassThrough();
     const inputEnded = pipeline(process.stdin, input).catch(() => {});
     try {
-      const left = Promise.race([stopped, inputEnded]).then(() => true);
+      const left = Promise.race([stopped, inputEnded]).then(() =>
+        delay(START_GRACE_MS, true, { ref: false }),
+      );
       if (configured && (await Promise.race([configured.start(), left]))) return 0;
       return await serveSandbox(flags, configured, input, stopped);
     } finally {

@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { type JSONPath, parse, printParseErrorCode, visit } from "jsonc-parser";
 import { z } from "zod";
 import { UsageError } from "../base/command-line.js";
-import { causeOf } from "../base/errors.js";
+import { causeOf, hasCode } from "../base/errors.js";
 import { isObject, nearestName } from "../base/validate.js";
 
 const names = z.array(z.string());
@@ -72,7 +72,9 @@ function readText(file: string): string {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
   } catch (error) {
-    throw new UsageError(`It cannot be read as UTF-8 text: ${causeOf(error)}.`);
+    if (hasCode(error, "ERR_ENCODING_INVALID_ENCODED_DATA"))
+      throw new UsageError("It must be saved as UTF-8.");
+    throw new UsageError(`It cannot be read: ${causeOf(error)}.`);
   }
 }
 

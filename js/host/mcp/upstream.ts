@@ -54,7 +54,10 @@ export class Upstream extends EventEmitter {
         throw new Error('The type "sse" is not supported. Use its Streamable HTTP address.');
       const options = withVariables(given, ["mcpServers", key]);
       if (options.command !== undefined) options.env = { ...options.env, ...this.#env };
-      server = openServer(options as McpServerOptions, () => this.emit("change"));
+      server = openServer(options as McpServerOptions, {
+        asksWithModule: true,
+        onChange: () => this.emit("change"),
+      });
       this.#opened.push(server);
       const late = new Error(`It was not ready in ${startTimeoutMs} ms. To wait longer, set startTimeoutMs.`);
       const deadline = new Promise<never>((_, reject) => {

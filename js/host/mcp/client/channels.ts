@@ -19,6 +19,8 @@ export interface Channel {
 const KEPT_STDERR = 16_384;
 const DRAIN_MS = 200;
 const FAREWELL_MS = 2000;
+/** The transport would wait four seconds, as long as a client does before it kills `workcell mcp` itself. */
+const KILL_MS = 3000;
 
 export function stdioChannel(peer: Peer, { command, args, env, cwd }: Target & { kind: "command" }): Channel {
   // Node would report this as a missing command.
@@ -31,19 +33,21 @@ export function stdioChannel(peer: Peer, { command, args, env, cwd }: Target & {
     stderr = (stderr + text).slice(-KEPT_STDERR);
   });
 
+  let child: ChildProcess | undefined;
   let ended: Promise<unknown> | undefined;
   const start = transport.start.bind(transport);
   transport.start = async () => {
     await start();
     // The transport waits for the pipes to close, which a process that the server left running can prevent.
-    const child = (transport as unknown as { _process?: ChildProcess })._process;
+    child = (transport as unknown as { _process?: ChildProcess })._process;
     if (!child) return;
+    const { stdio } = child;
     // Each call that finds the pipe full adds a listener.
     child.stdin?.setMaxListeners(0);
-    ended = new Promise((resolve) => child.once("close", resolve));
+    ended = new Promise((resolve) => child?.once("close", resolve));
     child.once("exit", () => {
       setTimeout(() => {
-        for (const pipe of child.stdio) pipe?.destroy();
+        for (const pipe of stdio) pipe?.destroy();
       }, DRAIN_MS).unref();
     });
   };
@@ -51,8 +55,10 @@ export function stdioChannel(peer: Peer, { command, args, env, cwd }: Target & {
     transport,
     stderr: () => stderr,
     async close() {
+      const timer = setTimeout(() => child?.kill("SIGKILL"), KILL_MS);
       await transport.close();
       await ended;
+      clearTimeout(timer);
     },
   };
 }

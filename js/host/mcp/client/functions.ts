@@ -44,7 +44,7 @@ export function checkToolNames(tools: readonly Tool[], { include, exclude, needs
   }
 }
 
-function functionOf(tool: Tool, { needsApproval: rule }: Settings, link: Link): HostFunction {
+function functionOf(tool: Tool, { needsApproval: rule, asksWithModule }: Settings, link: Link): HostFunction {
   const readOnly = tool.annotations?.readOnlyHint === true;
   const needsApproval = typeof rule === "object" ? rule.has(tool.name) : rule === "writes" ? !readOnly : rule;
   const description = [tool.description, tool.title].find((text) => typeof text === "string" && text.trim());
@@ -58,7 +58,7 @@ function functionOf(tool: Tool, { needsApproval: rule }: Settings, link: Link): 
 
   const rules = { description: description ?? tool.name, readOnly, needsApproval };
   const fn = checkedIfPossible(tool, (input, output) =>
-    defineWithArguments({ ...rules, input, output }, execute),
+    defineWithArguments({ ...rules, input, output }, execute, asksWithModule),
   );
   return readOnly || tool.annotations?.idempotentHint === true ? fn : unsafeToRepeat(fn);
 }

@@ -4,7 +4,7 @@ import { withCurrentExports } from "../../backends/javascript/functions/signatur
 import type { HostFunction, HostModule } from "../../backends/javascript/types.js";
 import { checkToolNames, functionsOf } from "./functions.js";
 import { Link } from "./link.js";
-import { type McpServerOptions, settingsOf } from "./options.js";
+import { type McpServerOptions, type Settings, settingsOf } from "./options.js";
 
 export interface OpenServer {
   /** If it rejects, the server has been closed. */
@@ -13,8 +13,12 @@ export interface OpenServer {
   close(): Promise<void>;
 }
 
-export function openServer(options: McpServerOptions, onChange?: () => void): OpenServer {
-  const settings = settingsOf(options);
+interface Extras extends Pick<Settings, "asksWithModule"> {
+  onChange?(): void;
+}
+
+export function openServer(options: McpServerOptions, { onChange, ...extras }: Extras = {}): OpenServer {
+  const settings = { ...settingsOf(options), ...extras };
   const module: Record<string, HostFunction> = {};
   let current: HostModule = {};
   const link: Link = new Link(settings, (tools) => {

@@ -41,6 +41,8 @@ export type Target =
   | { kind: "client"; client: McpClient };
 
 export interface Settings {
+  /** An approval names the module too, since two servers may have a tool of one name. */
+  asksWithModule?: boolean;
   target: Target;
   include: ReadonlySet<string> | undefined;
   exclude: ReadonlySet<string>;

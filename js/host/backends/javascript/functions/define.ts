@@ -57,6 +57,7 @@ export function defineWithArguments<Input>(
     needsApproval?: NeedsApproval<Input>;
   },
   execute: (input: Input, context: HostCallContext, further: unknown[]) => unknown,
+  asksWithModule = false,
 ): HostFunction {
   const { description, input, output, readOnly, needsApproval } = definition;
   const signature = {
@@ -71,7 +72,8 @@ export function defineWithArguments<Input>(
     // An `undefined` before another argument arrives as `null`.
     const parsed = await check(name, given === null && further.length > 0 ? {} : given, context);
     if (readOnly !== true) requireWriteAccess(name, context);
-    const approved = await approvedInput(name, parsed as Input, needsApproval, context);
+    const asker = asksWithModule ? `${flight?.notice.module}.${name}` : name;
+    const approved = await approvedInput(asker, parsed as Input, needsApproval, context);
     // The run may have ended during the checks.
     if (flight?.isAborted) context.signal.throwIfAborted();
     return await execute(approved, context, further);
