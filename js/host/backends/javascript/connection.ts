@@ -139,18 +139,23 @@ export class Connection implements ModuleHandle {
   }
 
   putAside(): Promise<unknown> | undefined {
+    if (this.#keepsNoRuns()) return undefined;
     this.#scope.connection.close();
     const durable = [...this.#live.values()].filter((run) => run instanceof DurableRun);
     return durable.length > 0 ? Promise.all(durable.map((run) => this.#close(run))) : undefined;
   }
 
   async close(): Promise<void> {
-    if (this.#scope.storage.lineage.some((storage) => storage.isEnding)) {
+    if (this.#keepsNoRuns()) {
       await Promise.all(Array.from(this.#live.values(), (run) => this.#cancel(run)));
     }
     this.#scope.connection.close();
     await Promise.all(Array.from(this.#live.values(), (run) => this.#close(run)));
     await this.#subscribers.close();
+  }
+
+  #keepsNoRuns(): boolean {
+    return this.#scope.storage.lineage.some((storage) => storage.isEnding);
   }
 
   #newId(): string {
