@@ -24,7 +24,8 @@ function openOn(storage, options, workspaceOptions) {
   const modules = {
     "ws:test": { ask: ([what], { interrupt }) => interrupt(what), echo: ([value]) => value },
   };
-  return open({ onInterrupt: "replay", modules, ...options }, { storage, ...workspaceOptions });
+  // The log would rightly keep the secret, which is an argument.
+  return open({ onInterrupt: "replay", callLog: false, modules, ...options }, { storage, ...workspaceOptions });
 }
 
 async function startWaiting({ runtime }, id, source, options) {

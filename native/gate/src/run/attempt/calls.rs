@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use workcell_protocol::{Args, BLOCKING_REQUEST, Callee, Fault, TOP_AGENT, Value};
 use workcell_store::Rider;
 
 use super::{Asker, Attempt, Phase, State};
-use crate::background::{Alarm, epoch_ms};
+use crate::background::{self, Alarm, epoch_ms};
 use crate::budget::{self, Budget, Target, limit};
 use crate::files::{Files, Function};
 use crate::journal::{self, Claim, Record, Ticket};
@@ -56,7 +57,7 @@ impl Call {
     }
 
     pub(super) fn needs_store(&self) -> bool {
-        self.is_file_call() || self.asker.ticket.is_some() || self.stores_log_first
+        self.is_file_call() || self.asker.ticket.is_some()
     }
 
     fn target(&self) -> Target {
@@ -306,14 +307,14 @@ impl Attempt {
         }
     }
 
-    pub(super) fn make(self: &Arc<Self>, call: Call, may_block: bool) {
+    pub(super) fn make(self: &Arc<Self>, mut call: Call, may_block: bool) {
         tracing::trace!(
             run = self.run.id,
             module = call.callee.module,
             function = call.callee.function,
             "call"
         );
-        if call.stores_log_first {
+        if background::may_block() && std::mem::take(&mut call.stores_log_first) {
             self.run.store_calls();
         }
         if let Some(ticket) = call.asker.ticket {
@@ -428,7 +429,25 @@ impl Attempt {
         #[expect(clippy::cast_precision_loss, reason = "epoch milliseconds are far below 2^53")]
         let deadline_ms = epoch_ms() as f64 + allowed_ms;
         let args = Args::from(call.args).text().unwrap_or_default();
-        self.run.notify(Notice::Call { call: number, callee: call.callee, args, deadline_ms, journaled });
+        let notice = Notice::Call { call: number, callee: call.callee, args, deadline_ms, journaled };
+        self.announce(notice, call.stores_log_first);
+    }
+
+    /// Tells the application of calls, in order. The state is locked. Only the notice waits for the log to be stored,
+    /// and not the call's flight, so that a run which ends meanwhile treats the call as made.
+    fn announce(&self, notice: Notice, stores_log_first: bool) {
+        if !stores_log_first && self.unannounced.load(Ordering::SeqCst) == 0 {
+            return self.run.notify(notice);
+        }
+        let Some(attempt) = self.this.upgrade() else { return };
+        self.unannounced.fetch_add(1, Ordering::SeqCst);
+        self.storing.push_elsewhere(move || {
+            if stores_log_first {
+                attempt.run.store_calls();
+            }
+            attempt.run.notify(notice);
+            attempt.unannounced.fetch_sub(1, Ordering::SeqCst);
+        });
     }
 
     pub(crate) fn refuse_repeat(self: &Arc<Self>, call: u32) {
@@ -487,7 +506,7 @@ impl Attempt {
                 (CallOutcome::Aborted, reason.code.as_deref()),
                 call_log::now,
             );
-            self.run.notify(Notice::Abort { call, reason: reason.clone() });
+            self.announce(Notice::Abort { call, reason: reason.clone() }, false);
         }
     }
 

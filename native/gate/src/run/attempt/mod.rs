@@ -56,6 +56,8 @@ pub(super) struct Attempt {
     storing: Serial,
     /// How many it has yet to.
     unstored: AtomicUsize,
+    /// The notices of calls that wait there for the call log to be stored.
+    unannounced: AtomicUsize,
     state: Mutex<State>,
 }
 
@@ -173,8 +175,17 @@ impl Attempt {
         let options = &run.connection.options;
         let output = Output::new(options.limits.max_stdio_bytes, options.profile);
         let state = Mutex::new(State { output, awaits_agent: true, ..State::default() });
-        let (link, loading, storing, unstored) = Default::default();
-        Arc::new_cyclic(|this| Self { this: this.clone(), run, link, loading, storing, unstored, state })
+        let (link, loading, storing, unstored, unannounced) = Default::default();
+        Arc::new_cyclic(|this| Self {
+            this: this.clone(),
+            run,
+            link,
+            loading,
+            storing,
+            unstored,
+            unannounced,
+            state,
+        })
     }
 
     /// Starts the clock. `None` if it was cancelled meanwhile, so that no guest code should start.
