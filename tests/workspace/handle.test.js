@@ -85,6 +85,7 @@ describe.each(["module", "command"])("on a %s backend", (protocol) => {
   describe("result()", () => {
     test("gathers the run", async () => {
       expect(await resultOf(chatty)).toStrictEqual({
+        calls: [],
         status: "completed",
         exitCode: 0,
         stdout: bytes("one\nthree\n"),
