@@ -20,7 +20,7 @@ const MAX_NAME_BYTES: usize = 256;
 /// A call is stored before it is made, but that costs more than a small call does. So a run may do it this often
 /// at once and then once in each interval, and whatever else changes is stored within an interval.
 const BURST: u128 = 16;
-const INTERVAL: Duration = Duration::from_millis(5);
+const INTERVAL: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
