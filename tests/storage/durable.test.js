@@ -25,7 +25,10 @@ function openOn(storage, options, workspaceOptions) {
     "ws:test": { ask: ([what], { interrupt }) => interrupt(what), echo: ([value]) => value },
   };
   // The log would rightly keep the secret, which is an argument.
-  return open({ onInterrupt: "replay", callLog: false, modules, ...options }, { storage, ...workspaceOptions });
+  return open(
+    { onInterrupt: "replay", callLog: false, modules, ...options },
+    { storage, ...workspaceOptions },
+  );
 }
 
 async function startWaiting({ runtime }, id, source, options) {
