@@ -29,9 +29,9 @@ const CONFLICT = `${TICK}
   sed -i 's/^9$/side/;s/^19$/end/' a; git rm -q b; echo 1 > both; echo side > c; next side; git checkout -q main
   sed -i 's/^9$/main/' a; echo main > b; echo 2 > both; next main; git merge side || true
 `;
-/** Branches that merge at random, some of them several at once. */
+/** Branches that merge at random, some of them several at once. The seed is inside the pipeline, whose subshell would draw another. */
 const TANGLE = String.raw`
-  RANDOM=7; for n in $(seq 1 70); do
+  { RANDOM=7; for n in $(seq 1 70); do
     echo "commit refs/heads/b$((RANDOM % 7))"; echo "mark :$n"; echo "committer A <a@b> $((1700000000 + n / 2 * 60)) +0000"
     printf 'data <<E\nc%s\nE\n' $n
     if [ $n -gt 1 ]; then
@@ -39,7 +39,7 @@ const TANGLE = String.raw`
       for more in 1 2 3; do [ $((RANDOM % 5)) -lt 2 -a $first -gt 4 ] || break; first=$((first - 1 - RANDOM % 3)); echo "merge :$first"; done
     fi
     printf 'M 644 inline f%s\ndata <<E\n%s\nE\n' $((RANDOM % 3)) $((RANDOM % 3))
-  done | git fast-import --quiet --force; git checkout -q b0
+  done; } | git fast-import --quiet --force; git checkout -q b0
 `;
 
 /** Each line is a command, which `cd <directory>; ` may precede. */
