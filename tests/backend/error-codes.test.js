@@ -12,8 +12,9 @@ const OWN_IN_STANDARD_LIBRARY = [
   "ERR_UNSETTLED_TOP_LEVEL_AWAIT",
 ];
 
-/** Node's codes for bad arguments, which the bridge raises on the standard library's behalf, and one that we catch. */
+/** Node's codes for bad arguments, which the bridge raises on the standard library's behalf, and two that we catch. */
 const NODE_CODES = [
+  "ERR_ENCODING_INVALID_ENCODED_DATA",
   "ERR_INVALID_ARG_TYPE",
   "ERR_INVALID_ARG_VALUE",
   "ERR_OUT_OF_RANGE",
