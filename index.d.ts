@@ -167,6 +167,8 @@ declare interface BackendIdentity {
     readonly root?: string;
     /** Tells a model what source the backend runs. */
     readonly description?: string;
+    /** Whether it takes a `commit` other than `"always"`. */
+    readonly defersCommits?: boolean;
 }
 
 /** A registered backend. */
@@ -265,10 +267,11 @@ export declare interface CommandHost {
     /** Without the `git` option, every method rejects. */
     git: GitClient;
     artifacts: ArtifactsClient;
+    runtime: WorkspaceRuntime;
 }
 
 /** What a command backend's `exec` receives. */
-export declare interface CommandInput extends Omit<ExecInput, "stdin" | "file" | "args" | "onInterrupt" | "permissions" | "language" | "commit"> {
+export declare interface CommandInput extends Omit<ExecInput, "stdin" | "file" | "args" | "onInterrupt" | "permissions" | "language"> {
     stdin?: Uint8Array;
 }
 
@@ -1035,8 +1038,6 @@ export declare interface ModuleBackend extends BackendIdentity {
     readonly protocol: "module";
     /** Whether it takes `exec({ file })`. */
     readonly runsFiles?: boolean;
-    /** Whether it takes a `commit` other than `"always"`. */
-    readonly defersCommits?: boolean;
     connect(host: ModuleHost): Promise<ModuleHandle>;
 }
 
@@ -1057,7 +1058,6 @@ export declare interface ModuleHandle extends RunControl {
 
 /** What a module backend's `connect` receives. */
 export declare interface ModuleHost extends CommandHost {
-    runtime: WorkspaceRuntime;
     /** Absent when the workspace has no assets client. */
     assets?: AssetsClient;
 }

@@ -11,6 +11,7 @@ const ONCE = [
   "tests/host-directory/",
   "tests/container/(commands|confinement|files(-\\w+)?|lifetime|options|runs)\\.",
   "tests/mcp/",
+  "tests/shell/",
   "tests/code-mode/config",
   "tests/(fs|types|workspace)/",
   "tests/(docs|examples)/",

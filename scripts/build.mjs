@@ -1,6 +1,6 @@
-// Builds the JavaScript and the addon. `--dev` skips optimisation; `--js` skips the addon.
+// Builds the JavaScript, the addon and the shell. `--dev` leaves the addon unoptimised; `--js` builds no Rust.
 import { parseArgs } from "node:util";
-import { buildAddon } from "./lib/addon.mjs";
+import { buildAddon, buildShell } from "./lib/addon.mjs";
 import { requireTools } from "./lib/commands.mjs";
 import { buildGuest, buildHost } from "./lib/javascript.mjs";
 import { writeNotices } from "./lib/notices.mjs";
@@ -12,5 +12,6 @@ const { values: flags } = parseArgs({
 if (!flags.js) requireTools();
 const guestFiles = await buildGuest();
 if (!flags.js) buildAddon({ dev: flags.dev, node: flags.node });
+if (!flags.js) buildShell();
 const hostFiles = await buildHost();
 if (!flags.js) writeNotices([...guestFiles, ...hostFiles]);

@@ -28,9 +28,13 @@ export function binaryFor(node) {
   return join(ROOT, "prebuilds", platform, `workcell.abi${abi}.node`);
 }
 
-function place(outputs, node) {
-  const built = join(outputs, `libworkcell_addon.${process.platform === "darwin" ? "dylib" : "so"}`);
-  const binary = binaryFor(node);
+const LIBRARY = `libworkcell_addon.${process.platform === "darwin" ? "dylib" : "so"}`;
+const SHELL = "workcell-shell";
+
+/** Keeps the features of bashkit's dependencies out of the addon's. */
+export const WITHOUT_SHELL = ["--workspace", "--exclude", SHELL];
+
+function place(built, binary) {
   mkdirSync(dirname(binary), { recursive: true });
   // Renamed into place, because writing over a loaded library crashes the process that loaded it.
   copyFileSync(built, `${binary}.new`);
@@ -42,16 +46,24 @@ function place(outputs, node) {
 export function buildAddon({ dev = false, node = process.execPath } = {}) {
   const env = { ...process.env, WORKCELL_NODE_INCLUDE: headersOf(node) };
   // Naming examples brings in the features of dev-dependencies, so that `cargo test` reuses this build.
-  const targets = dev ? ["--package", "workcell-addon"] : ["--release", "--workspace", "--lib", "--examples"];
+  const targets = dev
+    ? ["--package", "workcell-addon"]
+    : ["--release", ...WITHOUT_SHELL, "--lib", "--examples"];
   const options = { env, stdio: ["inherit", "pipe", "inherit"], encoding: "utf8", maxBuffer: Infinity };
   const report = run("cargo", ["build", ...targets, "--message-format=json-render-diagnostics"], options);
-  place(join(TARGET, dev ? "debug" : "release"), node);
+  place(join(TARGET, dev ? "debug" : "release", LIBRARY), binaryFor(node));
   const { out_dir } = report
     .trim()
     .split("\n")
     .map((line) => JSON.parse(line))
     .find((message) => message.out_dir && message.package_id.includes("workcell-addon"));
   writeAddonTypes(join(out_dir, "workcell-addon"));
+}
+
+/** One executable serves every Node major. It is always optimised, since bashkit takes minutes to build either way. */
+export function buildShell() {
+  run("cargo", ["build", "--release", "--package", SHELL]);
+  place(join(TARGET, "release", SHELL), join(dirname(binaryFor(process.execPath)), SHELL));
 }
 
 /** The directories of this machine that a compiler may name, each with what a release calls it. */
@@ -83,5 +95,5 @@ export function buildReleaseAddon(node, toolchain) {
   const selection = ["--release", "--locked", "--package", "workcell-addon", "--lib"];
   const output = ["--target", target, "--target-dir", directory];
   run("cargo", ["rustc", ...selection, ...output, "--", ...(toolchain?.linkFlags ?? [])], { env });
-  return place(join(directory, target, "release"), node);
+  return place(join(directory, target, "release", LIBRARY), binaryFor(node));
 }

@@ -1,4 +1,4 @@
-// The licences of the npm packages and the Rust crates whose code is in the addon or the MCP server.
+// The licences of the npm packages and the Rust crates whose code is in the addon, the shell or the MCP server.
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -35,9 +35,16 @@ function packageNotice(directory) {
   return noticeOf([`${name} ${version} (${license})`], texts.join("\n\n"));
 }
 
-/** The registry's crates that the addon links. Macros and build scripts leave none of their code in it. */
+/** The registry's crates that the addon and the shell link. Macros and build scripts leave none of their code in it. */
 function linkedCrates() {
-  const selection = ["--package", "workcell-addon", "--edges", "normal,no-proc-macro"];
+  const selection = [
+    "--package",
+    "workcell-addon",
+    "--package",
+    "workcell-shell",
+    "--edges",
+    "normal,no-proc-macro",
+  ];
   const layout = ["--prefix", "none", "--color", "never", "--format", "{p}|{l}|{r}|"];
   const tree = execFileSync("cargo", ["tree", "--offline", ...selection, ...layout], {
     cwd: ROOT,

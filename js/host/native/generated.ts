@@ -106,7 +106,7 @@ export interface CoversFiles {
   responseBytes: boolean;
 }
 
-export type Profile = "node" | "workers";
+export type Profile = "node" | "workers" | "shell";
 
 export type ModuleOption =
   { kind: "source"; text: string } | { kind: "object"; exports: Array<string> } | { kind: "factory" };
@@ -222,6 +222,8 @@ export declare class WorkerJavaScriptBackend {
     helper: Helper,
     usesHelpers: boolean,
   ): Connection;
+  /** `program` is the shell's executable. */
+  connectShell(workspace: Workspace, program: string): Connection;
   /** For a program of workcell's own. `tree` is the workspace's, or that of the run for which it works. */
   connectInternal(
     workspace: Workspace,

@@ -26,7 +26,7 @@ import { OnDemandMounts } from "./mounts/on-demand.js";
 import { readOnlyRoots, resolveMounts } from "./mounts/resolve.js";
 import type { Mount, MountFactory } from "./mounts/types.js";
 import { noopObserver, type WorkspaceObserver } from "./observer.js";
-import type { Backend, ModuleHost } from "./runs/backend-types.js";
+import type { Backend, ModuleHost, Surroundings } from "./runs/backend-types.js";
 import { Connections, closedError, registerBackends } from "./runs/connections.js";
 import { outputSettings } from "./runs/options.js";
 import { OutputFiles } from "./runs/output-files.js";
@@ -227,12 +227,13 @@ export class Workspace implements AsyncDisposable {
       this.observer === noopObserver ? storage.fs : storage.wrappedFs((fs) => observedFs(fs, this.observer));
     this.checkpoints = createCheckpoints(storage, this.#prepared);
     this.#outputFiles = output && new OutputFiles(storage, output);
+    const surroundings = { backends, hasGit: this.#createGit !== undefined };
     this.#connections = new Connections(backends, this.observer, {
-      hostFor: (backend) => this.#hostFor(backend),
+      hostFor: (backend) => this.#hostFor(backend, surroundings),
       prepare: () => (this.#onDemand.isDue ? this.#onDemand.fill() : undefined),
       release: () => this.#release(),
     });
-    this.runtime = createRuntime(storage, this.#connections, this.observer, this.#outputFiles);
+    this.runtime = createRuntime(storage, this.#connections, this.observer, this.#outputFiles, surroundings);
     try {
       storage.protect(readOnlyRoots(this.#mounts));
       this.assets = typeof assets === "function" ? assets(this) : assets;
@@ -358,7 +359,7 @@ export class Workspace implements AsyncDisposable {
     await this.#storage.release();
   }
 
-  #hostFor(backend: Backend): ModuleHost {
+  #hostFor(backend: Backend, surroundings: Surroundings): ModuleHost {
     const standIn = this.#createGit ? undefined : unconfiguredGit();
     const git = () => standIn ?? this.git;
     const host = {
@@ -367,8 +368,9 @@ export class Workspace implements AsyncDisposable {
         return git();
       },
       artifacts: this.artifacts,
+      runtime: this.runtime,
     } as ModuleHost;
-    if (backend.protocol !== "module") return host;
-    return Object.assign(host, { runtime: this.runtime }, this.assets && { assets: this.assets });
+    Object.defineProperty(host, "surroundings", { value: surroundings });
+    return backend.protocol === "module" && this.assets ? Object.assign(host, { assets: this.assets }) : host;
   }
 }

@@ -144,7 +144,10 @@ impl Budget {
 
     /// Why the run fails even if it caught the error: it went on with part of its work undone.
     pub(crate) fn take_offence(&mut self, policy: &Policy) -> Option<Fault> {
-        self.spent_quota.take().or(self.spent_total.take().filter(|_| policy.fails_for_spent_total))
+        self.spent_quota
+            .take()
+            .filter(|_| !policy.is_command)
+            .or(self.spent_total.take().filter(|_| policy.fails_for_spent_total))
     }
 
     fn run_out(&mut self, fault: Fault) -> Fault {

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use workcell_protocol::{Fault, Profile, Stream};
 use workcell_store::{Event, EventKind};
 
+use crate::budget::limit;
 use crate::journal::diverged;
 
 const TRUNCATION_MARKER: &[u8] = b"...[stdio truncated]";
@@ -27,6 +28,8 @@ pub(crate) struct Output {
     pending: Vec<Chunk>,
     bytes_left: usize,
     always_marks_cut: bool,
+    /// The limit, if passing it ends the run.
+    fatal_limit: Option<u64>,
     event_count: usize,
     is_closed: bool,
     /// For each stream, what an earlier attempt stored and this one has yet to write again.
@@ -36,7 +39,9 @@ pub(crate) struct Output {
 impl Output {
     pub(crate) fn new(max_bytes: u64, profile: Profile) -> Self {
         let bytes_left = usize::try_from(max_bytes).unwrap_or(usize::MAX);
-        Self { bytes_left, always_marks_cut: profile.policy().always_marks_cut_output, ..Self::default() }
+        let (policy, unset) = (profile.policy(), Self::default());
+        let fatal_limit = policy.is_command.then_some(max_bytes);
+        Self { bytes_left, always_marks_cut: policy.always_marks_cut_output, fatal_limit, ..unset }
     }
 
     pub(crate) fn expect(&mut self, stored: Vec<Event>) {
@@ -57,13 +62,24 @@ impl Output {
         [Stream::Stdout, Stream::Stderr].into_iter().find(is_behind).map(name_of)
     }
 
-    /// Fails for bytes that differ from those expected.
+    /// Fails for bytes that differ from those expected, and for a command that writes too many.
     pub(crate) fn write(&mut self, stream: Stream, mut bytes: Vec<u8>) -> Result<(), Fault> {
         if self.is_closed || bytes.is_empty() {
             return Ok(());
         }
         if bytes.len() > self.bytes_left {
             self.close();
+            if let Some(max) = self.fatal_limit {
+                bytes.truncate(self.bytes_left);
+                if !bytes.is_empty() {
+                    self.add(stream, bytes);
+                }
+                return Err(limit(
+                    "ERR_OUTPUT_LIMIT",
+                    &format!("The output exceeds {max} bytes"),
+                    "maxStdioBytes",
+                ));
+            }
             if self.bytes_left < TRUNCATION_MARKER.len() && !self.always_marks_cut {
                 return Ok(());
             }

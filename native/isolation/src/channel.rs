@@ -153,6 +153,11 @@ impl Sender {
         }
     }
 
+    /// The other side finds the end of its input, and can still answer.
+    pub(crate) fn hang_up(&self) {
+        _ = self.socket.shutdown(Shutdown::Write);
+    }
+
     /// Ends every read and write under way, on both sides.
     pub(crate) fn close(&self) {
         _ = self.socket.shutdown(Shutdown::Both);

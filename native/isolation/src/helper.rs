@@ -41,6 +41,8 @@ const FIRST_RUN: RunNumber = 0;
 pub struct HelperCommand {
     pub program: String,
     pub args: Vec<String>,
+    /// It is the shell's executable instead, which serves a single run.
+    pub is_shell: bool,
 }
 
 pub(crate) struct Helper {
@@ -117,7 +119,9 @@ impl Helper {
             .name("workcell-helper".into())
             .spawn(move || spawned.recv().map(|child| helper.attend(child, receiver)))?;
         let mut command = Command::new(&self.command.program);
-        crate::sandbox::withhold_descriptors(&mut command);
+        if !self.command.is_shell {
+            workcell_sandbox::withhold_descriptors(&mut command);
+        }
         let child = command
             .args(&self.command.args)
             .env_clear()
@@ -132,7 +136,7 @@ impl Helper {
         let mut state = self.state.lock();
         state.pid = Some(child.id());
         if state.crowded_at.is_some() {
-            crate::sandbox::lower_priority(child.id());
+            workcell_sandbox::lower_priority(child.id());
         }
         drop(state);
         hand_over.send(child).map_err(std::io::Error::other)
@@ -218,7 +222,7 @@ impl Helper {
     pub(crate) fn give_way(&self) {
         let mut state = self.state.lock();
         if let (None, Some(pid)) = (state.crowded_at.replace(Instant::now()), state.pid) {
-            crate::sandbox::lower_priority(pid);
+            workcell_sandbox::lower_priority(pid);
         }
     }
 
@@ -284,6 +288,11 @@ impl Helper {
         }
     }
 
+    /// A shell reads no message while its script computes, but it watches for this.
+    pub(crate) fn hang_up(&self) {
+        self.sender.hang_up();
+    }
+
     /// Forgets a run. Whatever the helper says of it afterwards is dropped.
     pub(crate) fn release(&self, run: RunNumber) {
         let mut state = self.state.lock();
@@ -322,10 +331,7 @@ fn fail(gate: &dyn GateLink, fault: Fault) {
 }
 
 fn unavailable(cause: &dyn std::fmt::Display) -> Fault {
-    Fault::new(
-        "ERR_HELPER_UNAVAILABLE",
-        format!("A helper process for isolation \"process\" did not start: {cause}."),
-    )
+    Fault::new("ERR_HELPER_UNAVAILABLE", format!("A helper process did not start: {cause}."))
 }
 
 fn warn_of(missing: Protection) {

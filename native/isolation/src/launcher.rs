@@ -16,7 +16,7 @@ const MAX_RUNS_PER_HELPER: usize = 128;
 const MAX_IDLE_HELPERS: usize = 8;
 
 /// So many runs, at the application's own priority, could leave its event loop no share of a core.
-const CROWD: usize = 24;
+pub(crate) const CROWD: usize = 24;
 
 /// Stands for a workspace. Only its identity counts.
 pub type Tenant = Weak<dyn Any + Send + Sync>;

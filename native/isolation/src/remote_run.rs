@@ -38,6 +38,9 @@ impl RemoteRun {
     }
 
     fn forward(&self, to: AgentId, message: ToAgent) {
+        if self.helper.command.is_shell && matches!(message, ToAgent::Stop) {
+            return self.helper.hang_up();
+        }
         let is_abandoned = to == TOP_AGENT && matches!(message, ToAgent::Abandon);
         // A worker is not waited for when its run ends.
         if matches!(message, ToAgent::Start(_)) {

@@ -16,7 +16,7 @@ use workcell_protocol::{
 };
 
 use crate::channel::{Receiver, Sender, max_frame_bytes};
-use crate::sandbox;
+use workcell_sandbox as sandbox;
 
 /// A guest that writes faster than the application reads waits once it is this far ahead.
 const MAX_BACKLOG_BYTES: usize = 1 << 20;

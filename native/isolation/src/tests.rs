@@ -36,7 +36,7 @@ fn escaped(bytes: &[u8]) -> String {
 
 fn start(greeting: &[u8], answer: &[u8]) -> (Arc<Helper>, RunNumber) {
     let args = vec!["-c".into(), SCRIPT.into(), "sh".into(), escaped(greeting), escaped(answer)];
-    Helper::start(HelperCommand { program: "/bin/sh".into(), args }).unwrap()
+    Helper::start(HelperCommand { program: "/bin/sh".into(), args, is_shell: false }).unwrap()
 }
 
 /// What the gate of run 0 hears from a helper that gives this answer, until the helper lets go of it.
@@ -139,7 +139,7 @@ fn a_helper_that_greets_with_garbage_is_unavailable_and_takes_no_runs() {
 
 #[test]
 fn a_program_that_is_missing_is_unavailable() {
-    let command = HelperCommand { program: "/absent/node".into(), args: Vec::new() };
+    let command = HelperCommand { program: "/absent/node".into(), args: Vec::new(), is_shell: false };
     let fault = Helper::start(command).unwrap().0.wait_until_ready().unwrap_err();
     assert!(fault.is("ERR_HELPER_UNAVAILABLE") && fault.message.contains("No such file"), "{fault:?}");
 }
@@ -161,7 +161,8 @@ fn what_the_gate_says_during_a_launch_keeps_its_order() {
         expected.len() - first_bytes - 1,
     );
     let args = ["-c", &script, "sh", &ready, &escaped(&output(0, "")), copy.to_str().unwrap()];
-    let command = HelperCommand { program: "/bin/sh".into(), args: args.map(String::from).into() };
+    let command =
+        HelperCommand { program: "/bin/sh".into(), args: args.map(String::from).into(), is_shell: false };
     let (helper, run) = Helper::start(command).unwrap();
 
     let (sender, messages) = channel();

@@ -49,6 +49,13 @@ impl Fault {
         Self::new(code, message).named("RangeError")
     }
 
+    pub fn memory_limit(megabytes: u64) -> Self {
+        let message = format!(
+            "The run exceeded its memory limit of {megabytes} MB. The maxMemoryMb option raises this limit."
+        );
+        Self::range_error("ERR_MEMORY_LIMIT", message)
+    }
+
     /// A fault of workcell's own, which no change to the guest would mend.
     pub fn internal(cause: impl fmt::Display) -> Self {
         Self::new("ERR_INTERNAL", format!("Internal error in workcell: {cause}"))

@@ -8,6 +8,8 @@ pub enum Profile {
     Node,
     /// The restrictions of `@cloudflare/computer`, for code that will also run there.
     Workers,
+    /// Not a choice of that option: the guest is a bash script.
+    Shell,
 }
 
 #[expect(clippy::struct_excessive_bools, reason = "each is a rule of its own")]
@@ -29,6 +31,9 @@ pub struct Policy {
     pub fails_for_spent_total: bool,
     /// Otherwise the mark is left out where the budget has no room for it.
     pub always_marks_cut_output: bool,
+    /// It ends as a command does: with 124 for a timeout, 128 plus the number of a signal, and for too much output.
+    /// A write over the quota is an ordinary error.
+    pub is_command: bool,
 }
 
 const NODE: Policy = Policy {
@@ -43,6 +48,7 @@ const NODE: Policy = Policy {
     waits_at_top_level: true,
     fails_for_spent_total: true,
     always_marks_cut_output: true,
+    is_command: false,
 };
 
 const WORKERS: Policy = Policy {
@@ -56,13 +62,17 @@ const WORKERS: Policy = Policy {
     waits_at_top_level: false,
     fails_for_spent_total: false,
     always_marks_cut_output: false,
+    is_command: false,
 };
+
+const SHELL: Policy = Policy { name: "shell", is_command: true, ..NODE };
 
 impl Profile {
     pub fn policy(self) -> &'static Policy {
         match self {
             Self::Node => &NODE,
             Self::Workers => &WORKERS,
+            Self::Shell => &SHELL,
         }
     }
 }

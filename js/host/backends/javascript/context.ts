@@ -41,6 +41,8 @@ export class Flight extends LazyAbort {
     readonly run: NativeRun,
     readonly runId: string,
     readonly notice: CallNotice,
+    /** Resolves with the error that says so. */
+    readonly runEnded: () => Promise<Error>,
   ) {
     super();
   }

@@ -36,6 +36,8 @@ export interface CallScope {
   observer?: WorkspaceObserver | undefined;
 }
 
+const runEnded = () => codedError("ERR_RUN_ENDED", "The run has ended.");
+
 const toBase64 = (bytes: Uint8Array) => asBuffer(bytes).toString("base64");
 
 /** The value that a guest's JSON text stands for. Its byte arrays are copies, since a `Buffer` may share Node's pool. */
@@ -58,6 +60,8 @@ export class HostCalls {
   readonly #fs: WorkspaceFs;
   #tree: NativeWorkspace | null | undefined;
   #isClosed = false;
+  readonly #endListeners: ((reason: Error) => void)[] = [];
+  readonly #ended = () => new Promise<Error>((resolve) => this.#endListeners.push(resolve));
 
   constructor(scope: CallScope, run: NativeRun, runId: string, canWrite: boolean, commit: CommitMode) {
     this.#scope = scope;
@@ -71,7 +75,7 @@ export class HostCalls {
 
   readonly #nativeTree = (): NativeWorkspace => {
     this.#tree ??= this.#run.tree(this.#scope.storage.native);
-    if (this.#isClosed || !this.#tree) throw codedError("ERR_RUN_ENDED", "The run has ended.");
+    if (this.#isClosed || !this.#tree) throw runEnded();
     return this.#tree;
   };
 
@@ -83,7 +87,7 @@ export class HostCalls {
 
   /** Always answers the run, which waits for that. */
   serve(notice: CallNotice): Promise<unknown> {
-    const flight = new Flight(this.#run, this.#runId, notice);
+    const flight = new Flight(this.#run, this.#runId, notice, this.#ended);
     const context = new Context(flight, this.#access, this.#resolvePath, this.#fs, this.#commit);
     this.#inFlight.set(notice.call, context);
     const { observer } = this.#scope;
@@ -136,6 +140,7 @@ export class HostCalls {
   /** The run has ended. A function that is still at work may do nothing more in its name. */
   close(): void {
     this.#isClosed = true;
+    for (const listener of this.#endListeners) listener(runEnded());
     for (const context of this.#inFlight.values()) context.access = "read";
   }
 

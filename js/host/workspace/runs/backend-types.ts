@@ -29,7 +29,7 @@ export interface ExecInput extends RunOptions {
 
 /** What a command backend's `exec` receives. */
 export interface CommandInput
-  extends Omit<ExecInput, "stdin" | "file" | "args" | "onInterrupt" | "permissions" | "language" | "commit"> {
+  extends Omit<ExecInput, "stdin" | "file" | "args" | "onInterrupt" | "permissions" | "language"> {
   stdin?: Uint8Array;
 }
 
@@ -87,11 +87,19 @@ export interface CommandHost {
   /** Without the `git` option, every method rejects. */
   git: GitClient;
   artifacts: ArtifactsClient;
+  runtime: WorkspaceRuntime;
+  /** @internal */
+  surroundings: Surroundings;
+}
+
+/** @internal What else a backend's workspace has. */
+export interface Surroundings {
+  backends: readonly Backend[];
+  hasGit: boolean;
 }
 
 /** What a module backend's `connect` receives. */
 export interface ModuleHost extends CommandHost {
-  runtime: WorkspaceRuntime;
   /** Absent when the workspace has no assets client. */
   assets?: AssetsClient;
 }
@@ -111,6 +119,10 @@ export interface BackendIdentity {
   readonly root?: string;
   /** Tells a model what source the backend runs. */
   readonly description?: string;
+  /** Whether it takes a `commit` other than `"always"`. */
+  readonly defersCommits?: boolean;
+  /** @internal Stands for `description`, where that depends on the workspace. */
+  describeIn?(surroundings: Surroundings): string;
   /** @internal Whether a run with no options of its own can wait for an answer. */
   readonly [CAN_WAIT]?: boolean;
   /** @internal Finds the host functions that `description` has no room to declare. */
@@ -122,8 +134,6 @@ export interface ModuleBackend extends BackendIdentity {
   readonly protocol: "module";
   /** Whether it takes `exec({ file })`. */
   readonly runsFiles?: boolean;
-  /** Whether it takes a `commit` other than `"always"`. */
-  readonly defersCommits?: boolean;
   connect(host: ModuleHost): Promise<ModuleHandle>;
 }
 

@@ -105,7 +105,7 @@ export function execInput(backend: Backend, source: ExecSource, options: ExecOpt
     if (!isAbsent) input[name] = value;
   }
   if (input.commit === "always") delete input.commit;
-  if (input.commit && !(backend.protocol === "module" && backend.defersCommits)) {
+  if (input.commit && !backend.defersCommits) {
     const advice = "Run it in a fork, and merge or discard that.";
     throw codedError(
       "ENOTSUP",

@@ -12,6 +12,7 @@ import {
   type ExecInput,
   type ModuleHandle,
   type RunControl,
+  type Surroundings,
 } from "./backend-types.js";
 import type { Connections } from "./connections.js";
 import { Handle } from "./handle.js";
@@ -36,6 +37,7 @@ export function createRuntime(
   connections: Connections,
   observer: WorkspaceObserver,
   files: OutputFiles | undefined,
+  surroundings: Surroundings,
 ): WorkspaceRuntime {
   async function controlOf(backend: Backend): Promise<RunControl> {
     return (connections.current(backend) ?? (await connections.connect(backend))).control;
@@ -156,20 +158,15 @@ export function createRuntime(
     getExec: getExec as unknown as WorkspaceRuntime["getExec"],
     killExec,
     disposeExec,
-    backends: () => connections.backends.map(infoOf),
+    backends: () => connections.backends.map((backend) => infoOf(backend, surroundings)),
     isCallable: (id) =>
       connections.backends.some((backend) => backend.id === id && Boolean(backend.callable)),
   };
 }
 
-function infoOf({
-  id,
-  protocol,
-  callable,
-  description,
-  searchFunctions,
-  [CAN_WAIT]: canWait,
-}: Backend): BackendInfo {
+function infoOf(backend: Backend, surroundings: Surroundings): BackendInfo {
+  const { id, protocol, callable, searchFunctions, [CAN_WAIT]: canWait } = backend;
+  const description = backend.describeIn?.(surroundings) ?? backend.description;
   const info: BackendInfo = { id, protocol: protocol ?? "command", callable: Boolean(callable) };
   if (description !== undefined) info.description = description;
   if (searchFunctions) Object.defineProperty(info, "searchFunctions", { value: searchFunctions });

@@ -17,7 +17,7 @@ use napi::Env;
 use napi::bindgen_prelude::{Function, ToNapiValue, TypeName};
 use napi_derive::napi;
 use workcell_gate::{Internal, Launcher, Options, RunRequest, describe};
-use workcell_isolation::{HelperCommand, ProcessLauncher};
+use workcell_isolation::{HelperCommand, ProcessLauncher, ShellLauncher};
 use workcell_protocol::Fault;
 
 use launcher::ThreadsUntilTrouble;
@@ -69,6 +69,20 @@ impl WorkerJavaScriptBackend {
             .or_throw(env)
     }
 
+    /// `program` is the shell's executable.
+    #[napi(catch_unwind)]
+    pub fn connect_shell(
+        &self,
+        env: Env,
+        workspace: &Workspace,
+        program: String,
+    ) -> napi::Result<Connection> {
+        let launcher = Arc::new(ShellLauncher::new(program));
+        workcell_gate::Connection::new(Arc::clone(&self.0), workspace.store(), launcher, Vec::new(), None)
+            .map(Connection)
+            .or_throw(env)
+    }
+
     /// For a program of workcell's own. `tree` is the workspace's, or that of the run for which it works.
     #[napi(catch_unwind)]
     pub fn connect_internal(
@@ -95,7 +109,7 @@ impl WorkerJavaScriptBackend {
 }
 
 fn launcher_for(workspace: &Workspace, helper: Helper, uses_helpers: bool) -> Arc<dyn Launcher> {
-    let command = HelperCommand { program: helper.program, args: helper.args };
+    let command = HelperCommand { program: helper.program, args: helper.args, is_shell: false };
     let tenant = Arc::downgrade(&workspace.store());
     let helpers = ProcessLauncher { command, tenant };
     if uses_helpers { Arc::new(helpers) } else { Arc::new(ThreadsUntilTrouble(helpers)) }

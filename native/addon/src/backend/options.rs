@@ -66,6 +66,7 @@ pub struct CoversFiles {
 pub enum Profile {
     Node,
     Workers,
+    Shell,
 }
 
 #[napi(discriminant = "kind", discriminant_case = "camelCase", object_to_js = false)]
@@ -118,6 +119,7 @@ impl TryFrom<BackendOptions> for Options {
             profile: match given.profile {
                 Profile::Node => workcell_protocol::Profile::Node,
                 Profile::Workers => workcell_protocol::Profile::Workers,
+                Profile::Shell => workcell_protocol::Profile::Shell,
             },
             allow_eval: given.allow_eval,
             call_log: given.call_log,

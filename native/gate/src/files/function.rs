@@ -64,7 +64,7 @@ impl Function {
             ("symlink", _) => Self::Write(Write::Symlink),
             ("readdir", false) => Self::Read(Read::Directory),
             ("readdir", true) => Self::Read(Read::Names),
-            ("stats", _) if is_internal => Self::Read(Read::Stats),
+            ("stats", _) if is_internal || policy.is_command => Self::Read(Read::Stats),
             ("realpath", true) => Self::Read(Read::RealPath),
             ("open", true) => Self::Read(Read::Open),
             ("read", true) => Self::Read(Read::Part),

@@ -40,6 +40,8 @@ pub(super) enum Ending {
     Exited(i32),
     Failed(Fault),
     Cancelled,
+    /// A command was sent the signal with this number.
+    Killed(i32),
     /// Only the attempt is over.
     Suspended {
         uses_attempt: bool,
@@ -97,6 +99,7 @@ fn last_events(last_seq: u64, ending: Ending, more: &str, max_stdio_bytes: u64) 
     let fields = match ending {
         Ending::Returned(value) => format!("\"code\":0,\"result\":{value}"),
         Ending::Exited(code) => format!("\"code\":{code}"),
+        Ending::Killed(signal) => format!("\"code\":{}", 128 + signal),
         Ending::Cancelled | Ending::Suspended { .. } => {
             explain("The run was cancelled.".to_owned());
             format!("\"code\":{CANCELLED_EXIT_CODE}")

@@ -98,11 +98,7 @@ impl State {
     }
 
     fn memory_fault(&self) -> Fault {
-        let megabytes = self.control.meter.ceiling() >> 20;
-        let message = format!(
-            "The run exceeded its memory limit of {megabytes} MB. The maxMemoryMb option raises this limit."
-        );
-        Fault::range_error("ERR_MEMORY_LIMIT", message)
+        Fault::memory_limit(self.control.meter.ceiling() as u64 >> 20)
     }
 }
 

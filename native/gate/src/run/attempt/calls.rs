@@ -33,6 +33,8 @@ pub(super) struct Call {
     kind: Kind,
     args: Vec<Value>,
     stores_log_first: bool,
+    /// What it holds while it waits, if no total bounds that.
+    held_bytes: u64,
 }
 
 /// The last two are calls only in a run that has a journal.
@@ -52,6 +54,10 @@ pub(super) fn unsafe_repeat(name: &str) -> Fault {
 }
 
 impl Call {
+    fn new(asker: Asker, callee: Callee, kind: Kind, args: Vec<Value>) -> Self {
+        Self { asker, callee, kind, args, stores_log_first: false, held_bytes: 0 }
+    }
+
     fn is_file_call(&self) -> bool {
         matches!(self.kind, Kind::File(_))
     }
@@ -62,13 +68,6 @@ impl Call {
 
     fn target(&self) -> Target {
         if self.is_file_call() { Target::Files } else { Target::HostModule }
-    }
-
-    fn file_bytes(&self) -> u64 {
-        if matches!(self.kind, Kind::Host) {
-            return 0;
-        }
-        CALL_BYTES + self.args.iter().map(Value::footprint).sum::<usize>() as u64
     }
 
     fn authorize(&self) -> Result<(), Fault> {
@@ -140,7 +139,7 @@ impl Calls {
 
     pub(super) fn begin(&mut self) -> Option<Call> {
         let call = self.passing.pop_front().or_else(|| self.waiting.pop_front())?;
-        self.waiting_file_bytes -= call.file_bytes();
+        self.waiting_file_bytes -= call.held_bytes;
         self.is_making = true;
         Some(call)
     }
@@ -198,13 +197,7 @@ impl Attempt {
         let policy = self.run.connection.options.profile.policy();
         let file_function = Function::named(&callee.function, policy, self.run.connection.is_internal())
             .filter(|_| callee.module == files::MODULE);
-        let call = Call {
-            asker,
-            callee,
-            kind: file_function.map_or(Kind::Host, Kind::File),
-            args,
-            stores_log_first: false,
-        };
+        let call = Call::new(asker, callee, file_function.map_or(Kind::Host, Kind::File), args);
         let size = call.authorize().and_then(|()| self.size_of_request(&call));
         self.admit(call, Some(size));
     }
@@ -216,7 +209,7 @@ impl Attempt {
             _ => ("fetch", Kind::Fetch { id: args.integer().unwrap_or_default(), is_aborted: false }),
         };
         let callee = Callee { module: module.to_owned(), function: "request".to_owned() };
-        self.admit(Call { asker, callee, kind, args: args.rest(), stores_log_first: false }, None);
+        self.admit(Call::new(asker, callee, kind, args.rest()), None);
     }
 
     /// `size` is that of its request, or why it is refused.
@@ -264,7 +257,10 @@ impl Attempt {
             let message = "The file calls that the run has not awaited exceed its memory";
             return self.end(Ending::Failed(limit("ERR_MEMORY_LIMIT", message, "maxMemoryMb")));
         }
-        state.calls.waiting_file_bytes += call.file_bytes();
+        if policy.is_command || !matches!(call.kind, Kind::Host) {
+            call.held_bytes = CALL_BYTES + call.args.iter().map(Value::footprint).sum::<usize>() as u64;
+        }
+        state.calls.waiting_file_bytes += call.held_bytes;
         let Calls { passing, waiting, .. } = &mut state.calls;
         let is_in_line =
             if call.is_file_call() { !policy.has_all_fs } else { matches!(call.kind, Kind::Host) };

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use workcell_protocol::{Fault, Outcome, TOP_AGENT, ToAgent, Usage};
+use workcell_protocol::{Fault, Outcome, TOP_AGENT, ToAgent, Uncaught, Usage};
 use workcell_store::EventKind;
 
 use super::{Attempt, Phase, State, ended};
@@ -14,6 +14,9 @@ use crate::{hints, json};
 
 /// How long an isolate has to report where it was. One that cannot be interrupted is not waited for.
 const STOP_GRACE: Duration = Duration::from_millis(300);
+
+/// As `timeout` gives for a command.
+const TIMED_OUT_EXIT_CODE: i32 = 124;
 
 impl State {
     /// A run that ended well still makes the calls that were waiting their turn.
@@ -89,10 +92,15 @@ impl Attempt {
 
     pub(super) fn time_out(self: &Arc<Self>) {
         let mut state = self.state.lock();
-        let waiting =
-            state.calls.oldest().map_or_else(String::new, |name| format!(", with {name} unanswered"));
+        let waiting = state
+            .calls
+            .oldest()
+            .filter(|_| !self.is_command())
+            .map_or_else(String::new, |name| format!(", with {name} unanswered"));
         let message = format!("The run timed out after {} ms{waiting}", self.run.timeout_ms);
-        let fault = limit("ERR_TIMEOUT", &message, "timeoutMs").named("TimeoutError");
+        let mut fault = limit("ERR_TIMEOUT", &message, "timeoutMs").named("TimeoutError");
+        fault.uncaught =
+            self.is_command().then_some(Uncaught { exit_code: TIMED_OUT_EXIT_CODE, printed: None });
         // Also for a run that is draining, whose last calls were made after it ended.
         self.abort_calls(&mut state, &fault);
         self.cut_file_call_short();

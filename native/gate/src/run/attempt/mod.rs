@@ -245,7 +245,7 @@ impl Attempt {
         let connection = &self.run.connection;
         let policy = connection.options.profile.policy();
         let lent = match entry {
-            Entry::Text { source, .. } if policy.has_all_fs => Some((
+            Entry::Text { source, .. } if policy.has_all_fs && !policy.is_command => Some((
                 format!("{}/{}", self.run.cwd().trim_end_matches('/'), policy.entry_name),
                 source.clone(),
             )),
@@ -286,6 +286,10 @@ impl Attempt {
         }
     }
 
+    fn is_command(&self) -> bool {
+        self.run.connection.options.profile.policy().is_command
+    }
+
     fn limits(&self) -> &Limits {
         &self.run.connection.options.limits
     }
@@ -316,9 +320,9 @@ impl Attempt {
 
     fn write(self: &Arc<Self>, stream: Stream, bytes: Vec<u8>) {
         let mut state = self.state.lock();
-        if let Err(divergence) = state.output.write(stream, bytes) {
+        if let Err(fault) = state.output.write(stream, bytes) {
             drop(state);
-            return self.end(Ending::Failed(divergence));
+            return self.end(Ending::Failed(fault));
         }
         if state.flush.is_none() && state.output.has_pending() {
             state.flush = Some(self.alarm(Instant::now() + FLUSH_DELAY, |attempt| {

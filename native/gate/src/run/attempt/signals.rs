@@ -12,8 +12,11 @@ use workcell_protocol::{Args, Fault, TOP_AGENT, Value};
 
 use super::{Asker, Attempt};
 use crate::permissions::Permission;
+use crate::run::log::Ending;
 
 const NAMES: [&str; 3] = ["SIGINT", "SIGTERM", "SIGHUP"];
+
+const NUMBERS: [(&str, i32); 4] = [("SIGHUP", 1), ("SIGINT", 2), ("SIGKILL", 9), ("SIGTERM", 15)];
 
 /// Beyond this many, a signal merges with one of its name that is already waiting.
 const MAX_WAITING: usize = 64;
@@ -32,7 +35,11 @@ fn admit(asker: Asker) -> Result<(), Fault> {
 }
 
 impl Attempt {
-    pub(crate) fn signal(&self, name: &str) -> bool {
+    pub(crate) fn signal(self: &Arc<Self>, name: &str) -> bool {
+        if self.is_command() {
+            let number = NUMBERS.into_iter().find(|(known, _)| *known == name);
+            return number.inspect(|(_, number)| self.end(Ending::Killed(*number))).is_some();
+        }
         let mut state = self.state.lock();
         let handled = state.signals.watched.iter().find(|watched| **watched == name).copied();
         let Some(name) = handled.filter(|_| state.is_live()) else { return false };

@@ -1,4 +1,4 @@
-//! What a helper gives up before any guest code runs. None of it can be undone.
+//! What a helper or a shell gives up before any guest code runs. None of it can be undone.
 
 #![expect(unsafe_code, reason = "these are system calls that the standard library does not wrap")]
 
@@ -9,30 +9,33 @@ mod linux;
 mod tests;
 
 #[cfg(target_os = "linux")]
-pub(crate) use linux::{give_up_files, give_up_system_calls, withhold_descriptors};
+pub use linux::{close_inherited, give_up_files, give_up_system_calls, withhold_descriptors};
 
 #[cfg(not(target_os = "linux"))]
-pub(crate) fn withhold_descriptors(_: &mut std::process::Command) {}
+pub fn withhold_descriptors(_: &mut std::process::Command) {}
 
 #[cfg(not(target_os = "linux"))]
-pub(crate) fn give_up_files() -> Result<(), workcell_protocol::wire::Protection> {
+pub fn close_inherited() {}
+
+#[cfg(not(target_os = "linux"))]
+pub fn give_up_files() -> Result<(), workcell_protocol::wire::Protection> {
     Err(workcell_protocol::wire::Protection::Landlock)
 }
 
 #[cfg(not(target_os = "linux"))]
-pub(crate) fn give_up_system_calls() -> Result<(), workcell_protocol::wire::Protection> {
+pub fn give_up_system_calls() -> Result<(), workcell_protocol::wire::Protection> {
     Err(workcell_protocol::wire::Protection::Seccomp)
 }
 
 /// Has every thread of a helper, which leads its own process group, give way to the application's.
-pub(crate) fn lower_priority(pid: u32) {
+pub fn lower_priority(pid: u32) {
     const NICENESS: libc::c_int = 15;
     // SAFETY: it takes no pointer.
     unsafe { libc::setpriority(libc::PRIO_PGRP, pid, NICENESS) };
 }
 
 /// Ends the process without Node's teardown, which isolates that are still running would crash.
-pub(crate) fn exit_now() -> ! {
+pub fn exit_now() -> ! {
     // SAFETY: it takes no pointer and does not return.
     unsafe { libc::_exit(0) }
 }

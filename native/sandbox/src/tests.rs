@@ -12,7 +12,7 @@ fn in_own_process(test: &str) -> bool {
     if std::env::var_os("WORKCELL_SANDBOX_TEST").is_some() {
         return true;
     }
-    let name = format!("sandbox::tests::{test}");
+    let name = format!("tests::{test}");
     let program = std::env::current_exe().unwrap();
     let output =
         Command::new(program).args(["--exact", &name]).env("WORKCELL_SANDBOX_TEST", "1").output().unwrap();

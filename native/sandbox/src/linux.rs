@@ -17,7 +17,7 @@ use workcell_protocol::wire::Protection;
 const LANDLOCK: ABI = ABI::V9;
 
 /// Keeps from a child the descriptors that the application left inheritable. It needs Linux 5.11.
-pub(crate) fn withhold_descriptors(command: &mut Command) {
+pub fn withhold_descriptors(command: &mut Command) {
     // SAFETY: the child makes one system call, which takes no pointer and no lock.
     unsafe {
         command.pre_exec(|| {
@@ -32,8 +32,14 @@ pub(crate) fn withhold_descriptors(command: &mut Command) {
     }
 }
 
+/// The same from the child's side, for one that has opened nothing yet. Its parent then need not `fork`.
+pub fn close_inherited() {
+    // SAFETY: it takes no pointer, and nothing in this process owns those descriptors.
+    unsafe { libc::syscall(libc::SYS_close_range, 3_u64, u64::from(u32::MAX), 0_u64) };
+}
+
 /// Ties the helper's life to its parent's, and shuts it out of the file system.
-pub(crate) fn give_up_files() -> Result<(), Protection> {
+pub fn give_up_files() -> Result<(), Protection> {
     // Under memory pressure the kernel should take a helper before the application.
     _ = std::fs::write("/proc/self/oom_score_adj", "1000");
     let no_core = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
@@ -113,7 +119,7 @@ const ALLOWED: &[c_long] = &[
 ];
 
 /// Denies every thread all but those calls, new threads, and signals to itself.
-pub(crate) fn give_up_system_calls() -> Result<(), Protection> {
+pub fn give_up_system_calls() -> Result<(), Protection> {
     install_filter().map_err(|_| Protection::Seccomp)
 }
 

@@ -1,0 +1,87 @@
+import { dirname, join } from "node:path";
+import { addon, addonPath } from "../../native/addon.js";
+import { attempt, awaited } from "../../native/failure.js";
+import type { WorkerJavaScriptBackend as NativeBackend } from "../../native/generated.js";
+import type {
+  CommandBackend,
+  CommandHandle,
+  CommandHost,
+  RunControl,
+  Surroundings,
+} from "../../workspace/runs/backend-types.js";
+import { storageOf } from "../../workspace/storage.js";
+import { Connection } from "../javascript/connection.js";
+import { bind } from "../javascript/host-calls.js";
+import { applicationCommand } from "./application-command.js";
+import { describe } from "./description.js";
+import { HOSTED_MODULE, type HostedCommand, hostedFunctions } from "./hosted.js";
+import { BUILTINS, UTILITIES } from "./names.js";
+import { type ShellSettings, shellSettingsOf } from "./options.js";
+import type { WorkerShellBackendOptions } from "./types.js";
+
+/** Runs each bash script in a new sandboxed process, on the workspace's own files. */
+export class WorkerShellBackend implements CommandBackend {
+  readonly type = "worker-shell";
+  readonly callable = false;
+  readonly defersCommits = true;
+  /** The `id` option. */
+  readonly id: string;
+  /** The `root` option. */
+  readonly root: string;
+  readonly #settings: ShellSettings;
+  readonly #native: NativeBackend;
+
+  /** Throws for an unknown or invalid option, naming it. */
+  constructor(options: WorkerShellBackendOptions = {}) {
+    const native = addon();
+    this.#settings = shellSettingsOf(options);
+    this.#native = attempt(() => new native.WorkerJavaScriptBackend(this.#settings.native));
+    this.id = this.#settings.run.id;
+    this.root = this.#settings.run.root;
+  }
+
+  /** Tells a model which commands there are. `runtime.backends()` adds those that the workspace provides. */
+  get description(): string {
+    return this.describeIn({ backends: [], hasGit: false });
+  }
+
+  /** @internal */
+  describeIn(surroundings: Surroundings): string {
+    return describe(this.#settings, [...this.#utilities(), ...this.#hosted(surroundings).keys()]);
+  }
+
+  /** Called by the workspace, on the first use of this backend. */
+  async connect(host: CommandHost): Promise<CommandHandle> {
+    const storage = storageOf(host.fs);
+    const program = join(dirname(addonPath()), "workcell-shell");
+    const native = attempt(() => this.#native.connectShell(storage.native, program));
+    await awaited(native.recover());
+    const hosted = new Map(Array.from(this.#hosted(host.surroundings), ([name, make]) => [name, make(host)]));
+    const modules = new Map([[HOSTED_MODULE, bind(hostedFunctions(hosted))]]);
+    const runs = new Connection({ connection: native, modules, settings: this.#settings.run, storage });
+    const setup = {
+      home: this.root,
+      present: [...BUILTINS, ...this.#utilities()],
+      hosted: [...hosted.keys()],
+    };
+    const shell: RunControl = {
+      exec: (script) => runs.exec({ ...script, input: setup }),
+      getExec: (input) => runs.getExec(input),
+      killExec: (input) => runs.killExec(input),
+      disposeExec: (input) => runs.disposeExec(input),
+    };
+    return { rpc: { shell }, sync: "none", close: () => runs.close() };
+  }
+
+  #utilities(): string[] {
+    return UTILITIES;
+  }
+
+  #hosted(_surroundings: Surroundings): Map<string, (host: CommandHost) => HostedCommand> {
+    const hosted = new Map<string, (host: CommandHost) => HostedCommand>();
+
+    for (const [name, command] of this.#settings.commands)
+      hosted.set(name, () => applicationCommand(command));
+    return hosted;
+  }
+}

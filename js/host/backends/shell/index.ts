@@ -1,0 +1,7 @@
+export { WorkerShellBackend } from "./backend.js";
+export type {
+  ShellCommand,
+  ShellCommandContext,
+  ShellCommandResult,
+  WorkerShellBackendOptions,
+} from "./types.js";

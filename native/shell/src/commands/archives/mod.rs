@@ -1,0 +1,5 @@
+//! Archives, compression and checksums.
+
+use crate::call::Utility;
+
+pub const ALL: &[Utility] = &[];

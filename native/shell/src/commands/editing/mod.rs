@@ -1,0 +1,5 @@
+//! Commands that compare files or rewrite them.
+
+use crate::call::Utility;
+
+pub const ALL: &[Utility] = &[];

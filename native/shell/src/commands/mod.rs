@@ -1,0 +1,16 @@
+//! The commands that replace bashkit's, where those differ from the GNU tools.
+
+mod archives;
+mod editing;
+mod network;
+mod search;
+mod system;
+mod text;
+mod tree;
+
+use crate::call::Utility;
+
+pub fn all() -> impl Iterator<Item = Utility> {
+    let groups = [archives::ALL, editing::ALL, network::ALL, search::ALL, system::ALL, text::ALL, tree::ALL];
+    groups.into_iter().flatten().copied()
+}

@@ -1,0 +1,5 @@
+//! Requests through the gate.
+
+use crate::call::Utility;
+
+pub const ALL: &[Utility] = &[];

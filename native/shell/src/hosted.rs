@@ -1,0 +1,91 @@
+//! Commands that the application serves: `git`, `node` and its own. `js/host/backends/shell/hosted.ts` is the
+//! other end, and describes the calls.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use bashkit::{Command, CommandContext, CommandInput, CommandStatus, async_trait};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+use tokio::task::spawn_blocking;
+use workcell_protocol::{Fault, Value};
+
+use crate::link;
+
+const MODULE: &str = "ws:shell";
+
+static LAST_ID: AtomicU32 = AtomicU32::new(0);
+
+pub struct Hosted;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum News {
+    Stdout(String),
+    Stderr(String),
+    WantsStdin(()),
+    Exit(i32),
+}
+
+fn call(function: &str, args: &serde_json::Value) -> Result<Value, Fault> {
+    link::call(MODULE, function, vec![args.to_string().into()])
+}
+
+async fn ask<Answer: DeserializeOwned>(
+    function: &'static str,
+    args: serde_json::Value,
+) -> Result<Answer, Fault> {
+    match spawn_blocking(move || call(function, &args)).await.map_err(Fault::internal)?? {
+        Value::Json(text) => serde_json::from_str(&text).map_err(Fault::internal),
+        _ => Err(Fault::internal("a command's answer was not JSON")),
+    }
+}
+
+/// Aborts the command if the interpreter stops waiting for it.
+struct Running(Option<u32>);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if let Some(id) = self.0 {
+            spawn_blocking(move || call("stop", &json!([id])));
+        }
+    }
+}
+
+async fn feed(id: u32, stdin: CommandInput) {
+    loop {
+        let chunk = stdin.read_chunk().await.ok().flatten().map(|bytes| BASE64_STANDARD.encode(bytes));
+        if ask("feed", json!([id, chunk])).await != Ok(true) {
+            return;
+        }
+    }
+}
+
+#[async_trait]
+impl Command for Hosted {
+    async fn execute(&self, context: CommandContext<'_>) -> bashkit::Result<CommandStatus> {
+        let id = LAST_ID.fetch_add(1, Ordering::Relaxed);
+        let mut running = Running(Some(id));
+        // Dropping it ends the feeding, so that what the command has not asked for stays unread.
+        let mut feeder = tokio::task::JoinSet::new();
+        let mut news = ask("start", json!([id, context.name, context.args, context.cwd, context.env])).await;
+        let decode = |digits| BASE64_STANDARD.decode(digits).map_err(std::io::Error::other);
+        loop {
+            match news {
+                Ok(News::Stdout(digits)) => context.stdout.write_all(&decode(digits)?).await?,
+                Ok(News::Stderr(digits)) => context.stderr.write_all(&decode(digits)?).await?,
+                Ok(News::WantsStdin(())) => _ = feeder.spawn(feed(id, context.stdin.clone())),
+                Ok(News::Exit(status)) => {
+                    running.0 = None;
+                    return Ok(CommandStatus::with_code(status));
+                }
+                Err(fault) => {
+                    context.stderr.write_all(format!("{}: {fault}\n", context.name).as_bytes()).await?;
+                    return Ok(CommandStatus::with_code(1));
+                }
+            }
+            news = ask("next", json!([id])).await;
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Sets bashkit up for one script, and runs that.
+
+use std::collections::{BTreeMap, HashSet};
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use bashkit::{Bash, ExecOptions, ExecutionLimits, MemoryLimits, SessionLimits};
+use serde::Deserialize;
+use workcell_protocol::{Args, Entry, Fault, Launch, Outcome, Stream};
+
+use crate::hosted::Hosted;
+use crate::interpreter_fs::InterpreterFs;
+use crate::{commands, link};
+
+const SYNTAX_ERROR_STATUS: i32 = 2;
+
+/// Each command of ours takes a thread, and so does each call that waits for the application.
+const MAX_THREADS: usize = 4096;
+const COMMAND_STACK_BYTES: usize = 16 << 20;
+const MAX_JOBS: usize = 1024;
+
+/// A number that no script reaches, and to which bashkit can still add.
+const UNBOUNDED: usize = usize::MAX / 4;
+
+/// The run's `input`, from `js/host/backends/shell/backend.ts`.
+#[derive(Deserialize)]
+struct Setup {
+    home: String,
+    /// The builtins and commands that this executable provides. No other exists.
+    present: HashSet<String>,
+    /// Those that the application serves.
+    hosted: Vec<String>,
+}
+
+/// It returns only if the script cannot start.
+pub fn run(launch: Launch) -> Result<Infallible, Fault> {
+    let Entry::Text { source, .. } = &launch.entry else { return Err(Fault::internal("a script is text")) };
+    let setup = serde_json::from_str(&launch.input).map_err(Fault::internal)?;
+    let env = serde_json::from_str(launch.env.as_deref().unwrap_or("{}")).map_err(Fault::internal)?;
+    link::request("module.linked", vec!["".into()])?;
+    let stdin = Args::from(vec![link::request("stdin.whole", Vec::new())?]).bytes()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .max_blocking_threads(MAX_THREADS)
+        .thread_stack_size(COMMAND_STACK_BYTES)
+        .build()
+        .map_err(Fault::internal)?;
+    let mut bash = build(setup, env, &launch.cwd);
+    let sink = |stream| {
+        move |bytes| {
+            link::output(stream, bytes);
+            std::future::ready(Ok(()))
+        }
+    };
+    let execution = bash
+        .execute(source)
+        .options(ExecOptions::new().arg0("bash").positional(launch.args).stdin(stdin))
+        .stdout_fn(sink(Stream::Stdout))
+        .stderr_fn(sink(Stream::Stderr));
+    let status = match runtime.block_on(execution.into_future()) {
+        Ok(result) => result.exit_code,
+        Err(error) => {
+            let syntax = error.syntax_report("bash", source);
+            let status = if syntax.is_some() { SYNTAX_ERROR_STATUS } else { 1 };
+            link::output(Stream::Stderr, syntax.unwrap_or_else(|| format!("bash: {error}\n")).into_bytes());
+            status
+        }
+    };
+    // Dropping the runtime would wait for the threads of background jobs.
+    link::end(Outcome::Exited(status))
+}
+
+fn build(Setup { home, present, hosted }: Setup, env: BTreeMap<String, String>, cwd: &str) -> Bash {
+    let mut builder = Bash::builder()
+        .fs(Arc::new(InterpreterFs))
+        .follow_symlinks(false)
+        .cwd(cwd)
+        .limits(limits())
+        .session_limits(SessionLimits::unlimited())
+        .memory_limits(MemoryLimits::unlimited());
+    let defaults = [("PATH", "/usr/bin:/bin"), ("HOME", &home), ("PWD", cwd), ("TMPDIR", "/tmp")];
+    for (name, value) in defaults.into_iter().chain(env.iter().map(|(name, value)| (&**name, &**value))) {
+        builder = builder.env(name, value);
+    }
+    for utility in commands::all().filter(|utility| present.contains(utility.name)) {
+        builder = builder.command(utility.name, utility);
+    }
+    for name in hosted {
+        builder = builder.command(name, Hosted);
+    }
+    builder.builtin_filter(move |name| present.contains(name)).build()
+}
+
+/// The backend's options bound a script, and are enforced outside the interpreter.
+pub fn limits() -> ExecutionLimits {
+    ExecutionLimits {
+        max_work_units: UNBOUNDED as u64,
+        max_aggregate_input_bytes: UNBOUNDED as u64,
+        max_live_intermediate_bytes: UNBOUNDED as u64,
+        max_input_bytes: UNBOUNDED,
+        max_parser_operations: UNBOUNDED,
+        max_stdout_bytes: UNBOUNDED,
+        max_stderr_bytes: UNBOUNDED,
+        max_word_split_fields: UNBOUNDED,
+        max_word_split_bytes: UNBOUNDED,
+        max_background_jobs: MAX_JOBS,
+        parser_timeout: ExecutionLimits::cli().timeout,
+        ..ExecutionLimits::cli()
+    }
+}
