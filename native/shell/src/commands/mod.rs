@@ -2,6 +2,7 @@
 
 mod archives;
 mod editing;
+mod languages;
 mod network;
 mod search;
 mod system;
@@ -11,6 +12,15 @@ mod tree;
 use crate::call::Utility;
 
 pub fn all() -> impl Iterator<Item = Utility> {
-    let groups = [archives::ALL, editing::ALL, network::ALL, search::ALL, system::ALL, text::ALL, tree::ALL];
+    let groups = [
+        archives::ALL,
+        editing::ALL,
+        languages::ALL,
+        network::ALL,
+        search::ALL,
+        system::ALL,
+        text::ALL,
+        tree::ALL,
+    ];
     groups.into_iter().flatten().copied()
 }

@@ -1,0 +1,5 @@
+//! Commands that interpret a small language of their own.
+
+use crate::call::Utility;
+
+pub const ALL: &[Utility] = &[];
