@@ -77,6 +77,13 @@ const LAYOUTS = {
 
 const lending = (from, names = ["shop"]) => ({ packages: { names, from } });
 
+// After `of`, a scanner that only sees tokens takes the slash for a division, and each bracket for an opening one.
+test("a package's names are found whatever its brackets look like", async () => {
+  const code = `exports.name = "found"; for (const _ of /[${"(".repeat(100_000)}]/.flags);`;
+  const from = installation(packageAt("node_modules/shop", { name: "shop" }, { "index.js": code }));
+  expect(await returned(open(lending(from)), `import { name } from "shop"; return name;`)).toBe("found");
+});
+
 describe.each(Object.keys(LAYOUTS))("in the %s layout", (layout) => {
   test("a package and its dependencies load as in Node", async () => {
     const from = LAYOUTS[layout]();

@@ -43,6 +43,25 @@ const PROGRAMS = {
     "last.mjs": "console.log('last');",
     "data.json": "[1]",
   },
+  "the scan finds what compilers write, and no more": {
+    "main.js": `for (const name of ["literal", "getters", "typescript", "babel", "replaced", "deep"])
+      console.log(Object.keys(await import("./" + name + ".cjs")).filter((key) => key !== "module.exports"));`,
+    "base.cjs": "exports.base = 1;",
+    "literal.cjs": `const a = 1, rest = {}; module.exports = { a, "b c": a, ...rest, ...require("./base.cjs"), d: a.b, e: a };
+      0 && (module.exports["f"] = 1);`,
+    "getters.cjs": `const a = { b: 1 };
+      Object.defineProperty(exports, "plain", { enumerable: true, get: function () { return a.b; } });
+      exports.effect = 1; Object.defineProperty(exports, "effect", { get() { return Math.max(a.b); } });`,
+    "typescript.cjs": `const __exportStar = (from, to) => Object.assign(to, from);
+      exports.one = exports.two = void 0; __exportStar(require("./base.cjs"), exports);`,
+    "babel.cjs": `var _base = require("./base.cjs");
+      Object.keys(_base).forEach(function (key) {
+        if (key === "default" || key === "__esModule") return;
+        exports[key] = _base[key];
+      });`,
+    "replaced.cjs": `module.exports = require("./base.cjs"); module.exports = { number: 1, later: exports };`,
+    "deep.cjs": `exports.deep = 1; ${"{".repeat(300)}${"}".repeat(300)}`,
+  },
   "an ES module can be required, unless it awaits or is under way": {
     "main.js": `${CODE_OF} const plain = require("./plain.mjs");
       plain.bump();

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use workcell_protocol::{Digest, Fault, Format, Language, LineMap, Rejection, Script};
 
 use crate::place::Place;
-use crate::syntax::{self, Imports, Mistake, Problem, Stop};
+use crate::syntax::{self, CommonJsNames, Imports, Mistake, Problem, Stop};
 use crate::{Engine, cache, faults};
 
 /// Most shorter entries are run once, so they are kept only from their second time.
@@ -61,23 +61,15 @@ pub struct Prepared {
     commonjs_names: OnceLock<CommonJsNames>,
 }
 
-/// What a scan finds in `CommonJS`.
-#[derive(Default)]
-pub struct CommonJsNames {
-    pub exports: Vec<String>,
-    /// The specifiers of the modules whose exports it passes on.
-    pub reexports: Vec<String>,
-}
-
 impl Prepared {
-    pub fn commonjs_names(&self) -> &CommonJsNames {
-        self.commonjs_names.get_or_init(|| {
-            let Ok(found) = merve::parse_commonjs(&self.script.code) else { return CommonJsNames::default() };
-            CommonJsNames {
-                exports: found.exports().map(|export| export.name.to_owned()).collect(),
-                reexports: found.reexports().map(|export| export.name.to_owned()).collect(),
-            }
-        })
+    /// `None` if the run lacks the memory or the time for the scan, which another run may have.
+    pub fn commonjs_names(&self, engine: &dyn Engine, stop: &Stop) -> Option<&CommonJsNames> {
+        if self.commonjs_names.get().is_none() {
+            _ = self
+                .commonjs_names
+                .set(with_oxc(engine, stop, &self.script.code, syntax::commonjs_names).ok()?);
+        }
+        self.commonjs_names.get()
     }
 
     pub fn footprint(&self) -> usize {
@@ -277,12 +269,19 @@ impl Compiler<'_> {
         text: &str,
         pass: impl FnOnce(&str, &Stop) -> Result<T, Problem>,
     ) -> Result<T, Problem> {
-        let _tree = self
-            .engine
-            .reserve(marks_in(text).saturating_mul(OXC_BYTES_PER_MARK))
-            .map_err(Problem::Refused)?;
-        pass(text, self.stop)
+        with_oxc(self.engine, self.stop, text, pass)
     }
+}
+
+fn with_oxc<T>(
+    engine: &dyn Engine,
+    stop: &Stop,
+    text: &str,
+    pass: impl FnOnce(&str, &Stop) -> Result<T, Problem>,
+) -> Result<T, Problem> {
+    let _tree =
+        engine.reserve(marks_in(text).saturating_mul(OXC_BYTES_PER_MARK)).map_err(Problem::Refused)?;
+    pass(text, stop)
 }
 
 fn marks_in(text: &str) -> usize {

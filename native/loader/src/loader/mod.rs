@@ -361,7 +361,7 @@ impl Loader {
             let module =
                 self.modules.get(&importer).filter(|module| module.format() == Some(Format::CommonJs));
             let Some(prepared) = module.and_then(Module::prepared).cloned() else { continue };
-            let found = prepared.commonjs_names();
+            let Some(found) = prepared.commonjs_names(engine, &self.stop) else { continue };
             names.extend(found.exports.iter().cloned());
             for specifier in &found.reexports {
                 let request = Request { importer: &importer, specifier, syntax: Syntax::Require };

@@ -1,10 +1,11 @@
-//! What V8 cannot do with a text: strip its types, find its `import()` calls, and let a module `return`.
+//! What V8 cannot do with a text: strip its types, find its `import()` calls and exports, and let a module `return`.
 //!
 //! The text is hostile, while oxc recurses and backtracks without limit, and runs outside V8. So `stack` provides
 //! room, `meter` stops the parser before it has used that up, and `bounds` vets the tree before any later pass
 //! walks it. `lists` does the same for floods of names, since oxc reports every mistake and not only the first.
 
 mod bounds;
+mod commonjs;
 mod expansion;
 mod lists;
 mod meter;
@@ -21,6 +22,7 @@ use oxc::diagnostics::OxcDiagnostic;
 use oxc::span::SourceType;
 use workcell_protocol::Fault;
 
+pub use commonjs::{CommonJsNames, commonjs_names};
 pub use returning::allow_return;
 pub use survey::Imports;
 pub use typescript::strip_types;
