@@ -34,6 +34,8 @@ const SHELL = "workcell-shell";
 /** Keeps the features of bashkit's dependencies out of the addon's. */
 export const WITHOUT_SHELL = ["--workspace", "--exclude", SHELL];
 
+export const shellPath = () => join(dirname(binaryFor(process.execPath)), SHELL);
+
 function place(built, binary) {
   mkdirSync(dirname(binary), { recursive: true });
   // Renamed into place, because writing over a loaded library crashes the process that loaded it.
@@ -63,7 +65,7 @@ export function buildAddon({ dev = false, node = process.execPath } = {}) {
 /** One executable serves every Node major. It is always optimised, since bashkit takes minutes to build either way. */
 export function buildShell() {
   run("cargo", ["build", "--release", "--package", SHELL]);
-  place(join(TARGET, "release", SHELL), join(dirname(binaryFor(process.execPath)), SHELL));
+  place(join(TARGET, "release", SHELL), shellPath());
 }
 
 /** The directories of this machine that a compiler may name, each with what a release calls it. */
@@ -76,8 +78,8 @@ export function buildPaths() {
   ];
 }
 
-/** Builds an addon for other machines, in a target directory of its own, and returns its path. */
-export function buildReleaseAddon(node, toolchain) {
+/** Builds a crate for other machines, in a target directory of its own, and returns the directory of its output. */
+function buildForRelease(crate, node, toolchain) {
   const renames = buildPaths().map(([path, name]) => `${path}=${name}`);
   const cFlags = renames.map((rename) => `"-ffile-prefix-map=${rename}"`).join(" ");
   const env = {
@@ -92,8 +94,16 @@ export function buildReleaseAddon(node, toolchain) {
   const directory = join(TARGET, toolchain ? "portable" : "host-toolchain");
   // Naming the target keeps these flags from build scripts and macros.
   const target = rustcPrints("host-tuple");
-  const selection = ["--release", "--locked", "--package", "workcell-addon", "--lib"];
+  const selection = ["--release", "--locked", "--package", ...crate];
   const output = ["--target", target, "--target-dir", directory];
   run("cargo", ["rustc", ...selection, ...output, "--", ...(toolchain?.linkFlags ?? [])], { env });
-  return place(join(directory, target, "release", LIBRARY), binaryFor(node));
+  return join(directory, target, "release");
+}
+
+export function buildReleaseAddon(node, toolchain) {
+  return place(join(buildForRelease(["workcell-addon", "--lib"], node, toolchain), LIBRARY), binaryFor(node));
+}
+
+export function buildReleaseShell(toolchain) {
+  return place(join(buildForRelease([SHELL], process.execPath, toolchain), SHELL), shellPath());
 }

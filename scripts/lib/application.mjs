@@ -43,6 +43,7 @@ export function checkCommandLine(project, isolation) {
     '["todo.txt"]',
   );
   assert.equal(workcell(["fs", "cat", "todo.txt"]), "BUY MILK");
+  assert.equal(workcell(["sh", "-c", "echo hi | jq -R ."]), '"hi"');
 }
 
 export async function checkMcpServer(project, isolation) {

@@ -34,10 +34,21 @@ describe.each([
   test("lists the tools, with the read-only ones marked", async () => {
     const { tools } = await client.listTools();
     const names = tools.map(({ name }) => name);
-    expect(names).toEqual(["read", "ls", "find", "grep", "write", "edit", "delete", "exec", "publish"]);
+    expect(names).toEqual([
+      "read",
+      "ls",
+      "find",
+      "grep",
+      "write",
+      "edit",
+      "delete",
+      "exec",
+      "publish",
+      "bash",
+    ]);
     const marked = (hint) => tools.filter(({ annotations }) => annotations[hint]).map(({ name }) => name);
     expect(marked("readOnlyHint")).toEqual(["read", "ls", "find", "grep"]);
-    expect(marked("openWorldHint")).toEqual(["exec", "publish"]);
+    expect(marked("openWorldHint")).toEqual(["exec", "publish", "bash"]);
     expect(tools[2].inputSchema).toMatchObject({ type: "object", required: ["pattern"] });
     expect(client.getInstructions()).toContain("/workspace");
   });

@@ -141,7 +141,7 @@ describe("one server, on the first version of the protocol", () => {
 test("--read-only offers no tool that writes, and runs cannot write", async () => {
   const server = await startBare(["--read-only"]);
   const { tools } = (await server.request("tools/list")).result;
-  expect(tools.map(({ name }) => name)).toEqual(["read", "ls", "find", "grep", "exec"]);
+  expect(tools.map(({ name }) => name)).toEqual(["read", "ls", "find", "grep", "exec", "bash"]);
   expect(tools.filter(({ annotations }) => !annotations.readOnlyHint)).toEqual([]);
   expect(tools.at(-1).description).toMatch(/file tools: read, ls, find and grep\.$/);
   expect(await server.call("write", { path: "/workspace/a", content: "" })).toMatchObject({ isError: true });

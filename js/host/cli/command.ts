@@ -5,6 +5,8 @@ import { CommandLine, UsageError } from "../base/command-line.js";
 export interface Flag {
   /** Names the flag's value in the help. A flag without one is a switch. */
   readonly value?: string;
+  /** A letter that stands for it after one dash. */
+  readonly short?: string;
   readonly multiple?: true;
   readonly required?: true;
   readonly help: string;
@@ -48,9 +50,13 @@ const passesOn = (operands: readonly string[]) => operands.at(-1)?.endsWith("...
 /** Checks `args` against what the command declares. `name` is how it was called, such as `workcell fs ls`. */
 export function parseArguments(name: string, command: Command, args: string[]) {
   const declared = Object.entries(command.flags);
+  const flagOf = (spelling: string) =>
+    declared.find(([key, { short }]) => spelling === `--${key}` || spelling === `-${short}`)?.[1];
   const needsValue = (spelling: string) =>
-    `${spelling} needs a value. Write ${spelling} <${command.flags[spelling.slice(2)]?.value}>.`;
-  const spellings = declared.map(([key, flag]) => (flag.value ? `--${key}=` : `--${key}`));
+    `${spelling} needs a value. Write ${spelling} <${flagOf(spelling)?.value}>.`;
+  const spellings = declared.map(
+    ([key, { short, value }]) => `${short ? `-${short}|` : ""}--${key}${value ? "=" : ""}`,
+  );
   const passingOn = passesOn(command.operands) ? 'To pass it on, put "--" before it. ' : "";
   const line = new CommandLine(args, spellings, {
     unknown: (spelling) => `Unknown flag ${spelling}. ${passingOn}See "${name} --help".`,
@@ -109,7 +115,7 @@ export function groupHelp(name: string, group: CommandGroup): string {
 }
 
 function spell(key: string, flag: Flag): string {
-  return flag.value ? `--${key} <${flag.value}>` : `--${key}`;
+  return `${flag.short ? `-${flag.short}, ` : ""}--${key}${flag.value ? ` <${flag.value}>` : ""}`;
 }
 
 function section(title: string, rows: Row[]): string {

@@ -11,9 +11,10 @@ const fs: CommandGroup = {
 };
 
 export const workcell: CommandGroup = {
-  summary: "Run untrusted JavaScript in fresh V8 isolates, over a file tree in SQLite",
+  summary: "Run untrusted JavaScript and shell scripts, over a file tree in SQLite",
   commands: {
     run: () => require("./run/command.js").command,
+    sh: () => require("./sh.js").command,
     runs: () => require("./runs/command.js").command,
     fs: () => fs,
     mcp: () => require("./mcp.js").command,

@@ -44,6 +44,7 @@ const FLAGS = {
     value: "file",
     help: 'Give guests the "mcpServers" of this JSON file as modules, and its "credentials"',
   },
+  "no-shell": { help: "Leave out the bash tool, and the shell behind node:child_process" },
   checkpoints: { help: "Offer the checkpoint, changes and restore tools" },
   publish: {
     value: "dir",

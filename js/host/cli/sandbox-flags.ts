@@ -2,9 +2,12 @@
 
 import { leavingDurableRuns, WorkerJavaScriptBackend } from "../backends/javascript/backend.js";
 import type { WorkerJavaScriptBackendOptions } from "../backends/javascript/types.js";
+import { WorkerShellBackend } from "../backends/shell/backend.js";
+import { SHARED_OPTIONS } from "../backends/shell/types.js";
 import { UsageError } from "../base/command-line.js";
 import { parseDuration } from "../base/duration.js";
 import { messageOf } from "../base/errors.js";
+import { createGitClient } from "../git/client.js";
 import type { WorkspaceOptions } from "../index.js";
 import { Workspace } from "../index.js";
 import type { Permission } from "../workspace/runs/types.js";
@@ -64,22 +67,20 @@ const PERMISSIONS = Object.keys(SANDBOX_FLAGS).flatMap((key) => key.match(/(?<=^
 
 const SIZE_UNITS = ["", "k", "m", "g", "t"];
 
-/** Refuses a mistake in the flags before it opens the storage. The caller closes the workspace. */
-export function openSandbox(flags: SandboxFlags): Sandbox {
-  return planSandbox(flags)();
-}
+export const SHELL_ID = "worker-shell";
 
-/** Checks the flags now, and gives the function that opens the storage. */
+/** Checks the flags now, and gives the function that opens the storage. The caller closes the workspace. */
 export function planSandbox(
-  flags: SandboxFlags,
+  flags: SandboxFlags & { "no-shell"?: boolean },
   own: OwnOptions = {},
   ownBackend: WorkerJavaScriptBackendOptions = {},
 ): () => Sandbox {
   checkDirectory(flags.dir);
   const env = Object.fromEntries(flags.env.map(parseVariable));
-  const backend = createBackend({ ...backendOptions(flags), ...ownBackend });
+  const javascript = { ...backendOptions(flags), ...ownBackend };
+  const backends = [createBackend(javascript), ...(flags["no-shell"] ? [] : [shellBeside(javascript)])];
   const maxStorageBytes = parseSize("max-storage", flags);
-  const options = { ...own, storage: flags.storage, maxStorageBytes, backends: [backend] };
+  const options = { ...own, storage: flags.storage, maxStorageBytes, backends, git: createGitClient() };
   return () => ({ workspace: new Workspace(options), env });
 }
 
@@ -99,6 +100,13 @@ function backendOptions(flags: SandboxFlags): WorkerJavaScriptBackendOptions {
     options.defaultTimeoutMs = options.maxTimeoutMs;
   }
   return options;
+}
+
+/** A shell with the same limits, access and network. */
+function shellBeside(javascript: WorkerJavaScriptBackendOptions): WorkerShellBackend {
+  const shared = Object.fromEntries(SHARED_OPTIONS.map((name) => [name, javascript[name]]));
+  const egress = javascript.egress ?? { mode: javascript.permissions?.includes("net") ? "direct" : "none" };
+  return new WorkerShellBackend({ ...shared, id: SHELL_ID, egress });
 }
 
 /** The backend knows the range of each limit, but words a refusal with its own names. */

@@ -1,6 +1,6 @@
 import type { ToolAnnotations } from "@modelcontextprotocol/server";
 import { WORKSPACE_ROOT } from "../base/paths.js";
-import { describedBy, type ToolDefinition, type ToolName, type ToolSet } from "../tools/definition.js";
+import { describedBy, type ToolDefinition, type ToolSet } from "../tools/definition.js";
 import { askingMeanwhile, besideReadingTools } from "../tools/exec/description.js";
 import { defineTools } from "../tools/set.js";
 import type { AssetsClient } from "../workspace/clients/assets.js";
@@ -8,6 +8,8 @@ import type { Workspace } from "../workspace/workspace.js";
 import { withPassingRuns } from "./approvals.js";
 import { LIMITS } from "./result.js";
 import type { Upstream } from "./upstream.js";
+
+export type OfferedTools = ToolSet & { bash?: ToolDefinition };
 
 /** What a run may do besides reading the workspace. */
 interface Reach {
@@ -20,7 +22,11 @@ const READS = { readOnlyHint: true, destructiveHint: false, idempotentHint: true
 const CHANGES = { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: false };
 
 /** Clients go by these when they decide which calls a person must approve. */
-export function annotationsFor({ writes, leavesSandbox }: Reach): Record<ToolName, ToolAnnotations> {
+export function annotationsFor({
+  writes,
+  leavesSandbox,
+}: Reach): Record<keyof OfferedTools, ToolAnnotations> {
+  const runs = { ...(writes || leavesSandbox ? CHANGES : READS), openWorldHint: leavesSandbox };
   return {
     read: { title: "Read a file", ...READS },
     ls: { title: "List a directory", ...READS },
@@ -29,11 +35,8 @@ export function annotationsFor({ writes, leavesSandbox }: Reach): Record<ToolNam
     write: { title: "Write a file", ...CHANGES, idempotentHint: true },
     edit: { title: "Edit a file", ...CHANGES },
     delete: { title: "Delete a file or directory", ...CHANGES, idempotentHint: true },
-    exec: {
-      title: "Run JavaScript",
-      ...(writes || leavesSandbox ? CHANGES : READS),
-      openWorldHint: leavesSandbox,
-    },
+    exec: { title: "Run JavaScript", ...runs },
+    bash: { title: "Run a bash script", ...runs },
     search_functions: { title: "Search for functions", ...READS },
     publish: { title: "Publish a file", ...CHANGES, destructiveHint: false, openWorldHint: true },
     checkpoint: { title: "Make a checkpoint", ...CHANGES, destructiveHint: false },
@@ -54,18 +57,24 @@ export interface Offer extends Reach {
   upstream: Upstream | undefined;
 }
 
-export function toolsOf({ workspace: whole, assets, env, writes, checkpoints }: Offer): ToolSet {
+export function toolsOf({ workspace: whole, assets, env, writes, checkpoints }: Offer): OfferedTools {
   const runtime = withPassingRuns(whole.runtime);
   const workspace = { fs: whole.fs, runtime, checkpoints: whole.checkpoints, assets };
-  const tools = defineTools({ workspace, checkpoints, ...LIMITS });
-  // Even an empty `env` would hide the environment that --allow-env grants.
-  if (tools.exec && Object.keys(env).length > 0) tools.exec = withEnv(tools.exec, env);
-  if (writes) return tools;
-  // A read-only set has no `exec`, but here the backend itself refuses writes.
-  const { exec: full, search_functions } = tools;
-  const exec = full && describedBy({ ...full }, () => besideReadingTools(full.description));
-  const reading = defineTools({ workspace, checkpoints, ...LIMITS, readonly: true });
-  return { ...reading, exec, ...(search_functions && { search_functions }) };
+  const [javascript, shell] = runtime
+    .backends()
+    .map(({ id }) => defineTools({ workspace, checkpoints, ...LIMITS, exec: { [id]: {} } }));
+  const runner = (full: ToolDefinition) => {
+    // Even an empty `env` would hide the environment that --allow-env grants.
+    const tool = Object.keys(env).length > 0 ? withEnv(full, env) : full;
+    return writes ? tool : describedBy({ ...tool }, () => besideReadingTools(tool.description));
+  };
+  // A read-only set has no `exec`, but here the backends themselves refuse writes.
+  return {
+    ...(writes ? javascript : defineTools({ workspace, checkpoints, ...LIMITS, readonly: true })),
+    ...(javascript?.exec && { exec: runner(javascript.exec) }),
+    ...(javascript?.search_functions && { search_functions: javascript.search_functions }),
+    ...(shell?.exec && { bash: runner(shell.exec) }),
+  };
 }
 
 function withEnv(exec: ToolDefinition, env: Offer["env"]): ToolDefinition<{ env?: Offer["env"] }> {

@@ -4,7 +4,7 @@ import type { Readable } from "node:stream";
 import { CLIENT_CAPABILITIES_META_KEY, McpServer, type Tool } from "@modelcontextprotocol/server";
 import { StdioServerTransport, serveStdio } from "@modelcontextprotocol/server/stdio";
 import { codeOf } from "../base/errors.js";
-import { inputJsonSchema, type ToolName, type ToolSet } from "../tools/definition.js";
+import { inputJsonSchema, type ToolSet } from "../tools/definition.js";
 import { invoke } from "../tools/invoke.js";
 import { defineTools } from "../tools/set.js";
 import { withApprovals } from "./approvals.js";
@@ -20,7 +20,7 @@ function describe(tools: ToolSet, offer: Offer): Tool[] {
     name,
     description: name === "exec" ? execDescriptionFor(tool, offer) : tool.description,
     inputSchema: inputJsonSchema(tool.inputSchema) as Tool["inputSchema"],
-    annotations: annotations[name as ToolName],
+    annotations: annotations[name as keyof typeof annotations],
   }));
 }
 

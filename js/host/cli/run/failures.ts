@@ -27,6 +27,7 @@ const RUN_ADVICE: Record<string, string> = {
   ERR_TIMEOUT: "--timeout <duration> gives a run more time.",
   ERR_CPU_LIMIT: "--timeout <duration> gives a run more time.",
   ERR_MEMORY_LIMIT: "--memory <mb> gives a run more memory.",
+  ERR_OUTPUT_LIMIT: "--max-output <size> allows more output.",
   ERR_RESULT_LIMIT: "--max-result <size> allows a larger value.",
   EDQUOT: "--max-storage <size> lets the files hold more.",
   ERR_CAPABILITY_DENIED: 'The --allow flags grant permissions. See "workcell run --help".',

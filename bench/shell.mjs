@@ -1,0 +1,86 @@
+// What a script costs in WorkerShellBackend, beside just-bash and ContainerBackend.
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { Workspace } from "workcell";
+import { ContainerBackend } from "workcell/backends/container";
+import { WorkerShellBackend } from "workcell/backends/worker-shell";
+import { installPeer, requirePeer } from "./lib/peers.mjs";
+import { summarise } from "./lib/statistics.mjs";
+
+const FILES = 1000;
+const WARM_UP = 3;
+const SAMPLES = 30;
+const MAX_MB = 10;
+
+const ROWS = [
+  { script: "echo hi", stdout: "hi\n", maxMs: 10 },
+  { script: "grep -r needle .", stdout: "./d7/f7.txt:needle\n", maxMs: 150 },
+];
+
+const textOf = (file) => `${file === 7 ? "needle" : "straws"}\n`.padEnd(4096, `line of file ${file}\n`);
+const files = Array.from({ length: FILES }, (_, file) => [
+  `/workspace/d${file % 20}/f${file}.txt`,
+  textOf(file),
+]);
+
+async function ours(backend) {
+  const workspace = new Workspace({ backends: [backend] });
+  for (const [path, text] of files) {
+    await workspace.fs.mkdir(path.replace(/\/[^/]*$/, ""), { recursive: true });
+    await workspace.fs.writeFile(path, text);
+  }
+  const run = async (script) => (await workspace.runtime.exec(script, { encoding: "utf8" })).result();
+  return { run, close: () => workspace.close() };
+}
+
+function justBash() {
+  installPeer("just-bash");
+  const bash = new (requirePeer("just-bash").Bash)({ files: Object.fromEntries(files), cwd: "/workspace" });
+  return { run: (script) => bash.exec(script), close() {} };
+}
+
+/** As the kernel counts it, pages of the executable included. */
+async function peakMegabytes({ run }) {
+  const running = run("echo hi; sleep 1");
+  await new Promise((resolve) => setTimeout(resolve, 500));
+  const { stdout } = spawnSync("ps", ["-A", "-o", "ppid=,rss=,args="], { encoding: "utf8" });
+  await running;
+  const rows = stdout.split("\n").map((line) => line.trim().split(/\s+/));
+  const shells = rows.filter(
+    ([parent, , program]) => Number(parent) === process.pid && program.endsWith("-shell"),
+  );
+  assert.ok(shells.length > 0);
+  return Math.max(...shells.map(([, kilobytes]) => kilobytes / 1024));
+}
+
+const shells = { workcell: await ours(new WorkerShellBackend()), "just-bash": justBash() };
+if (spawnSync("bwrap", ["--version"]).status === 0) shells.container = await ours(new ContainerBackend());
+else console.log("The container backend is left out, since there is no bubblewrap.");
+
+const table = {};
+for (const { script, stdout, maxMs } of ROWS) {
+  table[script] = {};
+  for (const [name, shell] of Object.entries(shells)) {
+    const times = [];
+    for (let sample = 0; sample < WARM_UP + SAMPLES; sample++) {
+      const start = performance.now();
+      const result = await shell.run(script);
+      times.push(performance.now() - start);
+      assert.equal(result.stdout, stdout, `${name}: ${result.stderr}`);
+    }
+    table[script][name] = Number(summarise(times.slice(WARM_UP)).median.toFixed(1));
+  }
+  if (table[script].workcell <= maxMs) continue;
+  console.error(`FAILED: ${script} takes more than ${maxMs} ms`);
+  process.exitCode = 1;
+}
+const megabytes = await peakMegabytes(shells.workcell);
+for (const shell of Object.values(shells)) await shell.close();
+
+console.log(`Milliseconds: medians of ${SAMPLES} scripts in a row, over ${FILES} files of 4 KB in memory.`);
+console.table(table);
+console.log(`The process of \`echo hi\` has ${megabytes.toFixed(1)} MB resident.`);
+if (megabytes > MAX_MB) {
+  console.error(`FAILED: that is more than ${MAX_MB} MB`);
+  process.exitCode = 1;
+}
