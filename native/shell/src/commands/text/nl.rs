@@ -1,0 +1,57 @@
+use std::io::{BufRead, Write};
+
+use regex::bytes::Regex;
+
+use super::options::Options;
+use super::streams::{each_input, write_line};
+use crate::call::{Call, Failure, Status};
+
+const OPTIONS: &str = "b,body-numbering= f,footer-numbering= h,header-numbering= i,line-increment= \
+    n,number-format= p,no-renumber s,number-separator= v,starting-line-number= w,number-width=";
+const SECTION_MARKS: [&[u8]; 3] = [br"\:\:\:", br"\:\:", br"\:"];
+
+/// What the numbered lines match.
+fn style(name: &str) -> Result<Option<Regex>, Failure> {
+    let pattern = match name.split_at_checked(1) {
+        Some(("a", "")) => String::new(),
+        Some(("t", "")) => "(?-u).".to_owned(),
+        Some(("n", "")) => return Ok(None),
+        // Without these, a basic expression means the same to the `regex` crate.
+        Some(("p", pattern)) if !pattern.contains(['\\', '(', ')', '{', '|', '+', '?']) => pattern.to_owned(),
+        _ => return Err(format!("unsupported numbering style: '{name}'").into()),
+    };
+    Ok(Some(Regex::new(&pattern)?))
+}
+
+pub fn run(call: &mut Call) -> Status {
+    let options = Options::parse(&call.args, OPTIONS)?;
+    let styles =
+        [("h", "n"), ("b", "t"), ("f", "n")].map(|(name, usual)| style(options.value(name).unwrap_or(usual)));
+    let styles = styles.into_iter().collect::<Result<Vec<_>, _>>()?;
+    let (first, step) = (options.number::<i64>("v")?.unwrap_or(1), options.number("i")?.unwrap_or(1));
+    let width = usize::from(options.number::<u16>("w")?.unwrap_or(6));
+    let separator = options.value("s").unwrap_or("\t");
+    let format: fn(i64, usize) -> String = match options.value("n").unwrap_or("rn") {
+        "ln" => |number, width| format!("{number:<width$}"),
+        "rn" => |number, width| format!("{number:width$}"),
+        "rz" => |number, width| format!("{number:0width$}"),
+        other => return Err(format!("invalid line numbering format: '{other}'").into()),
+    };
+    let (mut out, mut number, mut section) = (call.stdout.clone(), first, 1);
+    each_input(call, &options.inputs(), |_, reader| {
+        for line in reader.split(b'\n') {
+            let mut line = line?;
+            if let Some(next) = SECTION_MARKS.iter().position(|mark| *mark == line) {
+                (section, number) = (next, if options.has("p") { number } else { first });
+                line.clear();
+            } else if styles[section].as_ref().is_some_and(|style| style.is_match(&line)) {
+                write!(out, "{}{separator}", format(number, width))?;
+                number = number.saturating_add(step);
+            } else {
+                out.write_all(" ".repeat(width + separator.len()).as_bytes())?;
+            }
+            write_line(&mut out, &line, b'\n')?;
+        }
+        Ok(())
+    })
+}
