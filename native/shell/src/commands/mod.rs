@@ -4,6 +4,7 @@ mod archives;
 mod editing;
 mod languages;
 mod network;
+mod pattern;
 mod search;
 mod system;
 mod text;
