@@ -125,6 +125,11 @@ pub fn write(path: &str, bytes: &[u8]) -> io::Result<()> {
     change("writeFile", vec![path.into(), bytes.to_vec().into()])
 }
 
+/// Makes an empty file, and fails if the name is taken.
+pub fn create_new(path: &str, mode: u32) -> io::Result<()> {
+    change("writeFile", vec![path.into(), Vec::<u8>::new().into(), mode.into(), true.into()])
+}
+
 pub fn append(path: &str, bytes: &[u8]) -> io::Result<()> {
     change("appendFile", vec![path.into(), bytes.to_vec().into()])
 }

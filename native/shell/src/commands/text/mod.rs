@@ -8,7 +8,7 @@ mod merging;
 mod nl;
 mod od;
 mod options;
-mod ordering;
+pub mod ordering;
 mod paste;
 mod reverse;
 mod seq;
