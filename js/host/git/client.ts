@@ -1,17 +1,20 @@
 import { posix } from "node:path";
+import { SHELL_COMMAND, type ShellGitClient } from "../backends/shell/git-command.js";
 import { UsageError } from "../base/command-line.js";
 import { codeOf, messageOf } from "../base/errors.js";
 import { checkChoice, checkInteger, checkOptionNames } from "../base/validate.js";
-import type { GitClient, GitCliInput, GitCliResult, GitIdentity } from "../workspace/clients/git.js";
+import type { GitCliInput, GitCliResult, GitIdentity } from "../workspace/clients/git.js";
 import type { WorkspaceFs } from "../workspace/fs/types.js";
 import { storageOf } from "../workspace/storage.js";
 import type { GitClientFactory } from "../workspace/workspace.js";
 import { splitGlobals } from "./cli/arguments.js";
 import { checkCliInput } from "./cli/input.js";
 import { GitError } from "./errors.js";
+import { CONFINE, type ConfinableClient } from "./guest.js";
 import { type Confinement, type GitCall, GitIsolates } from "./isolate.js";
-import type { Printed } from "./messages.js";
+import { type Lent, type Printed, printedFailure } from "./messages.js";
 import { checkedOptions, type Method, TRAITS } from "./methods.js";
+import { type Print, shellCommand } from "./shell-command.js";
 import { Turns } from "./turns.js";
 
 /** The limits of each git call, which runs in an isolate of its own. */
@@ -23,11 +26,6 @@ export interface GitClientOptions {
   /** Defaults to five minutes. Waiting for a server does not count. */
   maxCpuMs?: number;
 }
-
-/** The method by which a client of `createGitClient` gives itself for a guest. */
-export const CONFINE = Symbol("confine");
-
-export type ConfinableClient = GitClient & { [CONFINE]?: (confinement: Confinement) => GitClient };
 
 /** What a client shares with its confined twins. */
 interface Shared {
@@ -44,56 +42,72 @@ export function createGitClient(options: GitClientOptions = {}): GitClientFactor
   checkInteger("maxMemoryMb", options.maxMemoryMb, 1);
   checkInteger("maxCpuMs", options.maxCpuMs, 1);
   const isolates = new GitIsolates({ ...options });
-  return ({ ws, defaultIdentity }) =>
-    clientOver({ fs: ws.fs, defaultIdentity, isolates, turns: new Turns() });
+  return ({ ws, defaultIdentity }) => {
+    const shared = { fs: ws.fs, defaultIdentity, isolates, turns: new Turns() };
+    const client: ShellGitClient = clientOver(shared);
+    const printer: Print = (input, lent, confinement) => print(shared, input, confinement, lent);
+    client[SHELL_COMMAND] = (allowNetwork) => shellCommand(client, printer, allowNetwork);
+    return client;
+  };
+}
+
+async function run(
+  { fs, defaultIdentity, isolates }: Shared,
+  call: Omit<GitCall, "storage" | "defaultIdentity">,
+) {
+  const storage = storageOf(fs);
+  // This fills the mounts, and comes after the file calls that have been made so far.
+  await storage.fs.stat("/");
+  return await isolates.run({ ...call, storage, defaultIdentity });
+}
+
+async function print(
+  shared: Shared,
+  input: GitCliInput,
+  confinement?: Confinement,
+  lent?: Lent,
+): Promise<Printed> {
+  try {
+    checkCliInput(input);
+  } catch (error) {
+    throw new UsageError(messageOf(error));
+  }
+  const { directory, rest } = splitGlobals(input.argv);
+  const dir = posix.resolve("/", input.cwd ?? ".", directory);
+  const [options, canWrite] = [{ ...input, lent }, confinement?.canWrite ?? true];
+  const work = () => run(shared, { method: "cli", options, dir, canWrite, code: "EIO", confinement });
+  // A clone makes a directory of its own, and must not hold up the repositories beside that.
+  return (await shared.turns.take(
+    rest[0] === "clone" ? undefined : dir,
+    work,
+    confinement?.signal,
+  )) as Printed;
 }
 
 function clientOver(shared: Shared, confinement?: Confinement): ConfinableClient {
-  const { fs, defaultIdentity, isolates, turns } = shared;
   const mayWrite = confinement?.canWrite ?? true;
-
-  async function run(call: Pick<GitCall, "method" | "options" | "dir" | "canWrite" | "code">) {
-    const storage = storageOf(fs);
-    // This fills the mounts, and comes after the file calls that have been made so far.
-    await storage.fs.stat("/");
-    return await isolates.run({ ...call, storage, defaultIdentity, confinement });
-  }
 
   async function callMethod(method: Method, given: unknown): Promise<unknown> {
     const [code, access, ...required] = TRAITS[method];
     try {
       const options = checkedOptions(given ?? {}, required);
       const dir = posix.resolve("/", (options.dir as string | undefined) ?? "/");
-      const work = () => run({ method, options, dir, canWrite: mayWrite && access === "write", code });
+      const canWrite = mayWrite && access === "write";
+      const work = () => run(shared, { method, options, dir, canWrite, code, confinement });
       // It waits for no turn, so that `onAuth` may call it in the middle of a fetch.
-      return await (method === "configGet" ? work() : turns.take(dir, work, confinement?.signal));
+      return await (method === "configGet" ? work() : shared.turns.take(dir, work, confinement?.signal));
     } catch (error) {
       throw error instanceof GitError ? error : new GitError(code, messageOf(error));
     }
   }
 
-  async function print(input: GitCliInput): Promise<Printed> {
-    try {
-      checkCliInput(input);
-    } catch (error) {
-      throw new UsageError(messageOf(error));
-    }
-    const { directory, rest } = splitGlobals(input.argv);
-    const dir = posix.resolve("/", input.cwd ?? ".", directory);
-    const work = () => run({ method: "cli", options: { ...input }, dir, canWrite: mayWrite, code: "EIO" });
-    // A clone makes a directory of its own, and must not hold up the repositories beside that.
-    return (await turns.take(rest[0] === "clone" ? undefined : dir, work, confinement?.signal)) as Printed;
-  }
-
   async function cli(input: GitCliInput): Promise<GitCliResult> {
     try {
-      const { stdout, stderr, exitCode } = await print(input);
+      const { stdout, stderr, exitCode } = await print(shared, input, confinement);
       return { stdout: Buffer.from(stdout).toString(), stderr, exitCode };
     } catch (error) {
       if (!mayWrite && codeOf(error) === "EACCES") throw error;
-      const isUsage = error instanceof UsageError;
-      const stderr = `${isUsage ? "git" : "fatal"}: ${messageOf(error)}\n`;
-      return { stdout: "", stderr, exitCode: isUsage ? 129 : 128 };
+      return printedFailure(error);
     }
   }
 

@@ -1,5 +1,7 @@
 // What crosses between the client and git's isolate.
 
+import { UsageError } from "../base/command-line.js";
+import { messageOf } from "../base/errors.js";
 import type { GitIdentity, GitProgress } from "../workspace/clients/git.js";
 import type { Method } from "./methods.js";
 import type { HttpRequest, HttpResponse } from "./repo/network.js";
@@ -20,6 +22,18 @@ export interface Printed {
   stdout: string | Uint8Array;
   stderr: string;
   exitCode: number;
+  /** The input for want of which the subcommand gave up. */
+  lacks?: string;
+}
+
+/** What the shell has read for git, in base64: stdin as `-`, and files by path, with `null` for a missing one. */
+export type Lent = Record<string, string | null>;
+
+/** How a command line ends that failed outside its isolate. */
+export function printedFailure(error: unknown): Printed & { stdout: string } {
+  const isUsage = error instanceof UsageError;
+  const stderr = `${isUsage ? "git" : "fatal"}: ${messageOf(error)}\n`;
+  return { stdout: "", stderr, exitCode: isUsage ? 129 : 128 };
 }
 
 /** Why a call's changes are dropped. */

@@ -6,17 +6,13 @@ import {
   requireWrite,
 } from "../backends/javascript/module-arguments.js";
 import type { HostCallContext, HostModuleFactory } from "../backends/javascript/types.js";
-import { codedError } from "../base/errors.js";
 import { throwIfOverQuota } from "../base/quota.js";
 import { checkInteger, checkOptionNames, checkType } from "../base/validate.js";
-import { refuseInDryRun } from "../workspace/acting.js";
-import { describeHosts, hostsOf } from "../workspace/clients/allow-network.js";
+import { describeHosts } from "../workspace/clients/allow-network.js";
 import type { GitClient } from "../workspace/clients/git.js";
 import type { JsonValue } from "../workspace/runs/types.js";
-import { splitGlobals } from "./cli/arguments.js";
 import { CLI_OPTIONS, checkCliInput, checkStrings, checkStringTable } from "./cli/input.js";
-import { CONFINE, type ConfinableClient } from "./client.js";
-import { directoryFor } from "./repo/urls.js";
+import { CONFINE, type ConfinableClient, GuestRules } from "./guest.js";
 
 export interface GitModuleOptions {
   /**
@@ -26,9 +22,6 @@ export interface GitModuleOptions {
    */
   allowNetwork?: boolean | readonly string[];
 }
-
-const NETWORK_COMMANDS = ["clone", "fetch", "pull", "push", "ls-remote", "submodule"];
-const PATH_OVERRIDE = /^(--git-dir|--work-tree)(=|$)/;
 
 interface GuestOptions {
   dir: string;
@@ -66,20 +59,6 @@ function guestOptions<Name extends keyof GuestOptions>(call: string, args: JsonV
   return options as Partial<Pick<GuestOptions, Name>>;
 }
 
-/** Confines a path that may be missing. It is joined as typed, so that `link/..` is judged too. */
-function confineFrom(context: HostCallContext, from: string, path: string): Promise<string> {
-  return context.resolvePath(path.startsWith("/") ? path : `${from}/${path}`, { allowMissing: true });
-}
-
-/** Every word of a command line that could name the directory of a new repository. */
-function newDirectories([name, ...words]: readonly string[]): string[] {
-  if (name !== "init" && name !== "clone") return [];
-  const paths = words.filter((word) => !word.startsWith("-") || words.includes("--"));
-  return paths.map((word) =>
-    URL.canParse(word) ? (directoryFor(word, words.includes("--bare")) ?? ".") : word,
-  );
-}
-
 function describe(allowNetwork: boolean | readonly string[]): string {
   return [
     "Git for the workspace's files. Every function is async, and `dir` and `cwd` default to the root.",
@@ -97,26 +76,14 @@ function describe(allowNetwork: boolean | readonly string[]): string {
 export function createGitModule(options: GitModuleOptions = {}): HostModuleFactory {
   checkOptionNames("createGitModule", options, ["allowNetwork"]);
   const { allowNetwork = false } = options;
-  const hosts = hostsOf(allowNetwork);
-
-  function requireNetwork(command: string, host: { git: ConfinableClient }): void {
-    if (hosts && !host.git[CONFINE]) {
-      throw codedError("ENOTSUP", "Only the client of createGitClient can keep to a list in allowNetwork.");
-    }
-    if (allowNetwork) return;
-    throw codedError(
-      "EACCES",
-      `git ${command} uses the network, which needs the module's allowNetwork option.`,
-    );
-  }
+  const rules = new GuestRules(allowNetwork, "the module's allowNetwork option");
 
   return describedFactory(describe(allowNetwork), (host) => {
     async function clientFor(context: HostCallContext): Promise<GitClient> {
       const client: ConfinableClient = host.git;
-      const root = await context.resolvePath(".", { allowMissing: true });
-      const [canWrite, network] = [context.access === "read-write", hosts ?? allowNetwork === true];
+      const confinement = await rules.confinementFor(context);
       // A client that the application wrote has file access of its own.
-      return client[CONFINE]?.({ root, canWrite, signal: context.signal, network }) ?? client;
+      return client[CONFINE]?.(confinement) ?? client;
     }
 
     const reader =
@@ -134,7 +101,7 @@ export function createGitModule(options: GitModuleOptions = {}): HostModuleFacto
 
       async clone(args, context) {
         requireWrite("clone", context);
-        requireNetwork("clone", host);
+        rules.requireNetwork("clone", host.git);
         const given = guestOptions("clone", args, [
           "url",
           "dir",
@@ -156,33 +123,17 @@ export function createGitModule(options: GitModuleOptions = {}): HostModuleFacto
         checkArgumentCount("cli", args, 1);
         const input: unknown = readOptions("cli", args[0], CLI_OPTIONS);
         checkCliInput(input);
-        const { directory, settings, rest } = splitGlobals(input.argv);
-        const [command = "help"] = rest;
-        const takesC = ["grep", "switch"].includes(command);
-        const before = input.argv.slice(0, input.argv.length - rest.length);
-        if (
-          before.filter((word) => word === "-C").length > 1 ||
-          rest.some((word) => PATH_OVERRIDE.test(word) || (word.startsWith("-C") && !takesC))
-        ) {
-          throw codedError(
-            "EACCES",
-            "git path overrides are not allowed. Give cwd, or one leading -C <path>.",
-          );
-        }
-        if (command === "push") refuseInDryRun("git push");
-        if (NETWORK_COMMANDS.includes(command)) requireNetwork(command, host);
+        const admitted = await rules.admit(input, host.git, context);
+        const [first = "", ...rest] = admitted.argv;
         // Another client might take a setting for a program to run, or skip a leading option that was not checked.
-        if ((settings.length > 0 || (command.startsWith("-") && rest.length > 1)) && !(CONFINE in host.git)) {
+        if (first.startsWith("-") && rest.length > 0 && !(CONFINE in host.git)) {
           return {
             stdout: "",
             stderr: "git: this client takes no option but -C before the subcommand\n",
             exitCode: 129,
           };
         }
-        const cwd = await confineFrom(context, input.cwd || ".", directory);
-        for (const path of newDirectories(rest)) await confineFrom(context, cwd, path);
-        const argv = [...settings.flatMap((setting) => ["-c", setting.join("=")]), ...rest];
-        const result = await (await clientFor(context)).cli({ ...input, argv, cwd });
+        const result = await (await clientFor(context)).cli(admitted);
         if (result?.exitCode) throwIfOverQuota(result.stderr);
         return result;
       },

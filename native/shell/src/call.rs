@@ -11,6 +11,7 @@ use bashkit::{Command, CommandContext, CommandInput, CommandOutput, CommandStatu
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio::sync::watch;
+use tokio::task::JoinHandle;
 
 use crate::files::{self, CHUNK_BYTES, File};
 
@@ -80,6 +81,11 @@ impl Shell {
                 }),
             }
         })
+    }
+
+    /// Starts blocking work on another thread.
+    pub fn spawn<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> JoinHandle<T> {
+        self.runtime.spawn_blocking(work)
     }
 
     /// For a command that can work for long without reading or writing its streams.

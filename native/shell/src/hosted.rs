@@ -25,20 +25,22 @@ enum News {
     Stdout(String),
     Stderr(String),
     WantsStdin(()),
+    WantsFile(String),
     Exit(i32),
 }
 
-fn call(function: &str, args: &serde_json::Value) -> Result<Value, Fault> {
-    link::call(MODULE, function, vec![args.to_string().into()])
-}
-
-async fn ask<Answer: DeserializeOwned>(
-    function: &'static str,
-    args: serde_json::Value,
-) -> Result<Answer, Fault> {
-    match spawn_blocking(move || call(function, &args)).await.map_err(Fault::internal)?? {
-        Value::Json(text) => serde_json::from_str(&text).map_err(Fault::internal),
-        _ => Err(Fault::internal("a command's answer was not JSON")),
+/// The call is sent at once, so that a `stop` cannot overtake its `start`. It need not be awaited.
+fn ask<Answer: DeserializeOwned>(
+    function: &str,
+    args: &serde_json::Value,
+) -> impl Future<Output = Result<Answer, Fault>> + use<Answer> {
+    let request = link::send_call(MODULE, function, vec![args.to_string().into()]);
+    let answer = spawn_blocking(move || link::answer_to(request));
+    async move {
+        match answer.await.map_err(Fault::internal)?? {
+            Value::Json(text) => serde_json::from_str(&text).map_err(Fault::internal),
+            _ => Err(Fault::internal("a command's answer was not JSON")),
+        }
     }
 }
 
@@ -48,7 +50,7 @@ struct Running(Option<u32>);
 impl Drop for Running {
     fn drop(&mut self) {
         if let Some(id) = self.0 {
-            spawn_blocking(move || call("stop", &json!([id])));
+            drop(ask::<()>("stop", &json!([id])));
         }
     }
 }
@@ -56,7 +58,7 @@ impl Drop for Running {
 async fn feed(id: u32, stdin: CommandInput) {
     loop {
         let chunk = stdin.read_chunk().await.ok().flatten().map(|bytes| BASE64_STANDARD.encode(bytes));
-        if ask("feed", json!([id, chunk])).await != Ok(true) {
+        if ask("feed", &json!([id, chunk])).await != Ok(true) {
             return;
         }
     }
@@ -69,13 +71,22 @@ impl Command for Hosted {
         let mut running = Running(Some(id));
         // Dropping it ends the feeding, so that what the command has not asked for stays unread.
         let mut feeder = tokio::task::JoinSet::new();
-        let mut news = ask("start", json!([id, context.name, context.args, context.cwd, context.env])).await;
+        let mut news = ask("start", &json!([id, context.name, context.args, context.cwd, context.env])).await;
         let decode = |digits| BASE64_STANDARD.decode(digits).map_err(std::io::Error::other);
         loop {
+            let mut file = None;
             match news {
                 Ok(News::Stdout(digits)) => context.stdout.write_all(&decode(digits)?).await?,
                 Ok(News::Stderr(digits)) => context.stderr.write_all(&decode(digits)?).await?,
                 Ok(News::WantsStdin(())) => _ = feeder.spawn(feed(id, context.stdin.clone())),
+                Ok(News::WantsFile(path)) => {
+                    file = context
+                        .fs
+                        .read_file(path.as_ref())
+                        .await
+                        .ok()
+                        .map(|bytes| BASE64_STANDARD.encode(bytes));
+                }
                 Ok(News::Exit(status)) => {
                     running.0 = None;
                     return Ok(CommandStatus::with_code(status));
@@ -85,7 +96,7 @@ impl Command for Hosted {
                     return Ok(CommandStatus::with_code(1));
                 }
             }
-            news = ask("next", json!([id])).await;
+            news = ask("next", &json!([id, file])).await;
         }
     }
 }

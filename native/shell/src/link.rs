@@ -60,12 +60,21 @@ pub fn output(stream: Stream, bytes: Vec<u8>) {
 
 /// Makes a host call, and blocks until it is answered.
 pub fn call(module: &str, function: &str, args: Vec<Value>) -> Result<Value, Fault> {
+    answer_to(send_call(module, function, args))
+}
+
+/// Its first half, for when the order of messages matters. Some thread must wait for the [`answer_to`] it.
+pub fn send_call(module: &str, function: &str, args: Vec<Value>) -> RequestId {
     let callee = Callee { module: module.to_owned(), function: function.to_owned() };
     ask(|id| ToGate::Call { id, callee, args })
 }
 
 /// The same for one of the gate's services.
 pub fn request(service: &str, args: Vec<Value>) -> Result<Value, Fault> {
+    answer_to(send_request(service, args))
+}
+
+pub fn send_request(service: &str, args: Vec<Value>) -> RequestId {
     ask(|id| ToGate::Request { id, service: service.to_owned(), args })
 }
 
@@ -76,9 +85,13 @@ pub fn end(outcome: Outcome) -> ! {
     workcell_sandbox::exit_now()
 }
 
-fn ask(message: impl FnOnce(RequestId) -> ToGate) -> Result<Value, Fault> {
+fn ask(message: impl FnOnce(RequestId) -> ToGate) -> RequestId {
     let id = LAST_REQUEST.fetch_add(1, Ordering::Relaxed).wrapping_add(1);
     send(message(id));
+    id
+}
+
+pub fn answer_to(id: RequestId) -> Result<Value, Fault> {
     let mut inbox = INBOX.lock();
     loop {
         if let Some(answer) = inbox.answers.remove(&id) {

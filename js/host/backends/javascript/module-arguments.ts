@@ -49,14 +49,21 @@ export function readOptions<Name extends string>(
   return Object.fromEntries(given) as { [Key in Name]?: NonNullable<JsonValue> };
 }
 
+/** During `work`, the workspace's `fs` is the tree of the run that made the call. */
+export function onTreeOf<Result>(
+  context: HostCallContext,
+  work: () => Result,
+): Result | Promise<Awaited<Result>> {
+  const tree = runTreeOf(context?.fs);
+  return tree ? actingOn(tree, work) : work();
+}
+
 /** `module`, in whose functions the workspace's `fs` is the tree of the run that calls them. */
 export function onRunTree(module: HostModule): HostModule {
   const acting =
     (call: HostFunction): HostFunction =>
-    (args, context) => {
-      const tree = runTreeOf(context?.fs);
-      return tree ? actingOn(tree, () => call(args, context)) : call(args, context);
-    };
+    (args, context) =>
+      onTreeOf(context, () => call(args, context));
   return Object.fromEntries(Object.entries(module).map(([name, call]) => [name, acting(call)]));
 }
 

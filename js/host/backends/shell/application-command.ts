@@ -7,7 +7,7 @@ const STREAMS = ["stdout", "stderr"] as const;
 
 /** One of the `commands` option, as the shell calls it. */
 export function applicationCommand(command: ShellCommand): HostedCommand {
-  return async (args, { host: _, write, ...context }) => {
+  return async (args, { host: _host, readFile: _readFile, write, ...context }) => {
     const result = (await command.run(args, context)) ?? {};
     checkOptionNames("Its result", result, [...STREAMS, "exitCode"]);
     const { exitCode = 0 } = result;

@@ -14,6 +14,7 @@ import { Connection } from "../javascript/connection.js";
 import { bind } from "../javascript/host-calls.js";
 import { applicationCommand } from "./application-command.js";
 import { describe } from "./description.js";
+import { gitCommand } from "./git-command.js";
 import { HOSTED_MODULE, type HostedCommand, hostedFunctions } from "./hosted.js";
 import { BUILTINS, UTILITIES } from "./names.js";
 import { type ShellSettings, shellSettingsOf } from "./options.js";
@@ -74,11 +75,14 @@ export class WorkerShellBackend implements CommandBackend {
   }
 
   #utilities(): string[] {
-    return UTILITIES;
+    const isOffline = this.#settings.run.egress.mode === "none";
+    return UTILITIES.filter((name) => !(name === "curl" && isOffline) && !this.#settings.commands.has(name));
   }
 
-  #hosted(_surroundings: Surroundings): Map<string, (host: CommandHost) => HostedCommand> {
+  #hosted(surroundings: Surroundings): Map<string, (host: CommandHost) => HostedCommand> {
     const hosted = new Map<string, (host: CommandHost) => HostedCommand>();
+    const { git } = this.#settings;
+    if (git && surroundings.hasGit) hosted.set("git", (host) => gitCommand(host, git));
 
     for (const [name, command] of this.#settings.commands)
       hosted.set(name, () => applicationCommand(command));

@@ -3,7 +3,7 @@
 // | Call | Arguments | Answer |
 // | --- | --- | --- |
 // | `start` | id, name, args, cwd, env | The first news |
-// | `next` | id | The next news |
+// | `next` | id, and after `wantsFile` its base64 or null | The next news |
 // | `feed` | id, base64 or null at the end | Whether the command wants more, once it does or has ended |
 // | `stop` | id | Nothing, once the command has settled |
 
@@ -25,12 +25,15 @@ export interface HostedCall extends ShellCommandContext {
   readonly host: HostCallContext;
   /** Resolves once the shell has taken the bytes. Rejects if the command has been stopped. */
   write(stream: "stdout" | "stderr", data: string | Uint8Array): Promise<void>;
+  /** A file as the script sees it, so also one of `/tmp` or `<( )`. Gives nothing if it cannot be read. */
+  readFile(path: string): Promise<Buffer | undefined>;
 }
 
 /** Gives the exit code. */
 export type HostedCommand = (args: string[], call: HostedCall) => Promise<number>;
 
-type News = { stdout: string } | { stderr: string } | { wantsStdin: null } | { exit: number };
+type News =
+  { stdout: string } | { stderr: string } | { wantsStdin: null } | { wantsFile: string } | { exit: number };
 
 /** One command, from its start until it has settled and the shell knows. */
 class Invocation {
@@ -44,6 +47,7 @@ class Invocation {
   /** Answers the `feed` that is waiting. */
   #wantMore: ((wants: boolean) => void) | undefined;
   #isFed: (() => void) | undefined;
+  #takeFile: ((digits?: JsonValue) => void) | undefined;
 
   constructor(
     name: string,
@@ -64,7 +68,17 @@ class Invocation {
       { highWaterMark: 0 },
     );
     const host = { ...given, signal };
-    const call = { ...place, stdin, signal, access: given.access, resolvePath, fs, host, write: this.#write };
+    const call = {
+      ...place,
+      stdin,
+      signal,
+      access: given.access,
+      resolvePath,
+      fs,
+      host,
+      write: this.#write,
+      readFile: this.#readFile,
+    };
     this.#settled = run(call)
       .catch((error) => this.#write("stderr", `${name}: ${messageOf(error)}\n`).then(() => 1))
       .catch(() => 1)
@@ -75,7 +89,8 @@ class Invocation {
   }
 
   /** A call of the shell's is in flight until the command has news or has settled, so the run drains with it. */
-  async next({ signal }: HostCallContext): Promise<News> {
+  async next({ signal }: HostCallContext, file?: JsonValue): Promise<News> {
+    if (file !== undefined) this.#takeFile?.(file);
     const stop = () => void this.stop(signal.reason);
     signal.addEventListener("abort", stop);
     if (signal.aborted) stop();
@@ -85,6 +100,7 @@ class Invocation {
       });
     }
     signal.removeEventListener("abort", stop);
+    if (this.#abort.signal.aborted) return this.#settled.then(() => ({ exit: 1 }));
     const [{ news, told }] = this.#untold.splice(0, 1) as [{ news: News; told: () => void }];
     told();
     return news;
@@ -110,6 +126,7 @@ class Invocation {
     this.#abort.abort(reason);
     if (this.#isStdinOpen) this.#stdin.error(reason);
     this.#closeStdin();
+    this.#takeFile?.();
     for (const { told } of this.#untold) told();
     return this.#settled;
   }
@@ -120,6 +137,15 @@ class Invocation {
       this.#abort.signal.throwIfAborted();
       await this.#tell({ [stream]: bytes.toString("base64", start, start + PIECE_BYTES) } as News);
     }
+  };
+
+  readonly #readFile: HostedCall["readFile"] = async (path) => {
+    this.#abort.signal.throwIfAborted();
+    const digits = await new Promise<JsonValue | undefined>((resolve) => {
+      this.#takeFile = resolve;
+      void this.#tell({ wantsFile: path });
+    });
+    return isText(digits) ? Buffer.from(digits, "base64") : undefined;
   };
 
   #tell(news: News): Promise<void> {
@@ -169,9 +195,9 @@ export function hostedFunctions(commands: ReadonlyMap<string, HostedCommand>): H
     return running;
   }
 
-  async function next([id]: JsonValue[], context: HostCallContext): Promise<News> {
+  async function next([id, file]: JsonValue[], context: HostCallContext): Promise<News> {
     const running = runningFor(context);
-    const news = (await running.get(id)?.next(context)) ?? { exit: 1 };
+    const news = (await running.get(id)?.next(context, file)) ?? { exit: 1 };
     if ("exit" in news) running.delete(id);
     return news;
   }

@@ -22,6 +22,7 @@ export const UTILITIES = words(`
   column
   comm
   cp
+  curl
   cut
   date
   diff

@@ -1,4 +1,3 @@
-import { posix } from "node:path";
 import { UsageError } from "../../base/command-line.js";
 import { Application, Misfit } from "../commands/apply.js";
 import { type FileStat, formatNumstat, formatShortstat } from "../repo/diffstat.js";
@@ -45,8 +44,8 @@ function formatStat(stats: FileStat[], oldNames: string[]): string {
 }
 
 /** The patches of one input that lie at or below the working directory, in the order in which they apply. */
-async function loadPatches({ call, args, place, stdin }: Invocation, file: string): Promise<FilePatch[]> {
-  const bytes = file === "-" ? Buffer.from(stdin) : await call.files.read(posix.resolve(place.cwd, file));
+async function loadPatches({ args, place, inputs }: Invocation, file: string): Promise<FilePatch[]> {
+  const bytes = await inputs.read(file);
   if (!bytes) throw new Error(`can't open patch '${file}': No such file or directory`);
   const prefix = relativeTo(place.dir, place.cwd).replace(/.$/s, "$&/");
   const patches = readPatches(bytes.toString("latin1").replace(/^\xef\xbb\xbf/, ""), {

@@ -4,6 +4,7 @@ import type { GitCliInput } from "../../workspace/clients/git.js";
 import { PathspecNotFoundError } from "../errors.js";
 import { type Call, findGitdir } from "../repo/repository.js";
 import type { Arguments } from "./arguments.js";
+import type { InputFiles } from "./input-files.js";
 
 export interface Invocation {
   /** Its `dir` is the top of the repository, or the working directory for a standalone command. */
@@ -11,7 +12,7 @@ export interface Invocation {
   args: Arguments;
   place: Place;
   env: GitCliInput["env"];
-  stdin: string | Uint8Array;
+  inputs: InputFiles;
 }
 
 /** What is printed on stdout, or more. Changes are kept whatever the exit code. To refuse, and keep none, throw. */

@@ -1,6 +1,5 @@
 // Where the message of `git commit` comes from. There is no editor, so it is as if one had been closed unchanged.
 
-import { posix } from "node:path";
 import type { GitCommit, GitIdentity } from "../../workspace/clients/git.js";
 import { cleanMessage, subjectOf } from "../repo/commit.js";
 import { readCommit } from "../repo/objects.js";
@@ -36,12 +35,8 @@ export function withTrailer(message: string, trailer: string, comment: string): 
   return `${text}\n${endsInTrailers(text) ? "" : "\n"}${trailer}\n${rest}`;
 }
 
-async function readMessageFile(
-  repo: Repository,
-  { place, stdin }: Invocation,
-  name: string,
-): Promise<string> {
-  const bytes = name === "-" ? Buffer.from(stdin) : await repo.files.read(posix.resolve(place.cwd, name));
+async function readMessageFile({ inputs }: Invocation, name: string): Promise<string> {
+  const bytes = await inputs.read(name);
   if (!bytes) throw new Error(`could not read log file '${name}': No such file or directory`);
   if (!Buffer.from(bytes.toString()).equals(bytes))
     throw new Error(`the commit message in '${name}' is not UTF-8`);
@@ -51,7 +46,7 @@ async function readMessageFile(
 export async function givenText(repo: Repository, invocation: Invocation): Promise<string | undefined> {
   const { args } = invocation;
   const [file, fixed] = [args.value("--file"), args.value("--fixup")];
-  if (file !== undefined) return readMessageFile(repo, invocation, file);
+  if (file !== undefined) return readMessageFile(invocation, file);
   const paragraphs = args.values("--message");
   if (fixed !== undefined) {
     if (/^(amend|reword):/.test(fixed))

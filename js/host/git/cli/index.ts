@@ -2,7 +2,7 @@ import { UsageError } from "../../base/command-line.js";
 import { messageOf } from "../../base/errors.js";
 import type { GitCliInput } from "../../workspace/clients/git.js";
 import { GitError } from "../errors.js";
-import type { Printed } from "../messages.js";
+import type { Lent, Printed } from "../messages.js";
 import type { Call } from "../repo/repository.js";
 import { lines } from "../repo/text.js";
 import { addCommands } from "./add.js";
@@ -18,6 +18,7 @@ import { createCommands } from "./create.js";
 import { diffCommands } from "./diff.js";
 import { fetchCommands } from "./fetch.js";
 import { grepCommands } from "./grep.js";
+import { InputFiles, Lack } from "./input-files.js";
 import { logCommands } from "./log.js";
 import { listCommands } from "./ls-files.js";
 import { mergeCommands } from "./merge.js";
@@ -128,6 +129,7 @@ function withoutSecrets(word: string): string {
 
 /** How a command line that threw ends. */
 export function failureOf(error: unknown): Printed {
+  if (error instanceof Lack) return { stdout: "", stderr: "", exitCode: 128, lacks: error.input };
   const message = messageOf(error).trimEnd().replace(/\S+/g, withoutSecrets);
   if (error instanceof Refusal)
     return { stdout: error.stdout, stderr: message && `${message}\n`, exitCode: error.exitCode };
@@ -142,7 +144,11 @@ function printed(outcome: Outcome): Printed {
 }
 
 /** `call.dir` is the working directory, after any `-C`. */
-export async function runCommandLine(given: Call, input: GitCliInput, canWrite: boolean): Promise<Printed> {
+export async function runCommandLine(
+  given: Call,
+  input: GitCliInput & { lent?: Lent },
+  canWrite: boolean,
+): Promise<Printed> {
   const { settings, rest } = splitGlobals(input.argv);
   const call = { ...given, settings };
   const [first = "help", ...words] = rest;
@@ -157,8 +163,10 @@ export async function runCommandLine(given: Call, input: GitCliInput, canWrite: 
     throw new GitError("EACCES", `git ${name} needs write access, but this backend is read-only.`);
   }
   const place = command.standalone ? new Place(call.dir) : await Place.find(call);
-  const { env, stdin = "" } = input;
+  const { env, stdin = "", lent } = input;
+  const inputs = new InputFiles(call.files, place.cwd, stdin, lent);
   return printed(
-    (await command.run({ call: { ...call, dir: place.dir, cwd: place.cwd }, args, place, env, stdin })) ?? "",
+    (await command.run({ call: { ...call, dir: place.dir, cwd: place.cwd }, args, place, env, inputs })) ??
+      "",
   );
 }

@@ -171,10 +171,11 @@ export const logCommands: Commands = {
     ],
     readsOnly: true,
     async run(invocation) {
-      const { args, stdin } = invocation;
+      const { args, inputs } = invocation;
       const hasRevision = args.before.length > 0 || args.last("--all", "--branches", "--tags", "--remotes");
       // Away from a terminal, git summarises the log on its input.
-      if (!hasRevision && stdin.length > 0) throw new UsageError("reading a log from stdin is not supported");
+      if (!hasRevision && inputs.stdin().length > 0)
+        throw new UsageError("reading a log from stdin is not supported");
       if (!hasRevision)
         return { stderr: "hint: without a revision, shortlog reads stdin. Try 'git shortlog HEAD'.\n" };
       const { repo, selection, pretty } = await prepare(invocation);

@@ -165,7 +165,7 @@ export const listCommands: Commands = {
     usage: "[-q | -v [-n]] [--no-index] (<path>... | --stdin [-z])",
     flags: ["-q|--quiet", "-v|--verbose", "-n|--non-matching", "--no-index", "--stdin", "-z"],
     readsOnly: true,
-    async run({ call, args, place, stdin }) {
+    async run({ call, args, place, inputs }) {
       const [isRaw, isVerbose] = [args.has("-z"), args.has("--verbose")];
       if (args.has("--stdin") === args.words.length > 0) throw new Error("give either paths or --stdin");
       if (isRaw && !args.has("--stdin")) throw new Error("-z only makes sense with --stdin");
@@ -174,7 +174,8 @@ export const listCommands: Commands = {
       if (args.has("--non-matching") && !isVerbose)
         throw new Error("--non-matching is only valid with --verbose");
       const words = args.has("--stdin")
-        ? Buffer.from(stdin)
+        ? inputs
+            .stdin()
             .toString()
             .split(isRaw ? "\0" : /\r?\n/)
             .filter(Boolean)

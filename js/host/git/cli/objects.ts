@@ -1,7 +1,6 @@
 // The subcommands that read and write objects directly.
 
 import { posix } from "node:path";
-import { toBytes } from "../../base/bytes.js";
 import { UsageError } from "../../base/command-line.js";
 import { isWithin } from "../../base/paths.js";
 import { abbreviate, blobOid, type ObjectType, readObject, writeObject } from "../repo/objects.js";
@@ -106,20 +105,20 @@ export const objectCommands: Commands = {
     usage: "[-w] [-t blob] [--no-filters] [--stdin] [<file>...]",
     flags: ["-w", "-t=", "--stdin", "--no-filters"],
     readsOnly: (args) => !args.has("-w"),
-    async run({ call, args, place, stdin }) {
+    async run({ call, args, place, inputs }) {
       const type = args.value("-t") ?? "blob";
       const repo =
         args.has("-w") || (await findGitdir(call.files, call.dir)) ? await Repository.open(call) : undefined;
       const converts = repo && !repo.isBare && !args.has("--no-filters") && args.words.length > 0;
       const worktree = converts ? await Worktree.open(repo) : undefined;
-      const contents = args.has("--stdin") ? [toBytes(stdin)] : [];
+      const contents: Uint8Array[] = args.has("--stdin") ? [inputs.stdin()] : [];
       for (const word of args.words) {
         const file = posix.resolve(place.cwd, word);
         const path = worktree && isWithin(call.dir, file) && relativeTo(call.dir, file);
         const content =
           path && (await worktree.stat(path))?.isFile
             ? await worktree.content(path)
-            : await call.files.read(file);
+            : await inputs.read(file);
         if (!content) throw new Error(`could not open '${word}' for reading`);
         contents.push(content);
       }

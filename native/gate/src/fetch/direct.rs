@@ -52,9 +52,10 @@ impl Dialer {
         target: Target,
         request: Outgoing,
     ) -> Result<(ResponseHead, DirectBody), Fault> {
+        let connect_timeout = request.connect_timeout.unwrap_or(Duration::MAX);
         let request = to_http(request)?;
         let is_whole = matches!(request.body(), Upload::Whole(_));
-        let (link, response) = self.exchange(target, request).await?;
+        let (link, response) = self.exchange(target, request, connect_timeout).await?;
         let (head, body) = response.into_parts();
         if head.status.is_informational() {
             return Err(Fault::new("EPROTO", "The server switched to another protocol."));
@@ -75,6 +76,7 @@ impl Dialer {
         &self,
         target: Target,
         mut request: Request<Upload>,
+        connect_timeout: Duration,
     ) -> Result<(Link, Response<Incoming>), Fault> {
         // The server may have closed an idle connection just now.
         if let Some(mut link) = self.take_idle(&target) {
@@ -86,7 +88,8 @@ impl Dialer {
                 }
             }
         }
-        let mut link = connect(target, &self.lookups).await?;
+        let connecting = tokio::time::timeout(connect_timeout, connect(target, &self.lookups));
+        let mut link = connecting.await.map_err(|_| Fault::new("ETIMEDOUT", "connect ETIMEDOUT"))??;
         let response = link.sender.send_request(request).await.map_err(|error| broken(&error))?;
         Ok((link, response))
     }

@@ -1,5 +1,7 @@
 //! A request as the guest describes it, checked, and the head of a response as the guest receives it.
 
+use std::time::Duration;
+
 use hyper::header::{self, HeaderName, HeaderValue};
 use hyper::{HeaderMap, Method};
 use tokio::sync::mpsc;
@@ -29,6 +31,8 @@ pub(super) struct Outgoing {
     pub(super) headers: HeaderMap,
     /// It comes from `node:http`, and so gets none of the headers that `fetch` adds.
     pub(super) is_bare: bool,
+    /// For the lookup, the connection and its handshakes together. It can only shorten the gate's own.
+    pub(super) connect_timeout: Option<Duration>,
     pub(super) body: Upload,
     /// The most memory that it holds while it waits.
     pub(super) footprint: usize,
@@ -58,7 +62,9 @@ impl Outgoing {
         let (body, writes) = Upload::parse(args.value())?;
         let body_bytes = if let Upload::Whole(bytes) = &body { bytes.len() } else { MAX_CHUNK_BYTES };
         let footprint = EXCHANGE_BYTES + size + headers.len() * HEADER_BYTES + body_bytes;
-        Ok((Self { method, url, headers, is_bare: head.flag(), body, footprint }, writes))
+        let is_bare = head.flag();
+        let connect_timeout = head.optional(Args::integer::<u32>)?.map(|ms| Duration::from_millis(ms.into()));
+        Ok((Self { method, url, headers, is_bare, connect_timeout, body, footprint }, writes))
     }
 }
 

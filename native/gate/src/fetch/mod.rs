@@ -5,7 +5,7 @@
 //!
 //! | Service | Arguments | Answer |
 //! | --- | --- | --- |
-//! | `fetch.open` | id, `[method, url, headers, isBare]`, body | `[status, statusText, headers, isEncoded]` |
+//! | `fetch.open` | id, `[method, url, headers, isBare, connectMs]`, body | `[status, statusText, headers, isEncoded]` |
 //! | `fetch.write` | id, bytes or `null` at the end | Nothing, once the chunk is on its way |
 //! | `fetch.read` | id | Bytes, or `null` at the end |
 //! | `fetch.close` | id | Nothing |

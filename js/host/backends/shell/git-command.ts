@@ -1,0 +1,23 @@
+import type { GitClient } from "../../workspace/clients/git.js";
+import type { CommandHost } from "../../workspace/runs/backend-types.js";
+import type { HostedCommand } from "./hosted.js";
+
+/** The method by which a client of `createGitClient` gives the shell its `git`. */
+export const SHELL_COMMAND = Symbol("shellCommand");
+
+export type ShellGitClient = GitClient & {
+  [SHELL_COMMAND]?: (allowNetwork: boolean | readonly string[]) => HostedCommand;
+};
+
+/** The command comes with the workspace's git client, which is made only once a script uses it. */
+export function gitCommand(
+  host: CommandHost,
+  { allowNetwork = false }: { allowNetwork?: boolean | readonly string[] },
+): HostedCommand {
+  let command: HostedCommand | undefined;
+  return async (args, call) => {
+    command ??= (host.git as ShellGitClient)[SHELL_COMMAND]?.(allowNetwork);
+    if (!command) throw new Error("the shell can confine only the client of createGitClient");
+    return await command(args, call);
+  };
+}

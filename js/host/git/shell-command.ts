@@ -1,0 +1,55 @@
+// `git` in the shell.
+//
+// A call holds its repository's turn, so it cannot wait for input: `git diff | git apply` would never end. A
+// subcommand that lacks an input gives up, changing nothing, and is run again once the shell has supplied it.
+
+import { onTreeOf } from "../backends/javascript/module-arguments.js";
+import type { HostedCall, HostedCommand } from "../backends/shell/hosted.js";
+import type { GitClient, GitCliInput } from "../workspace/clients/git.js";
+import { GuestRules } from "./guest.js";
+import type { Confinement } from "./isolate.js";
+import { type Lent, type Printed, printedFailure } from "./messages.js";
+
+const MAX_STDIN_BYTES = 16 * 2 ** 20;
+
+export type Print = (input: GitCliInput, lent: Lent, confinement: Confinement) => Promise<Printed>;
+
+async function inputOf(name: string, { stdin, readFile }: HostedCall): Promise<string | null> {
+  if (!["-", "/dev/stdin", "/dev/fd/0"].includes(name))
+    return (await readFile(name))?.toString("base64") ?? null;
+  const pieces: Uint8Array[] = [];
+  let length = 0;
+  for await (const piece of stdin) {
+    length += piece.length;
+    if (length > MAX_STDIN_BYTES) throw new Error("stdin exceeds 16 MiB. Name a file in the workspace.");
+    pieces.push(piece);
+  }
+  return Buffer.concat(pieces).toString("base64");
+}
+
+export function shellCommand(
+  client: GitClient,
+  print: Print,
+  allowNetwork: boolean | readonly string[],
+): HostedCommand {
+  const rules = new GuestRules(allowNetwork, "the shell's git.allowNetwork option");
+
+  async function run(argv: string[], call: HostedCall): Promise<Printed> {
+    const input = await rules.admit({ argv, cwd: call.cwd, env: call.env }, client, call.host);
+    const confinement = await rules.confinementFor(call.host);
+    const lent: Lent = {};
+    for (;;) {
+      const printed = await print(input, lent, confinement);
+      if (printed.lacks === undefined) return printed;
+      lent[printed.lacks] = await inputOf(printed.lacks, call);
+    }
+  }
+
+  return async (argv, call) => {
+    const running = onTreeOf(call.host, () => run(argv, call));
+    const { stdout, stderr, exitCode } = await running.catch(printedFailure);
+    await call.write("stdout", stdout);
+    await call.write("stderr", stderr);
+    return exitCode;
+  };
+}
