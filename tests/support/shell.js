@@ -66,8 +66,8 @@ async function inBash(source, files, stdin) {
   return { ...outcome, files: await treeOf(disk.promises, cwd, disk.promises.readFile) };
 }
 
-async function inShell(source, files, stdin, options) {
-  const workspace = new Workspace({ backends: [new WorkerShellBackend(options)] });
+async function inShell(source, files, stdin, options, rest) {
+  const workspace = new Workspace({ backends: [new WorkerShellBackend(options)], ...rest });
   try {
     const { fs } = workspace;
     await fs.mkdir(ROOT);
@@ -83,9 +83,9 @@ async function inShell(source, files, stdin, options) {
 }
 
 /** Both must give the same stdout, exit code and files, and both or neither must write to stderr. */
-async function expectLikeBash(source, { files = {}, stdin, options } = {}) {
+async function expectLikeBash(source, { files = {}, stdin, options, workspace } = {}) {
   const [ours, real] = await Promise.all([
-    inShell(source, files, stdin, options),
+    inShell(source, files, stdin, options, workspace),
     inBash(source, files, stdin),
   ]);
   const isAlike = Boolean(ours.stderr) === Boolean(real.stderr);

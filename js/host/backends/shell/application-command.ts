@@ -14,12 +14,13 @@ export function applicationCommand(command: ShellCommand): HostedCommand {
     if (!Number.isInteger(exitCode) || exitCode < 0 || exitCode > 255) {
       throw invalid("Its exitCode", "an integer from 0 to 255", exitCode);
     }
-    for (const stream of STREAMS) {
+    const outputs = STREAMS.map((stream) => {
       const data = result[stream] ?? "";
       if (typeof data !== "string" && !isBytes(data))
         throw invalid(`Its ${stream}`, "a string or bytes", data);
-      await write(stream, data);
-    }
+      return [stream, data] as const;
+    });
+    for (const [stream, data] of outputs) await write(stream, data);
     return exitCode;
   };
 }
