@@ -12,6 +12,8 @@ mod interpreter_fs;
 mod limits;
 mod link;
 mod stock;
+mod wildcard;
+mod zone;
 
 use std::process::ExitCode;
 

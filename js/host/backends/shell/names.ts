@@ -57,7 +57,9 @@ export const UTILITIES = words(`
   sed
   seq
   sh
+  sha1sum
   sha256sum
+  sha512sum
   sleep
   sort
   split
