@@ -6,6 +6,7 @@ use std::fmt::Display;
 use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use bashkit::{Command, CommandContext, CommandInput, CommandOutput, CommandStatus, FileSystem, async_trait};
 use parking_lot::Mutex;
@@ -86,6 +87,15 @@ impl Shell {
     /// Starts blocking work on another thread.
     pub fn spawn<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> JoinHandle<T> {
         self.runtime.spawn_blocking(work)
+    }
+
+    /// For work that never yields, but looks at a flag.
+    pub fn raise_when_stopped(&self, flag: Arc<AtomicBool>) {
+        let mut awaited = self.awaited.clone();
+        self.runtime.spawn(async move {
+            _ = awaited.changed().await;
+            flag.store(true, Ordering::Relaxed);
+        });
     }
 
     /// For a command that can work for long without reading or writing its streams.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::convert::Infallible;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bashkit::{Bash, ExecOptions, ExecutionLimits, MemoryLimits, SessionLimits};
 use serde::Deserialize;
@@ -23,13 +23,20 @@ const MAX_JOBS: usize = 1024;
 const UNBOUNDED: usize = usize::MAX / 4;
 
 /// The run's `input`, from `js/host/backends/shell/backend.ts`.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 struct Setup {
     home: String,
     /// The builtins and commands that this executable provides. No other exists.
     present: HashSet<String>,
     /// Those that the application serves.
     hosted: Vec<String>,
+}
+
+static SETUP: OnceLock<Setup> = OnceLock::new();
+
+/// A new shell with the script's commands, for a command that starts one.
+pub fn another(env: BTreeMap<String, String>, cwd: &str) -> Option<Bash> {
+    SETUP.get().map(|setup| build(setup.clone(), env, cwd))
 }
 
 /// It returns only if the script cannot start.
@@ -45,7 +52,7 @@ pub fn run(launch: Launch) -> Result<Infallible, Fault> {
         .thread_stack_size(COMMAND_STACK_BYTES)
         .build()
         .map_err(Fault::internal)?;
-    let mut bash = build(setup, env, &launch.cwd);
+    let mut bash = build(SETUP.get_or_init(|| setup).clone(), env, &launch.cwd);
     let sink = |stream| {
         move |bytes| {
             link::output(stream, bytes);

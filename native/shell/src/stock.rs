@@ -2,15 +2,15 @@
 //!
 //! It then has the command's thread too, so an endless one holds up neither `timeout` nor the output so far.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::sync::Arc;
 
-use bashkit::{Bash, ExecOptions, MemoryLimits, SessionLimits};
+use bashkit::{Bash, BashBuilder, ExecOptions, ExecResult, MemoryLimits, SessionLimits};
 
 use crate::call::{Call, Status};
 use crate::interpreter;
 
-pub fn run(call: &mut Call, args: &[String], stdin: Vec<u8>) -> Status {
+pub fn builder(call: &Call) -> BashBuilder {
     let name = call.name;
     let mut builder = Bash::builder()
         .fs(Arc::clone(&call.interpreter_fs))
@@ -24,9 +24,23 @@ pub fn run(call: &mut Call, args: &[String], stdin: Vec<u8>) -> Status {
     for (variable, value) in &call.env {
         builder = builder.env(variable, value);
     }
-    let options = ExecOptions::new().positional(args).stdin(stdin);
-    let result =
-        call.shell.wait_for(builder.build().exec_with_options(&format!("{name} \"$@\""), options))?;
+    builder
+}
+
+/// The `preamble` is shell code that runs first.
+pub fn capture(
+    call: &Call,
+    builder: BashBuilder,
+    preamble: &str,
+    args: &[String],
+    stdin: Vec<u8>,
+) -> io::Result<ExecResult> {
+    let (mut bash, options) = (builder.build(), ExecOptions::new().positional(args).stdin(stdin));
+    call.shell.raise_when_stopped(bash.cancellation_token());
+    call.shell.wait_for(bash.exec_with_options(&format!("{preamble}\n{} \"$@\"", call.name), options))
+}
+
+pub fn report(call: &mut Call, result: &ExecResult) -> Status {
     call.stdout.write_all(result.stdout.as_bytes())?;
     call.stdout.flush()?;
     call.stderr.write_all(result.stderr.as_bytes())?;
