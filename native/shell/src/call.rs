@@ -131,6 +131,8 @@ impl Call {
         let path = self.path(operand);
         if operand == "-" || matches!(&*path, "/dev/stdin" | "/dev/fd/0") {
             Ok(self.stdin())
+        } else if path == "/dev/zero" {
+            Ok(Box::new(BufReader::new(io::repeat(0))))
         } else if is_device(&path) {
             Ok(Box::new(Cursor::new(self.shell.wait_for(self.interpreter_fs.read_file(Path::new(&path)))?)))
         } else {

@@ -1,5 +1,5 @@
 use std::collections::HashMap;
-use std::io::{Read, Write};
+use std::io::{self, Read, Write};
 
 use super::options::Options;
 use super::streams::{copy, each_chunk, each_input, file_size};
@@ -15,13 +15,21 @@ pub fn run(call: &mut Call) -> Status {
     let shows_controls = any(&["A", "e", "t", "v"]);
     let (numbers, numbers_blank, squeezes) = (any(&["n", "b"]), !any(&["b"]), any(&["s"]));
     let inputs = options.inputs();
-    // An input may also be the output, which would then grow for ever.
+    // An input may also be the output, which would then grow for ever. One after a pipe may not be written yet.
     let sizes: HashMap<_, _> =
-        inputs.iter().filter_map(|&name| Some((name, file_size(call, name)?))).collect();
+        inputs.iter().map_while(|&name| Some((name, file_size(call, name)?))).collect();
     let mut out = call.stdout.clone();
     let (mut number, mut newlines, mut holds_return) = (0_u64, 1_u8, false);
     let status = each_input(call, &inputs, |name, reader| {
-        let mut reader = reader.take(sizes.get(name).copied().unwrap_or(u64::MAX));
+        // An empty file that fills as the output is written is that output, as in `cat * > all`.
+        if sizes.get(name) == Some(&0) && name != inputs[0] {
+            out.flush()?;
+            if file_size(call, name) > Some(0) {
+                return Err(io::Error::other("input file is output file"));
+            }
+        }
+        let mut reader =
+            reader.take(sizes.get(name).copied().or_else(|| file_size(call, name)).unwrap_or(u64::MAX));
         if options.given.is_empty() {
             return copy(&mut reader, &mut out);
         }

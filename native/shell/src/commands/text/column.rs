@@ -4,15 +4,21 @@ use std::io::{BufRead, Write};
 use unicode_width::UnicodeWidthChar;
 
 use super::options::Options;
-use super::streams::{each_input, is_utf8};
+use super::streams::each_input;
 use crate::call::{Call, Failure, Status};
+use crate::commands::pattern::is_utf8;
 
 const OPTIONS: &str = "t,table s,separator= o,output-separator= c,output-width= x,fillrows N,table-columns= \
     R,table-right= l,table-columns-limit= d,table-noheadings L,keep-empty-lines";
 const TAB_STOP: usize = 8;
 
+/// The escape sequences of colours take no room.
 fn width(text: &str) -> usize {
-    text.chars().filter_map(UnicodeWidthChar::width).sum()
+    let mut pieces = text.split("\x1b[");
+    let first = pieces.next();
+    let visible =
+        first.into_iter().chain(pieces.map(|piece| piece.split_once('m').map_or(piece, |(_, rest)| rest)));
+    visible.flat_map(str::chars).filter_map(UnicodeWidthChar::width).sum()
 }
 
 /// Bytes that are no characters of the locale are shown as escapes.
@@ -35,7 +41,7 @@ pub fn run(call: &mut Call) -> Status {
     let mut lines = Vec::new();
     let status = each_input(call, &options.inputs(), |_, reader| {
         for line in reader.split(b'\n') {
-            let line = decode(&line?, is_utf8(call));
+            let line = decode(&line?, is_utf8(&call.env));
             if !line.trim_ascii().is_empty() {
                 lines.push(line);
             } else if options.has("L") {
@@ -57,10 +63,11 @@ fn cells<'a>(mut line: &'a str, separators: Option<&str>, limit: usize) -> Vec<&
     let is_separator = |character| separators.unwrap_or(" \t").contains(character);
     let mut cells = Vec::new();
     loop {
-        if separators.is_none() {
+        let is_last = cells.len() + 1 >= limit;
+        if separators.is_none() && !is_last {
             line = line.trim_start_matches(is_separator);
         }
-        match line.split_once(is_separator).filter(|_| cells.len() + 1 < limit) {
+        match line.split_once(is_separator).filter(|_| !is_last) {
             Some((cell, rest)) => {
                 cells.push(cell);
                 line = rest;
@@ -83,8 +90,8 @@ fn table(lines: &[String], options: &Options, out: &mut dyn Write) -> Result<(),
         row.iter().zip(&mut widths).for_each(|(cell, most)| *most = width(cell).max(*most));
     }
     let number = |name: &str| {
-        let named = || Some(names.as_ref()?.iter().position(|known| *known == name)? + 1);
-        name.parse::<usize>().ok().or_else(named).ok_or_else(|| format!("undefined column name '{name}'"))
+        let by_name = || Some(names.as_ref()?.iter().position(|known| *known == name)? + 1);
+        name.parse::<usize>().ok().or_else(by_name).ok_or_else(|| format!("undefined column name '{name}'"))
     };
     let right = list("R").into_iter().flatten().map(number).collect::<Result<Vec<_>, _>>()?;
     for row in &rows {

@@ -11,14 +11,14 @@ const OPTIONS: &str = "b,bytes= c,characters= f,fields= d,delimiter= n s,only-de
     output-delimiter= z,zero-terminated";
 
 /// From 0, in order, and not overlapping.
-fn ranges(list: &str, is_complement: bool) -> Option<Vec<Range<usize>>> {
+fn ranges(text: &str, is_complement: bool) -> Option<Vec<Range<usize>>> {
     let parse = |item| {
         let (first, rest) = leading_number(item);
         let (last, rest) = rest.strip_prefix('-').map_or((first, rest), leading_number);
         let range = first.unwrap_or(1).checked_sub(1)?..last.unwrap_or(usize::MAX);
         (rest.is_empty() && first.or(last).is_some() && !range.is_empty()).then_some(range)
     };
-    let mut ranges = list.split([',', ' ', '\t']).map(parse).collect::<Option<Vec<_>>>()?;
+    let mut ranges = text.split([',', ' ', '\t']).map(parse).collect::<Option<Vec<_>>>()?;
     ranges.sort_by_key(|range| range.start);
     ranges.dedup_by(|later, earlier| {
         let overlaps = later.start < earlier.end;
@@ -61,7 +61,6 @@ pub fn run(call: &mut Call) -> Status {
     };
     let mut out = call.stdout.clone();
     each_input(call, &options.inputs(), |_, mut reader| {
-        // With the terminator as the delimiter, the lines of the whole input are the fields.
         let mut cut = |line: &[u8]| {
             let line = line.strip_suffix(&[terminator]).unwrap_or(line);
             let mut kept = if !by_field {
@@ -80,6 +79,7 @@ pub fn run(call: &mut Call) -> Status {
         if !by_field || delimiter != terminator {
             return reader.for_byte_record_with_terminator(terminator, cut);
         }
+        // The lines of the whole input are the fields.
         let mut all = Vec::new();
         if reader.read_to_end(&mut all)? == 0 { Ok(()) } else { cut(&all).map(drop) }
     })

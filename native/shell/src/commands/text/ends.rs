@@ -138,7 +138,7 @@ pub fn tail(call: &mut Call) -> Status {
             None => out.write_all(&extent.hold_last(&mut reader, &mut io::sink())?),
         }
     })?;
-    // Where files are the only thing that lasts, this is how a script waits for ever.
+    // A pipe is not followed, but `tail -f /dev/null` is a way to wait for ever.
     inputs.retain(|&name| {
         positions.contains_key(name) || name == "/dev/null" || (options.has("F") && name != "-")
     });

@@ -1,32 +1,31 @@
-use std::io::{BufRead, Write};
-
-use regex::bytes::Regex;
+use std::io::{self, BufRead, Write};
 
 use super::options::Options;
 use super::streams::{each_input, write_line};
 use crate::call::{Call, Failure, Status};
+use crate::commands::pattern::{self, Pattern};
 
 const OPTIONS: &str = "b,body-numbering= f,footer-numbering= h,header-numbering= i,line-increment= \
     n,number-format= p,no-renumber s,number-separator= v,starting-line-number= w,number-width=";
 const SECTION_MARKS: [&[u8]; 3] = [br"\:\:\:", br"\:\:", br"\:"];
 
 /// What the numbered lines match.
-fn style(name: &str) -> Result<Option<Regex>, Failure> {
-    let pattern = match name.split_at_checked(1) {
-        Some(("a", "")) => String::new(),
-        Some(("t", "")) => "(?-u).".to_owned(),
+fn style(name: &str, call: &Call) -> Result<Option<Pattern>, Failure> {
+    let source = match name.split_at_checked(1) {
+        Some(("a", "")) => "",
+        Some(("t", "")) => ".",
         Some(("n", "")) => return Ok(None),
-        // Without these, a basic expression means the same to the `regex` crate.
-        Some(("p", pattern)) if !pattern.contains(['\\', '(', ')', '{', '|', '+', '?']) => pattern.to_owned(),
-        _ => return Err(format!("unsupported numbering style: '{name}'").into()),
+        Some(("p", source)) => source,
+        _ => return Err(format!("invalid numbering style: '{name}'").into()),
     };
-    Ok(Some(Regex::new(&pattern)?))
+    let is_utf8 = name != "t" && pattern::is_utf8(&call.env);
+    Ok(Some(Pattern::new(&[source], pattern::Options { is_utf8, ..Default::default() })?))
 }
 
 pub fn run(call: &mut Call) -> Status {
     let options = Options::parse(&call.args, OPTIONS)?;
-    let styles =
-        [("h", "n"), ("b", "t"), ("f", "n")].map(|(name, usual)| style(options.value(name).unwrap_or(usual)));
+    let styles = [("h", "n"), ("b", "t"), ("f", "n")]
+        .map(|(name, usual)| style(options.value(name).unwrap_or(usual), call));
     let styles = styles.into_iter().collect::<Result<Vec<_>, _>>()?;
     let (first, step) = (options.number::<i64>("v")?.unwrap_or(1), options.number("i")?.unwrap_or(1));
     let width = usize::from(options.number::<u16>("w")?.unwrap_or(6));
@@ -44,7 +43,9 @@ pub fn run(call: &mut Call) -> Status {
             if let Some(next) = SECTION_MARKS.iter().position(|mark| *mark == line) {
                 (section, number) = (next, if options.has("p") { number } else { first });
                 line.clear();
-            } else if styles[section].as_ref().is_some_and(|style| style.is_match(&line)) {
+            } else if let Some(style) = &styles[section]
+                && style.is_match(&line).map_err(io::Error::other)?
+            {
                 write!(out, "{}{separator}", format(number, width))?;
                 number = number.saturating_add(step);
             } else {

@@ -170,7 +170,7 @@ pub fn run(call: &mut Call) -> Status {
     let (mut skip, start) = (number("j")?.unwrap_or(0) as u64, number("j")?.unwrap_or(0));
     let end = start.saturating_add(number("N")?.unwrap_or(usize::MAX));
     let row_bytes =
-        if options.value("w") == Some("") { 32 } else { options.number::<u32>("w")?.unwrap_or(16) as usize };
+        if options.value("w") == Some("") { 32 } else { options.number::<u16>("w")?.unwrap_or(16).into() };
     let formats = formats(&options)?;
     if row_bytes == 0 || formats.iter().any(|format| row_bytes % format.size > 0) {
         return Err(format!("invalid width {row_bytes}").into());

@@ -45,7 +45,8 @@ impl Format {
         let (digits, power) = match self.conversion.to_ascii_lowercase() {
             'f' => (format!("{size:.precision$}"), None),
             'e' => {
-                Some(scientific(*precision)).map(|(digits, power)| (digits, Some(power))).unwrap_or_default()
+                let (digits, power) = scientific(*precision);
+                (digits, Some(power))
             }
             _ => {
                 let (digits, power) = scientific(precision.saturating_sub(1));
@@ -134,7 +135,7 @@ pub fn run(call: &mut Call) -> Status {
     let written_width =
         |text: &str| if text.bytes().all(|byte| byte.is_ascii_digit()) { text.len() } else { 0 };
     let widths = [plain(start, 0).len(), plain(end, 0).len(), written_width(first), written_width(last)];
-    let width = widths.into_iter().max().filter(|_| options.has("w")).unwrap_or(0);
+    let width = widths.into_iter().max().filter(|_| options.has("w")).unwrap_or(0).min(u16::MAX.into());
     let format = options
         .value("f")
         .map(|text| Format::parse(text).ok_or_else(|| format!("invalid format '{text}'")))

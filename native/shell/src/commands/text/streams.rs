@@ -8,6 +8,7 @@ use crate::files::{self, Kind, Stat};
 pub type Reader = Box<dyn BufRead + Send>;
 
 pub fn about(operand: &str, error: io::Error) -> Failure {
+    let operand = if operand.is_empty() { "''" } else { operand };
     if error.kind() == ErrorKind::BrokenPipe { error.into() } else { format!("{operand}: {error}").into() }
 }
 
@@ -113,10 +114,4 @@ pub fn skip_fields(mut text: &[u8], count: usize) -> &[u8] {
         text = skip_while(skip_while(text, is_blank), |byte| !is_blank(byte));
     }
     text
-}
-
-/// It is, unless the locale says otherwise.
-pub fn is_utf8(call: &Call) -> bool {
-    let mut locales = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().filter_map(|name| call.env.get(name));
-    !matches!(locales.find(|locale| !locale.is_empty()).map(String::as_str), Some("C" | "POSIX"))
 }

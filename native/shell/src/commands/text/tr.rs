@@ -129,8 +129,8 @@ pub fn run(call: &mut Call) -> Status {
             _ => continue,
         };
     }
-    let squeezed = second.unwrap_or(first);
-    let is_squeezed: Vec<_> = (0..=u8::MAX).map(|byte| squeezes && squeezed.contains(&byte)).collect();
+    let last_set = second.unwrap_or(first);
+    let is_squeezed: Vec<_> = (0..=u8::MAX).map(|byte| squeezes && last_set.contains(&byte)).collect();
     let mut previous = None;
     each_chunk(&mut call.stdin(), |chunk| {
         let translated = chunk.iter().filter_map(|&byte| table[usize::from(byte)]);

@@ -4,8 +4,9 @@ use bstr::ByteSlice;
 use unicode_width::UnicodeWidthChar;
 
 use super::options::Options;
-use super::streams::{about, each_chunk, each_input, is_utf8, lines, stat};
+use super::streams::{about, each_chunk, each_input, lines, stat};
 use crate::call::{Call, Status};
+use crate::commands::pattern::is_utf8;
 use crate::files::Kind;
 
 const OPTIONS: &str = "l,lines w,words m,chars c,bytes L,max-line-length files0-from=";
@@ -88,7 +89,7 @@ pub fn run(call: &mut Call) -> Status {
     let mut total = [0; 5];
     let status = each_input(call, &inputs, |name, mut reader| {
         let mut counts = Counts::default();
-        let outcome = counts.read(&mut reader, shown[1] || shown[2] || shown[4], is_utf8(call));
+        let outcome = counts.read(&mut reader, shown[1] || shown[2] || shown[4], is_utf8(&call.env));
         let row = [counts.lines, counts.words, counts.characters, counts.bytes, counts.longest];
         total = std::array::from_fn(|at| {
             if COLUMNS[at] == "L" { total[at].max(row[at]) } else { total[at] + row[at] }

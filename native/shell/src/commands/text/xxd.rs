@@ -138,19 +138,22 @@ fn revert(reader: Reader, mut bytes: Vec<u8>, columns: Option<usize>) -> Result<
             text = skip_while(text, |byte| !byte.is_ascii_hexdigit());
             let (address, rest) =
                 text.split_at(text.len() - skip_while(text, |byte| byte.is_ascii_hexdigit()).len());
-            let Ok(address) = u32::from_str_radix(str::from_utf8(address)?, 16) else { continue };
+            if address.is_empty() {
+                continue;
+            }
+            let address = u32::from_str_radix(str::from_utf8(address)?, 16)?;
             text = rest.get(1..).unwrap_or_default().trim_ascii_start();
             text = &text[..memchr::memmem::find(text, b"  ").unwrap_or(text.len())];
             (position, high) = (address as usize, None);
         }
         let digits =
             text.iter().filter(|byte| !byte.is_ascii_whitespace()).map(|&byte| char::from(byte).to_digit(16));
-        let values = digits.filter_map(|digit| match (high.take(), digit) {
-            (Some(high), Some(low)) => u8::try_from(high * 16 + low).ok(),
-            _ => {
+        let values = digits.filter_map(|digit| {
+            let Some(first) = high.take() else {
                 high = digit;
-                None
-            }
+                return None;
+            };
+            u8::try_from(first * 16 + digit?).ok()
         });
         for value in values.take(columns.unwrap_or(usize::MAX)) {
             bytes.resize(bytes.len().max(position + 1), 0);
