@@ -156,6 +156,7 @@ impl Call {
     pub fn create(&self, operand: &str, appends: bool) -> io::Result<Box<dyn Write + Send>> {
         let path = self.path(operand);
         Ok(match &*path {
+            "/dev/null" => Box::new(io::sink()),
             "/dev/stdout" | "/dev/fd/1" => Box::new(self.stdout.clone()),
             "/dev/stderr" | "/dev/fd/2" => Box::new(self.stderr.clone()),
             _ if is_device(&path) => {

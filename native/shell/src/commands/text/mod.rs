@@ -7,7 +7,7 @@ mod ends;
 mod merging;
 mod nl;
 mod od;
-mod options;
+pub mod options;
 pub mod ordering;
 mod paste;
 mod reverse;

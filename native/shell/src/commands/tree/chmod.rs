@@ -60,13 +60,13 @@ pub fn run(call: &mut Call) -> Status {
     };
     let (modes, mut args): (Vec<_>, Vec<_>) = call.args[..flags_end].iter().cloned().partition(is_mode);
     args.extend_from_slice(&call.args[flags_end..]);
-    let mut options = Options::parse(&args, "c|changes f|silent|quiet R|recursive v|verbose reference=")?;
+    let mut options = Options::parse(&args, "c,changes f,silent,quiet R,recursive v,verbose reference=")?;
     let change = match options.value("reference") {
         Some(name) => format!("{:05o}", files::stat(&call.path(name)).or_cannot("access", name)?.mode),
         None if modes.is_empty() && !options.operands.is_empty() => options.operands.remove(0),
         None => modes.join(","),
     };
-    let operands = options.required()?;
+    let operands = options.some_operands()?;
     apply(&change, 0, false)?;
     each(call, operands, |name| {
         let stat = files::stat(&call.path(name)).or_cannot("access", name);
@@ -78,7 +78,7 @@ pub fn run(call: &mut Call) -> Status {
 }
 
 fn visit(call: &Call, options: &Options, change: &str, name: &str, stat: &Stat) -> Status {
-    let (path, verbosity) = (call.path(name), options.last_of(&["c", "v"]));
+    let (path, verbosity) = (call.path(name), options.winner(&["c", "v"]));
     if stat.kind == Kind::Link {
         if verbosity == Some("v") {
             say(call, format_args!("neither symbolic link '{name}' nor referent has been changed"))?;

@@ -6,11 +6,11 @@ use super::{Attempt, Step, UMASK, each, facts, names, say};
 use crate::call::{Call, Status};
 use crate::files::{self, Kind, Stat};
 
-const FLAGS: &str = "a|archive b|backup? d f|force H i|interactive L|dereference n|no-clobber p P|no-dereference \
-    r|R|recursive S|suffix= t|target-directory= T|no-target-directory u|update v|verbose no-preserve= parents \
+const FLAGS: &str = "a,archive b backup? d f,force H i,interactive L,dereference n,no-clobber p P,no-dereference \
+    r,R,recursive S,suffix= t,target-directory= T,no-target-directory u,update v,verbose no-preserve= parents \
     preserve? remove-destination";
 
-pub struct Copier<'a> {
+struct Copier<'a> {
     call: &'a Call,
     options: &'a Options,
     overwriting: Overwriting<'a>,
@@ -39,9 +39,9 @@ pub fn run(call: &mut Call) -> Status {
 }
 
 impl<'a> Copier<'a> {
-    pub fn new(call: &'a Call, options: &'a Options) -> Step<Self> {
+    fn new(call: &'a Call, options: &'a Options) -> Step<Self> {
         let lists = |flag, attribute| {
-            options.values(flag).flat_map(|list| list.split(',')).try_fold(
+            options.values(flag).flat_map(|list| list.split_terminator(',')).try_fold(
                 false,
                 |is_listed, name| match name {
                     "all" => Ok(true),
@@ -50,16 +50,14 @@ impl<'a> Copier<'a> {
                 },
             )
         };
-        let keeps_all = options.has("a")
-            || options.has("p")
-            || (options.has("preserve") && options.value("preserve").is_none());
+        let keeps_all = options.has("a") || options.has("p") || options.values("preserve").any(str::is_empty);
         let keeps = |attribute| {
             Step::Ok((lists("preserve", attribute)? || keeps_all) && !lists("no-preserve", attribute)?)
         };
         Ok(Self {
             call,
             options,
-            overwriting: Overwriting::new(call, options, options.last_of(&["i", "n"]))?,
+            overwriting: Overwriting::new(call, options, options.winner(&["i", "n"]))?,
             keeps_mode: keeps("mode")?,
             keeps_time: keeps("timestamps")?,
             drops_mode: lists("no-preserve", "mode")?,
@@ -72,14 +70,14 @@ impl<'a> Copier<'a> {
     }
 
     fn follows_links(&self, is_operand: bool) -> bool {
-        match self.options.last_of(&["a", "d", "H", "L", "P"]) {
+        match self.options.winner(&["a", "d", "H", "L", "P"]) {
             Some("H") => is_operand,
             Some(flag) => flag == "L",
             None => !self.is_recursive(),
         }
     }
 
-    fn announce(&self, from: &str, to: &str, backup: Option<String>) -> io::Result<()> {
+    fn announce(&self, from: &str, to: &str, backup: Option<&str>) -> io::Result<()> {
         if self.options.has("v") { say(self.call, arrow(from, to, backup)) } else { Ok(()) }
     }
 
@@ -92,7 +90,7 @@ impl<'a> Copier<'a> {
             }
             backup = self.overwriting.back_up(from, to)?;
         }
-        self.announce(from, to, backup)?;
+        self.announce(from, to, backup.as_deref())?;
         let mut output = self.call.create(to, false).or_cannot("create regular file", to)?;
         io::copy(&mut input, &mut output)?;
         output.flush()?;
@@ -116,7 +114,7 @@ impl<'a> Copier<'a> {
         Ok(made)
     }
 
-    pub fn copy(&mut self, from: &str, source: &Stat, to: &str) -> Status {
+    fn copy(&mut self, from: &str, source: &Stat, to: &str) -> Status {
         let (from_path, to_path) = (self.call.path(from), self.call.path(to));
         let mut existing = files::lstat(&to_path).ok();
         if source.kind == Kind::Directory {
@@ -149,13 +147,14 @@ impl<'a> Copier<'a> {
                 files::unlink(&to_path).or_cannot("remove", to)?;
             }
         }
-        self.announce(from, to, backup)?;
+        self.announce(from, to, backup.as_deref())?;
         if source.kind == Kind::Link {
             super::ln::put_link(&files::read_link(&from_path)?, &to_path)
-                .or_cannot("create symbolic link", to)?;
+                .or_cannot("create symbolic link", to)
         } else {
-            files::copy(&from_path, &to_path).or_cannot("create regular file", to)?;
+            files::copy(&from_path, &to_path).or_cannot("create regular file", to)
         }
+        .inspect_err(|_| self.overwriting.restore(backup.as_deref(), to))?;
         self.finish(source, to, existing.as_ref())?;
         Ok(0)
     }

@@ -13,13 +13,12 @@ use crate::files;
 const TEMPLATE_ATTEMPTS: usize = 1000;
 
 pub fn mkdir(call: &mut Call) -> Status {
-    let options = Options::parse(&call.args, "m|mode= p|parents v|verbose")?;
+    let options = Options::parse(&call.args, "m,mode= p,parents v,verbose")?;
     let mode = options.value("m").map(|change| chmod::apply(change, 0o777, true)).transpose()?;
-    each(call, options.required()?, |operand| {
-        if options.has("p") && !options.has("v") && mode.is_none() {
-            return files::mkdir(&call.path(operand), true)
-                .or_cannot("create directory", operand)
-                .map(|()| 0);
+    each(call, options.some_operands()?, |operand| {
+        let is_plain = options.has("p") && !options.has("v") && mode.is_none();
+        if is_plain && files::mkdir(&call.path(operand), true).is_ok() {
+            return Ok(0);
         }
         let above =
             names::lineage(operand).filter(|name| options.has("p") && *name != names::trimmed(operand));
@@ -48,7 +47,7 @@ pub fn random_letters(count: usize) -> String {
 }
 
 pub fn mktemp(call: &mut Call) -> Status {
-    let options = Options::parse(&call.args, "d|directory p= q|quiet t u|dry-run suffix= tmpdir?")?;
+    let options = Options::parse(&call.args, "d,directory p= q,quiet t u,dry-run suffix= tmpdir?")?;
     let template = match &*options.operands {
         [] => "tmp.XXXXXXXXXX",
         [template] => template,
@@ -59,7 +58,7 @@ pub fn mktemp(call: &mut Call) -> Status {
     if head.len() - prefix.len() < 3 {
         return Err(format!("too few X's in template '{template}'").into());
     }
-    let is_placed = options.operands.is_empty() || options.last_of(&["p", "t", "tmpdir"]).is_some();
+    let is_placed = options.operands.is_empty() || options.winner(&["p", "t", "tmpdir"]).is_some();
     if suffix.contains('/')
         || (options.has("suffix") && !tail.is_empty())
         || (is_placed && template.starts_with('/'))
@@ -93,7 +92,7 @@ pub fn mktemp(call: &mut Call) -> Status {
 }
 
 pub fn touch(call: &mut Call) -> Status {
-    let options = Options::parse(&call.args, "a c|no-create d|date= h|no-dereference m r|reference= t=")?;
+    let options = Options::parse(&call.args, "a c,no-create d,date= h,no-dereference m r,reference= t=")?;
     let (zone, of_link) = (facts::zone(call), options.has("h"));
     let mut time = match options.value("r") {
         Some(name) => {
@@ -112,7 +111,7 @@ pub fn touch(call: &mut Call) -> Status {
     let sets_mtime = options.has("m") || !options.has("a");
     each(
         call,
-        options.required()?.iter().filter(|name| !matches!(name.as_str(), "-" | "/dev/null")),
+        options.some_operands()?.iter().filter(|name| !matches!(name.as_str(), "-" | "/dev/null")),
         |name| {
             let path = call.path(name);
             match facts::look(&path, !of_link) {

@@ -18,7 +18,7 @@ pub fn for_each_pair(
         let stat = facts::look(&call.path(name), !options.has("no-dereference-target"));
         stat.is_ok_and(|stat| stat.kind == Kind::Directory)
     };
-    let (sources, directory) = match (options.value("t"), options.required()?) {
+    let (sources, directory) = match (options.value("t"), options.some_operands()?) {
         (Some(_), _) if options.has("T") => return Err("cannot combine -t and -T".into()),
         (Some(directory), sources) => (sources, directory),
         (None, [_, _, extra, ..]) if options.has("T") => {
@@ -47,6 +47,7 @@ pub fn for_each_pair(
         let may_repeat = || {
             options.has("n")
                 || options.has("b")
+                || options.value("backup").is_some_and(|method| !matches!(method, "none" | "off"))
                 || (call.name == "cp" && facts::is_directory(&call.path(from)))
         };
         match written.get(&to) {
@@ -94,8 +95,11 @@ pub struct Overwriting<'a> {
 
 impl<'a> Overwriting<'a> {
     pub fn new(call: &'a Call, options: &'a Options, caution: Option<&'static str>) -> Step<Self> {
-        let method = options.value("b").or(call.env.get("VERSION_CONTROL").map(String::as_str));
-        let backups = match options.last_of(&["b", "S"]).map(|_| method.unwrap_or("existing")) {
+        let method = options
+            .value("backup")
+            .filter(|method| !method.is_empty())
+            .or(call.env.get("VERSION_CONTROL").map(String::as_str));
+        let backups = match options.winner(&["b", "backup", "S"]).map(|_| method.unwrap_or("existing")) {
             None | Some("none" | "off") => None,
             Some(_) if caution == Some("n") => {
                 return Err("options --backup and --no-clobber are mutually exclusive".into());
@@ -148,9 +152,16 @@ impl<'a> Overwriting<'a> {
         files::rename(&call.path(to), &call.path(&backup)).or_cannot("back up", to)?;
         Ok(Some(backup))
     }
+
+    /// For when nothing could take the place of `to` after all.
+    pub fn restore(&self, backup: Option<&str>, to: &str) {
+        if let Some(backup) = backup {
+            _ = files::rename(&self.call.path(backup), &self.call.path(to));
+        }
+    }
 }
 
 /// What `-v` prints.
-pub fn arrow(from: &str, to: &str, backup: Option<String>) -> String {
+pub fn arrow(from: &str, to: &str, backup: Option<&str>) -> String {
     format!("'{from}' -> '{to}'{}", backup.map(|name| format!(" (backup: '{name}')")).unwrap_or_default())
 }

@@ -9,8 +9,8 @@ use super::{Attempt, Step, each, names, resolve};
 use crate::call::{Call, Status};
 use crate::files::{self, Kind, Stat};
 
-const FLAGS: &str = "z|0|null a|all b|bytes B|block-size= c|total d|max-depth= h|human-readable k L|dereference m \
-    P|no-dereference s|summarize S|separate-dirs apparent-size exclude= inodes si";
+const FLAGS: &str = "z,0,null a,all b,bytes B,block-size= c,total d,max-depth= h,human-readable k L,dereference m \
+    P,no-dereference s,summarize S,separate-dirs apparent-size exclude= inodes si";
 
 struct Usage<'a> {
     call: &'a Call,
@@ -25,7 +25,7 @@ struct Usage<'a> {
 
 pub fn run(call: &mut Call) -> Status {
     let options = &Options::parse(&call.args, FLAGS)?;
-    let scale = match options.last_of(&["b", "B", "h", "k", "m", "si"]) {
+    let scale = match options.winner(&["b", "B", "h", "k", "m", "si"]) {
         Some("h") => Scale::Human(1024),
         Some("si") => Scale::Human(1000),
         flag if flag == Some("b") || options.has("inodes") => Scale::Units(1, ""),
@@ -67,13 +67,13 @@ impl Usage<'_> {
             self.call.stdout.clone(),
             "{}\t{name}{}",
             self.scale.show(amount),
-            self.options.terminator()
+            self.options.line_end()
         )?)
     }
 
     fn visit(&mut self, name: &str, mut real: String, mut stat: Stat, depth: usize) -> Status {
         let options = self.options;
-        if stat.kind == Kind::Link && options.last_of(&["L", "P"]) == Some("L") {
+        if stat.kind == Kind::Link && options.winner(&["L", "P"]) == Some("L") {
             real = files::real_path(&real).or_cannot("access", name)?;
             stat = files::stat(&real)?;
         }
@@ -82,7 +82,7 @@ impl Usage<'_> {
             return Ok(0);
         }
         let (mut before, mut status) = (self.total, 0);
-        self.total += match options.last_of(&["b", "apparent-size"]) {
+        self.total += match options.winner(&["b", "apparent-size"]) {
             _ if options.has("inodes") => 1,
             Some(_) => facts::size(&stat),
             None => facts::allocated(&stat),

@@ -1,4 +1,5 @@
-//! What listings say of a file. The store has no owners or blocks, so those are as on a disk that only root uses.
+//! What listings say of a file. The store has no owners or blocks, so all is the shell's `$USER`'s, in
+//! blocks of a usual size.
 
 use std::io;
 
@@ -10,7 +11,8 @@ use super::options::unsupported;
 use crate::call::Call;
 use crate::files::{self, Kind, Stat};
 
-pub const OWNER: &str = "root";
+pub const OWNER: &str = "sandbox";
+pub const OWNER_ID: &str = "1000";
 pub const BLOCK_BYTES: u64 = 4096;
 pub const FULL_TIME: &str = "%Y-%m-%d %H:%M:%S.%N %z";
 

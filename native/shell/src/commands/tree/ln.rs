@@ -7,15 +7,15 @@ use super::{Attempt, create, names, say};
 use crate::call::{Call, Status};
 use crate::files::{self, Kind};
 
-const FLAGS: &str = "b|backup? f|force i|interactive no-dereference-target|n|no-dereference r|relative s|symbolic \
-    S|suffix= t|target-directory= T|no-target-directory v|verbose";
+const FLAGS: &str = "b backup? f,force i,interactive no-dereference-target,n,no-dereference r,relative s,symbolic \
+    S,suffix= t,target-directory= T,no-target-directory v,verbose";
 
 pub fn run(call: &mut Call) -> Status {
     let options = Options::parse(&call.args, FLAGS)?;
     if !options.has("s") {
         return Err("hard links are not supported: use ln -s, or cp".into());
     }
-    let insistence = options.last_of(&["f", "i"]);
+    let insistence = options.winner(&["f", "i"]);
     let mut overwriting = Overwriting::new(call, &options, insistence)?;
     destination::for_each_pair(call, &options, |from, to| {
         let (from_path, path) = (call.path(from), call.path(to));
@@ -25,10 +25,8 @@ pub fn run(call: &mut Call) -> Status {
             target = resolve::relative(&real(&from_path)?, &real(names::parent(&path))?);
         }
         let mut backup = None;
-        if let Ok(existing) = files::lstat(&path) {
-            if insistence.is_none() && !overwriting.makes_backups() {
-                return Err(files::error(ErrorKind::AlreadyExists)).or_cannot("create symbolic link", to);
-            }
+        let replaces = insistence.is_some() || overwriting.makes_backups();
+        if replaces && let Ok(existing) = files::lstat(&path) {
             if existing.kind == Kind::Directory {
                 return Err(format!("{to}: cannot overwrite directory").into());
             }
@@ -40,7 +38,9 @@ pub fn run(call: &mut Call) -> Status {
             }
             backup = overwriting.back_up(from, to)?;
         }
-        put_link(&target, &path).or_cannot("create symbolic link", to)?;
+        if replaces { put_link(&target, &path) } else { files::symlink(&target, &path) }
+            .inspect_err(|_| overwriting.restore(backup.as_deref(), to))
+            .or_cannot("create symbolic link", to)?;
         if options.has("v") {
             let backup = backup.map(|name| format!("'{name}' ~ ")).unwrap_or_default();
             say(call, format_args!("{backup}'{to}' -> '{target}'"))?;

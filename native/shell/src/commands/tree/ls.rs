@@ -1,4 +1,5 @@
 use std::cmp::Ordering;
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use globset::GlobSet;
@@ -7,15 +8,16 @@ use jiff::tz::TimeZone;
 
 use super::facts::{self, Scale};
 use super::options::{self, Options, unsupported};
+use super::resolve::{self, MayLack};
 use super::{Attempt, Step, each, names, say};
 use crate::call::{Call, Status};
 use crate::commands::text::ordering;
 use crate::files::{self, Kind, Stat};
 
-const FLAGS: &str = "1 a|all A|almost-all B|ignore-backups d|directory F|classify g G|no-group h|human-readable \
-    H|dereference-command-line i|inode I|ignore= k|kibibytes l L|dereference m n|numeric-uid-gid N|literal o p \
-    Q|quote-name r|reverse R|recursive s|size S t U v X block-size= color? file-type full-time \
-    group-directories-first hide= si sort= time-style= z|zero";
+const FLAGS: &str = "1 a,all A,almost-all B,ignore-backups d,directory F,classify g G,no-group h,human-readable \
+    H,dereference-command-line i,inode I,ignore= k,kibibytes l L,dereference m n,numeric-uid-gid N,literal o p \
+    Q,quote-name r,reverse R,recursive s,size S t U v X block-size= color? file-type full-time \
+    group-directories-first hide= si sort= time-style= z,zero";
 const HALF_A_YEAR_MS: i64 = 15_778_476_000;
 const LINE_WIDTH: usize = 80;
 
@@ -62,22 +64,22 @@ pub fn run(call: &mut Call) -> Status {
 impl<'a> Listing<'a> {
     fn new(call: &'a Call, options: &'a Options) -> Step<Self> {
         match options.value("color") {
-            Some("never" | "no" | "none" | "auto" | "tty" | "if-tty") => {}
-            when if options.has("color") => return unsupported("--color", when.unwrap_or("always")),
-            _ => {}
+            None | Some("never" | "no" | "none" | "auto" | "tty" | "if-tty") => {}
+            Some(when) => return unsupported("--color", if when.is_empty() { "always" } else { when }),
         }
         let key = options.last_of(&["S", "t", "U", "v", "X", "sort"]);
-        let order: fn(&Stat, &Stat) -> Ordering = match key.map(|key| options.value(key).unwrap_or(key)) {
-            None | Some("U" | "none") => |_, _| Ordering::Equal,
-            Some("S" | "size") => |one, other| facts::size(other).cmp(&facts::size(one)),
-            Some("t" | "time") => |one, other| other.mtime.cmp(&one.mtime),
-            Some("v" | "version") => {
-                |one, other| ordering::version(one.name.as_bytes(), other.name.as_bytes())
-            }
-            Some("X" | "extension") => |one, other| extension(&one.name).cmp(extension(&other.name)),
-            Some(other) => return unsupported("--sort", other),
-        };
-        let scale = match options.last_of(&["h", "si", "block-size"]) {
+        let order: fn(&Stat, &Stat) -> Ordering =
+            match key.map(|(flag, word)| if flag == "sort" { word } else { flag }) {
+                None | Some("U" | "none") => |_, _| Ordering::Equal,
+                Some("S" | "size") => |one, other| facts::size(other).cmp(&facts::size(one)),
+                Some("t" | "time") => |one, other| other.mtime.cmp(&one.mtime),
+                Some("v" | "version") => {
+                    |one, other| ordering::version(one.name.as_bytes(), other.name.as_bytes())
+                }
+                Some("X" | "extension") => |one, other| extension(&one.name).cmp(extension(&other.name)),
+                Some(other) => return unsupported("--sort", other),
+            };
+        let scale = match options.winner(&["h", "si", "block-size"]) {
             Some("h") => Some(Scale::Human(1024)),
             Some("si") => Some(Scale::Human(1000)),
             _ => options.value("block-size").map(Scale::of_block_size).transpose()?,
@@ -93,11 +95,10 @@ impl<'a> Listing<'a> {
                 None => return unsupported("--time-style", other),
             },
         };
-        let hidden = options.values("hide").filter(|_| options.last_of(&["a", "A"]).is_none());
+        let hidden = options.values("hide").filter(|_| options.winner(&["a", "A"]).is_none());
         let ignored =
             options::globs(options.values("I").chain(hidden).chain(options.has("B").then_some("*~")))?;
-        let is_long =
-            options.last_of(&["l", "g", "n", "o", "full-time", "m"]).is_some_and(|flag| flag != "m");
+        let is_long = options.winner(&["l", "g", "n", "o", "full-time", "m"]).is_some_and(|flag| flag != "m");
         let zone = facts::zone(call);
         Ok(Self {
             call,
@@ -116,7 +117,7 @@ impl<'a> Listing<'a> {
     fn operand(&self, name: &str) -> io::Result<Entry> {
         let path = self.call.path(name);
         let mut stat = facts::look(&path, self.options.has("L") || self.options.has("H"))?;
-        if stat.kind == Kind::Link && !self.is_long && self.options.last_of(&["d", "F"]).is_none() {
+        if stat.kind == Kind::Link && !self.is_long && self.options.winner(&["d", "F"]).is_none() {
             stat = files::stat(&path).ok().filter(|target| target.kind == Kind::Directory).unwrap_or(stat);
         }
         Ok(Entry { path, stat: Stat { name: name.to_owned(), ..stat } })
@@ -137,9 +138,26 @@ impl<'a> Listing<'a> {
         }
     }
 
+    /// The gate lists nothing above the root, so there it shows the ways down that the shell knows.
+    fn list(&self, directory: &str) -> io::Result<Vec<Stat>> {
+        files::list(directory).or_else(|error| {
+            if error.kind() != io::ErrorKind::NotFound {
+                return Err(error);
+            }
+            let real = resolve::canonical(directory, MayLack::Nothing, true)?;
+            let home = self.call.env.get("HOME").map_or("/", String::as_str);
+            let known = [home, &self.call.cwd, "/tmp"].into_iter().flat_map(names::lineage);
+            let below: BTreeSet<_> =
+                known.filter(|path| *path != real && names::parent(path) == real).collect();
+            let named =
+                |path| files::stat(path).ok().map(|stat| Stat { name: names::base(path).into(), ..stat });
+            Ok(below.into_iter().filter_map(named).collect())
+        })
+    }
+
     fn read(&self, directory: &str) -> io::Result<Vec<Entry>> {
-        let mut stats = files::list(directory)?;
-        match self.options.last_of(&["a", "A"]) {
+        let mut stats = self.list(directory)?;
+        match self.options.winner(&["a", "A"]) {
             None => stats.retain(|stat| !stat.name.starts_with('.')),
             Some("a") => {
                 let own = files::stat(directory)?;
@@ -176,7 +194,7 @@ impl<'a> Listing<'a> {
         self.has_printed = true;
         if self.is_long || self.options.has("s") {
             let total = self.blocks(entries.iter().map(|entry| facts::allocated(&entry.stat)).sum());
-            write!(call.stdout.clone(), "total {total}{}", self.options.terminator())?;
+            write!(call.stdout.clone(), "total {total}{}", self.options.line_end())?;
         }
         self.print(&entries, &[])?;
         if !self.options.has("R") {
@@ -195,7 +213,7 @@ impl<'a> Listing<'a> {
     }
 
     fn quoted(&self, name: &str) -> String {
-        if self.options.last_of(&["Q", "N"]) == Some("Q") {
+        if self.options.winner(&["Q", "N"]) == Some("Q") {
             format!(
                 "\"{}\"",
                 name.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n").replace('\t', "\\t")
@@ -214,14 +232,14 @@ impl<'a> Listing<'a> {
         if self.is_long {
             cells.extend([facts::kind_and_permissions(stat), facts::link_count(path, stat).to_string()]);
             let owners = usize::from(!has("g")) + usize::from(!has("o") && !has("G"));
-            cells.extend(vec![if has("n") { "0" } else { facts::OWNER }.to_owned(); owners]);
+            cells.extend(vec![if has("n") { facts::OWNER_ID } else { facts::OWNER }.to_owned(); owners]);
             cells.push(self.scale.unwrap_or(Scale::Units(1, "")).show(facts::size(stat)));
         }
         cells
     }
 
     fn label(&self, Entry { path, stat }: &Entry) -> Step<String> {
-        let style = self.options.last_of(&["F", "p", "file-type"]);
+        let style = self.options.winner(&["F", "p", "file-type"]);
         let indicator = |stat: &Stat| match (style, facts::indicator(stat)) {
             (Some("F"), mark) | (Some(_), mark @ "/") | (Some("file-type"), mark @ "@") => mark,
             _ => "",
@@ -250,21 +268,21 @@ impl<'a> Listing<'a> {
         let rows: Vec<_> = entries.iter().chain(unprinted).map(|entry| self.cells(entry)).collect();
         let widest = |column: usize| rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
         let widths: Vec<_> = (0..rows[0].len()).map(widest).collect();
-        let has_commas = !self.is_long && self.options.last_of(&["m", "1"]) == Some("m");
+        let has_commas = !self.is_long && self.options.winner(&["m", "1"]) == Some("m");
         let (mut out, mut used) = (self.call.stdout.clone(), 0);
         for (entry, row) in entries.iter().zip(&rows) {
             let cells = row.iter().zip(&widths).map(|(cell, width)| format!("{cell:>width$}"));
             let line = cells.chain([self.label(entry)?]).collect::<Vec<_>>().join(" ");
             let (gap, width) = match used {
                 0 => ("", 0),
-                _ if !has_commas => (self.options.terminator(), 0),
+                _ if !has_commas => (self.options.line_end(), 0),
                 _ if used + 2 + line.len() < LINE_WIDTH => (", ", used + 2),
                 _ => (",\n", 0),
             };
             used = width + line.len();
             write!(out, "{gap}{line}")?;
         }
-        Ok(out.write_all(self.options.terminator().as_bytes())?)
+        Ok(out.write_all(self.options.line_end().as_bytes())?)
     }
 }
 

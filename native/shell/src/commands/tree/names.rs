@@ -42,23 +42,23 @@ pub fn basename(call: &mut Call) -> Status {
     if args.first().is_some_and(|first| !first.starts_with('-')) {
         args.insert(0, "--".to_owned());
     }
-    let options = Options::parse(&args, "a|multiple s|suffix= z|zero")?;
-    let (paths, suffix) = match options.required()? {
+    let options = Options::parse(&args, "a,multiple s,suffix= z,zero")?;
+    let (paths, suffix) = match options.some_operands()? {
         paths if options.has("a") || options.has("s") => (paths, options.value("s")),
         [_, _, extra, ..] => return Err(format!("extra operand '{extra}'").into()),
         operands => (&operands[..1], operands.get(1).map(String::as_str)),
     };
     for name in paths.iter().map(|path| base(path)) {
         let stem = suffix.and_then(|suffix| name.strip_suffix(suffix)).filter(|stem| !stem.is_empty());
-        write!(call.stdout, "{}{}", stem.unwrap_or(name), options.terminator())?;
+        write!(call.stdout, "{}{}", stem.unwrap_or(name), options.line_end())?;
     }
     Ok(0)
 }
 
 pub fn dirname(call: &mut Call) -> Status {
-    let options = Options::parse(&call.args, "z|zero")?;
-    for path in options.required()? {
-        write!(call.stdout, "{}{}", parent(path), options.terminator())?;
+    let options = Options::parse(&call.args, "z,zero")?;
+    for path in options.some_operands()? {
+        write!(call.stdout, "{}{}", parent(path), options.line_end())?;
     }
     Ok(0)
 }

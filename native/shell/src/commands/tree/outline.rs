@@ -143,7 +143,7 @@ impl Outline<'_> {
             }
         }
         self.ignore_files.truncate(inherited);
-        match options.last_of(&["t", "U", "v"]) {
+        match options.winner(&["t", "U", "v"]) {
             Some("t") => nodes.sort_by_key(|node| node.stat.mtime.div_euclid(1000)),
             Some("v") => nodes.sort_by(|one, other| {
                 ordering::version(one.stat.name.as_bytes(), other.stat.name.as_bytes())
@@ -153,7 +153,7 @@ impl Outline<'_> {
         if options.has("r") {
             nodes.reverse();
         }
-        if let Some(flag) = options.last_of(&["dirsfirst", "filesfirst"]) {
+        if let Some(flag) = options.winner(&["dirsfirst", "filesfirst"]) {
             nodes.sort_by_key(|node| (node.kind == Kind::Directory) != (flag == "dirsfirst"));
         }
         Ok(nodes)

@@ -9,9 +9,9 @@ use crate::files::{self, Kind};
 
 pub fn rm(call: &mut Call) -> Status {
     let options =
-        Options::parse(&call.args, "d|dir f|force i|interactive I r|R|recursive v|verbose preserve-root")?;
-    let caution = options.last_of(&["f", "i", "I"]);
-    let operands = if caution == Some("f") { &options.operands } else { options.required()? };
+        Options::parse(&call.args, "d,dir f,force i,interactive I r,R,recursive v,verbose preserve-root")?;
+    let caution = options.winner(&["f", "i", "I"]);
+    let operands = if caution == Some("f") { &options.operands } else { options.some_operands()? };
     let mut remover = Remover { call, options: &options, asks: caution == Some("i"), answers: call.stdin() };
     let is_sweeping = caution == Some("I") && (options.has("r") || operands.len() > 3);
     if is_sweeping && !confirm(call, &mut remover.answers, &format!("remove {} arguments", operands.len()))? {
@@ -85,8 +85,8 @@ impl Remover<'_> {
 }
 
 pub fn rmdir(call: &mut Call) -> Status {
-    let options = Options::parse(&call.args, "p|parents v|verbose ignore-fail-on-non-empty")?;
-    each(call, options.required()?, |operand| {
+    let options = Options::parse(&call.args, "p,parents v,verbose ignore-fail-on-non-empty")?;
+    each(call, options.some_operands()?, |operand| {
         let above = names::lineage(operand).rev().skip(1).filter(|_| options.has("p"));
         for name in [operand.as_str()].into_iter().chain(above) {
             if options.has("v") {

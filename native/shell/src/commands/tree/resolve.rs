@@ -73,7 +73,7 @@ pub fn relative(path: &str, directory: &str) -> String {
 }
 
 fn may_lack(options: &Options) -> Option<MayLack> {
-    options.last_of(&["e", "f", "m"]).map(|flag| match flag {
+    options.winner(&["e", "f", "m"]).map(|flag| match flag {
         "e" => MayLack::Nothing,
         "f" => MayLack::LastName,
         _ => MayLack::Anything,
@@ -81,16 +81,16 @@ fn may_lack(options: &Options) -> Option<MayLack> {
 }
 
 pub fn readlink(call: &mut Call) -> Status {
-    let table = "f|canonicalize e|canonicalize-existing m|canonicalize-missing n|no-newline q|s|quiet|silent \
-        v|verbose z|zero";
+    let table = "f,canonicalize e,canonicalize-existing m,canonicalize-missing n,no-newline q,s,quiet,silent \
+        v,verbose z,zero";
     let options = Options::parse(&call.args, table)?;
-    let operands = options.required()?;
-    let end = if options.has("n") && operands.len() == 1 { "" } else { options.terminator() };
+    let operands = options.some_operands()?;
+    let end = if options.has("n") && operands.len() == 1 { "" } else { options.line_end() };
     each(call, operands, |name| {
         let path = call.path(name);
         let found =
             may_lack(&options).map_or_else(|| files::read_link(&path), |lack| canonical(&path, lack, true));
-        if found.is_err() && options.last_of(&["q", "v"]) != Some("v") {
+        if found.is_err() && options.winner(&["q", "v"]) != Some("v") {
             return Ok(1);
         }
         write!(call.stdout.clone(), "{}{end}", found.or_cannot("read", name)?)?;
@@ -99,24 +99,24 @@ pub fn readlink(call: &mut Call) -> Status {
 }
 
 pub fn realpath(call: &mut Call) -> Status {
-    let table = "e|canonicalize-existing m|canonicalize-missing P|physical q|quiet s|strip|no-symlinks z|zero \
+    let table = "e,canonicalize-existing m,canonicalize-missing P,physical q,quiet s,strip,no-symlinks z,zero \
         relative-to= relative-base=";
     let options = Options::parse(&call.args, table)?;
     let may_lack = may_lack(&options).unwrap_or(MayLack::LastName);
-    let follows_links = options.last_of(&["s", "P"]) != Some("s");
+    let follows_links = options.winner(&["s", "P"]) != Some("s");
     let resolve = |name: &str| {
         canonical(&call.path(name), may_lack, follows_links).map_err(|error| format!("{name}: {error}"))
     };
     let base = options.value("relative-base").map(resolve).transpose()?;
     let origin = options.value("relative-to").map(resolve).transpose()?.or_else(|| base.clone());
     let is_in_base = |path: &str| base.as_ref().is_none_or(|base| Path::new(path).starts_with(base));
-    each(call, options.required()?, |name| {
+    each(call, options.some_operands()?, |name| {
         let shown = match (resolve(name), &origin) {
             (Err(_), _) if options.has("q") => return Ok(1),
             (Ok(real), Some(origin)) if is_in_base(&real) && is_in_base(origin) => relative(&real, origin),
             (real, _) => real?,
         };
-        write!(call.stdout.clone(), "{shown}{}", options.terminator())?;
+        write!(call.stdout.clone(), "{shown}{}", options.line_end())?;
         Ok(0)
     })
 }

@@ -2,7 +2,7 @@ use std::io::Write;
 
 use regex::{Captures, Regex};
 
-use super::facts::{self, BLOCK_BYTES, FULL_TIME, OWNER};
+use super::facts::{self, BLOCK_BYTES, FULL_TIME, OWNER, OWNER_ID};
 use super::options::Options;
 use super::{Attempt, Step, each};
 use crate::call::{Call, Status};
@@ -13,13 +13,13 @@ const DEFAULT_FORMAT: &str = "  Size: %-10s\tBlocks: %-10b IO Block: %-6o %F\nDe
     Access: (%04a/%10A)  Uid: (%5u/%8U)   Gid: (%5g/%8G)\nAccess: %x\nModify: %y\nChange: %z\n Birth: %w\n";
 
 pub fn run(call: &mut Call) -> Status {
-    let options = Options::parse(&call.args, "c|format= L|dereference printf=")?;
-    let flag = options.last_of(&["c", "printf"]);
+    let options = Options::parse(&call.args, "c,format= L,dereference printf=")?;
+    let flag = options.winner(&["c", "printf"]);
     let given = flag.and_then(|flag| options.value(flag));
     let directive = r"%([-0#]*)([0-9]{0,4})(?:\.([0-9]{1,4}))?(?s:(.))";
     let escape = if flag == Some("printf") { r"|\\([0-7]{1,3}|x[0-9a-fA-F]{1,2}|.)" } else { "" };
     let pieces = Regex::new(&format!("{directive}{escape}"))?;
-    each(call, options.required()?, |name| {
+    each(call, options.some_operands()?, |name| {
         let path = call.path(name);
         let file =
             File { call, name, stat: facts::look(&path, options.has("L")).or_cannot("statx", name)?, path };
@@ -101,7 +101,7 @@ impl File<'_> {
             "B" => SECTOR_BYTES.to_string(),
             "f" => format!("{:x}", stat.mode | kind_bits),
             "F" => kind.to_owned(),
-            "g" | "u" | "W" => "0".to_owned(),
+            "g" | "u" => OWNER_ID.to_owned(),
             "G" | "U" => OWNER.to_owned(),
             "h" => facts::link_count(&self.path, stat).to_string(),
             "i" => stat.inode.to_string(),
@@ -112,6 +112,7 @@ impl File<'_> {
             "o" => BLOCK_BYTES.to_string(),
             "s" => facts::size(stat).to_string(),
             "w" => "-".to_owned(),
+            "W" => "0".to_owned(),
             "x" | "y" | "z" => facts::modified(stat, &facts::zone(self.call)).strftime(FULL_TIME).to_string(),
             "X" | "Y" | "Z" => stat.mtime.div_euclid(1000).to_string(),
             _ => return Err(format!("unsupported directive '%{letter}'").into()),
