@@ -8,13 +8,15 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use bashkit::{Command, CommandContext, CommandInput, CommandOutput, CommandStatus, FileSystem, async_trait};
+use bashkit::{Command, CommandContext, CommandOutput, CommandStatus, FileSystem, async_trait};
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 
 use crate::files::{self, CHUNK_BYTES, File};
+use crate::input::Stdin;
+use crate::system_files;
 
 const BROKEN_PIPE_STATUS: i32 = 141;
 const OUTPUT_BUFFER_BYTES: usize = 32 << 10;
@@ -57,7 +59,7 @@ pub struct Call {
     /// It also has the paths that only the interpreter knows, such as those of `<( )`.
     pub interpreter_fs: Arc<dyn FileSystem>,
     pub shell: Shell,
-    stdin: CommandInput,
+    stdin: Stdin,
 }
 
 /// The way from a command's thread to the interpreter's.
@@ -131,8 +133,8 @@ impl Call {
         let path = self.path(operand);
         if operand == "-" || matches!(&*path, "/dev/stdin" | "/dev/fd/0") {
             Ok(self.stdin())
-        } else if path == "/dev/zero" {
-            Ok(Box::new(BufReader::new(io::repeat(0))))
+        } else if let Some(device) = system_files::device(&path) {
+            Ok(Box::new(BufReader::new(Endless { device, shell: self.shell.clone() })))
         } else if is_device(&path) {
             Ok(Box::new(Cursor::new(self.shell.wait_for(self.interpreter_fs.read_file(Path::new(&path)))?)))
         } else {
@@ -177,6 +179,17 @@ fn is_device(path: &str) -> bool {
     path.starts_with("/dev/")
 }
 
+struct Endless {
+    device: Box<dyn Read + Send>,
+    shell: Shell,
+}
+
+impl Read for Endless {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.shell.check_awaited().and_then(|()| self.device.read(buffer))
+    }
+}
+
 struct Device {
     path: String,
     fs: Arc<dyn FileSystem>,
@@ -194,7 +207,7 @@ impl Write for Device {
 }
 
 struct Input {
-    source: CommandInput,
+    source: Stdin,
     chunk: Cursor<Vec<u8>>,
     stdout: Output,
 }
@@ -274,7 +287,7 @@ impl Command for Utility {
             stdout: output(context.stdout, OUTPUT_BUFFER_BYTES),
             stderr: output(context.stderr, 0),
             interpreter_fs: context.fs,
-            stdin: context.stdin,
+            stdin: Stdin::new(context.stdin),
             shell,
         };
         let Self { run, failure_status, .. } = *self;

@@ -4,13 +4,14 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use bashkit::{Command, CommandContext, CommandInput, CommandStatus, async_trait};
+use bashkit::{Command, CommandContext, CommandStatus, async_trait};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use tokio::task::spawn_blocking;
 use workcell_protocol::{Fault, Value};
 
+use crate::input::Stdin;
 use crate::link;
 
 const MODULE: &str = "ws:shell";
@@ -55,7 +56,7 @@ impl Drop for Running {
     }
 }
 
-async fn feed(id: u32, stdin: CommandInput) {
+async fn feed(id: u32, stdin: Stdin) {
     loop {
         let chunk = stdin.read_chunk().await.ok().flatten().map(|bytes| BASE64_STANDARD.encode(bytes));
         if ask("feed", &json!([id, chunk])).await != Ok(true) {
@@ -67,6 +68,7 @@ async fn feed(id: u32, stdin: CommandInput) {
 #[async_trait]
 impl Command for Hosted {
     async fn execute(&self, context: CommandContext<'_>) -> bashkit::Result<CommandStatus> {
+        let stdin = Stdin::new(context.stdin.clone());
         let id = LAST_ID.fetch_add(1, Ordering::Relaxed);
         let mut running = Running(Some(id));
         // Dropping it ends the feeding, so that what the command has not asked for stays unread.
@@ -78,7 +80,7 @@ impl Command for Hosted {
             match news {
                 Ok(News::Stdout(digits)) => context.stdout.write_all(&decode(digits)?).await?,
                 Ok(News::Stderr(digits)) => context.stderr.write_all(&decode(digits)?).await?,
-                Ok(News::WantsStdin(())) => _ = feeder.spawn(feed(id, context.stdin.clone())),
+                Ok(News::WantsStdin(())) => _ = feeder.spawn(feed(id, stdin.clone())),
                 Ok(News::WantsFile(path)) => {
                     file = context
                         .fs

@@ -4,13 +4,18 @@ use std::collections::{BTreeMap, HashSet};
 use std::convert::Infallible;
 use std::sync::{Arc, OnceLock};
 
-use bashkit::{Bash, ExecOptions, ExecutionLimits, MemoryLimits, SessionLimits};
+use bashkit::hooks::HookAction;
+use bashkit::{
+    Bash, BashBuilder, BuiltinRegistry, ExecOptions, ExecutionLimits, FileSystem, MemoryLimits, SessionLimits,
+};
 use serde::Deserialize;
-use workcell_protocol::{Args, Entry, Fault, Launch, Outcome, Stream};
+use workcell_protocol::{Entry, Fault, Launch, Outcome, Stream};
 
+use crate::commands::system;
 use crate::hosted::Hosted;
+use crate::input::{self, Fed};
 use crate::interpreter_fs::InterpreterFs;
-use crate::{commands, link};
+use crate::{commands, link, scripts, system_files};
 
 const SYNTAX_ERROR_STATUS: i32 = 2;
 
@@ -22,14 +27,19 @@ const MAX_JOBS: usize = 1024;
 /// A number that no script reaches, and to which bashkit can still add.
 const UNBOUNDED: usize = usize::MAX / 4;
 
+/// The builtins that a system also has in `/bin`.
+const PROGRAMS_TOO: [&str; 7] = ["[", "echo", "false", "kill", "pwd", "test", "true"];
+const READ_NO_FILE: [&str; 7] = ["bash", "chmod", "env", "printf", "sh", "which", "xargs"];
+
 /// The run's `input`, from `js/host/backends/shell/backend.ts`.
 #[derive(Clone, Deserialize)]
 struct Setup {
     home: String,
-    /// The builtins and commands that this executable provides. No other exists.
-    present: HashSet<String>,
+    builtins: HashSet<String>,
+    /// The commands that this executable provides. No other exists.
+    utilities: HashSet<String>,
     /// Those that the application serves.
-    hosted: Vec<String>,
+    hosted: HashSet<String>,
 }
 
 static SETUP: OnceLock<Setup> = OnceLock::new();
@@ -45,14 +55,19 @@ pub fn run(launch: Launch) -> Result<Infallible, Fault> {
     let setup = serde_json::from_str(&launch.input).map_err(Fault::internal)?;
     let env = serde_json::from_str(launch.env.as_deref().unwrap_or("{}")).map_err(Fault::internal)?;
     link::request("module.linked", vec!["".into()])?;
-    let stdin = Args::from(vec![link::request("stdin.whole", Vec::new())?]).bytes()?;
+    let stdin = input::whole()?;
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .max_blocking_threads(MAX_THREADS)
         .thread_stack_size(COMMAND_STACK_BYTES)
         .build()
         .map_err(Fault::internal)?;
-    let mut bash = build(SETUP.get_or_init(|| setup).clone(), env, &launch.cwd);
+    let mut bash = build(SETUP.get_or_init(|| setup).clone(), env, &launch.cwd, stdin.is_none());
+    let mut options = ExecOptions::new().arg0("bash").positional(launch.args);
+    if let Some(bytes) = stdin {
+        options = options.stdin(bytes);
+    }
+    let script = scripts::outermost(source);
     let sink = |stream| {
         move |bytes| {
             link::output(stream, bytes);
@@ -60,8 +75,8 @@ pub fn run(launch: Launch) -> Result<Infallible, Fault> {
         }
     };
     let execution = bash
-        .execute(source)
-        .options(ExecOptions::new().arg0("bash").positional(launch.args).stdin(stdin))
+        .execute(&script)
+        .options(options)
         .stdout_fn(sink(Stream::Stdout))
         .stderr_fn(sink(Stream::Stderr));
     let status = match runtime.block_on(execution.into_future()) {
@@ -77,25 +92,51 @@ pub fn run(launch: Launch) -> Result<Infallible, Fault> {
     link::end(Outcome::Exited(status))
 }
 
-fn build(Setup { home, present, hosted }: Setup, env: BTreeMap<String, String>, cwd: &str) -> Bash {
-    let mut builder = Bash::builder()
-        .fs(Arc::new(InterpreterFs))
-        .follow_symlinks(false)
-        .cwd(cwd)
-        .limits(limits())
-        .session_limits(SessionLimits::unlimited())
-        .memory_limits(MemoryLimits::unlimited());
+fn build(setup: Setup, env: BTreeMap<String, String>, cwd: &str, has_stream: bool) -> Bash {
+    let Setup { home, builtins, utilities, hosted } = setup;
+    let mut builder = bare(Arc::new(InterpreterFs), cwd).command_resolver(Arc::new(system::Absent));
     let defaults = [("PATH", "/usr/bin:/bin"), ("HOME", &home), ("PWD", cwd), ("TMPDIR", "/tmp")];
     for (name, value) in defaults.into_iter().chain(env.iter().map(|(name, value)| (&**name, &**value))) {
         builder = builder.env(name, value);
     }
-    for utility in commands::all().filter(|utility| present.contains(utility.name)) {
-        builder = builder.command(utility.name, utility);
+    let ours = commands::all().map(|utility| (utility.name, input::streaming(utility.name, utility)));
+    let mut stock = utilities.clone();
+    for (name, builtin) in ours.chain(system::builtins()) {
+        stock.remove(name);
+        if utilities.contains(name) || builtins.contains(name) {
+            builder = builder.builtin(name, builtin);
+        }
     }
-    for name in hosted {
-        builder = builder.command(name, Hosted);
+    for name in &hosted {
+        builder = builder.builtin(name, input::streaming(name, Hosted));
     }
-    builder.builtin_filter(move |name| present.contains(name)).build()
+    stock.retain(|name| !hosted.contains(name) && !READ_NO_FILE.contains(&name.as_str()));
+    let fed = BuiltinRegistry::new();
+    for name in Fed::NAMES.into_iter().filter(|name| has_stream && !hosted.contains(*name)) {
+        fed.insert(name, Arc::new(Fed(name)));
+    }
+    let programs = utilities.iter().chain(&hosted).cloned();
+    system_files::install(programs.chain(PROGRAMS_TOO.map(String::from)).collect());
+    builder
+        .builtin_registry(fed)
+        .before_tool(Box::new(move |event| {
+            let reads_data = stock.contains(&event.name);
+            HookAction::Continue(scripts::before(event, reads_data))
+        }))
+        .builtin_filter(move |name| builtins.contains(name) || utilities.contains(name))
+        .build()
+}
+
+/// An interpreter with no limit, and no file, of its own.
+pub fn bare(fs: Arc<dyn FileSystem>, cwd: &str) -> BashBuilder {
+    Bash::builder()
+        .fs(fs)
+        .rootfs(false)
+        .follow_symlinks(false)
+        .cwd(cwd)
+        .limits(limits())
+        .session_limits(SessionLimits::unlimited())
+        .memory_limits(MemoryLimits::unlimited())
 }
 
 /// The backend's options bound a script, and are enforced outside the interpreter.

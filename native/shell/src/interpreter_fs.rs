@@ -8,8 +8,9 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use bashkit::{DirEntry, FileSystem, FileSystemExt, FileType, Metadata, Result, async_trait};
 
 use crate::files::{self, Kind, Stat};
+use crate::{input, scripts, system_files};
 
-const NULL: &str = "/dev/null";
+const STDIN: &str = "/dev/stdin";
 
 pub struct InterpreterFs;
 
@@ -27,8 +28,22 @@ fn metadata(stat: &Stat) -> Metadata {
     Metadata { file_type, size: stat.size, mode: stat.mode, modified, created: modified }
 }
 
-fn is_null(path: &Path) -> bool {
-    path == Path::new(NULL)
+fn is_device(path: &Path) -> bool {
+    system_files::device(&text(path)).is_some()
+}
+
+fn look_up(path: &str, stat: fn(&str) -> std::io::Result<Stat>) -> Result<Metadata> {
+    let system = |file_type, mode| Ok(Metadata { file_type, mode, ..Metadata::default() });
+    if system_files::device(path).is_some() || path == STDIN {
+        return system(FileType::File, 0o666);
+    }
+    if system_files::program(path).is_some() {
+        return system(FileType::File, 0o755);
+    }
+    match stat(path) {
+        Err(_) if system_files::is_directory(path) => system(FileType::Directory, 0o755),
+        found => Ok(metadata(&found?)),
+    }
 }
 
 impl FileSystemExt for InterpreterFs {}
@@ -36,15 +51,20 @@ impl FileSystemExt for InterpreterFs {}
 #[async_trait]
 impl FileSystem for InterpreterFs {
     async fn read_file(&self, path: &Path) -> Result<Vec<u8>> {
-        Ok(if is_null(path) { Vec::new() } else { files::read(&text(path))? })
+        let path = &text(path);
+        match system_files::read(path) {
+            Some(bytes) => Ok(bytes?),
+            None if path == STDIN => input::rest().await,
+            None => Ok(scripts::read(path, files::read(path)?)),
+        }
     }
 
     async fn write_file(&self, path: &Path, bytes: &[u8]) -> Result<()> {
-        Ok(if is_null(path) { Ok(()) } else { files::write(&text(path), bytes) }?)
+        Ok(if is_device(path) { Ok(()) } else { files::write(&text(path), bytes) }?)
     }
 
     async fn append_file(&self, path: &Path, bytes: &[u8]) -> Result<()> {
-        Ok(if is_null(path) { Ok(()) } else { files::append(&text(path), bytes) }?)
+        Ok(if is_device(path) { Ok(()) } else { files::append(&text(path), bytes) }?)
     }
 
     async fn mkdir(&self, path: &Path, with_parents: bool) -> Result<()> {
@@ -63,14 +83,15 @@ impl FileSystem for InterpreterFs {
     }
 
     async fn stat(&self, path: &Path) -> Result<Metadata> {
-        if is_null(path) {
-            return Ok(Metadata { mode: 0o666, ..Metadata::default() });
-        }
-        Ok(metadata(&files::stat(&text(path))?))
+        let found = look_up(&text(path), files::stat);
+        let is_executable = found.as_ref().is_ok_and(|it| it.file_type.is_file() && it.mode & 0o111 != 0);
+        scripts::note_lookup(&text(path), is_executable);
+        found
     }
 
     async fn lstat(&self, path: &Path) -> Result<Metadata> {
-        if is_null(path) { self.stat(path).await } else { Ok(metadata(&files::lstat(&text(path))?)) }
+        scripts::note_link_lookup();
+        look_up(&text(path), files::lstat)
     }
 
     async fn read_dir(&self, path: &Path) -> Result<Vec<DirEntry>> {
@@ -79,7 +100,7 @@ impl FileSystem for InterpreterFs {
     }
 
     async fn exists(&self, path: &Path) -> Result<bool> {
-        Ok(self.stat(path).await.is_ok())
+        Ok(look_up(&text(path), files::stat).is_ok())
     }
 
     async fn rename(&self, from: &Path, to: &Path) -> Result<()> {

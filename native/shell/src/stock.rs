@@ -5,21 +5,14 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use bashkit::{Bash, BashBuilder, ExecOptions, ExecResult, MemoryLimits, SessionLimits};
+use bashkit::{BashBuilder, ExecOptions, ExecResult};
 
 use crate::call::{Call, Status};
 use crate::interpreter;
 
 pub fn builder(call: &Call) -> BashBuilder {
     let name = call.name;
-    let mut builder = Bash::builder()
-        .fs(Arc::clone(&call.interpreter_fs))
-        .rootfs(false)
-        .follow_symlinks(false)
-        .cwd(&call.cwd)
-        .limits(interpreter::limits())
-        .session_limits(SessionLimits::unlimited())
-        .memory_limits(MemoryLimits::unlimited())
+    let mut builder = interpreter::bare(Arc::clone(&call.interpreter_fs), &call.cwd)
         .builtin_filter(move |other| other == name);
     for (variable, value) in &call.env {
         builder = builder.env(variable, value);

@@ -25,6 +25,8 @@ export class WorkerShellBackend implements CommandBackend {
   readonly type = "worker-shell";
   readonly callable = false;
   readonly defersCommits = true;
+  /** @internal */
+  readonly streamsStdin = true;
   /** The `id` option. */
   readonly id: string;
   /** The `root` option. */
@@ -62,7 +64,8 @@ export class WorkerShellBackend implements CommandBackend {
     const runs = new Connection({ connection: native, modules, settings: this.#settings.run, storage });
     const setup = {
       home: this.root,
-      present: [...BUILTINS, ...this.#utilities()],
+      builtins: BUILTINS,
+      utilities: this.#utilities(),
       hosted: [...hosted.keys()],
     };
     const shell: RunControl = {

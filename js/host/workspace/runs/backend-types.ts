@@ -121,6 +121,8 @@ export interface BackendIdentity {
   readonly description?: string;
   /** Whether it takes a `commit` other than `"always"`. */
   readonly defersCommits?: boolean;
+  /** @internal Whether a command backend takes a stream as `stdin`. */
+  readonly streamsStdin?: boolean;
   /** @internal Stands for `description`, where that depends on the workspace. */
   describeIn?(surroundings: Surroundings): string;
   /** @internal Whether a run with no options of its own can wait for an answer. */

@@ -123,7 +123,7 @@ function commandInput(backend: Backend, input: ExecInput): ExecInput {
     throw codedError("ENOTSUP", `Backend "${backend.id}" runs commands, and cannot enforce \`${refused}\`.`);
   }
   const { stdin } = input;
-  if (stdin === undefined) return input;
+  if (stdin === undefined || backend.streamsStdin) return input;
   if (typeof stdin !== "string" && !isBytes(stdin)) throw invalid("stdin", "a string or a Uint8Array", stdin);
   return { ...input, stdin: toBytes(stdin) };
 }

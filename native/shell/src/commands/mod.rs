@@ -6,7 +6,7 @@ mod languages;
 mod network;
 mod pattern;
 mod search;
-mod system;
+pub mod system;
 mod text;
 mod tree;
 

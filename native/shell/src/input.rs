@@ -1,0 +1,230 @@
+//! A run's stdin, when that is a stream. bashkit takes only a whole one, so it is given none, and a command that
+//! has no other input reads from the gate.
+
+use std::collections::VecDeque;
+use std::io;
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::task::{Context, Poll, Waker};
+use std::time::Duration;
+
+use bashkit::{
+    Builtin, BuiltinContext, BuiltinRegistry, Command, CommandInput, ExecResult, ExecutionPlan, Result,
+    SubCommand, async_trait,
+};
+use lexopt::{Arg, ValueExt};
+use parking_lot::Mutex;
+use workcell_protocol::{Args, Fault, Value};
+
+use crate::{link, system_files};
+
+const CHUNK_BYTES: u32 = 64 << 10;
+const READ_TIMEOUT_STATUS: i32 = 142;
+
+static IS_STREAM: AtomicBool = AtomicBool::new(false);
+static UNREAD: Mutex<VecDeque<u8>> = Mutex::new(VecDeque::new());
+static FETCHED: AtomicUsize = AtomicUsize::new(0);
+static FETCHING: Mutex<()> = Mutex::new(());
+
+tokio::task_local! {
+    /// Whether the command that is starting was given no bytes, so that it has a pipe or the run's stream.
+    static HAS_NO_BYTES: bool;
+}
+
+/// The run's stdin, unless it is a stream.
+pub fn whole() -> std::result::Result<Option<Vec<u8>>, Fault> {
+    let whole = match link::request("stdin.whole", Vec::new())? {
+        Value::Bytes(bytes) => Some(bytes),
+        _ => None,
+    };
+    IS_STREAM.store(whole.is_none(), Relaxed);
+    Ok(whole)
+}
+
+/// Gives false at the end. What arrives after its caller has given up is kept for the next.
+async fn fetch() -> Result<bool> {
+    let before = FETCHED.load(Relaxed);
+    let work = move || {
+        let _turn = FETCHING.lock();
+        if FETCHED.load(Relaxed) == before {
+            let answer = link::request("stdin.read", vec![CHUNK_BYTES.into(), true.into()])?;
+            let bytes = Args::from(vec![answer]).bytes()?;
+            UNREAD.lock().extend(&bytes);
+            FETCHED.fetch_add(bytes.len(), Relaxed);
+        }
+        Ok::<_, Fault>(FETCHED.load(Relaxed) != before)
+    };
+    let outcome = tokio::task::spawn_blocking(work).await.map_err(io::Error::other)?;
+    Ok(outcome.map_err(|fault| io::Error::other(fault.message.clone()))?)
+}
+
+/// Takes bytes of the stream, up to the first for which `is_last` holds.
+async fn take_until(mut is_last: impl FnMut(u8) -> bool) -> Result<Vec<u8>> {
+    let mut seen = 0;
+    loop {
+        {
+            let mut unread = UNREAD.lock();
+            seen = seen.min(unread.len());
+            if let Some(at) = unread.range(seen..).position(|byte| is_last(*byte)) {
+                return Ok(unread.drain(..=seen + at).collect());
+            }
+            seen = unread.len();
+        }
+        if !fetch().await? {
+            return Ok(std::mem::take(&mut *UNREAD.lock()).into());
+        }
+    }
+}
+
+/// What is left of the stream, if there is one.
+pub async fn rest() -> Result<Vec<u8>> {
+    if IS_STREAM.load(Relaxed) { take_until(|_| false).await } else { Ok(Vec::new()) }
+}
+
+/// The stdin of a command of ours. Its clones share a position.
+#[derive(Clone)]
+pub struct Stdin {
+    /// `None` for the run's stream.
+    given: Option<CommandInput>,
+    peeked: Arc<Mutex<Option<Vec<u8>>>>,
+}
+
+impl Stdin {
+    /// To be called before the command first waits. bashkit starts a pipe's reader before its writer, so an input
+    /// that is at its end already is no pipe.
+    pub fn new(given: CommandInput) -> Self {
+        let mut peek = Poll::Pending;
+        if IS_STREAM.load(Relaxed) && HAS_NO_BYTES.try_with(|it| *it) == Ok(true) {
+            let read = tokio::task::unconstrained(given.read_chunk());
+            peek = pin!(read).poll(&mut Context::from_waker(Waker::noop()));
+        }
+        match peek {
+            Poll::Ready(Ok(None)) => Self { given: None, peeked: Arc::default() },
+            Poll::Ready(Ok(chunk)) => Self { given: Some(given), peeked: Arc::new(Mutex::new(chunk)) },
+            _ => Self { given: Some(given), peeked: Arc::default() },
+        }
+    }
+
+    /// `None` at the end.
+    pub async fn read_chunk(&self) -> Result<Option<Vec<u8>>> {
+        let peeked = self.peeked.lock().take();
+        match &self.given {
+            _ if peeked.is_some() => Ok(peeked),
+            Some(given) => given.read_chunk().await,
+            None => {
+                while UNREAD.lock().is_empty() {
+                    if !fetch().await? {
+                        return Ok(None);
+                    }
+                }
+                Ok(Some(std::mem::take(&mut *UNREAD.lock()).into()))
+            }
+        }
+    }
+}
+
+/// A command as a builtin, which tells [`Stdin::new`] what only a builtin can see.
+pub fn streaming(name: &str, command: impl Command + 'static) -> Box<dyn Builtin> {
+    let registry = BuiltinRegistry::new();
+    registry.insert_command(name, command);
+    Box::new(Streaming(registry.lookup(name)))
+}
+
+struct Streaming(Option<Arc<dyn Builtin>>);
+
+#[async_trait]
+impl Builtin for Streaming {
+    fn streams_io(&self) -> bool {
+        true
+    }
+
+    async fn execute(&self, context: BuiltinContext<'_>) -> Result<ExecResult> {
+        let command = self.0.as_ref().ok_or_else(|| io::Error::from(io::ErrorKind::NotFound))?;
+        HAS_NO_BYTES.scope(context.stdin.is_none(), command.execute(context)).await
+    }
+}
+
+/// Stands before a builtin that takes its input whole, and hands it what it would read of the stream.
+pub struct Fed(pub &'static str);
+
+impl Fed {
+    pub const NAMES: [&str; 4] = ["read", "mapfile", "readarray", "xargs"];
+}
+
+#[async_trait]
+impl Builtin for Fed {
+    async fn execution_plan(&self, context: &BuiltinContext<'_>) -> Result<Option<ExecutionPlan>> {
+        let args = context.args.to_vec();
+        let stdin = match (context.stdin, self.0) {
+            (Some(given), _) => given.clone(),
+            (None, "read") => {
+                let record = Record::of(&args).unwrap_or_default();
+                let Ok(bytes) = tokio::time::timeout(record.patience, record.take()).await else {
+                    return Ok(None);
+                };
+                bytes?.into()
+            }
+            (None, "xargs") if args.first().is_some_and(|flag| flag == "-a") => Vec::new().into(),
+            (None, _) => rest().await?.into(),
+        };
+        let name = system_files::original(self.0);
+        let command = SubCommand { name, args, stdin: Some(stdin), assignments: Vec::new() };
+        Ok(Some(ExecutionPlan::Batch { commands: vec![command] }))
+    }
+
+    /// Only a `read` that has run out of time has no plan.
+    async fn execute(&self, _: BuiltinContext<'_>) -> Result<ExecResult> {
+        Ok(ExecResult::with_code("", READ_TIMEOUT_STATUS))
+    }
+}
+
+/// How much `read` takes, and how long it waits.
+struct Record {
+    delimiter: Option<u8>,
+    characters: usize,
+    is_raw: bool,
+    patience: Duration,
+}
+
+impl Default for Record {
+    fn default() -> Self {
+        Self { delimiter: Some(b'\n'), characters: usize::MAX, is_raw: false, patience: Duration::MAX }
+    }
+}
+
+impl Record {
+    fn of(args: &[String]) -> std::result::Result<Self, lexopt::Error> {
+        let (mut record, mut flags) = (Self::default(), lexopt::Parser::from_args(args));
+        flags.set_short_equals(false);
+        while let Some(Arg::Short(flag)) = flags.next()? {
+            match flag {
+                'r' => record.is_raw = true,
+                'd' => record.delimiter = Some(flags.value()?.string()?.bytes().next().unwrap_or(0)),
+                'n' => record.characters = flags.value()?.parse()?,
+                'N' => (record.characters, record.delimiter) = (flags.value()?.parse()?, None),
+                't' => {
+                    record.patience = Duration::try_from_secs_f64(flags.value()?.parse()?).unwrap_or_default()
+                }
+                'a' | 'i' | 'p' | 'u' => _ = flags.value()?,
+                _ => {}
+            }
+        }
+        Ok(record)
+    }
+
+    async fn take(&self) -> Result<Vec<u8>> {
+        if self.characters == 0 {
+            return Ok(Vec::new());
+        }
+        let (mut count, mut bytes_due, mut is_escaped) = (0, 0, false);
+        take_until(|byte| {
+            let was_escaped = std::mem::take(&mut is_escaped);
+            is_escaped = byte == b'\\' && !self.is_raw && !was_escaped;
+            bytes_due = if bytes_due > 0 { bytes_due - 1 } else { byte.leading_ones().saturating_sub(1) };
+            count += usize::from(bytes_due == 0 && !is_escaped);
+            count == self.characters || (Some(byte) == self.delimiter && !was_escaped)
+        })
+        .await
+    }
+}

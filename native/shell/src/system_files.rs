@@ -1,0 +1,61 @@
+//! The few files that are not the workspace's: devices, and one in `/bin` and `/usr/bin` for each command.
+
+use std::collections::BTreeSet;
+use std::io::{self, Read};
+use std::sync::OnceLock;
+
+/// bashkit takes a redirected input whole, so an endless device has to end there.
+const REDIRECTED_DEVICE_BYTES: u64 = 1 << 20;
+
+const BINS: [&str; 2] = ["/usr/bin", "/bin"];
+const ORIGINALS: &str = "/dev/builtins";
+
+static PROGRAMS: OnceLock<BTreeSet<String>> = OnceLock::new();
+
+pub fn install(programs: BTreeSet<String>) {
+    _ = PROGRAMS.set(programs);
+}
+
+pub fn is_program(name: &str) -> bool {
+    PROGRAMS.get().is_some_and(|programs| programs.contains(name))
+}
+
+/// A path that runs a builtin, even if the registry has another of that name.
+pub fn original(name: &str) -> String {
+    format!("{ORIGINALS}/{name}")
+}
+
+/// The text by which bashkit knows that a file stands for a builtin.
+pub fn program(path: &str) -> Option<Vec<u8>> {
+    let (directory, name) = path.rsplit_once('/')?;
+    let exists = directory == ORIGINALS || (BINS.contains(&directory) && is_program(name));
+    exists.then(|| format!("#!/bin/sh\n# bashkit builtin: {name}\n").into_bytes())
+}
+
+pub fn is_directory(path: &str) -> bool {
+    BINS.contains(&path) || matches!(path, "/usr" | "/dev")
+}
+
+/// What is written to one of these is dropped.
+pub fn device(path: &str) -> Option<Box<dyn Read + Send>> {
+    match path {
+        "/dev/null" => Some(Box::new(io::empty())),
+        "/dev/zero" => Some(Box::new(io::repeat(0))),
+        "/dev/random" | "/dev/urandom" => Some(Box::new(Random)),
+        _ => None,
+    }
+}
+
+pub fn read(path: &str) -> Option<io::Result<Vec<u8>>> {
+    let Some(device) = device(path) else { return program(path).map(Ok) };
+    let mut bytes = Vec::new();
+    Some(device.take(REDIRECTED_DEVICE_BYTES).read_to_end(&mut bytes).map(|_| bytes))
+}
+
+struct Random;
+
+impl Read for Random {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        getrandom::fill(buffer).map(|()| buffer.len()).map_err(|error| io::Error::other(error.to_string()))
+    }
+}
