@@ -7,6 +7,7 @@ use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use bashkit::{Command, CommandContext, CommandOutput, CommandStatus, FileSystem, async_trait};
 use parking_lot::Mutex;
@@ -20,6 +21,11 @@ use crate::system_files;
 
 const BROKEN_PIPE_STATUS: i32 = 141;
 const OUTPUT_BUFFER_BYTES: usize = 32 << 10;
+
+/// A system's pipe takes this much at once, even if its reader never wants it. bashkit's takes far less, which with
+/// `pipefail` would fail `sort | head`.
+const PIPE_BYTES: usize = 64 << 10;
+const AT_ONCE: Duration = Duration::from_millis(250);
 
 /// The exit code, or why the command gave up.
 pub type Status = Result<i32, Failure>;
@@ -241,6 +247,8 @@ pub struct Output {
     shell: Shell,
     pending: Arc<Mutex<Vec<u8>>>,
     capacity: usize,
+    /// When the first bytes were passed on, and how many have been.
+    sent: Arc<Mutex<Option<(Instant, usize)>>>,
 }
 
 impl Write for Output {
@@ -258,13 +266,17 @@ impl Write for Output {
 
     fn flush(&mut self) -> io::Result<()> {
         let mut pending = self.pending.lock();
-        let outcome = if pending.is_empty() {
-            Ok(())
-        } else {
-            self.shell.wait_for(self.destination.write_all(&pending))
-        };
-        pending.clear();
-        outcome
+        if pending.is_empty() {
+            return Ok(());
+        }
+        let mut sent = self.sent.lock();
+        let (since, count) = sent.get_or_insert((Instant::now(), 0));
+        *count += pending.len();
+        let fits = *count <= PIPE_BYTES && since.elapsed() < AT_ONCE;
+        match self.shell.wait_for(self.destination.write_all(&std::mem::take(&mut *pending))) {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe && fits => self.shell.check_awaited(),
+            outcome => outcome,
+        }
     }
 }
 
@@ -278,6 +290,7 @@ impl Command for Utility {
             shell: shell.clone(),
             pending: Arc::default(),
             capacity,
+            sent: Arc::default(),
         };
         let mut call = Call {
             name: self.name,

@@ -77,11 +77,6 @@ async fn take_until(mut is_last: impl FnMut(u8) -> bool) -> Result<Vec<u8>> {
     }
 }
 
-/// What is left of the stream, if there is one.
-pub async fn rest() -> Result<Vec<u8>> {
-    if IS_STREAM.load(Relaxed) { take_until(|_| false).await } else { Ok(Vec::new()) }
-}
-
 /// The stdin of a command of ours. Its clones share a position.
 #[derive(Clone)]
 pub struct Stdin {
@@ -166,7 +161,7 @@ impl Builtin for Fed {
                 bytes?.into()
             }
             (None, "xargs") if args.first().is_some_and(|flag| flag == "-a") => Vec::new().into(),
-            (None, _) => rest().await?.into(),
+            (None, _) => take_until(|_| false).await?.into(),
         };
         let name = system_files::original(self.0);
         let command = SubCommand { name, args, stdin: Some(stdin), assignments: Vec::new() };

@@ -29,7 +29,7 @@ const UNBOUNDED: usize = usize::MAX / 4;
 
 /// The builtins that a system also has in `/bin`.
 const PROGRAMS_TOO: [&str; 7] = ["[", "echo", "false", "kill", "pwd", "test", "true"];
-const READ_NO_FILE: [&str; 7] = ["bash", "chmod", "env", "printf", "sh", "which", "xargs"];
+const READ_NO_FILE: [&str; 8] = ["bash", "chmod", "env", "printenv", "printf", "sh", "which", "xargs"];
 
 /// The run's `input`, from `js/host/backends/shell/backend.ts`.
 #[derive(Clone, Deserialize)]
@@ -46,7 +46,7 @@ static SETUP: OnceLock<Setup> = OnceLock::new();
 
 /// A new shell with the script's commands, for a command that starts one.
 pub fn another(env: BTreeMap<String, String>, cwd: &str) -> Option<Bash> {
-    SETUP.get().map(|setup| build(setup.clone(), env, cwd))
+    SETUP.get().map(|setup| build(setup.clone(), env, cwd, false))
 }
 
 /// It returns only if the script cannot start.
@@ -94,7 +94,8 @@ pub fn run(launch: Launch) -> Result<Infallible, Fault> {
 
 fn build(setup: Setup, env: BTreeMap<String, String>, cwd: &str, has_stream: bool) -> Bash {
     let Setup { home, builtins, utilities, hosted } = setup;
-    let mut builder = bare(Arc::new(InterpreterFs), cwd).command_resolver(Arc::new(system::Absent));
+    let mut builder =
+        bare(Arc::new(InterpreterFs), cwd).follow_symlinks(true).command_resolver(Arc::new(system::Absent));
     let defaults = [("PATH", "/usr/bin:/bin"), ("HOME", &home), ("PWD", cwd), ("TMPDIR", "/tmp")];
     for (name, value) in defaults.into_iter().chain(env.iter().map(|(name, value)| (&**name, &**value))) {
         builder = builder.env(name, value);

@@ -1,4 +1,4 @@
-//! The workspace's files as bashkit wants them. The gate follows links itself.
+//! The workspace's files as bashkit wants them: its `stat` does not follow a link.
 
 use std::borrow::Cow;
 use std::io::ErrorKind;
@@ -8,9 +8,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use bashkit::{DirEntry, FileSystem, FileSystemExt, FileType, Metadata, Result, async_trait};
 
 use crate::files::{self, Kind, Stat};
-use crate::{input, scripts, system_files};
-
-const STDIN: &str = "/dev/stdin";
+use crate::{scripts, system_files};
 
 pub struct InterpreterFs;
 
@@ -32,15 +30,15 @@ fn is_device(path: &Path) -> bool {
     system_files::device(&text(path)).is_some()
 }
 
-fn look_up(path: &str, stat: fn(&str) -> std::io::Result<Stat>) -> Result<Metadata> {
+fn look_up(path: &str) -> Result<Metadata> {
     let system = |file_type, mode| Ok(Metadata { file_type, mode, ..Metadata::default() });
-    if system_files::device(path).is_some() || path == STDIN {
+    if system_files::device(path).is_some() {
         return system(FileType::File, 0o666);
     }
     if system_files::program(path).is_some() {
         return system(FileType::File, 0o755);
     }
-    match stat(path) {
+    match files::lstat(path).inspect(|stat| scripts::note_lookup(path, stat)) {
         Err(_) if system_files::is_directory(path) => system(FileType::Directory, 0o755),
         found => Ok(metadata(&found?)),
     }
@@ -54,7 +52,6 @@ impl FileSystem for InterpreterFs {
         let path = &text(path);
         match system_files::read(path) {
             Some(bytes) => Ok(bytes?),
-            None if path == STDIN => input::rest().await,
             None => Ok(scripts::read(path, files::read(path)?)),
         }
     }
@@ -83,15 +80,7 @@ impl FileSystem for InterpreterFs {
     }
 
     async fn stat(&self, path: &Path) -> Result<Metadata> {
-        let found = look_up(&text(path), files::stat);
-        let is_executable = found.as_ref().is_ok_and(|it| it.file_type.is_file() && it.mode & 0o111 != 0);
-        scripts::note_lookup(&text(path), is_executable);
-        found
-    }
-
-    async fn lstat(&self, path: &Path) -> Result<Metadata> {
-        scripts::note_link_lookup();
-        look_up(&text(path), files::lstat)
+        look_up(&text(path))
     }
 
     async fn read_dir(&self, path: &Path) -> Result<Vec<DirEntry>> {
@@ -100,7 +89,7 @@ impl FileSystem for InterpreterFs {
     }
 
     async fn exists(&self, path: &Path) -> Result<bool> {
-        Ok(look_up(&text(path), files::stat).is_ok())
+        Ok(look_up(&text(path)).is_ok())
     }
 
     async fn rename(&self, from: &Path, to: &Path) -> Result<()> {

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bashkit::parser::Parser;
 use serde_json::Value;
@@ -21,11 +22,23 @@ const GENTLE: [&str; 21] = [
     "read", "return", "set", "shift", "sleep", "test", "true", "unset",
 ];
 
+/// bashkit's `export -f` does nothing, so the functions travel as text in a variable.
+const FUNCTIONS: &str = "_WORKCELL_FUNCTIONS";
+pub const IMPORT_FUNCTIONS: &str = "eval \"${_WORKCELL_FUNCTIONS-}\"; ";
+
+static EXPORTS_FUNCTIONS: AtomicBool = AtomicBool::new(false);
+
+pub fn exports_functions() -> bool {
+    EXPORTS_FUNCTIONS.load(Relaxed)
+}
+
 enum Edit<'a> {
     /// In a stage with several commands, bashkit lets any of them run off with the pipe, even one that does not read
     /// it. A first `eval` makes it collect the stage's input instead.
     Collect,
     Split(Braces<'a>),
+    /// Commands to run before the one that begins here.
+    Precede(String),
 }
 
 pub struct Mended {
@@ -33,15 +46,18 @@ pub struct Mended {
     pub starts_jobs: bool,
 }
 
-pub fn mend(source: &str) -> Mended {
+/// `is_child` is for a script that has a shell of its own within the run's.
+pub fn mend(source: &str, is_child: bool) -> Mended {
     let mut edits: Vec<_> = stage_starts(source).map(|at| (at..at, Edit::Collect)).collect();
     edits.extend(long_ranges(source).map(|(place, braces)| (place, Edit::Split(braces))));
+    let preludes = function_exports(source).chain(lossy_execs(source, is_child));
+    edits.extend(preludes.map(|(at, commands)| (at..at, Edit::Precede(commands))));
     edits.sort_by_key(|(place, _)| (place.start, place.end));
     if edits.is_empty() && !source.contains('&') {
         return Mended { text: source.to_owned(), starts_jobs: false };
     }
     let marked = apply(source, &edits, |index, edit| match edit {
-        Edit::Collect => Some(format!(" {MARK}{index};")),
+        Edit::Collect | Edit::Precede(_) => Some(format!(" {MARK}{index};")),
         Edit::Split(_) => Some(format!("{MARK}{index}")),
     });
     let (script, _) = Parser::with_limits(&marked, MAX_NESTING, usize::MAX).parse_recovering();
@@ -51,12 +67,15 @@ pub fn mend(source: &str) -> Mended {
         needed.extend(stages.skip(1).filter_map(mark_to_collect_at));
         let is_range = |index: &usize| matches!(edits.get(*index), Some((_, Edit::Split(_))));
         needed.extend(mark(node).filter(is_range).filter(|_| node["quoted"] == false));
+        let precedes = |index: &usize| matches!(edits.get(*index), Some((_, Edit::Precede(_))));
+        needed.extend(mark(&node["Simple"]["name"]).filter(precedes));
         starts_jobs |= node[0] == "Background";
     });
     let text = apply(source, &edits, |index, edit| {
         needed.contains(&index).then(|| match edit {
             Edit::Collect => " eval;".to_owned(),
             Edit::Split(braces) => braces.split(),
+            Edit::Precede(commands) => commands.clone(),
         })
     });
     Mended { text, starts_jobs }
@@ -146,6 +165,44 @@ fn stage_starts(source: &str) -> impl Iterator<Item = usize> {
     )
 }
 
+/// Each place where `words` begin, with what follows them up to the end of the command.
+fn commands<'a>(source: &'a str, words: &'a str) -> impl Iterator<Item = (usize, &'a str)> {
+    source.match_indices(words).filter_map(|(at, _)| {
+        let before = source[..at].trim_end_matches([' ', '\t']);
+        let begins =
+            before.is_empty() || ["\n", ";", "&&", "{", "(", "then"].iter().any(|it| before.ends_with(it));
+        source[at + words.len()..].split(['\n', ';', '#']).next().filter(|_| begins).map(|rest| (at, rest))
+    })
+}
+
+fn function_exports(source: &str) -> impl Iterator<Item = (usize, String)> {
+    commands(source, "export -f ").map(|(at, rest)| {
+        EXPORTS_FUNCTIONS.store(true, Relaxed);
+        let names =
+            rest.split(|c: char| !c.is_alphanumeric() && !"_-:. ".contains(c)).next().unwrap_or_default();
+        (at, format!("export {FUNCTIONS}=\"${{{FUNCTIONS}-}}$(declare -f {names});\" && "))
+    })
+}
+
+/// bashkit drops what is written after these.
+fn lossy_execs(source: &str, is_child: bool) -> impl Iterator<Item = (usize, String)> {
+    commands(source, "exec ").filter_map(move |(at, rest)| {
+        let moves_stdout = [">", "1>", "&>"].iter().any(|it| rest.trim_start().starts_with(it));
+        let what = match (rest.contains(">("), is_child && moves_stdout) {
+            (true, _) => "to >( )",
+            (_, true) => "stdout in a nested script",
+            _ => return None,
+        };
+        let advice = "Redirect or pipe a { group; } instead.";
+        Some((
+            at,
+            format!(
+                "{{ echo \"bash: exec: redirecting {what} is not supported. {advice}\" >&2; exit 2; }} && "
+            ),
+        ))
+    })
+}
+
 /// A word such as `file{1..50000}.txt`.
 struct Braces<'a> {
     prefix: &'a str,
@@ -168,7 +225,11 @@ impl<'a> Braces<'a> {
     fn of(word: &'a str) -> Option<Self> {
         let (prefix, rest) = word.split_once('{')?;
         let (range, suffix) = rest.split_once('}')?;
-        let is_plain = |text: &str| text.chars().all(|c| c.is_alphanumeric() || "_-./:".contains(c));
+        let is_plain = |text: &str| {
+            text.chars().all(|c| c.is_alphanumeric() || "_-./:$\"".contains(c))
+                && text.matches('"').count().is_multiple_of(2)
+                && !text.ends_with('$')
+        };
         let mut fields = range.splitn(3, "..");
         let ends = [fields.next()?, fields.next()?];
         let number = |text: &str| text.parse::<i64>().ok().map(i128::from);

@@ -7,7 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bashkit::hooks::ToolEvent;
 
-use crate::mend::mend;
+use crate::files::{Kind, Stat};
+use crate::mend::{IMPORT_FUNCTIONS, exports_functions, mend};
 use crate::system_files;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
@@ -18,18 +19,19 @@ const END_JOBS: &str =
 
 static ENDS_JOBS: AtomicBool = AtomicBool::new(false);
 
-#[derive(Default, PartialEq)]
+#[derive(Default)]
 enum Last {
     #[default]
     Other,
     /// One of bashkit's utilities began, and what it reads is data.
     Utility,
     /// `bash` or `source` began, with the file of this name.
-    Shell(String),
-    /// A redirection looks for links before it looks at its file.
-    LinkLookup,
-    /// This executable file was looked at, as it is before it runs.
-    Executable(String),
+    Shell { name: String, is_sourced: bool },
+    /// A directory was looked at.
+    Directory,
+    /// An executable file was looked at, as it is before it runs. A redirection looks at each directory on the way,
+    /// and then twice at the file.
+    Executable { path: String, inode: i64, is_walked_to: bool },
 }
 
 thread_local! {
@@ -38,7 +40,7 @@ thread_local! {
 
 /// The text to run for the run's own script.
 pub fn outermost(source: &str) -> String {
-    let mended = mend(source.trim_start_matches(BYTE_ORDER_MARK));
+    let mended = mend(source.trim_start_matches(BYTE_ORDER_MARK), false);
     ENDS_JOBS.store(mended.starts_jobs, Relaxed);
     if mended.starts_jobs {
         format!("_WORKCELL_OUTERMOST=1; trap - EXIT; {}", mended.text)
@@ -52,20 +54,11 @@ pub fn before(mut event: ToolEvent, reads_data: bool) -> ToolEvent {
     LAST.set(if reads_data { Last::Utility } else { Last::Other });
     let args = &mut event.args;
     match event.name.as_str() {
-        "eval" if !args.is_empty() && !args[0].starts_with('-') => *args = vec![mend(&args.join(" ")).text],
-        "bash" | "sh" | "source" | "." => {
-            let is_flag = |at: usize| args[at].starts_with(['-', '+']);
-            let is_value = |at: usize| at > 0 && is_flag(at - 1) && args[at - 1].ends_with(['o', 'O']);
-            let Some(at) = (0..args.len()).find(|at| !is_flag(*at) && !is_value(*at)) else { return event };
-            if args[..at]
-                .iter()
-                .any(|flag| flag.starts_with('-') && !flag.starts_with("--") && flag.contains('c'))
-            {
-                args[at] = mend(&args[at]).text;
-            } else {
-                LAST.set(Last::Shell(args[at].rsplit('/').next().unwrap_or_default().to_owned()));
-            }
+        "eval" if !args.is_empty() && !args[0].starts_with('-') => {
+            *args = vec![mend(&args.join(" "), false).text]
         }
+        "source" | "." => note_shell(args.first().map_or("", String::as_str), true),
+        "bash" | "sh" => start_shell(&event.name, args),
         "trap" if ENDS_JOBS.load(Relaxed) => match args.as_mut_slice() {
             [action, signal] if action == "-" && signal == "EXIT" => END_JOBS.clone_into(action),
             [action, signals @ ..]
@@ -80,43 +73,65 @@ pub fn before(mut event: ToolEvent, reads_data: bool) -> ToolEvent {
     event
 }
 
-pub fn note_link_lookup() {
-    LAST.with_borrow_mut(|last| {
-        if *last != Last::Utility {
-            *last = Last::LinkLookup;
-        }
-    });
+fn note_shell(file: &str, is_sourced: bool) {
+    LAST.set(Last::Shell { name: file.rsplit('/').next().unwrap_or_default().to_owned(), is_sourced });
 }
 
-pub fn note_lookup(path: &str, is_executable: bool) {
-    LAST.with_borrow_mut(|last| match last {
-        Last::Utility | Last::Shell(_) => {}
-        Last::Other | Last::Executable(_) if is_executable && is_interpreter() => {
-            *last = Last::Executable(path.to_owned());
+fn start_shell(name: &str, args: &mut Vec<String>) {
+    let is_flag = |at: usize| args[at].starts_with(['-', '+']);
+    let is_value = |at: usize| at > 0 && is_flag(at - 1) && args[at - 1].ends_with(['o', 'O']);
+    let is_operand = |at: &usize| (!is_flag(*at) && !is_value(*at)) || (*at > 0 && args[at - 1] == "--");
+    let at = (0..args.len()).find(is_operand).unwrap_or(args.len());
+    let has = |letter| {
+        args[..at].iter().any(|it| it.starts_with('-') && !it.starts_with("--") && it.contains(letter))
+    };
+    if has('c') {
+        if let Some(script) = args.get_mut(at) {
+            let prelude = if exports_functions() { IMPORT_FUNCTIONS } else { "" };
+            *script = format!("{prelude}{}", mend(script, true).text);
         }
-        _ => *last = Last::Other,
-    });
+    } else if at < args.len() && !has('s') {
+        note_shell(&args[at], false);
+    } else if !has('n') {
+        // In this way a script on stdin passes `eval`, and can come from the run's stream.
+        let operands = args.split_off(at);
+        args.retain(|flag| flag != "--" && flag != "-");
+        args.extend(["-c", "eval \"$(cat)\" </dev/null", name].map(String::from).into_iter().chain(operands));
+    }
 }
 
-fn is_interpreter() -> bool {
-    std::thread::current().name() == Some(crate::INTERPRETER_THREAD)
+pub fn note_lookup(path: &str, stat: &Stat) {
+    if std::thread::current().name() != Some(crate::INTERPRETER_THREAD) {
+        return;
+    }
+    let is_in_root = path.rfind('/') == Some(0);
+    LAST.set(match LAST.take() {
+        last @ (Last::Utility | Last::Shell { .. }) => last,
+        _ if stat.kind == Kind::Directory => Last::Directory,
+        Last::Executable { inode, is_walked_to: true, .. } if inode == stat.inode => Last::Other,
+        last if stat.kind == Kind::File && stat.mode & 0o111 != 0 => {
+            let is_walked_to = is_in_root || matches!(last, Last::Directory);
+            Last::Executable { path: path.to_owned(), inode: stat.inode, is_walked_to }
+        }
+        _ => Last::Other,
+    });
 }
 
 /// The bytes to give the interpreter for a file that it has asked for.
 pub fn read(path: &str, bytes: Vec<u8>) -> Vec<u8> {
-    if LAST.with_borrow(|last| *last == Last::Utility) {
-        return bytes;
-    }
-    match LAST.take() {
-        Last::Shell(name) if path.rsplit('/').next() == Some(&name) => {}
-        Last::Executable(looked_at) if looked_at == path => {
-            if let Some(script) = unless_shell_script(&bytes) {
-                return script.into_bytes();
-            }
+    let is_sourced = match LAST.take() {
+        Last::Utility => {
+            LAST.set(Last::Utility);
+            return bytes;
         }
+        Last::Shell { name, is_sourced } if path.rsplit('/').next() == Some(&name) => is_sourced,
+        Last::Executable { path: looked_at, .. } if looked_at == path => match unless_shell_script(&bytes) {
+            Some(script) => return script.into_bytes(),
+            None => false,
+        },
         _ => return bytes,
-    }
-    mend(&String::from_utf8_lossy(&bytes)).text.into_bytes()
+    };
+    mend(&String::from_utf8_lossy(&bytes), !is_sourced).text.into_bytes()
 }
 
 /// What to run in place of a file that bashkit would wrongly take for a script, or run without its flags.
@@ -127,9 +142,6 @@ fn unless_shell_script(bytes: &[u8]) -> Option<String> {
         return line.contains('\0').then(|| refusal.to_owned());
     };
     let words: Vec<_> = line.split([' ', '\t']).filter(|word| !word.is_empty()).collect();
-    let quoted = |words: &[&str]| {
-        words.iter().map(|word| format!("'{}'", word.replace('\'', "'\\''"))).collect::<Vec<_>>().join(" ")
-    };
     match words.as_slice() {
         []
         | ["/bin/bash" | "/bin/sh" | "/usr/bin/bash" | "/usr/bin/sh"]
@@ -144,4 +156,9 @@ fn unless_shell_script(bytes: &[u8]) -> Option<String> {
             Some(format!("{} {} \"$0\" \"$@\"", quoted(&[program]), quoted(flags)))
         }
     }
+}
+
+/// Text that the shell reads as these words.
+pub fn quoted(words: &[&str]) -> String {
+    words.iter().map(|word| format!("'{}'", word.replace('\'', "'\\''"))).collect::<Vec<_>>().join(" ")
 }

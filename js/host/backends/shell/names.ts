@@ -47,6 +47,7 @@ export const UTILITIES = words(`
   od
   paste
   patch
+  printenv
   printf
   readlink
   realpath

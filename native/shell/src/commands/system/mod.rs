@@ -2,6 +2,7 @@
 
 mod absent;
 mod time;
+mod umask;
 
 use bashkit::Builtin;
 
@@ -10,7 +11,11 @@ use crate::call::Utility;
 
 pub const ALL: &[Utility] = &[];
 
-/// These wait, or run other commands, on the interpreter's own thread.
-pub fn builtins() -> [(&'static str, Box<dyn Builtin>); 2] {
-    [("sleep", Box::new(time::Sleep)), ("timeout", Box::new(time::Timeout))]
+/// These run on the interpreter's own thread.
+pub fn builtins() -> [(&'static str, Box<dyn Builtin>); 3] {
+    [
+        ("sleep", Box::new(time::Sleep)),
+        ("timeout", Box::new(time::Timeout)),
+        ("umask", Box::new(umask::Umask)),
+    ]
 }

@@ -5,6 +5,10 @@ use std::time::Duration;
 use bashkit::{Builtin, BuiltinContext, ExecResult, ExecutionPlan, Result, SubCommand, async_trait};
 use lexopt::{Arg, ValueExt};
 
+use crate::scripts::quoted;
+use crate::system_files::original;
+
+const IN_PLACE: &str = "--in-place";
 const TIMEOUT_USAGE_STATUS: i32 = 125;
 
 fn duration(text: &str) -> std::result::Result<Duration, String> {
@@ -36,6 +40,7 @@ pub struct Timeout;
 
 fn plan(context: &BuiltinContext<'_>) -> std::result::Result<ExecutionPlan, lexopt::Error> {
     let (mut flags, mut kills) = (lexopt::Parser::from_args(context.args), false);
+    let is_in_place = context.args.first().is_some_and(|flag| flag == IN_PLACE);
     let limit = loop {
         match flags.next()?.ok_or("missing operand")? {
             Arg::Value(limit) => break duration(&limit.string()?)?,
@@ -49,21 +54,27 @@ fn plan(context: &BuiltinContext<'_>) -> std::result::Result<ExecutionPlan, lexo
             // No command outlasts the first signal, and there is no terminal.
             Arg::Short('k') | Arg::Long("kill-after") => _ = duration(&flags.value()?.string()?)?,
             Arg::Long("foreground") => {}
+            Arg::Long("in-place") if is_in_place => {}
             other => return Err(other.unexpected()),
         }
     };
     let mut words = flags.raw_args()?.map(|word| word.to_string_lossy().into_owned());
     let name = words.next().ok_or("missing operand")?;
+    let command =
+        |name, args| SubCommand { name, args, stdin: context.stdin.cloned(), assignments: Vec::new() };
+    if !is_in_place {
+        // What bashkit cancels leaves its variables and directory behind, and loses its output. As a stage of a
+        // pipeline it does neither.
+        let words: Vec<_> = context.args.iter().map(String::as_str).collect();
+        let stage = format!("{} {IN_PLACE} {}", original("timeout"), quoted(&words));
+        let script = format!("{{ {stage}; }} | cat && (exit ${{PIPESTATUS[0]}}) && :");
+        return Ok(ExecutionPlan::Batch { commands: vec![command("eval".to_owned(), vec![script])] });
+    }
     Ok(ExecutionPlan::Timeout {
         duration: if limit.is_zero() { Duration::MAX } else { limit },
         // To bashkit this means no more than 137 for 124.
         preserve_status: kills,
-        command: SubCommand {
-            name,
-            args: words.collect(),
-            stdin: context.stdin.cloned(),
-            assignments: Vec::new(),
-        },
+        command: command(name, words.collect()),
     })
 }
 
