@@ -85,7 +85,7 @@ fn zone_named(name: &str) -> TimeZone {
     TimeZone::get(name).or_else(|_| TimeZone::posix(name)).unwrap_or(TimeZone::fixed(Offset::UTC))
 }
 
-fn parse(text: &str, now: &ZonedDateTime) -> Result<Timestamp, String> {
+pub fn parse(text: &str, now: &ZonedDateTime) -> Result<Timestamp, String> {
     let parsed = parse_datetime::parse_datetime_at_date(now.clone(), text).ok();
     let time = parsed.and_then(parse_datetime::ParsedDateTime::into_zoned);
     time.map(|time| time.timestamp()).ok_or_else(|| format!("invalid date '{text}'"))

@@ -2,7 +2,7 @@
 
 mod awk;
 mod bc;
-mod date;
+pub mod date;
 mod escaped;
 mod expr;
 mod jq;

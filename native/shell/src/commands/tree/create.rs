@@ -6,9 +6,11 @@ use std::io::ErrorKind;
 use jiff::{Timestamp, ZonedDateTime};
 
 use super::options::Options;
-use super::{Attempt, Step, chmod, each, facts, names, say};
+use super::{Attempt, chmod, each, facts, names, say};
 use crate::call::{Call, Status};
+use crate::commands::languages::date;
 use crate::files;
+use crate::zone;
 
 const TEMPLATE_ATTEMPTS: usize = 1000;
 
@@ -93,20 +95,21 @@ pub fn mktemp(call: &mut Call) -> Status {
 
 pub fn touch(call: &mut Call) -> Status {
     let options = Options::parse(&call.args, "a c,no-create d,date= h,no-dereference m r,reference= t=")?;
-    let (zone, of_link) = (facts::zone(call), options.has("h"));
-    let mut time = match options.value("r") {
-        Some(name) => {
-            facts::modified(&facts::look(&call.path(name), !of_link).or_cannot("stat", name)?, &zone)
-        }
-        None => Timestamp::now().to_zoned_datetime(zone),
-    };
+    let of_link = options.has("h");
+    let mut time = zone::local(
+        call,
+        match options.value("r") {
+            Some(name) => facts::look(&call.path(name), !of_link).or_cannot("stat", name)?.mtime,
+            None => Timestamp::now().as_millisecond(),
+        },
+    );
     if let Some(stamp) = options.value("t") {
         if options.has("d") || options.has("r") {
             return Err("cannot specify times from more than one source".into());
         }
         time = parse_stamp(stamp, &time).ok_or_else(|| format!("invalid date format '{stamp}'"))?;
-    } else if let Some(date) = options.value("d") {
-        time = parse_date(date, &time)?;
+    } else if let Some(text) = options.value("d") {
+        time = date::parse(text, &time)?.to_zoned_datetime(time.time_zone().clone());
     }
     let sets_mtime = options.has("m") || !options.has("a");
     each(
@@ -127,10 +130,6 @@ pub fn touch(call: &mut Call) -> Status {
             Ok(0)
         },
     )
-}
-
-fn parse_date(date: &str, now: &ZonedDateTime) -> Step<ZonedDateTime> {
-    Ok(date.parse::<jiff::civil::DateTime>()?.to_zoned_datetime(now.time_zone().clone())?)
 }
 
 /// `[[CC]YY]MMDDhhmm[.ss]`

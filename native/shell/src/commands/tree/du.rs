@@ -9,8 +9,9 @@ use super::{Attempt, Step, each, names, resolve};
 use crate::call::{Call, Status};
 use crate::files::{self, Kind, Stat};
 
+/// `-x` always holds, since no walk leads from the workspace into a private `/tmp`.
 const FLAGS: &str = "z,0,null a,all b,bytes B,block-size= c,total d,max-depth= h,human-readable k L,dereference m \
-    P,no-dereference s,summarize S,separate-dirs apparent-size exclude= inodes si";
+    P,no-dereference s,summarize S,separate-dirs x,one-file-system apparent-size exclude= inodes si";
 
 struct Usage<'a> {
     call: &'a Call,

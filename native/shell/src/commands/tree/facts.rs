@@ -3,12 +3,8 @@
 
 use std::io;
 
-use jiff::tz::TimeZone;
-use jiff::{Timestamp, ZonedDateTime};
-
 use super::Step;
 use super::options::unsupported;
-use crate::call::Call;
 use crate::files::{self, Kind, Stat};
 
 pub const OWNER: &str = "sandbox";
@@ -114,13 +110,4 @@ impl Scale {
             tenths => format!("{}{suffix}", tenths.div_ceil(10)),
         }
     }
-}
-
-pub fn zone(call: &Call) -> TimeZone {
-    let named = |name: &String| TimeZone::get(name).or_else(|_| TimeZone::posix(name)).ok();
-    call.env.get("TZ").and_then(named).unwrap_or(TimeZone::UTC)
-}
-
-pub fn modified(stat: &Stat, zone: &TimeZone) -> ZonedDateTime {
-    Timestamp::from_millisecond(stat.mtime).unwrap_or_default().to_zoned_datetime(zone.clone())
 }

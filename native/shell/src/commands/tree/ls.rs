@@ -4,7 +4,6 @@ use std::io::{self, Write};
 
 use globset::GlobSet;
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 
 use super::facts::{self, Scale};
 use super::options::{self, Options, unsupported};
@@ -13,6 +12,7 @@ use super::{Attempt, Step, each, names, say};
 use crate::call::{Call, Status};
 use crate::commands::text::ordering;
 use crate::files::{self, Kind, Stat};
+use crate::zone;
 
 const FLAGS: &str = "1 a,all A,almost-all B,ignore-backups d,directory F,classify g G,no-group h,human-readable \
     H,dereference-command-line i,inode I,ignore= k,kibibytes l L,dereference m n,numeric-uid-gid N,literal o p \
@@ -35,7 +35,6 @@ struct Listing<'a> {
     scale: Option<Scale>,
     /// For old files and for recent ones.
     time_formats: [&'a str; 2],
-    zone: TimeZone,
     ignored: GlobSet,
     has_printed: bool,
     /// The real paths of the directories being listed, since `-L` can lead back to one.
@@ -99,7 +98,6 @@ impl<'a> Listing<'a> {
         let ignored =
             options::globs(options.values("I").chain(hidden).chain(options.has("B").then_some("*~")))?;
         let is_long = options.winner(&["l", "g", "n", "o", "full-time", "m"]).is_some_and(|flag| flag != "m");
-        let zone = facts::zone(call);
         Ok(Self {
             call,
             options,
@@ -107,7 +105,6 @@ impl<'a> Listing<'a> {
             order,
             scale,
             time_formats,
-            zone,
             ignored,
             has_printed: false,
             ancestors: Vec::new(),
@@ -251,7 +248,7 @@ impl<'a> Listing<'a> {
         let is_recent =
             (0..HALF_A_YEAR_MS).contains(&Timestamp::now().as_millisecond().saturating_sub(stat.mtime));
         let format = self.time_formats[usize::from(is_recent)];
-        let time = jiff::fmt::strtime::format(format, &facts::modified(stat, &self.zone))?;
+        let time = jiff::fmt::strtime::format(format, &zone::local(self.call, stat.mtime))?;
         if stat.kind != Kind::Link {
             return Ok(format!("{time} {name}{}", indicator(stat)));
         }

@@ -8,6 +8,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use super::options::{self, Options, unsupported};
 use super::{Step, facts, names, say};
 use crate::call::{Call, Status};
+use crate::commands::pattern::is_utf8;
 use crate::commands::text::ordering;
 use crate::files::{self, Kind, Stat};
 
@@ -38,10 +39,7 @@ struct Outline<'a> {
 
 pub fn run(call: &mut Call) -> Status {
     let options = &Options::parse(&call.args, FLAGS)?;
-    let locale = ["LC_ALL", "LC_CTYPE", "LANG"]
-        .iter()
-        .find_map(|name| call.env.get(*name).filter(|value| !value.is_empty()));
-    let is_utf8 = locale.is_none_or(|locale| !matches!(locale.as_str(), "C" | "POSIX"));
+    let is_utf8 = is_utf8(&call.env);
     let lines = match options.value("charset").map(str::to_lowercase).as_deref() {
         _ if options.has("i") => [""; 3],
         Some("utf-8" | "utf8") => UNICODE,
@@ -49,9 +47,8 @@ pub fn run(call: &mut Call) -> Status {
         None | Some("ascii" | "us-ascii") => ASCII,
         Some(other) => return unsupported("--charset", other),
     };
-    let depth = match options.value("L").map_or(Ok(usize::MAX), str::parse) {
-        Ok(depth @ 1..) => depth,
-        _ => return Err("Invalid level, must be greater than 0.".into()),
+    let Ok(depth @ 1..) = options.value("L").map_or(Ok(usize::MAX), str::parse) else {
+        return Err("the level of -L must be a number above 0".into());
     };
     let globs = |flag| options::globs(options.values(flag).flat_map(|patterns| patterns.split('|')));
     let (wanted, unwanted) = (globs("P")?, globs("I")?);
@@ -195,7 +192,7 @@ impl Outline<'_> {
         for character in name.chars() {
             match character {
                 _ if self.options.has("N") || (self.is_utf8 && !character.is_control()) => {
-                    label.push(character)
+                    label.push(character);
                 }
                 ' ' | '\\' => label.extend(['\\', character]),
                 '\t' | '\n' | '\r' if !self.is_utf8 => label.extend(character.escape_default()),
