@@ -25,9 +25,9 @@ testWith("git").each([
    cat blob.bin | git hash-object --stdin`,
   `git ls-files > list; while read -r f; do git log --format="%h $f" -- "$f"; done < list; git ls-files -z src | xargs -0 git log --oneline --`,
   `echo three >> a.txt; git diff --quiet || echo dirty $?; T=$(mktemp); git diff > $T; git checkout -q .; git apply $T; git apply -R --check <(cat $T); rm $T
-   git apply $T 2>&-; echo $?; git commit -qaF - <<< $'second\\n\\nbody'; echo third | git commit -q --allow-empty -F /dev/stdin; git log --stat`,
+   git apply $T 2>/dev/null; echo $?; git commit -qaF - <<< $'second\\n\\nbody'; echo third | git commit -q --allow-empty -F /dev/stdin; git log --stat`,
   `cd src; git rev-parse --show-toplevel; git grep -n TODO; git -C .. ls-files | wc -l; GIT_AUTHOR_NAME=Bob git commit -q --allow-empty -m "$(echo é)"
-   git --no-pager log -1 --format='%an %s'; cd ..; git show nothing 2>&-; echo $?; git show HEAD:blob.bin | head -c 3 | wc -c`,
+   git --no-pager log -1 --format='%an %s'; cd ..; git show nothing 2>/dev/null; echo $?; git show HEAD:blob.bin | head -c 3 | wc -c`,
 ])("%s", (source) =>
   expectLikeBash(`${START}; ${source}; rm -rf .git`, { files, workspace: { git: createGitClient() } }),
 );

@@ -10,6 +10,8 @@ import { SHARED_OPTIONS, type ShellCommand, type WorkerShellBackendOptions } fro
 
 /** The original's, for which there is nothing to configure here. */
 const NEEDLESS = ["loader", "workspace", "ctx"];
+/** Those of bash that this shell may lack. */
+const OTHER_BUILTINS = "bind complete compopt enable fc help history logout suspend times ulimit".split(" ");
 const COMMAND_NAME = /^\w[\w.+:-]*$/;
 
 /** A pipe to a command of the application takes a call for each piece, so no total may bound those. */
@@ -50,7 +52,7 @@ function commandsOf(commands: unknown): Map<string, ShellCommand> {
   if (!isObject(commands) || Symbol.iterator in commands) throw invalid("commands", "an object", commands);
   const entries = Object.entries(commands as Record<string, ShellCommand>);
   for (const [name, command] of entries) {
-    if (KEYWORDS.includes(name) || BUILTINS.includes(name)) {
+    if ([...KEYWORDS, ...BUILTINS, ...OTHER_BUILTINS].includes(name)) {
       throw refusal(`commands cannot have "${name}", which is a part of the shell's language.`);
     }
     if (!COMMAND_NAME.test(name)) {

@@ -16,6 +16,7 @@ use super::write_out::{Facts, Format};
 use crate::call::{Call, Status};
 use crate::files;
 
+const DIRECTORY_MODE: u32 = 0o750;
 const MAX_REDIRECTS: i64 = 50;
 const TRANSIENT_STATUSES: [u16; 6] = [408, 429, 500, 502, 503, 504];
 const MAX_BACKOFF: Duration = Duration::from_mins(10);
@@ -135,10 +136,10 @@ impl Session<'_> {
         }
         let path =
             self.options.output_dir.as_ref().map_or_else(|| name.to_owned(), |dir| format!("{dir}/{name}"));
-        let parent =
-            path.rsplit_once('/').filter(|(parent, _)| !parent.is_empty() && self.options.has("create-dirs"));
-        if let Some((parent, _)) = parent {
-            files::mkdir(&self.call.path(parent), true).map_err(Trouble::writing)?;
+        for (end, _) in path.match_indices('/').filter(|_| self.options.has("create-dirs")) {
+            let directory = self.call.path(&path[..end]);
+            // A directory that is missing after this makes the write fail.
+            _ = files::mkdir(&directory, false).and_then(|()| files::chmod(&directory, DIRECTORY_MODE));
         }
         Ok(Some(path))
     }
