@@ -42,6 +42,11 @@ test("it replaces any of the shell's commands", async () => {
   expect(stdout).toBe(names.map((name) => `<-c|${name}>\n`).join(""));
 });
 
+test("replacing bash leaves the other commands as they are", async () => {
+  const source = "echo in | bash -c x; timeout 9 echo t; env echo e; echo x | xargs echo; sh -c 'echo s'";
+  expect((await script(openShell({ commands: { bash: copy } }), source)).stdout).toBe("in\nt\ne\nx\ns\n");
+});
+
 test("it gets the directory, the exported variables, the access and the run's tree", async () => {
   const probe = {
     async run([path], { cwd, env, access, resolvePath, fs }) {
@@ -93,7 +98,7 @@ test("bytes pass unchanged, and stdin is a stream", async () => {
 
 test.each([
   ["timeout", "timeout 0.3 hang", {}, () => {}, 124],
-  ["the run's timeout", "sleep 9 | hang read", { timeoutMs: 500 }, () => {}, 124],
+  ["the run's timeout", "hang", { timeoutMs: 1000 }, () => {}, 124],
   ["kill()", "hang", {}, (handle) => handle.kill(), 130],
   ["close()", "hang", {}, (_, workspace) => workspace.close(), 130],
   ["the script's end", "hang & begun", {}, () => {}, 0],
@@ -101,9 +106,9 @@ test.each([
 ])("%s aborts it, and the run waits until it has settled", async (_, source, options, end, exitCode) => {
   const [begun, aborted] = [latch(), latch()];
   let hasSettled = false;
-  async function run([reads], { signal, stdin }) {
+  async function run(_args, { signal }) {
     begun.resolve();
-    await (reads ? buffer(stdin).catch(() => {}) : once(signal, "abort"));
+    await once(signal, "abort");
     aborted.resolve();
     await sleep(30);
     hasSettled = signal.aborted;

@@ -26,7 +26,7 @@ testWith("git").each([
   `git ls-files > list; while read -r f; do git log --format="%h $f" -- "$f"; done < list; git ls-files -z src | xargs -0 git log --oneline --`,
   `echo three >> a.txt; git diff --quiet || echo dirty $?; T=$(mktemp); git diff > $T; git checkout -q .; git apply $T; git apply -R --check <(cat $T); rm $T
    git apply $T 2>/dev/null; echo $?; git commit -qaF - <<< $'second\\n\\nbody'; echo third | git commit -q --allow-empty -F /dev/stdin; git log --stat`,
-  `cd src; git rev-parse --show-toplevel; git grep -n TODO; git -C .. ls-files | wc -l; GIT_AUTHOR_NAME=Bob git commit -q --allow-empty -m "$(echo é)"
+  `ln -s src link; cd link; git rev-parse --show-toplevel; git grep -n TODO; git -C .. ls-files | wc -l; GIT_AUTHOR_NAME=Bob git commit -q --allow-empty -m "$(echo é)"
    git --no-pager log -1 --format='%an %s'; cd ..; git show nothing 2>/dev/null; echo $?; git show HEAD:blob.bin | head -c 3 | wc -c`,
 ])("%s", (source) =>
   expectLikeBash(`${START}; ${source}; rm -rf .git`, { files, workspace: { git: createGitClient() } }),
@@ -41,6 +41,8 @@ test("it keeps to the root, and a read-only shell can only read", async () => {
   const { stdout } = await script(workspace, refused.map((line) => `git ${line}; echo $?`).join("\n"));
   expect(stdout).toBe("128\n".repeat(refused.length));
   await script(workspace, `echo a > a; ${START}; echo b > a`);
+  const misplaced = await script(workspace, "GIT_INDEX_FILE=other git add a");
+  expect(misplaced).toMatchObject({ exitCode: 128, stderr: expect.stringContaining("GIT_INDEX_FILE") });
   const source = "git log --format=%s; git status -s; git add a";
   expect(await script(workspace, source, { backend: "reader" })).toMatchObject({
     stdout: "first\n M a\n",

@@ -11,6 +11,14 @@ import type { Confinement } from "./isolate.js";
 import { type Lent, type Printed, printedFailure } from "./messages.js";
 
 const MAX_STDIN_BYTES = 16 * 2 ** 20;
+/** The client pays these no heed, so a script that sets one would change what it meant to spare. */
+const PLACE_VARIABLES = [
+  "GIT_DIR",
+  "GIT_WORK_TREE",
+  "GIT_INDEX_FILE",
+  "GIT_OBJECT_DIRECTORY",
+  "GIT_COMMON_DIR",
+];
 
 export type Print = (input: GitCliInput, lent: Lent, confinement: Confinement) => Promise<Printed>;
 
@@ -35,6 +43,8 @@ export function shellCommand(
   const rules = new GuestRules(allowNetwork, "the shell's git.allowNetwork option");
 
   async function run(argv: string[], call: HostedCall): Promise<Printed> {
+    const variable = PLACE_VARIABLES.find((name) => name in call.env);
+    if (variable) throw new Error(`${variable} is not supported`);
     const input = await rules.admit({ argv, cwd: call.cwd, env: call.env }, client, call.host);
     const confinement = await rules.confinementFor(call.host);
     const lent: Lent = {};

@@ -4,21 +4,37 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use bashkit::{Command, CommandContext, CommandStatus, async_trait};
+use bashkit::hooks::{HookAction, ToolEvent};
+use bashkit::{BashBuilder, Command, CommandContext, CommandStatus, async_trait};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use tokio::task::spawn_blocking;
 use workcell_protocol::{Fault, Value};
 
-use crate::input::Stdin;
-use crate::link;
+use crate::input::{self, Stdin};
+use crate::{files, link};
 
 const MODULE: &str = "ws:shell";
+const ALIAS: &str = "hosted/";
 
 static LAST_ID: AtomicU32 = AtomicU32::new(0);
 
-pub struct Hosted;
+struct Hosted;
+
+pub fn add(builder: BashBuilder, name: &str) -> BashBuilder {
+    if !matches!(name, "bash" | "sh") {
+        return builder.builtin(name, input::streaming(name, Hosted));
+    }
+    // bashkit runs these two by itself, so the application's command becomes their script.
+    let (alias, name) = (format!("{ALIAS}{name}"), name.to_owned());
+    add(builder, &alias).before_tool(Box::new(move |mut event: ToolEvent| {
+        if event.name == name {
+            event.args.splice(0..0, ["-c".to_owned(), format!("{alias} \"$@\""), name.clone()]);
+        }
+        HookAction::Continue(event)
+    }))
+}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -70,10 +86,14 @@ impl Command for Hosted {
     async fn execute(&self, context: CommandContext<'_>) -> bashkit::Result<CommandStatus> {
         let stdin = Stdin::new(context.stdin.clone());
         let id = LAST_ID.fetch_add(1, Ordering::Relaxed);
+        let name = context.name.trim_start_matches(ALIAS);
+        // A program's directory has no link in it, and `resolvePath` passes none.
+        let cwd = context.cwd.to_string_lossy();
+        let cwd = files::real_path(&cwd).unwrap_or_else(|_| cwd.into_owned());
         let mut running = Running(Some(id));
         // Dropping it ends the feeding, so that what the command has not asked for stays unread.
         let mut feeder = tokio::task::JoinSet::new();
-        let mut news = ask("start", &json!([id, context.name, context.args, context.cwd, context.env])).await;
+        let mut news = ask("start", &json!([id, name, context.args, cwd, context.env])).await;
         let decode = |digits| BASE64_STANDARD.decode(digits).map_err(std::io::Error::other);
         loop {
             let mut file = None;
@@ -94,7 +114,7 @@ impl Command for Hosted {
                     return Ok(CommandStatus::with_code(status));
                 }
                 Err(fault) => {
-                    context.stderr.write_all(format!("{}: {fault}\n", context.name).as_bytes()).await?;
+                    context.stderr.write_all(format!("{name}: {fault}\n").as_bytes()).await?;
                     return Ok(CommandStatus::with_code(1));
                 }
             }

@@ -12,7 +12,6 @@ use serde::Deserialize;
 use workcell_protocol::{Entry, Fault, Launch, Outcome, Stream};
 
 use crate::commands::system;
-use crate::hosted::Hosted;
 use crate::input::{self, Fed};
 use crate::interpreter_fs::InterpreterFs;
 use crate::{commands, link, scripts, system_files};
@@ -109,7 +108,7 @@ fn build(setup: Setup, env: BTreeMap<String, String>, cwd: &str, has_stream: boo
         }
     }
     for name in &hosted {
-        builder = builder.builtin(name, input::streaming(name, Hosted));
+        builder = crate::hosted::add(builder, name);
     }
     stock.retain(|name| !hosted.contains(name) && !READ_NO_FILE.contains(&name.as_str()));
     let fed = BuiltinRegistry::new();
