@@ -11,7 +11,10 @@ import { encodeResult, richness } from "./values.js";
 /** The value as JSON text, once it is known. */
 let result: string | undefined;
 
-export async function runEntry(input: unknown): Promise<void> {
+export async function runEntry(given: unknown): Promise<void> {
+  // The shell's `node` says so in place of an input.
+  const command = (given as Record<string, { file: string | null }> | null)?.["workcell:node"];
+  const input = command ? null : given;
   let entry: Entry;
   try {
     entry = linkEntry();
@@ -19,7 +22,11 @@ export async function runEntry(input: unknown): Promise<void> {
     return abort(error, "", "ERR_LINK");
   }
   const isLikeNode = settings.profile === "node";
-  const isScript = entry.isCommonJs || !("default" in entry.namespace());
+  // Node calls no default export.
+  const isScript =
+    entry.isCommonJs || !("default" in entry.namespace()) || (isLikeNode && command !== undefined);
+  if (isLikeNode && command)
+    load<typeof import("../node/process/command.js")>("node/process/command").actAsCommand(command.file);
   if (isScript) op("loop.script", entry.isCommonJs);
   let value: unknown;
   try {

@@ -46,7 +46,7 @@ const ROWS: Record<string, Row> = {
   _stream_writable: streamClass("Writable"),
   _tls_common: ["translatePeerCertificate", pick("tls", "SecureContext createSecureContext")],
   _tls_wrap: ["", pick("tls", "Server TLSSocket connect createServer")],
-  child_process: ["_forkChild", () => load<{ default: object }>("node/stand-ins/no-shell").default],
+  child_process: ["_forkChild", () => load<{ default: object }>("node/child_process/module").default],
   cluster: ["Worker disconnect fork setupMaster setupPrimary", cluster],
   dgram: ["Socket _createSocketHandle createSocket"],
   dns: [DNS, () => ({ ...constants().dns, promises: from("dns/promises") })],

@@ -40,7 +40,10 @@ export function shellCommand(
   print: Print,
   allowNetwork: boolean | readonly string[],
 ): HostedCommand {
-  const rules = new GuestRules(allowNetwork, "the shell's git.allowNetwork option");
+  const rules = new GuestRules(
+    allowNetwork,
+    "the shell's git.allowNetwork option, and is never allowed in a guest's child process",
+  );
 
   async function run(argv: string[], call: HostedCall): Promise<Printed> {
     const variable = PLACE_VARIABLES.find((name) => name in call.env);

@@ -214,13 +214,14 @@ export interface Helper {
 
 export declare class WorkerJavaScriptBackend {
   constructor(options: BackendOptions);
-  describe(moduleLines: Array<string>): string;
+  describe(moduleLines: Array<string>, shell?: string | undefined | null): string;
   /** `built` has the exports of each module that was made for this connection. */
   connect(
     workspace: Workspace,
     built: Array<[string, Array<string>]>,
     helper: Helper,
     usesHelpers: boolean,
+    hasShell: boolean,
   ): Connection;
   /** `program` is the shell's executable. */
   connectShell(workspace: Workspace, program: string): Connection;
@@ -259,6 +260,8 @@ export declare class Connection {
   ): Run;
   /** The same connection, for runs in which these of its modules have these exports. */
   withExports(changing: Array<[string, Array<string>]>): Connection;
+  /** The same connection, for a run inside `parent`. */
+  within(parent: Run, sharesGateway: boolean): Connection;
   /** `depth` is 0, or one more than that of the run for which this one is started. */
   claimSlot(limit: number, depth: number): Slot;
   /**

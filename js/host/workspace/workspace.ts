@@ -370,7 +370,9 @@ export class Workspace implements AsyncDisposable {
       artifacts: this.artifacts,
       runtime: this.runtime,
     } as ModuleHost;
-    Object.defineProperty(host, "surroundings", { value: surroundings });
+    const controlOf = async (id: string) =>
+      (await this.#connections.connect(this.#connections.select(id))).control;
+    Object.defineProperties(host, { surroundings: { value: surroundings }, controlOf: { value: controlOf } });
     return backend.protocol === "module" && this.assets ? Object.assign(host, { assets: this.assets }) : host;
   }
 }

@@ -11,7 +11,7 @@ use crate::files::{self, Files, RunFiles};
 use crate::options::{Configured, Options, invalid};
 use crate::packages::Packages;
 use crate::permissions::{Permission, Permissions};
-use crate::run::{self, Arrival, Durable, Resumption, Run, RunRequest};
+use crate::run::{self, Arrival, Durable, Nesting, Resumption, Run, RunRequest};
 use crate::{Host, Launcher};
 
 /// The names that `ws:*` modules export.
@@ -28,7 +28,10 @@ pub struct Connection {
     pub(crate) launcher: Arc<dyn Launcher>,
     pub(crate) admission: Arc<Admission>,
     /// A bad root is reported by each `exec`.
-    root: Result<Root, Fault>,
+    pub(crate) root: Result<Root, Fault>,
+    pub(crate) nesting: Option<Arc<Nesting>>,
+    /// Whether `node:child_process` has somewhere to run.
+    pub(crate) has_shell: bool,
     /// How its programs meet links, if they are workcell's own.
     internal: Option<Links>,
     is_closed: Arc<AtomicBool>,
@@ -79,6 +82,8 @@ impl Connection {
             admission: Arc::new(Admission::new(&options.children)),
             internal: internal.map(|internal| internal.links),
             is_closed: Arc::default(),
+            nesting: None,
+            has_shell: false,
             changing: Exports::new(),
             options,
             store,
@@ -93,6 +98,11 @@ impl Connection {
         changing.retain(|key, _| catalog.hosts.contains_key(key));
         catalog.hosts.extend(changing.clone());
         Arc::new(Self { catalog: Arc::new(catalog), changing, ..self.clone() })
+    }
+
+    /// The same connection, for a workspace that has a shell.
+    pub fn with_shell(&self) -> Arc<Self> {
+        Arc::new(Self { has_shell: true, ..self.clone() })
     }
 
     /// Gives the runs of an earlier process that can resume, ends its others, and drops expired records. It blocks.
@@ -120,7 +130,7 @@ impl Connection {
         if request.arrival == Arrival::Direct {
             self.ensure_open()?;
         }
-        let durable = Durable::new(self, &request)?;
+        let durable = if self.nesting.is_some() { None } else { Durable::new(self, &request)? };
         Ok(Run::start(Arc::clone(self), request, durable, host))
     }
 
@@ -144,7 +154,8 @@ impl Connection {
 
     /// What the request asks for, as far as the backend has it.
     pub(crate) fn grant(&self, request: &RunRequest) -> Permissions {
-        let held = self.options.permissions;
+        let own = self.options.permissions;
+        let held = self.nesting.as_ref().map_or(own, |nesting| own.narrow(nesting.permissions));
         held.narrow(request.permissions.unwrap_or(held))
     }
 
@@ -166,9 +177,16 @@ impl Connection {
     /// Where the profile follows links, a `cwd` behind one is the directory that it leads to. It blocks.
     pub(crate) fn resolve_cwd(&self, cwd: &str) -> Result<String, Fault> {
         match self.resolve_path(&self.store, cwd, true) {
-            Err(fault) if fault.is("ERR_PATH_SYMLINK") && self.options.profile.policy().has_all_fs => {
+            // A parent may be in its `/tmp`, or above the root.
+            Err(fault)
+                if (fault.is("ERR_PATH_SYMLINK") || self.nesting.is_some())
+                    && self.options.profile.policy().has_all_fs =>
+            {
                 let root = self.root()?;
-                let view = View::new(Arc::clone(&self.store), root.clone(), Access::Read, Links::Confine);
+                let mut view = View::new(Arc::clone(&self.store), root.clone(), Access::Read, Links::Confine);
+                if let Some(nesting) = &self.nesting {
+                    view = view.with_private(nesting.private()?);
+                }
                 Ok(view.with_cwd(root.as_str()).real_path(cwd).map_err(files::fault)?.0)
             }
             outcome => outcome,

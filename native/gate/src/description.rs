@@ -31,8 +31,9 @@ shell. Call its `output()` or `spawn()`.";
 const WORKERS: &str = "- `Worker`: a global. `new Worker(new URL(\"./job.js\", import.meta.url), { permissions })` \
 runs a workspace file in parallel, with only the permissions that it is given.";
 
-/// `module_lines` tell of the `modules` option, whose functions only the application can see.
-pub fn describe(options: &Options, module_lines: Vec<String>) -> String {
+/// `module_lines` tell of the `modules` option, whose functions only the application can see. `shell` is the id of
+/// the backend behind `node:child_process`.
+pub fn describe(options: &Options, module_lines: Vec<String>, shell: Option<&str>) -> String {
     let has = |permission| options.permissions.has(permission);
     let line_if = |condition: bool, line: &str| condition.then(|| line.to_owned());
     let policy = options.profile.policy();
@@ -47,6 +48,12 @@ pub fn describe(options: &Options, module_lines: Vec<String>) -> String {
     lines.extend(line_if(policy.imports_like_node, PACKAGES));
     lines.extend(options.packages.iter().map(|packages| {
         format!("- Installed npm packages, to import or require by name: {}.", quoted("", packages.names()))
+    }));
+    lines.extend(shell.map(|id| {
+        format!(
+            "- `node:child_process`: `exec`, `execFile`, `spawn` and their `Sync` forms run the commands of the \
+             `{id}` shell, on the same files and `/tmp`. There is no `fork`."
+        )
     }));
     lines.extend(module_lines);
     lines.extend(line_if(has(Permission::Run), CHILDREN));

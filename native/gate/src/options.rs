@@ -110,8 +110,12 @@ impl Egress {
         Ok(Self::Direct(Direct { policy: policy.transpose()?.unwrap_or_default(), credentials }))
     }
 
+    pub(crate) fn as_direct(&self) -> Option<&Direct> {
+        if let Self::Direct(rules) = self { Some(rules) } else { None }
+    }
+
     pub(crate) fn describe_credentials(&self) -> Option<String> {
-        if let Self::Direct(rules) = self { rules.credentials.describe() } else { None }
+        self.as_direct()?.credentials.describe()
     }
 }
 

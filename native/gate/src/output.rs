@@ -29,7 +29,7 @@ pub(crate) struct Output {
     bytes_left: usize,
     always_marks_cut: bool,
     /// The limit, if passing it ends the run.
-    fatal_limit: Option<u64>,
+    pub(crate) fatal_limit: Option<u64>,
     event_count: usize,
     is_closed: bool,
     /// For each stream, what an earlier attempt stored and this one has yet to write again.

@@ -2,10 +2,12 @@ import { addon } from "../../native/addon.js";
 import { attempt, awaited } from "../../native/failure.js";
 import type { WorkerJavaScriptBackend as NativeBackend } from "../../native/generated.js";
 import {
+  type Backend,
   CAN_WAIT,
   type ModuleBackend,
   type ModuleHandle,
   type ModuleHost,
+  type Surroundings,
 } from "../../workspace/runs/backend-types.js";
 import type { BackendInfo } from "../../workspace/runs/types.js";
 import { storageOf } from "../../workspace/storage.js";
@@ -14,8 +16,14 @@ import { Listing } from "./functions/listing.js";
 import { bind } from "./host-calls.js";
 import { attachToNode, helperCommand } from "./isolation.js";
 import { exportsOf } from "./modules.js";
+import { CHILD_PROCESS } from "./nesting.js";
 import { type Settings, settingsOf } from "./options.js";
-import type { HostModuleFactory, HostModuleServices, WorkerJavaScriptBackendOptions } from "./types.js";
+import type {
+  HostModule,
+  HostModuleFactory,
+  HostModuleServices,
+  WorkerJavaScriptBackendOptions,
+} from "./types.js";
 
 const bystanders = new WeakSet<object>();
 
@@ -61,8 +69,24 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
 
   /** Tells a model how to write code for this backend, and what that code can import. */
   get description(): string {
+    return this.#describe();
+  }
+
+  /** @internal */
+  describeIn(surroundings: Surroundings): string {
+    const shell = this[CAN_WAIT] ? undefined : this.#shellIn(surroundings);
+    return shell ? this.#describe(shell.id) : this.description;
+  }
+
+  #describe(shell?: string): string {
     const { lines, typed } = this.#listing.describe();
-    return this.#native.describe(lines) + (typed && `\n\n${typed}`);
+    return this.#native.describe(lines, shell) + (typed && `\n\n${typed}`);
+  }
+
+  /** The backend behind `node:child_process`. */
+  #shellIn({ backends }: Surroundings): Backend | undefined {
+    const { profile, nodeModules } = this.#settings;
+    return profile === "node" && nodeModules ? backends.find((backend) => backend.serveChildren) : undefined;
   }
 
   /** @internal Finds host functions by a few words. It is there only while `description` cannot declare them all. */
@@ -89,11 +113,15 @@ export class WorkerJavaScriptBackend implements ModuleBackend {
     const { profile, usesHelpers } = this.#settings;
     if (!usesHelpers) attachToNode();
     const helper = helperCommand(profile);
-    const connection = attempt(() => this.#native.connect(storage.native, exported, helper, usesHelpers));
+    const children = this.#shellIn(host.surroundings)?.serveChildren?.(host);
+    const connection = attempt(() =>
+      this.#native.connect(storage.native, exported, helper, usesHelpers, Boolean(children)),
+    );
     const modules = new Map([
       ...this.#objects,
       ...built.map(([key, module]) => [key, bind(module)] as const),
     ]);
+    if (children) modules.set(CHILD_PROCESS, bind(children as HostModule));
     if (this.#settings.needsHostEnv) await awaited(connection.resolvePrograms(process.env.PATH ?? ""));
     const dormant = await awaited(connection.recover());
     const scope = { connection, modules, settings: this.#settings, storage, observer: storage.observer };

@@ -1,8 +1,9 @@
 // A run keeps the exports that its modules had when it was asked for, so each change makes a new scope.
 
 import { currentExports, hasChangingExports } from "./functions/signature.js";
-import { bind, type CallScope } from "./host-calls.js";
+import { bind } from "./host-calls.js";
 import { exportsOf } from "./modules.js";
+import type { CallScope } from "./scope.js";
 import type { HostModule } from "./types.js";
 
 /** The result gives the scope for a new run, which is the same object until a module's exports change. */

@@ -10,10 +10,11 @@ import { Admission } from "./admission.js";
 import { followExports } from "./changing-modules.js";
 import { type DurableOwner, DurableRun } from "./durable-run.js";
 import { appendEvents } from "./events.js";
-import type { CallScope } from "./host-calls.js";
 import { LiveRun } from "./live-run.js";
+import { scopeWithin, timeoutWithin } from "./nesting.js";
 import { execRequest } from "./request.js";
 import { Resumptions } from "./resumptions.js";
+import type { CallScope, Parent } from "./scope.js";
 import { isStream, StdinFeed } from "./stdin.js";
 import { Subscribers } from "./subscribers.js";
 import { pendingCalls, storeAnswer } from "./waiting.js";
@@ -58,17 +59,29 @@ export class Connection implements ModuleHandle {
     }
   }
 
-  async exec(input: ExecInput): Promise<Envelope> {
+  exec(input: ExecInput): Promise<Envelope> {
+    return this.#start(input);
+  }
+
+  /** Such a run is never durable: its parent would start it again. */
+  async execWithin(parent: Parent, input: ExecInput): Promise<Envelope> {
+    const scope = scopeWithin(this.#scopeForRun(), parent);
+    return await this.#start({ ...input, onInterrupt: "fail", timeoutMs: timeoutWithin(scope) }, scope);
+  }
+
+  async #start(input: ExecInput, nested?: CallScope): Promise<Envelope> {
     const id = input.id ?? this.#newId();
     const request = execRequest(id, input, this.#scope.settings);
     if (this.#live.has(id)) throw stillRunning(id);
     const stdin = isStream(input.stdin)
       ? new StdinFeed(input.stdin, this.#scope.settings.maxStdinBytes)
       : undefined;
+    const shared = nested ?? this.#scopeForRun();
+    const scope = input.timeoutMs ? { ...shared, timeoutMs: input.timeoutMs } : shared;
     const run =
       request.onInterrupt === "fail"
-        ? new LiveRun(this.#scopeForRun(), id, this.#owner, request, stdin)
-        : new DurableRun(this.#scopeForRun(), id, this.#owner, request);
+        ? new LiveRun(scope, id, this.#owner, request, stdin)
+        : new DurableRun(scope, id, this.#owner, request);
     const hasBegun = this.#admission.admit(run);
     if (!hasBegun) run.enqueue();
     if (!hasBegun || !run.log.hasEnded) this.#live.set(id, run);

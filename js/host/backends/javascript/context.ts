@@ -4,6 +4,7 @@ import { codedError } from "../../base/errors.js";
 import type { Run as NativeRun, Notice } from "../../native/generated.js";
 import type { WorkspaceFs } from "../../workspace/fs/types.js";
 import type { CommitMode } from "../../workspace/runs/types.js";
+import type { CallScope } from "./scope.js";
 import type { HostCallContext } from "./types.js";
 import { encodeForWait } from "./waiting.js";
 
@@ -39,6 +40,7 @@ export class Flight extends LazyAbort {
 
   constructor(
     readonly run: NativeRun,
+    readonly scope: CallScope,
     readonly runId: string,
     readonly notice: CallNotice,
     /** Resolves with the error that says so. */

@@ -3,10 +3,10 @@ import { awaited, failureOf } from "../../native/failure.js";
 import type { Arrival, ExecRequest } from "../../native/generated.js";
 import type { EventLog } from "../../workspace/runs/event-log.js";
 import { appendEvents } from "./events.js";
-import type { CallScope } from "./host-calls.js";
 import { regionOf } from "./isolation.js";
 import { LiveRun, type RunOwner, SETTLED } from "./live-run.js";
 import { hostEnvFor } from "./request.js";
+import type { CallScope } from "./scope.js";
 import { pendingCalls } from "./waiting.js";
 
 export interface DurableOwner extends RunOwner {

@@ -6,34 +6,19 @@ import { asBuffer } from "../../base/bytes.js";
 import { codedError, messageOf } from "../../base/errors.js";
 import { invalid } from "../../base/validate.js";
 import { awaited } from "../../native/failure.js";
-import type { Connection, Run as NativeRun, Workspace as NativeWorkspace } from "../../native/generated.js";
+import type { Run as NativeRun, Workspace as NativeWorkspace } from "../../native/generated.js";
 import type { WorkspaceFs } from "../../workspace/fs/types.js";
 import type { WorkspaceObserver } from "../../workspace/observer.js";
 import type { CommitMode, JsonValue } from "../../workspace/runs/types.js";
-import type { Storage } from "../../workspace/storage.js";
 import { type CallFailure, inCallSpan } from "./call-span.js";
 import { type CallNotice, Context, FLIGHT, Flight } from "./context.js";
-import type { Settings } from "./options.js";
-import type { HostCallContext, HostFunction, HostModule } from "./types.js";
+import { CHILD_PROCESS } from "./nesting.js";
+import type { CallScope } from "./scope.js";
+import type { HostCallContext, HostModule } from "./types.js";
 import { isUnsafeToRepeat } from "./waiting.js";
-
-/** A connection's `ws:*` modules. The functions are those that were checked, whatever the object holds now. */
-export type HostModules = ReadonlyMap<
-  string,
-  { object: HostModule; functions: ReadonlyMap<string, HostFunction> }
->;
 
 export function bind(object: HostModule) {
   return { object, functions: new Map(Object.entries(object)) };
-}
-
-/** What the runs of one connection share. */
-export interface CallScope {
-  connection: Connection;
-  modules: HostModules;
-  settings: Settings;
-  storage: Storage;
-  observer?: WorkspaceObserver | undefined;
 }
 
 const runEnded = () => codedError("ERR_RUN_ENDED", "The run has ended.");
@@ -87,10 +72,10 @@ export class HostCalls {
 
   /** Always answers the run, which waits for that. */
   serve(notice: CallNotice): Promise<unknown> {
-    const flight = new Flight(this.#run, this.#runId, notice, this.#ended);
+    const flight = new Flight(this.#run, this.#scope, this.#runId, notice, this.#ended);
     const context = new Context(flight, this.#access, this.#resolvePath, this.#fs, this.#commit);
     this.#inFlight.set(notice.call, context);
-    const { observer } = this.#scope;
+    const observer = notice.module === CHILD_PROCESS ? undefined : this.#scope.observer;
     return observer ? this.#answerInSpan(observer, context) : this.#answer(context);
   }
 
@@ -121,7 +106,7 @@ export class HostCalls {
       const rules = callRules(
         `The answer of ${key} ${name}`,
         "response",
-        this.#scope.settings.maxCapabilityBytes,
+        key === CHILD_PROCESS ? Number.MAX_SAFE_INTEGER : this.#scope.settings.maxCapabilityBytes,
         this.#scope.settings.profile === "node" ? toBase64 : undefined,
       );
       this.#run.resolve(call, encode(answer, rules));

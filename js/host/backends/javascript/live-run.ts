@@ -6,8 +6,9 @@ import type { CommitMode } from "../../workspace/runs/types.js";
 import type { Applicant } from "./admission.js";
 import { appendEvents } from "./events.js";
 import { GatewayCalls } from "./gateway.js";
-import { type CallScope, HostCalls } from "./host-calls.js";
+import { HostCalls } from "./host-calls.js";
 import { Lineage } from "./lineage.js";
+import type { CallScope } from "./scope.js";
 import type { StdinFeed } from "./stdin.js";
 import { announceWait } from "./waiting.js";
 
@@ -83,8 +84,9 @@ export class LiveRun implements Applicant {
 
   begin(arrival: Arrival, release: () => void): void {
     const request = Object.assign(this.takeRequest() as ExecRequest, { arrival });
-    this.holdSlot(release);
-    this.attempt(request.commit, (hasClock, listener) =>
+    const { parent } = this.scope;
+    this.holdSlot(parent ? () => void parent.hasTakenOutput.then(release) : release);
+    this.attempt(parent?.commit ?? request.commit, (hasClock, listener) =>
       this.scope.connection.exec(request, hasClock, listener),
     );
   }

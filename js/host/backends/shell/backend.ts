@@ -6,17 +6,19 @@ import type {
   CommandBackend,
   CommandHandle,
   CommandHost,
-  RunControl,
   Surroundings,
 } from "../../workspace/runs/backend-types.js";
 import { storageOf } from "../../workspace/storage.js";
 import { Connection } from "../javascript/connection.js";
 import { bind } from "../javascript/host-calls.js";
+import type { NestingControl } from "../javascript/nesting.js";
 import { applicationCommand } from "./application-command.js";
+import { childProcessModule } from "./child-process.js";
 import { describe } from "./description.js";
 import { gitCommand } from "./git-command.js";
 import { HOSTED_MODULE, type HostedCommand, hostedFunctions } from "./hosted.js";
 import { BUILTINS, UTILITIES } from "./names.js";
+import { checkNodeBackend, NODE_NAMES, nodeBackendOf, nodeCommand } from "./node.js";
 import { type ShellSettings, shellSettingsOf } from "./options.js";
 import type { WorkerShellBackendOptions } from "./types.js";
 
@@ -50,11 +52,17 @@ export class WorkerShellBackend implements CommandBackend {
 
   /** @internal */
   describeIn(surroundings: Surroundings): string {
-    return describe(this.#settings, [...this.#utilities(), ...this.#hosted(surroundings).keys()]);
+    return describe(this.#settings, this.#commands(surroundings));
+  }
+
+  /** @internal */
+  serveChildren(host: CommandHost): object {
+    return childProcessModule(host, this.id, this.#commands(host.surroundings));
   }
 
   /** Called by the workspace, on the first use of this backend. */
   async connect(host: CommandHost): Promise<CommandHandle> {
+    checkNodeBackend(this.#settings.javascript, host.surroundings.backends);
     const storage = storageOf(host.fs);
     const program = join(dirname(addonPath()), "workcell-shell");
     const native = attempt(() => this.#native.connectShell(storage.native, program));
@@ -68,13 +76,18 @@ export class WorkerShellBackend implements CommandBackend {
       utilities: this.#utilities(),
       hosted: [...hosted.keys()],
     };
-    const shell: RunControl = {
+    const shell: NestingControl = {
       exec: (script) => runs.exec({ ...script, input: setup }),
+      execWithin: (parent, script) => runs.execWithin(parent, { ...script, input: setup }),
       getExec: (input) => runs.getExec(input),
       killExec: (input) => runs.killExec(input),
       disposeExec: (input) => runs.disposeExec(input),
     };
     return { rpc: { shell }, sync: "none", close: () => runs.close() };
+  }
+
+  #commands(surroundings: Surroundings): string[] {
+    return [...this.#utilities(), ...this.#hosted(surroundings).keys()];
   }
 
   #utilities(): string[] {
@@ -87,6 +100,9 @@ export class WorkerShellBackend implements CommandBackend {
     const { git } = this.#settings;
     if (git && surroundings.hasGit) hosted.set("git", (host) => gitCommand(host, git));
 
+    const javascript = nodeBackendOf(this.#settings.javascript, surroundings.backends);
+    if (javascript)
+      for (const name of NODE_NAMES) hosted.set(name, (host) => nodeCommand(host, javascript.id));
     for (const [name, command] of this.#settings.commands)
       hosted.set(name, () => applicationCommand(command));
     return hosted;

@@ -1,5 +1,6 @@
 import type { GitClient } from "../../workspace/clients/git.js";
 import type { CommandHost } from "../../workspace/runs/backend-types.js";
+import { flightOf } from "../javascript/context.js";
 import type { HostedCommand } from "./hosted.js";
 
 /** The method by which a client of `createGitClient` gives the shell its `git`. */
@@ -14,9 +15,12 @@ export function gitCommand(
   host: CommandHost,
   { allowNetwork = false }: { allowNetwork?: boolean | readonly string[] },
 ): HostedCommand {
-  let command: HostedCommand | undefined;
+  const commands = new Map<unknown, HostedCommand | undefined>();
   return async (args, call) => {
-    command ??= (host.git as ShellGitClient)[SHELL_COMMAND]?.(allowNetwork);
+    // The option is for scripts. A guest that starts one does not gain it.
+    const network = flightOf(call.host)?.scope.parent ? false : allowNetwork;
+    const command = commands.get(network) ?? (host.git as ShellGitClient)[SHELL_COMMAND]?.(network);
+    commands.set(network, command);
     if (!command) throw new Error("the shell can confine only the client of createGitClient");
     return await command(args, call);
   };

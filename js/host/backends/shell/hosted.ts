@@ -113,6 +113,7 @@ class Invocation {
       this.#closeStdin();
       return false;
     }
+    if ((this.#stdin.desiredSize ?? 0) < 0) throw new Error("The command has yet to read its last input");
     const wanted = new Promise<boolean>((resolve) => {
       this.#wantMore?.(false);
       this.#wantMore = resolve;
@@ -176,7 +177,10 @@ type Place = Pick<ShellCommandContext, "cwd" | "env">;
 const isText = (value: unknown): value is string => typeof value === "string";
 
 /** The functions of `ws:shell`. The shell's process is not trusted to get their arguments right. */
-export function hostedFunctions(commands: ReadonlyMap<string, HostedCommand>): HostModule {
+export function hostedFunctions(
+  commands: ReadonlyMap<string, HostedCommand>,
+  most = MAX_RUNNING,
+): HostModule {
   const byRun = new WeakMap<object, Map<unknown, Invocation>>();
 
   function runningFor(context: HostCallContext): Map<unknown, Invocation> {
@@ -210,7 +214,7 @@ export function hostedFunctions(commands: ReadonlyMap<string, HostedCommand>): H
       if (!command || !isSound || !Object.values(env).every(isText) || running.has(id)) {
         throw invalid("A command", "one that the shell has", name);
       }
-      if (running.size >= MAX_RUNNING) throw new Error(`${MAX_RUNNING} commands are running already`);
+      if (running.size >= most) throw new Error(`${most} commands are running already`);
       const place = { cwd, env: env as Record<string, string> };
       running.set(id, new Invocation(name as string, (call) => command(args, call), place, context));
       return next([id], context);

@@ -90,6 +90,8 @@ export interface CommandHost {
   runtime: WorkspaceRuntime;
   /** @internal */
   surroundings: Surroundings;
+  /** @internal Connects another backend of the workspace. */
+  controlOf(id: string): Promise<RunControl>;
 }
 
 /** @internal What else a backend's workspace has. */
@@ -125,6 +127,8 @@ export interface BackendIdentity {
   readonly streamsStdin?: boolean;
   /** @internal Stands for `description`, where that depends on the workspace. */
   describeIn?(surroundings: Surroundings): string;
+  /** @internal Only a shell has it. Gives the functions behind the `node:child_process` of that host's guests. */
+  serveChildren?(host: CommandHost): object;
   /** @internal Whether a run with no options of its own can wait for an answer. */
   readonly [CAN_WAIT]?: boolean;
   /** @internal Finds the host functions that `description` has no room to declare. */

@@ -49,8 +49,8 @@ impl WorkerJavaScriptBackend {
     }
 
     #[napi(catch_unwind)]
-    pub fn describe(&self, module_lines: Vec<String>) -> String {
-        describe(&self.0, module_lines)
+    pub fn describe(&self, module_lines: Vec<String>, shell: Option<String>) -> String {
+        describe(&self.0, module_lines, shell.as_deref())
     }
 
     /// `built` has the exports of each module that was made for this connection.
@@ -62,10 +62,11 @@ impl WorkerJavaScriptBackend {
         built: Vec<(String, Vec<String>)>,
         helper: Helper,
         uses_helpers: bool,
+        has_shell: bool,
     ) -> napi::Result<Connection> {
         let launcher = launcher_for(workspace, helper, uses_helpers);
         workcell_gate::Connection::new(Arc::clone(&self.0), workspace.store(), launcher, built, None)
-            .map(Connection)
+            .map(|connection| Connection(if has_shell { connection.with_shell() } else { connection }))
             .or_throw(env)
     }
 
@@ -206,6 +207,12 @@ impl Connection {
     #[napi(catch_unwind)]
     pub fn with_exports(&self, changing: Vec<(String, Vec<String>)>) -> Connection {
         Connection(self.0.with_exports(changing.into_iter().collect()))
+    }
+
+    /// The same connection, for a run inside `parent`.
+    #[napi(catch_unwind)]
+    pub fn within(&self, env: Env, parent: &Run, shares_gateway: bool) -> napi::Result<Connection> {
+        self.0.within(&parent.inner, shares_gateway).map(Connection).or_throw(env)
     }
 
     /// `depth` is 0, or one more than that of the run for which this one is started.

@@ -119,6 +119,11 @@ impl Policy {
 }
 
 impl Target {
+    /// What two policies both allow for one URL.
+    pub(super) fn and(self, other: &Self) -> Self {
+        Self { is_listed_exactly: self.is_listed_exactly && other.is_listed_exactly, ..self }
+    }
+
     /// Those of the host's addresses that may be connected to.
     pub(super) fn permitted(&self, mut addresses: Vec<IpAddr>) -> Result<Vec<IpAddr>, Fault> {
         addresses.retain(|address| self.is_listed_exactly || is_public(*address));

@@ -67,6 +67,10 @@ impl Credentials {
         })
     }
 
+    pub(super) fn covers(&self, url: &Url) -> bool {
+        self.scopes.iter().any(|scope| scope.covers(url))
+    }
+
     pub(super) fn find(&self, url: &Url, host: Arc<dyn Host>) -> Option<Credential> {
         let covering = self.scopes.iter().zip(0..).filter(|(scope, _)| scope.covers(url));
         let (scope, index) = covering.max_by_key(|(scope, _)| scope.path.len())?;

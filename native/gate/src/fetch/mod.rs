@@ -75,9 +75,15 @@ pub struct Direct {
     pub(crate) credentials: Credentials,
 }
 
+/// Those of a run, and of the runs around it with the outermost first. A request must pass them all.
+pub(crate) struct Rules<'a> {
+    pub(crate) own: &'a Direct,
+    pub(crate) outer: Vec<&'a Direct>,
+}
+
 /// Where a request goes.
 pub(crate) enum Route<'a> {
-    Direct(&'a Direct, Arc<dyn Host>),
+    Direct(Rules<'a>, Arc<dyn Host>),
     Gateway(Arc<dyn Host>),
 }
 
@@ -133,7 +139,7 @@ impl Fetches {
         let (reads, asked) = mpsc::channel(1);
         let relay = Relay { turns: Arc::clone(&self.turns), _held: Arc::clone(&held), reply, asked };
         let task = match route {
-            Route::Direct(rules, host) => match self.send_direct(rules, host, request) {
+            Route::Direct(rules, host) => match self.send_direct(&rules, host, request) {
                 Ok(response) => Task::spawn(relay.run(response)),
                 Err(fault) => return relay.reply.send(Err(fault)),
             },
@@ -174,12 +180,17 @@ impl Fetches {
     /// Refuses at once, or gives the work of sending.
     fn send_direct(
         &self,
-        rules: &Direct,
+        Rules { own, outer }: &Rules,
         host: Arc<dyn Host>,
         mut request: Outgoing,
     ) -> Result<impl Future<Output = Result<(ResponseHead, DirectBody), Fault>> + use<>, Fault> {
-        let target = rules.policy.admit(&request.url)?;
-        let credential = rules.credentials.find(&request.url, host);
+        let url = &request.url;
+        let target = outer.iter().try_fold(own.policy.admit(url)?, |target, rules| {
+            rules.policy.admit(url).map(|other| target.and(&other))
+        })?;
+        // The outermost run's, so that starting another gains it none.
+        let is_shared = outer.iter().chain([own]).all(|rules| rules.credentials.covers(url));
+        let credential = outer.first().unwrap_or(own).credentials.find(url, host).filter(|_| is_shared);
         let (dialer, calls) = (Arc::clone(&self.dialer), Arc::clone(&self.gateway));
         Ok(async move {
             if let Some(credential) = credential {

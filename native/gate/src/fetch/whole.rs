@@ -80,7 +80,7 @@ impl Fetches {
         let bounds = (limits.max_capability_bytes, limits.max_host_call_ms);
         let task = match route {
             Route::Direct(rules, host) => {
-                Task::spawn(relay(self.send_direct(rules, host, request)?, bounds, reply()))
+                Task::spawn(relay(self.send_direct(&rules, host, request)?, bounds, reply()))
             }
             Route::Gateway(host) => {
                 Task::spawn(relay(Arc::clone(&self.gateway).send(host, request), bounds, reply()))

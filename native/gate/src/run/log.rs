@@ -193,6 +193,8 @@ impl Run {
         );
         let tree = self.tree.lock().take();
         let changes = tree.as_ref().map(Tree::change_fields).unwrap_or_default();
+        // A run inside this one may have made them.
+        let has_written = report.has_written || !changes.is_empty();
         let more = format!(",\"usage\":{usage}{changes}{}", self.take_call_fields());
         let fork = tree.filter(|_| self.commit != Commit::Always).map(|tree| tree.unrecorded);
         let merged = fork.as_ref().filter(|_| self.commit == Commit::OnSuccess && report.ending.is_success());
@@ -205,13 +207,12 @@ impl Run {
         let output_count = events.len();
         let last = |ending| last_events(log.last_seq, ending, &more, limits.max_stdio_bytes);
         let records = self.connection.records();
-        let store =
-            |events: &[Event]| records.finish_run(key, events, epoch_ms(), retention, report.has_written);
+        let store = |events: &[Event]| records.finish_run(key, events, epoch_ms(), retention, has_written);
 
         events.append(&mut last(report.ending));
         // One transaction, so that no crash leaves the changes of a run that is then found interrupted.
         let merging = merged.map(|(fork, now)| {
-            records.merging(fork, now).finish_run(key, &events, epoch_ms(), retention, report.has_written)
+            records.merging(fork, now).finish_run(key, &events, epoch_ms(), retention, has_written)
         });
         let is_stored = matches!(merging, Some(Ok(())));
         if let Some(Err(error)) = merging {

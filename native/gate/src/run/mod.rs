@@ -4,6 +4,7 @@ mod attempt;
 mod call_log;
 mod durable;
 mod log;
+mod nesting;
 mod tree;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -24,6 +25,7 @@ use durable::Inheritance;
 pub use durable::{OnInterrupt, Resumption};
 pub use log::interruption;
 use log::{Ending, Log};
+pub(crate) use nesting::Nesting;
 use tree::Tree;
 pub use tree::{Commit, MAX_CHANGES, change_json};
 
@@ -96,7 +98,7 @@ pub struct Run {
 }
 
 struct Record {
-    /// An internal run has none.
+    /// An internal or nested run has none.
     key: Option<RunKey>,
     started_at: Instant,
 }
@@ -240,7 +242,8 @@ impl Run {
     }
 
     /// Checks what the request says of its input and its place. It blocks.
-    fn open(&self, request: &RunRequest) -> Result<Inheritance, Fault> {
+    fn open(self: &Arc<Self>, request: &RunRequest) -> Result<Inheritance, Fault> {
+        self.join_parent()?;
         json::measure(&request.input, json::MAX_DEPTH)?;
         let cwd = match &request.cwd {
             Some(cwd) => self.connection.resolve_cwd(cwd)?,
@@ -280,7 +283,7 @@ impl Run {
             }
             let retention = &connection.options.retention;
             let key = match &self.durable {
-                _ if connection.is_internal() => None,
+                _ if connection.is_internal() || connection.nesting.is_some() => None,
                 Some(durable) => Some(self.record_durable(durable)?),
                 None => Some(
                     connection.records().start_run(&self.id, epoch_ms(), retention).map_err(files::fault)?,
@@ -306,6 +309,7 @@ impl Run {
         if let Some(host) = host {
             host.notify(notice);
         }
+        self.leave_parent();
     }
 
     fn attempt(&self) -> Option<Arc<Attempt>> {

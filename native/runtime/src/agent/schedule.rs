@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use workcell_protocol::{Args, Fault, RequestId, Value};
 
 /// Requests for these services are no work in flight. What made one holds the loop itself, if it should.
-const WATCHING_SERVICES: [&str; 4] = ["child.", "signal.", "stdin.", "worker."];
+const WATCHING_SERVICES: [&str; 5] = ["shell.", "child.", "signal.", "stdin.", "worker."];
 
 /// When the loop calls the `finish` hook.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

@@ -24,6 +24,8 @@ pub struct Private {
     store: Arc<Store>,
     now: i64,
     directory: OnceLock<Hold>,
+    /// That of the run around this one, whose `/tmp` it has in place of its own.
+    outer: Option<Arc<Private>>,
     lent: Option<Lent>,
     /// The run whose `/tmp` is to outlive the process, and whether it does yet.
     keeper: OnceLock<(RunKey, AtomicBool)>,
@@ -40,7 +42,16 @@ impl Private {
     /// `lent` is a real path and the text to be found there.
     pub fn new(store: Arc<Store>, lent: Option<(String, String)>, now: i64) -> Self {
         let lent = lent.map(|(path, text)| Lent { path, text, file: OnceLock::new() });
-        Self { store, now, directory: OnceLock::new(), lent, keeper: OnceLock::new() }
+        Self { store, now, directory: OnceLock::new(), outer: None, lent, keeper: OnceLock::new() }
+    }
+
+    #[must_use]
+    pub fn with_tmp_of(self, outer: Option<Arc<Self>>) -> Self {
+        Self { outer, ..self }
+    }
+
+    fn tmp_owner(&self) -> &Self {
+        self.outer.as_deref().map_or(self, Self::tmp_owner)
     }
 
     /// Takes up the `/tmp` that an earlier attempt left, if one did, and keeps it for the next.
@@ -56,7 +67,8 @@ impl Private {
     pub(super) fn prepare_for(&self, path: &str, root: &Root) -> Result<()> {
         let may_reach_tmp = path.contains(TMP) && (path.contains("..") || !root.contains(path));
         if may_reach_tmp && !root.contains(TMP) {
-            self.make(&self.directory, Kind::Directory, TMP_MODE, "")?;
+            let owner = self.tmp_owner();
+            owner.make(&owner.directory, Kind::Directory, TMP_MODE, "")?;
             if let Some(((run, is_kept), hold)) = self.keeper.get().zip(self.directory.get())
                 && !is_kept.load(Ordering::Relaxed)
             {
@@ -88,7 +100,7 @@ impl Private {
     }
 
     pub(super) fn directory(&self, tx: &Transaction<'_>) -> Result<Option<Node>> {
-        self.directory.get().map(|hold| hold.node(tx)).transpose()
+        self.tmp_owner().directory.get().map(|hold| hold.node(tx)).transpose()
     }
 
     pub(super) fn lent_file(&self, tx: &Transaction<'_>, real_path: &str) -> Result<Option<Node>> {

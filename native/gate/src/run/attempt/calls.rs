@@ -24,6 +24,9 @@ use crate::{JournaledCall, Notice, files};
 /// What a waiting call takes besides its arguments.
 const CALL_BYTES: u64 = 256;
 
+/// Far more than the children that a guest may have can need.
+const MAX_SHELL_CALLS: usize = 4096;
+
 /// How long a run that has ended waits for a function whose signal has aborted.
 const SETTLE_GRACE: Duration = Duration::from_secs(5);
 
@@ -41,8 +44,13 @@ pub(super) struct Call {
 #[derive(Clone, Copy)]
 enum Kind {
     Host,
+    /// The application serves it too, but the limits on host calls are not for a child's pipes.
+    Shell,
     File(Function),
-    Fetch { id: u32, is_aborted: bool },
+    Fetch {
+        id: u32,
+        is_aborted: bool,
+    },
     NextSignal,
 }
 
@@ -73,8 +81,10 @@ impl Call {
     fn authorize(&self) -> Result<(), Fault> {
         let (Asker { agent, permissions, .. }, name) = (self.asker, || name_of(&self.callee));
         let needed = match self.kind {
-            Kind::Host | Kind::Fetch { .. } | Kind::NextSignal if agent == TOP_AGENT => return Ok(()),
-            Kind::Host | Kind::Fetch { .. } | Kind::NextSignal => {
+            Kind::Host | Kind::Shell | Kind::Fetch { .. } | Kind::NextSignal if agent == TOP_AGENT => {
+                return Ok(());
+            }
+            Kind::Host | Kind::Shell | Kind::Fetch { .. } | Kind::NextSignal => {
                 return Err(denial(format!(
                     "{} cannot be called from a worker. Ask the top level by message.",
                     name()
@@ -101,6 +111,8 @@ struct Flight {
     name: String,
     deadline: Instant,
     is_late: bool,
+    /// For a call to the shell, the size of its request.
+    shell_bytes: Option<usize>,
     aborted_at: Option<Instant>,
 }
 
@@ -130,11 +142,17 @@ pub(super) struct Calls {
 impl Calls {
     /// The call whose turn it is.
     pub(super) fn next(&self, limits: &Limits) -> Option<&Call> {
-        let has_room = (self.in_flight.len() as u64) < limits.max_concurrent_capability_calls;
+        let is_below = |count: usize| (count as u64) < limits.max_concurrent_capability_calls;
+        let has_room =
+            is_below(self.in_flight.len()) || is_below(self.in_flight.len() - self.shell_requests().count());
         self.passing
             .front()
             .or(self.waiting.front().filter(|_| has_room))
             .filter(|_| !self.is_making && !self.awaits_replay)
+    }
+
+    fn shell_requests(&self) -> impl Iterator<Item = usize> {
+        self.in_flight.values().filter_map(|flight| flight.shell_bytes)
     }
 
     pub(super) fn begin(&mut self) -> Option<Call> {
@@ -210,6 +228,10 @@ impl Attempt {
         };
         let callee = Callee { module: module.to_owned(), function: "request".to_owned() };
         self.admit(Call::new(asker, callee, kind, args.rest()), None);
+    }
+
+    pub(super) fn admit_shell_call(self: &Arc<Self>, asker: Asker, callee: Callee, args: String) {
+        self.admit(Call::new(asker, callee, Kind::Shell, vec![args.into()]), None);
     }
 
     /// `size` is that of its request, or why it is refused.
@@ -351,7 +373,7 @@ impl Attempt {
             Kind::NextSignal => self
                 .await_signal(call.asker)
                 .or_else(|refusal| self.deliver(call.asker, ticket, Err(refusal))),
-            Kind::Host => {
+            Kind::Host | Kind::Shell => {
                 let response = match self.run.key().filter(|_| ticket.has_waited) {
                     Some(key) => {
                         self.run.connection.store.response(key, ticket.number).map_err(journal::unreadable)?
@@ -416,15 +438,23 @@ impl Attempt {
             return;
         }
         let calls = &mut state.calls;
+        let args = Args::from(call.args).text().unwrap_or_default();
+        let shell_bytes = matches!(call.kind, Kind::Shell).then_some(args.len());
+        if shell_bytes.is_some()
+            && (calls.shell_requests().count() >= MAX_SHELL_CALLS
+                || calls.shell_requests().sum::<usize>() as u64 > self.limits().max_memory_bytes())
+        {
+            return self.reply(call.asker, Err(Fault::new("EAGAIN", "too many children are at work.")));
+        }
         calls.last_number = calls.last_number.wrapping_add(1);
-        let (number, name) = (calls.last_number, name_of(&call.callee));
-        calls
-            .in_flight
-            .insert(number, Flight { asker: call.asker, name, deadline, is_late: false, aborted_at: None });
+        let number = calls.last_number;
+        let name = if shell_bytes.is_some() { "a child process".to_owned() } else { name_of(&call.callee) };
+        let flight =
+            Flight { asker: call.asker, name, deadline, is_late: false, shell_bytes, aborted_at: None };
+        calls.in_flight.insert(number, flight);
         calls.deadline.get_or_insert_with(|| self.alarm(deadline, Self::expire_calls));
         #[expect(clippy::cast_precision_loss, reason = "epoch milliseconds are far below 2^53")]
         let deadline_ms = epoch_ms() as f64 + allowed_ms;
-        let args = Args::from(call.args).text().unwrap_or_default();
         let notice = Notice::Call { call: number, callee: call.callee, args, deadline_ms, journaled };
         self.announce(notice, call.stores_log_first);
     }
@@ -467,8 +497,10 @@ impl Attempt {
             && answer.as_ref().is_err_and(|fault| {
                 flight.aborted_at.is_some() || (state.closing.is_some() && fault.is("ECLOSED"))
             });
-        let mut answer = (!flight.is_late && !is_void)
-            .then(|| state.calls.budget.pass(self.limits(), Target::HostModule, answer));
+        let mut answer = (!flight.is_late && !is_void).then(|| match flight.shell_bytes {
+            Some(_) => answer.map(|(value, _)| value),
+            None => state.calls.budget.pass(self.limits(), Target::HostModule, answer),
+        });
         // Under the lock, so that the attempt is never found quiet with this unstored.
         if let Some(answer) = answer.take_if(|_| flight.asker.ticket.is_some()) {
             return self.reply(flight.asker, answer);
@@ -531,7 +563,8 @@ impl Attempt {
         let state = &mut *self.state.lock();
         let (now, allowed_ms) = (Instant::now(), self.limits().max_host_call_ms);
         state.calls.deadline = None;
-        for (&call, flight) in state.calls.in_flight.iter_mut().filter(|(_, flight)| !flight.is_late) {
+        let can_expire = |flight: &Flight| !flight.is_late && flight.shell_bytes.is_none();
+        for (&call, flight) in state.calls.in_flight.iter_mut().filter(|(_, flight)| can_expire(flight)) {
             if flight.deadline > now {
                 state.calls.deadline = Some(self.alarm(flight.deadline, Self::expire_calls));
                 break;

@@ -52,7 +52,9 @@ impl Attempt {
 
     pub(super) fn end(self: &Arc<Self>, ending: Ending) {
         let mut state = self.state.lock();
+        let mut nested = Vec::new();
         if state.is_live() {
+            nested.clone_from(&state.nested);
             // What the guest makes of being stopped is nothing that a later attempt would write.
             let is_suspended = matches!(ending, Ending::Suspended { .. });
             if is_suspended {
@@ -76,6 +78,9 @@ impl Attempt {
         }
         self.bound_drain(&mut state);
         drop(state);
+        for run in nested {
+            run.cancel();
+        }
         self.advance();
     }
 

@@ -7,6 +7,7 @@ mod calls;
 mod ending;
 mod journaling;
 mod loading;
+mod nested;
 mod services;
 mod signals;
 mod stdin;
@@ -88,6 +89,8 @@ struct State {
     fetches: Option<Fetches>,
     /// From the first spawn on.
     children: Option<Children>,
+    /// The runs inside this one that have yet to end.
+    nested: Vec<Arc<Run>>,
     signals: Signals,
     stdin: Stdin,
     /// Only for a run that can be replayed.
@@ -173,7 +176,11 @@ impl State {
 impl Attempt {
     pub(super) fn new(run: Arc<Run>) -> Arc<Self> {
         let options = &run.connection.options;
-        let output = Output::new(options.limits.max_stdio_bytes, options.profile);
+        let mut output = Output::new(options.limits.max_stdio_bytes, options.profile);
+        if run.connection.nesting.is_some() {
+            // It goes to a pipe or a file, where a cut would pass for the whole.
+            output.fatal_limit = Some(options.limits.max_stdio_bytes);
+        }
         let state = Mutex::new(State { output, awaits_agent: true, ..State::default() });
         let (link, loading, storing, unstored, unannounced) = Default::default();
         Arc::new_cyclic(|this| Self {
@@ -200,7 +207,7 @@ impl Attempt {
         let max_cpu_ms = durable.map_or(self.limits().max_cpu_ms, Durable::max_cpu_ms);
         let replayed = durable.filter(|durable| durable.is_replayed);
         let files = self.run.store().and_then(|tree| {
-            let files = RunFiles::new(self.private_files(Arc::clone(&tree), &request.entry));
+            let files = RunFiles::new(self.private_files(Arc::clone(&tree), &request.entry)?);
             let kept = replayed.and(self.run.key());
             kept.map_or(Ok(()), |key| files.restore(&tree, key, recollection.files.into_values()))
                 .map(|()| files)
@@ -241,7 +248,7 @@ impl Attempt {
     }
 
     /// An entry that was given as text can be read at the path that names it.
-    fn private_files(&self, tree: Arc<Store>, entry: &Entry) -> Private {
+    fn private_files(&self, tree: Arc<Store>, entry: &Entry) -> Result<Private, Fault> {
         let connection = &self.run.connection;
         let policy = connection.options.profile.policy();
         let lent = match entry {
@@ -251,7 +258,8 @@ impl Attempt {
             )),
             _ => None,
         };
-        Private::new(tree, lent, background::epoch_ms())
+        let outer = connection.nesting.as_ref().map(|nesting| nesting.private()).transpose()?;
+        Ok(Private::new(tree, lent, background::epoch_ms()).with_tmp_of(outer))
     }
 
     fn files(&self, permissions: Permissions) -> Result<Files<'_>, Fault> {
@@ -373,6 +381,7 @@ impl Attempt {
             let is_drained = matches!(state.phase, Phase::Draining(_))
                 && !state.awaits_agent
                 && state.calls.is_idle()
+                && state.nested.is_empty()
                 && self.unstored.load(Ordering::SeqCst) == 0
                 && state.children.as_ref().is_none_or(Children::are_gone);
             let next = state.calls.next(self.limits());

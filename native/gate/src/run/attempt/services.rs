@@ -10,7 +10,7 @@ use super::{Asker, Attempt, State};
 use crate::GatewayAnswer;
 use crate::background;
 use crate::children::{Command, Parent};
-use crate::fetch::{Route, WholeRequest};
+use crate::fetch::{Route, Rules, WholeRequest};
 use crate::journal::{Record, Ticket};
 use crate::options::Egress;
 use crate::permissions::Permission;
@@ -36,6 +36,7 @@ impl Attempt {
             "fetch.abort" => return self.abort_fetch(asker, args),
             "fetch.open" if self.is_replayed() => Err(Fault::internal("a request was made past the journal")),
             "signal.next" => self.await_signal(asker),
+            "shell.call" => self.call_shell(asker, args),
             "stdin.read" => self.read_stdin(asker, args),
             "stdin.whole" => return self.whole_stdin(asker),
             "stdin.wait" => return self.await_stdin(asker),
@@ -178,11 +179,24 @@ impl Attempt {
     fn route(&self, asker: Asker, state: &mut State) -> Result<Route<'_>, Fault> {
         state.admit_agent(asker.agent, "fetch")?;
         let permitted = asker.permissions.require(Permission::Net, "fetch");
+        let nesting = self.run.connection.nesting.as_deref();
+        let outer = nesting.iter().flat_map(|nesting| &nesting.outer);
+        let outer: Option<Vec<_>> = outer.map(|options| options.egress.as_direct()).collect();
+        let unlike =
+            || no_network("because it and the run that started it do not have the same egress gateway");
         match (&self.run.connection.options.egress, permitted) {
             (_, Err(denial)) if asker.agent != TOP_AGENT => Err(denial),
             (Egress::None, _) => Err(no_network("because the backend's egress option is \"none\"")),
+            (_, Err(_)) if nesting.is_some() => {
+                Err(no_network("because the egress or permissions of the run that started it allow none"))
+            }
             (_, Err(_)) => Err(no_network("because it lacks the \"net\" permission")),
-            (Egress::Direct(rules), Ok(())) => Ok(Route::Direct(rules, self.run.host()?)),
+            (Egress::Direct(rules), Ok(())) => {
+                Ok(Route::Direct(Rules { own: rules, outer: outer.ok_or_else(unlike)? }, self.run.host()?))
+            }
+            (Egress::Gateway, Ok(())) if nesting.is_some_and(|nesting| !nesting.shares_gateway) => {
+                Err(unlike())
+            }
             (Egress::Gateway, Ok(())) => self.run.host().map(Route::Gateway),
         }
     }

@@ -63,6 +63,11 @@ impl Attempt {
         if !state.is_live() {
             return;
         }
+        // The closing would disturb its children, and the guest must not take that for their outcome.
+        if !state.nested.is_empty() {
+            drop(state);
+            return self.end(PUT_ASIDE);
+        }
         (state.is_pausing, state.has_waiting_call, state.last_turn) = (true, true, LastTurn::Over);
         state.calls.drop_waiting();
         state.closing = Some(self.alarm(Instant::now() + CLOSE_GRACE, |attempt| attempt.end(PUT_ASIDE)));
