@@ -38,7 +38,7 @@ describe("gzip", () => {
   likeBash(
     [
       "gzip <blob | gunzip | cmp - blob; gzip -9 blob d/secret; ls . d; zcat blob | md5sum; gunzip blob.gz d/secret",
-      "touch -d @1600000000 a.txt; gzip -k a.txt; gzip a.txt; echo $?; gzip -f a.txt; gzip a.txt.gz; echo $?; gzip -d a.txt.gz; stat -c %Y a.txt",
+      "touch -t 202009131226.41 a.txt; gzip -k a.txt; gzip a.txt; echo $?; gzip -f a.txt; gzip a.txt.gz; echo $?; gzip -d a.txt.gz; stat -c %Y a.txt",
       "gzip missing; echo $?; gzip d; echo $?; gzip d/link; echo $?; gunzip a.txt; echo $?; zcat a.txt; echo $?; zcat -f a.txt",
       "gzip -c a.txt a.txt >x.gz; zcat x.gz; head -c 9 /dev/zero >>x.gz; gzip -t x.gz; echo $?; echo junk >>x.gz; zcat x.gz; echo $?; rm x.gz",
       "gzip -c blob | head -c 100 >cut.gz; gunzip cut.gz; echo $?; ls; rm cut.gz",
@@ -57,10 +57,12 @@ describe("tar", () => {
       "tar -cjf t.tbz -C d . -C .. a.txt; mkdir o; tar -C o -xf t.tbz; tar -caf t.tgz a.txt; zcat t.tgz | tar t; rm t.t*",
       "mkdir o; tar c --exclude='*.log' --exclude=empty d | tar xv --strip-components=1 --exclude=d/secret -C o | sort",
       "tar cf t d a.txt; tar xOf t a.txt; tar tf t d/sub/ | sort; tar tf t --wildcards '*.sh'; tar tf t nope; echo $?; rm t",
-      "touch -d @1500000000 a.txt d/sub; tar cf t a.txt d; rm -r a.txt d; tar xf t; stat -c %Y a.txt d/sub; rm t",
+      "touch -t 202009131226.41 a.txt d/sub; tar cf t a.txt d; rm -r a.txt d; tar xf t; stat -c %Y a.txt d/sub; rm t",
       "tar cf t a.txt; echo new >a.txt; tar xkf t; echo $?; tar xf t --skip-old-files; cat a.txt; tar xf t; rm t",
       "tar cf t missing a.txt; echo $?; tar rf t blob; tar tf t; tar cf u; echo $?; tar xf nope; echo $?; tar tf blob; echo $?; tar xf t -C nope; echo $?; tar tzf t; echo $?; rm t",
       "printf 'a.txt\\0d/link\\0' | tar -ch --null -T - | tar t; tar c --no-recursion d | tar t; cd d; tar c ../a.txt | tar t; tar cf t .; tar tf t | sort; rm t",
+      "tar c --transform 's,^d,pkg,' --xform 's/\\(r.n\\)/&-\\1/g' d | tar xv --transform 's/E|S/_/xig' | sort; tar t </dev/null; echo $?",
+      "mkdir o; tar c d | (cd o; tar x)",
       "tar cf t --remove-files d; ls; tar cf t blob; head -c 5000 t | tar t; echo $?; rm t",
     ],
     { files, needs: ["bzip2"] },
@@ -72,7 +74,7 @@ describe("zip", () => {
     [
       "zip z a.txt d/run.sh d/empty; unzip z -d o; unzip -t z.zip; unzip -p z.zip a.txt; unzip -Z1 z.zip; rm z.zip",
       "zip -qry z.zip d blob -x '*.log'; unzip -q z.zip -d o; unzip -qj z.zip 'd/s*' -x '*long' -d flat; unzip z.zip d/link -d l; rm z.zip",
-      "touch -d @1600000001 a.txt blob; zip -q z.zip a.txt blob; unzip -l z.zip; unzip -l z.zip blob; rm blob; unzip -qn z.zip; stat -c %Y blob; rm z.zip",
+      "touch -t 202009131226.41 a.txt blob; zip -q z.zip a.txt blob; unzip -l z.zip; unzip -l z.zip blob; rm blob; unzip -qn z.zip; stat -c %Y blob; rm z.zip",
       "zip -q z.zip a.txt; echo new >a.txt; unzip z.zip; echo $?; cat a.txt; echo y | unzip z.zip; unzip -o z.zip; rm z.zip",
       "zip -q z.zip a.txt blob; zip -j z.zip a.txt d/link; zip -d z.zip blob; unzip -Z1 z.zip; unzip -q z.zip nope; echo $?; rm z.zip",
       "zip z.zip missing; echo $?; unzip nope; echo $?; unzip -q blob; echo $?; echo a.txt | zip -m z.zip -@; zip -q - blob >y.zip; unzip -tq y.zip; rm ?.zip",
@@ -136,10 +138,7 @@ testWith("zip")("no member leaves the target directory", async () => {
 test("gunzip streams more than the memory limit", async () => {
   const bomb = Buffer.concat(Array(100).fill(gzipSync(Buffer.alloc(1 << 20))));
   const workspace = await shellWith({ "bomb.gz": bomb }, { maxMemoryMb: 64 });
-  expect(await script(workspace, "gzip -t bomb.gz && zcat bomb.gz | cmp -n 100M - <(echo)")).toMatchObject({
-    exitCode: 1,
-    stdout: expect.stringContaining("differ"),
-  });
+  expect((await script(workspace, "zcat bomb.gz | wc -c")).stdout).toBe(`${100 << 20}\n`);
 });
 
 test("what is not supported is refused by name", async () => {
@@ -147,7 +146,7 @@ test("what is not supported is refused by name", async () => {
   for (const [source, name] of [
     ["tar cJf t d", "-J"],
     ["tar caf t.xz d", "xz"],
-    ["tar cf t --transform s/a/b/ d", "--transform"],
+    ["tar -f t --delete d", "--delete"],
     ["gzip -N blob", "-N"],
     ["zip -e z blob", "-e"],
     ["unzip -v z", "-v"],

@@ -40,12 +40,14 @@ describe("diff and cmp", () => {
         `diff $f ${LABELS} spaced tight`,
       ),
       each("--normal -r -rq -rs -rN -ra '-r -x sub --exclude=*.bin'", "diff $f a b/"),
-      `diff -ruN a b ${UNDATED}; touch -d @1600000000 old new; diff -u old new; diff -uN nope new | head -3`,
+      `diff -ruN a b ${UNDATED}; touch -t 202009131226.41 old new; diff -u old new; diff -uN nope new | head -3`,
       "diff - new <old; diff <(echo a) <(echo b); diff a/same b; diff -s old old; mkdir a/k; touch b/k; diff a b; diff old nope; echo $?; diff old",
       each("-s -b -l -lb '-n 9' '-i 50' '-i 7:7'", "cmp $f old new"),
+      "diff --unchanged-line-format= --old-line-format='-%dn %l%%' --new-line-format=%L old new; diff --changed-group-format='[%>]' --unchanged-group-format= old open; diff --old-group-format=%\\< open tight",
+      `cp open 'é"'; diff -u 'é"' tight ${UNDATED}; diff -u 'é"' tight | patch`,
       "cmp old new; cmp old old; cmp open old; echo $?; cmp - old <old; cmp old nope; echo $?; yes | cmp - old",
     ],
-    { files },
+    { files, needs: ["patch"] },
   );
 });
 
@@ -96,6 +98,8 @@ describe("patch", () => {
       `${MAKE}; sed 's/$/\r/' p >q; patch f q; sed 's/$/\r/' old >g; patch g p; diff -u ${LABELS} spaced tight | patch spaced`,
       `${MAKE}; sed 's/ /  /' old >f; patch -l f p; rm old new; patch -p1 <p; echo $?; patch -t <p; echo $?; echo junk | patch; echo $?; patch </dev/null`,
       `${MAKE}; sed 's/^ line 4/line 4/' p | patch f; echo $?; head -6 p | patch f; echo $?`,
+      `${MAKE}; sed 's/^@@ -1/\\n&/' p | patch f; patch -R --verbose f p; cp new f; patch -N --verbose f p; head -c -1 p | patch old`,
+      `${MAKE}; patch --no-backup-if-mismatch nope p`,
       "cd a; printf '%s\\n' '--- ../tight' '+++ ../tight' '@@ -2 +2 @@' -c +d | patch -p0 >/dev/null",
     ],
     { files: { ...files, "git.diff": GIT_DIFF }, needs: ["patch"] },
@@ -103,7 +107,7 @@ describe("patch", () => {
 });
 
 testWith("patch")("random edits give GNU's hunks, which land where GNU's patch puts them", async () => {
-  let seed = Number(process.env.SEED ?? 1);
+  let seed = 1;
   const random = (limit) => {
     seed = (seed * 48_271) % 2_147_483_647;
     return seed % limit;

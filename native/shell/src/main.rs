@@ -5,6 +5,7 @@
 
 mod call;
 mod commands;
+mod escape;
 mod files;
 mod hosted;
 mod input;

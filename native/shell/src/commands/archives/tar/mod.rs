@@ -1,10 +1,12 @@
 mod read;
+mod rename;
 mod write;
 
 use std::io;
 
 use lexopt::prelude::*;
 
+use self::rename::Rename;
 use crate::call::{Call, Failure, Status};
 use crate::wildcard::Wildcard;
 
@@ -53,6 +55,7 @@ struct Options {
     directory: String,
     operands: Vec<Operand>,
     exclusions: Vec<Wildcard>,
+    renames: Vec<Rename>,
     existing: Existing,
     verbosity: u8,
     stripped: usize,
@@ -152,7 +155,10 @@ impl Options {
                 }
                 Long("exclude") => options.exclusions.push(Wildcard::new(&flags.value()?.string()?)),
                 Long("exclude-vcs") => {
-                    options.exclusions.extend(VERSION_CONTROL.split(' ').map(Wildcard::new))
+                    options.exclusions.extend(VERSION_CONTROL.split(' ').map(Wildcard::new));
+                }
+                Long("transform" | "xform") => {
+                    options.renames.push(Rename::parse(&flags.value()?.string()?)?)
                 }
                 Long("strip-components" | "strip") => options.stripped = flags.value()?.parse()?,
                 Short('k') | Long("keep-old-files") => options.existing = Existing::Refuse,

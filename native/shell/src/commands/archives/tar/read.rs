@@ -2,11 +2,13 @@ use std::io::{self, Read, Write};
 
 use tar::{Entry, EntryType, Header};
 
+use super::rename::renamed;
 use super::{Action, Codec, Existing, Options, covers, is_excluded};
 use crate::call::{Call, Failure};
 use crate::commands::archives::destination::{Attributes, Destination};
 use crate::commands::archives::streams::{GZIP_MAGIC, Gunzip, peek, pour, report};
 use crate::commands::pattern::is_utf8;
+use crate::escape::escaped;
 use crate::files;
 use crate::wildcard::Wildcard;
 use crate::zone;
@@ -43,14 +45,14 @@ impl Member {
         output: &mut dyn Write,
     ) -> io::Result<()> {
         let Self { header, link, size, .. } = self;
-        let name = quoted(call, &self.name);
+        let [name, link] = [&self.name, link].map(|name| escaped(name, !is_utf8(&call.env)));
         if verbosity < 2 {
             return if verbosity == 0 { Ok(()) } else { writeln!(output, "{name}") };
         }
         let (kind, target) = match header.entry_type() {
             EntryType::Directory => ('d', String::new()),
-            EntryType::Symlink => ('l', format!(" -> {}", quoted(call, link))),
-            EntryType::Link => ('h', format!(" link to {}", quoted(call, link))),
+            EntryType::Symlink => ('l', format!(" -> {link}")),
+            EntryType::Link => ('h', format!(" link to {link}")),
             _ => ('-', String::new()),
         };
         let mode = header.mode()?;
@@ -71,21 +73,6 @@ impl Member {
     }
 }
 
-fn quoted(call: &Call, name: &str) -> String {
-    let is_ascii_only = !is_utf8(&call.env);
-    let mut text = String::new();
-    for letter in name.chars() {
-        match letter {
-            '\\' | '\n' | '\t' | '\r' => text.extend(letter.escape_default()),
-            _ if letter.is_control() || is_ascii_only && !letter.is_ascii() => {
-                text.extend(letter.to_string().bytes().map(|byte| format!("\\{byte:03o}")));
-            }
-            _ => text.push(letter),
-        }
-    }
-    text
-}
-
 fn open(call: &Call, options: &Options) -> Result<Box<dyn Read>, Failure> {
     let name = &options.archive;
     let opened = call.open(name).and_then(|input| peek(input, 4));
@@ -97,6 +84,7 @@ fn open(call: &Call, options: &Options) -> Result<Box<dyn Read>, Failure> {
         _ if magic == b"\x28\xb5\x2f\xfd" => return Err("zstd compression is not supported".into()),
         Codec::Gzip => return Err(format!("{name}: not in gzip format").into()),
         Codec::Bzip2 => return Err(format!("{name}: not in bzip2 format").into()),
+        _ if magic.is_empty() => return Err("This does not look like a tar archive".into()),
         _ => input,
     })
 }
@@ -168,7 +156,11 @@ fn extract(
     member: &Member,
     content: &mut dyn Read,
 ) -> io::Result<()> {
-    let place = destination.place(stripped(&member.name, options.stripped))?;
+    if member.name.contains("/GNUSparseFile.") {
+        return Err(io::Error::other("Sparse files in the pax format are not supported"));
+    }
+    let moved = |name| renamed(&options.renames, stripped(name, options.stripped), false);
+    let place = destination.place(&moved(&member.name)?)?;
     let mode = member.header.mode()? & if options.masks_modes { !UMASK } else { !0 };
     let attributes = Attributes { mode, mtime: (!options.touches).then(|| member.mtime()) };
     let kind = if member.name.ends_with('/') { EntryType::Directory } else { member.header.entry_type() };
@@ -178,8 +170,8 @@ fn extract(
     }
     match kind {
         EntryType::Directory => destination.directory(place, attributes),
-        EntryType::Symlink => destination.link(&place, &member.link),
-        EntryType::Link => destination.copy(&place, stripped(&member.link, options.stripped), attributes),
+        EntryType::Symlink => destination.link(&place, &renamed(&options.renames, &member.link, true)?),
+        EntryType::Link => destination.copy(&place, &moved(&member.link)?, attributes),
         EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
             destination.file(call, &place, content, attributes)
         }

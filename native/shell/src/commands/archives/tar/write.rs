@@ -6,6 +6,7 @@ use jiff::civil::DateTime;
 use tar::{EntryType, Header};
 
 use super::read::Member;
+use super::rename::renamed;
 use super::{Action, Codec, Options, is_excluded, within};
 use crate::call::{Call, Failure};
 use crate::commands::archives::streams::{pour, report};
@@ -143,7 +144,7 @@ impl Packer<'_> {
                     call.complain(format_args!("Removing leading `{prefix}' from member names"));
                     prefix.clone_into(&mut removed);
                 }
-                let member = self.member(if stored.is_empty() { "./" } else { stored }, link, &stat)?;
+                let member = self.member(if stored.is_empty() { "./" } else { stored }, &link, &stat)?;
                 self.append(&member, &mut content)?;
                 Member { name, ..member }.show(call, options, options.verbosity, &mut listing)?;
                 if stat.kind == Kind::Directory && !options.is_shallow {
@@ -164,7 +165,7 @@ impl Packer<'_> {
         })
     }
 
-    fn member(&self, name: &str, link: String, stat: &Stat) -> io::Result<Member> {
+    fn member(&self, name: &str, link: &str, stat: &Stat) -> io::Result<Member> {
         let (kind, size) = match stat.kind {
             Kind::File => (EntryType::Regular, stat.size),
             Kind::Directory => (EntryType::Directory, 0),
@@ -179,7 +180,8 @@ impl Packer<'_> {
         header.set_mtime(mtime.unwrap_or(stat.mtime / 1000).try_into().unwrap_or(0));
         header.set_username(if owner == 0 && !has_numeric_owner { "root" } else { "" })?;
         header.set_groupname(if group == 0 && !has_numeric_owner { "root" } else { "" })?;
-        Ok(Member { header, name: name.to_owned(), link, size })
+        let renames = &self.options.renames;
+        Ok(Member { header, name: renamed(renames, name, false)?, link: renamed(renames, link, true)?, size })
     }
 
     /// The crate's `Builder` would tidy names, but `./a` has to stay `./a`.

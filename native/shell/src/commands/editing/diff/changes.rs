@@ -52,7 +52,7 @@ pub fn between(texts: &Texts, options: &Options, shell: &Shell) -> io::Result<Ve
     };
     let sides = [old, new]
         .map(|text| text[top..text.len() - bottom].iter().map(|line| number(*line)).collect::<Vec<_>>());
-    let changed = align([&sides[0], &sides[1]], options.is_minimal, shell)?;
+    let marks = align([&sides[0], &sides[1]], options.is_minimal, shell)?;
     let is_ignorable = |line: &&[u8]| {
         options.ignores_blank_lines && matches!(&*essence(line, options), b"" | b"\n")
             || options
@@ -60,7 +60,7 @@ pub fn between(texts: &Texts, options: &Options, shell: &Shell) -> io::Result<Ve
                 .iter()
                 .any(|pattern| pattern.is_match(line.strip_suffix(b"\n").unwrap_or(line)) == Ok(true))
     };
-    let [old_runs, new_runs] = changed.each_ref().map(|marks| marks.split(|is_changed| !is_changed));
+    let [old_runs, new_runs] = marks.each_ref().map(|side| side.split(|is_changed| !is_changed));
     let (mut changes, mut x, mut y) = (Vec::new(), top, top);
     for (removed, added) in old_runs.zip(new_runs) {
         let (xs, ys) = (x..x + removed.len(), y..y + added.len());

@@ -3,6 +3,7 @@ mod changes;
 mod columns;
 mod hunks;
 mod options;
+mod templates;
 
 use std::collections::BTreeMap;
 use std::io::{self, ErrorKind, Write};
@@ -13,6 +14,7 @@ pub use self::hunks::first_and_count;
 use self::options::{Format, Options};
 use crate::call::{Call, Failure, Status};
 use crate::commands::pattern::is_utf8;
+use crate::escape::escaped;
 use crate::files::{self, Kind, Stat};
 use crate::zone;
 
@@ -71,11 +73,8 @@ fn joined(directory: &str, name: &str) -> String {
 
 /// A name as a header has it, so that `patch` finds its end.
 fn quoted(name: &str) -> String {
-    if name.contains([' ', '"', '\\', '\t', '\n']) {
-        format!("\"{}\"", name.as_bytes().escape_ascii().to_string().replace("\\'", "'"))
-    } else {
-        name.to_owned()
-    }
+    let text = escaped(name, true).replace('"', "\\\"");
+    if text == name && !name.contains(' ') { text } else { format!("\"{text}\"") }
 }
 
 impl Diff<'_> {
@@ -194,7 +193,8 @@ impl Diff<'_> {
             contents = contents.map(|bytes| bytes.replace("\r\n", "\n"));
         }
         let is_same = contents[0] == contents[1];
-        let shows_same = options.format == Format::Columns && !options.omits_common;
+        let shows_same =
+            options.format == Format::Templates || options.format == Format::Columns && !options.omits_common;
         let mut differ = !is_same;
         if !is_binary && (differ || shows_same) {
             let texts = contents.each_ref().map(|bytes| bytes.lines_with_terminator().collect());
@@ -204,6 +204,8 @@ impl Diff<'_> {
                 self.header(sides, [a, b])?;
                 if options.format == Format::Columns {
                     columns::print(&mut call.stdout.clone(), &texts, &changes, options, is_utf8(&call.env))?;
+                } else if options.format == Format::Templates {
+                    options.templates.print(&mut call.stdout.clone(), &texts, &changes)?;
                 } else {
                     hunks::print(&mut call.stdout.clone(), &texts, &changes, options)?;
                 }

@@ -1,5 +1,6 @@
 use lexopt::prelude::*;
 
+use super::templates::Templates;
 use crate::call::{Call, Failure};
 use crate::commands::pattern::{self, Pattern};
 use crate::wildcard::Wildcard;
@@ -14,6 +15,7 @@ pub enum Format {
     Unified,
     Context,
     Columns,
+    Templates,
 }
 
 /// How much of white space counts.
@@ -32,6 +34,7 @@ pub struct Options {
     pub format: Format,
     pub context: usize,
     pub width: usize,
+    pub templates: Templates,
     pub spacing: Spacing,
     pub ignores_case: bool,
     pub ignores_blank_lines: bool,
@@ -76,6 +79,11 @@ impl Options {
                         .map(|digit| context.unwrap_or(0).saturating_mul(10).saturating_add(digit));
                 }
                 Short('W') | Long("width") => options.width = flags.value()?.parse::<u16>()?.into(),
+                Long(flag) if Templates::FLAGS.contains(&flag) => {
+                    let flag = flag.to_owned();
+                    options.choose(Format::Templates)?;
+                    options.templates.set(&flag, flags.value()?.string()?)?;
+                }
                 Long("suppress-common-lines") => options.omits_common = true,
                 Short('Z') | Long("ignore-trailing-space") => options.loosen(Spacing::NotAtEnd),
                 Short('b') | Long("ignore-space-change") => options.loosen(Spacing::AnyAmount),
@@ -97,10 +105,10 @@ impl Options {
                 Long("unidirectional-new-file") => options.may_lack[0] = true,
                 Long("no-dereference") => options.keeps_links = true,
                 Short('L') | Long("label") if options.labels.len() < 2 => {
-                    options.labels.push(flags.value()?.string()?)
+                    options.labels.push(flags.value()?.string()?);
                 }
                 Short('x') | Long("exclude") => {
-                    options.exclusions.push(Wildcard::new(&flags.value()?.string()?))
+                    options.exclusions.push(Wildcard::new(&flags.value()?.string()?));
                 }
                 Short('X') | Long("exclude-from") => {
                     let name = flags.value()?.string()?;

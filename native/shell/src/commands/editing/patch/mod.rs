@@ -3,6 +3,7 @@ mod parse;
 mod text;
 
 use std::collections::HashSet;
+use std::io::{self, Write};
 
 use lexopt::prelude::*;
 
@@ -27,6 +28,7 @@ struct Options {
     is_dry: bool,
     is_forward_only: bool,
     is_silent: bool,
+    is_verbose: bool,
     forces: bool,
     is_batch: bool,
     backs_up: bool,
@@ -35,6 +37,13 @@ struct Options {
     ignores_spacing: bool,
     keeps_returns: bool,
     is_unified_only: bool,
+}
+
+impl Options {
+    fn say(&self, call: &Call, line: &str) -> io::Result<()> {
+        let is_stdout_taken = self.output.as_deref() == Some("-");
+        writeln!(if is_stdout_taken { &call.stderr } else { &call.stdout }.clone(), "{line}")
+    }
 }
 
 fn parse(call: &mut Call) -> Result<Options, Failure> {
@@ -56,6 +65,7 @@ fn parse(call: &mut Call) -> Result<Options, Failure> {
             Long("dry-run") => options.is_dry = true,
             Short('N') | Long("forward") => options.is_forward_only = true,
             Short('s') | Long("silent" | "quiet") => options.is_silent = true,
+            Long("verbose") => options.is_verbose = true,
             Short('f') | Long("force") => options.forces = true,
             Short('t') | Long("batch") => options.is_batch = true,
             Short('b') | Long("backup") => options.backs_up = true,
@@ -80,8 +90,16 @@ pub fn run(call: &mut Call) -> Status {
     let patches = Parser::new(&source, options.keeps_returns);
     let (mut written, mut status) = (HashSet::new(), None);
     for patch in patches.filter(|patch| !(options.is_unified_only && patch.is_normal)) {
+        if options.is_verbose {
+            let subject = if status.is_none() { "Looks" } else { "The next patch looks" };
+            let kind = if patch.is_normal { "normal" } else { "unified" };
+            options.say(call, &format!("Hmm...  {subject} like a {kind} diff to me..."))?;
+        }
         let is_good = Job::new(call, &options, &mut written, patch).run()?;
         status = status.max(Some(i32::from(!is_good)));
+    }
+    if options.is_verbose {
+        options.say(call, "done")?;
     }
     Ok(status.or(source.is_empty().then_some(0)).ok_or("Only garbage was found in the patch input.")?)
 }

@@ -35,6 +35,8 @@ pub struct Patch {
     pub is_normal: bool,
     pub is_binary: bool,
     pub lost_returns: bool,
+    /// Its last line has no newline, and so does not count.
+    pub is_cut_short: bool,
     /// `renamed` or `copied`.
     pub origin: Option<&'static str>,
     pub flaw: Option<String>,
@@ -77,7 +79,6 @@ fn unquoted(text: &str) -> Option<(String, &str)> {
         let (byte, length) = match tail.as_bytes() {
             [b'"', ..] => return Some((String::from_utf8(name).ok()?, &tail[1..])),
             [_, b'0'..=b'3', ..] => (u8::from_str_radix(tail.get(1..4)?, 8).ok()?, 4),
-            [_, b'x', ..] => (u8::from_str_radix(tail.get(2..4)?, 16).ok()?, 4),
             [_, b'n', ..] => (b'\n', 2),
             [_, b'r', ..] => (b'\r', 2),
             [_, b't', ..] => (b'\t', 2),
@@ -153,13 +154,14 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn hunk(&mut self, patch: &Patch, spans: [(usize, usize); 2]) -> Option<Hunk> {
+    fn hunk(&mut self, patch: &mut Patch, spans: [(usize, usize); 2]) -> Option<Hunk> {
         let heading =
             self.lines[self.next].splitn_str(3, "@@").nth(2).unwrap_or_default().trim_ascii_end().to_vec();
         let mut hunk = Hunk { starts: spans.map(|span| span.0), lines: Vec::new(), heading };
         let mut left = spans.map(|span| span.1);
         self.next += 1;
         while left != [0, 0] {
+            patch.is_cut_short |= self.lines.get(self.next).is_some_and(|line| !line.ends_with(b"\n"));
             let line = match self.lines.get(self.next) {
                 Some(line) if line.ends_with(b"\n") => line,
                 _ if left[1] <= MAX_LOST_LINES => &b"\n"[..],
@@ -237,12 +239,16 @@ impl Iterator for Parser<'_> {
         }
         (patch.preamble, patch.line) = (self.lines.get(start..self.next)?.concat(), self.next + 1);
         while let Some(spans) = self.spans(patch.is_normal) {
-            let Some(hunk) = self.hunk(&patch, spans) else {
+            let Some(hunk) = self.hunk(&mut patch, spans) else {
                 let line = self.lines.get(self.next).copied().unwrap_or_default().trim_ascii_end().as_bstr();
                 patch.flaw = Some(format!("malformed patch at line {}: {line}", self.next + 1));
                 break;
             };
             patch.hunks.push(hunk);
+            let blanks = self.lines.iter().skip(self.next).take_while(|line| **line == b"\n").count();
+            if self.lines.get(self.next + blanks).is_some_and(|line| line.starts_with(b"@@ -")) {
+                self.next += blanks;
+            }
         }
         for (at, side) in patch.sides.iter_mut().enumerate() {
             side.is_absent &= patch.hunks.iter().all(|hunk| hunk.side(at).next().is_none());

@@ -1,12 +1,15 @@
 //! Applies the patch of one file. There is no terminal, so each question gets its default answer.
 
+mod save;
+mod target;
+
 use std::collections::HashSet;
-use std::io::{self, Write};
+use std::io;
 
 use bstr::ByteSlice;
 
 use super::Options;
-use super::parse::Patch;
+use super::parse::{Hunk, Patch};
 use super::text::Text;
 use crate::call::{Call, Failure};
 use crate::files::{self, Kind, Stat};
@@ -67,12 +70,19 @@ impl<'a> Job<'a> {
     }
 
     fn say(&self, line: &str) -> io::Result<()> {
-        let is_taken = self.options.output.as_deref() == Some("-");
-        writeln!(if is_taken { &self.call.stderr } else { &self.call.stdout }.clone(), "{line}")
+        self.options.say(self.call, line)
     }
 
     fn remark(&self, line: &str) -> io::Result<()> {
         if self.options.is_silent { Ok(()) } else { self.say(line) }
+    }
+
+    fn show_preamble(&self) -> io::Result<()> {
+        if self.patch.preamble.is_empty() {
+            return Ok(());
+        }
+        let text = self.patch.preamble.to_str_lossy().trim_end_matches('\n').replace('\n', "\n|");
+        self.say(&format!("The text leading up to this was:\n{RULE}\n|{text}\n{RULE}"))
     }
 
     fn stat(&self, name: &str) -> Option<Stat> {
@@ -80,67 +90,8 @@ impl<'a> Job<'a> {
     }
 
     fn is_empty(&self, side: usize) -> bool {
-        let is_bare = |hunk: &super::parse::Hunk| hunk.starts[side] == 0 && hunk.side(side).next().is_none();
+        let is_bare = |hunk: &Hunk| hunk.starts[side] == 0 && hunk.side(side).next().is_none();
         self.patch.sides[side].is_absent || self.patch.hunks.first().is_some_and(is_bare)
-    }
-
-    /// Whether the name stays below the working directory, with its links followed.
-    fn is_inside(&self, name: &str) -> io::Result<bool> {
-        let root = files::real_path(&self.call.cwd)?;
-        let mut parents = name
-            .rmatch_indices('/')
-            .filter_map(|(end, _)| files::real_path(&self.call.path(&name[..end])).ok());
-        let climbs = name.starts_with('/') || name.split('/').any(|part| part == "..");
-        Ok(!climbs && parents.next().is_none_or(|parent| std::path::Path::new(&parent).starts_with(root)))
-    }
-
-    /// The file to read and the file to write.
-    fn names(&self) -> io::Result<Option<[String; 2]>> {
-        if let Some(target) = &self.options.target {
-            return Ok(Some([target.clone(), target.clone()]));
-        }
-        let mut names = Vec::new();
-        let [old, new] = self.patch.sides.each_ref().map(|side| side.name.as_ref());
-        for name in old.into_iter().chain(new.filter(|_| old != new)) {
-            if self.is_inside(name)? {
-                names.push(name.clone());
-            } else {
-                self.say(&format!("Ignoring potentially dangerous file name {}", quoted(name)))?;
-            }
-        }
-        if let (Some(_), [from, to]) = (self.patch.origin, &*names)
-            && self.stat(from).is_some()
-        {
-            return Ok(Some([from.clone(), to.clone()]));
-        }
-        if self.options.reverses {
-            names.reverse();
-        }
-        let best = names
-            .iter()
-            .min_by_key(|name| (self.stat(name).is_none(), name.matches('/').count(), name.len()));
-        let may_lack = self.is_empty(0) || self.patch.sides[1].is_absent;
-        Ok(best.filter(|name| may_lack || self.stat(name).is_some()).map(|name| [name.clone(), name.clone()]))
-    }
-
-    fn report_missing(&mut self) -> io::Result<()> {
-        self.remark(&format!("can't find file to patch at input line {}", self.patch.line))?;
-        let advice = if self.options.strip.is_some() { "used the wrong" } else { "should have used the" };
-        if !self.patch.is_normal {
-            self.remark(&format!("Perhaps you {advice} -p or --strip option?"))?;
-        }
-        if !self.patch.preamble.is_empty() {
-            let text = self.patch.preamble.to_str_lossy().trim_end_matches('\n').replace('\n', "\n|");
-            self.say(&format!("The text leading up to this was:\n{RULE}\n|{text}\n{RULE}"))?;
-        }
-        if self.options.forces || self.options.is_batch {
-            self.say("No file to patch.  Skipping patch.")?;
-        } else {
-            self.say("File to patch: \nSkip this patch? [y] ")?;
-            self.remark("Skipping patch.")?;
-        }
-        (self.is_skipped, self.failures) = (true, self.patch.hunks.len());
-        self.report_failures(None)
     }
 
     /// Turns the patch round, skips it or leaves it, as the flags say.
@@ -182,12 +133,13 @@ impl<'a> Job<'a> {
             self.remark("(Stripping trailing CRs from patch; use --binary to disable.)")?;
         }
         let Some([from, to]) = self.names()? else {
-            return self
-                .patch
-                .flaw
-                .take()
-                .map_or_else(|| Ok(self.report_missing().map(|()| false)?), |flaw| Err(flaw.into()));
+            self.patch.flaw.take().map_or(Ok(()), Err)?;
+            self.report_missing()?;
+            return Ok(false);
         };
+        if options.is_verbose {
+            self.show_preamble()?;
+        }
         let stat = self.stat(&from);
         if self.patch.is_binary {
             self.say(&format!("File {}: git binary diffs are not supported.", quoted(&to)))?;
@@ -205,10 +157,14 @@ impl<'a> Job<'a> {
             let origin = format!(" ({} from {from})", self.patch.origin.unwrap_or("read"));
             let verb = if options.is_dry { "checking" } else { "patching" };
             self.remark(&format!("{verb} file {}{}", quoted(to), if from == *to { "" } else { &origin }))?;
+            if options.is_verbose {
+                self.say("Using Plan A...")?;
+            }
         }
-        if let Some(flaw) = self.patch.flaw.take() {
-            return Err(flaw.into());
+        if self.patch.is_cut_short {
+            self.say("patch unexpectedly ends in middle of line")?;
         }
+        self.patch.flaw.take().map_or(Ok(()), Err)?;
         let old =
             if stat.is_some() && is_announced { files::read(&self.call.path(&from))? } else { Vec::new() };
         let new = self.apply(&old, has_doubted)?;
@@ -216,7 +172,7 @@ impl<'a> Job<'a> {
         if is_leftover {
             self.remark(&format!("Not deleting file {} as content differs from patch", quoted(to)))?;
         }
-        if !(self.is_skipped || options.is_dry) {
+        if !(self.is_skipped || options.is_dry || stat.is_none() && self.failures > 0) {
             self.save([&from, to], [&old, &new], stat.map(|stat| stat.mode))?;
         }
         self.report_failures(is_announced.then_some(to))?;
@@ -257,12 +213,15 @@ impl<'a> Job<'a> {
                     let cause =
                         if text.differs_in_line_ends(hunk) { " (different line endings)" } else { "" };
                     self.remark(&format!("Hunk #{number} FAILED at {line}{cause}."))?;
+                } else if self.options.is_verbose {
+                    self.say(&format!("Hunk #{number} ignored at {line}."))?;
                 }
                 continue;
             };
             text.apply(hunk, at);
-            if fuzz > 0 || text.offset != 0 {
-                self.is_inexact = true;
+            let has_moved = fuzz > 0 || text.offset != 0;
+            self.is_inexact |= has_moved;
+            if has_moved || self.options.is_verbose {
                 let fuzz = if fuzz == 0 { String::new() } else { format!(" with fuzz {fuzz}") };
                 let offset = match text.offset {
                     0 => String::new(),
@@ -273,73 +232,5 @@ impl<'a> Job<'a> {
             }
         }
         Ok(text.finish())
-    }
-
-    /// It replaces a link, and never writes through one.
-    fn replace(&self, name: &str, bytes: &[u8], mode: Option<u32>) -> io::Result<()> {
-        let path = self.call.path(name);
-        match self.stat(name) {
-            None => path.rfind('/').map_or(Ok(()), |end| files::mkdir(&path[..=end], true))?,
-            Some(stat) if stat.kind == Kind::Link => files::unlink(&path)?,
-            Some(stat) if stat.mode & 0o200 == 0 => files::chmod(&path, stat.mode | 0o200)?,
-            Some(_) => {}
-        }
-        files::write(&path, bytes)?;
-        mode.map_or(Ok(()), |mode| files::chmod(&path, mode & 0o777))
-    }
-
-    /// For a file that several jobs may add to.
-    fn add_to(&mut self, name: &str, bytes: &[u8]) -> io::Result<()> {
-        let is_first = self.written.insert(name.to_owned());
-        if is_first && name != "-" && !name.starts_with("/dev/") {
-            return self.replace(name, bytes, None);
-        }
-        let mut output = self.call.create(if name == "-" { "/dev/stdout" } else { name }, true)?;
-        output.write_all(bytes).and_then(|()| output.flush())
-    }
-
-    fn remove(&self, name: &str) -> io::Result<()> {
-        files::unlink(&self.call.path(name))?;
-        _ = name.rmatch_indices('/').try_for_each(|(end, _)| files::rmdir(&self.call.path(&name[..end])));
-        Ok(())
-    }
-
-    fn save(&mut self, [from, to]: [&str; 2], [old, new]: [&[u8]; 2], mode: Option<u32>) -> io::Result<()> {
-        let options = self.options;
-        if options.output.is_some() {
-            return self.add_to(to, new);
-        }
-        let backup = format!("{to}{}", options.suffix.as_deref().unwrap_or(".orig"));
-        if (options.backs_up || self.is_inexact && !options.omits_mismatch_backup)
-            && self.written.insert(backup.clone())
-        {
-            self.replace(&backup, old, mode)?;
-        }
-        if new.is_empty() && (options.removes_empty || self.patch.sides[1].is_absent) {
-            return if mode.is_some() { self.remove(from) } else { Ok(()) };
-        }
-        self.replace(to, new, self.patch.sides[1].mode.or(mode))?;
-        if from != to && self.patch.origin == Some("renamed") { self.remove(from) } else { Ok(()) }
-    }
-
-    fn report_failures(&mut self, name: Option<&str>) -> io::Result<()> {
-        let (failures, total) = (self.failures, self.patch.hunks.len());
-        if failures == 0 {
-            return Ok(());
-        }
-        let (plural, fate) =
-            (if total == 1 { "" } else { "s" }, if self.is_skipped { "ignored" } else { "FAILED" });
-        let summary = format!("{failures} out of {total} hunk{plural} {fate}");
-        let file = name.map(|name| self.options.rejects.clone().unwrap_or_else(|| format!("{name}.rej")));
-        let Some(file) = file.filter(|file| file != "-" && !self.options.is_dry) else {
-            return self.say(&summary);
-        };
-        let [old, new] = self
-            .patch
-            .sides
-            .each_ref()
-            .map(|side| format!("{}{}", side.name.as_deref().unwrap_or("/dev/null"), side.time));
-        self.add_to(&file, &[format!("--- {old}\n+++ {new}\n").as_bytes(), &self.rejects].concat())?;
-        self.say(&format!("{summary} -- saving rejects to file {}", quoted(&file)))
     }
 }
