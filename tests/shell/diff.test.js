@@ -100,6 +100,7 @@ describe("patch", () => {
       `${MAKE}; sed 's/^ line 4/line 4/' p | patch f; echo $?; head -6 p | patch f; echo $?`,
       `${MAKE}; sed 's/^@@ -1/\\n&/' p | patch f; patch -R --verbose f p; cp new f; patch -N --verbose f p; head -c -1 p | patch old`,
       `${MAKE}; patch --no-backup-if-mismatch nope p`,
+      `${MAKE}; sed 's/^@@ -1/\\n&/' p | patch 2>/dev/null; diff old new | patch`,
       "cd a; printf '%s\\n' '--- ../tight' '+++ ../tight' '@@ -2 +2 @@' -c +d | patch -p0 >/dev/null",
     ],
     { files: { ...files, "git.diff": GIT_DIFF }, needs: ["patch"] },

@@ -158,7 +158,7 @@ impl Options {
                     options.exclusions.extend(VERSION_CONTROL.split(' ').map(Wildcard::new));
                 }
                 Long("transform" | "xform") => {
-                    options.renames.push(Rename::parse(&flags.value()?.string()?)?)
+                    options.renames.push(Rename::parse(&flags.value()?.string()?)?);
                 }
                 Long("strip-components" | "strip") => options.stripped = flags.value()?.parse()?,
                 Short('k') | Long("keep-old-files") => options.existing = Existing::Refuse,

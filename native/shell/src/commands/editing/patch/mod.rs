@@ -90,6 +90,10 @@ pub fn run(call: &mut Call) -> Status {
     let patches = Parser::new(&source, options.keeps_returns);
     let (mut written, mut status) = (HashSet::new(), None);
     for patch in patches.filter(|patch| !(options.is_unified_only && patch.is_normal)) {
+        if options.target.is_none() && patch.sides.iter().all(|side| side.name.is_none()) {
+            call.complain(format_args!("ignoring the hunks from line {}, which name no file", patch.line));
+            continue;
+        }
         if options.is_verbose {
             let subject = if status.is_none() { "Looks" } else { "The next patch looks" };
             let kind = if patch.is_normal { "normal" } else { "unified" };

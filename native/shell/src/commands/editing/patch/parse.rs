@@ -245,10 +245,6 @@ impl Iterator for Parser<'_> {
                 break;
             };
             patch.hunks.push(hunk);
-            let blanks = self.lines.iter().skip(self.next).take_while(|line| **line == b"\n").count();
-            if self.lines.get(self.next + blanks).is_some_and(|line| line.starts_with(b"@@ -")) {
-                self.next += blanks;
-            }
         }
         for (at, side) in patch.sides.iter_mut().enumerate() {
             side.is_absent &= patch.hunks.iter().all(|hunk| hunk.side(at).next().is_none());
