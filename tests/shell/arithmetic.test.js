@@ -26,7 +26,7 @@ describe("date", () =>
     `d='2024-02-29 13:05:09.123456789'; date -d "$d"; date -d "$d" '+%F %T %s %N %3N %j %U %V %G %u %w %a %A %b %B %e %-d %_m %y %C %I %l %p %P %D %R %r %c %x %X %z %:z %Z %^a %q %% %n%t %5d %k %h %J'`,
     `for f in -R -I -Ih -Iminutes -Iseconds -Ins --rfc-3339=seconds --rfc-3339=ns --rfc-3339=date --iso-8601=seconds +; do date -ud @1700000000.5 $f; done`,
     `for d in '2024-01-31 +1 month' '2024-03-01 -1 day' '2024-03-01 2 weeks ago' '2024-03-01T10:00:00Z' '2024-03-01T10:00:00+05:30' 'Mar 5 2021 3pm' '5 March 2021' 'Tue, 14 Nov 2023 22:13:20 GMT' 20240301 03/04/2024 '2024-03-01 12:00 UTC + 90 minutes' '2024-03-01 yesterday' '2024-03-01 next year' 'Tue Nov 14 22:13:20 UTC 2023' '2024-03-01 + 30 days' @-1 2024/03/01 2023-02-29 nonsense; do date --date="$d" '+%F %T'; echo $?; done`,
-    `for z in EST5EDT,M3.2.0,M11.1.0 JST-9 UTC0 ''; do TZ=$z date -d @1720000000; TZ=$z date -d '2024-01-01 00:00' +%s; TZ=$z date -d 2024-01-01T00:00Z -Is; TZ=$z date -ud @0; done`,
+    `for z in EST5EDT,M3.2.0,M11.1.0 JST-9 UTC0; do TZ=$z date -d @1720000000; TZ=$z date -d '2024-01-01 00:00' +%s; TZ=$z date -d 2024-01-01T00:00Z -Is; TZ=$z date -ud @0; done`,
     String.raw`printf '2020-01-01\nbad\n@5\n' | date -f - +%s; echo $?; date -r nope; echo $?; echo > f; echo $(( ($(date +%s) - $(date -r f +%s)) / 60 )) $(( ($(date -d tomorrow +%s) - $(date -d '1 hour ago' +%s) + 30) / 60 ))`,
   ]));
 

@@ -16,6 +16,7 @@ likeBash(
     String.raw`awk '{ print; print length($0), toupper($1) > "out" }' latin crlf; awk '{ printf "%-6s|\n", $1 }' <<< é; awk 'BEGIN { getline l < "latin"; print l > "é" }'; awk 1 é`,
     `export LC_ALL=C.UTF-8; awk '{ print length($0), toupper($0), substr($0, 4, 1) }' <<< café; awk '{ print $1 }' latin`,
     String.raw`printf '\xef\xbb\xbfa\n' | awk '{ sub(/^\xef\xbb\xbf/, ""); print $0 "\342\202\254\\342" }'; awk '/[\x80-\xff]/' latin n`,
+    String.raw`awk '/[^\x00-\x7F]/' latin n; awk '{ gsub(/[\000-\037]/, "?"); printf "\033[1m\047%s\042\x0a\0", $0 }' crlf; printf 'a\0b\0' | awk 'BEGIN { RS = "\0" } 1'`,
     `while read -r x; do awk -v x="$x" 'BEGIN { print x / 3 }'; done < n; awk 'BEGIN { getline x < "/dev/stdin"; print x }' < n; awk 'BEGIN { while ((getline x) > 0) s += x; print s }' < n`,
     String.raw`awk 'BEGIN { print "a"; print system("echo é; sed 1q n; exit 3"); "cat latin" | getline x; print x }'; awk '{ print | "sort -r" }' n latin; awk 'BEGIN { system("echo 1 2 | awk \"{ print NF }\" > made") }'`,
     `awk -i inplace 'BEGIN { print "start" } { print FNR, $0 } END { print NR }' n latin run; awk -i inplace 'NR == 2 { exit } 1' sales; awk -i inplace '{ print 1 / (NR - 2) }' crlf`,

@@ -30,7 +30,7 @@ pub fn run(call: &mut Call) -> Status {
                 args.extend(["-F".into(), encode(flags.value()?.as_encoded_bytes())]);
             }
             Arg::Short('v') | Arg::Long("assign") => {
-                args.extend(["-v".into(), encode(flags.value()?.as_encoded_bytes())])
+                args.extend(["-v".into(), encode(flags.value()?.as_encoded_bytes())]);
             }
             Arg::Short('e') | Arg::Long("source") => programs.push(encode(flags.value()?.as_encoded_bytes())),
             Arg::Short('f') | Arg::Long("file") => {
@@ -56,7 +56,7 @@ pub fn run(call: &mut Call) -> Status {
     if programs.is_empty() && !operands.is_empty() {
         programs.push(operands.remove(0));
     }
-    let program = escape_high_bytes(&programs.join("\n"), is_utf8)?;
+    let program = spell_out_bytes(&programs.join("\n"), is_utf8)?;
     let stdin = route_stdin(call, &program, &mut operands)?;
     if is_in_place {
         let end = format!(r#"{{ printf "{MARK}{MARK}" }}"#);
@@ -80,14 +80,19 @@ pub fn run(call: &mut Call) -> Status {
     Ok(result.exit_code)
 }
 
-/// bashkit takes `\xef` and `\357` for a character, but they mean a byte.
-fn escape_high_bytes(program: &str, is_utf8: bool) -> Result<String, Failure> {
-    let runs = Regex::new(r"\\\\|((?:\\x[89a-fA-F][[:xdigit:]]|\\[23][0-7]{2})+)")?;
-    let byte = |digits: &str| {
-        digits.strip_prefix('x').map_or(u8::from_str_radix(digits, 8), |hex| u8::from_str_radix(hex, 16)).ok()
+/// bashkit takes `\xef` and `\357` for a character rather than a byte, and knows neither form in brackets.
+fn spell_out_bytes(program: &str, is_utf8: bool) -> Result<String, Failure> {
+    let runs = Regex::new(r"\\\\|((?:\\x[[:xdigit:]]{2}|\\[0-3]?[0-7]{1,2})+)")?;
+    let spell = |digits: &str| match digits
+        .strip_prefix('x')
+        .map_or(u8::from_str_radix(digits, 8), |hex| u8::from_str_radix(hex, 16))
+    {
+        Ok(b'\n') => b"\\n".to_vec(),
+        Ok(byte) if !byte.is_ascii_punctuation() || byte == b'\'' => vec![byte],
+        _ => format!("\\{digits}").into(),
     };
     let replace = |found: &Captures| match found.get(1) {
-        Some(run) => escaped::encode(&run.as_str().split('\\').filter_map(byte).collect::<Vec<_>>(), is_utf8),
+        Some(run) => escaped::encode(&bstr::concat(run.as_str().split('\\').skip(1).map(spell)), is_utf8),
         None => found[0].to_owned(),
     };
     Ok(runs.replace_all(program, replace).into())

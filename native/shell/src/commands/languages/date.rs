@@ -1,12 +1,12 @@
 use std::io::{BufRead, Write};
 
 use jiff::fmt::strtime::{BrokenDownTime, Config, PosixCustom};
-use jiff::tz::{Offset, TimeZone};
+use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 use lexopt::{Arg, ValueExt};
 
 use crate::call::{Call, Failure, Status};
-use crate::files;
+use crate::{files, zone};
 
 enum Source {
     Text(String),
@@ -16,17 +16,17 @@ enum Source {
 
 pub fn run(call: &mut Call) -> Status {
     let (mut flags, mut formats, mut source) = (call.flags(), Vec::new(), None);
-    let mut zone = call.env.get("TZ").map_or(TimeZone::UTC, |name| zone_named(name));
+    let mut zone = zone::of(call);
     while let Some(arg) = flags.next()? {
         match arg {
             Arg::Short('d') | Arg::Long("date") => source = Some(Source::Text(flags.value()?.string()?)),
             Arg::Short('f') | Arg::Long("file") => source = Some(Source::Lines(flags.value()?.string()?)),
             Arg::Short('r') | Arg::Long("reference") => {
-                source = Some(Source::Modified(flags.value()?.string()?))
+                source = Some(Source::Modified(flags.value()?.string()?));
             }
             Arg::Short('u') | Arg::Long("utc" | "universal") => zone = TimeZone::UTC,
             Arg::Short('R') | Arg::Long("rfc-email" | "rfc-2822") => {
-                formats.push("%a, %d %b %Y %T %z".into())
+                formats.push("%a, %d %b %Y %T %z".into());
             }
             Arg::Short('I') | Arg::Long("iso-8601") => {
                 formats.push(iso_format(&flags.optional_value().unwrap_or_default().string()?)?.into());
@@ -77,12 +77,6 @@ pub fn run(call: &mut Call) -> Status {
             Ok(status)
         }
     }
-}
-
-/// As in the C library, a name that means nothing is UTC.
-fn zone_named(name: &str) -> TimeZone {
-    let name = name.trim_start_matches(':');
-    TimeZone::get(name).or_else(|_| TimeZone::posix(name)).unwrap_or(TimeZone::fixed(Offset::UTC))
 }
 
 pub fn parse(text: &str, now: &ZonedDateTime) -> Result<Timestamp, String> {

@@ -138,6 +138,7 @@ impl<'a> Parser<'a> {
         self.nested(Self::statement)
     }
 
+    #[expect(clippy::option_option, reason = "the outer one is for bad syntax, as everywhere here")]
     fn optional_until(&mut self, end: &str) -> Option<Option<Expression<'a>>> {
         let expression = if self.peek() == end { None } else { Some(self.expression(0)?) };
         self.need(end).map(|()| expression)
@@ -151,9 +152,12 @@ impl<'a> Parser<'a> {
             "halt" | "quit" => Statement::Halt,
             "return" if matches!(self.peek(), ";" | "\n" | "}") => Statement::Return(None),
             "return" => Statement::Return(Some(self.expression(0)?)),
-            "print" => Statement::Block(self.list(|parser| match parser.peek().starts_with('"') {
-                true => Some(Statement::Text(unescape(unquote(parser.take()?)?))),
-                false => parser.expression(0).map(Statement::Print),
+            "print" => Statement::Block(self.list(|parser| {
+                if parser.peek().starts_with('"') {
+                    Some(Statement::Text(unescape(unquote(parser.take()?)?)))
+                } else {
+                    parser.expression(0).map(Statement::Print)
+                }
             })?),
             "if" => {
                 self.need("(")?;

@@ -128,9 +128,9 @@ impl<'a> Pass<'_, 'a, '_, '_> {
         let ending = self.editor.settings.ending;
         self.print_appended()?;
         if joins {
-            self.line.text.push(ending)
+            self.line.text.push(ending);
         } else {
-            self.line.text.clear()
+            self.line.text.clear();
         }
         self.number += 1;
         self.has_replaced = false;
@@ -226,7 +226,7 @@ impl<'a> Pass<'_, 'a, '_, '_> {
             (b'a', Operand::Text(text)) => self.appended.get_or_insert_default().extend(text),
             (b'i', Operand::Text(text)) => self.insert(text)?,
             (b'r', Operand::File(name)) => {
-                self.appended.get_or_insert_default().extend(call.read(name).unwrap_or_default())
+                self.appended.get_or_insert_default().extend(call.read(name).unwrap_or_default());
             }
             (b'R', Operand::File(name)) => {
                 if let Some(reader) = self.readers.entry(name).or_insert_with(|| call.open(name).ok())

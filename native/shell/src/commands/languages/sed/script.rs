@@ -67,7 +67,7 @@ pub fn parse(source: &[u8], options: Options) -> Result<Vec<Command>, String> {
                 _ = labels.insert(
                     Some(parser.label()).filter(|label| !label.is_empty()).ok_or("\":\" lacks a label")?,
                     index,
-                )
+                );
             }
             b'b' | b't' | b'T' => branches.push((index, parser.label())),
             b'{' => blocks.push(index),

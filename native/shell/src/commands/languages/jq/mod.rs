@@ -1,5 +1,7 @@
 //! bashkit's `jq`, with stdin read only on demand, and with files as people save them.
 
+mod folds;
+
 use std::path::PathBuf;
 
 use bstr::ByteSlice;
@@ -59,8 +61,8 @@ pub fn run(call: &mut Call) -> Status {
     });
     args.extend(switches.into_iter().filter(|flag| flag != "--from-file"));
     // On one line, so that the filter's lines keep their numbers.
-    let prelude: String = PRELUDE.lines().filter(|line| !line.starts_with('#')).collect();
-    args.push(prelude + if filter.trim().is_empty() { "." } else { &filter });
+    let prelude: String = PRELUDE.lines().filter(|line| !line.trim_start().starts_with('#')).collect();
+    args.push(folds::finish_steps(&(prelude + if filter.trim().is_empty() { "." } else { &filter })));
     args.extend(operands.iter().map(|operand| view::name(operand)).chain(positional));
     let mut result = stock::capture(call, stock::builder(call).fs(view), "", &args, Vec::new())?;
     result.stderr = result.stderr.as_bytes().replace(STDIN, "<stdin>").into();
