@@ -15,6 +15,9 @@ export const CONFINE = Symbol("confine");
 
 export type ConfinableClient = GitClient & { [CONFINE]?: (confinement: Confinement) => GitClient };
 
+/** Reading `git` may build the client, which a refusal does not need. */
+type GitHost = { readonly git: ConfinableClient };
+
 const NETWORK_COMMANDS = ["clone", "fetch", "pull", "push", "ls-remote", "submodule"];
 const PATH_OVERRIDE = /^(--git-dir|--work-tree)(=|$)/;
 
@@ -42,8 +45,8 @@ export class GuestRules {
     this.#networkOption = networkOption;
   }
 
-  requireNetwork(command: string, client: ConfinableClient): void {
-    if (typeof this.#network === "object" && !client[CONFINE]) {
+  requireNetwork(command: string, host: GitHost): void {
+    if (typeof this.#network === "object" && !host.git[CONFINE]) {
       throw codedError("ENOTSUP", "Only the client of createGitClient can keep to a list in allowNetwork.");
     }
     if (this.#network) return;
@@ -60,12 +63,12 @@ export class GuestRules {
     };
   }
 
-  /** Throws for a command line that a guest may not run. Otherwise gives it with `-C` folded into `cwd`. */
-  async admit(input: GitCliInput, client: ConfinableClient, context: HostCallContext): Promise<GitCliInput> {
-    const { directory, settings, rest } = splitGlobals(input.argv);
+  /** Throws for a command line that a guest may not run. Its directories are left to `confineInput`. */
+  check(argv: readonly string[], host: GitHost): void {
+    const { rest } = splitGlobals(argv);
     const [command = "help"] = rest;
     const takesC = ["grep", "switch"].includes(command);
-    const before = input.argv.slice(0, input.argv.length - rest.length);
+    const before = argv.slice(0, argv.length - rest.length);
     if (
       before.filter((word) => word === "-C").length > 1 ||
       rest.some((word) => PATH_OVERRIDE.test(word) || (word.startsWith("-C") && !takesC))
@@ -73,9 +76,14 @@ export class GuestRules {
       throw codedError("EACCES", "git path overrides are not allowed. Give cwd, or one leading -C <path>.");
     }
     if (command === "push") refuseInDryRun("git push");
-    if (NETWORK_COMMANDS.includes(command)) this.requireNetwork(command, client);
-    const cwd = await confineFrom(context, input.cwd || ".", directory);
-    for (const path of newDirectories(rest)) await confineFrom(context, cwd, path);
-    return { ...input, argv: [...settings.flatMap((setting) => ["-c", setting.join("=")]), ...rest], cwd };
+    if (NETWORK_COMMANDS.includes(command)) this.requireNetwork(command, host);
   }
+}
+
+/** Gives the input with `-C` folded into `cwd`, or rejects if one of its directories is out of bounds. */
+export async function confineInput(input: GitCliInput, context: HostCallContext): Promise<GitCliInput> {
+  const { directory, settings, rest } = splitGlobals(input.argv);
+  const cwd = await confineFrom(context, input.cwd || ".", directory);
+  for (const path of newDirectories(rest)) await confineFrom(context, cwd, path);
+  return { ...input, argv: [...settings.flatMap((setting) => ["-c", setting.join("=")]), ...rest], cwd };
 }

@@ -11,8 +11,9 @@ import { checkInteger, checkOptionNames, checkType } from "../base/validate.js";
 import { describeHosts } from "../workspace/clients/allow-network.js";
 import type { GitClient } from "../workspace/clients/git.js";
 import type { JsonValue } from "../workspace/runs/types.js";
+import { splitGlobals } from "./cli/arguments.js";
 import { CLI_OPTIONS, checkCliInput, checkStrings, checkStringTable } from "./cli/input.js";
-import { CONFINE, type ConfinableClient, GuestRules } from "./guest.js";
+import { CONFINE, type ConfinableClient, confineInput, GuestRules } from "./guest.js";
 
 export interface GitModuleOptions {
   /**
@@ -101,7 +102,7 @@ export function createGitModule(options: GitModuleOptions = {}): HostModuleFacto
 
       async clone(args, context) {
         requireWrite("clone", context);
-        rules.requireNetwork("clone", host.git);
+        rules.requireNetwork("clone", host);
         const given = guestOptions("clone", args, [
           "url",
           "dir",
@@ -123,17 +124,21 @@ export function createGitModule(options: GitModuleOptions = {}): HostModuleFacto
         checkArgumentCount("cli", args, 1);
         const input: unknown = readOptions("cli", args[0], CLI_OPTIONS);
         checkCliInput(input);
-        const admitted = await rules.admit(input, host.git, context);
-        const [first = "", ...rest] = admitted.argv;
+        rules.check(input.argv, host);
+        const { settings, rest } = splitGlobals(input.argv);
         // Another client might take a setting for a program to run, or skip a leading option that was not checked.
-        if (first.startsWith("-") && rest.length > 0 && !(CONFINE in host.git)) {
+        if (
+          (settings.length > 0 || (rest[0]?.startsWith("-") && rest.length > 1)) &&
+          !(CONFINE in host.git)
+        ) {
           return {
             stdout: "",
             stderr: "git: this client takes no option but -C before the subcommand\n",
             exitCode: 129,
           };
         }
-        const result = await (await clientFor(context)).cli(admitted);
+        const confined = await confineInput(input, context);
+        const result = await (await clientFor(context)).cli(confined);
         if (result?.exitCode) throwIfOverQuota(result.stderr);
         return result;
       },

@@ -6,7 +6,7 @@
 import { onTreeOf } from "../backends/javascript/module-arguments.js";
 import type { HostedCall, HostedCommand } from "../backends/shell/hosted.js";
 import type { GitClient, GitCliInput } from "../workspace/clients/git.js";
-import { GuestRules } from "./guest.js";
+import { confineInput, GuestRules } from "./guest.js";
 import type { Confinement } from "./isolate.js";
 import { type Lent, type Printed, printedFailure } from "./messages.js";
 
@@ -48,7 +48,8 @@ export function shellCommand(
   async function run(argv: string[], call: HostedCall): Promise<Printed> {
     const variable = PLACE_VARIABLES.find((name) => name in call.env);
     if (variable) throw new Error(`${variable} is not supported`);
-    const input = await rules.admit({ argv, cwd: call.cwd, env: call.env }, client, call.host);
+    rules.check(argv, { git: client });
+    const input = await confineInput({ argv, cwd: call.cwd, env: call.env }, call.host);
     const confinement = await rules.confinementFor(call.host);
     const lent: Lent = {};
     for (;;) {
