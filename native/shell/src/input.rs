@@ -2,7 +2,7 @@
 //! has no other input reads from the gate.
 
 use std::collections::VecDeque;
-use std::io;
+use std::io::{self, Read};
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -28,8 +28,8 @@ static FETCHED: AtomicUsize = AtomicUsize::new(0);
 static FETCHING: Mutex<()> = Mutex::new(());
 
 tokio::task_local! {
-    /// Whether the command that is starting was given no bytes, so that it has a pipe or the run's stream.
-    static HAS_NO_BYTES: bool;
+    /// How many bytes the command that is starting was given. With none, it has a pipe or the run's stream.
+    static GIVEN_BYTES: Option<usize>;
 }
 
 /// The run's stdin, unless it is a stream.
@@ -79,35 +79,50 @@ async fn take_until(mut is_last: impl FnMut(u8) -> bool) -> Result<Vec<u8>> {
 
 /// The stdin of a command of ours. Its clones share a position.
 #[derive(Clone)]
-pub struct Stdin {
-    /// `None` for the run's stream.
-    given: Option<CommandInput>,
-    peeked: Arc<Mutex<Option<Vec<u8>>>>,
+pub enum Stdin {
+    /// The first chunk may have been read already.
+    Given(CommandInput, Arc<Mutex<Option<Vec<u8>>>>),
+    Device(Arc<Mutex<Box<dyn Read + Send>>>),
+    Stream,
 }
 
 impl Stdin {
     /// To be called before the command first waits. bashkit starts a pipe's reader before its writer, so an input
     /// that is at its end already is no pipe.
     pub fn new(given: CommandInput) -> Self {
-        let mut peek = Poll::Pending;
-        if IS_STREAM.load(Relaxed) && HAS_NO_BYTES.try_with(|it| *it) == Ok(true) {
-            let read = tokio::task::unconstrained(given.read_chunk());
-            peek = pin!(read).poll(&mut Context::from_waker(Waker::noop()));
+        let mut first = None;
+        match GIVEN_BYTES.try_get() {
+            Ok(Some(length)) => {
+                if let Some(device) = system_files::redirected_device(length) {
+                    return Self::Device(Arc::new(Mutex::new(device)));
+                }
+            }
+            Ok(None) if IS_STREAM.load(Relaxed) => {
+                let read = tokio::task::unconstrained(given.read_chunk());
+                match pin!(read).poll(&mut Context::from_waker(Waker::noop())) {
+                    Poll::Ready(Ok(None)) => return Self::Stream,
+                    Poll::Ready(Ok(chunk)) => first = chunk,
+                    _ => {}
+                }
+            }
+            _ => {}
         }
-        match peek {
-            Poll::Ready(Ok(None)) => Self { given: None, peeked: Arc::default() },
-            Poll::Ready(Ok(chunk)) => Self { given: Some(given), peeked: Arc::new(Mutex::new(chunk)) },
-            _ => Self { given: Some(given), peeked: Arc::default() },
-        }
+        Self::Given(given, Arc::new(Mutex::new(first)))
     }
 
     /// `None` at the end.
     pub async fn read_chunk(&self) -> Result<Option<Vec<u8>>> {
-        let peeked = self.peeked.lock().take();
-        match &self.given {
-            _ if peeked.is_some() => Ok(peeked),
-            Some(given) => given.read_chunk().await,
-            None => {
+        match self {
+            Self::Given(given, first) => {
+                let first = first.lock().take();
+                if first.is_some() { Ok(first) } else { given.read_chunk().await }
+            }
+            Self::Device(device) => {
+                let mut chunk = vec![0; CHUNK_BYTES as usize];
+                device.lock().read_exact(&mut chunk)?;
+                Ok(Some(chunk))
+            }
+            Self::Stream => {
                 while UNREAD.lock().is_empty() {
                     if !fetch().await? {
                         return Ok(None);
@@ -136,7 +151,7 @@ impl Builtin for Streaming {
 
     async fn execute(&self, context: BuiltinContext<'_>) -> Result<ExecResult> {
         let command = self.0.as_ref().ok_or_else(|| io::Error::from(io::ErrorKind::NotFound))?;
-        HAS_NO_BYTES.scope(context.stdin.is_none(), command.execute(context)).await
+        GIVEN_BYTES.scope(context.stdin.map(bashkit::StreamData::len), command.execute(context)).await
     }
 }
 

@@ -14,7 +14,7 @@ use workcell_protocol::{Entry, Fault, Launch, Outcome, Stream};
 use crate::commands::system;
 use crate::input::{self, Fed};
 use crate::interpreter_fs::InterpreterFs;
-use crate::{commands, link, scripts, system_files};
+use crate::{commands, link, mend, scripts, system_files};
 
 const SYNTAX_ERROR_STATUS: i32 = 2;
 
@@ -118,6 +118,7 @@ fn build(setup: Setup, env: BTreeMap<String, String>, cwd: &str, has_stream: boo
     let programs = utilities.iter().chain(&hosted).cloned();
     system_files::install(programs.chain(PROGRAMS_TOO.map(String::from)).collect());
     builder
+        .builtin(mend::YIELD, Box::new(system::Yield))
         .builtin_registry(fed)
         .before_tool(Box::new(move |event| {
             let reads_data = stock.contains(&event.name);

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use bashkit::hooks::ToolEvent;
 
 use crate::files::{Kind, Stat};
-use crate::mend::{IMPORT_FUNCTIONS, exports_functions, mend};
+use crate::mend::{Role, function_imports, mend};
 use crate::system_files;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
@@ -26,7 +26,7 @@ enum Last {
     /// One of bashkit's utilities began, and what it reads is data.
     Utility,
     /// `bash` or `source` began, with the file of this name.
-    Shell { name: String, is_sourced: bool },
+    Shell { name: String, role: Role },
     /// A directory was looked at.
     Directory,
     /// An executable file was looked at, as it is before it runs. A redirection looks at each directory on the way,
@@ -40,9 +40,9 @@ thread_local! {
 
 /// The text to run for the run's own script.
 pub fn outermost(source: &str) -> String {
-    let mended = mend(source.trim_start_matches(BYTE_ORDER_MARK), false);
-    ENDS_JOBS.store(mended.starts_jobs, Relaxed);
-    if mended.starts_jobs {
+    let mended = mend(source.trim_start_matches(BYTE_ORDER_MARK), Role::Outermost);
+    ENDS_JOBS.store(mended.may_start_jobs, Relaxed);
+    if mended.may_start_jobs {
         format!("_WORKCELL_OUTERMOST=1; trap - EXIT; {}", mended.text)
     } else {
         mended.text
@@ -55,9 +55,9 @@ pub fn before(mut event: ToolEvent, reads_data: bool) -> ToolEvent {
     let args = &mut event.args;
     match event.name.as_str() {
         "eval" if !args.is_empty() && !args[0].starts_with('-') => {
-            *args = vec![mend(&args.join(" "), false).text]
+            *args = vec![mend(&args.join(" "), Role::Included).text]
         }
-        "source" | "." => note_shell(args.first().map_or("", String::as_str), true),
+        "source" | "." => note_shell(args.first().map_or("", String::as_str), Role::Included),
         "bash" | "sh" => start_shell(&event.name, args),
         "trap" if ENDS_JOBS.load(Relaxed) => match args.as_mut_slice() {
             [action, signal] if action == "-" && signal == "EXIT" => END_JOBS.clone_into(action),
@@ -73,8 +73,8 @@ pub fn before(mut event: ToolEvent, reads_data: bool) -> ToolEvent {
     event
 }
 
-fn note_shell(file: &str, is_sourced: bool) {
-    LAST.set(Last::Shell { name: file.rsplit('/').next().unwrap_or_default().to_owned(), is_sourced });
+fn note_shell(file: &str, role: Role) {
+    LAST.set(Last::Shell { name: file.rsplit('/').next().unwrap_or_default().to_owned(), role });
 }
 
 fn start_shell(name: &str, args: &mut Vec<String>) {
@@ -87,11 +87,10 @@ fn start_shell(name: &str, args: &mut Vec<String>) {
     };
     if has('c') {
         if let Some(script) = args.get_mut(at) {
-            let prelude = if exports_functions() { IMPORT_FUNCTIONS } else { "" };
-            *script = format!("{prelude}{}", mend(script, true).text);
+            *script = function_imports() + &mend(script, Role::Child).text;
         }
     } else if at < args.len() && !has('s') {
-        note_shell(&args[at], false);
+        note_shell(&args[at], Role::Child);
     } else if !has('n') {
         // In this way a script on stdin passes `eval`, and can come from the run's stream.
         let operands = args.split_off(at);
@@ -119,19 +118,19 @@ pub fn note_lookup(path: &str, stat: &Stat) {
 
 /// The bytes to give the interpreter for a file that it has asked for.
 pub fn read(path: &str, bytes: Vec<u8>) -> Vec<u8> {
-    let is_sourced = match LAST.take() {
+    let role = match LAST.take() {
         Last::Utility => {
             LAST.set(Last::Utility);
             return bytes;
         }
-        Last::Shell { name, is_sourced } if path.rsplit('/').next() == Some(&name) => is_sourced,
+        Last::Shell { name, role } if path.rsplit('/').next() == Some(&name) => role,
         Last::Executable { path: looked_at, .. } if looked_at == path => match unless_shell_script(&bytes) {
             Some(script) => return script.into_bytes(),
-            None => false,
+            None => Role::Child,
         },
         _ => return bytes,
     };
-    mend(&String::from_utf8_lossy(&bytes), !is_sourced).text.into_bytes()
+    mend(&String::from_utf8_lossy(&bytes), role).text.into_bytes()
 }
 
 /// What to run in place of a file that bashkit would wrongly take for a script, or run without its flags.

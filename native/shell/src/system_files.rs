@@ -4,13 +4,17 @@ use std::collections::BTreeSet;
 use std::io::{self, Read};
 use std::sync::OnceLock;
 
-/// bashkit takes a redirected input whole, so an endless device has to end there.
-const REDIRECTED_DEVICE_BYTES: u64 = 1 << 20;
+use parking_lot::Mutex;
+
+/// bashkit takes a redirected input whole, so it gets this much of a device. A command of ours reads on.
+const REDIRECTED_DEVICE_BYTES: usize = 1 << 20;
 
 const BINS: [&str; 2] = ["/usr/bin", "/bin"];
 const ORIGINALS: &str = "/dev/builtins";
 
 static PROGRAMS: OnceLock<BTreeSet<String>> = OnceLock::new();
+
+static REDIRECTED: Mutex<String> = Mutex::new(String::new());
 
 pub fn install(programs: BTreeSet<String>) {
     _ = PROGRAMS.set(programs);
@@ -47,9 +51,15 @@ pub fn device(path: &str) -> Option<Box<dyn Read + Send>> {
 }
 
 pub fn read(path: &str) -> Option<io::Result<Vec<u8>>> {
+    path.clone_into(&mut REDIRECTED.lock());
     let Some(device) = device(path) else { return program(path).map(Ok) };
     let mut bytes = Vec::new();
-    Some(device.take(REDIRECTED_DEVICE_BYTES).read_to_end(&mut bytes).map(|_| bytes))
+    Some(device.take(REDIRECTED_DEVICE_BYTES as u64).read_to_end(&mut bytes).map(|_| bytes))
+}
+
+/// The device that an input of this length has just been redirected from.
+pub fn redirected_device(length: usize) -> Option<Box<dyn Read + Send>> {
+    device(&std::mem::take(&mut *REDIRECTED.lock())).filter(|_| length == REDIRECTED_DEVICE_BYTES)
 }
 
 struct Random;

@@ -7,6 +7,7 @@ mod umask;
 use bashkit::Builtin;
 
 pub use self::absent::Absent;
+pub use self::time::Yield;
 use crate::call::Utility;
 
 pub const ALL: &[Utility] = &[];

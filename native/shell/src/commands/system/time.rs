@@ -36,6 +36,18 @@ impl Builtin for Sleep {
     }
 }
 
+pub struct Yield;
+
+#[async_trait]
+impl Builtin for Yield {
+    /// bashkit's pumps take their turns before or after the script, so one would not always do.
+    async fn execute(&self, _: BuiltinContext<'_>) -> Result<ExecResult> {
+        tokio::task::yield_now().await;
+        tokio::task::yield_now().await;
+        Ok(ExecResult::default())
+    }
+}
+
 pub struct Timeout;
 
 fn plan(context: &BuiltinContext<'_>) -> std::result::Result<ExecutionPlan, lexopt::Error> {

@@ -1,0 +1,81 @@
+//! Edits to single commands.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use super::{Edit, Place, Role};
+
+/// A builtin that lets the output so far leave the process.
+pub const YIELD: &str = "_workcell_yield";
+
+/// bashkit's `export -f` does nothing, so the functions travel as text in a variable.
+const FUNCTIONS: &str = "_WORKCELL_FUNCTIONS";
+
+static EXPORTS_FUNCTIONS: AtomicBool = AtomicBool::new(false);
+
+/// What `bash -c` runs first.
+pub fn function_imports() -> String {
+    if EXPORTS_FUNCTIONS.load(Relaxed) { format!("eval \"${{{FUNCTIONS}-}}\"; ") } else { String::new() }
+}
+
+pub fn edits(source: &str, role: Role) -> impl Iterator<Item = Edit> {
+    let stdin_reads = commands(source, "</dev/stdin)").chain(commands(source, "< /dev/stdin)"));
+    let stdin_reads = stdin_reads.filter(|(at, _)| source[..*at].ends_with("$("));
+    let yields = commands(source, "echo ")
+        .filter(move |_| role == Role::Outermost)
+        .filter_map(|(at, _)| yield_after(source, at));
+    let exports = commands(source, "export -f ").map(|(at, rest)| export_functions(at, rest));
+    let execs = commands(source, "exec ").filter_map(move |(at, rest)| refuse_exec(at, rest, role));
+    stdin_reads
+        .map(|(at, _)| Edit::insert(at, Place::BeforeCommand, "cat "))
+        .chain(yields)
+        .chain(exports)
+        .chain(execs)
+}
+
+/// Each place where a command begins with `words`, and about as much as follows them in that command.
+fn commands<'a>(source: &'a str, words: &'a str) -> impl Iterator<Item = (usize, &'a str)> {
+    source.match_indices(words).filter_map(|(at, _)| {
+        let before = source[..at].trim_end_matches([' ', '\t']);
+        let begins =
+            before.is_empty() || ["\n", ";", "&&", "{", "(", "then"].iter().any(|it| before.ends_with(it));
+        source[at + words.len()..].split(['\n', ';', '#']).next().filter(|_| begins).map(|rest| (at, rest))
+    })
+}
+
+/// bashkit passes output on after every 64 commands, and a script can reach its memory limit in fewer.
+fn yield_after(source: &str, start: usize) -> Option<Edit> {
+    let mut quote = None;
+    let (length, last) = source[start..].char_indices().find(|(_, c)| {
+        match quote {
+            None if "'\"".contains(*c) => quote = Some(*c),
+            Some(open) if open == *c => quote = None,
+            _ => {}
+        }
+        "\n`(".contains(*c) || (quote.is_none() && ";&|<>#){\\".contains(*c))
+    })?;
+    let is_whole = quote.is_none() && ";\n".contains(last) && !source[start..start + length].contains("\\\"");
+    let text = format!(" && {{ {YIELD} \"$_\"; }} 2>/dev/null");
+    is_whole
+        .then(|| Edit::insert(start + length, Place::AfterOutermostCommand, text))
+        .filter(|_| !source[start + length + 1..].trim_start().is_empty())
+}
+
+fn export_functions(at: usize, rest: &str) -> Edit {
+    EXPORTS_FUNCTIONS.store(true, Relaxed);
+    let names = rest.split(|c: char| !c.is_alphanumeric() && !"_-:. ".contains(c)).next().unwrap_or_default();
+    let text = format!("export {FUNCTIONS}=\"${{{FUNCTIONS}-}}$(declare -f {names});\" && ");
+    Edit::insert(at, Place::BeforeCommand, text)
+}
+
+/// bashkit would drop what is written after it.
+fn refuse_exec(at: usize, rest: &str, role: Role) -> Option<Edit> {
+    let moves_stdout = [">", "1>", "&>"].iter().any(|it| rest.trim_start().starts_with(it));
+    let what = match (rest.contains(">("), role == Role::Child && moves_stdout) {
+        (true, _) => "to >( )",
+        (_, true) => "stdout in a nested script",
+        _ => return None,
+    };
+    let message =
+        format!("bash: exec: redirecting {what} is not supported. Redirect or pipe a {{ group; }} instead.");
+    Some(Edit::insert(at, Place::BeforeCommand, format!("{{ echo '{message}' >&2; exit 2; }} && ")))
+}

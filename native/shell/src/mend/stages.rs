@@ -1,0 +1,64 @@
+//! In a pipeline's stage with several commands, bashkit lets one run off with the pipe even if it does not read it:
+//! `ls | while read f; do cat "$f"; done` would end after a turn. A first `eval` makes it collect the input instead.
+
+use serde_json::Value;
+
+use super::{Edit, Place, literal, mark, walk};
+
+/// The commands for which bashkit leaves a pipe alone, or takes just their share.
+const GENTLE: [&str; 21] = [
+    "", ":", "[", "break", "cd", "continue", "declare", "echo", "exit", "export", "false", "local", "printf",
+    "read", "return", "set", "shift", "sleep", "test", "true", "unset",
+];
+
+/// Where the first command of a stage could begin: within a compound command after `|`, or within `$(`.
+pub fn edits(source: &str) -> impl Iterator<Item = Edit> {
+    let compounds =
+        source.match_indices('|').filter_map(|(at, _)| body(source, at)).map(|it| source.len() - it.len());
+    let first_pipe = source.find('|').unwrap_or(source.len());
+    let substitutions = source.match_indices("$(").map(|(at, _)| at + 2);
+    let runs_commands =
+        move |at: &usize| *at > first_pipe && !source[*at..].trim_start().starts_with(['(', '<', ')']);
+    compounds
+        .chain(substitutions.filter(runs_commands))
+        .map(|at| Edit::insert(at, Place::StageStart, " eval;"))
+}
+
+/// The text from the first command within the compound command that follows the pipe.
+fn body(source: &str, pipe: usize) -> Option<&str> {
+    let after = &source[pipe + 1..];
+    let stage = after.trim_start_matches(['&', ' ', '\t', '\n', '\\']);
+    let word = stage.split(char::is_whitespace).next()?;
+    let body = match word {
+        "while" | "until" | "if" | "{" => &stage[word.len()..],
+        "for" => stage.match_indices("do").map(|(at, _)| stage.split_at(at)).find_map(|(head, tail)| {
+            let is_keyword = head.trim_end_matches([' ', '\t']).ends_with([';', '\n', ')']);
+            tail.get(2..).filter(|body| is_keyword && body.starts_with(char::is_whitespace))
+        })?,
+        _ => stage.strip_prefix('(').filter(|body| !body.starts_with('('))?,
+    };
+    let is_pattern =
+        body.trim_start().starts_with([')', '|']) || (after.starts_with('(') && word.contains(')'));
+    (!is_pattern).then_some(body)
+}
+
+/// None, unless a command that could lose the stage's pipe is followed by another.
+pub fn marks_if_at_risk(stage: &Value) -> Vec<usize> {
+    let (mut marks, mut are_gentle, mut loops) = (Vec::new(), Vec::new(), false);
+    walk(stage, &mut |node| {
+        loops |= ["While", "Until", "For", "ArithmeticFor"].iter().any(|kind| node.get(kind).is_some());
+        let Some(name) = node.get("Simple").map(|command| &command["name"]) else { return };
+        match mark(name) {
+            Some(index) => marks.push(index),
+            None => are_gentle.push(literal(name).is_some_and(|name| GENTLE.contains(&name))),
+        }
+    });
+    if stage.get("Simple").is_some() {
+        // The stage's own command, which is met first, runs after those of its words.
+        are_gentle.reverse();
+    }
+    if !loops {
+        are_gentle.pop();
+    }
+    if are_gentle.contains(&false) { marks } else { Vec::new() }
+}
