@@ -1,5 +1,5 @@
-//! A run's stdin, when that is a stream. bashkit takes only a whole one, so it is given none, and a command that
-//! has no other input reads from the gate.
+//! A run's stdin. bashkit takes only a whole one, and lets each command read all of that again. So it is given none,
+//! and a command that has no other input reads from here.
 
 use std::collections::VecDeque;
 use std::io::{self, Read};
@@ -22,28 +22,32 @@ use crate::{link, system_files};
 const CHUNK_BYTES: u32 = 64 << 10;
 const READ_TIMEOUT_STATUS: i32 = 142;
 
+static IS_OPEN: AtomicBool = AtomicBool::new(false);
 static IS_STREAM: AtomicBool = AtomicBool::new(false);
 static UNREAD: Mutex<VecDeque<u8>> = Mutex::new(VecDeque::new());
 static FETCHED: AtomicUsize = AtomicUsize::new(0);
 static FETCHING: Mutex<()> = Mutex::new(());
 
 tokio::task_local! {
-    /// How many bytes the command that is starting was given. With none, it has a pipe or the run's stream.
+    /// How many bytes the command that is starting was given. With none, it has a pipe or the run's stdin.
     static GIVEN_BYTES: Option<usize>;
 }
 
-/// The run's stdin, unless it is a stream.
-pub fn whole() -> std::result::Result<Option<Vec<u8>>, Fault> {
-    let whole = match link::request("stdin.whole", Vec::new())? {
-        Value::Bytes(bytes) => Some(bytes),
-        _ => None,
-    };
-    IS_STREAM.store(whole.is_none(), Relaxed);
-    Ok(whole)
+/// Gives false if there is nothing to read.
+pub fn open() -> std::result::Result<bool, Fault> {
+    match link::request("stdin.whole", Vec::new())? {
+        Value::Bytes(bytes) => *UNREAD.lock() = bytes.into(),
+        _ => IS_STREAM.store(true, Relaxed),
+    }
+    IS_OPEN.store(IS_STREAM.load(Relaxed) || !UNREAD.lock().is_empty(), Relaxed);
+    Ok(IS_OPEN.load(Relaxed))
 }
 
 /// Gives false at the end. What arrives after its caller has given up is kept for the next.
 async fn fetch() -> Result<bool> {
+    if !IS_STREAM.load(Relaxed) {
+        return Ok(false);
+    }
     let before = FETCHED.load(Relaxed);
     let work = move || {
         let _turn = FETCHING.lock();
@@ -59,7 +63,7 @@ async fn fetch() -> Result<bool> {
     Ok(outcome.map_err(|fault| io::Error::other(fault.message.clone()))?)
 }
 
-/// Takes bytes of the stream, up to the first for which `is_last` holds.
+/// Takes bytes of the run's stdin, up to the first for which `is_last` holds.
 async fn take_until(mut is_last: impl FnMut(u8) -> bool) -> Result<Vec<u8>> {
     let mut seen = 0;
     loop {
@@ -83,7 +87,7 @@ pub enum Stdin {
     /// The first chunk may have been read already.
     Given(CommandInput, Arc<Mutex<Option<Vec<u8>>>>),
     Device(Arc<Mutex<Box<dyn Read + Send>>>),
-    Stream,
+    Inherited,
 }
 
 impl Stdin {
@@ -97,10 +101,10 @@ impl Stdin {
                     return Self::Device(Arc::new(Mutex::new(device)));
                 }
             }
-            Ok(None) if IS_STREAM.load(Relaxed) => {
+            Ok(None) if IS_OPEN.load(Relaxed) => {
                 let read = tokio::task::unconstrained(given.read_chunk());
                 match pin!(read).poll(&mut Context::from_waker(Waker::noop())) {
-                    Poll::Ready(Ok(None)) => return Self::Stream,
+                    Poll::Ready(Ok(None)) => return Self::Inherited,
                     Poll::Ready(Ok(chunk)) => first = chunk,
                     _ => {}
                 }
@@ -122,13 +126,15 @@ impl Stdin {
                 device.lock().read_exact(&mut chunk)?;
                 Ok(Some(chunk))
             }
-            Self::Stream => {
+            Self::Inherited => {
                 while UNREAD.lock().is_empty() {
                     if !fetch().await? {
                         return Ok(None);
                     }
                 }
-                Ok(Some(std::mem::take(&mut *UNREAD.lock()).into()))
+                let mut unread = UNREAD.lock();
+                let length = unread.len().min(CHUNK_BYTES as usize);
+                Ok(Some(unread.drain(..length).collect()))
             }
         }
     }
@@ -155,7 +161,7 @@ impl Builtin for Streaming {
     }
 }
 
-/// Stands before a builtin that takes its input whole, and hands it what it would read of the stream.
+/// Stands before a builtin that takes its input whole, and hands it what it would read of the run's stdin.
 pub struct Fed(pub &'static str);
 
 impl Fed {

@@ -54,17 +54,17 @@ pub fn run(launch: Launch) -> Result<Infallible, Fault> {
     let setup = serde_json::from_str(&launch.input).map_err(Fault::internal)?;
     let env = serde_json::from_str(launch.env.as_deref().unwrap_or("{}")).map_err(Fault::internal)?;
     link::request("module.linked", vec!["".into()])?;
-    let stdin = input::whole()?;
+    let has_stdin = input::open()?;
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .max_blocking_threads(MAX_THREADS)
         .thread_stack_size(COMMAND_STACK_BYTES)
         .build()
         .map_err(Fault::internal)?;
-    let mut bash = build(SETUP.get_or_init(|| setup).clone(), env, &launch.cwd, stdin.is_none());
+    let mut bash = build(SETUP.get_or_init(|| setup).clone(), env, &launch.cwd, has_stdin);
     let mut options = ExecOptions::new().arg0("bash").positional(launch.args);
-    if let Some(bytes) = stdin {
-        options = options.stdin(bytes);
+    if !has_stdin {
+        options = options.stdin(Vec::new());
     }
     let script = scripts::outermost(source);
     let sink = |stream| {
@@ -91,7 +91,7 @@ pub fn run(launch: Launch) -> Result<Infallible, Fault> {
     link::end(Outcome::Exited(status))
 }
 
-fn build(setup: Setup, env: BTreeMap<String, String>, cwd: &str, has_stream: bool) -> Bash {
+fn build(setup: Setup, env: BTreeMap<String, String>, cwd: &str, has_stdin: bool) -> Bash {
     let Setup { home, builtins, utilities, hosted } = setup;
     let mut builder =
         bare(Arc::new(InterpreterFs), cwd).follow_symlinks(true).command_resolver(Arc::new(system::Absent));
@@ -112,7 +112,7 @@ fn build(setup: Setup, env: BTreeMap<String, String>, cwd: &str, has_stream: boo
     }
     stock.retain(|name| !hosted.contains(name) && !READ_NO_FILE.contains(&name.as_str()));
     let fed = BuiltinRegistry::new();
-    for name in Fed::NAMES.into_iter().filter(|name| has_stream && !hosted.contains(*name)) {
+    for name in Fed::NAMES.into_iter().filter(|name| has_stdin && !hosted.contains(*name)) {
         fed.insert(name, Arc::new(Fed(name)));
     }
     let programs = utilities.iter().chain(&hosted).cloned();

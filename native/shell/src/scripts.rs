@@ -27,7 +27,7 @@ enum Last {
     Utility,
     /// `bash` or `source` began, with the file of this name.
     Shell { name: String, role: Role },
-    /// A directory was looked at.
+    /// A directory or link was looked at.
     Directory,
     /// An executable file was looked at, as it is before it runs. A redirection looks at each directory on the way,
     /// and then twice at the file.
@@ -106,9 +106,9 @@ pub fn note_lookup(path: &str, stat: &Stat) {
     let is_in_root = path.rfind('/') == Some(0);
     LAST.set(match LAST.take() {
         last @ (Last::Utility | Last::Shell { .. }) => last,
-        _ if stat.kind == Kind::Directory => Last::Directory,
+        _ if stat.kind != Kind::File => Last::Directory,
         Last::Executable { inode, is_walked_to: true, .. } if inode == stat.inode => Last::Other,
-        last if stat.kind == Kind::File && stat.mode & 0o111 != 0 => {
+        last if stat.mode & 0o111 != 0 => {
             let is_walked_to = is_in_root || matches!(last, Last::Directory);
             Last::Executable { path: path.to_owned(), inode: stat.inode, is_walked_to }
         }

@@ -33,7 +33,11 @@ pub fn original(name: &str) -> String {
 pub fn program(path: &str) -> Option<Vec<u8>> {
     let (directory, name) = path.rsplit_once('/')?;
     let exists = directory == ORIGINALS || (BINS.contains(&directory) && is_program(name));
-    exists.then(|| format!("#!/bin/sh\n# bashkit builtin: {name}\n").into_bytes())
+    exists.then(|| match name {
+        // bashkit would start these without its hook.
+        "bash" | "sh" => format!("{name} \"$@\"\n").into_bytes(),
+        _ => format!("#!/bin/sh\n# bashkit builtin: {name}\n").into_bytes(),
+    })
 }
 
 pub fn is_directory(path: &str) -> bool {
