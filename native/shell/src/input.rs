@@ -220,7 +220,8 @@ impl Record {
                 'n' => record.characters = flags.value()?.parse()?,
                 'N' => (record.characters, record.delimiter) = (flags.value()?.parse()?, None),
                 't' => {
-                    record.patience = Duration::try_from_secs_f64(flags.value()?.parse()?).unwrap_or_default()
+                    record.patience =
+                        Duration::try_from_secs_f64(flags.value()?.parse()?).unwrap_or_default();
                 }
                 'a' | 'i' | 'p' | 'u' => _ = flags.value()?,
                 _ => {}

@@ -44,7 +44,7 @@ struct Setup {
 static SETUP: OnceLock<Setup> = OnceLock::new();
 
 /// A new shell with the script's commands, for a command that starts one.
-pub fn another(env: BTreeMap<String, String>, cwd: &str) -> Option<Bash> {
+pub fn another(env: &BTreeMap<String, String>, cwd: &str) -> Option<Bash> {
     SETUP.get().map(|setup| build(setup.clone(), env, cwd, false))
 }
 
@@ -61,7 +61,7 @@ pub fn run(launch: Launch) -> Result<Infallible, Fault> {
         .thread_stack_size(COMMAND_STACK_BYTES)
         .build()
         .map_err(Fault::internal)?;
-    let mut bash = build(SETUP.get_or_init(|| setup).clone(), env, &launch.cwd, has_stdin);
+    let mut bash = build(SETUP.get_or_init(|| setup).clone(), &env, &launch.cwd, has_stdin);
     let mut options = ExecOptions::new().arg0("bash").positional(launch.args);
     if !has_stdin {
         options = options.stdin(Vec::new());
@@ -91,7 +91,7 @@ pub fn run(launch: Launch) -> Result<Infallible, Fault> {
     link::end(Outcome::Exited(status))
 }
 
-fn build(setup: Setup, env: BTreeMap<String, String>, cwd: &str, has_stdin: bool) -> Bash {
+fn build(setup: Setup, env: &BTreeMap<String, String>, cwd: &str, has_stdin: bool) -> Bash {
     let Setup { home, builtins, utilities, hosted } = setup;
     let mut builder =
         bare(Arc::new(InterpreterFs), cwd).follow_symlinks(true).command_resolver(Arc::new(system::Absent));

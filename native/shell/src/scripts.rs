@@ -55,7 +55,7 @@ pub fn before(mut event: ToolEvent, reads_data: bool) -> ToolEvent {
     let args = &mut event.args;
     match event.name.as_str() {
         "eval" if !args.is_empty() && !args[0].starts_with('-') => {
-            *args = vec![mend(&args.join(" "), Role::Included).text]
+            *args = vec![mend(&args.join(" "), Role::Included).text];
         }
         "source" | "." => note_shell(args.first().map_or("", String::as_str), Role::Included),
         "bash" | "sh" => start_shell(&event.name, args),

@@ -44,6 +44,7 @@ export const UTILITIES = words(`
   mktemp
   mv
   nl
+  nohup
   od
   paste
   patch

@@ -135,7 +135,7 @@ fn run_command(call: &mut Call) -> Status {
     let script = escaped::decode_text(call.args.last().ok_or("no command")?);
     let env = call.env.iter().map(|(name, value)| (name.clone(), escaped::decode_text(value))).collect();
     let options = ExecOptions::new().stdin(escaped::decode(&call.read("-")?));
-    let mut shell = interpreter::another(env, &call.cwd).ok_or("no shell is running")?;
+    let mut shell = interpreter::another(&env, &call.cwd).ok_or("no shell is running")?;
     let result = call.shell.wait_for(shell.exec_with_options(&script, options))?;
     let is_utf8 = pattern::is_utf8(&call.env);
     call.stdout.write_all(escaped::encode(result.stdout.as_bytes(), is_utf8).as_bytes())?;
