@@ -20,7 +20,7 @@ describe("the language", () => {
       "sleep 0.01 & p=$!; (exit 3) & wait $!; echo $?; wait $p; sleep 9 & kill $!; wait $!; echo $?",
       "trap 'echo A' EXIT; sleep 0.05 & (trap 'echo B' EXIT); bash -c 'trap \"echo C\" EXIT'; wait $!; echo $?",
       "echo a; if then",
-      "echo x > s; ./s; echo $?; ./no; echo $?; mkdir d; ./d; echo $?; nope; echo $?; A=1 printenv A",
+      "echo x > s; ./s; echo $?; ./no; echo $?; mkdir d; ./d; echo $?; nope; echo $?; A=1 nohup printenv A",
       "ln -s t l; [ -L l ]; echo $?; [ -e l ]; echo $?; echo a > l; mkdir -p r/s; ln -s r/s k; cd k; pwd -P",
       "echo a > m; chmod 751 m; echo b > m; seq 2 >> m; umask 022; umask",
       "head -c 1200000 < /dev/zero | wc -c; tr -dc a-z < /dev/urandom | head -c 16 | wc -c; echo a > /dev/zero",
@@ -35,6 +35,7 @@ describe("a pipe", () => {
     "f() { echo f$1; }; seq 2 | while read x; do f $x | sort; done; seq 2 | for i in a b; do read x; echo $x | cat; done",
     'echo 2 > p; seq 3 | grep "$(cat p)"; seq 3 | (cat p; wc -l); echo z | { x=$(</dev/stdin); echo $x; }',
     `echo '| while x; do cat; done $(cat)' "| { x"; case if in a|if) echo y;; esac; [[ b =~ a|(b) ]] && echo z`,
+    "echo 2 > p; seq 3 | grep `cat p`; seq 3 | # note\n case a in a) cat p; read x; echo $x;; esac",
     "set -o pipefail; seq 3000 | head -1; yes | head -1; echo $?",
   ]);
 });

@@ -63,7 +63,8 @@ pub fn mend(source: &str, role: Role) -> Mended {
     edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
     let marked = apply(source, &edits, |index, edit| {
         Some(match edit.place {
-            Place::StageStart | Place::BeforeCommand => format!(" {MARK}{index};"),
+            Place::StageStart => edit.text.replace(stages::COLLECT, &format!("{MARK}{index}")),
+            Place::BeforeCommand => format!(" {MARK}{index};"),
             Place::AfterOutermostCommand => format!(" && {MARK}{index}"),
             Place::Word => format!("{MARK}{index}"),
         })

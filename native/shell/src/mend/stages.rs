@@ -11,26 +11,34 @@ const GENTLE: [&str; 21] = [
     "read", "return", "set", "shift", "sleep", "test", "true", "unset",
 ];
 
-/// Where the first command of a stage could begin: within a compound command after `|`, or within `$(`.
+pub const COLLECT: &str = "eval";
+
+/// Where the first command of a stage could begin: within a compound command after `|`, or within a substitution.
 pub fn edits(source: &str) -> impl Iterator<Item = Edit> {
-    let compounds =
-        source.match_indices('|').filter_map(|(at, _)| body(source, at)).map(|it| source.len() - it.len());
+    let compounds = source.match_indices('|').filter_map(|(at, _)| body(source, at));
     let first_pipe = source.find('|').unwrap_or(source.len());
-    let substitutions = source.match_indices("$(").map(|(at, _)| at + 2);
-    let runs_commands =
-        move |at: &usize| *at > first_pipe && !source[*at..].trim_start().starts_with(['(', '<', ')']);
-    compounds
-        .chain(substitutions.filter(runs_commands))
-        .map(|at| Edit::insert(at, Place::StageStart, " eval;"))
+    let dollars = source.match_indices("$(").map(|(at, _)| at + 2);
+    let backquotes = source.lines().flat_map(|line| line.matches('`').step_by(2));
+    let backquotes = backquotes.map(|quote| quote.as_ptr().addr() - source.as_ptr().addr() + 1);
+    let substitutions = dollars.chain(backquotes).filter(move |at| *at > first_pipe).map(|at| &source[at..]);
+    let substitutions = substitutions.filter(|rest| !rest.trim_start().starts_with(['(', '<', ')']));
+    compounds.chain(substitutions.map(|rest| (rest, false))).map(|(rest, is_word)| {
+        let text = if is_word { format!("$({COLLECT})") } else { format!(" {COLLECT};") };
+        Edit::insert(source.len() - rest.len(), Place::StageStart, text)
+    })
 }
 
-/// The text from the first command within the compound command that follows the pipe.
-fn body(source: &str, pipe: usize) -> Option<&str> {
+/// The text from where the compound command after the pipe first does something, and whether that is a word.
+fn body(source: &str, pipe: usize) -> Option<(&str, bool)> {
     let after = &source[pipe + 1..];
-    let stage = after.trim_start_matches(['&', ' ', '\t', '\n', '\\']);
+    let mut stage = after.trim_start_matches(['&', ' ', '\t', '\n', '\\']);
+    while stage.starts_with('#') {
+        stage = stage.split_once('\n')?.1.trim_start();
+    }
     let word = stage.split(char::is_whitespace).next()?;
     let body = match word {
         "while" | "until" | "if" | "{" => &stage[word.len()..],
+        "case" => return Some((stage[word.len()..].trim_start(), true)),
         "for" => stage.match_indices("do").map(|(at, _)| stage.split_at(at)).find_map(|(head, tail)| {
             let is_keyword = head.trim_end_matches([' ', '\t']).ends_with([';', '\n', ')']);
             tail.get(2..).filter(|body| is_keyword && body.starts_with(char::is_whitespace))
@@ -39,7 +47,7 @@ fn body(source: &str, pipe: usize) -> Option<&str> {
     };
     let is_pattern =
         body.trim_start().starts_with([')', '|']) || (after.starts_with('(') && word.contains(')'));
-    (!is_pattern).then_some(body)
+    (!is_pattern).then_some((body, false))
 }
 
 /// None, unless a command that could lose the stage's pipe is followed by another.
