@@ -134,6 +134,11 @@ impl Call {
         Box::new(Input { source: self.stdin.clone(), chunk: Cursor::default(), stdout: self.stdout.clone() })
     }
 
+    /// Whether anything was connected to it, even if that is empty.
+    pub fn has_stdin(&self) -> bool {
+        !matches!(self.stdin, Stdin::Absent)
+    }
+
     /// `-` is stdin.
     pub fn open(&self, operand: &str) -> io::Result<Box<dyn BufRead + Send>> {
         let path = self.path(operand);
@@ -243,7 +248,7 @@ impl Read for Input {
 /// Its clones share one buffer, which is flushed when the command ends.
 #[derive(Clone)]
 pub struct Output {
-    destination: CommandOutput,
+    pub destination: CommandOutput,
     shell: Shell,
     pending: Arc<Mutex<Vec<u8>>>,
     capacity: usize,

@@ -10,8 +10,8 @@ use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use bashkit::{
-    Builtin, BuiltinContext, BuiltinRegistry, Command, CommandInput, ExecResult, ExecutionPlan, Result,
-    SubCommand, async_trait,
+    Builtin, BuiltinContext, BuiltinRegistry, Command, CommandInput, ExecOptions, ExecResult, ExecutionPlan,
+    Result, SubCommand, async_trait,
 };
 use lexopt::{Arg, ValueExt};
 use parking_lot::Mutex;
@@ -81,6 +81,11 @@ async fn take_until(mut is_last: impl FnMut(u8) -> bool) -> Result<Vec<u8>> {
     }
 }
 
+/// No bytes are given as no stdin, so that an empty pipe can be told from it, unless that would mean the run's.
+pub fn give(options: ExecOptions, bytes: Vec<u8>) -> ExecOptions {
+    if bytes.is_empty() && !IS_OPEN.load(Relaxed) { options } else { options.stdin(bytes) }
+}
+
 /// The stdin of a command of ours. Its clones share a position.
 #[derive(Clone)]
 pub enum Stdin {
@@ -88,6 +93,8 @@ pub enum Stdin {
     Given(CommandInput, Arc<Mutex<Option<Vec<u8>>>>),
     Device(Arc<Mutex<Box<dyn Read + Send>>>),
     Inherited,
+    /// Nothing is connected to it.
+    Absent,
 }
 
 impl Stdin {
@@ -101,15 +108,16 @@ impl Stdin {
                     return Self::Device(Arc::new(Mutex::new(device)));
                 }
             }
-            Ok(None) if IS_OPEN.load(Relaxed) => {
+            Ok(None) => {
                 let read = tokio::task::unconstrained(given.read_chunk());
                 match pin!(read).poll(&mut Context::from_waker(Waker::noop())) {
-                    Poll::Ready(Ok(None)) => return Self::Inherited,
+                    Poll::Ready(Ok(None)) if IS_OPEN.load(Relaxed) => return Self::Inherited,
+                    Poll::Ready(Ok(None)) => return Self::Absent,
                     Poll::Ready(Ok(chunk)) => first = chunk,
                     _ => {}
                 }
             }
-            _ => {}
+            Err(_) => {}
         }
         Self::Given(given, Arc::new(Mutex::new(first)))
     }
@@ -126,6 +134,7 @@ impl Stdin {
                 device.lock().read_exact(&mut chunk)?;
                 Ok(Some(chunk))
             }
+            Self::Absent => Ok(None),
             Self::Inherited => {
                 while UNREAD.lock().is_empty() {
                     if !fetch().await? {
@@ -165,7 +174,7 @@ impl Builtin for Streaming {
 pub struct Fed(pub &'static str);
 
 impl Fed {
-    pub const NAMES: [&str; 4] = ["read", "mapfile", "readarray", "xargs"];
+    pub const NAMES: [&str; 3] = ["read", "mapfile", "readarray"];
 }
 
 #[async_trait]
@@ -181,7 +190,6 @@ impl Builtin for Fed {
                 };
                 bytes?.into()
             }
-            (None, "xargs") if args.first().is_some_and(|flag| flag == "-a") => Vec::new().into(),
             (None, _) => take_until(|_| false).await?.into(),
         };
         let name = system_files::original(self.0);

@@ -20,7 +20,7 @@ const SYNTAX_ERROR_STATUS: i32 = 2;
 
 /// Each command of ours takes a thread, and so does each call that waits for the application.
 const MAX_THREADS: usize = 4096;
-const COMMAND_STACK_BYTES: usize = 16 << 20;
+pub const COMMAND_STACK_BYTES: usize = 16 << 20;
 const MAX_JOBS: usize = 1024;
 
 /// A number that no script reaches, and to which bashkit can still add.
@@ -28,7 +28,7 @@ const UNBOUNDED: usize = usize::MAX / 4;
 
 /// The builtins that a system also has in `/bin`.
 const PROGRAMS_TOO: [&str; 7] = ["[", "echo", "false", "kill", "pwd", "test", "true"];
-const READ_NO_FILE: [&str; 8] = ["bash", "chmod", "env", "printenv", "printf", "sh", "which", "xargs"];
+const READ_NO_FILE: [&str; 7] = ["bash", "chmod", "env", "printenv", "printf", "sh", "which"];
 
 /// The run's `input`, from `js/host/backends/shell/backend.ts`.
 #[derive(Clone, Deserialize)]
@@ -62,10 +62,7 @@ pub fn run(launch: Launch) -> Result<Infallible, Fault> {
         .build()
         .map_err(Fault::internal)?;
     let mut bash = build(SETUP.get_or_init(|| setup).clone(), &env, &launch.cwd, has_stdin);
-    let mut options = ExecOptions::new().arg0("bash").positional(launch.args);
-    if !has_stdin {
-        options = options.stdin(Vec::new());
-    }
+    let options = ExecOptions::new().arg0("bash").positional(launch.args);
     let script = scripts::outermost(source);
     let sink = |stream| {
         move |bytes| {

@@ -30,6 +30,8 @@ export const UTILITIES = words(`
   du
   env
   expr
+  egrep
+  fgrep
   find
   grep
   gunzip

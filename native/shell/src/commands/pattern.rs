@@ -1,5 +1,6 @@
 //! Regular expressions over bytes, in the dialects of the GNU tools.
 
+mod perl;
 mod posix;
 
 use std::collections::HashMap;
@@ -69,8 +70,11 @@ impl Pattern {
         let mut translation = posix::Translation::new(options);
         let branches = sources.iter().map(|source| {
             let source = source.as_ref();
-            let text =
-                if is_posix { translation.of(source)? } else { String::from_utf8_lossy(source).into() };
+            let text = match options.syntax {
+                Syntax::Rust => String::from_utf8_lossy(source).into(),
+                Syntax::Perl => perl::translate(&String::from_utf8_lossy(source)),
+                _ => translation.of(source)?,
+            };
             Ok(format!("(?:{text})"))
         });
         let branches = branches.collect::<Result<Vec<_>, String>>()?;

@@ -16,7 +16,7 @@ mod sort;
 mod split;
 mod streams;
 mod tee;
-mod tr;
+pub mod tr;
 mod uniq;
 mod wc;
 mod xxd;

@@ -14,6 +14,15 @@ impl Options {
     /// A word of `table` has an option's names between commas, then `=` if it needs a value or `?` if it may have
     /// one.
     pub fn parse(args: &[String], table: &'static str) -> Result<Self, Failure> {
+        Self::read(args, table, false)
+    }
+
+    /// The same, for a command whose first operand ends its options.
+    pub fn parse_leading(args: &[String], table: &'static str) -> Result<Self, Failure> {
+        Self::read(args, table, true)
+    }
+
+    fn read(args: &[String], table: &'static str, ends_at_operand: bool) -> Result<Self, Failure> {
         let names = |entry: &'static str| entry.trim_end_matches(['=', '?']).split(',');
         let matching = |is_match: &dyn Fn(&str) -> bool| {
             let mut entries = table.split_whitespace().filter(|entry| names(entry).any(is_match));
@@ -26,6 +35,9 @@ impl Options {
             let entry = match arg {
                 Arg::Value(operand) => {
                     options.operands.push(operand.string()?);
+                    if ends_at_operand {
+                        options.operands.extend(parser.raw_args()?.flat_map(std::ffi::OsString::into_string));
+                    }
                     continue;
                 }
                 Arg::Short(letter) => matching(&|name| name.chars().eq([letter])),

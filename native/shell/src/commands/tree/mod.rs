@@ -1,11 +1,11 @@
 //! Commands that show or change the file tree.
 
-mod chmod;
+pub mod chmod;
 mod cp;
 mod create;
 mod destination;
 mod du;
-mod facts;
+pub mod facts;
 mod ln;
 mod ls;
 mod mv;

@@ -1,0 +1,36 @@
+//! Runs a command for find or xargs. It has a shell of its own, so like a process it changes nothing of the script's.
+
+use std::io::{self, Write};
+
+use bashkit::ExecOptions;
+
+use crate::call::{Call, Output};
+use crate::{input, interpreter};
+
+/// The most bytes of one command line, as in GNU's tools.
+pub const LINE_BYTES: usize = 128 << 10;
+pub const NOT_FOUND_STATUS: i32 = 127;
+
+pub fn run(call: &Call, words: &[String], cwd: &str, stdin: Vec<u8>) -> io::Result<i32> {
+    execute(call, r#""$@""#, input::give(ExecOptions::new().positional(words), stdin), cwd)
+}
+
+pub fn exists(call: &Call, name: &str) -> io::Result<bool> {
+    Ok(execute(call, r#"command -v "$1" >/dev/null"#, ExecOptions::new().positional([name]), &call.cwd)? == 0)
+}
+
+fn execute(call: &Call, script: &str, options: ExecOptions, cwd: &str) -> io::Result<i32> {
+    let env = call.env.clone().into_iter().chain([("PWD".into(), cwd.into())]).collect();
+    let mut shell = interpreter::another(&env, cwd).ok_or(io::ErrorKind::Unsupported)?;
+    let sink = |output: &Output| {
+        let destination = output.destination.clone();
+        move |bytes: Vec<u8>| {
+            let destination = destination.clone();
+            async move { destination.write_all(&bytes).await }
+        }
+    };
+    call.stdout.clone().flush()?;
+    let execution = shell.execute(script).options(options.arg0(call.name));
+    let execution = execution.stdout_fn(sink(&call.stdout)).stderr_fn(sink(&call.stderr));
+    Ok(call.shell.wait_for(execution.into_future())?.exit_code)
+}

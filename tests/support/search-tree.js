@@ -1,0 +1,20 @@
+// A small project for grep, rg and find, with files as people save them.
+module.exports = {
+  "a.txt": "one\ntwo words\nThree\nfour_4 four\n\nsix.6\nseven\neight\nnine two\n",
+  "crlf.txt": "one\r\ntwo\r\n",
+  "unended.txt": "one\ntwo",
+  "latin1.txt": Buffer.from("caf\xe9 one\ntwo\n", "latin1"),
+  "utf8.txt": "\ufeffone\nÉté été\n",
+  "data.bin": "one\0two\nthree\n",
+  "empty.txt": "",
+  "src/main.js": "// TODO: one\nfunction main(a, b) {\n  return getUser(a) + getUsers(b);\n}\n",
+  "src/lib/util.ts": "export const getUser = 1; // todo\n",
+  "src/with space.md": "# two\n",
+  "src/run.sh": { content: "#!/bin/sh\necho ran $1\n", mode: 0o755 },
+  "src/vacant": null,
+  "node_modules/x/index.js": "// TODO: two\n",
+  ".hidden/h.js": "TODO\n",
+  link: { link: "src" },
+  "link.txt": { link: "a.txt" },
+  broken: { link: "nowhere" },
+};
