@@ -55,13 +55,14 @@ describe("another script", () => {
     [
       './loop; bash loop; . ./loop; PATH=$PATH:. loop; sh < loop; eval "$(cat loop)"',
       'cat loop; [ -x loop ] && cat < loop; [[ -x loop ]] && echo "$(<loop)"; ln -s . d; cat < d/loop',
+      "echo a | xargs ./loop; find loop -exec ./loop {} +; echo a | xargs ./python; jq -R . loop; awk 1 loop",
       "for s in python env flags crlf cat; do ./$s 2>/dev/null || echo failed; done",
       "bash -c 'echo $0 $1; exit 7' a b; echo $?; echo if > s; bash -n s; echo $?; sh -s -- -x <<< 'echo $1'",
       "f() { echo f$1; }; g() { f g; }; export -f f g; bash -c g; /usr/bin/env /bin/bash -c 'f 1'",
       "x=1; timeout 0.3 bash -c 'x=2; cd /; echo a; sleep 9' > f; echo $? $x $PWD; echo z | timeout 0 cat",
       "timeout 0.05 bash -c 'while :; do :; done'; echo $?; timeout 9 nope; echo $?; sleep x; echo $?",
     ],
-    { files: Object.fromEntries(files) },
+    { files: Object.fromEntries(files), needs: ["jq", "awk"] },
   );
 });
 

@@ -28,7 +28,6 @@ const UNBOUNDED: usize = usize::MAX / 4;
 
 /// The builtins that a system also has in `/bin`.
 const PROGRAMS_TOO: [&str; 7] = ["[", "echo", "false", "kill", "pwd", "test", "true"];
-const READ_NO_FILE: [&str; 7] = ["bash", "chmod", "env", "printenv", "printf", "sh", "which"];
 
 /// The run's `input`, from `js/host/backends/shell/backend.ts`.
 #[derive(Clone, Deserialize)]
@@ -92,14 +91,13 @@ fn build(setup: Setup, env: &BTreeMap<String, String>, cwd: &str, has_stdin: boo
     let Setup { home, builtins, utilities, hosted } = setup;
     let mut builder =
         bare(Arc::new(InterpreterFs), cwd).follow_symlinks(true).command_resolver(Arc::new(system::Absent));
+    scripts::expect(true);
     let defaults = [("PATH", "/usr/bin:/bin"), ("HOME", &home), ("PWD", cwd), ("TMPDIR", "/tmp")];
     for (name, value) in defaults.into_iter().chain(env.iter().map(|(name, value)| (&**name, &**value))) {
         builder = builder.env(name, value);
     }
     let ours = commands::all().map(|utility| (utility.name, input::streaming(utility.name, utility)));
-    let mut stock = utilities.clone();
     for (name, builtin) in ours.chain(system::builtins()) {
-        stock.remove(name);
         if utilities.contains(name) || builtins.contains(name) {
             builder = builder.builtin(name, builtin);
         }
@@ -107,9 +105,8 @@ fn build(setup: Setup, env: &BTreeMap<String, String>, cwd: &str, has_stdin: boo
     for name in &hosted {
         builder = crate::hosted::add(builder, name);
     }
-    stock.retain(|name| !hosted.contains(name) && !READ_NO_FILE.contains(&name.as_str()));
     let fed = BuiltinRegistry::new();
-    for name in Fed::NAMES.into_iter().filter(|name| has_stdin && !hosted.contains(*name)) {
+    for name in Fed::NAMES.into_iter().filter(|_| has_stdin) {
         fed.insert(name, Arc::new(Fed(name)));
     }
     let programs = utilities.iter().chain(&hosted).cloned();
@@ -117,16 +114,14 @@ fn build(setup: Setup, env: &BTreeMap<String, String>, cwd: &str, has_stdin: boo
     builder
         .builtin(mend::YIELD, Box::new(system::Yield))
         .builtin_registry(fed)
-        .before_tool(Box::new(move |event| {
-            let reads_data = stock.contains(&event.name);
-            HookAction::Continue(scripts::before(event, reads_data))
-        }))
+        .before_tool(Box::new(|event| HookAction::Continue(scripts::before(event))))
         .builtin_filter(move |name| builtins.contains(name) || utilities.contains(name))
         .build()
 }
 
 /// An interpreter with no limit, and no file, of its own.
 pub fn bare(fs: Arc<dyn FileSystem>, cwd: &str) -> BashBuilder {
+    scripts::expect(false);
     Bash::builder()
         .fs(fs)
         .rootfs(false)

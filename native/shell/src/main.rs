@@ -26,19 +26,15 @@ use workcell_protocol::Outcome;
 
 /// The interpreter recurses for each level of a script. Only the pages that it touches take memory.
 const STACK_BYTES: usize = 64 << 20;
-const INTERPRETER_THREAD: &str = "interpreter";
 
 fn main() -> ExitCode {
     let served = link::open().and_then(|()| {
-        let shell = std::thread::Builder::new()
-            .name(INTERPRETER_THREAD.into())
-            .stack_size(STACK_BYTES)
-            .spawn(|| {
-                let (memory_mb, launch) = link::await_launch();
-                limits::impose(memory_mb, launch.cpu_budget);
-                let Err(fault) = interpreter::run(launch);
-                link::end(Outcome::Failed(fault))
-            })?;
+        let shell = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| {
+            let (memory_mb, launch) = link::await_launch();
+            limits::impose(memory_mb, launch.cpu_budget);
+            let Err(fault) = interpreter::run(launch);
+            link::end(Outcome::Failed(fault))
+        })?;
         limits::watch(&shell)
     });
     if let Err(error) = served {

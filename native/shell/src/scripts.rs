@@ -2,7 +2,7 @@
 //!
 //! bashkit has no hook for reading a script file, so that is told from other reads by what came just before.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bashkit::hooks::ToolEvent;
@@ -23,8 +23,6 @@ static ENDS_JOBS: AtomicBool = AtomicBool::new(false);
 enum Last {
     #[default]
     Other,
-    /// One of bashkit's utilities began, and what it reads is data.
-    Utility,
     /// `bash` or `source` began, with the file of this name.
     Shell { name: String, role: Role },
     /// A directory or link was looked at.
@@ -36,6 +34,13 @@ enum Last {
 
 thread_local! {
     static LAST: RefCell<Last> = RefCell::default();
+    static EXPECTS_SCRIPTS: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether the interpreter on this thread is a whole shell. One that runs a single utility reads only data.
+pub fn expect(scripts: bool) {
+    EXPECTS_SCRIPTS.set(scripts);
+    LAST.take();
 }
 
 /// The text to run for the run's own script.
@@ -49,9 +54,9 @@ pub fn outermost(source: &str) -> String {
     }
 }
 
-/// Before each builtin. `reads_data` is for bashkit's own utilities.
-pub fn before(mut event: ToolEvent, reads_data: bool) -> ToolEvent {
-    LAST.set(if reads_data { Last::Utility } else { Last::Other });
+/// Before each builtin.
+pub fn before(mut event: ToolEvent) -> ToolEvent {
+    LAST.set(Last::Other);
     let args = &mut event.args;
     match event.name.as_str() {
         "eval" if !args.is_empty() && !args[0].starts_with('-') => {
@@ -100,12 +105,12 @@ fn start_shell(name: &str, args: &mut Vec<String>) {
 }
 
 pub fn note_lookup(path: &str, stat: &Stat) {
-    if std::thread::current().name() != Some(crate::INTERPRETER_THREAD) {
+    if !EXPECTS_SCRIPTS.get() {
         return;
     }
     let is_in_root = path.rfind('/') == Some(0);
     LAST.set(match LAST.take() {
-        last @ (Last::Utility | Last::Shell { .. }) => last,
+        last @ Last::Shell { .. } => last,
         _ if stat.kind != Kind::File => Last::Directory,
         Last::Executable { inode, is_walked_to: true, .. } if inode == stat.inode => Last::Other,
         last if stat.mode & 0o111 != 0 => {
@@ -119,10 +124,6 @@ pub fn note_lookup(path: &str, stat: &Stat) {
 /// The bytes to give the interpreter for a file that it has asked for.
 pub fn read(path: &str, bytes: Vec<u8>) -> Vec<u8> {
     let role = match LAST.take() {
-        Last::Utility => {
-            LAST.set(Last::Utility);
-            return bytes;
-        }
         Last::Shell { name, role } if path.rsplit('/').next() == Some(&name) => role,
         Last::Executable { path: looked_at, .. } if looked_at == path => match unless_shell_script(&bytes) {
             Some(script) => return script.into_bytes(),
