@@ -11,6 +11,7 @@ const ONCE = [
   "tests/host-directory/",
   "tests/container/(commands|confinement|files(-\\w+)?|lifetime|options|runs)\\.",
   "tests/mcp/",
+  "tests/cluster/",
   "tests/shell/",
   "tests/code-mode/config",
   "tests/(fs|types|workspace)/",

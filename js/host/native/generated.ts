@@ -365,6 +365,33 @@ export declare class Search {
   cancel(): void;
 }
 
+/** One listener for many outboxes, since libuv looks at every threadsafe function whenever one is called. */
+export declare class Outboxes {
+  constructor(listener: (outbox: number, isAwaited: boolean) => void);
+  open(number: number, startsEmpty: boolean): Outbox;
+}
+
+export declare class Outbox {
+  hasChanges(): boolean;
+  confirm(): void;
+  end(): void;
+}
+
+export type Afterwards = "goOn" | "holdStill" | "close";
+
+export interface Shipment {
+  changes: Buffer;
+  canResume: boolean;
+  stillBytes?: number;
+}
+
+/** This and the next tell whether the file has a run that can resume. */
+export declare function applyChanges(file: string, shipments: Array<Buffer>): Promise<boolean>;
+
+export declare function copyClosedStorage(from: string, to: string): Promise<boolean>;
+
+export declare function storageFormat(): number;
+
 export type ViewAccess = "read" | "write" | "fill";
 
 export type ViewLinks = "follow" | "followToRoot" | "stop";
@@ -458,11 +485,15 @@ export declare class Workspace {
   waits(backend: string): void;
   /** `answer` is JSON text. */
   respond(backend: string, id: string, call: number, answer: string): void;
+  ship(afterwards: Afterwards): Promise<Shipment>;
+  stopHoldingStill(): Promise<undefined>;
+  closeForGood(): Promise<undefined>;
   constructor(
     path: string | undefined | null,
     syncEveryWrite: boolean,
     maxBytes: number,
     maxCheckpoints: number,
+    outbox?: Outbox | undefined | null,
   );
   /** Takes effect at once. */
   protect(readOnlyRoots: Array<string>): void;

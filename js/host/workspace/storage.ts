@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { WORKSPACE_ROOT } from "../base/paths.js";
 import { addon } from "../native/addon.js";
 import { attempt, awaited } from "../native/failure.js";
-import type { Workspace as NativeWorkspace, View, ViewScope } from "../native/generated.js";
+import type { Workspace as NativeWorkspace, Outbox, View, ViewScope } from "../native/generated.js";
 import { type ActingTree, actingTree } from "./acting.js";
 import { Calls } from "./fs/calls.js";
 import type { WorkspaceFs } from "./fs/types.js";
@@ -28,7 +28,17 @@ interface Origin {
   bounded?: WorkspaceFs;
 }
 
+/** Whoever keeps a working copy's changes elsewhere, and may lose the right to it. */
+export interface Keeper {
+  readonly outbox: Outbox;
+  /** Resolves once all changes so far are safe. */
+  committed(): Promise<void>;
+  /** Gives nothing while that right is certain. */
+  whenCertain(): Promise<void> | undefined;
+}
+
 interface Parts {
+  keeper: Keeper | undefined;
   native: NativeWorkspace;
   calls: Calls;
   path: string | undefined;
@@ -42,6 +52,7 @@ export class Storage {
   readonly native: NativeWorkspace;
   /** The absolute path of the file, unless the database is in memory. */
   readonly path: string | undefined;
+  readonly keeper: Keeper | undefined;
   /** The quota. */
   readonly maxBytes: number;
   readonly now: (() => number) | undefined;
@@ -61,6 +72,7 @@ export class Storage {
   private constructor(parts: Parts) {
     this.native = parts.native;
     this.path = parts.path;
+    this.keeper = parts.keeper;
     this.maxBytes = parts.maxBytes;
     this.now = parts.now;
     this.lineage = [this, ...parts.ancestors];
@@ -73,13 +85,16 @@ export class Storage {
     maxBytes?: number;
     maxCheckpoints?: number;
     now?: () => number;
+    keeper?: Keeper;
   }): Storage {
     const { Workspace } = addon();
-    const { path, durability, now, maxCheckpoints = MAX_CHECKPOINTS } = options;
+    const { path, durability, now, keeper, maxCheckpoints = MAX_CHECKPOINTS } = options;
     const maxBytes = options.maxBytes ?? (path ? MAX_FILE_BYTES : MAX_MEMORY_BYTES);
-    const native = attempt(() => new Workspace(path, durability === "full", maxBytes, maxCheckpoints));
+    const native = attempt(
+      () => new Workspace(path, durability === "full", maxBytes, maxCheckpoints, keeper?.outbox),
+    );
     const calls = new Calls(native);
-    return new Storage({ native, calls, path: path && resolve(path), maxBytes, now, ancestors: [] });
+    return new Storage({ native, calls, path: path && resolve(path), maxBytes, now, keeper, ancestors: [] });
   }
 
   get fs(): WorkspaceFs {
@@ -133,8 +148,8 @@ export class Storage {
   }
 
   #beside(native: NativeWorkspace): Storage {
-    const { path, maxBytes, now, lineage: ancestors } = this;
-    return new Storage({ native, calls: this.#calls, path, maxBytes, now, ancestors });
+    const { path, maxBytes, now, keeper, lineage: ancestors } = this;
+    return new Storage({ native, calls: this.#calls, path, maxBytes, now, keeper, ancestors });
   }
 
   #viewOf(scope: Partial<ViewScope>, tree: () => NativeWorkspace): WorkspaceFs {

@@ -32,7 +32,7 @@ import { outputSettings } from "./runs/options.js";
 import { OutputFiles } from "./runs/output-files.js";
 import { createRuntime } from "./runs/runtime.js";
 import type { WorkspaceOutputOptions, WorkspaceRuntime } from "./runs/types.js";
-import { Storage } from "./storage.js";
+import { type Keeper, Storage } from "./storage.js";
 
 /** Builds the git client of a workspace. */
 export type GitClientFactory = (context: {
@@ -148,6 +148,17 @@ interface ForkOrigin {
 /** By the options that `fork` gives the constructor, so that no application can pass one. */
 const forkOrigins = new WeakMap<WorkspaceOptions, ForkOrigin>();
 
+const keepers = new WeakMap<WorkspaceOptions, Keeper>();
+
+/** @internal A workspace whose `storage` is only a working copy. */
+export function keptWorkspace(options: WorkspaceOptions, keeper: Keeper): Workspace {
+  keepers.set(options, keeper);
+  return new Workspace(options);
+}
+
+/** @internal Whether a run of the workspace or of a fork is executing or queued, as far as their backends tell. */
+export let hasRunsAtWork: (workspace: Workspace) => boolean;
+
 /** A client reads the `fs` that it was made with, for which the fork's tree has to stand. */
 function assetsOfFork(assets: AssetsClient, storage: Storage): AssetsClient {
   const tree = { lineage: storage.lineage, commit: "always", native: () => storage.native } as const;
@@ -191,6 +202,11 @@ export class Workspace implements AsyncDisposable {
     return await call();
   };
 
+  static {
+    hasRunsAtWork = (workspace) =>
+      workspace.#connections.isBusy() || [...workspace.#forks.values()].some(hasRunsAtWork);
+  }
+
   /** Opens or creates the database. Connects no backend. */
   constructor(options: WorkspaceOptions = {}) {
     // Whatever can be refused comes before the storage is opened, so that a refusal holds no file.
@@ -218,6 +234,7 @@ export class Workspace implements AsyncDisposable {
         maxBytes: options.maxStorageBytes,
         maxCheckpoints: options.maxCheckpoints,
         now: options.now,
+        keeper: keepers.get(options),
       });
     storage.around = (fs) => this.#onDemand.around(fs);
     storage.home = backends[0]?.root && posix.resolve("/", backends[0].root);

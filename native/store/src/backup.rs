@@ -63,7 +63,7 @@ impl Store {
         let (stillness, length) = self.read(|tx| tx.database.hold_still())?;
         let copied = File::open(source).and_then(|source| io::copy(&mut source.take(length), to));
         let was_closed = Arc::strong_count(&stillness) == 1;
-        self.clean_up(|_| {}, |tx, ()| tx.database.stop_holding_still());
+        self.stop_holding_still();
         if was_closed {
             return Err(Error::new("ECLOSED", "the workspace was closed during the backup"));
         }

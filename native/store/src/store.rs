@@ -10,10 +10,11 @@ use crate::error::{Error, Result};
 use crate::finished::FinishedRuns;
 use crate::footprint::Footprint;
 use crate::history::{Lease, MAIN_TREE, Role};
+use crate::outbox::Outbox;
 use crate::quota::Quota;
 use crate::record::Record;
 use crate::transaction::{Pins, Transaction};
-use crate::upkeep;
+use crate::{shipment, upkeep};
 
 const DEFAULT_MAX_CHECKPOINTS: u64 = 1000;
 
@@ -34,6 +35,8 @@ pub struct Store {
     pub(crate) checkpoint_of: Option<i64>,
     pub(crate) lease: Option<Arc<Lease>>,
     pub(crate) record: Option<Arc<Mutex<Record>>>,
+    /// Only for a working copy, which stays open until it is closed for good.
+    pub(crate) outbox: Option<Arc<Outbox>>,
 }
 
 #[derive(Default)]
@@ -112,6 +115,15 @@ impl State {
 impl Store {
     /// Opens or creates the file at `path` and becomes its owner. Without a path, the data is in memory.
     pub fn open(path: Option<&Path>, durability: Durability) -> Result<Self> {
+        Self::open_with(path, durability, None)
+    }
+
+    /// The same for a file whose changes are kept elsewhere. `outbox` hears of each.
+    pub fn open_working_copy(path: &Path, outbox: Arc<Outbox>) -> Result<Self> {
+        Self::open_with(Some(path), Durability::Normal, Some(outbox))
+    }
+
+    fn open_with(path: Option<&Path>, durability: Durability, outbox: Option<Arc<Outbox>>) -> Result<Self> {
         let file =
             path.map(|path| database::real_path(path).map_err(|error| error.at_file(path))).transpose()?;
         let store = Self {
@@ -127,6 +139,7 @@ impl Store {
             checkpoint_of: None,
             lease: None,
             record: None,
+            outbox,
         };
         store.read(|_| Ok(()))?;
         Ok(store)
@@ -143,6 +156,7 @@ impl Store {
             checkpoint_of: None,
             lease: None,
             record: None,
+            outbox: self.outbox.clone(),
             ..*self
         }
     }
@@ -172,7 +186,7 @@ impl Store {
     /// Closes a storage file and gives up owning it. Later calls borrow it, until a run starts or `keep_open`.
     /// What has been deleted leaves the file first.
     pub fn release(&self) {
-        if self.file.is_none() || !self.is_opener {
+        if self.file.is_none() || !self.is_opener || self.outbox.is_some() {
             return;
         }
         let _turn = self.backup_turn.lock();
@@ -201,9 +215,25 @@ impl Store {
         if !self.is_opener {
             return;
         }
+        self.outbox.as_deref().inspect(|outbox| outbox.end());
         let mut state = self.state.lock();
         state.close();
         state.is_closed_for_good = true;
+    }
+
+    /// If it `closes`, nothing can be written between the two.
+    pub(crate) fn read_and_close_if<T>(
+        &self,
+        closes: bool,
+        action: impl FnOnce(&Transaction<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let mut state = self.state.lock();
+        let outcome = action(&state.transaction()?);
+        if closes {
+            state.close();
+            state.is_closed_for_good = true;
+        }
+        outcome
     }
 
     pub(crate) fn set_read_only_roots(&self, roots: Vec<String>) {
@@ -234,6 +264,7 @@ impl Store {
         &self,
         mut write: impl FnMut(&Database, &mut Transaction<'_>) -> Result<T>,
     ) -> Result<T> {
+        self.outbox.as_deref().map_or(Ok(()), Outbox::await_room)?;
         let mut slices = 1_u64;
         loop {
             let mut may_fit_later = false;
@@ -268,7 +299,8 @@ impl Store {
         sync: bool,
         action: impl Fn(&Transaction<'_>, &mut FinishedRuns) -> Result<T>,
     ) -> Result<T> {
-        let raise = sync && self.file.is_some() && self.durability == Durability::Normal;
+        let raise =
+            sync && self.file.is_some() && self.outbox.is_none() && self.durability == Durability::Normal;
         self.making_room(|database, transaction| {
             // Put back only after a commit, so that it is read again after a rollback.
             let key = (tree, backend.to_owned());
@@ -367,9 +399,11 @@ impl Store {
     }
 
     fn connect(&self) -> Result<Database> {
-        match &self.file {
-            Some(file) => Database::open(file, self.durability).map_err(|error| error.at_file(file)),
-            None => Database::in_memory(),
+        let Some(file) = &self.file else { return Database::in_memory() };
+        let mut database = Database::open(file, self.durability).map_err(|error| error.at_file(file))?;
+        if let Some(outbox) = &self.outbox {
+            database.noted_tables = shipment::start_noting(&database, outbox)?;
         }
+        Ok(database)
     }
 }

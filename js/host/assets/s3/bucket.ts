@@ -25,6 +25,8 @@ export interface S3Bucket extends BucketBinding {
     content: ReadableStream<Uint8Array> | Uint8Array | string,
     options?: PutOptions,
   ): Promise<void>;
+  /** A key that is missing is no error. */
+  delete(key: string): Promise<void>;
 }
 
 const HTTP_HEADERS: Record<string, string> = {
@@ -58,6 +60,10 @@ export function createS3Bucket(options: S3Options): S3Bucket {
         if (status === 404 && reason === "NoSuchKey") return null;
         throw error;
       }
+    },
+
+    async delete(key) {
+      await send(s3, { action: "delete an object", method: "DELETE", key: objectKey(key) });
     },
 
     async list(listOptions = {}) {

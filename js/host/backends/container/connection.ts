@@ -94,6 +94,10 @@ export class Connection {
     this.#runs.delete(id);
   }
 
+  isBusy(): boolean {
+    return this.#unsettled.size > 0;
+  }
+
   /** Kills the commands, copies back what they had written, and removes the copy. */
   close(): Promise<void> {
     this.#closing ??= this.#close();

@@ -141,6 +141,11 @@ export class Connection implements ModuleHandle {
     this.#subscribers.forget(id);
   }
 
+  isBusy(): boolean {
+    for (const run of this.#live.values()) if (!(run instanceof DurableRun) || run.isAwake) return true;
+    return false;
+  }
+
   pending(): Promise<PendingCall[]> {
     return pendingCalls(this.#scope.storage, this.#scope.settings.id);
   }

@@ -54,6 +54,10 @@ export class DurableRun extends LiveRun {
     return log;
   }
 
+  get isAwake(): boolean {
+    return this.#isAwake;
+  }
+
   ready(): Promise<void> {
     this.#holdLog();
     this.#ready ??= awaited(this.scope.connection.replay(this.id)).then((events) =>

@@ -9,6 +9,7 @@ import { awaited } from "../../native/failure.js";
 import type { Run as NativeRun, Workspace as NativeWorkspace } from "../../native/generated.js";
 import type { WorkspaceFs } from "../../workspace/fs/types.js";
 import type { WorkspaceObserver } from "../../workspace/observer.js";
+import { unlessAborted } from "../../workspace/runs/abort.js";
 import type { CommitMode, JsonValue } from "../../workspace/runs/types.js";
 import { type CallFailure, inCallSpan } from "./call-span.js";
 import { type CallNotice, Context, FLIGHT, Flight } from "./context.js";
@@ -97,6 +98,8 @@ export class HostCalls {
     const { notice } = flight;
     const { call, module: key, name, args } = notice;
     try {
+      const doubt = this.#scope.storage.keeper?.whenCertain();
+      if (doubt) await unlessAborted(doubt, flight.signal);
       const module = this.#scope.modules.get(key);
       const serve = module?.functions.get(name);
       // A run that an earlier process began keeps its names, but not their functions.

@@ -179,7 +179,7 @@ export class LiveRun implements Applicant {
         lineage.serve(() => this.#calls?.abort(notice.call, errorFrom(notice.reason)));
         break;
       case "waiting":
-        announceWait(scope.settings, { ...notice, id: this.id });
+        announceWait(scope.settings, scope.storage, { ...notice, id: this.id });
         break;
       case "suspended":
         this.suspended();

@@ -51,10 +51,14 @@ function pendingCallOf(backend: string, { id, call, since, payload }: StoredWait
 }
 
 /** The run is safe whatever the listener does, so its failure is only logged. */
-export function announceWait({ id: backend, onWait }: Settings, wait: StoredWait): void {
+export function announceWait({ id: backend, onWait }: Settings, storage: Storage, wait: StoredWait): void {
   if (!onWait) return;
-  Promise.resolve(pendingCallOf(backend, wait))
-    .then(onWait)
+  // A wait that was lost with its owner is announced by the next.
+  Promise.resolve(storage.keeper?.committed())
+    .then(
+      () => onWait(pendingCallOf(backend, wait)),
+      () => {},
+    )
     .catch((error) => console.error("workcell: onWait failed:", error));
 }
 

@@ -82,6 +82,7 @@ export class WorkerShellBackend implements CommandBackend {
       getExec: (input) => runs.getExec(input),
       killExec: (input) => runs.killExec(input),
       disposeExec: (input) => runs.disposeExec(input),
+      isBusy: () => runs.isBusy(),
     };
     return { rpc: { shell }, sync: "none", close: () => runs.close() };
   }

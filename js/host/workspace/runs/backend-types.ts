@@ -56,6 +56,8 @@ export interface RunControl<Input = ExecInput> {
   getExec(input: { id: string; after?: number | "tail" }): Promise<Envelope>;
   killExec(input: { id: string; signal?: KillSignal }): Promise<void>;
   disposeExec(input: { id: string }): Promise<void>;
+  /** @internal Whether a run is executing or queued. One that waits for an answer is neither. */
+  isBusy?(): boolean;
 }
 
 /** A connected module backend. */

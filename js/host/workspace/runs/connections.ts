@@ -84,6 +84,10 @@ export class Connections {
     return this.#open.get(backend);
   }
 
+  isBusy(): boolean {
+    return this.#pending.size > 0 || [...this.#open.values()].some(({ control }) => control.isBusy?.());
+  }
+
   async connect(backend: Backend): Promise<Connection> {
     // Waiting instead would deadlock a host function that calls the runtime while `close()` waits for it.
     if (this.#closing) throw closedError(backend);

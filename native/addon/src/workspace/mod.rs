@@ -8,6 +8,7 @@ mod memory;
 mod outcome;
 mod runs;
 mod search;
+pub mod shipping;
 mod teardown;
 mod view;
 
@@ -49,9 +50,14 @@ impl Workspace {
         sync_every_write: bool,
         max_bytes: i64,
         max_checkpoints: i64,
+        outbox: Option<&shipping::Outbox>,
     ) -> napi::Result<Self> {
         let durability = if sync_every_write { Durability::Full } else { Durability::Normal };
-        let store = Store::open(path.as_deref().map(Path::new), durability).or_throw(env)?;
+        let store = match (path.as_deref().map(Path::new), outbox) {
+            (Some(path), Some(outbox)) => Store::open_working_copy(path, Arc::clone(&outbox.0)),
+            (path, _) => Store::open(path, durability),
+        };
+        let store = store.or_throw(env)?;
         let store =
             store.with_quota(max_bytes.unsigned_abs()).with_max_checkpoints(max_checkpoints.unsigned_abs());
         let store = Arc::new(store.counted_in(memory::total()));

@@ -13,7 +13,7 @@ use crate::transaction::{Transaction, signed};
 use crate::tree::{Body, Kind, NO_PARENT, NodeRow, ROOT_INODE};
 
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"wkcl");
-const VERSION: i32 = 2;
+pub const VERSION: i32 = 2;
 const OLDEST_VERSION: i32 = 1;
 /// How many tables and indexes that version has.
 const OLDEST_OBJECTS: usize = 10;

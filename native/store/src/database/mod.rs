@@ -9,6 +9,7 @@ mod shrink;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
+use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,17 +20,19 @@ use rusqlite::{Connection, OpenFlags};
 use crate::error::{Error, Result};
 use crate::finished::FinishedRuns;
 use crate::history::Catalog;
+use crate::shipment::Table;
 use crate::transaction::{Pins, Transaction, unsigned};
 use crate::tree::NodeCache;
 use exclusion::{Exclusion, UNLOCKED_VFS};
 use format::Contents;
+pub use format::VERSION as FORMAT;
 use ownership::Ownership;
 pub use ownership::{real_path, sibling};
 pub use room::Room;
 pub use shrink::padding;
 
 /// More than the crate has, so that none is prepared twice.
-const CACHED_STATEMENTS: usize = 160;
+const CACHED_STATEMENTS: usize = 200;
 /// About what a connection holds besides its pages.
 const CONNECTION_BYTES: i64 = 256 * 1024;
 
@@ -56,6 +59,8 @@ pub struct Database {
     pub counts_usage: Cell<bool>,
     /// The charge of all journals, once it has been counted.
     pub journal_bytes: Cell<Option<u64>>,
+    /// Empty unless the file is a working copy.
+    pub noted_tables: Vec<Table>,
 }
 
 impl Database {
@@ -70,6 +75,7 @@ impl Database {
             stillness: RefCell::default(),
             counts_usage: false.into(),
             journal_bytes: Cell::default(),
+            noted_tables: Vec::new(),
         }
     }
 
@@ -116,6 +122,9 @@ impl Database {
     /// Puts all that is committed into the file, and keeps later writes out of it. Gives the file's length, and
     /// something that the database shares for as long as that lasts.
     pub fn hold_still(&self) -> Result<(Arc<()>, u64)> {
+        if self.is_held_still() {
+            return Err(Error::new("EBUSY", "another copy of the storage is being made"));
+        }
         self.empty_log()?;
         self.connection.execute_batch("PRAGMA wal_autocheckpoint = 0")?;
         Ok((Arc::clone(self.stillness.borrow_mut().insert(Arc::new(()))), self.stored_bytes()?))
@@ -191,6 +200,17 @@ impl Database {
         }
         CONNECTION_BYTES + used
     }
+}
+
+pub fn copy_closed(from: &Path, to: &Path) -> Result<()> {
+    from.metadata()?;
+    let _ownership = Ownership::take(from)?;
+    format::check_header(from)?;
+    let _exclusion = Exclusion::take(from)?;
+    for suffix in ["", "-wal"].into_iter().filter(|suffix| sibling(from, suffix).exists()) {
+        std::io::copy(&mut File::open(sibling(from, suffix))?, &mut File::create_new(sibling(to, suffix))?)?;
+    }
+    Ok(())
 }
 
 fn configure(connection: &Connection) -> Result<()> {

@@ -13,7 +13,7 @@ use super::{Asker, Attempt, Phase, State};
 use crate::background::{self, Alarm, epoch_ms};
 use crate::budget::{self, Budget, Target, limit};
 use crate::files::{Files, Function};
-use crate::journal::{self, Claim, Record, Ticket};
+use crate::journal::{self, Claim, Ticket};
 use crate::json;
 use crate::options::{Limits, duration};
 use crate::permissions::{Permission, denial};
@@ -382,7 +382,7 @@ impl Attempt {
                 };
                 self.flush();
                 if self.state.lock().makes_calls() {
-                    self.save_journal(Some(&Record::Started(ticket.entry)))?;
+                    self.note_start(ticket)?;
                 }
                 let journaled =
                     JournaledCall { number: ticket.number, is_repeat: ticket.is_repeat, response };

@@ -141,6 +141,12 @@ impl Attempt {
         })
     }
 
+    /// Stores that a call is about to have its effect, where the run's next attempt will find it. It blocks.
+    pub(super) fn note_start(&self, ticket: Ticket) -> Result<(), Fault> {
+        self.save_journal(Some(&Record::Started(ticket.entry)))?;
+        self.run.connection.store.await_shipping().map_err(crate::files::fault)
+    }
+
     #[expect(clippy::cast_precision_loss, reason = "epoch milliseconds are far below 2^53")]
     pub(super) fn epoch_ms_at(&self, clock: i64) -> f64 {
         (self.run.durable.as_ref().map_or(0, Durable::started_at) + clock) as f64

@@ -11,7 +11,7 @@ use crate::GatewayAnswer;
 use crate::background;
 use crate::children::{Command, Parent};
 use crate::fetch::{Route, Rules, WholeRequest};
-use crate::journal::{Record, Ticket};
+use crate::journal::Ticket;
 use crate::options::Egress;
 use crate::permissions::Permission;
 use crate::reply::Reply;
@@ -144,7 +144,7 @@ impl Attempt {
         if ticket.is_repeat && !request.is_safe_to_repeat() {
             return Err(unsafe_repeat(&request.name()));
         }
-        self.save_journal(Some(&Record::Started(ticket.entry)))?;
+        self.note_start(ticket)?;
         let attempt = Arc::clone(self);
         let answer = move |answer| {
             let mut state = attempt.state.lock();
