@@ -14,7 +14,7 @@ const MAX_MB = 10;
 
 const ROWS = [
   { script: "echo hi", stdout: "hi\n", maxMs: 10 },
-  { script: "grep -r needle .", stdout: "./d7/f7.txt:needle\n", maxMs: 150 },
+  { script: "grep -r needle /workspace", stdout: "/workspace/d7/f7.txt:needle\n", maxMs: 150 },
 ];
 
 const textOf = (file) => `${file === 7 ? "needle" : "straws"}\n`.padEnd(4096, `line of file ${file}\n`);

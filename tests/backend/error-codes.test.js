@@ -26,7 +26,8 @@ function codesInSource() {
   for (const top of ["js", "native"]) {
     for (const name of readdirSync(join(ROOT, top), { recursive: true })) {
       const path = `${top}/${name}`;
-      if (!/\.(rs|ts|cc)$/.test(path) || path.includes("/tests/")) continue;
+      // The shell's commands print their errors, which have no codes.
+      if (!/\.(rs|ts|cc)$/.test(path) || /\/tests\/|^native\/shell\//.test(path)) continue;
       const [product] = readFileSync(join(ROOT, path), "utf8").split("#[cfg(test)]\nmod tests");
       for (const [, code] of product.matchAll(/"(ERR_[A-Z0-9_]+|EEXEC_[A-Z]+|E[A-Z]{2,})"/g)) {
         const isOwn = STANDARD_LIBRARY.test(path)

@@ -156,7 +156,7 @@ test("--read-only offers no tool that writes, and runs cannot write", async () =
 test("exec is not marked read-only if it can start programs", async () => {
   const server = await startBare(["--read-only", "--allow", "run"]);
   const { tools } = (await server.request("tools/list")).result;
-  expect(tools.at(-1)).toMatchObject({
+  expect(tools.at(-2)).toMatchObject({
     name: "exec",
     annotations: { readOnlyHint: false, openWorldHint: true },
   });
