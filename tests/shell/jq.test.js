@@ -18,6 +18,15 @@ likeBash(
     `jq -nc '[range(200) | {a: ., b: 1}] | (del(.[].a) | unique), reduce .[] as {a: $a} ({}; reduce (1, 2) as $b (.; .n += $a * $b)), ([foreach .[] as $x (0; try (. + 1); [.])] | last)'`,
     String.raw`jq -nc 'reduce range(99) as $x ("as (;"; def f(a; b): a; . as [$y] ?// $y | "\(f(length; 1));)" | gsub(";"; "")), {as: (1), def: 2}, "\(reduce (1, 2) as $x (0; . + $x))é\\"'`,
     String.raw`jq -nr '"ab " * 99 | gsub("(?<x>A)"; "<\(.x)>"; "i"), gsub("\\s+"; ""), ("" | gsub("a"; "b")), ("a" | gsub("a"; ""))'`,
+    `yes 1 | jq . | head -1; yes 1 | jq -n 'limit(2; inputs)'; yes | jq -R . | head -1; jq -n 'range(1e18)' | head -1`,
+    `jq -nc '(2000 | def f: if . == 0 then 0 else 1 + (. - 1 | f) end; f), (null | .[1:], (.a.b[2] = 1)), ({a: 1, b: 2, c: 3} | .a |= empty)'`,
+    `jq -nc '"a,b, c" | split(", *"; null), [match("[a-c]"; "g").offset], capture("(?<x>b)(?<y>z)?"), [scan("[a-z]")], indices(","), (@base64 | @base64d), test("a(?=,)")'`,
+    `echo '1 "a" 2' | jq '. + 1'; echo 1 2 | jq -c '[., input]'; echo '{"a":[1]}' | jq -c --stream .; echo '1 {a:1}' | jq . || jq -n '"x" | halt_error(3)'`,
+    `jq -nc '1.0, 1.50, 1e3, 1e17, 1e-5, 0.0001, 3/2, 4/2, 1e1000, -0, nan, 5%2, ([1,2]|add/length), 123456789012, 1.5e300, (10|log), (2|sqrt), (3.7|floor,round,ceil), pow(2;10), (1e20|floor), (nan|isnan), (infinite|isinfinite)'`,
+    `jq -nc '[1,[2,[3]],{a:[1]}]|flatten, flatten(1), [paths], [leaf_paths], [tostream], fromstream(tostream), (.[1:]=[9]), getpath([1,1,0]), [..|numbers], walk(if type=="number" then .+1 else . end), (..|=.), tojson, any, all'`,
+    `jq -nc '[{n:"b",v:2},{n:"a",v:1},{n:"a",v:null}]|sort_by(.n), group_by(.n), unique_by(.n), max_by(.v), min_by(.v), map(.v//0), (map(.n)|unique,join("-")), (.[0]|to_entries,keys,has("n"),with_entries(.value|=tostring)), (map(select(.n=="a").v=5)), first(.[]), [limit(2;.[])], contains([{n:"a"}]), (map({name:.n,value:.v})|from_entries), reverse, (.[]|[.n,.v]|@csv,@tsv), (.[0].n|IN("a","b"))'`,
+    String.raw`jq -nc '[limit(3;1|repeat(.*2))], [1|until(.>9;.*2)], [range(0;10;3)], ([[1,2],[3]]|transpose), ([[1,2],[3,4]]|[combinations]), ({a:{b:1}}*{a:{c:2}}), ([1,2,1]-[1]), ("ab"*2), (try error("x") catch .), (try error({a:1}) catch .a), [.[]?], (label $o|1,break $o), ("1.5"|tonumber), (try ("a"|tonumber) catch 0), ([]|add,max), ("a"|ascii_downcase), ([3,1]|index(1)), (try (1|.a) catch .), (try ({}+1) catch .), @json "x\([1])"'`,
+    `jq -nc '1700000000|todate, gmtime, strftime("%F"), (todate|fromdate), (gmtime|mktime), ("2024-01-02"|strptime("%Y-%m-%d")|mktime)'`,
     `jq -e .none p.json; echo $?; jq .name.x p.json; echo $?; jq '.[' p.json; echo $?; jq . nope; echo $?; jq --bogus . p.json; echo $?`,
   ],
   { files, needs: ["jq"] },
@@ -32,7 +41,12 @@ test.each([
   expect(stderr).toContain(name);
 });
 
-test("timeout ends an endless program", async () => {
-  const { stdout } = await script(openShell(), "echo before; timeout 0.2 jq -n 'repeat(1) | empty'; echo $?");
-  expect(stdout).toBe("before\n124\n");
+test("timeout ends an endless program, and keeps its output", async () => {
+  const { stdout } = await script(openShell(), "timeout 1 jq -n '1, (repeat(1) | empty)'; echo $?");
+  expect(stdout).toBe("1\n124\n");
+});
+
+test("endless recursion meets the memory limit", async () => {
+  const { error } = await script(openShell({ maxMemoryMb: 64 }), "jq -n 'def f: 1 + f; f'");
+  expect(error.code).toBe("ERR_MEMORY_LIMIT");
 });

@@ -5,7 +5,6 @@
 
 mod call;
 mod commands;
-mod escape;
 mod files;
 mod hosted;
 mod input;
@@ -15,10 +14,7 @@ mod limits;
 mod link;
 mod mend;
 mod scripts;
-mod stock;
 mod system_files;
-mod wildcard;
-mod zone;
 
 use std::process::ExitCode;
 

@@ -6,6 +6,7 @@ mod languages;
 mod network;
 mod pattern;
 mod search;
+mod shared;
 pub mod system;
 mod text;
 mod tree;

@@ -7,9 +7,9 @@ use zip::{CompressionMethod, ExtraField, ZipArchive};
 use super::destination::{Attributes, Destination};
 use super::streams::{Input, pour, report};
 use crate::call::{Call, Failure, Status};
+use crate::commands::shared::time;
+use crate::commands::shared::wildcard::Wildcard;
 use crate::files::{self, File};
-use crate::wildcard::Wildcard;
-use crate::zone;
 
 const WARNING_STATUS: i32 = 1;
 const DAMAGED_STATUS: i32 = 2;
@@ -148,7 +148,7 @@ impl Unzip<'_> {
         });
         exact.map(|seconds| i64::from(seconds) * 1000).or_else(|| {
             let local: jiff::civil::DateTime = member.last_modified()?.to_string().parse().ok()?;
-            Some(local.to_zoned_datetime(zone::of(self.call)).ok()?.timestamp().as_millisecond())
+            Some(local.to_zoned_datetime(time::zone(self.call)).ok()?.timestamp().as_millisecond())
         })
     }
 
@@ -161,7 +161,7 @@ impl Unzip<'_> {
         let (mut total, count) = (0_u64, chosen.len());
         for (index, name) in chosen {
             let member = archive.by_index_raw(*index)?;
-            let time = zone::local(self.call, self.mtime(&member).unwrap_or(0)).strftime("%F %R");
+            let time = time::local(self.call, self.mtime(&member).unwrap_or(0)).strftime("%F %R");
             writeln!(self.call.stdout.clone(), "{:9}  {time}   {name}", member.size())?;
             total = total.saturating_add(member.size());
         }

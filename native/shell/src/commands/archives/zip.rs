@@ -7,9 +7,9 @@ use zip::{CompressionMethod, DateTime, PreparedZipFile, ZipArchive, ZipWriter};
 
 use super::walk::Walk;
 use crate::call::{Call, Failure, Status};
+use crate::commands::shared::time;
+use crate::commands::shared::wildcard::Wildcard;
 use crate::files::{self, File, Kind, Stat};
-use crate::wildcard::Wildcard;
-use crate::zone;
 
 const DAMAGED_STATUS: i32 = 3;
 const NOTHING_TO_DO_STATUS: i32 = 12;
@@ -225,7 +225,7 @@ impl Zip<'_> {
     }
 
     fn time(&self, stat: &Stat) -> DateTime {
-        let time = zone::local(self.call, stat.mtime);
+        let time = time::local(self.call, stat.mtime);
         let [month, day, hour, minute, second] =
             [time.month(), time.day(), time.hour(), time.minute(), time.second()].map(i8::cast_unsigned);
         DateTime::from_date_and_time(time.year().cast_unsigned(), month, day, hour, minute, second)

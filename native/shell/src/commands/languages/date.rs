@@ -1,12 +1,12 @@
 use std::io::{BufRead, Write};
 
-use jiff::fmt::strtime::{BrokenDownTime, Config, PosixCustom};
+use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use jiff::{Timestamp, ZonedDateTime};
 use lexopt::{Arg, ValueExt};
 
 use crate::call::{Call, Failure, Status};
-use crate::{files, zone};
+use crate::commands::shared::time;
+use crate::files;
 
 enum Source {
     Text(String),
@@ -16,7 +16,7 @@ enum Source {
 
 pub fn run(call: &mut Call) -> Status {
     let (mut flags, mut formats, mut source) = (call.flags(), Vec::new(), None);
-    let mut zone = zone::of(call);
+    let mut zone = time::zone(call);
     while let Some(arg) = flags.next()? {
         match arg {
             Arg::Short('d') | Arg::Long("date") => source = Some(Source::Text(flags.value()?.string()?)),
@@ -43,22 +43,19 @@ pub fn run(call: &mut Call) -> Status {
         }
     }
     let format = match &*formats {
-        [] => "%a %b %e %T %Z %Y",
+        [] => time::DEFAULT_FORMAT,
         [only] => only,
         _ => return Err("multiple output formats specified".into()),
     };
     let now = Timestamp::now().to_zoned_datetime(zone.clone());
     let mut stdout = call.stdout.clone();
     let mut print = |time: Timestamp| -> Status {
-        let config = Config::new().custom(PosixCustom::new()).lenient(true);
-        let text = BrokenDownTime::from(&time.to_zoned_datetime(zone.clone()))
-            .to_string_with_config(&config, format)?;
-        writeln!(stdout, "{text}")?;
+        writeln!(stdout, "{}", time::format(&time.to_zoned_datetime(zone.clone()), format)?)?;
         Ok(0)
     };
     match source {
         None => print(now.timestamp()),
-        Some(Source::Text(text)) => print(parse(&text, &now)?),
+        Some(Source::Text(text)) => print(time::parse(&text, &now)?),
         Some(Source::Modified(name)) => {
             let stat = files::stat(&call.path(&name)).map_err(|error| format!("{name}: {error}"))?;
             print(Timestamp::from_millisecond(stat.mtime)?)
@@ -66,7 +63,7 @@ pub fn run(call: &mut Call) -> Status {
         Some(Source::Lines(name)) => {
             let mut status = 0;
             for line in call.open(&name).map_err(|error| format!("{name}: {error}"))?.lines() {
-                match parse(&line?, &now) {
+                match time::parse(&line?, &now) {
                     Ok(time) => _ = print(time)?,
                     Err(message) => {
                         call.complain(message);
@@ -77,12 +74,6 @@ pub fn run(call: &mut Call) -> Status {
             Ok(status)
         }
     }
-}
-
-pub fn parse(text: &str, now: &ZonedDateTime) -> Result<Timestamp, String> {
-    let parsed = parse_datetime::parse_datetime_at_date(now.clone(), text).ok();
-    let time = parsed.and_then(parse_datetime::ParsedDateTime::into_zoned);
-    time.map(|time| time.timestamp()).ok_or_else(|| format!("invalid date '{text}'"))
 }
 
 fn iso_format(precision: &str) -> Result<&'static str, Failure> {

@@ -2,12 +2,13 @@
 
 mod awk;
 mod bc;
-pub mod date;
-mod escaped;
+mod date;
+
 mod expr;
 mod jq;
+mod pulse;
 mod sed;
-mod view;
+mod stack;
 
 use crate::call::Utility;
 

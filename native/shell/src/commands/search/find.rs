@@ -7,9 +7,9 @@ mod format;
 use std::io::Write;
 
 use self::expression::{Exec, Expression, Plan};
-use super::child::{self, LINE_BYTES};
 use super::walk::Entry;
 use crate::call::{Call, Failure, Status};
+use crate::commands::shared::child::{self, LINE_BYTES};
 use crate::files::{self, Kind, Stat};
 
 /// The paths that wait for one `-exec ... +`.

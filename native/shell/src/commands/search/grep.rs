@@ -5,7 +5,7 @@ use super::printer::{Colors, Printer};
 use super::walk::{self, Entry};
 use crate::call::{Call, Failure, Status};
 use crate::commands::pattern::{self, Extent, Pattern, Syntax};
-use crate::commands::text::options::Options;
+use crate::commands::shared::options::Options;
 use crate::files::Kind;
 
 const OPTIONS: &str = "E,extended-regexp F,fixed-strings G,basic-regexp P,perl-regexp e,regexp= f,file= \

@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 use super::printer::{Line, Printer};
 use crate::call::{Call, Failure};
 use crate::commands::pattern::Pattern;
-use crate::commands::text::options::Options;
+use crate::commands::shared::options::Options;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Report {

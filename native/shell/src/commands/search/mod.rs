@@ -1,6 +1,5 @@
 //! Commands that find files or lines.
 
-mod child;
 mod find;
 mod grep;
 mod lines;

@@ -8,7 +8,7 @@ use regex_automata::util::interpolate;
 
 use crate::call::{Call, Output};
 use crate::commands::pattern::Pattern;
-use crate::commands::text::options::Options;
+use crate::commands::shared::options::Options;
 
 #[derive(Clone, Default)]
 pub struct Line {

@@ -10,7 +10,7 @@ use super::printer::{Colors, Printer};
 use super::walk::{self, Entry};
 use crate::call::{Call, Failure, Status};
 use crate::commands::pattern::{self, Extent, Pattern, Syntax};
-use crate::commands::text::options::Options;
+use crate::commands::shared::options::Options;
 use crate::files::{self, Kind};
 
 const OPTIONS: &str = "e,regexp= f,file= F,fixed-strings P,pcre2 engine= i,ignore-case s,case-sensitive \

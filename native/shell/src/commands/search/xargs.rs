@@ -3,9 +3,9 @@ use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
-use super::child::{self, LINE_BYTES, NOT_FOUND_STATUS};
 use crate::call::{Call, Failure, Status};
-use crate::commands::text::options::Options;
+use crate::commands::shared::child::{self, LINE_BYTES, NOT_FOUND_STATUS};
+use crate::commands::shared::options::Options;
 
 const OPTIONS: &str = "0,null a,arg-file= d,delimiter= E= e,eof? I= i,replace? L= l,max-lines? n,max-args= \
     P,max-procs= r,no-run-if-empty s,max-chars= t,verbose x,exit";

@@ -1,9 +1,9 @@
 use std::collections::HashMap;
 use std::io::{self, Read, Write};
 
-use super::options::Options;
 use super::streams::{copy, each_chunk, each_input, file_size};
 use crate::call::{Call, Status};
+use crate::commands::shared::options::Options;
 
 const OPTIONS: &str =
     "A,show-all b,number-nonblank e E,show-ends n,number s,squeeze-blank t T,show-tabs u v,show-nonprinting";

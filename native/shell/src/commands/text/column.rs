@@ -3,10 +3,10 @@ use std::io::{BufRead, Write};
 
 use unicode_width::UnicodeWidthChar;
 
-use super::options::Options;
 use super::streams::each_input;
 use crate::call::{Call, Failure, Status};
 use crate::commands::pattern::is_utf8;
+use crate::commands::shared::options::Options;
 
 const OPTIONS: &str = "t,table s,separator= o,output-separator= c,output-width= x,fillrows N,table-columns= \
     R,table-right= l,table-columns-limit= d,table-noheadings L,keep-empty-lines";

@@ -3,9 +3,9 @@ use std::ops::Range;
 
 use bstr::io::BufReadExt;
 
-use super::options::{Options, leading_number};
 use super::streams::each_input;
 use crate::call::{Call, Status};
+use crate::commands::shared::options::{Options, leading_number};
 
 const OPTIONS: &str = "b,bytes= c,characters= f,fields= d,delimiter= n s,only-delimited complement \
     output-delimiter= z,zero-terminated";

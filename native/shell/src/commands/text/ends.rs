@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::time::Duration;
 
-use super::options::{Options, leading_number, size};
 use super::streams::{copy, copy_first, each_chunk, each_input, file_size};
 use crate::call::{Call, Failure, Status};
+use crate::commands::shared::options::{Options, leading_number, size};
 use crate::files::{CHUNK_BYTES, File};
 
 const HEAD_OPTIONS: &str = "c,bytes= n,lines= q,quiet,silent v,verbose z,zero-terminated";

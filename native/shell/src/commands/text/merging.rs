@@ -5,9 +5,10 @@ use std::io::{self, BufRead, Write};
 
 use bstr::ByteSlice;
 
-use super::options::{Options, leading_number};
-use super::streams::{Reader, about, is_blank, open, skip_while, write_line};
+use super::streams::{Reader, about, open, write_line};
 use crate::call::{Call, Failure, Status};
+use crate::commands::shared::options::{Options, leading_number};
+use crate::commands::shared::ordering::{is_blank, skip_while};
 
 const COMM_OPTIONS: &str = "1 2 3 check-order nocheck-order output-delimiter= total z,zero-terminated";
 const JOIN_OPTIONS: &str =

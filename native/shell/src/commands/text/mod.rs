@@ -7,8 +7,6 @@ mod ends;
 mod merging;
 mod nl;
 mod od;
-pub mod options;
-pub mod ordering;
 mod paste;
 mod reverse;
 mod seq;

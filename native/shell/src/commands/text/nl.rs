@@ -1,9 +1,9 @@
 use std::io::{self, BufRead, Write};
 
-use super::options::Options;
 use super::streams::{each_input, write_line};
 use crate::call::{Call, Failure, Status};
 use crate::commands::pattern::{self, Pattern};
+use crate::commands::shared::options::Options;
 
 const OPTIONS: &str = "b,body-numbering= f,footer-numbering= h,header-numbering= i,line-increment= \
     n,number-format= p,no-renumber s,number-separator= v,starting-line-number= w,number-width=";

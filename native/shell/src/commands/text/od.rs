@@ -1,8 +1,8 @@
 use std::io::{self, Read, Write};
 
-use super::options::{Options, c_number, leading_number};
 use super::streams::{copy_first, each_input};
 use crate::call::{Call, Failure, Status};
+use crate::commands::shared::options::{Options, c_number, leading_number};
 
 const OPTIONS: &str = "A,address-radix= j,skip-bytes= N,read-bytes= t,format= v,output-duplicates w,width? endian= \
     a b c d i l o s x";

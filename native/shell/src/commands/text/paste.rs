@@ -1,8 +1,8 @@
 use std::io::{BufRead, Write};
 
-use super::options::Options;
 use super::streams::{about, each_input, open, write_line};
 use crate::call::{Call, Failure, Status};
+use crate::commands::shared::options::Options;
 
 /// Each is a byte, or nothing.
 fn delimiters(list: &str) -> Result<Vec<Option<u8>>, Failure> {

@@ -5,9 +5,9 @@ use std::io::Write;
 use bstr::ByteSlice;
 use bstr::io::BufReadExt;
 
-use super::options::Options;
 use super::streams::{copy, each_input};
 use crate::call::{Call, Status};
+use crate::commands::shared::options::Options;
 
 pub fn rev(call: &mut Call) -> Status {
     let (options, mut out) = (Options::parse(&call.args, "")?, call.stdout.clone());

@@ -2,8 +2,9 @@ use std::io::Write;
 
 use bigdecimal::{BigDecimal, RoundingMode, ToPrimitive};
 
-use super::options::{Options, leading_number};
 use crate::call::{Call, Failure, Status};
+use crate::commands::shared::options::{Options, leading_number};
+use crate::commands::shared::printf::{Directive, MAX_PRECISION};
 
 const OPTIONS: &str = "f,format= s,separator= w,equal-width";
 /// What an `i128` holds.
@@ -12,10 +13,7 @@ const MAX_DIGITS: u32 = 38;
 /// A format with one `%e`, `%f` or `%g`.
 struct Format {
     before: String,
-    flags: String,
-    width: usize,
-    precision: usize,
-    conversion: char,
+    directive: Directive,
     after: String,
 }
 
@@ -30,51 +28,14 @@ impl Format {
         let mut rest = rest.trim_start_matches('L').chars();
         let conversion = rest.next().filter(|&letter| "efgEFG".contains(letter))?;
         let [width, precision] = [width, precision].map(|number| number.unwrap_or(0));
-        let is_valid = !rest.as_str().contains('%') && width.max(precision) < i16::MAX as usize;
+        let is_valid = !rest.as_str().contains('%') && width.max(precision) < MAX_PRECISION;
         let [before, after] = [before, rest.as_str()].map(|text| text.replace('\0', "%"));
-        is_valid.then_some(Self { before, flags, width, precision, conversion, after })
+        let directive = Directive { flags, width, precision: Some(precision), conversion };
+        is_valid.then_some(Self { before, directive, after })
     }
 
     fn apply(&self, number: f64) -> String {
-        let (size, Self { before, flags, width, precision, after, .. }) = (number.abs(), self);
-        let scientific = |precision: usize| {
-            let text = format!("{size:.precision$e}");
-            let (digits, power) = text.split_once('e').unwrap_or_default();
-            (digits.to_owned(), power.parse::<isize>().unwrap_or(0))
-        };
-        let (digits, power) = match self.conversion.to_ascii_lowercase() {
-            'f' => (format!("{size:.precision$}"), None),
-            'e' => {
-                let (digits, power) = scientific(*precision);
-                (digits, Some(power))
-            }
-            _ => {
-                let (digits, power) = scientific(precision.saturating_sub(1));
-                let (digits, power) = match precision.saturating_sub(1).checked_add_signed(-power) {
-                    Some(decimals) if power >= -4 => (format!("{size:.decimals$}"), None),
-                    _ => (digits, Some(power)),
-                };
-                let short = if digits.contains('.') {
-                    digits.trim_end_matches('0').trim_end_matches('.')
-                } else {
-                    &digits
-                };
-                (short.to_owned(), power)
-            }
-        };
-        let letter = if self.conversion.is_uppercase() { 'E' } else { 'e' };
-        let digits = digits + &power.map(|power| format!("{letter}{power:+03}")).unwrap_or_default();
-        let sign = if number < 0.0 {
-            "-"
-        } else {
-            ["+", " "].into_iter().find(|sign| flags.contains(sign)).unwrap_or("")
-        };
-        let room = width.saturating_sub(sign.len());
-        match (flags.contains('-'), flags.contains('0')) {
-            (true, _) => format!("{before}{sign}{digits:room$}{after}"),
-            (_, true) => format!("{before}{sign}{digits:0>room$}{after}"),
-            _ => format!("{before}{:>width$}{after}", sign.to_owned() + &digits),
-        }
+        [&*self.before, &self.directive.float(number), &self.after].concat()
     }
 }
 

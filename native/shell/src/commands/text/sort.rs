@@ -5,10 +5,11 @@ use std::io::Write;
 
 use bstr::ByteSlice;
 
-use super::options::{Options, leading_number};
-use super::ordering::{self, Order};
-use super::streams::{about, is_blank, lines, skip_fields, skip_while, write_line};
+use super::streams::{about, lines, skip_fields, write_line};
 use crate::call::{Call, Failure, Status};
+use crate::commands::shared::options::{Options, leading_number};
+use crate::commands::shared::ordering::{self, Order};
+use crate::commands::shared::ordering::{is_blank, skip_while};
 
 /// The last three only tune the use of memory and threads.
 const OPTIONS: &str = "b,ignore-leading-blanks d,dictionary-order f,ignore-case g,general-numeric-sort \

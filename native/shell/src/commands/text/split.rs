@@ -1,8 +1,8 @@
 use std::io::{BufRead, Write};
 
-use super::options::{Options, leading_number, size};
 use super::streams::{about, copy, copy_first, open};
 use crate::call::{Call, Failure, Status};
+use crate::commands::shared::options::{Options, leading_number, size};
 
 const OPTIONS: &str = "a,suffix-length= additional-suffix= b,bytes= C,line-bytes= d numeric-suffixes? x \
     hex-suffixes? e,elide-empty-files l,lines= n,number= t,separator= verbose";

@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, ErrorKind, Read, Write};
 
 use crate::call::{Call, Failure, Status};
+use crate::commands::shared::ordering::{is_blank, skip_while};
 use crate::files::{self, Kind, Stat};
 
 pub type Reader = Box<dyn BufRead + Send>;
@@ -98,14 +99,6 @@ pub fn lines(bytes: &[u8], terminator: u8) -> impl Iterator<Item = &[u8]> {
     bytes
         .split_inclusive(move |&byte| byte == terminator)
         .map(move |line| line.strip_suffix(&[terminator]).unwrap_or(line))
-}
-
-pub fn is_blank(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\t' | b'\n')
-}
-
-pub fn skip_while(text: &[u8], is_skipped: impl Fn(u8) -> bool) -> &[u8] {
-    &text[text.iter().take_while(|&&byte| is_skipped(byte)).count()..]
 }
 
 /// A field is some blanks and the word after them.

@@ -1,8 +1,8 @@
 use std::io::{self, ErrorKind, Write};
 
-use super::options::Options;
 use super::streams::each_chunk;
 use crate::call::{Call, Status};
+use crate::commands::shared::options::Options;
 
 pub fn run(call: &mut Call) -> Status {
     let options = Options::parse(&call.args, "a,append i,ignore-interrupts p")?;

@@ -1,8 +1,8 @@
 use std::io::Write;
 
-use super::options::{Options, leading_number};
 use super::streams::each_chunk;
 use crate::call::{Call, Failure, Status};
+use crate::commands::shared::options::{Options, leading_number};
 
 const OPTIONS: &str = "c,C,complement d,delete s,squeeze-repeats t,truncate-set1";
 

@@ -1,8 +1,8 @@
 use std::io::{BufRead, Write};
 
-use super::options::Options;
 use super::streams::{about, open, skip_fields, write_line};
 use crate::call::{Call, Status};
+use crate::commands::shared::options::Options;
 
 const OPTIONS: &str = "c,count d,repeated D all-repeated? group? f,skip-fields= i,ignore-case s,skip-chars= \
     u,unique w,check-chars= z,zero-terminated";

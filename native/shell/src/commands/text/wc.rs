@@ -3,10 +3,10 @@ use std::io::{self, BufRead, Write};
 use bstr::ByteSlice;
 use unicode_width::UnicodeWidthChar;
 
-use super::options::Options;
 use super::streams::{about, each_chunk, each_input, lines, stat};
 use crate::call::{Call, Status};
 use crate::commands::pattern::is_utf8;
+use crate::commands::shared::options::Options;
 use crate::files::Kind;
 
 const OPTIONS: &str = "l,lines w,words m,chars c,bytes L,max-line-length files0-from=";

@@ -1,9 +1,10 @@
 use std::io::{self, BufRead, Cursor, Read, Write};
 
 use super::od::printable;
-use super::options::{Options, c_number};
-use super::streams::{Reader, about, copy, open, skip_while};
+use super::streams::{Reader, about, copy, open};
 use crate::call::{Call, Failure, Status};
+use crate::commands::shared::options::{Options, c_number};
+use crate::commands::shared::ordering::skip_while;
 use crate::files;
 
 const OPTIONS: &str = "b c= C d e g= i l= n= o= p r s= u";

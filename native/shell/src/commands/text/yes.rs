@@ -1,7 +1,7 @@
 use std::io::Write;
 
-use super::options::Options;
 use crate::call::{Call, Status};
+use crate::commands::shared::options::Options;
 
 const BLOCK_BYTES: usize = 8 << 10;
 

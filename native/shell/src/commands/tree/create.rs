@@ -8,9 +8,8 @@ use jiff::{Timestamp, ZonedDateTime};
 use super::options::Options;
 use super::{Attempt, chmod, each, facts, names, say};
 use crate::call::{Call, Status};
-use crate::commands::languages::date;
+use crate::commands::shared::time;
 use crate::files;
-use crate::zone;
 
 const TEMPLATE_ATTEMPTS: usize = 1000;
 
@@ -96,7 +95,7 @@ pub fn mktemp(call: &mut Call) -> Status {
 pub fn touch(call: &mut Call) -> Status {
     let options = Options::parse(&call.args, "a c,no-create d,date= h,no-dereference m r,reference= t=")?;
     let of_link = options.has("h");
-    let mut time = zone::local(
+    let mut time = time::local(
         call,
         match options.value("r") {
             Some(name) => facts::look(&call.path(name), !of_link).or_cannot("stat", name)?.mtime,
@@ -109,7 +108,7 @@ pub fn touch(call: &mut Call) -> Status {
         }
         time = parse_stamp(stamp, &time).ok_or_else(|| format!("invalid date format '{stamp}'"))?;
     } else if let Some(text) = options.value("d") {
-        time = date::parse(text, &time)?.to_zoned_datetime(time.time_zone().clone());
+        time = time::parse(text, &time)?.to_zoned_datetime(time.time_zone().clone());
     }
     let sets_mtime = options.has("m") || !options.has("a");
     each(

@@ -1,12 +1,11 @@
 use std::collections::HashSet;
 use std::io::Write;
 
-use globset::GlobSet;
-
 use super::facts::{self, Scale};
-use super::options::{self, Options, unsupported};
+use super::options::{Options, unsupported};
 use super::{Attempt, Step, each, names, resolve};
 use crate::call::{Call, Status};
+use crate::commands::shared::wildcard::Wildcards;
 use crate::files::{self, Kind, Stat};
 
 /// `-x` always holds, since no walk leads from the workspace into a private `/tmp`.
@@ -18,7 +17,7 @@ struct Usage<'a> {
     options: &'a Options,
     scale: Scale,
     max_depth: usize,
-    excluded: GlobSet,
+    excluded: Wildcards,
     /// Real paths, since operands and links can overlap.
     counted: HashSet<String>,
     total: u64,
@@ -49,7 +48,7 @@ pub fn run(call: &mut Call) -> Status {
             }
         }
     };
-    let excluded = options::globs(options.values("exclude"))?;
+    let excluded = Wildcards::new(options.values("exclude"));
     let mut usage = Usage { call, options, scale, max_depth, excluded, counted: HashSet::new(), total: 0 };
     let status = each(call, options.operands_or_here(), |name| {
         let path = call.path(name);
@@ -79,7 +78,7 @@ impl Usage<'_> {
             stat = files::stat(&real)?;
         }
         let mut tails = name.match_indices('/').map(|(slash, _)| &name[slash + 1..]).chain([name]);
-        if tails.any(|tail| self.excluded.is_match(tail)) || !self.counted.insert(real.clone()) {
+        if tails.any(|tail| self.excluded.matches(tail)) || !self.counted.insert(real.clone()) {
             return Ok(0);
         }
         let (mut before, mut status) = (self.total, 0);

@@ -2,17 +2,17 @@ use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use globset::GlobSet;
 use jiff::Timestamp;
 
 use super::facts::{self, Scale};
-use super::options::{self, Options, unsupported};
+use super::options::{Options, unsupported};
 use super::resolve::{self, MayLack};
 use super::{Attempt, Step, each, names, say};
 use crate::call::{Call, Status};
-use crate::commands::text::ordering;
+use crate::commands::shared::ordering;
+use crate::commands::shared::time;
+use crate::commands::shared::wildcard::Wildcards;
 use crate::files::{self, Kind, Stat};
-use crate::zone;
 
 const FLAGS: &str = "1 a,all A,almost-all B,ignore-backups d,directory F,classify g G,no-group h,human-readable \
     H,dereference-command-line i,inode I,ignore= k,kibibytes l L,dereference m n,numeric-uid-gid N,literal o p \
@@ -35,7 +35,7 @@ struct Listing<'a> {
     scale: Option<Scale>,
     /// For old files and for recent ones.
     time_formats: [&'a str; 2],
-    ignored: GlobSet,
+    ignored: Wildcards,
     has_printed: bool,
     /// The real paths of the directories being listed, since `-L` can lead back to one.
     ancestors: Vec<String>,
@@ -96,7 +96,7 @@ impl<'a> Listing<'a> {
         };
         let hidden = options.values("hide").filter(|_| options.winner(&["a", "A"]).is_none());
         let ignored =
-            options::globs(options.values("I").chain(hidden).chain(options.has("B").then_some("*~")))?;
+            Wildcards::new(options.values("I").chain(hidden).chain(options.has("B").then_some("*~")));
         let is_long = options.winner(&["l", "g", "n", "o", "full-time", "m"]).is_some_and(|flag| flag != "m");
         Ok(Self {
             call,
@@ -166,7 +166,7 @@ impl<'a> Listing<'a> {
             }
             Some(_) => {}
         }
-        stats.retain(|stat| !self.ignored.is_match(&stat.name));
+        stats.retain(|stat| !self.ignored.matches(&stat.name));
         let entry = |stat: Stat| {
             let path = names::join(directory, &stat.name);
             match (stat.kind == Kind::Link && self.options.has("L")).then(|| files::stat(&path)) {
@@ -248,7 +248,7 @@ impl<'a> Listing<'a> {
         let is_recent =
             (0..HALF_A_YEAR_MS).contains(&Timestamp::now().as_millisecond().saturating_sub(stat.mtime));
         let format = self.time_formats[usize::from(is_recent)];
-        let time = jiff::fmt::strtime::format(format, &zone::local(self.call, stat.mtime))?;
+        let time = jiff::fmt::strtime::format(format, &time::local(self.call, stat.mtime))?;
         if stat.kind != Kind::Link {
             return Ok(format!("{time} {name}{}", indicator(stat)));
         }

@@ -1,9 +1,7 @@
 //! What these commands ask of their command lines.
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-
 use super::Step;
-pub use crate::commands::text::options::Options;
+pub use crate::commands::shared::options::Options;
 
 impl Options {
     /// Of flags that override each other, the one in force.
@@ -27,13 +25,4 @@ impl Options {
 
 pub fn unsupported<T>(flag: &str, value: &str) -> Step<T> {
     Err(format!("unsupported argument '{value}' for '{flag}'").into())
-}
-
-pub fn globs<'a>(patterns: impl Iterator<Item = &'a str>) -> Step<GlobSet> {
-    let mut set = GlobSetBuilder::new();
-    for pattern in patterns {
-        let without_alternatives = pattern.replace('{', "\\{").replace('}', "\\}");
-        set.add(GlobBuilder::new(&without_alternatives).allow_unclosed_class(true).build()?);
-    }
-    Ok(set.build()?)
 }

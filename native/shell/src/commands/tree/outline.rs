@@ -2,14 +2,14 @@
 
 use std::fmt::Write as _;
 
-use globset::GlobSet;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::options::{self, Options, unsupported};
+use super::options::{Options, unsupported};
 use super::{Step, facts, names, say};
 use crate::call::{Call, Status};
 use crate::commands::pattern::is_utf8;
-use crate::commands::text::ordering;
+use crate::commands::shared::ordering;
+use crate::commands::shared::wildcard::Wildcards;
 use crate::files::{self, Kind, Stat};
 
 const FLAGS: &str =
@@ -30,8 +30,8 @@ struct Outline<'a> {
     options: &'a Options,
     is_utf8: bool,
     lines: [&'static str; 3],
-    wanted: GlobSet,
-    unwanted: GlobSet,
+    wanted: Wildcards,
+    unwanted: Wildcards,
     ignore_files: Vec<Gitignore>,
     directories: usize,
     files: usize,
@@ -50,8 +50,8 @@ pub fn run(call: &mut Call) -> Status {
     let Ok(depth @ 1..) = options.value("L").map_or(Ok(usize::MAX), str::parse) else {
         return Err("the level of -L must be a number above 0".into());
     };
-    let globs = |flag| options::globs(options.values(flag).flat_map(|patterns| patterns.split('|')));
-    let (wanted, unwanted) = (globs("P")?, globs("I")?);
+    let globs = |flag| Wildcards::new(options.values(flag).flat_map(|patterns| patterns.split('|')));
+    let (wanted, unwanted) = (globs("P"), globs("I"));
     let mut outline = Outline {
         call,
         options,
@@ -94,8 +94,8 @@ pub fn run(call: &mut Call) -> Status {
 impl Outline<'_> {
     fn is_shown(&self, path: &str, Node { stat, kind, .. }: &Node) -> bool {
         let is_directory = *kind == Kind::Directory;
-        let is_in = |set: &GlobSet| {
-            set.is_match(&stat.name) || (is_directory && set.is_match(format!("{}/", stat.name)))
+        let is_in = |set: &Wildcards| {
+            set.matches(&stat.name) || (is_directory && set.matches(&format!("{}/", stat.name)))
         };
         let mut verdicts = self.ignore_files.iter().rev().map(|rules| rules.matched(path, is_directory));
         (self.options.has("a") || !stat.name.starts_with('.'))

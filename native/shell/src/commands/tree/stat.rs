@@ -6,8 +6,8 @@ use super::facts::{self, BLOCK_BYTES, FULL_TIME, OWNER, OWNER_ID};
 use super::options::Options;
 use super::{Attempt, Step, each};
 use crate::call::{Call, Status};
+use crate::commands::shared::time;
 use crate::files::{self, Kind, Stat};
-use crate::zone;
 
 const SECTOR_BYTES: u64 = 512;
 const DEFAULT_FORMAT: &str = "  Size: %-10s\tBlocks: %-10b IO Block: %-6o %F\nDevice: 0,0\tInode: %-11i Links: %h\n\
@@ -114,7 +114,7 @@ impl File<'_> {
             "s" => facts::size(stat).to_string(),
             "w" => "-".to_owned(),
             "W" => "0".to_owned(),
-            "x" | "y" | "z" => zone::local(self.call, stat.mtime).strftime(FULL_TIME).to_string(),
+            "x" | "y" | "z" => time::local(self.call, stat.mtime).strftime(FULL_TIME).to_string(),
             "X" | "Y" | "Z" => stat.mtime.div_euclid(1000).to_string(),
             _ => return Err(format!("unsupported directive '%{letter}'").into()),
         })

@@ -8,7 +8,7 @@ use lexopt::prelude::*;
 
 use self::rename::Rename;
 use crate::call::{Call, Failure, Status};
-use crate::wildcard::Wildcard;
+use crate::commands::shared::wildcard::Wildcard;
 
 const VERSION_CONTROL: &str =
     ".git .gitignore .gitattributes .gitmodules .hg .hgignore .hgtags .svn .bzr .bzrignore CVS .cvsignore";

@@ -8,10 +8,10 @@ use crate::call::{Call, Failure};
 use crate::commands::archives::destination::{Attributes, Destination};
 use crate::commands::archives::streams::{GZIP_MAGIC, Gunzip, peek, pour, report};
 use crate::commands::pattern::is_utf8;
-use crate::escape::escaped;
+use crate::commands::shared::escape::escaped;
+use crate::commands::shared::time;
+use crate::commands::shared::wildcard::Wildcard;
 use crate::files;
-use crate::wildcard::Wildcard;
-use crate::zone;
 
 const UMASK: u32 = 0o022;
 
@@ -68,7 +68,7 @@ impl Member {
             who(header.groupname_bytes(), header.gid())
         );
         let width = 18_usize.saturating_sub(owners.len());
-        let time = zone::local(call, self.mtime()).strftime("%F %R");
+        let time = time::local(call, self.mtime()).strftime("%F %R");
         writeln!(output, "{kind}{letters} {owners} {size:width$} {time} {name}{target}")
     }
 }

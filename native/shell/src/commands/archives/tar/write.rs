@@ -11,8 +11,8 @@ use super::{Action, Codec, Options, is_excluded, within};
 use crate::call::{Call, Failure};
 use crate::commands::archives::streams::{pour, report};
 use crate::commands::archives::walk::Walk;
+use crate::commands::shared::time;
 use crate::files::{self, Kind, Stat};
-use crate::zone;
 
 const BLOCK_BYTES: u64 = 512;
 const RECORD_BYTES: u64 = 20 * BLOCK_BYTES;
@@ -22,7 +22,7 @@ pub fn parse_time(call: &Call, text: &str) -> Result<i64, Failure> {
     let in_zone = |text: &str, zone| {
         Some(text.trim().parse::<DateTime>().ok()?.to_zoned_datetime(zone).ok()?.timestamp())
     };
-    let time = text.parse().ok().or_else(|| in_zone(text, zone::of(call)));
+    let time = text.parse().ok().or_else(|| in_zone(text, time::zone(call)));
     let time = time.or_else(|| in_zone(&text.replace("UTC", ""), jiff::tz::TimeZone::UTC));
     let seconds = time.map(jiff::Timestamp::as_second).or_else(|| text.strip_prefix('@')?.parse().ok());
     Ok(seconds.ok_or_else(|| format!("--mtime takes @seconds or an ISO date, not '{text}'"))?)

@@ -14,9 +14,9 @@ pub use self::hunks::first_and_count;
 use self::options::{Format, Options};
 use crate::call::{Call, Failure, Status};
 use crate::commands::pattern::is_utf8;
-use crate::escape::escaped;
+use crate::commands::shared::escape::escaped;
+use crate::commands::shared::time;
 use crate::files::{self, Kind, Stat};
-use crate::zone;
 
 const TROUBLE_STATUS: i32 = 2;
 /// A NUL among these makes a file binary.
@@ -234,7 +234,7 @@ impl Diff<'_> {
             _ => return Ok(()),
         };
         sides.iter().enumerate().try_for_each(|(at, side)| {
-            let time = zone::local(self.call, side.stat.as_ref().map_or(0, |stat| stat.mtime));
+            let time = time::local(self.call, side.stat.as_ref().map_or(0, |stat| stat.mtime));
             let dated = format!("{}\t{}", quoted(&side.name), time.strftime(time_format));
             self.say(&format!("{} {}", marks[at], self.options.labels.get(at).unwrap_or(&dated)))
         })

@@ -3,7 +3,7 @@ use lexopt::prelude::*;
 use super::templates::Templates;
 use crate::call::{Call, Failure};
 use crate::commands::pattern::{self, Pattern};
-use crate::wildcard::Wildcard;
+use crate::commands::shared::wildcard::Wildcard;
 
 const DEFAULT_CONTEXT: usize = 3;
 const DEFAULT_WIDTH: usize = 130;

@@ -5,12 +5,11 @@ use std::cmp::Ordering;
 use jiff::Timestamp;
 
 use crate::call::{Call, Failure};
-use crate::commands::languages::date;
 use crate::commands::pattern::{Pattern, Syntax};
 use crate::commands::search::walk::{self, Entry};
+use crate::commands::shared::time;
 use crate::commands::tree::{chmod, facts};
 use crate::files::{self, Kind};
-use crate::zone;
 
 const MINUTE_MS: f64 = 60_000.0;
 const DAY_MS: f64 = 24.0 * 60.0 * MINUTE_MS;
@@ -42,7 +41,7 @@ impl<'a> Tests<'a> {
     }
 
     pub fn count_from_midnight(&mut self) -> Result<(), Failure> {
-        self.now = Timestamp::now().to_zoned_datetime(zone::of(self.call)).end_of_day()?.timestamp();
+        self.now = Timestamp::now().to_zoned_datetime(time::zone(self.call)).end_of_day()?.timestamp();
         Ok(())
     }
 
@@ -86,8 +85,8 @@ impl<'a> Tests<'a> {
             "-mmin" | "-cmin" | "-amin" => self.of_age(value()?, MINUTE_MS, 0.0)?,
             "-newer" | "-cnewer" | "-anewer" | "-newermm" => newer_than(self.reference(value()?)?.mtime),
             "-newermt" | "-newerct" | "-newerat" => {
-                let now = Timestamp::now().to_zoned_datetime(zone::of(call));
-                newer_than(date::parse(value()?, &now)?.as_millisecond())
+                let now = Timestamp::now().to_zoned_datetime(time::zone(call));
+                newer_than(time::parse(value()?, &now)?.as_millisecond())
             }
             "-samefile" => {
                 let inode = self.reference(value()?)?.inode;

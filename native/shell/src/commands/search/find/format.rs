@@ -4,10 +4,11 @@ use jiff::tz::TimeZone;
 
 use crate::call::Call;
 use crate::commands::search::walk::Entry;
-use crate::commands::text::{options::leading_number, tr::unescape};
+use crate::commands::shared::options::leading_number;
+use crate::commands::shared::time;
+use crate::commands::text::tr::unescape;
 use crate::commands::tree::facts;
 use crate::files::{self, Kind};
-use crate::zone;
 
 const LETTERS: &str = "pPfhHdsbkmMyYlinugUGtac";
 const TIME_LETTERS: &str = "@+aAbBcdDeFgGhHIjklmMprRsSTuUVwWxXyYzZ";
@@ -34,7 +35,7 @@ impl Format {
         loop {
             let (bytes, length) = match rest.as_bytes() {
                 [] | [b'\\', b'c', ..] => {
-                    return Ok(Self { pieces, zone: zone::of(call), is_listing: false });
+                    return Ok(Self { pieces, zone: time::zone(call), is_listing: false });
                 }
                 [b'%', b'%', ..] => (vec![b'%'], 2),
                 [b'%', ..] => {

@@ -9,7 +9,7 @@ use ignore::types::{Types, TypesBuilder};
 
 use crate::call::{Call, Failure};
 use crate::commands::search::walk::{self, Entry};
-use crate::commands::text::options::{self, Options};
+use crate::commands::shared::options::{self, Options};
 use crate::files;
 
 /// The first has the last word. The two of git count only inside a repository.

@@ -15,7 +15,7 @@ impl Wildcard {
         while glob.contains("**") {
             glob = glob.replace("**", "*");
         }
-        let glob = GlobBuilder::new(&glob).backslash_escape(true).build();
+        let glob = GlobBuilder::new(&glob).backslash_escape(true).allow_unclosed_class(true).build();
         glob.map_or_else(|_| Self::Plain(pattern.to_owned()), |glob| Self::Glob(glob.compile_matcher()))
     }
 
@@ -24,5 +24,21 @@ impl Wildcard {
             Self::Glob(glob) => glob.is_match(name),
             Self::Plain(text) => text == name,
         }
+    }
+}
+
+pub struct Wildcards(Vec<Wildcard>);
+
+impl Wildcards {
+    pub fn new<'a>(patterns: impl Iterator<Item = &'a str>) -> Self {
+        Self(patterns.map(Wildcard::new).collect())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn matches(&self, name: &str) -> bool {
+        self.0.iter().any(|wildcard| wildcard.matches(name))
     }
 }

@@ -1,8 +1,8 @@
-//! Runs a command for find or xargs. It has a shell of its own, so like a process it changes nothing of the script's.
+//! Runs a command for another. It has a shell of its own, so like a process it changes nothing of the script's.
 
 use std::io::{self, Write};
 
-use bashkit::ExecOptions;
+use bashkit::{Bash, ExecOptions};
 
 use crate::call::{Call, Output};
 use crate::{input, interpreter};
@@ -19,9 +19,15 @@ pub fn exists(call: &Call, name: &str) -> io::Result<bool> {
     Ok(execute(call, r#"command -v "$1" >/dev/null"#, ExecOptions::new().positional([name]), &call.cwd)? == 0)
 }
 
-fn execute(call: &Call, script: &str, options: ExecOptions, cwd: &str) -> io::Result<i32> {
+pub fn shell(call: &Call, cwd: &str) -> io::Result<Bash> {
     let env = call.env.clone().into_iter().chain([("PWD".into(), cwd.into())]).collect();
-    let mut shell = interpreter::another(&env, cwd).ok_or(io::ErrorKind::Unsupported)?;
+    let shell = interpreter::another(&env, cwd).ok_or(io::ErrorKind::Unsupported)?;
+    call.shell.raise_when_stopped(shell.cancellation_token());
+    Ok(shell)
+}
+
+fn execute(call: &Call, script: &str, options: ExecOptions, cwd: &str) -> io::Result<i32> {
+    let mut shell = shell(call, cwd)?;
     let sink = |output: &Output| {
         let destination = output.destination.clone();
         move |bytes: Vec<u8>| {

@@ -5,9 +5,15 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::streams::{is_blank, skip_while};
-
 pub type Order = fn(&[u8], &[u8]) -> Ordering;
+
+pub fn is_blank(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b'\n')
+}
+
+pub fn skip_while(text: &[u8], is_skipped: impl Fn(u8) -> bool) -> &[u8] {
+    &text[text.iter().take_while(|&&byte| is_skipped(byte)).count()..]
+}
 
 fn split_while(text: &[u8], is_taken: impl Fn(u8) -> bool) -> (&[u8], &[u8]) {
     text.split_at(text.len() - skip_while(text, is_taken).len())
