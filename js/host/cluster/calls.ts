@@ -23,13 +23,13 @@ export interface Call extends CallTraits {
   /** Encoded when the call was made, since its caller may change the arguments. */
   request: Buffer;
   /** Read only once an owner has taken the call, and as that asks for it. */
-  upload?: AsyncIterable<Uint8Array>;
+  upload?: AsyncIterable<unknown> | undefined;
   signal?: AbortSignal | undefined;
 }
 
 export interface Visit {
   tenancy: Tenancy;
-  upload: AsyncIterable<Uint8Array> | undefined;
+  upload: AsyncIterable<unknown> | undefined;
   /** Aborts when the caller has gone or has stopped reading, and when the workspace leaves this node. */
   signal: AbortSignal;
 }

@@ -49,6 +49,7 @@ export class Tenancy implements Keeper {
   usedAt = performance.now();
   readonly #estate: Estate;
   readonly #copy: Copy;
+  readonly #otherRuns = new Set<unknown>();
   readonly #native: NativeWorkspace;
   readonly #leaving = new AbortController();
   readonly #lost = new AbortController();
@@ -105,7 +106,14 @@ export class Tenancy implements Keeper {
   }
 
   get hasRunsAtWork(): boolean {
-    return hasRunsAtWork(this.workspace);
+    return this.#otherRuns.size > 0 || hasRunsAtWork(this.workspace);
+  }
+
+  /** For a run that its backend does not report. It counts until the function that this gives is called. */
+  countAsRun(): () => void {
+    const letGo = () => void this.#otherRuns.delete(letGo);
+    this.#otherRuns.add(letGo);
+    return letGo;
   }
 
   /** Resolves once all changes so far are committed, by a statement that passed the fence after this call. */

@@ -2,8 +2,10 @@
 
 import { posix } from "node:path";
 import type { ZodType } from "zod";
-import { isWithin, WORKSPACE_ROOT } from "../base/paths.js";
+import { WORKSPACE_ROOT } from "../base/paths.js";
 import { checkInteger, checkOptionNames, invalid, isObject } from "../base/validate.js";
+import { type LockScope, withPathLock } from "../workspace/locks.js";
+import { elsewhereOf } from "../workspace/storage.js";
 import type { ToolFailure } from "./definition.js";
 import { failureOf } from "./fit.js";
 import { z } from "./peers.js";
@@ -27,7 +29,7 @@ export function checkChangeOptions<Options extends { store: FileStore }>(
 export async function change<Output>(
   store: FileStore,
   path: string,
-  scope: "path" | "subtree",
+  scope: LockScope,
   work: (path: string) => Promise<Output>,
 ): Promise<Output | ToolFailure> {
   try {
@@ -43,41 +45,9 @@ export function orFailure(output: ZodType): ZodType {
   return z.union([output, z.object({ error: z.string() })]);
 }
 
-/** For each path in use, the end of the last call that has asked for it. */
-type Queue = Map<string, Promise<void>>;
-
-/** `paths` has every lock, and `subtrees` those that also cover what is beneath their path. */
-const tables = new WeakMap<object, { paths: Queue; subtrees: Queue }>();
-
-/** Runs `work` once every earlier call that conflicts with it has ended. Its turn is taken at once. */
-async function withLock<T>(
-  store: FileStore,
-  path: string,
-  scope: "path" | "subtree",
-  work: () => Promise<T>,
-): Promise<T> {
+function withLock<T>(store: FileStore, path: string, scope: LockScope, work: () => Promise<T>): Promise<T> {
   const identity = store.lockIdentity ?? store;
-  const table = tables.get(identity) ?? { paths: new Map(), subtrees: new Map() };
-  tables.set(identity, table);
-  const { paths, subtrees } = table;
   const directory = store instanceof WorkspaceFileStore ? store.directory : WORKSPACE_ROOT;
   const key = posix.resolve(directory, path).normalize();
-
-  const earlier = [paths.get(key)];
-  for (const [top, end] of subtrees) if (isWithin(top, key)) earlier.push(end);
-  if (scope === "subtree") for (const [other, end] of paths) if (isWithin(key, other)) earlier.push(end);
-
-  let release = () => {};
-  const end = new Promise<void>((resolve) => {
-    release = resolve;
-  });
-  const queues = scope === "subtree" ? [paths, subtrees] : [paths];
-  for (const queue of queues) queue.set(key, end);
-  try {
-    await Promise.all(earlier);
-    return await work();
-  } finally {
-    for (const queue of queues) if (queue.get(key) === end) queue.delete(key);
-    release();
-  }
+  return elsewhereOf(identity)?.withLock(key, scope, work) ?? withPathLock(identity, key, scope, work);
 }

@@ -30,9 +30,14 @@ export async function actingOn<Result>(tree: ActingTree, work: () => Result): Pr
   }
 }
 
+/** The tree of the run that the caller acts for, of whichever workspace. */
+export function currentTree(): ActingTree | undefined {
+  return current.getStore()?.tree;
+}
+
 /** The tree that stands for that of `storage` just now, if another does. */
 export function actingTree(storage: object): ActingTree | undefined {
-  const tree = current.getStore()?.tree;
+  const tree = currentTree();
   return tree?.lineage.includes(storage) ? tree : undefined;
 }
 
@@ -46,6 +51,6 @@ export function refuseOnOtherTree(storage: object, what: string): void {
 
 /** For what leaves the workspace, and cannot be taken back. */
 export function refuseInDryRun(what: string): void {
-  if (current.getStore()?.tree?.commit !== "never") return;
+  if (currentTree()?.commit !== "never") return;
   throw codedError("ERR_DRY_RUN", `${what} is refused in a dry run, which has commit: "never".`);
 }

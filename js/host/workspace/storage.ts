@@ -7,7 +7,9 @@ import { type ActingTree, actingTree } from "./acting.js";
 import { Calls } from "./fs/calls.js";
 import type { WorkspaceFs } from "./fs/types.js";
 import { createFs, timestamp } from "./fs/workspace-fs.js";
+import type { LockScope } from "./locks.js";
 import type { WorkspaceObserver } from "./observer.js";
+import type { Saved } from "./runs/types.js";
 
 const WHOLE_TREE: ViewScope = { root: "/", access: "write", links: "follow" };
 
@@ -20,12 +22,21 @@ const ORIGIN = Symbol("origin");
 
 interface Origin {
   fs: WorkspaceFs;
-  storage: Storage;
+  /** It has either this or `elsewhere`. */
+  storage?: Storage;
+  elsewhere?: Elsewhere;
   scope: ViewScope;
   view(scope: ViewScope): WorkspaceFs;
   /** Only for the `fs` of a run. */
-  tree: ActingTree | undefined;
+  tree?: ActingTree | undefined;
   bounded?: WorkspaceFs;
+}
+
+/** What the tools need besides the `fs` of a workspace that another process may have open. */
+export interface Elsewhere {
+  home(): string | undefined;
+  withLock<Result>(path: string, scope: LockScope, work: () => Promise<Result>): Promise<Result>;
+  saveOutput(backend: string, id: string, stream: string, text: string): Promise<Saved | undefined>;
 }
 
 /** Whoever keeps a working copy's changes elsewhere, and may lose the right to it. */
@@ -221,12 +232,31 @@ export function boundedFs<Fs extends object>(fs: Fs): Fs | WorkspaceFs {
 
 /** Where a model's relative paths start, as they do for the code that it runs. */
 export function homeOf(fs: object): string {
-  return originOf(fs)?.storage.home ?? WORKSPACE_ROOT;
+  const origin = originOf(fs);
+  return origin?.storage?.home ?? origin?.elsewhere?.home() ?? WORKSPACE_ROOT;
+}
+
+/** Marks what `make` gives as ours. That must enforce the scope, where it is given one. */
+export function fsFromElsewhere(
+  make: (scope: ViewScope | undefined) => WorkspaceFs,
+  elsewhere: Elsewhere,
+  scope?: ViewScope,
+): WorkspaceFs {
+  const fs = make(scope);
+  const view = (inner: ViewScope) => fsFromElsewhere(make, elsewhere, inner);
+  return Object.defineProperty(fs, ORIGIN, {
+    value: { fs, elsewhere, scope: scope ?? WHOLE_TREE, view } satisfies Origin,
+  });
+}
+
+export function elsewhereOf(fs: object | undefined): Elsewhere | undefined {
+  return fs && originOf(fs)?.elsewhere;
 }
 
 export function storageOf(fs: WorkspaceFs): Storage {
   const origin = originOf(fs);
-  if (!origin) throw new TypeError("This backend needs the `fs` of a workcell Workspace.");
+  if (origin?.elsewhere) throw new TypeError("This needs a local Workspace, and not one of a cluster.");
+  if (!origin?.storage) throw new TypeError("This backend needs the `fs` of a workcell Workspace.");
   return origin.storage;
 }
 

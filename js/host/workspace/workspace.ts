@@ -159,6 +159,14 @@ export function keptWorkspace(options: WorkspaceOptions, keeper: Keeper): Worksp
 /** @internal Whether a run of the workspace or of a fork is executing or queued, as far as their backends tell. */
 export let hasRunsAtWork: (workspace: Workspace) => boolean;
 
+/** @internal Whether `hasRunsAtWork` knows of the runs of this backend, which is connected. */
+export let tellsWhenBusy: (workspace: Workspace, backend: string) => boolean;
+
+/** @internal The root of the default backend. */
+export function homeFor([first]: readonly Backend[]): string | undefined {
+  return first?.root && posix.resolve("/", first.root);
+}
+
 /** A client reads the `fs` that it was made with, for which the fork's tree has to stand. */
 function assetsOfFork(assets: AssetsClient, storage: Storage): AssetsClient {
   const tree = { lineage: storage.lineage, commit: "always", native: () => storage.native } as const;
@@ -205,6 +213,8 @@ export class Workspace implements AsyncDisposable {
   static {
     hasRunsAtWork = (workspace) =>
       workspace.#connections.isBusy() || [...workspace.#forks.values()].some(hasRunsAtWork);
+    tellsWhenBusy = (workspace, id) =>
+      workspace.#connections.current(workspace.#connections.select(id))?.control.isBusy !== undefined;
   }
 
   /** Opens or creates the database. Connects no backend. */
@@ -237,7 +247,7 @@ export class Workspace implements AsyncDisposable {
         keeper: keepers.get(options),
       });
     storage.around = (fs) => this.#onDemand.around(fs);
-    storage.home = backends[0]?.root && posix.resolve("/", backends[0].root);
+    storage.home = homeFor(backends);
     storage.observer = this.observer === noopObserver ? undefined : this.observer;
     this.#storage = storage;
     this.fs =

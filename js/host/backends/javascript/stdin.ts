@@ -22,7 +22,7 @@ export function isStream(value: unknown): value is StdinStream {
 }
 
 /** An iterator's `return` queues behind a read, which a silent stream never ends. So each kind is closed its own way. */
-function sourceOf(stream: StdinStream): Source {
+export function sourceOf(stream: StdinStream): Source {
   if ("getReader" in stream) {
     const reader = stream.getReader();
     return { next: () => reader.read(), close: () => reader.cancel() };

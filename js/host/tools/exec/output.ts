@@ -1,9 +1,8 @@
 // What the model sees of a run's streams and of its value.
 
 import { toBytes } from "../../base/bytes.js";
-import type { Saved } from "../../workspace/runs/output-files.js";
 import { type KeptEnd, Tail } from "../../workspace/runs/tail.js";
-import type { JsonValue, OutputLimits, TruncatedStream } from "../../workspace/runs/types.js";
+import type { JsonValue, OutputLimits, Saved, TruncatedStream } from "../../workspace/runs/types.js";
 import { jsonBytes, startThatFits } from "../fit.js";
 
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });

@@ -8,7 +8,7 @@ function notify(this: AbortSignal): void {
 }
 
 /** Calls `watcher` when `signal` aborts. Returns the function that stops watching. */
-function watch(signal: AbortSignal, watcher: () => void): () => void {
+export function watch(signal: AbortSignal, watcher: () => void): () => void {
   const all = watchers.get(signal) ?? new Set();
   watchers.set(signal, all);
   if (all.size === 0) signal.addEventListener("abort", notify);

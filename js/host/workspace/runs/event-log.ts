@@ -138,7 +138,16 @@ export class EventLog {
     const endAtWait = () => {
       endsAtWait = this.isWatchedForWaits = true;
     };
-    return { next, cancel, endAtWait, whenEnded: this.whenEnded };
+    const startsAfter = after === "tail" ? this.#lastSeq() : undefined;
+    return { next, cancel, endAtWait, whenEnded: this.whenEnded, startsAfter };
+  }
+
+  #lastSeq(): number {
+    for (let position = this.#length - 1; position >= this.#dropped; position--) {
+      const last = this.#entries.get(position)?.batch(0).at(-1);
+      if (last) return last.seq;
+    }
+    return this.#dropped;
   }
 
   #listen(listeners: (() => void)[], listener: () => void): void {

@@ -9,7 +9,9 @@ export interface EventFeed {
   /** Calls `listener` once the run has ended, even if the feed is unread or cancelled. Lets go of a `signal` early. */
   whenEnded?(listener: () => void): void;
   /** Has the feed end when the run is put aside to wait, with an exit event that has `waiting`. */
-  endAtWait?(): void;
+  endAtWait?: (() => void) | undefined;
+  /** For a feed that starts at the tail, the `seq` before its first event. */
+  readonly startsAfter?: number | undefined;
 }
 
 // A key and not a WeakMap, which the collector pays for on every run.

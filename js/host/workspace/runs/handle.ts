@@ -12,11 +12,11 @@ type Controller = ReadableStreamDefaultController<HandleEvent>;
 const ON_DEMAND = { highWaterMark: 0 };
 
 let runOf: (handle: object) => Run | undefined;
-let feedOfHandle: (handle: object) => EventFeed | undefined;
+let subscriptionOf: (handle: object) => Subscription | undefined;
 
 /** See `EventFeed`. Call it before reading. False for a handle that cannot tell when its run waits. */
 export function endAtWait(handle: object): boolean {
-  const feed = feedOfHandle(handle);
+  const feed = subscriptionOf(handle)?.feed;
   feed?.endAtWait?.();
   return feed?.endAtWait !== undefined;
 }
@@ -24,6 +24,12 @@ export function endAtWait(handle: object): boolean {
 /** Whether the result of `handle` is held to output limits, which a workspace can turn off. */
 export function cutsOutput(handle: object): boolean {
   return runOf(handle)?.cut !== undefined;
+}
+
+/** For passing a run's events on, in place of reading its handle. */
+export function partsOf(handle: object) {
+  const { feed, sync } = subscriptionOf(handle) as Subscription;
+  return { feed, sync, limits: runOf(handle)?.cut?.limits };
 }
 
 export class Handle
@@ -48,7 +54,7 @@ export class Handle
   // A static method would be within an application's reach, through `handle.constructor`.
   static {
     runOf = (handle) => (#run in handle ? handle.#run : undefined);
-    feedOfHandle = (handle) => (#run in handle ? handle.#subscription.feed : undefined);
+    subscriptionOf = (handle) => (#run in handle ? handle.#subscription : undefined);
   }
 
   // Fields, so that both work when they are taken off the handle.
@@ -83,6 +89,10 @@ class Subscription {
 
   get feed(): EventFeed {
     return this.#feed;
+  }
+
+  get sync(): Envelope["sync"] {
+    return this.#sync;
   }
 
   start(controller: Controller): void {

@@ -2,12 +2,10 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { toBytes } from "../../base/bytes.js";
 import { messageOf } from "../../base/errors.js";
 import type { WorkspaceFs } from "../fs/types.js";
-import { boundedFs, type Storage, storageOf } from "../storage.js";
+import { boundedFs, elsewhereOf, type Storage, storageOf } from "../storage.js";
 import { costOf } from "./event-log.js";
 import type { OutputSettings } from "./options.js";
-import type { OutputLimits } from "./types.js";
-
-export type Saved = { status: "saved"; path: string } | { status: "not-saved"; reason: string };
+import type { OutputLimits, Saved } from "./types.js";
 
 const LOG_NAME = /\.(stdout|stderr|result)\.log$/;
 const MAX_QUEUED_BYTES = 256 * 1024;
@@ -17,6 +15,10 @@ const SHARE_OF_QUOTA = 1 / 4;
 
 const BY_STORAGE = new WeakMap<Storage, OutputFiles>();
 
+export function outputFilesOf(fs: WorkspaceFs): OutputFiles | undefined {
+  return BY_STORAGE.get(storageOf(fs));
+}
+
 /** Saves `text` beside the long output of runs. It gives `undefined` if the workspace of `fs` saves none. */
 export async function saveOutput(
   fs: object | undefined,
@@ -25,9 +27,14 @@ export async function saveOutput(
   stream: "stdout" | "stderr" | "result",
   text: string,
 ): Promise<Saved | undefined> {
+  const elsewhere = elsewhereOf(fs);
+  if (elsewhere) {
+    const saving = elsewhere.saveOutput(backend, id, stream, text);
+    return await saving.catch((error) => ({ status: "not-saved", reason: messageOf(error) }));
+  }
   let files: OutputFiles | undefined;
   try {
-    files = BY_STORAGE.get(storageOf(fs as WorkspaceFs));
+    files = outputFilesOf(fs as WorkspaceFs);
   } catch {
     return { status: "not-saved", reason: "The tool was not given the `fs` of a Workspace." };
   }
@@ -63,7 +70,7 @@ export class OutputFiles {
   create(backend: string, id: string, stream: string): OutputFile {
     const file = new OutputFile(async (content) => {
       try {
-        return await this.#save(`${encodePart(backend)}.${encodePart(id)}.${stream}.log`, content);
+        return await this.save(backend, id, stream, content);
       } finally {
         // Later than `add` below, even if the name cannot be encoded.
         queueMicrotask(() => this.#unfinished.delete(file));
@@ -86,7 +93,13 @@ export class OutputFiles {
     await Promise.all([...this.#unfinished].map((file) => file.abandon("The workspace was closed.")));
   }
 
-  async #save(name: string, content: ReadableStream<Uint8Array>): Promise<string> {
+  async save(
+    backend: string,
+    id: string,
+    stream: string,
+    content: ReadableStream<Uint8Array>,
+  ): Promise<string> {
+    const name = `${encodePart(backend)}.${encodePart(id)}.${stream}.log`;
     const { dir, keep } = this.#settings;
     const path = `${dir}/${name}`;
     await this.#fs.mkdir(dir, { recursive: true });

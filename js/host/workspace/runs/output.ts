@@ -12,7 +12,7 @@ export interface Run {
   /** Whether output is decoded. */
   utf8: boolean;
   /** How long output is cut and saved, unless all of it is kept. */
-  cut: { files: OutputFiles; limits: Required<OutputLimits> } | undefined;
+  cut: { files: Pick<OutputFiles, "create" | "progress">; limits: Required<OutputLimits> } | undefined;
   kill(signal: KillSignal | undefined): Promise<void>;
   /** Subscribes again, from the first event. */
   replay(): Promise<Envelope>;

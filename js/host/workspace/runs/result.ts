@@ -77,7 +77,7 @@ function present(run: Run, bytes: Uint8Array | undefined): string | Uint8Array {
 }
 
 /** The run has happened whatever became of its files, so its result stands. */
-function failedSync(error: unknown): SyncOutcome {
+export function failedSync(error: unknown): SyncOutcome {
   return {
     applied: 0,
     skipped: [],

@@ -158,9 +158,17 @@ export function createRuntime(
     getExec: getExec as unknown as WorkspaceRuntime["getExec"],
     killExec,
     disposeExec,
-    backends: () => connections.backends.map((backend) => infoOf(backend, surroundings)),
+    ...describeBackends(() => surroundings),
+  };
+}
+
+export function describeBackends(
+  surroundings: () => Surroundings,
+): Pick<WorkspaceRuntime, "backends" | "isCallable"> {
+  return {
+    backends: () => surroundings().backends.map((backend) => infoOf(backend, surroundings())),
     isCallable: (id) =>
-      connections.backends.some((backend) => backend.id === id && Boolean(backend.callable)),
+      surroundings().backends.some((backend) => backend.id === id && Boolean(backend.callable)),
   };
 }
 

@@ -66,11 +66,11 @@ export interface WorkspaceOutputOptions extends OutputLimits {
   keep?: number;
 }
 
+/** Where a long stream went. */
+export type Saved = { status: "saved"; path: string } | { status: "not-saved"; reason: string };
+
 /** A stream that was over its limits: how big it was, and where all of it went. */
-export type TruncatedStream = (
-  | { status: "saved"; path: string }
-  | { status: "not-saved"; reason: string }
-) & {
+export type TruncatedStream = Saved & {
   totalBytes: number;
   totalLines: number;
   /** The number, from 1, of the first line that `result()` holds. */
