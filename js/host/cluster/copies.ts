@@ -1,15 +1,33 @@
 // The local copies: one for each open workspace, and some that were released whole and may save a later load.
 
 import { randomUUID } from "node:crypto";
-import { mkdir, mkdtemp, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
+import {
+  mkdir,
+  mkdtemp,
+  open,
+  readdir,
+  readFile,
+  rename,
+  rm,
+  stat,
+  utimes,
+  writeFile,
+} from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { ignoring } from "../base/errors.js";
 import type { Position } from "./history.js";
 
 const KEPT_MS = 3_600_000;
 const OPEN = /^open-(\d+)$/;
 
 const remove = (path: string) => rm(path, { recursive: true, force: true });
+const namesIn = async (path: string) => (await readdir(path).catch(ignoring("ENOENT"))) ?? [];
+
+export async function sync(path: string): Promise<void> {
+  const file = await open(path);
+  await file.sync().finally(() => file.close());
+}
 
 /** A directory of its own, which is renamed as a whole. */
 export class Copy {
@@ -21,12 +39,21 @@ export class Copy {
     this.#note = join(directory, "position.json");
   }
 
-  async position(): Promise<Position> {
-    return JSON.parse(await readFile(this.#note, "utf8"));
+  /** Gives nothing if the file has been touched since. One that a cleaner has taken would open as an empty workspace. */
+  async position(): Promise<Position | undefined> {
+    const { stamp, ...position } = JSON.parse(await readFile(this.#note, "utf8"));
+    return stamp === (await this.#stamp()) ? position : undefined;
   }
 
-  notePosition({ seq, commit }: Position): Promise<void> {
-    return writeFile(this.#note, JSON.stringify({ seq, commit }));
+  async notePosition({ seq, commit }: Position): Promise<void> {
+    // After a power cut, the note must not be there without the file.
+    await sync(this.file);
+    await writeFile(this.#note, JSON.stringify({ seq, commit, stamp: await this.#stamp() }));
+  }
+
+  async #stamp(): Promise<string> {
+    const { size, mtimeMs } = await stat(this.file);
+    return `${size} ${mtimeMs}`;
   }
 
   drop(): Promise<void> {
@@ -88,6 +115,7 @@ export class Copies {
   /** `copy` is closed, and is exactly as the workspace was at `position`. */
   async keep(key: string, copy: Copy, position: Position): Promise<void> {
     await copy.notePosition(position);
+    await mkdir(this.#kept, { recursive: true, mode: 0o700 });
     await rename(copy.directory, join(this.#kept, key)).catch(() => copy.drop());
     this.#keptKeys.add(key);
     const [oldest] = this.#keptKeys;
@@ -101,14 +129,15 @@ export class Copies {
 
   /** Deletes old copies, which may be of a workspace that is deleted, and what dead nodes have left. */
   async sweep(liveNodes: () => Promise<number[]>): Promise<void> {
-    for (const key of await readdir(this.#kept)) {
+    // A node that has only lost its session for a moment goes on with its copies, so each shows that it lives.
+    await utimes(this.#open, new Date(), new Date()).catch(ignoring("ENOENT"));
+    for (const key of await namesIn(this.#kept)) {
       if (await isOld(join(this.#kept, key))) await this.forget(key);
     }
-    const names = await readdir(this.#root);
+    const names = await namesIn(this.#root);
     const live = await liveNodes();
     for (const name of names) {
       const [path, node] = [join(this.#root, name), OPEN.exec(name)?.[1]];
-      // A node that has only lost its session for a moment goes on with its copies.
       if (node && path !== this.#open && !live.includes(Number(node)) && (await isOld(path)))
         await remove(path);
     }

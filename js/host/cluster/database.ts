@@ -2,7 +2,7 @@
 
 import { setTimeout as delay } from "node:timers/promises";
 import type * as Pg from "pg";
-import { codedError, codeOf } from "../base/errors.js";
+import { codedError, codeOf, messageOf } from "../base/errors.js";
 import { Unreachable, unavailable } from "./errors.js";
 import type { Settings } from "./options.js";
 
@@ -15,8 +15,16 @@ const PASSING_STATES = /^(08|57|53300|40001|40P01|25006|25P03)/;
 const RETRY_MS = 50;
 const MIN_TIMEOUT_MS = 1000;
 
-/** Whatever the server's defaults, an acknowledged write must be on its disk. */
+/** How pg says that a connection broke or timed out. It gives these no code. */
+const BROKEN = /timeout|terminated|not queryable/i;
+
+/**
+ * Whatever the server's defaults, an acknowledged write must be on its disk. A plan is kept, and must still do when a
+ * table has grown.
+ */
 const SET_UP = `
+  SET enable_seqscan = off;
+  SET jit = off;
   SET bytea_output = 'hex';
   SET default_transaction_isolation = 'read committed';
   SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'`;
@@ -84,9 +92,14 @@ export class Database {
       return rows;
     } catch (error) {
       client?.release(true);
-      const isRefusal = error instanceof this.#pg.DatabaseError && !PASSING_STATES.test(error.code ?? "");
-      throw isRefusal ? error : new Unreachable(error);
+      throw error instanceof this.#pg.DatabaseError && !this.mayPass(error) ? error : new Unreachable(error);
     }
+  }
+
+  /** Whether it comes of the network or of the server's state, unlike a wrong password or certificate. */
+  mayPass(error: unknown): boolean {
+    if (error instanceof this.#pg.DatabaseError) return PASSING_STATES.test(error.code ?? "");
+    return /^E(AI_)?[A-Z]+$/.test(String(codeOf(error))) || BROKEN.test(messageOf(error));
   }
 
   /** Tries `work` again for as long as it finds something unreachable, up to twice `failoverMs`. */

@@ -1,8 +1,12 @@
 import { type CodedError, codedError, messageOf } from "../base/errors.js";
 
+/** When each address of a host name has failed, Node's error has no message of its own. */
+const reasonOf = (error: unknown): string =>
+  messageOf(error) || ((error as AggregateError).errors ?? []).map(messageOf).join(", ");
+
 function caused(error: CodedError, cause: unknown): CodedError {
   if (cause === undefined) return error;
-  error.message += ` The last failure was: ${messageOf(cause)}`;
+  error.message += ` The last failure was: ${reasonOf(cause)}`;
   return Object.defineProperty(error, "cause", { value: cause, configurable: true, writable: true });
 }
 
@@ -17,7 +21,8 @@ export function unavailable(cause?: unknown): CodedError {
   return caused(codedError("ERR_CLUSTER_UNAVAILABLE", message), cause);
 }
 
-export const misconfigured = (message: string) => codedError("ERR_CLUSTER_CONFIG", message);
+export const misconfigured = (message: string, cause?: unknown) =>
+  caused(codedError("ERR_CLUSTER_CONFIG", message), cause);
 
 export const clusterClosed = () => codedError("ECLOSED", "The cluster was closed.");
 
@@ -33,7 +38,7 @@ export const tooNew = (what: string, found: number, known: number) =>
 /** Trying again may help. It never reaches the application but as a `cause`. */
 export class Unreachable extends Error {
   constructor(cause: unknown) {
-    super(messageOf(cause), { cause });
+    super(reasonOf(cause), { cause });
   }
 }
 

@@ -69,22 +69,23 @@ const naming = (batch: string) =>
   `UPDATE @.parts SET unnamed_since = NULL WHERE batch = ${batch} AND EXISTS (SELECT FROM fenced)`;
 const COMMIT_OF_PARTS = committing(isWhole("$5", "$6::integer"), naming("$5"));
 
+/** The subquery sees the row as it was before any wait for its lock, and so shows a snapshot that came between. */
+const REPLACED = "SELECT snapshot FROM @.workspaces WHERE key = $1";
 const SNAPSHOT = `
   WITH fenced AS (
     UPDATE @.workspaces SET snapshot = $6, snapshot_parts = $7, snapshot_seq = $5, snapshot_commit = $4
     WHERE key = $1 AND owner = $2 AND epoch = $3 AND ${isWhole("$6", "$7::integer")}
       AND EXISTS (SELECT FROM @.commits WHERE workspace = $1 AND seq = $5 AND id = $4)
+      AND snapshot IS NOT DISTINCT FROM (${REPLACED})
     RETURNING key),
   named AS (${naming("$6")}),
-  dropped AS (DELETE FROM @.commits WHERE workspace IN (SELECT key FROM fenced) AND seq <= $5 RETURNING id),
-  ${freeing("SELECT id FROM dropped UNION ALL SELECT snapshot FROM @.workspaces JOIN fenced USING (key)")}
-  SELECT`;
+  dropped AS (DELETE FROM @.commits WHERE workspace = (SELECT key FROM fenced) AND seq <= $5 RETURNING id)
+  ${freeing(`SELECT id FROM dropped UNION ALL SELECT (${REPLACED}) FROM fenced`)}`;
 
 const PURGE = `
   WITH gone AS (DELETE FROM @.workspaces WHERE id IS NULL RETURNING key, snapshot),
-  dropped AS (DELETE FROM @.commits WHERE workspace IN (SELECT key FROM gone) RETURNING id),
-  ${freeing("SELECT id FROM dropped UNION ALL SELECT snapshot FROM gone")}
-  SELECT`;
+  dropped AS (DELETE FROM @.commits WHERE workspace = ANY(ARRAY(SELECT key FROM gone)) RETURNING id)
+  ${freeing("SELECT id FROM dropped UNION ALL SELECT snapshot FROM gone")}`;
 
 export class History {
   readonly #database: Database;
@@ -186,6 +187,7 @@ export class History {
   async snapshot(title: Title, file: string, length: number, signal: AbortSignal): Promise<void> {
     const { id, parts } = await this.#upload(file, length, signal);
     await this.#database.insist(SNAPSHOT, ...fenceOf(title), title.seq, id, parts);
+    await this.#parts.sweepDatabase();
   }
 
   async create(id: string, file: string, length: number, canResume: boolean): Promise<void> {
@@ -213,6 +215,7 @@ export class History {
   /** A statement of its own, so that it sees every commit that got past the fence. */
   async purge(): Promise<void> {
     await this.#database.query(PURGE);
+    await this.#parts.sweepDatabase();
   }
 
   /** Whether a copy at `position` only lacks later commits. */

@@ -5,8 +5,12 @@ import type { ClusterOptions, NodeAddress } from "./types.js";
 
 const MAX_ID_BYTES = 256;
 const SCHEMA_NAME = /^[A-Za-z_][\w-]{0,62}$/;
-/** The longest that Node's timers and PostgreSQL's timeouts take. */
-const MAX_FAILOVER_MS = 2 ** 30;
+/** Less is more likely a number of seconds. */
+const MIN_FAILOVER_MS = 100;
+/** Twice this still fits Node's timers and PostgreSQL's timeouts. */
+const MAX_FAILOVER_MS = 10 ** 9;
+/** Three centuries. Much longer ago is no date to PostgreSQL. */
+const FOR_EVER_MS = 10 ** 13;
 
 const NUMBERS = { failoverMs: 10_000, idleMs: 60_000, maxOpen: 1000, keepPartsMs: 7 * 86_400_000 };
 const NAMES = ["postgres", "workspace", "listen", "advertise", "schema", "directory", "bucket"];
@@ -16,9 +20,13 @@ export type Settings = ReturnType<typeof settingsOf>;
 export function settingsOf(options: ClusterOptions) {
   checkOptionNames("createCluster", options, [...NAMES, ...Object.keys(NUMBERS)]);
   const { postgres, workspace = () => ({}), schema = "workcell", directory, bucket } = options;
+  // pg would find no options in a URL object or a pool, and connect to its default server.
+  const hasOptions = isObject(postgres) && !("href" in postgres || "query" in postgres);
   // The value is not shown, since it may hold a password.
-  if (!isObject(postgres) && !(typeof postgres === "string" && postgres !== "")) {
-    throw new TypeError("postgres must be a connection URL, or an object with the options of pg.");
+  if (!hasOptions && !(typeof postgres === "string" && postgres !== "")) {
+    throw new TypeError(
+      "postgres must be a connection URL as a string, or an object with the options of pg.",
+    );
   }
   checkType("workspace", workspace, "function");
   if (typeof schema !== "string" || !SCHEMA_NAME.test(schema)) {
@@ -37,8 +45,9 @@ export function settingsOf(options: ClusterOptions) {
     checkInteger(name, options[name], 1);
     numbers[name] = options[name] ?? NUMBERS[name];
   }
-  if (numbers.failoverMs > MAX_FAILOVER_MS)
-    throw invalid("failoverMs", `at most ${MAX_FAILOVER_MS}`, numbers.failoverMs);
+  if (numbers.failoverMs < MIN_FAILOVER_MS || numbers.failoverMs > MAX_FAILOVER_MS)
+    throw invalid("failoverMs", `from ${MIN_FAILOVER_MS} to ${MAX_FAILOVER_MS}`, numbers.failoverMs);
+  numbers.keepPartsMs = Math.min(numbers.keepPartsMs, FOR_EVER_MS);
   const { host = "127.0.0.1", port = 0 } = addressOf("listen", options.listen);
   return {
     ...numbers,

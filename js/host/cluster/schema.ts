@@ -1,11 +1,15 @@
 // The tables, and the check that a server is fit for them.
 
 import type { Client } from "pg";
+import { hasCode } from "../base/errors.js";
 import type { Database } from "./database.js";
-import { misconfigured, tooNew } from "./errors.js";
+import { misconfigured, tooNew, Unreachable } from "./errors.js";
 
 const OLDEST_SERVER = 14;
 const POOLER_ROUNDS = 4;
+const NO_PRIVILEGE = "42501";
+/** A node that freezes with the lock keeps the others from starting for this long. */
+const MIGRATOR_SILENCE = "10s";
 
 /** Each brings the schema to the next version. One that has been released never changes. */
 const MIGRATIONS = [
@@ -59,11 +63,26 @@ const MIGRATIONS = [
 ];
 
 /** Refuses a server that will not do, and brings the schema up to date. */
-export async function prepareSchema(database: Database, schema: string): Promise<void> {
+export function prepareSchema(database: Database, schema: string): Promise<void> {
+  return database.patiently(() =>
+    prepare(database, schema).catch((error) => {
+      if (error instanceof Unreachable || hasCode(error, "ERR_CLUSTER_CONFIG", "ERR_STORAGE_VERSION"))
+        throw error;
+      if (database.mayPass(error)) throw new Unreachable(error);
+      const hint = hasCode(error, NO_PRIVILEGE) ? " Create it beforehand, with this role as its owner." : "";
+      throw misconfigured(`The cluster could not use the schema "${schema}" in PostgreSQL.${hint}`, error);
+    }),
+  );
+}
+
+async function prepare(database: Database, schema: string): Promise<void> {
   const client = await database.connect();
   try {
     await checkVersion(client);
     await refusePooler(client, database);
+    if (await answerTo(client, "SELECT pg_is_in_recovery()"))
+      throw new Unreachable("the server is a standby");
+    await client.query(`SET idle_session_timeout = '${MIGRATOR_SILENCE}'`);
     await client.query("SELECT pg_advisory_lock(hashtext('workcell'), hashtext($1))", [schema]);
     await migrate(client, database, schema);
   } finally {

@@ -1,11 +1,11 @@
 // Between a storage file and a workspace of the cluster.
 
-import { link, mkdtemp, open, rm, stat } from "node:fs/promises";
+import { link, mkdtemp, rm, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { codedError, codeOf, ignoring } from "../base/errors.js";
 import { addon } from "../native/addon.js";
 import { awaited } from "../native/failure.js";
-import type { Copies } from "./copies.js";
+import { type Copies, sync } from "./copies.js";
 import type { Database } from "./database.js";
 import type { History } from "./history.js";
 
@@ -52,9 +52,4 @@ export async function exportFile(
   } finally {
     await rm(drafts, { recursive: true, force: true });
   }
-}
-
-async function sync(path: string): Promise<void> {
-  const file = await open(path);
-  await file.sync().finally(() => file.close());
 }
