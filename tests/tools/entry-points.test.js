@@ -3,7 +3,7 @@ const { spawnSync } = require("node:child_process");
 const { cpSync, mkdirSync, rmSync, symlinkSync } = require("node:fs");
 const { dirname, join } = require("node:path");
 const { buildSync } = require("esbuild");
-const { dependencies } = require("workcell/package.json");
+const { dependencies, exports: subpaths } = require("workcell/package.json");
 const { newStoragePath } = require("../support/application.js");
 
 const ROOT = join(__dirname, "../..");
@@ -70,6 +70,52 @@ test("without ai, only its own entry points fail, and name it", () => {
     ...AI_ENTRIES.map(() => missing("ai")),
     ...OTHER_ENTRIES.map(() => "loads"),
   ]);
+});
+
+describe("the cluster and the shell", () => {
+  const OPTIONAL = {
+    "workcell/cluster": "/host/cluster/",
+    "workcell/backends/worker-shell": "/host/backends/shell/",
+  };
+  let directory;
+
+  beforeAll(() => {
+    directory = applicationWith({ ai: "ai", zod: "zod" });
+    symlinkSync(join(ROOT, "prebuilds"), join(directory, "node_modules/workcell/prebuilds"));
+  });
+
+  test.each(Object.entries(OPTIONAL))(
+    "without pg, all else works and loads nothing of %s",
+    (entry, folder) => {
+      const others = Object.keys(subpaths)
+        .map((path) => `workcell${path.slice(1)}`)
+        .filter((other) => other !== entry);
+      const script = `(async () => {
+      for (const other of ${JSON.stringify(others)}) require(other);
+      const { Workspace, WorkerJavaScriptBackend } = require("workcell");
+      const git = require("workcell/git").createGitClient();
+      const workspace = new Workspace({ backends: [new WorkerJavaScriptBackend()], git });
+      const { value } = await (await workspace.runtime.exec("export default 6 * 7;")).result();
+      await workspace.git.init();
+      await workspace.close();
+      const loaded = () => Object.keys(require.cache).filter((file) => file.includes("${folder}"));
+      const before = loaded();
+      require("${entry}");
+      console.log(JSON.stringify({ value, before, isLoadedOnDemand: loaded().length > 0 }));
+    })();`;
+      expect(evaluate(directory, "--eval", script)).toEqual({
+        value: 42,
+        before: [],
+        isLoadedOnDemand: true,
+      });
+    },
+  );
+
+  test("without pg, createCluster names it", () => {
+    const script = `require("workcell/cluster").createCluster({ postgres: "unused" })
+      .catch((error) => console.log(JSON.stringify(error.code + ": " + error.message)));`;
+    expect(evaluate(directory, "--eval", script)).toEqual(missing("pg"));
+  });
 });
 
 test.each([["workcell", []], ...[...AI_ENTRIES, ...OTHER_ENTRIES].map((entry) => [entry, ["zod"]])])(

@@ -1,9 +1,10 @@
 import { posix } from "node:path";
-import { SHELL_COMMAND, type ShellGitClient } from "../backends/shell/git-command.js";
+import type { ShellGitClient } from "../backends/shell/git-command.js";
 import { UsageError } from "../base/command-line.js";
 import { codeOf, messageOf } from "../base/errors.js";
 import { checkChoice, checkInteger, checkOptionNames } from "../base/validate.js";
 import type { GitCliInput, GitCliResult, GitIdentity } from "../workspace/clients/git.js";
+import { SHELL_COMMAND } from "../workspace/clients/git.js";
 import type { WorkspaceFs } from "../workspace/fs/types.js";
 import { storageOf } from "../workspace/storage.js";
 import type { GitClientFactory } from "../workspace/workspace.js";

@@ -1,10 +1,7 @@
-import type { GitClient } from "../../workspace/clients/git.js";
+import { type GitClient, SHELL_COMMAND } from "../../workspace/clients/git.js";
 import type { CommandHost } from "../../workspace/runs/backend-types.js";
 import { flightOf } from "../javascript/context.js";
 import type { HostedCommand } from "./hosted.js";
-
-/** The method by which a client of `createGitClient` gives the shell its `git`. */
-export const SHELL_COMMAND = Symbol("shellCommand");
 
 export type ShellGitClient = GitClient & {
   [SHELL_COMMAND]?: (allowNetwork: boolean | readonly string[]) => HostedCommand;

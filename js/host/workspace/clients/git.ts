@@ -314,3 +314,6 @@ export function unconfiguredGit(): GitClient {
         : reject,
   });
 }
+
+/** The method by which a client of `createGitClient` gives the shell its `git`. */
+export const SHELL_COMMAND = Symbol("shellCommand");
