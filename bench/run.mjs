@@ -26,7 +26,8 @@ Options
   --quick     A fifth of the samples: checks the benchmark, but its figures are rough
   --write     Put the figures in docs/performance.md, and redraw its chart
   --isolation thread|process, --runs N
-              For soak: one mode instead of both, and the runs in each (50000). For code-mode, crowd and durable: the mode, and the runs`;
+              For soak: one mode instead of both, and the runs in each (50000). For code-mode, crowd and durable: the mode, and the runs.
+              For cluster: the ids (10000), with fewer samples for fewer`;
 
 const SCRIPT_OPTIONS = ["isolation", "runs"];
 const QUICK_EFFORT = 0.2;
