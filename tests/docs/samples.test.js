@@ -6,6 +6,7 @@ const { join } = require("node:path");
 const { promisify } = require("node:util");
 const { transformSync } = require("esbuild");
 const { describeWithContainer } = require("../support/container.js");
+const { describeWithPostgres } = require("../support/postgres.js");
 const { DOCS, ROOT, SCRIPT, samplesIn, textOf } = require("./pages.js");
 
 let projects;
@@ -17,7 +18,7 @@ beforeAll(() => {
 
 afterAll(() => rmSync(projects, { recursive: true, force: true }));
 
-async function runSamples(text) {
+async function runSamples(text, variables) {
   const samples = samplesIn(text);
   for (const { code, language } of samples) {
     if (SCRIPT.test(language)) transformSync(code, { loader: /ts|typescript/.test(language) ? "ts" : "js" });
@@ -30,18 +31,29 @@ async function runSamples(text) {
   symlinkSync(ROOT, join(cwd, "node_modules/workcell"));
   writeFileSync(join(cwd, "package.json"), JSON.stringify({ type: "module" }));
   writeFileSync(join(cwd, "samples.json"), JSON.stringify(runnable));
-  await promisify(execFile)(process.execPath, [join(__dirname, "run-samples.mjs")], { cwd, timeout: 30_000 });
+  const options = { cwd, env: { ...process.env, ...variables }, timeout: 30_000 };
+  await promisify(execFile)(process.execPath, [join(__dirname, "run-samples.mjs")], options);
   if (!existsSync(join(cwd, "finished"))) throw new Error("A sample ended the process early.");
 }
 
 const pages = ["README.md", ...DOCS].filter((page) => samplesIn(textOf(page)).length > 0);
 const needsContainer = (page) => textOf(page).includes("new ContainerBackend(");
+const needsPostgres = (page) => textOf(page).includes("createCluster(");
 const runPage = (page) => runSamples(textOf(page));
 
-test.concurrent.each(pages.filter((page) => !needsContainer(page)))("the samples of %s run", runPage);
+test.concurrent.each(pages.filter((page) => !needsContainer(page) && !needsPostgres(page)))(
+  "the samples of %s run",
+  runPage,
+);
 
 describeWithContainer("with a container", () => {
   test.each(pages.filter(needsContainer))("the samples of %s run", runPage);
+});
+
+describeWithPostgres("with PostgreSQL", (postgres) => {
+  test.each(pages.filter(needsPostgres))("the samples of %s run", (page) =>
+    runSamples(textOf(page), { DATABASE_URL: postgres.url }),
+  );
 });
 
 describe("a page is refused", () => {

@@ -4,6 +4,8 @@ import * as artifacts from "workcell/artifacts";
 import * as assets from "workcell/assets";
 import { ContainerBackend } from "workcell/backends/container";
 import * as backend from "workcell/backends/worker-javascript";
+import { WorkerShellBackend } from "workcell/backends/worker-shell";
+import { type Cluster, createCluster } from "workcell/cluster";
 import * as git from "workcell/git";
 import { createArtifactsModule } from "workcell/modules/artifacts";
 import { createAssetsModule } from "workcell/modules/assets";
@@ -48,6 +50,9 @@ export const workspace: root.Workspace = new root.Workspace({
     new root.WorkerJavaScriptBackend({ modules }),
     new backend.WorkerJavaScriptBackend({ id: "second", modules }),
     new ContainerBackend(),
+    new WorkerShellBackend({
+      commands: { hello: { run: async ([name]) => ({ stdout: `Hello, ${name}` }) } },
+    }),
   ],
   git: git.createGitClient(),
   artifacts: { binding: artifacts.createLocalArtifacts({ dir: "artifacts" }) },
@@ -63,3 +68,12 @@ export const tanStackTools = createTanStackTools({ workspace });
 export const commits = workspace.git.log();
 export const repositories = workspace.artifacts.list();
 export const run = workspace.runtime.exec("");
+
+export const joined: Promise<Cluster> = createCluster({
+  postgres: { host: "database", max: 4 },
+  bucket: assets.createS3Bucket({ bucket: "parts" }),
+  workspace: () => ({ backends: [new root.WorkerJavaScriptBackend({ modules }), new WorkerShellBackend()] }),
+});
+export const shared = joined.then((cluster) => cluster.workspace("user-42"));
+export const sharedTools = shared.then((workspace) => aiSdk.createAITools({ workspace }));
+export const sharedRun = shared.then(({ runtime }) => runtime.exec("", { encoding: "utf8" }));
