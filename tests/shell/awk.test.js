@@ -48,6 +48,7 @@ likeBash(
     `seq 2 >a; seq 3 >b; awk 'FNR==2{nextfile} {print FILENAME, ARGIND} ENDFILE{print "e"}' a b; awk '{print v}' v=1 a v=2 b; awk 'BEGIN{ARGV[1]="b"}END{print NR}' a; awk 'BEGIN{exit 3}END{print "e"}'; echo $?; awk '' a; awk 'END{print NR}' nope a; echo $?`,
     String.raw`printf 'BEGIN {\n # c\n if (1 &&\n 2)\n  print "a",\n "b"\n else\n  print 2\n x = 1 \\\n + 2\n for (i=0;i<1;i++)\n {\n print x }\n}\n/a/,\n/b/\n{ n++ }\nfunction f(a,\n b)\n{ return }\n' >p; echo a | awk -f p`,
     String.raw`echo 'a b' | awk '{print length() length($1) length; x = $1 ~ /a/ ? "y" : "n"; print x; print $1=="a" && n++ == 0; print -$2, - - 1; c[$1]+=2; print c["a"]/2/1; printf "%s\n", $1 > "/dev/stderr"}'`,
+    `yes | awk '{ print | "cat" }' 2> /dev/null | head -1; seq 9999 | awk '{ print | "sort -rn | head -1" } END { c = "read x; exit 3"; print | c; print close(c) }'`,
     `awk 1 nope; echo $?; awk '{' n; echo $?; awk 'BEGIN { print "x" > "/dev/stderr"; exit 4 }'; echo $?; awk -f nope; echo $?`,
     `awk 'BEGIN { for (i = 0; i < 50000; i++) print i, i * i }' | tail -n 1; awk -v RS= '{ print NF }' n; awk 'match($0, /([a-z]+),([0-9])/, m) { print gensub(/t/, "T", "g", m[1]) }' sales`,
   ],

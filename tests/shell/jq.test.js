@@ -27,6 +27,7 @@ likeBash(
     `jq -nc '[{n:"b",v:2},{n:"a",v:1},{n:"a",v:null}]|sort_by(.n), group_by(.n), unique_by(.n), max_by(.v), min_by(.v), map(.v//0), (map(.n)|unique,join("-")), (.[0]|to_entries,keys,has("n"),with_entries(.value|=tostring)), (map(select(.n=="a").v=5)), first(.[]), [limit(2;.[])], contains([{n:"a"}]), (map({name:.n,value:.v})|from_entries), reverse, (.[]|[.n,.v]|@csv,@tsv), (.[0].n|IN("a","b"))'`,
     String.raw`jq -nc '[limit(3;1|repeat(.*2))], [1|until(.>9;.*2)], [range(0;10;3)], ([[1,2],[3]]|transpose), ([[1,2],[3,4]]|[combinations]), ({a:{b:1}}*{a:{c:2}}), ([1,2,1]-[1]), ("ab"*2), (try error("x") catch .), (try error({a:1}) catch .a), [.[]?], (label $o|1,break $o), ("1.5"|tonumber), (try ("a"|tonumber) catch 0), ([]|add,max), ("a"|ascii_downcase), ([3,1]|index(1)), (try (1|.a) catch .), (try ({}+1) catch .), @json "x\([1])"'`,
     `jq -nc '1700000000|todate, gmtime, strftime("%F"), (todate|fromdate), (gmtime|mktime), ("2024-01-02"|strptime("%Y-%m-%d")|mktime)'`,
+    `jq -nc '1.5 * .5, " .5", $__loc__'`,
     `jq -e .none p.json; echo $?; jq .name.x p.json; echo $?; jq '.[' p.json; echo $?; jq . nope; echo $?; jq --bogus . p.json; echo $?`,
   ],
   { files, needs: ["jq"] },

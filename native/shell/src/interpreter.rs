@@ -43,7 +43,7 @@ struct Setup {
 static SETUP: OnceLock<Setup> = OnceLock::new();
 
 /// A new shell with the script's commands, for a command that starts one.
-pub fn another(env: &BTreeMap<String, String>, cwd: &str) -> Option<Bash> {
+pub fn another(env: &BTreeMap<String, String>, cwd: &str) -> Option<BashBuilder> {
     SETUP.get().map(|setup| build(setup.clone(), env, cwd, false))
 }
 
@@ -60,7 +60,7 @@ pub fn run(launch: Launch) -> Result<Infallible, Fault> {
         .thread_stack_size(COMMAND_STACK_BYTES)
         .build()
         .map_err(Fault::internal)?;
-    let mut bash = build(SETUP.get_or_init(|| setup).clone(), &env, &launch.cwd, has_stdin);
+    let mut bash = build(SETUP.get_or_init(|| setup).clone(), &env, &launch.cwd, has_stdin).build();
     let options = ExecOptions::new().arg0("bash").positional(launch.args);
     let script = scripts::outermost(source);
     let sink = |stream| {
@@ -87,7 +87,7 @@ pub fn run(launch: Launch) -> Result<Infallible, Fault> {
     link::end(Outcome::Exited(status))
 }
 
-fn build(setup: Setup, env: &BTreeMap<String, String>, cwd: &str, has_stdin: bool) -> Bash {
+fn build(setup: Setup, env: &BTreeMap<String, String>, cwd: &str, has_stdin: bool) -> BashBuilder {
     let Setup { home, builtins, utilities, hosted } = setup;
     let mut builder =
         bare(Arc::new(InterpreterFs), cwd).follow_symlinks(true).command_resolver(Arc::new(system::Absent));
@@ -116,12 +116,10 @@ fn build(setup: Setup, env: &BTreeMap<String, String>, cwd: &str, has_stdin: boo
         .builtin_registry(fed)
         .before_tool(Box::new(|event| HookAction::Continue(scripts::before(event))))
         .builtin_filter(move |name| builtins.contains(name) || utilities.contains(name))
-        .build()
 }
 
 /// An interpreter with no limit, and no file, of its own.
-pub fn bare(fs: Arc<dyn FileSystem>, cwd: &str) -> BashBuilder {
-    scripts::expect(false);
+fn bare(fs: Arc<dyn FileSystem>, cwd: &str) -> BashBuilder {
     Bash::builder()
         .fs(fs)
         .rootfs(false)

@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
-use bashkit::{Bash, ExecOptions};
+use bashkit::{Bash, BashBuilder, ExecOptions};
 
-use crate::call::{Call, Output};
-use crate::{input, interpreter};
+use crate::call::{Call, Output, Shell};
+use crate::{input, interpreter, scripts};
 
 /// The most bytes of one command line, as in GNU's tools.
 pub const LINE_BYTES: usize = 128 << 10;
@@ -19,15 +19,21 @@ pub fn exists(call: &Call, name: &str) -> io::Result<bool> {
     Ok(execute(call, r#"command -v "$1" >/dev/null"#, ExecOptions::new().positional([name]), &call.cwd)? == 0)
 }
 
-pub fn shell(call: &Call, cwd: &str) -> io::Result<Bash> {
+pub fn shell(call: &Call, cwd: &str) -> io::Result<BashBuilder> {
     let env = call.env.clone().into_iter().chain([("PWD".into(), cwd.into())]).collect();
-    let shell = interpreter::another(&env, cwd).ok_or(io::ErrorKind::Unsupported)?;
-    call.shell.raise_when_stopped(shell.cancellation_token());
-    Ok(shell)
+    Ok(interpreter::another(&env, cwd).ok_or(io::ErrorKind::Unsupported)?)
+}
+
+/// On the thread that will run it.
+pub fn build(builder: BashBuilder, parent: &Shell) -> Bash {
+    scripts::expect(true);
+    let shell = builder.build();
+    parent.raise_when_stopped(shell.cancellation_token());
+    shell
 }
 
 fn execute(call: &Call, script: &str, options: ExecOptions, cwd: &str) -> io::Result<i32> {
-    let mut shell = shell(call, cwd)?;
+    let mut shell = build(shell(call, cwd)?, &call.shell);
     let sink = |output: &Output| {
         let destination = output.destination.clone();
         move |bytes: Vec<u8>| {

@@ -73,7 +73,7 @@ impl Machine<'_> {
             }
             Splitter::Characters => self.characters(text).for_each(|part| next(part.len(), 0)),
             Splitter::Byte(separator) => {
-                text.split(|byte| byte == separator).for_each(|part| next(part.len(), 1))
+                text.split(|byte| byte == separator).for_each(|part| next(part.len(), 1));
             }
             Splitter::Csv => {
                 let mut is_quoted = false;

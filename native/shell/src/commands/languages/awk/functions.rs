@@ -91,7 +91,7 @@ impl Machine<'_> {
                 Value::Number(seconds_of(&text(0)?.to_str_lossy(), zone(1)).unwrap_or(-1) as f64)
             }
             ("close", _) => Value::Number(self.close(&text(0)?)?.into()),
-            ("system", _) => Value::Number(self.system(&text(0)?, Vec::new())?.into()),
+            ("system", _) => Value::Number(self.system(&text(0)?)?.into()),
             ("fflush", _) => self.flush().map(|()| Value::count(0))?,
             _ => Value::Number(self.of_numbers(name, &values.iter().map(Value::number).collect::<Vec<_>>())),
         })

@@ -142,7 +142,7 @@ impl<'a> Machine<'a> {
         match statement {
             Statement::Expr(expr) => _ = self.evaluate(expr)?,
             Statement::Print { is_formatted, values, to } => {
-                self.print(*is_formatted, values, to.as_ref())?
+                self.print(*is_formatted, values, to.as_ref())?;
             }
             Statement::Block(statements) => self.execute_all(statements)?,
             Statement::If(condition, branches) => {

@@ -23,6 +23,7 @@ mod streams;
 mod syntax;
 mod value;
 
+use std::ffi::OsString;
 use std::io::Write;
 
 use lexopt::{Arg, ValueExt};
@@ -79,7 +80,8 @@ pub fn run(call: &mut Call) -> Status {
             // Intervals are always on.
             Arg::Long("re-interval") => {}
             Arg::Value(first) => {
-                operands.extend([first].into_iter().chain(flags.raw_args()?).map(|o| o.into_encoded_bytes()));
+                operands
+                    .extend([first].into_iter().chain(flags.raw_args()?).map(OsString::into_encoded_bytes));
             }
             other => return Err(other.unexpected().into()),
         }

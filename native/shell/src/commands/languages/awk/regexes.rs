@@ -31,7 +31,7 @@ pub fn compile(mut rest: &[u8], is_utf8: bool, ignores_case: bool) -> Result<Rc<
                             && source.last() != Some(&b'-')
                             && !rest.starts_with(b"-") =>
                     {
-                        source.push(code)
+                        source.push(code);
                     }
                     Some(code) => source.extend(format!(r"\x{code:02x}").bytes()),
                     None => source.push(byte),

@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 use std::hash::RandomState;
-use std::io::{self, BufReader, ErrorKind, Write};
+use std::io::{self, BufReader, BufWriter, ErrorKind, Write};
 use std::rc::Rc;
 
 use bstr::ByteSlice;
 use indexmap::IndexMap;
 
 use super::machine::Machine;
-use super::pipe::{self, Child};
+use super::pipe::{self, Child, Sink};
 use super::reader::{Reader, Separator};
 use super::syntax::{ARGC, ARGIND, ARGV, Channel, ERRNO, FILENAME, FNR, NR, RS, RT, Variable};
 use super::value::{Text, Value, key};
@@ -18,12 +18,12 @@ use crate::call::Failure;
 use crate::commands::shared::child;
 use crate::files::{self, Kind};
 
-const HELD_BYTES: usize = 4096;
+/// That of C's streams.
+const BUFFER_BYTES: usize = 4096;
 
 enum Writer {
     File(Box<dyn Write + Send>),
-    /// Its input. It runs when it is closed.
-    Command(Vec<u8>),
+    Command(BufWriter<Sink>, Child),
 }
 
 #[derive(Default)]
@@ -65,14 +65,21 @@ impl Machine<'_> {
     pub fn flush(&mut self) -> Flow {
         self.stdout.write_all(&self.streams.held.take().unwrap_or_default())?;
         self.streams.held =
-            self.streams.writers.values().any(|w| matches!(w, Writer::Command(_))).then(Vec::new);
-        self.pass_on()
+            self.streams.writers.values().any(|w| matches!(w, Writer::Command(..))).then(Vec::new);
+        self.pass_on()?;
+        for writer in self.streams.writers.values_mut() {
+            if let Writer::Command(input, _) = writer {
+                // A command need not read the little that a system's pipe would hold.
+                _ = input.flush();
+            }
+        }
+        Ok(())
     }
 
     fn write_stdout(&mut self, bytes: &[u8]) -> Flow {
         let Some(held) = &mut self.streams.held else { return Ok(self.stdout.write_all(bytes)?) };
         held.extend(bytes);
-        if held.len() > HELD_BYTES { self.flush() } else { Ok(()) }
+        if held.len() > BUFFER_BYTES { self.flush() } else { Ok(()) }
     }
 
     pub fn write(&mut self, to: Option<(Channel, Text)>, bytes: &[u8]) -> Flow {
@@ -85,7 +92,8 @@ impl Machine<'_> {
             let writer = if channel == Channel::Command {
                 self.flush()?;
                 self.streams.held = Some(Vec::new());
-                Writer::Command(Vec::new())
+                let (sink, child) = pipe::to(self.call, &name.to_str_lossy())?;
+                Writer::Command(BufWriter::with_capacity(BUFFER_BYTES, sink), child)
             } else {
                 let path = name.to_str_lossy();
                 let file = self.call.create(&path, channel == Channel::Append);
@@ -98,17 +106,17 @@ impl Machine<'_> {
         }
         Ok(match &mut self.streams.writers[&name] {
             Writer::File(file) => file.write_all(bytes),
-            Writer::Command(input) => input.write_all(bytes),
+            Writer::Command(input, _) => input.write_all(bytes),
         }?)
     }
 
-    pub fn system(&mut self, command: &[u8], stdin: Vec<u8>) -> Flow<i32> {
+    pub fn system(&mut self, command: &[u8]) -> Flow<i32> {
         self.flush()?;
         Ok(child::run(
             self.call,
             &["sh", "-c", &command.to_str_lossy()].map(String::from),
             &self.call.cwd,
-            stdin,
+            Vec::new(),
         )?)
     }
 
@@ -116,7 +124,12 @@ impl Machine<'_> {
         let read = self.streams.readers.remove(name).map(|(_, child)| child);
         Ok(match (self.streams.writers.shift_remove(name), read) {
             (Some(Writer::File(mut file)), _) => file.flush().map(|()| 0)?,
-            (Some(Writer::Command(input)), _) => self.system(name, input)?,
+            (Some(Writer::Command(mut input, child)), _) => {
+                self.flush()?;
+                _ = input.flush();
+                drop(input);
+                child.wait(self.call)?
+            }
             (_, Some(Some(child))) => child.wait(self.call)?,
             (_, Some(None)) => 0,
             (None, None) => -1,
@@ -136,7 +149,7 @@ impl Machine<'_> {
         if !self.streams.readers.contains_key(slot) {
             let name = name.to_str_lossy();
             let entry = if channel == Channel::Command {
-                let (child, pipe) = pipe::start(self.call, &name)?;
+                let (pipe, child) = pipe::from(self.call, &name)?;
                 (Reader::new(Box::new(BufReader::new(pipe))), Some(child))
             } else if files::stat(&self.call.path(&name)).is_ok_and(|stat| stat.kind == Kind::Directory) {
                 return Err(files::error(ErrorKind::IsADirectory));
@@ -234,7 +247,7 @@ impl Machine<'_> {
             (_, Ok(())) => self.streams.current = Some(slot),
             (_, Err(error)) => match error.kind() {
                 ErrorKind::IsADirectory => {
-                    self.call.complain(format!("warning: `{shown}' is a directory: skipped"))
+                    self.call.complain(format!("warning: `{shown}' is a directory: skipped"));
                 }
                 ErrorKind::BrokenPipe => return Err(Failure::BrokenPipe.into()),
                 _ => return Err(format!("cannot open file `{shown}' for reading: {error}").into()),

@@ -11,7 +11,10 @@ const NATIVE_HERE: [&str; 3] = ["type", "nan", "infinite"];
 /// The `variables` are named with their `$`.
 pub fn compile(code: &str, variables: &[String]) -> Result<Filter<Data>, String> {
     as_written(code, variables).or_else(|problem| {
-        without_alternatives(code).and_then(|code| as_written(&code, variables).ok()).ok_or(problem)
+        respelled(code)
+            .and_then(|code| without_alternatives(&code))
+            .and_then(|code| as_written(&code, variables).ok())
+            .ok_or(problem)
     })
 }
 
@@ -52,6 +55,20 @@ fn as_written(code: &str, variables: &[String]) -> Result<Filter<Data>, String> 
     })
 }
 
+/// jaq lacks `.5` and `$__loc__`.
+fn respelled(code: &str) -> Option<String> {
+    let token = Regex::new(r#""(?:\\.|[^"\\])*"|#.*|\$__loc__\b|[\w.\])]?\.\d"#).ok()?;
+    let rewritten = token.replace_all(code, |found: &Captures| match &found[0] {
+        "$__loc__" => {
+            let line = code[..found.get_match().start()].split('\n').count();
+            format!(r#"{{file: "<top-level>", line: {line}}}"#)
+        }
+        fraction if fraction.len() == 2 && fraction.starts_with('.') => format!("0{fraction}"),
+        other => other.into(),
+    });
+    Some(rewritten.into())
+}
+
 /// jaq lacks `as A ?// B`. This binds the first pattern that fits.
 fn without_alternatives(code: &str) -> Option<String> {
     let binding = Regex::new(r"\bas\s+([$\[{][^|;()]*\?//[^|;()]*)\|").ok()?;
@@ -66,5 +83,5 @@ fn without_alternatives(code: &str) -> Option<String> {
             attempts.reduce(|later, attempt| format!("(try {attempt} catch {later})")).unwrap_or_default();
         format!("as $_subject | {chain} as {} |", object(&found[1]))
     });
-    (rewritten != code).then(|| rewritten.into())
+    Some(rewritten.into())
 }

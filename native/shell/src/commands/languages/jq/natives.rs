@@ -161,7 +161,7 @@ fn without(mut value: Json, paths: &[&[Json]]) -> Outcome {
     match &mut value {
         Json::Object(object) => Rc::make_mut(object).retain(|name, _| !names.contains(name)),
         Json::Array(items) => {
-            Rc::make_mut(items).retain(|_| place.next().is_some_and(|at| !places.contains(&at)))
+            Rc::make_mut(items).retain(|_| place.next().is_some_and(|at| !places.contains(&at)));
         }
         _ => {}
     }
