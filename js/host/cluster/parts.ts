@@ -45,9 +45,9 @@ export const freeing = (batches: string) => `
   UPDATE @.parts SET unnamed_since = CASE WHEN data IS NULL THEN now() ELSE '-infinity' END
   WHERE batch = ANY(ARRAY(${batches}))`;
 
-const due = (condition: string) => `(batch, position) IN (
-  SELECT batch, position FROM @.parts WHERE unnamed_since < now() - $1 * interval '1 ms' AND ${condition}
-  ORDER BY unnamed_since LIMIT ${SWEPT_AT_ONCE} FOR UPDATE SKIP LOCKED)`;
+const due = (condition: string) => `ctid = ANY(ARRAY(
+  SELECT ctid FROM @.parts WHERE unnamed_since < now() - $1 * interval '1 ms' AND ${condition}
+  ORDER BY unnamed_since LIMIT ${SWEPT_AT_ONCE} FOR UPDATE SKIP LOCKED))`;
 
 /** However short `keepPartsMs` is, a batch is not swept for as long as its parts keep coming. */
 const RECORD = `
