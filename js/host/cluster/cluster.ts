@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { checkInteger, checkOptionNames, checkType, invalid } from "../base/validate.js";
 import { Copies } from "./copies.js";
-import { Database, pause } from "./database.js";
+import { Database } from "./database.js";
 import { clusterClosed, report } from "./errors.js";
 import { History } from "./history.js";
 import { checkId, type Settings, settingsOf } from "./options.js";
@@ -23,6 +23,8 @@ import type { Cluster, ClusterOptions, NodeAddress } from "./types.js";
 const DEFAULT_GRACE_MS = 25_000;
 const LISTED_IDS = 1000;
 const WATCH_MS = 500;
+/** What calls that are under way get at the least, once the workspaces have been given up. */
+const LINGER_MS = 2000;
 const SWEEP_MS = 60_000;
 
 /** Joins this process to the cluster in that database, which it sets up if need be. */
@@ -70,7 +72,7 @@ class ClusterNode implements Cluster {
     this.#transport = new Transport(
       settings,
       session.key,
-      (stream) => void owner.receive(stream).catch(report("a forwarded call")),
+      (stream, isAwaited) => void owner.receive(stream, isAwaited).catch(report("a forwarded call")),
     );
     this.#router = new Router({ settings, session, tenancies, owner, transport: this.#transport });
   }
@@ -167,14 +169,9 @@ class ClusterNode implements Cluster {
     const announced = this.#session.announceClosing().catch(() => {});
     await this.#tenancies.close(graceMs);
     await announced;
-    // The calls that this node has held or forwarded get their answers, if there is another node to give them.
-    const hasHeir = async () =>
-      (await this.#session.liveNodes().catch(() => [])).some((node) => !node.is_closing);
-    this.#router.refusesNewCalls = true;
-    while (this.#router.unanswered > 0 && performance.now() < deadline && (await hasHeir())) await pause();
-    this.#router.isClosed = true;
+    await this.#router.close(Math.max(deadline, performance.now() + LINGER_MS));
     this.#stopped.abort();
-    await this.#transport.close(WATCH_MS);
+    await this.#transport.close(LINGER_MS);
     await this.#session.end();
     await this.#session.forgetDeadNodes().catch(() => {});
     await Promise.all([this.#database.close(), this.#copies.close()]);

@@ -125,13 +125,16 @@ export class History {
     return row;
   }
 
-  /** Those that have a run to resume, and no live owner. */
-  async orphans(): Promise<string[]> {
+  /** Those that have a run to resume, and no live owner but perhaps `asker`, which may have dropped one. */
+  async orphans(asker: number, except: string[]): Promise<string[]> {
     const sql = `
       SELECT id FROM @.workspaces
-      WHERE can_resume AND id IS NOT NULL AND format <= $1 AND (owner IS NULL OR ${isGone("owner")})
+      WHERE can_resume AND id IS NOT NULL AND format <= $1 AND id <> ALL($3) AND ${IS_CLAIMABLE}
       ORDER BY random() LIMIT ${ADOPTED_AT_ONCE}`;
-    return (await this.#database.query<{ id: Buffer }>(sql, this.#format)).map(({ id }) => String(id));
+    const ids = except.map((id) => Buffer.from(id));
+    return (await this.#database.query<{ id: Buffer }>(sql, this.#format, asker, ids)).map(({ id }) =>
+      String(id),
+    );
   }
 
   async list(prefix: string, after: string, limit: number): Promise<string[]> {

@@ -2,21 +2,37 @@
 
 import { AsyncResource } from "node:async_hooks";
 import type { ServerHttp2Stream } from "node:http2";
-import { unlessAborted } from "../workspace/runs/abort.js";
+import { codedError } from "../base/errors.js";
+import { unlessAborted, watch } from "../workspace/runs/abort.js";
 import type { Call, Serve } from "./calls.js";
 import { decode } from "./codec.js";
 import { MOVED, ownerLost, Unreachable } from "./errors.js";
 import type { Session } from "./session.js";
 import type { Tenancies } from "./tenancies.js";
 import { Tenancy } from "./tenancy.js";
-import { type Head, messagesOf, NOT_THE_OWNER, sendValues, TAKEN, valuesOf } from "./wire.js";
+import {
+  drain,
+  type Head,
+  messagesOf,
+  NOT_READY,
+  NOT_THE_OWNER,
+  sendValues,
+  TAKEN,
+  valuesOf,
+} from "./wire.js";
+
+/** Host functions and claims must not see the async context of whichever call came first, or made the cluster. */
+const OUTSIDE = new AsyncResource("workcell.cluster");
+
+const CALLER_GONE = new DOMException("The call is over.", "AbortError");
+
+/** In the place of a request, it asks whether the workspace has runs at work. */
+export const IS_AT_WORK = Buffer.alloc(0);
 
 export class Owner {
   readonly #tenancies: Tenancies;
   readonly #session: Session;
   readonly #serve: Serve;
-  /** Host functions and claims must not see the async context of whichever call came first. */
-  readonly #outside = new AsyncResource("workcell.cluster");
 
   constructor(tenancies: Tenancies, session: Session, serve: Serve) {
     this.#tenancies = tenancies;
@@ -24,52 +40,72 @@ export class Owner {
     this.#serve = serve;
   }
 
-  find(id: string): ReturnType<Tenancies["find"]> {
-    return this.#outside.runInAsyncScope(() => this.#tenancies.find(id));
+  /** What only goes on with earlier work must not bring back a workspace that was deleted. */
+  async find({ id, follows, continuesWork, tenure }: Omit<Call, "request">): ReturnType<Tenancies["find"]> {
+    if ((follows || continuesWork || tenure !== undefined) && !(await this.#tenancies.exists(id))) {
+      throw tenure === undefined
+        ? codedError("ENOENT", "The workspace does not exist, or was deleted.")
+        : ownerLost();
+    }
+    return await OUTSIDE.runInAsyncScope(() => this.#tenancies.find(id));
   }
 
   /** Begins the call, and gives its answers. Rejects with `Unreachable` if it has to be made elsewhere, or later. */
-  async take(tenancy: Tenancy, call: Call): Promise<AsyncGenerator<unknown>> {
+  async take(tenancy: Tenancy, call: Call, isAwaited = () => true): Promise<AsyncGenerator<unknown>> {
     if (call.tenure !== undefined && call.tenure !== tenancy.tenure) throw ownerLost();
     const mayJoin = call.continuesWork || (!call.startsWork && tenancy.hasRunsAtWork);
     if (this.#tenancies.isClosing && !mayJoin) await unlessAborted(tenancy.ended, call.signal);
+    // A call that is not yet taken can still go to the node that has the workspace by now.
+    if (this.#session.isLive && !tenancy.isCertain)
+      await unlessAborted(
+        tenancy.confirmed().catch(() => {}),
+        call.signal,
+      );
     if (tenancy.leaving.aborted) throw new Unreachable(MOVED);
-    if (!this.#session.isLive) throw new Unreachable("its owner has lost its session with the database");
+    if (!tenancy.isCertain) throw new Unreachable("its owner has lost its session with the database");
+    // It would undo what its caller has done since.
+    if (!isAwaited()) throw new Unreachable("the call may have been held up on its way");
     call.signal?.throwIfAborted();
     const answers = this.#answer(tenancy, call);
-    await this.#outside.runInAsyncScope(() => answers.next());
+    await answers.next();
     return answers;
   }
 
   /** Serves one stream of another node's. */
-  async receive(stream: ServerHttp2Stream): Promise<void> {
+  async receive(stream: ServerHttp2Stream, isAwaited: () => boolean): Promise<void> {
     const gone = new AbortController();
-    stream.once("close", () => gone.abort());
+    const leave = () => gone.abort(CALLER_GONE);
+    stream.once("close", leave);
     const messages = messagesOf(stream);
+    const awaitEnd = () => void drain(messages).then(leave);
+    async function* upload() {
+      try {
+        yield* valuesOf(messages, ownerLost) as AsyncIterable<Uint8Array>;
+      } finally {
+        awaitEnd();
+      }
+    }
+    let status = TAKEN;
     let answers: AsyncIterable<unknown>;
     try {
-      const { value: head } = await messages.next();
-      const { hasUpload, request, ...call } = decode(head) as Head;
-      if (call.id === undefined) answers = answerOf(this.#tenancies.verify());
+      const { hasUpload, ...head } = decode((await messages.next()).value) as Head;
+      if (!hasUpload) awaitEnd();
+      if (head.id === undefined) answers = answerOf(this.#tenancies.verify());
       else {
-        const tenancy = await this.find(call.id);
-        if (!(tenancy instanceof Tenancy)) throw new Unreachable("it has another owner");
-        const upload = hasUpload ? (valuesOf(messages, ownerLost) as AsyncIterable<Uint8Array>) : undefined;
-        answers = await this.take(tenancy, {
-          ...call,
-          request: Buffer.from(request),
-          upload,
-          signal: gone.signal,
-        });
+        const tenancy = await this.find(head);
+        if (!(tenancy instanceof Tenancy)) throw new Unreachable(MOVED);
+        const call = { ...head, request: Buffer.from(head.request), signal: gone.signal };
+        answers = await this.take(tenancy, hasUpload ? { ...call, upload: upload() } : call, isAwaited);
       }
     } catch (error) {
-      if (error instanceof Unreachable && !stream.destroyed) {
-        return stream.respond({ ":status": NOT_THE_OWNER }, { endStream: true });
-      }
+      if (error instanceof Unreachable) status = error.cause === MOVED ? NOT_THE_OWNER : NOT_READY;
       answers = answerOf(Promise.reject(error));
     }
-    if (!stream.destroyed) stream.respond({ ":status": TAKEN });
-    await sendValues(stream, answers);
+    if (stream.destroyed || stream.closed) return leave();
+    stream.respond({ ":status": status });
+    if (status === TAKEN) await sendValues(stream, answers);
+    stream.end();
+    awaitEnd();
   }
 
   /** Its first step begins the work, and gives nothing. */
@@ -79,30 +115,47 @@ export class Owner {
   ): AsyncGenerator<unknown> {
     const letGo = this.#tenancies.hold(tenancy, follows);
     const over = new AbortController();
-    const end = (event?: Event) => {
-      if (!over.signal.aborted) letGo();
-      over.abort((event?.target as AbortSignal | undefined)?.reason);
-    };
-    for (const cause of [signal, tenancy.leaving]) cause?.addEventListener("abort", end);
     let work: AsyncIterator<unknown> | undefined;
+    // It does not wait for `finally`, which a caller that has stopped reading would never reach.
+    const end = (reason: unknown = CALLER_GONE) => {
+      if (over.signal.aborted) return;
+      letGo();
+      for (const unwatch of watches) unwatch();
+      OUTSIDE.runInAsyncScope(() => {
+        over.abort(reason);
+        work?.return?.().catch(() => {});
+      });
+    };
+    const watches = [signal, tenancy.leaving].flatMap((cause) =>
+      cause ? watch(cause, () => end(cause.reason)) : [],
+    );
+    const begin = () =>
+      request.length === 0
+        ? answerOf(Promise.resolve(tenancy.hasRunsAtWork))
+        : this.#serve(decode(request), { tenancy, upload, signal: over.signal });
+    const nextStep = () =>
+      OUTSIDE.runInAsyncScope(() => {
+        over.signal.throwIfAborted();
+        work ??= begin()[Symbol.asyncIterator]();
+        return Promise.allSettled([work.next()]);
+      });
     try {
-      work = this.#serve(decode(request), { tenancy, upload, signal: over.signal })[Symbol.asyncIterator]();
-      let step = Promise.allSettled([work.next()]);
+      let step = nextStep();
       yield;
       for (let isFirst = true; ; isFirst = false) {
         const [outcome] = await unlessAborted(step, over.signal);
         if (outcome.status === "fulfilled" && outcome.value.done && !isFirst) return;
         // Only a read of an owner that has been replaced needs the fence, and later answers belong to the same read.
-        await unlessAborted(isFirst ? tenancy.confirmed() : tenancy.committed(), signal);
+        if (isFirst || tenancy.isBehind) {
+          await unlessAborted(tenancy.confirmed(), signal).finally(this.#tenancies.hold(tenancy, false));
+        }
         if (outcome.status === "rejected") throw outcome.reason;
         if (outcome.value.done) return;
         yield outcome.value.value;
-        step = Promise.allSettled([work.next()]);
+        step = nextStep();
       }
     } finally {
-      for (const cause of [signal, tenancy.leaving]) cause?.removeEventListener("abort", end);
       end();
-      work?.return?.().catch(() => {});
     }
   }
 }

@@ -91,7 +91,7 @@ export class Session {
       this.#liveUntil = sentAt + this.#failoverMs;
       return client;
     } catch (error) {
-      void client.end();
+      client.connection.stream.destroy();
       throw error;
     }
   }

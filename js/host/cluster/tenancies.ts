@@ -1,6 +1,7 @@
 // The workspaces that this node owns: claiming them, and giving them up.
 
 import { setTimeout as delay } from "node:timers/promises";
+import { codeOf } from "../base/errors.js";
 import { addon } from "../native/addon.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { report, Unreachable } from "./errors.js";
@@ -11,6 +12,10 @@ import { type Estate, Tenancy } from "./tenancy.js";
 /** More would only wait for the database's connections, with a file open. */
 const LOADS_AT_ONCE = 8;
 const QUIET_CHECK_MS = 10;
+/** Time for the followers of a run that has ended to get its last events, and for a caller to begin following. */
+export const SETTLING_MS = 100;
+/** After a workspace has failed to load. */
+const ADOPT_AGAIN_MS = 60_000;
 
 export class Tenancies {
   isClosing = false;
@@ -23,6 +28,7 @@ export class Tenancies {
     this.#byOutbox.get(outbox)?.wake(isAwaited),
   );
   readonly #loadTurns: (() => void)[] = [];
+  readonly #notToAdopt = new Set<string>();
   #loading = 0;
   #lastOutbox = 0;
 
@@ -36,6 +42,10 @@ export class Tenancies {
 
   get(id: string): Tenancy | undefined {
     return this.#open.get(id);
+  }
+
+  async exists(id: string): Promise<boolean> {
+    return this.#open.get(id)?.leaving.aborted === false || Boolean(await this.#estate.history.find(id));
   }
 
   /** Its tenancy, or its owner. Gives nothing if it has none, and this node is closing. */
@@ -55,6 +65,7 @@ export class Tenancies {
     const count = (change: number) => {
       tenancy.calls += change;
       if (follows) tenancy.followers += change;
+      else tenancy.busyAt = performance.now();
       this.#touch(tenancy);
     };
     count(1);
@@ -64,6 +75,8 @@ export class Tenancies {
   /** Releases those that are idle, and the oldest beyond `maxOpen`. */
   releaseSpare(room = 0): Promise<unknown> {
     const { idleMs, maxOpen } = this.#estate.settings;
+    // What could not be committed would be lost with it.
+    if (!this.#estate.session.isLive) return Promise.resolve();
     const staying = [...this.#open.values()].filter(({ leaving }) => !leaving.aborted);
     let excess = staying.length + room - maxOpen;
     const releases: Promise<void>[] = [];
@@ -92,8 +105,17 @@ export class Tenancies {
     const { history, session, settings } = this.#estate;
     if (this.isClosing || !session.isLive) return;
     const atWork = [...this.#open.values()].filter(({ calls, hasRunsAtWork }) => calls > 0 || hasRunsAtWork);
-    const orphans = (await history.orphans()).slice(0, Math.max(0, settings.maxOpen - atWork.length));
-    const found = await Promise.all(orphans.map((id) => this.find(id).catch(report(`resuming "${id}"`))));
+    const orphans = await history.orphans(session.id, [...this.#open.keys(), ...this.#notToAdopt]);
+    const found = await Promise.all(
+      orphans.slice(0, Math.max(0, settings.maxOpen - atWork.length)).map((id) =>
+        this.find(id).catch((error) => {
+          if (error instanceof Unreachable || codeOf(error) === "ERR_CLUSTER_UNAVAILABLE") return;
+          report(`resuming "${id}"`)(error);
+          this.#notToAdopt.add(id);
+          setTimeout(() => this.#notToAdopt.delete(id), ADOPT_AGAIN_MS).unref();
+        }),
+      ),
+    );
     if (found.length > 0 && found.every(Boolean)) await this.adopt();
   }
 
@@ -102,8 +124,10 @@ export class Tenancies {
     const deadline = performance.now() + graceMs;
     while (this.#open.size + this.#claims.size > 0) {
       for (const tenancy of this.#open.values()) {
-        const isQuiet = tenancy.calls === tenancy.followers && !tenancy.hasRunsAtWork;
-        if (!tenancy.leaving.aborted && (isQuiet || performance.now() >= deadline)) void tenancy.release();
+        const now = performance.now();
+        if (tenancy.calls > tenancy.followers || tenancy.hasRunsAtWork) tenancy.busyAt = now;
+        if (!tenancy.leaving.aborted && now >= Math.min(tenancy.busyAt + SETTLING_MS, deadline))
+          void tenancy.release();
       }
       await delay(QUIET_CHECK_MS);
     }

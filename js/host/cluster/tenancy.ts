@@ -1,7 +1,6 @@
 // One workspace while this node owns it: its local copy, and the commits that make its changes last.
 
 import { randomUUID } from "node:crypto";
-import { setMaxListeners } from "node:events";
 import { awaited } from "../native/failure.js";
 import type { Afterwards, Workspace as NativeWorkspace, Outbox } from "../native/generated.js";
 import { unlessAborted } from "../workspace/runs/abort.js";
@@ -47,6 +46,8 @@ export class Tenancy implements Keeper {
   calls = 0;
   followers = 0;
   usedAt = performance.now();
+  /** When it last had a call that does not only follow, or an answer to give. */
+  busyAt = 0;
   readonly #estate: Estate;
   readonly #copy: Copy;
   readonly #otherRuns = new Set<unknown>();
@@ -88,7 +89,6 @@ export class Tenancy implements Keeper {
     this.ended = new Promise((resolve) => {
       this.#end = resolve;
     });
-    setMaxListeners(0, this.#leaving.signal);
   }
 
   get key(): string {
@@ -116,6 +116,19 @@ export class Tenancy implements Keeper {
     return letGo;
   }
 
+  /** Whether no other node can have it, or be about to. */
+  get isCertain(): boolean {
+    const { session } = this.#estate;
+    return (
+      session.isLive && session.term === this.#term && !this.#isLastRoundDue && !this.#lost.signal.aborted
+    );
+  }
+
+  /** Whether it may have changes that are not committed. */
+  get isBehind(): boolean {
+    return this.#isShipping || this.outbox.hasChanges() || this.#lost.signal.aborted;
+  }
+
   /** Resolves once all changes so far are committed, by a statement that passed the fence after this call. */
   async confirmed(): Promise<void> {
     let timer: NodeJS.Timeout | undefined;
@@ -127,21 +140,22 @@ export class Tenancy implements Keeper {
     await Promise.race([this.#joinRound(), late]).finally(() => clearInterval(timer));
   }
 
-  /** The same, but with nothing to commit it asks nothing. */
+  /** It waits for the database for as long as it takes. */
   async committed(): Promise<void> {
-    this.#lost.signal.throwIfAborted();
-    if (this.outbox.hasChanges() || this.#isShipping) await this.confirmed();
+    if (this.isBehind) await this.#joinRound();
   }
 
   whenCertain(): Promise<void> | undefined {
     const { session } = this.#estate;
-    if (session.isLive && session.term === this.#term && !this.#lost.signal.aborted) return undefined;
     const passAgain = async () => {
-      while (!session.isLive) await unlessAborted(pause(), this.#lost.signal);
-      await this.#joinRound();
-      await this.whenCertain();
+      while (!this.isCertain) {
+        await unlessAborted(
+          session.isLive && !this.#isLastRoundDue ? this.#joinRound() : pause(),
+          this.#lost.signal,
+        );
+      }
     };
-    return passAgain();
+    return this.isCertain ? undefined : passAgain();
   }
 
   /** The store has changes. */
@@ -160,7 +174,7 @@ export class Tenancy implements Keeper {
     this.#leaving.abort(ownerLost());
     const giveUp = setInterval(() => this.#failure && this.lose(), this.#estate.settings.failoverMs);
     try {
-      if (!this.hasRunsAtWork) await this.workspace.close();
+      if (!this.hasRunsAtWork) await unlessAborted(this.workspace.close(), this.#lost.signal);
       // Stopping it at each release would leave a workspace that is opened only briefly without snapshots.
       await this.#round;
       await this.#snapshot;
@@ -214,8 +228,9 @@ export class Tenancy implements Keeper {
     const commit = shipment?.changes.length
       ? { ...shipment, id: randomUUID(), releases: Boolean(last) }
       : undefined;
+    // A later try may only find the commit of the first, which says nothing of who owns the workspace by then.
+    const term = session.isLive ? session.term : this.#term;
     for (let hasPassed = false; !hasPassed; ) {
-      const term = session.isLive ? session.term : this.#term;
       try {
         hasPassed = await (commit
           ? history.commit(title, commit)

@@ -7,12 +7,25 @@ import { decode, encode } from "./codec.js";
 /** The statuses with which a node begins its reply. */
 export const TAKEN = 200;
 export const NOT_THE_OWNER = 421;
+export const NOT_READY = 503;
 
 /** The first message of a stream. One with no `id` asks the node to look for workspaces that it has lost. */
 export type Head = Omit<Call, "upload" | "signal"> & { hasUpload: boolean };
 
-/** Each later one, in both directions. A stream that ends without `end` or `error` has broken. */
+/**
+ * Each later one, in both directions. A stream that ends without `end` or `error` has broken. The caller ends its side
+ * when it wants no more. It does not reset it, since Node drops a connection after 1,000 quick resets.
+ */
 export type Message = { value: unknown } | { error: unknown } | { end: true };
+
+/** Resolves once the other side has ended, and drops what it sends until then. */
+export async function drain(messages: AsyncIterable<Buffer>): Promise<void> {
+  try {
+    for await (const _ of messages);
+  } catch {
+    // A stream that has broken has ended too.
+  }
+}
 
 /** The values of messages, up to their end. `broken` gives the error for a stream that has none. */
 export async function* valuesOf(messages: AsyncIterator<Buffer>, broken: (cause?: unknown) => unknown) {
@@ -26,12 +39,13 @@ export async function* valuesOf(messages: AsyncIterator<Buffer>, broken: (cause?
   }
 }
 
+/** Leaves the stream open, and never rejects. */
 export async function sendValues(stream: Writable, values: AsyncIterable<unknown>): Promise<void> {
   try {
     for await (const value of values) await send(stream, { value });
-    stream.end(framed({ end: true }));
+    await send(stream, { end: true });
   } catch (error) {
-    if (!stream.destroyed) stream.end(framed({ error }));
+    await send(stream, { error }).catch(() => {});
   }
 }
 
@@ -44,7 +58,7 @@ export function framed(message: Head | Message): Buffer {
 function send(stream: Writable, message: Message): Promise<void> {
   return new Promise<void>((resolve, reject) => {
     const closed = () => reject(new Error("the stream was closed"));
-    if (stream.destroyed) return closed();
+    if (stream.destroyed || stream.writableEnded) return closed();
     stream.once("close", closed).write(framed(message), (error) => {
       stream.off("close", closed);
       if (error) reject(error);
