@@ -47,10 +47,10 @@ class Link {
     for (const socket of this.#sockets) socket.connecting ? socket.destroy() : socket.resetAndDestroy();
   }
 
-  /** What was sent during a cut arrives late, as it does with TCP. */
+  /** What was sent during a cut arrives late, as it does with TCP. Traps that have not sprung are taken away. */
   mend() {
     const delayed = this.#delayed ?? [];
-    [this.#delayed, this.#isRefusing] = [undefined, false];
+    [this.#delayed, this.#isRefusing, this.#traps] = [undefined, false, []];
     for (const deliver of delayed) deliver();
   }
 
@@ -101,9 +101,9 @@ class Node {
   #child;
   #answers = new Map();
 
-  constructor(directory) {
+  constructor(env) {
     this.#child = fork(join(__dirname, "cluster-node-process.js"), {
-      env: { ...process.env, TMPDIR: directory },
+      env: { ...process.env, ...env },
       execArgv: [],
       serialization: "advanced",
       silent: true,
@@ -173,8 +173,8 @@ class Nodes {
    * `workspace` is `(id, context) => options`, and can use nothing around it.
    */
   async start(ownOptions) {
-    const { hasLinks, workspace, ...options } = { ...this.options, ...ownOptions };
-    const node = new Node(this.#directory);
+    const { hasLinks, workspace, env, ...options } = { ...this.options, ...ownOptions };
+    const node = new Node({ TMPDIR: this.#directory, ...env });
     node.name = `node${this.all.push(node)}`;
     const all = { postgres: this.postgres.url, schema: this.schema, ...options };
     if (hasLinks) {

@@ -16,6 +16,7 @@ import {
   messagesOf,
   NOT_READY,
   NOT_THE_OWNER,
+  oneAhead,
   sendValues,
   TAKEN,
   valuesOf,
@@ -41,8 +42,8 @@ export class Owner {
   }
 
   /** What only goes on with earlier work must not bring back a workspace that was deleted. */
-  async find({ id, follows, continuesWork, tenure }: Omit<Call, "request">): ReturnType<Tenancies["find"]> {
-    if ((follows || continuesWork || tenure !== undefined) && !(await this.#tenancies.exists(id))) {
+  async find({ id, follows, tenure }: Omit<Call, "request">): ReturnType<Tenancies["find"]> {
+    if ((follows || tenure !== undefined) && !(await this.#tenancies.exists(id))) {
       throw tenure === undefined
         ? codedError("ENOENT", "The workspace does not exist, or was deleted.")
         : ownerLost();
@@ -76,26 +77,19 @@ export class Owner {
     const gone = new AbortController();
     const leave = () => gone.abort(CALLER_GONE);
     stream.once("close", leave);
-    const messages = messagesOf(stream);
-    const awaitEnd = () => void drain(messages).then(leave);
-    async function* upload() {
-      try {
-        yield* valuesOf(messages, ownerLost) as AsyncIterable<Uint8Array>;
-      } finally {
-        awaitEnd();
-      }
-    }
+    const messages = oneAhead(messagesOf(stream), leave);
     let status = TAKEN;
     let answers: AsyncIterable<unknown>;
     try {
       const { hasUpload, ...head } = decode((await messages.next()).value) as Head;
-      if (!hasUpload) awaitEnd();
       if (head.id === undefined) answers = answerOf(this.#tenancies.verify());
       else {
         const tenancy = await this.find(head);
         if (!(tenancy instanceof Tenancy)) throw new Unreachable(MOVED);
-        const call = { ...head, request: Buffer.from(head.request), signal: gone.signal };
-        answers = await this.take(tenancy, hasUpload ? { ...call, upload: upload() } : call, isAwaited);
+        const next = () => (gone.signal.aborted ? Promise.reject(CALLER_GONE) : messages.next());
+        const upload = hasUpload ? (valuesOf({ next }, ownerLost) as AsyncIterable<Uint8Array>) : undefined;
+        const call = { ...head, request: Buffer.from(head.request), upload, signal: gone.signal };
+        answers = await this.take(tenancy, call, isAwaited);
       }
     } catch (error) {
       if (error instanceof Unreachable) status = error.cause === MOVED ? NOT_THE_OWNER : NOT_READY;
@@ -105,7 +99,8 @@ export class Owner {
     stream.respond({ ":status": status });
     if (status === TAKEN) await sendValues(stream, answers);
     stream.end();
-    awaitEnd();
+    leave();
+    await drain(messages);
   }
 
   /** Its first step begins the work, and gives nothing. */

@@ -182,7 +182,7 @@ export class Router {
     const hangUp = () => {
       unwatch?.();
       // The end would wait behind an upload that the owner is not reading.
-      if (upload && signal?.aborted) stream.destroy(new Error("the call was aborted"));
+      if (upload && stream.writableLength > 0) stream.destroy(new Error("the call was aborted"));
       else stream.end();
       void drain(messages);
     };

@@ -19,12 +19,29 @@ export type Head = Omit<Call, "upload" | "signal"> & { hasUpload: boolean };
 export type Message = { value: unknown } | { error: unknown } | { end: true };
 
 /** Resolves once the other side has ended, and drops what it sends until then. */
-export async function drain(messages: AsyncIterable<Buffer>): Promise<void> {
+export async function drain(messages: AsyncIterator<Buffer>): Promise<void> {
   try {
-    for await (const _ of messages);
+    while (!(await messages.next()).done);
   } catch {
     // A stream that has broken has ended too.
   }
+}
+
+/** Reads one message more than is asked for, so that `onEnd` hears of the end while nothing is. */
+export function oneAhead(messages: AsyncIterator<Buffer>, onEnd: () => void): AsyncIterator<Buffer> {
+  const read = () => {
+    const step = messages.next();
+    step.then(({ done }) => done && onEnd(), onEnd);
+    return step;
+  };
+  let ahead = read();
+  return {
+    next() {
+      const step = ahead;
+      ahead = read();
+      return step;
+    },
+  };
 }
 
 /** The values of messages, up to their end. `broken` gives the error for a stream that has none. */
