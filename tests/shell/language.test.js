@@ -67,8 +67,11 @@ describe("another script", () => {
 });
 
 test.each([
-  ["umask 077", /only 022/],
-  ["exec > >(tee log); echo a", /redirecting to >\( \) is not supported/],
+  ["(umask 077)", /top level/],
+  ["umask 002", /from 022 to 077/],
+  [sh`echo $'\xff'`, /not UTF-8/],
+  ["sort --help", /no help here/],
+  ["exec 2> >(tee log); echo a", /redirecting to >\( \) is not supported/],
   ["bash -c 'exec > log; echo a'", /in a nested script is not supported/],
   ["echo {a..z}{a..z}{a..z}{a..z}", /too many words/],
   ["timeout --preserve-status 1 true", /--preserve-status/],
@@ -87,7 +90,7 @@ test("an absent command gives 127, and advice that names only what is present", 
   expect(await said("python3")).toMatch(/cannot be installed here. Use awk or jq or sed instead/);
   expect(await said("npm")).toMatch(/cannot be installed/);
   expect(await said("curl")).toMatch(/egress/);
-  for (const name of ["chown", "ps", "free", "whoami", "uname"]) {
+  for (const name of ["chown", "ps", "free"]) {
     expect(await said(name)).toBe(`bash: ${name}: command not found\n`);
   }
   const probe = "[ -e /etc/passwd ] || [ -e /proc/cpuinfo ] || [ -e /bin/ps ] || command -v ps || which env";

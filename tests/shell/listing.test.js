@@ -32,7 +32,7 @@ test("owners and blocks, which the store lacks, are those of one user's ordinary
     workspace,
     `du -h d; ls -l --time-style=+- d; [ "$(stat -c %U:%u d)" = "$USER:$UID" ] && echo mine`,
   );
-  expect(stdout).toBe("12K\td/e\n16K\td\ntotal 4\ndrwxr-xr-x 2 sandbox sandbox 4096 - e\nmine\n");
+  expect(stdout).toBe("12K\td/e\n16K\td\ntotal 4\ndrwxr-xr-x 2 guest guest 4096 - e\nmine\n");
 });
 
 test("above the root, ls shows only the ways down", async () => {

@@ -65,6 +65,8 @@ pub struct Call {
     /// It also has the paths that only the interpreter knows, such as those of `<( )`.
     pub interpreter_fs: Arc<dyn FileSystem>,
     pub shell: Shell,
+    /// If stdin is a file.
+    pub stdin_size: Option<usize>,
     stdin: Stdin,
 }
 
@@ -238,6 +240,12 @@ impl BufRead for Input {
     }
 }
 
+impl Drop for Input {
+    fn drop(&mut self) {
+        self.source.give_back(self.chunk.fill_buf().unwrap_or_default());
+    }
+}
+
 impl Read for Input {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.fill_buf()?;
@@ -305,6 +313,7 @@ impl Command for Utility {
             stdout: output(context.stdout, OUTPUT_BUFFER_BYTES),
             stderr: output(context.stderr, 0),
             interpreter_fs: context.fs,
+            stdin_size: crate::input::redirected_size(),
             stdin: Stdin::new(context.stdin),
             shell,
         };
@@ -312,6 +321,10 @@ impl Command for Utility {
         let work = move || match run(&mut call).and_then(|status| Ok(call.stdout.flush().map(|()| status)?)) {
             Ok(status) => status,
             Err(Failure::BrokenPipe) => BROKEN_PIPE_STATUS,
+            Err(Failure::Said(message)) if message.contains("'--help'") => {
+                call.complain("there is no help here. The flags are those of the GNU or usual tool.");
+                failure_status
+            }
             Err(Failure::Said(message)) => {
                 call.complain(message);
                 failure_status

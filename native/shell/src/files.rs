@@ -1,6 +1,7 @@
 //! The workspace's files, by the gate's own calls. Paths are absolute, and every function blocks.
 
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use workcell_protocol::{Args, Fault, Value};
 
@@ -14,6 +15,11 @@ const WRITE_ONLY: u32 = 0o1;
 const CREATE: u32 = 0o100;
 const TRUNCATE: u32 = 0o1000;
 const APPEND: u32 = 0o2000;
+
+/// What the store leaves out of a new file's mode.
+pub const STORE_UMASK: u32 = 0o022;
+
+static UMASK: AtomicU32 = AtomicU32::new(STORE_UMASK);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -99,6 +105,22 @@ fn change(function: &str, args: Vec<Value>) -> io::Result<()> {
     ask(function, args, |_| Ok(()))
 }
 
+pub fn umask() -> u32 {
+    UMASK.load(Relaxed)
+}
+
+pub fn set_umask(mask: u32) {
+    UMASK.store(mask, Relaxed);
+}
+
+/// Applies the script's own mask to what `create` adds on the way to `path`.
+fn masking<T>(path: &str, create: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+    let ancestors = std::path::Path::new(path).ancestors().filter_map(std::path::Path::to_str);
+    let new: Vec<_> = ancestors.take_while(|path| umask() != STORE_UMASK && stat(path).is_err()).collect();
+    let created = create()?;
+    new.into_iter().try_for_each(|path| chmod(path, stat(path)?.mode & !umask())).map(|()| created)
+}
+
 pub fn stat(path: &str) -> io::Result<Stat> {
     ask("stat", vec![path.into()], |answer| Stat::take(&mut answer.list()?))
 }
@@ -122,7 +144,7 @@ pub fn read(path: &str) -> io::Result<Vec<u8>> {
 
 /// A file that exists keeps its mode.
 pub fn write(path: &str, bytes: &[u8]) -> io::Result<()> {
-    change("writeFile", vec![path.into(), bytes.to_vec().into()])
+    masking(path, || change("writeFile", vec![path.into(), bytes.to_vec().into()]))
 }
 
 /// Makes an empty file, and fails if the name is taken.
@@ -131,7 +153,7 @@ pub fn create_new(path: &str, mode: u32) -> io::Result<()> {
 }
 
 pub fn append(path: &str, bytes: &[u8]) -> io::Result<()> {
-    change("appendFile", vec![path.into(), bytes.to_vec().into()])
+    masking(path, || change("appendFile", vec![path.into(), bytes.to_vec().into()]))
 }
 
 /// The bytes stay in the store.
@@ -144,7 +166,7 @@ pub fn rename(from: &str, to: &str) -> io::Result<()> {
 }
 
 pub fn mkdir(path: &str, with_parents: bool) -> io::Result<()> {
-    change("mkdir", vec![path.into(), with_parents.into()])
+    masking(path, || change("mkdir", vec![path.into(), with_parents.into()]))
 }
 
 pub fn unlink(path: &str) -> io::Result<()> {
@@ -196,7 +218,8 @@ impl File {
     /// Empties the file, unless it `appends`.
     pub fn create(path: &str, appends: bool) -> io::Result<Self> {
         let flags = WRITE_ONLY | CREATE | if appends { APPEND } else { TRUNCATE };
-        let descriptor = ask("openForWriting", vec![path.into(), flags.into()], Args::integer)?;
+        let descriptor =
+            masking(path, || ask("openForWriting", vec![path.into(), flags.into()], Args::integer))?;
         Ok(Self { descriptor, position: 0, appends })
     }
 

@@ -17,6 +17,7 @@ use lexopt::{Arg, ValueExt};
 use parking_lot::Mutex;
 use workcell_protocol::{Args, Fault, Value};
 
+use crate::held::{self, Held};
 use crate::{link, system_files};
 
 const CHUNK_BYTES: u32 = 64 << 10;
@@ -31,6 +32,7 @@ static FETCHING: Mutex<()> = Mutex::new(());
 tokio::task_local! {
     /// How many bytes the command that is starting was given. With none, it has a pipe or the run's stdin.
     static GIVEN_BYTES: Option<usize>;
+    static HELD: Option<Arc<Held>>;
 }
 
 /// Gives false if there is nothing to read.
@@ -92,15 +94,24 @@ pub enum Stdin {
     /// The first chunk may have been read already.
     Given(CommandInput, Arc<Mutex<Option<Vec<u8>>>>),
     Device(Arc<Mutex<Box<dyn Read + Send>>>),
+    Held(Arc<Held>),
     Inherited,
     /// Nothing is connected to it.
     Absent,
+}
+
+/// The size of the file that the command now starting has as its stdin.
+pub fn redirected_size() -> Option<usize> {
+    GIVEN_BYTES.try_get().ok().flatten().filter(|length| system_files::was_just_read(*length))
 }
 
 impl Stdin {
     /// To be called before the command first waits. bashkit starts a pipe's reader before its writer, so an input
     /// that is at its end already is no pipe.
     pub fn new(given: CommandInput) -> Self {
+        if let Ok(Some(held)) = HELD.try_get() {
+            return Self::Held(held);
+        }
         let mut first = None;
         match GIVEN_BYTES.try_get() {
             Ok(Some(length)) => {
@@ -122,6 +133,16 @@ impl Stdin {
         Self::Given(given, Arc::new(Mutex::new(first)))
     }
 
+    /// Leaves these for the next command, if the input is a file.
+    pub fn give_back(&self, unused: &[u8]) {
+        if let Self::Held(held) = self
+            && held.is_file
+        {
+            let mut unread = held.unread.lock();
+            unused.iter().rev().for_each(|byte| unread.push_front(*byte));
+        }
+    }
+
     /// `None` at the end.
     pub async fn read_chunk(&self) -> Result<Option<Vec<u8>>> {
         match self {
@@ -133,6 +154,11 @@ impl Stdin {
                 let mut chunk = vec![0; CHUNK_BYTES as usize];
                 device.lock().read_exact(&mut chunk)?;
                 Ok(Some(chunk))
+            }
+            Self::Held(held) => {
+                let mut unread = held.unread.lock();
+                let length = unread.len().min(CHUNK_BYTES as usize);
+                Ok((length > 0).then(|| unread.drain(..length).collect()))
             }
             Self::Absent => Ok(None),
             Self::Inherited => {
@@ -166,7 +192,9 @@ impl Builtin for Streaming {
 
     async fn execute(&self, context: BuiltinContext<'_>) -> Result<ExecResult> {
         let command = self.0.as_ref().ok_or_else(|| io::Error::from(io::ErrorKind::NotFound))?;
-        GIVEN_BYTES.scope(context.stdin.map(bashkit::StreamData::len), command.execute(context)).await
+        let held = held::find(context.stdin.map(bashkit::StreamData::as_bytes).unwrap_or_default())?;
+        let length = context.stdin.map(bashkit::StreamData::len);
+        HELD.scope(held, GIVEN_BYTES.scope(length, command.execute(context))).await
     }
 }
 
@@ -181,8 +209,20 @@ impl Fed {
 impl Builtin for Fed {
     async fn execution_plan(&self, context: &BuiltinContext<'_>) -> Result<Option<ExecutionPlan>> {
         let args = context.args.to_vec();
-        let stdin = match (context.stdin, self.0) {
-            (Some(given), _) => given.clone(),
+        let name = if self.0 == held::READ { "read" } else { self.0 };
+        let stdin = match (context.stdin, name) {
+            (Some(given), _) => match held::find(given.as_bytes())? {
+                Some(held) => {
+                    let mut unread = held.unread.lock();
+                    let record = (name == "read").then(|| Record::of(&args).unwrap_or_default());
+                    let length = record.and_then(|record| record.length_in(&unread)).unwrap_or(unread.len());
+                    unread.drain(..length).collect::<Vec<_>>().into()
+                }
+                None if self.0 == held::READ && !given.is_empty() => {
+                    return Err(io::Error::other("read: a device cannot be a loop's input here").into());
+                }
+                None => given.clone(),
+            },
             (None, "read") => {
                 let record = Record::of(&args).unwrap_or_default();
                 let Ok(bytes) = tokio::time::timeout(record.patience, record.take()).await else {
@@ -192,7 +232,7 @@ impl Builtin for Fed {
             }
             (None, _) => take_until(|_| false).await?.into(),
         };
-        let name = system_files::original(self.0);
+        let name = system_files::original(name);
         let command = SubCommand { name, args, stdin: Some(stdin), assignments: Vec::new() };
         Ok(Some(ExecutionPlan::Batch { commands: vec![command] }))
     }
@@ -242,14 +282,25 @@ impl Record {
         if self.characters == 0 {
             return Ok(Vec::new());
         }
+        take_until(self.end()).await
+    }
+
+    fn length_in(&self, bytes: &VecDeque<u8>) -> Option<usize> {
+        if self.characters == 0 || self.patience.is_zero() {
+            return Some(0);
+        }
+        bytes.iter().copied().position(self.end()).map(|at| at + 1)
+    }
+
+    /// Is told each byte, and gives true for the last.
+    fn end(&self) -> impl FnMut(u8) -> bool {
         let (mut count, mut bytes_due, mut is_escaped) = (0, 0, false);
-        take_until(|byte| {
+        move |byte| {
             let was_escaped = std::mem::take(&mut is_escaped);
             is_escaped = byte == b'\\' && !self.is_raw && !was_escaped;
             bytes_due = if bytes_due > 0 { bytes_due - 1 } else { byte.leading_ones().saturating_sub(1) };
             count += usize::from(bytes_due == 0 && !is_escaped);
             count == self.characters || (Some(byte) == self.delimiter && !was_escaped)
-        })
-        .await
+        }
     }
 }

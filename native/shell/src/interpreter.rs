@@ -14,7 +14,7 @@ use workcell_protocol::{Entry, Fault, Launch, Outcome, Stream};
 use crate::commands::system;
 use crate::input::{self, Fed};
 use crate::interpreter_fs::InterpreterFs;
-use crate::{commands, link, mend, scripts, system_files};
+use crate::{commands, held, link, mend, scripts, system_files};
 
 const SYNTAX_ERROR_STATUS: i32 = 2;
 
@@ -106,13 +106,16 @@ fn build(setup: Setup, env: &BTreeMap<String, String>, cwd: &str, has_stdin: boo
         builder = crate::hosted::add(builder, name);
     }
     let fed = BuiltinRegistry::new();
-    for name in Fed::NAMES.into_iter().filter(|_| has_stdin) {
+    for name in Fed::NAMES.into_iter().filter(|name| has_stdin || *name != "read") {
         fed.insert(name, Arc::new(Fed(name)));
     }
+    fed.insert(held::READ, Arc::new(Fed(held::READ)));
     let programs = utilities.iter().chain(&hosted).cloned();
     system_files::install(programs.chain(PROGRAMS_TOO.map(String::from)).collect());
     builder
         .builtin(mend::YIELD, Box::new(system::Yield))
+        .builtin(held::HOLD, Box::new(held::Hold))
+        .builtin(held::ANCHOR, Box::new(held::Anchor))
         .builtin_registry(fed)
         .before_tool(Box::new(|event| HookAction::Continue(scripts::before(event))))
         .builtin_filter(move |name| builtins.contains(name) || utilities.contains(name))
@@ -122,6 +125,7 @@ fn build(setup: Setup, env: &BTreeMap<String, String>, cwd: &str, has_stdin: boo
 fn bare(fs: Arc<dyn FileSystem>, cwd: &str) -> BashBuilder {
     Bash::builder()
         .fs(fs)
+        .username(system_files::USER)
         .rootfs(false)
         .follow_symlinks(false)
         .cwd(cwd)
@@ -142,6 +146,7 @@ pub fn limits() -> ExecutionLimits {
         max_stderr_bytes: UNBOUNDED,
         max_word_split_fields: UNBOUNDED,
         max_word_split_bytes: UNBOUNDED,
+        max_file_descriptors: UNBOUNDED,
         max_background_jobs: MAX_JOBS,
         parser_timeout: ExecutionLimits::cli().timeout,
         ..ExecutionLimits::cli()

@@ -31,17 +31,12 @@ fn is_device(path: &Path) -> bool {
 }
 
 fn look_up(path: &str) -> Result<Metadata> {
-    let system = |file_type, mode| Ok(Metadata { file_type, mode, ..Metadata::default() });
-    if system_files::device(path).is_some() {
-        return system(FileType::File, 0o666);
+    let system = system_files::stat(path);
+    if let Some(file) = system.as_ref().filter(|stat| stat.kind == Kind::File || path.starts_with("/dev")) {
+        return Ok(metadata(file));
     }
-    if system_files::program(path).is_some() {
-        return system(FileType::File, 0o755);
-    }
-    match files::lstat(path).inspect(|stat| scripts::note_lookup(path, stat)) {
-        Err(_) if system_files::is_directory(path) => system(FileType::Directory, 0o755),
-        found => Ok(metadata(&found?)),
-    }
+    let own = files::lstat(path).inspect(|stat| scripts::note_lookup(path, stat));
+    Ok(metadata(&own.or_else(|error| system.ok_or(error))?))
 }
 
 impl FileSystemExt for InterpreterFs {}
@@ -52,7 +47,9 @@ impl FileSystem for InterpreterFs {
         let path = &text(path);
         match system_files::read(path) {
             Some(bytes) => Ok(bytes?),
-            None => Ok(scripts::read(path, files::read(path)?)),
+            None => {
+                Ok(scripts::read(path, files::read(path).inspect(|bytes| system_files::note_file(bytes))?))
+            }
         }
     }
 

@@ -6,6 +6,7 @@
 mod call;
 mod commands;
 mod files;
+mod held;
 mod hosted;
 mod input;
 mod interpreter;

@@ -6,10 +6,11 @@ use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bashkit::hooks::ToolEvent;
+use workcell_protocol::Stream;
 
 use crate::files::{Kind, Stat};
 use crate::mend::{Role, function_imports, mend};
-use crate::system_files;
+use crate::{link, system_files};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
@@ -18,6 +19,7 @@ const END_JOBS: &str =
     "{ [[ ${_WORKCELL_OUTERMOST-}$BASH_SUBSHELL != 10 ]] || kill -9 $(jobs -p) || :; } 2>/dev/null";
 
 static ENDS_JOBS: AtomicBool = AtomicBool::new(false);
+static HAS_WARNED: AtomicBool = AtomicBool::new(false);
 
 #[derive(Default)]
 enum Last {
@@ -46,6 +48,7 @@ pub fn expect(scripts: bool) {
 /// The text to run for the run's own script.
 pub fn outermost(source: &str) -> String {
     let mended = mend(source.trim_start_matches(BYTE_ORDER_MARK), Role::Outermost);
+    HAS_WARNED.store(source.contains(char::REPLACEMENT_CHARACTER), Relaxed);
     ENDS_JOBS.store(mended.may_start_jobs, Relaxed);
     if mended.may_start_jobs {
         format!("_WORKCELL_OUTERMOST=1; trap - EXIT; {}", mended.text)
@@ -58,6 +61,7 @@ pub fn outermost(source: &str) -> String {
 pub fn before(mut event: ToolEvent) -> ToolEvent {
     LAST.set(Last::Other);
     let args = &mut event.args;
+    warn_of_lost_bytes(args);
     match event.name.as_str() {
         "eval" if !args.is_empty() && !args[0].starts_with('-') => {
             *args = vec![mend(&args.join(" "), Role::Included).text];
@@ -69,6 +73,9 @@ pub fn before(mut event: ToolEvent) -> ToolEvent {
             [action, signals @ ..]
                 if !action.starts_with('-') && signals.iter().any(|it| it == "EXIT" || it == "0") =>
             {
+                if signals.len() == 1 {
+                    action.insert_str(0, &end_jobs_on_exit());
+                }
                 action.extend(["\n", END_JOBS]);
             }
             _ => {}
@@ -76,6 +83,22 @@ pub fn before(mut event: ToolEvent) -> ToolEvent {
         _ => {}
     }
     event
+}
+
+/// For a trap that never gets to its last step.
+fn end_jobs_on_exit() -> String {
+    let status = "_WORKCELL_STATUS";
+    let exit = format!("exit() {{ {END_JOBS}; builtin exit \"${{1-${status}}}\"; }}");
+    format!("{status}=$?; {exit}; (builtin exit ${status}) && :; ")
+}
+
+/// bashkit has put U+FFFD for bytes that are not UTF-8 by the time that a command gets them.
+fn warn_of_lost_bytes(args: &[String]) {
+    if args.iter().any(|arg| arg.contains(char::REPLACEMENT_CHARACTER)) && !HAS_WARNED.swap(true, Relaxed) {
+        let warning = "bash: warning: a variable or $( ) holds U+FFFD, which replaces any bytes that are not UTF-8. \
+            Pipes and redirections keep such bytes.\n";
+        link::output(Stream::Stderr, warning.into());
+    }
 }
 
 fn note_shell(file: &str, role: Role) {

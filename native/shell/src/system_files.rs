@@ -6,8 +6,14 @@ use std::sync::OnceLock;
 
 use parking_lot::Mutex;
 
+use crate::files::{Kind, Stat};
+use crate::held;
+
 /// bashkit takes a redirected input whole, so it gets this much of a device. A command of ours reads on.
 const REDIRECTED_DEVICE_BYTES: usize = 1 << 20;
+
+pub const USER: &str = "guest";
+pub const USER_ID: u64 = 1000;
 
 const BINS: [&str; 2] = ["/usr/bin", "/bin"];
 const ORIGINALS: &str = "/dev/builtins";
@@ -15,6 +21,8 @@ const ORIGINALS: &str = "/dev/builtins";
 static PROGRAMS: OnceLock<BTreeSet<String>> = OnceLock::new();
 
 static REDIRECTED: Mutex<String> = Mutex::new(String::new());
+
+static LAST_FILE_BYTES: Mutex<Option<usize>> = Mutex::new(None);
 
 pub fn install(programs: BTreeSet<String>) {
     _ = PROGRAMS.set(programs);
@@ -41,7 +49,7 @@ pub fn program(path: &str) -> Option<Vec<u8>> {
 }
 
 pub fn is_directory(path: &str) -> bool {
-    BINS.contains(&path) || matches!(path, "/usr" | "/dev")
+    BINS.contains(&path) || matches!(path, "/usr" | "/dev" | ORIGINALS | "/dev/held")
 }
 
 /// What is written to one of these is dropped.
@@ -56,9 +64,29 @@ pub fn device(path: &str) -> Option<Box<dyn Read + Send>> {
 
 pub fn read(path: &str) -> Option<io::Result<Vec<u8>>> {
     path.clone_into(&mut REDIRECTED.lock());
-    let Some(device) = device(path) else { return program(path).map(Ok) };
+    let Some(device) = device(path) else { return program(path).or_else(|| held::token(path)).map(Ok) };
     let mut bytes = Vec::new();
     Some(device.take(REDIRECTED_DEVICE_BYTES as u64).read_to_end(&mut bytes).map(|_| bytes))
+}
+
+pub fn note_file(bytes: &[u8]) {
+    *LAST_FILE_BYTES.lock() = Some(bytes.len());
+}
+
+/// Whether an input of this length has just been redirected from a file.
+pub fn was_just_read(length: usize) -> bool {
+    LAST_FILE_BYTES.lock().take() == Some(length)
+}
+
+pub fn stat(path: &str) -> Option<Stat> {
+    let (kind, mode, size) = match program(path) {
+        Some(text) => (Kind::File, 0o755, text.len() as u64),
+        None if is_directory(path) => (Kind::Directory, 0o755, 0),
+        None => {
+            device(path).map(drop).or_else(|| held::token(path).map(drop)).map(|()| (Kind::File, 0o666, 0))?
+        }
+    };
+    Some(Stat { name: path.rsplit('/').next()?.to_owned(), kind, inode: 0, mode, mtime: 0, size })
 }
 
 /// The device that an input of this length has just been redirected from.

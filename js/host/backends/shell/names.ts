@@ -29,14 +29,20 @@ export const UTILITIES = words(`
   dirname
   du
   env
+  envsubst
+  expand
   expr
   egrep
   fgrep
   find
+  fold
   grep
   gunzip
   gzip
   head
+  hostname
+  id
+  install
   join
   jq
   ln
@@ -47,6 +53,7 @@ export const UTILITIES = words(`
   mv
   nl
   nohup
+  nproc
   od
   paste
   patch
@@ -64,6 +71,7 @@ export const UTILITIES = words(`
   sha1sum
   sha256sum
   sha512sum
+  shuf
   sleep
   sort
   split
@@ -76,10 +84,14 @@ export const UTILITIES = words(`
   touch
   tr
   tree
+  truncate
+  uname
   uniq
+  unlink
   unzip
   wc
   which
+  whoami
   xargs
   xxd
   yes

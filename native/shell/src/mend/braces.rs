@@ -14,7 +14,7 @@ const REFUSAL: &str = "${braces_?this expansion has too many words. Use seq or a
 pub fn edits(source: &str) -> impl Iterator<Item = Edit> {
     source.split(|c: char| c.is_whitespace() || ";()|&".contains(c)).filter_map(|word| {
         let start = word.as_ptr().addr() - source.as_ptr().addr();
-        Some(Edit { text: replacement(word)?, range: start..start + word.len(), place: Place::Word })
+        Some(Edit::replace(start..start + word.len(), Place::Word, replacement(word)?))
     })
 }
 

@@ -7,6 +7,9 @@ use super::{Edit, Place, Role};
 /// A builtin that lets the output so far leave the process.
 pub const YIELD: &str = "_workcell_yield";
 
+/// Tells `umask` that it is in no subshell.
+pub const OUTERMOST: &str = "--outermost";
+
 /// bashkit's `export -f` does nothing, so the functions travel as text in a variable.
 const FUNCTIONS: &str = "_WORKCELL_FUNCTIONS";
 
@@ -25,11 +28,17 @@ pub fn edits(source: &str, role: Role) -> impl Iterator<Item = Edit> {
         .filter_map(|(at, _)| yield_after(source, at));
     let exports = commands(source, "export -f ").map(|(at, rest)| export_functions(at, rest));
     let execs = commands(source, "exec ").filter_map(move |(at, rest)| refuse_exec(at, rest, role));
+    let logs = commands(source, "exec ").filter_map(|(at, rest)| pipe_the_rest(source, at, rest));
+    let masks = commands(source, "umask ").filter(move |_| role == Role::Outermost).map(|(at, _)| {
+        Edit::replace(at..at + "umask".len(), Place::BeforeOutermostCommand, format!("umask {OUTERMOST}"))
+    });
     stdin_reads
         .map(|(at, _)| Edit::insert(at, Place::BeforeCommand, "cat "))
         .chain(yields)
         .chain(exports)
         .chain(execs)
+        .chain(masks)
+        .chain(logs.take(usize::from(role == Role::Outermost)))
 }
 
 /// Each place where a command begins with `words`, and about as much as follows them in that command.
@@ -65,6 +74,22 @@ fn export_functions(at: usize, rest: &str) -> Edit {
     let names = rest.split(|c: char| !c.is_alphanumeric() && !"_-:. ".contains(c)).next().unwrap_or_default();
     let text = format!("export {FUNCTIONS}=\"${{{FUNCTIONS}-}}$(declare -f {names});\" && ");
     Edit::insert(at, Place::BeforeCommand, text)
+}
+
+/// `exec > >(tee log)` makes the rest of the script a stage of a pipeline.
+fn pipe_the_rest(source: &str, at: usize, rest: &str) -> Option<Edit> {
+    let (operator, reader) = rest.split_once(">(")?;
+    let (reader, after) = reader.rsplit_once(')')?;
+    let joining = match (operator.trim(), after.trim()) {
+        (">" | "1>", "") => "",
+        (">" | "1>", "2>&1") | ("&>", "") => "2>&1",
+        _ => return None,
+    };
+    // An earlier trap would run outside of the stage.
+    let is_plain = !reader.contains(">(") && !source[..at].contains("trap ");
+    let closing = format!("\n) {joining} | {{ {reader}; }}; exit ${{PIPESTATUS[0]}}");
+    let edit = Edit::replace(at..at + "exec ".len() + rest.len(), Place::BeforeOutermostCommand, "( : ");
+    is_plain.then(|| edit.closed(source.len(), closing))
 }
 
 /// bashkit would drop what is written after it.

@@ -4,14 +4,23 @@
 use serde_json::Value;
 
 use super::{Edit, Place, literal, mark, walk};
+use crate::held::HOLD;
 
 /// The commands for which bashkit leaves a pipe alone, or takes just their share.
-const GENTLE: [&str; 21] = [
+pub const GENTLE: [&str; 21] = [
     "", ":", "[", "break", "cd", "continue", "declare", "echo", "exit", "export", "false", "local", "printf",
     "read", "return", "set", "shift", "sleep", "test", "true", "unset",
 ];
 
 pub const COLLECT: &str = "eval";
+
+/// The stages whose first command is sure to be the one that collects.
+pub const GROUPS: [&str; 5] = ["BraceGroup", "If", "Subshell", "Until", "While"];
+
+/// After that, this gives the commands one position in what was collected.
+pub fn sharing(site: usize) -> String {
+    format!(" exec < \"$({HOLD} 0 {site})\";")
+}
 
 /// Where the first command of a stage could begin: within a compound command after `|`, or within a substitution.
 pub fn edits(source: &str) -> impl Iterator<Item = Edit> {
@@ -55,6 +64,10 @@ pub fn marks_if_at_risk(stage: &Value) -> Vec<usize> {
     let (mut marks, mut are_gentle, mut loops) = (Vec::new(), Vec::new(), false);
     walk(stage, &mut |node| {
         loops |= ["While", "Until", "For", "ArithmeticFor"].iter().any(|kind| node.get(kind).is_some());
+        // bashkit would add the pipe to that input.
+        if super::redirects::has_input(&node["Compound"][1]) && !std::ptr::eq(node, stage) {
+            are_gentle.extend([false; 2]);
+        }
         let Some(name) = node.get("Simple").map(|command| &command["name"]) else { return };
         match mark(name) {
             Some(index) => marks.push(index),

@@ -225,7 +225,7 @@ impl Unzip<'_> {
         parts.splice(..0, self.options.directory.as_deref().map(|directory| directory.trim_end_matches('/')));
         let shown = parts.join("/");
         let mode = member.unix_mode().filter(|mode| mode & 0o777 != 0);
-        let mode = mode.unwrap_or(if member.is_dir() { 0o755 } else { 0o644 });
+        let mode = mode.unwrap_or(!files::umask() & if member.is_dir() { 0o777 } else { 0o666 });
         let attributes = Attributes { mode, mtime: self.mtime(member) };
         if place.occupant.is_some() && (member.is_dir() || !self.may_replace(&shown)?) {
             Ok(())

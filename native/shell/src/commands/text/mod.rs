@@ -8,6 +8,7 @@ mod merging;
 mod nl;
 mod od;
 mod paste;
+mod reshape;
 mod reverse;
 mod seq;
 mod sort;
@@ -27,6 +28,9 @@ pub const ALL: &[Utility] = &[
     Utility { name: "column", run: column::run, failure_status: 1 },
     Utility { name: "comm", run: merging::comm, failure_status: 1 },
     Utility { name: "cut", run: cut::run, failure_status: 1 },
+    Utility { name: "envsubst", run: reshape::envsubst, failure_status: 1 },
+    Utility { name: "expand", run: reshape::expand, failure_status: 1 },
+    Utility { name: "fold", run: reshape::fold, failure_status: 1 },
     Utility { name: "head", run: ends::head, failure_status: 1 },
     Utility { name: "join", run: merging::join, failure_status: 1 },
     Utility { name: "nl", run: nl::run, failure_status: 1 },
@@ -34,6 +38,7 @@ pub const ALL: &[Utility] = &[
     Utility { name: "paste", run: paste::run, failure_status: 1 },
     Utility { name: "rev", run: reverse::rev, failure_status: 1 },
     Utility { name: "seq", run: seq::run, failure_status: 1 },
+    Utility { name: "shuf", run: reshape::shuf, failure_status: 1 },
     Utility { name: "sort", run: sort::run, failure_status: 2 },
     Utility { name: "split", run: split::run, failure_status: 1 },
     Utility { name: "tac", run: reverse::tac, failure_status: 1 },

@@ -108,6 +108,7 @@ fn column_width(call: &Call, inputs: &[&str]) -> usize {
     for &name in inputs {
         match stat(call, name) {
             Some(stat) if stat.kind == Kind::File => bytes += stat.size,
+            None if name == "-" && call.stdin_size.is_some() => bytes += call.stdin_size.unwrap_or(0) as u64,
             None if name != "-" && !name.starts_with("/dev/") => {}
             _ => least = UNKNOWN_SIZE_WIDTH,
         }

@@ -1,6 +1,6 @@
 use super::facts::permissions;
 use super::options::Options;
-use super::{Attempt, Step, UMASK, each, names, say};
+use super::{Attempt, Step, each, names, say};
 use crate::call::{Call, Failure, Status};
 use crate::files::{self, Kind, Stat};
 
@@ -40,7 +40,7 @@ fn apply_clause(clause: &str, mut mode: u32, is_directory: bool) -> Option<u32> 
             _ => union(what, &letters),
         };
         let bits = match symbolic {
-            Some(bits) => bits & if who.is_empty() { !UMASK } else { named },
+            Some(bits) => bits & if who.is_empty() { !files::umask() } else { named },
             None => octal(what).filter(|_| who.is_empty())?,
         };
         let cleared = if who.is_empty() { 0o7777 } else { named } & !if is_directory { SET_IDS } else { 0 };

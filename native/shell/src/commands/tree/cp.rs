@@ -2,7 +2,7 @@ use std::io::{self, Write};
 
 use super::destination::{self, Overwriting, arrow, check_kinds, same_file};
 use super::options::{Options, unsupported};
-use super::{Attempt, Step, UMASK, each, facts, names, say};
+use super::{Attempt, Step, each, facts, names, say};
 use crate::call::{Call, Status};
 use crate::files::{self, Kind, Stat};
 
@@ -201,8 +201,10 @@ impl<'a> Copier<'a> {
         let mode = match existing {
             _ if self.keeps_mode => source.mode,
             Some(existing) => existing.mode,
-            None if self.drops_mode => !UMASK & if source.kind == Kind::Directory { 0o777 } else { 0o666 },
-            None => source.mode & !UMASK & 0o777,
+            None if self.drops_mode => {
+                !files::umask() & if source.kind == Kind::Directory { 0o777 } else { 0o666 }
+            }
+            None => source.mode & !files::umask() & 0o777,
         };
         let needs_mode = match source.kind {
             Kind::File => mode != source.mode || existing.is_some(),

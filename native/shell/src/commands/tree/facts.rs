@@ -6,14 +6,16 @@ use std::io;
 use super::Step;
 use super::options::unsupported;
 use crate::files::{self, Kind, Stat};
+use crate::system_files;
 
-pub const OWNER: &str = "sandbox";
+pub const OWNER: &str = system_files::USER;
 pub const OWNER_ID: &str = "1000";
 pub const BLOCK_BYTES: u64 = 4096;
 pub const FULL_TIME: &str = "%Y-%m-%d %H:%M:%S.%N %z";
 
 pub fn look(path: &str, follows_link: bool) -> io::Result<Stat> {
-    if follows_link { files::stat(path) } else { files::lstat(path) }
+    let own = if follows_link { files::stat(path) } else { files::lstat(path) };
+    own.or_else(|error| system_files::stat(path).filter(|stat| stat.kind == Kind::File).ok_or(error))
 }
 
 pub fn is_directory(path: &str) -> bool {

@@ -6,6 +6,7 @@ mod create;
 mod destination;
 mod du;
 pub mod facts;
+mod install;
 mod ln;
 mod ls;
 mod mv;
@@ -20,8 +21,6 @@ use std::io::{self, BufRead, Write};
 
 use crate::call::{Call, Failure, Status, Utility};
 
-const UMASK: u32 = 0o022;
-
 const fn utility(name: &'static str, run: fn(&mut Call) -> Status) -> Utility {
     Utility { name, run, failure_status: 1 }
 }
@@ -32,6 +31,7 @@ pub const ALL: &[Utility] = &[
     utility("cp", cp::run),
     utility("dirname", names::dirname),
     utility("du", du::run),
+    utility("install", install::install),
     utility("ln", ln::run),
     Utility { name: "ls", run: ls::run, failure_status: 2 },
     utility("mkdir", create::mkdir),
@@ -44,6 +44,8 @@ pub const ALL: &[Utility] = &[
     utility("stat", stat::run),
     utility("touch", create::touch),
     utility("tree", outline::run),
+    utility("truncate", install::truncate),
+    utility("unlink", install::unlink),
 ];
 
 /// The work on one file.

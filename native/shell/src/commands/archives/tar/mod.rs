@@ -61,8 +61,8 @@ struct Options {
     stripped: usize,
     /// In epoch seconds.
     mtime: Option<i64>,
-    owner: u64,
-    group: u64,
+    owner: Option<u64>,
+    group: Option<u64>,
     has_numeric_owner: bool,
     has_wildcards: bool,
     has_list: bool,
@@ -174,8 +174,8 @@ impl Options {
                 Long("no-recursion") => options.is_shallow = true,
                 Long("remove-files") => options.removes_files = true,
                 Long("numeric-owner") => options.has_numeric_owner = true,
-                Long("owner") => options.owner = id(&flags.value()?.string()?)?,
-                Long("group") => options.group = id(&flags.value()?.string()?)?,
+                Long("owner") => options.owner = Some(id(&flags.value()?.string()?)?),
+                Long("group") => options.group = Some(id(&flags.value()?.string()?)?),
                 Long("mtime") => options.mtime = Some(write::parse_time(call, &flags.value()?.string()?)?),
                 // Files have no owners or extended attributes, and directories are always read in order.
                 Long("no-same-owner" | "no-xattrs") => {}

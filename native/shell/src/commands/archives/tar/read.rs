@@ -13,8 +13,6 @@ use crate::commands::shared::time;
 use crate::commands::shared::wildcard::Wildcard;
 use crate::files;
 
-const UMASK: u32 = 0o022;
-
 pub struct Member {
     pub header: Header,
     pub name: String,
@@ -161,7 +159,7 @@ fn extract(
     }
     let moved = |name| renamed(&options.renames, stripped(name, options.stripped), false);
     let place = destination.place(&moved(&member.name)?)?;
-    let mode = member.header.mode()? & if options.masks_modes { !UMASK } else { !0 };
+    let mode = member.header.mode()? & if options.masks_modes { !files::umask() } else { !0 };
     let attributes = Attributes { mode, mtime: (!options.touches).then(|| member.mtime()) };
     let kind = if member.name.ends_with('/') { EntryType::Directory } else { member.header.entry_type() };
     if place.occupant.is_some() && options.existing != Existing::Replace {

@@ -13,6 +13,7 @@ use crate::commands::archives::streams::{pour, report};
 use crate::commands::archives::walk::Walk;
 use crate::commands::shared::time;
 use crate::files::{self, Kind, Stat};
+use crate::system_files::{USER, USER_ID};
 
 const BLOCK_BYTES: u64 = 512;
 const RECORD_BYTES: u64 = 20 * BLOCK_BYTES;
@@ -175,11 +176,17 @@ impl Packer<'_> {
         let mut header = Header::new_gnu();
         header.set_entry_type(kind);
         header.set_mode(stat.mode);
+        let [owner, group] = [owner, group].map(|id| id.unwrap_or(USER_ID));
+        let name_of = |id| match id {
+            0 if !has_numeric_owner => "root",
+            USER_ID if !has_numeric_owner => USER,
+            _ => "",
+        };
         header.set_uid(owner);
         header.set_gid(group);
         header.set_mtime(mtime.unwrap_or(stat.mtime / 1000).try_into().unwrap_or(0));
-        header.set_username(if owner == 0 && !has_numeric_owner { "root" } else { "" })?;
-        header.set_groupname(if group == 0 && !has_numeric_owner { "root" } else { "" })?;
+        header.set_username(name_of(owner))?;
+        header.set_groupname(name_of(group))?;
         let renames = &self.options.renames;
         Ok(Member { header, name: renamed(renames, name, false)?, link: renamed(renames, link, true)?, size })
     }

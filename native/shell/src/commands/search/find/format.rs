@@ -104,7 +104,7 @@ impl Format {
             'i' => stat.inode.to_string(),
             'n' => facts::link_count(&entry.absolute, stat).to_string(),
             'u' | 'g' => facts::OWNER.into(),
-            'U' | 'G' => "0".into(),
+            'U' | 'G' => facts::OWNER_ID.into(),
             _ => self.modified(entry, "%a %b %e %T.%N0 %Y"),
         }
     }
