@@ -1254,6 +1254,15 @@ declare interface RunOptions {
     language?: "js" | "ts";
 }
 
+/** Where a long stream went. */
+declare type Saved = {
+    status: "saved";
+    path: string;
+} | {
+    status: "not-saved";
+    reason: string;
+};
+
 /** A Standard Schema, or plain JSON Schema. */
 export declare type Schema = StandardSchema | JsonSchema;
 
@@ -1386,13 +1395,7 @@ export declare interface ToolWorkspace {
 }
 
 /** A stream that was over its limits: how big it was, and where all of it went. */
-export declare type TruncatedStream = ({
-    status: "saved";
-    path: string;
-} | {
-    status: "not-saved";
-    reason: string;
-}) & {
+export declare type TruncatedStream = Saved & {
     totalBytes: number;
     totalLines: number;
     /** The number, from 1, of the first line that `result()` holds. */

@@ -24,6 +24,7 @@ describe("commands share a position in their input", () => {
       'ls t u | while read f; do while read l; do echo "$f $l"; done < "$f"; done',
       "set -eE; trap 'echo E' ERR; false || { cat; } < t; f=/dev/stdin; cat t | while read a; do echo $a; done < $f",
       'while read a <&3 && read -u 4 b; do echo "$a $b"; done 3< t 4< <(seq 3)',
+      'while read -u 3 a; do while read -u 3 b; do echo "$a $b"; done 3< u; done 3< t',
       "seq 20000 > n; while read -r n; do ((s += n)); done < n; echo $s",
     ],
     { files },

@@ -45,7 +45,9 @@ test("each run is a new shell, with nothing of the host's", async () => {
   const workspace = openShell();
   await script(workspace, "export A=1; mkdir d; cd d; echo kept > f");
   const { stdout } = await script(workspace, "cat d/f; pwd; env | grep -v '^_=\\|^SHLVL=' | sort");
-  expect(stdout).toBe("kept\n/workspace\nHOME=/workspace\nPATH=/usr/bin:/bin\nPWD=/workspace\nTMPDIR=/tmp\n");
+  expect(stdout).toBe(
+    "kept\n/workspace\nHOME=/workspace\nPATH=/usr/bin:/bin\nPWD=/workspace\nTMPDIR=/tmp\nUSER=guest\n",
+  );
   const options = { cwd: "/workspace/d", env: { HOME: "/h", B: "2" } };
   expect((await script(workspace, "echo $PWD ~ $B", options)).stdout).toBe("/workspace/d /h 2\n");
 });

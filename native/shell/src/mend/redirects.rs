@@ -162,8 +162,13 @@ impl<'a> Functions<'a> {
                 };
                 literal(&node["name"]) == Some("read") && flags.any(is_odd)
             });
+            // bashkit makes a lone one the command's stdin, which serves `read -u`, and nests.
+            let inputs =
+                items(&compound[1]).filter(|it| it["kind"] == "Input" && mark(&it["target"]).is_none());
+            let is_needed = inputs.count() > 1 || nodes.iter().any(|node| node["kind"] == "DupInput");
+            let is_nested = nodes.iter().any(|node| node["kind"] == "Input" && !node["fd"].is_null());
             for number in 3..10 {
-                if by_lines && confirm(Place::Descriptor(number), index) {
+                if by_lines && is_needed && !is_nested && confirm(Place::Descriptor(number), index) {
                     for word in &nodes {
                         marks_in(word).for_each(|it| _ = confirm(Place::Use(number), it));
                     }
