@@ -1,7 +1,7 @@
 // The caller's side of `fs`.
 
 import type { ViewScope } from "../../native/generated.js";
-import { isStream } from "../../workspace/fs/streams.js";
+import { checkChunk, isStream } from "../../workspace/fs/streams.js";
 import type { WorkspaceFs } from "../../workspace/fs/types.js";
 import { OutputFile } from "../../workspace/runs/output-files.js";
 import { fsFromElsewhere } from "../../workspace/storage.js";
@@ -58,7 +58,11 @@ function viewOf(link: Link, tree: TreeRef): WorkspaceFs {
 /** The second argument is the stream. As in a local write, a refusal at the start leaves it unread. */
 async function upload<Value>(link: Link, request: Request, manner?: Manner): Promise<Value> {
   const reader = (request.args[1] as ReadableStream).getReader();
-  const lender = new StreamLender(() => reader.read());
+  const lender = new StreamLender(async () => {
+    const read = await reader.read();
+    if (!read.done) checkChunk(read.value);
+    return read;
+  });
   try {
     return await link.ask({ ...request, loans: [{ at: 1, kind: "stream" }] }, { ...manner, lender });
   } catch (error) {
@@ -72,10 +76,12 @@ async function upload<Value>(link: Link, request: Request, manner?: Manner): Pro
 function streamOf({ first, next, end }: Answers<FileStart>): ReadableStream<Uint8Array> {
   const source = {
     start(controller: ReadableStreamDefaultController<Uint8Array>) {
-      for (const chunk of first.chunks.splice(0)) controller.enqueue(chunk);
+      for (const chunk of first.chunks.splice(0, 1)) controller.enqueue(chunk);
       if (first.isWhole) controller.close();
     },
     async pull(controller: ReadableStreamDefaultController<Uint8Array>) {
+      const held = await first.chunks.shift();
+      if (held) return controller.enqueue(held);
       const chunk = await next().catch((error) => {
         end();
         throw error;

@@ -1,9 +1,11 @@
 // The owner's side of runs. It passes on a backend's events as they are.
 
 import { randomUUID } from "node:crypto";
-import { setTimeout as delay } from "node:timers/promises";
+import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
 import { codeOf } from "../../base/errors.js";
 import type { BackendEvent } from "../../workspace/runs/backend-types.js";
+import { costOf, TURN_COST } from "../../workspace/runs/event-log.js";
+import type { EventFeed } from "../../workspace/runs/feed.js";
 import { partsOf } from "../../workspace/runs/handle.js";
 import { resumePoint } from "../../workspace/runs/options.js";
 import { failedSync } from "../../workspace/runs/result.js";
@@ -69,7 +71,7 @@ export const RUN_OPERATIONS = {
     const { feed, sync } = source;
     onAbort(context.signal, kept?.drop ?? (() => feed.cancel()));
     if (reading.endsAtWait) feed.endAtWait?.();
-    for (let batch = await feed.next(); batch; batch = await feed.next()) {
+    for await (const batch of gathered(feed)) {
       const events = reading.hasBegun ? after(reading.after as number, batch) : batch;
       if (events.length > 0) yield { events };
     }
@@ -77,6 +79,27 @@ export const RUN_OPERATIONS = {
     if (outcome) yield { outcome };
   },
 };
+
+/** Joins the batches that are ready, since each answer costs a message and may wait for a commit. */
+async function* gathered(feed: EventFeed): AsyncGenerator<BackendEvent[]> {
+  let pending = feed.next();
+  for (let batch = await pending; batch; batch = await pending) {
+    const events: BackendEvent[] = [];
+    const turned = nextTurn(undefined);
+    let cost = 0;
+    while (batch) {
+      for (const event of batch) {
+        events.push(event);
+        cost += costOf(event.name === "exit" ? 0 : (event.value?.length ?? 0));
+      }
+      pending = feed.next();
+      // A failure is thrown above, after the events that came before it.
+      const ready = pending.catch(() => undefined);
+      batch = cost < TURN_COST ? await Promise.race([turned, ready]) : undefined;
+    }
+    yield events;
+  }
+}
 
 /** A reader that has begun is owed an exit, even if an interrupted run's record is shorter than what it has seen. */
 function after(seq: number, events: readonly BackendEvent[]): BackendEvent[] {

@@ -71,6 +71,10 @@ export function isStream(value: unknown): value is ReadableStream<unknown> {
   return typeof (value as Partial<ReadableStream> | null | undefined)?.getReader === "function";
 }
 
+export function checkChunk(chunk: unknown): asserts chunk is Uint8Array {
+  if (!isBytes(chunk)) throw invalid("each chunk of the stream", "a Uint8Array", chunk);
+}
+
 /** A write that is refused at the start leaves `content` unread. One that fails later cancels it. */
 export async function writeStream(
   calls: Calls,
@@ -105,7 +109,7 @@ async function inBatches(
   for (;;) {
     const { done, value: chunk } = await reader.read();
     if (done) return batch.subarray(0, filled);
-    if (!isBytes(chunk)) throw invalid("each chunk of the stream", "a Uint8Array", chunk);
+    checkChunk(chunk);
     for (let taken = 0; taken < chunk.length; ) {
       const piece = chunk.subarray(taken, taken + batch.length - filled);
       batch.set(piece, filled);
