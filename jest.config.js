@@ -1,3 +1,5 @@
+const { hasPostgres } = require("./tests/support/postgres.js");
+
 const chosen = process.env.WORKCELL_TEST_ISOLATION;
 const ISOLATIONS = chosen ? [chosen] : ["thread", "process"];
 
@@ -37,12 +39,35 @@ const project = (displayName, isolation, selection) => ({
   ...selection,
 });
 
+/** These run once more, on workspaces that another node of a cluster owns. */
+const REMOTE = [
+  "fs/(contents|entries|find|grep|paths)",
+  "workspace/(handle|long-output|runtime)",
+  "checkpoints/(checkpoints|commit|forks|patch)",
+  "tools/(checkpoints|edit|exec|exec-results|locks|publish|read|root|search|set|write)",
+  "code-mode/resume",
+];
+
+const remote = project("remote", ISOLATIONS[0], {
+  testRegex: `tests/(${REMOTE.join("|")})\\.test\\.js$`,
+  moduleNameMapper: { "^workcell$": "<rootDir>/tests/support/remote/workcell.js" },
+  setupFilesAfterEnv: ["<rootDir>/tests/support/remote/workcell.js"],
+  testEnvironment: "<rootDir>/tests/support/remote/environment.js",
+  globalSetup: "<rootDir>/tests/support/remote/start.js",
+  globalTeardown: "<rootDir>/tests/support/remote/stop.js",
+});
+
+const runsRemote = hasPostgres || process.env.WORKCELL_REQUIRE_POSTGRES;
+if (!runsRemote)
+  console.error('Skipped the project "remote": no PostgreSQL. .ci/install-tool postgresql installs it.');
+
 module.exports = {
   projects: [
     project("host", ISOLATIONS[0], { testRegex: `^(?=.*(${ONCE.join("|")})).*\\.test\\.js$` }),
     ...ISOLATIONS.map((isolation) =>
       project(isolation, isolation, { testPathIgnorePatterns: ["/node_modules/", ...ONCE] }),
     ),
+    ...(runsRemote ? [remote] : []),
   ],
   testTimeout: 30_000,
   // Jest would leave a core free, though most of these tests wait for other processes.

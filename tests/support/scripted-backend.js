@@ -58,7 +58,7 @@ class ScriptedRun {
  */
 function scriptedBackend(
   script = (run) => run.exit(),
-  { protocol = "module", beforeConnect, ...fields } = {},
+  { protocol = "module", beforeConnect, tellsWhenBusy = true, ...fields } = {},
 ) {
   const backend = {
     id: "scripted",
@@ -86,6 +86,8 @@ function scriptedBackend(
     getExec: async (input) => find("getExec", input).subscribe(input.after),
     killExec: async (input) => void cancel(find("killExec", input)),
     disposeExec: async (input) => void backend.runs.delete(find("disposeExec", input).id),
+    // Without this, the owner in a cluster follows each run, with a `getExec` of its own.
+    ...(tellsWhenBusy && { isBusy: () => [...backend.runs.values()].some((run) => !run.ended) }),
   };
   async function close() {
     backend.closes++;

@@ -131,7 +131,8 @@ test("what cannot run gives one error", async () => {
 
   const { tool, run } = scripted(() => {});
   const errors = errorsOf(tool);
-  await nextTurn();
+  while (!run()) await nextTurn();
+  while (run().subscribers.size === 0) await nextTurn();
   run().breakStreams(new Error("lost"));
   expect([await errors, run().ended]).toEqual([["lost"], true]);
 });

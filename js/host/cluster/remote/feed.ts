@@ -4,10 +4,10 @@
 import { codeOf } from "../../base/errors.js";
 import type { BackendEvent, SyncOutcome } from "../../workspace/runs/backend-types.js";
 import type { EventFeed } from "../../workspace/runs/feed.js";
-import type { Answers, Link } from "./link.js";
+import { AFTERCARE, type Answers, type Link } from "./link.js";
 import { KEPT_MS, type Read, type Reading, type Subscribed } from "./requests.js";
 
-const FOLLOWING = { continuesWork: true, follows: true, onlyReads: true };
+const FOLLOWING = { ...AFTERCARE, onlyReads: true };
 
 export class RemoteFeed implements EventFeed {
   readonly endAtWait: (() => void) | undefined;

@@ -5,7 +5,7 @@ import { checkChunk, isStream } from "../../workspace/fs/streams.js";
 import type { WorkspaceFs } from "../../workspace/fs/types.js";
 import { OutputFile } from "../../workspace/runs/output-files.js";
 import { fsFromElsewhere } from "../../workspace/storage.js";
-import { type Answers, type Link, type Manner, methods, signalIn } from "./link.js";
+import { AFTERCARE, type Answers, type Link, type Manner, methods, signalIn } from "./link.js";
 import { StreamLender } from "./loans.js";
 import type { FileStart, Request, TreeRef } from "./requests.js";
 
@@ -16,19 +16,14 @@ export function remoteFs(link: Link, home: () => string | undefined, checkpoint?
   return fsFromElsewhere((scope: ViewScope | undefined) => viewOf(link, { checkpoint, scope }), {
     home,
     withLock: (path, scope, work) => link.withLock(path, scope, work),
-    saveOutput: (...args) =>
-      link.ask({ member: "cluster", method: "saveText", args }, { continuesWork: true }),
+    saveOutput: (...args) => link.ask({ member: "cluster", method: "saveText", args }, AFTERCARE),
   });
 }
 
 /** A file beside the other long output of the workspace. */
 export function remoteOutputFile(link: Link, ...names: [backend: string, id: string, stream: string]) {
   return new OutputFile((content) =>
-    upload(
-      link,
-      { member: "cluster", method: "saveStream", args: [names, content] },
-      { continuesWork: true },
-    ),
+    upload(link, { member: "cluster", method: "saveStream", args: [names, content] }, AFTERCARE),
   );
 }
 

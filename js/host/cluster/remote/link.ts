@@ -24,6 +24,9 @@ export interface Manner extends CallTraits {
   lender?: Lender | undefined;
 }
 
+/** For what a handle or a tool does about a run that has begun. It must not bring back a deleted workspace. */
+export const AFTERCARE = { continuesWork: true, follows: true };
+
 export interface Answers<First> {
   first: First;
   next(): Promise<{ value: unknown } | undefined>;

@@ -11,7 +11,7 @@ import { describeBackends } from "../../workspace/runs/runtime.js";
 import type { ExecOptions, HandleOptions, WorkspaceRuntime } from "../../workspace/runs/types.js";
 import { RemoteFeed } from "./feed.js";
 import { remoteOutputFile } from "./fs.js";
-import { type Answers, type Link, methods, signalIn } from "./link.js";
+import { AFTERCARE, type Answers, type Link, type Manner, methods, signalIn } from "./link.js";
 import { StreamLender } from "./loans.js";
 import type { Loan, Subscribed } from "./requests.js";
 
@@ -19,10 +19,10 @@ export function remoteRuntime(link: Link, surroundings: () => Surroundings): Wor
   /** By the id that the caller chose, since a kill waits for no earlier call. */
   const starting = new Map<unknown, Promise<unknown>>();
 
-  const subscribe = (id: string, options: HandleOptions | undefined, continuesWork = false) =>
+  const subscribe = (id: string, options: HandleOptions | undefined, manner?: Manner) =>
     link.ask<Subscribed>(
       { member: "cluster", method: "subscribe", args: [id, options] },
-      { onlyReads: true, continuesWork },
+      { ...manner, onlyReads: true },
     );
 
   async function killExec(...args: unknown[]): Promise<void> {
@@ -45,8 +45,9 @@ export function remoteRuntime(link: Link, surroundings: () => Surroundings): Wor
         limits,
         files: { progress: 0, create: (...names) => remoteOutputFile(link, ...names) },
       },
-      kill: (signal) => killExec(id, { backend, signal }),
-      replay: async () => envelope(await subscribe(id, { backend }, true)),
+      kill: (signal) =>
+        link.ask({ member: "runtime", method: "killExec", args: [id, { backend, signal }] }, AFTERCARE),
+      replay: async () => envelope(await subscribe(id, { backend }, AFTERCARE)),
       onEnd,
     };
     return new Handle(run, envelope(subscribed), subscribed.after !== undefined);
@@ -64,7 +65,7 @@ export function remoteRuntime(link: Link, surroundings: () => Surroundings): Wor
       unwatch?.();
       const args = [token, answers?.first];
       // An abort has no caller to tell.
-      link.ask({ member: "cluster", method: "abort", args }, { continuesWork: true }).catch(() => {});
+      link.ask({ member: "cluster", method: "abort", args }, AFTERCARE).catch(() => {});
     };
     let unwatch: (() => void) | undefined;
     try {

@@ -95,12 +95,17 @@ const OPERATIONS = {
     await over;
   },
 
-  saveText: ({ workspace }: Context, ...args: [string, string, "result", string]) =>
-    saveOutput(workspace.fs, ...args),
+  saveText({ workspace, tenancy, signal }: Context, ...args: [string, string, "result", string]) {
+    onAbort(signal, tenancy.countAsRun());
+    return saveOutput(workspace.fs, ...args);
+  },
 
-  saveStream: (
-    { workspace }: Context,
+  saveStream(
+    { workspace, tenancy, signal }: Context,
     names: [string, string, string],
-    content: ReadableStream<Uint8Array>,
-  ) => outputFilesOf(workspace.fs)?.save(...names, content),
+    content: ReadableStream,
+  ) {
+    onAbort(signal, tenancy.countAsRun());
+    return outputFilesOf(workspace.fs)?.save(...names, content);
+  },
 };

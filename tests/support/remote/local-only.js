@@ -1,0 +1,43 @@
+// By their reason, the starts of the names of the tests that the project "remote" leaves out.
+module.exports = {
+  "A cluster has no `storage` option, no `backup`, and a `close` that does nothing": [
+    "changes stop at 1,000 with a count of the rest, and are replayed after reopening",
+    "never changes, and survives reopening",
+    "leaves a read-only mount as it is",
+    "the space of a deleted checkpoint is given back",
+    "copies a workspace that is in use",
+    "saves a workspace in memory",
+    "a name gives the same fork, also after reopening",
+    "close() just as the wait begins",
+    "close() in the middle of a run",
+    "the listener is gone after close()",
+    "that has stalled does not hold up close()",
+  ],
+  "They expect the backend to have heard within the same turn of the event loop": [
+    "a backend's exec runs in its caller's async context",
+    "aborting while the run starts cancels it",
+    "one listener cancels many runs",
+    "the listener is gone after disposeExec",
+    "the listener is gone after a new run",
+    "unsubscribes, and result() then replays the record",
+    "disposing ends a read that is waiting",
+    "leaving a loop early unsubscribes",
+  ],
+  "They count a custom backend's calls, and the owner adds a `getExec` to learn when a signal's run ends": [
+    "a module backend gets the options of the run",
+  ],
+  "They make thousands of calls, or move a gibibyte, to test logic that is the same on any workspace": [
+    "random edits give the expected file",
+    "random output agrees with a simple model",
+    "random patterns match the same lines",
+    "git applies random edits",
+    "paging under random caps",
+    "a line of 1 GiB",
+    "no random path reaches what is outside",
+    "has nextOffset only while results remain",
+    "a file of many chunks pages",
+    "is one instant while a run writes",
+    "a long list and a long patch are cut",
+    "a directory of many pages is listed whole",
+  ],
+};
