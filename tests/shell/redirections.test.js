@@ -25,6 +25,7 @@ describe("commands share a position in their input", () => {
       "set -eE; trap 'echo E' ERR; false || { cat; } < t; f=/dev/stdin; cat t | while read a; do echo $a; done < $f",
       'while read a <&3 && read -u 4 b; do echo "$a $b"; done 3< t 4< <(seq 3)',
       'while read -u 3 a; do while read -u 3 b; do echo "$a $b"; done 3< u; done 3< t',
+      `echo 'while read a; do echo $a; done < "$1"' > s; cat t | bash s /dev/stdin`,
       "seq 20000 > n; while read -r n; do ((s += n)); done < n; echo $s",
     ],
     { files },

@@ -31,7 +31,10 @@ pub struct Held {
     pub is_file: bool,
 }
 
-static SITES: Mutex<BTreeMap<String, VecDeque<(String, Arc<Held>)>>> = Mutex::new(BTreeMap::new());
+/// Each with its path, oldest first.
+type Kept = VecDeque<(String, Arc<Held>)>;
+
+static SITES: Mutex<BTreeMap<String, Kept>> = Mutex::new(BTreeMap::new());
 static COUNT: AtomicUsize = AtomicUsize::new(0);
 
 pub fn is_token(bytes: &[u8]) -> bool {
@@ -59,8 +62,9 @@ fn keep(site: &str, bytes: Vec<u8>, is_file: bool) -> String {
     let path = format!("{TOKENS}{site}-{}", COUNT.fetch_add(1, Relaxed));
     let mut sites = SITES.lock();
     let kept = sites.entry(site.to_owned()).or_default();
-    let size = |held: &Held| held.unread.lock().capacity();
-    while kept.len() > MAX_KEPT || kept.iter().map(|(_, held)| size(held)).sum::<usize>() > MAX_KEPT_BYTES {
+    let bytes_of = |held: &Held| held.unread.lock().capacity();
+    while kept.len() > MAX_KEPT || kept.iter().map(|(_, held)| bytes_of(held)).sum::<usize>() > MAX_KEPT_BYTES
+    {
         let finished = kept.iter().position(|(_, held)| held.unread.lock().is_empty());
         kept.remove(finished.unwrap_or(0));
     }

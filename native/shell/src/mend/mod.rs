@@ -136,7 +136,9 @@ fn confirmed(source: &str, role: Role, mut edits: Vec<Edit>) -> (Mended, bool) {
                 && let Some(reads) = functions.reads(stage)
             {
                 shared.extend(start);
-                reads.into_iter().for_each(|read| _ = confirm(Place::Read, Some(read)));
+                for read in reads {
+                    confirm(Place::Read, Some(read));
+                }
             }
         }
         confirm(Place::Word, mark(node).filter(|_| node["quoted"] == false));

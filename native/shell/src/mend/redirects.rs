@@ -1,6 +1,7 @@
 //! bashkit opens an output only after its command, wherever that has moved to, and has no position in an input.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use serde_json::Value;
 
@@ -16,7 +17,11 @@ const DESCRIPTOR: &str = "_WORKCELL_FD";
 const CLOSING: &str = " </dev/null && :)\"";
 const MOVERS: [&str; 5] = ["cd", "pushd", "popd", "source", "eval"];
 
+/// Whether a variable may hold `/dev/stdin`, which cannot be held.
+static NAMES_STDIN: AtomicBool = AtomicBool::new(false);
+
 pub fn edits(source: &str) -> impl Iterator<Item = Edit> {
+    NAMES_STDIN.fetch_or(source.contains("/dev/stdin"), Relaxed);
     let may_move = MOVERS.iter().chain(&[". "]).any(|name| source.contains(name));
     let outputs =
         source.match_indices('>').filter(move |_| may_move).filter_map(|(at, _)| output(source, at));
@@ -105,7 +110,7 @@ fn input(source: &str, at: usize) -> Option<Edit> {
         return None;
     }
     if !is_text
-        && (word.contains("/dev/") || (word.contains('$') && source.contains("/dev/stdin")))
+        && (word.contains("/dev/") || (word.contains('$') && NAMES_STDIN.load(Relaxed)))
         && !word.starts_with("<(")
     {
         return None;
