@@ -35,7 +35,7 @@ describe("commands share a position in their input", () => {
 describe("small commands", () => {
   likeBash(
     [
-      "umask 077; echo a > a; mkdir -p p/q; touch b; cp -r d e; ls | tee l; umask; umask -S; umask 022; : > z",
+      "umask 077; echo a > a; mkdir -p p/q; touch b; cp -r d e; seq 2 | tee l; umask; umask -S; umask 022; : > z",
       "fold -w 9 d/x u; fold -sw 9 d/x; expand -t 3 d/x; expand -i d/x; shuf -i 3-9 | sort; shuf t | sort",
       "truncate -s 3 t n; truncate -s -1 u; install -Dm 700 t b/c; install -d e/f; install t u e; unlink d/x",
       "ls /dev/null /usr/bin/env; stat -c %a /usr/bin/env",
