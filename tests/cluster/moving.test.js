@@ -227,8 +227,11 @@ describeWithPostgres("an owner that is cut off from the database", (postgres) =>
 
   test("lets guests go on until they are 64 MiB ahead", async () => {
     const body = `const bytes = new Uint8Array(2 ** 19);
+      const words = new DataView(bytes.buffer);
       for (let file = 1; file <= 160; file++) {
-        fs.writeFileSync("/workspace/" + file, bytes.fill(file));
+        // No two chunks are alike, or they would be stored once.
+        for (let at = 0; at < bytes.length; at += 4096) words.setUint32(at, at + file);
+        fs.writeFileSync("/workspace/" + file, bytes);
         if (file % 40 === 0) await note();
       }`;
     const { nodes, node, expectAfterAWhile } = await cutOffAtStall(60_000, body);
