@@ -87,6 +87,13 @@ describeWithPostgres("links", (postgres) => {
     expect(await (await nodes.start({ failoverMs: 30_000 })).run(read)).toBe("before");
   });
 
+  test("idle connections on a link that is cut do not keep a closed node alive", async () => {
+    const node = await newNodes(postgres, { failoverMs: 700, hasLinks: true }).start();
+    await node.run(({ cluster }) => Promise.all(Array.from({ length: 50 }, () => cluster.list())));
+    node.toDatabase.cut();
+    expect(await node.close({ graceMs: 0 })).toBe(0);
+  });
+
   test("a client without the key fails the handshake, and does not keep the node from closing", async () => {
     const nodes = newNodes(postgres, { failoverMs: 60_000 });
     const node = await nodes.start();
