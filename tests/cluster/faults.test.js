@@ -29,9 +29,13 @@ describeWithPostgres(
 
     test("when a node is frozen, and goes on after the takeover", async () => {
       const { victim, others, load, expectNoFault } = await underLoad(postgres);
+      // It freezes with commits on their way, which only the fence can stop.
+      victim.toDatabase.cut();
+      await victim.run(({ sleep }) => sleep(250));
       victim.signal("SIGSTOP");
       await load.progress(others);
       victim.signal("SIGCONT");
+      victim.toDatabase.mend();
       await expectNoFault();
     });
 

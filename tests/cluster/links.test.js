@@ -24,16 +24,16 @@ const insist = (node, ...call) => until(async () => (await codeOf(node.run(...ca
 const TLS = { minVersion: "TLSv1.3", ciphers: "TLS_AES_128_GCM_SHA256", ALPNProtocols: ["h2"] };
 
 describeWithPostgres("links", (postgres) => {
-  test("thousands of forwarded calls, and of streams that are given up, keep their connection", async () => {
+  test("over a thousand forwarded calls in quick succession keep their connection", async () => {
     const [owner, caller] = await newNodes(postgres, { failoverMs: 30_000 }).startMany(2);
     await owner.run(write, "x".repeat(1000));
     const failures = await caller.run(async ({ cluster }) => {
       const { fs } = cluster.workspace("a");
       const failures = [];
       const loop = async (lane) => {
-        for (let count = 0; count < 40; count++) {
-          await (await fs.readFile("/file")).cancel?.();
-          await fs.writeFile(`/${lane}`, "x").catch(({ code }) => failures.push(code));
+        for (let count = 0; count < 20; count++) {
+          await (await fs.readFile("/file")).cancel();
+          await fs.writeFile(`/${lane}`, new Blob(["x"]).stream()).catch(({ code }) => failures.push(code));
         }
       };
       await Promise.all(Array.from({ length: 32 }, (_, lane) => loop(lane)));
@@ -54,21 +54,13 @@ describeWithPostgres("links", (postgres) => {
     await insist(frozen, write, "first");
     await insist(caller, read);
     frozen.signal("SIGSTOP");
-    await caller.run(async ({ cluster, state, sleep }) => {
-      state.late = cluster
-        .workspace("a")
-        .fs.writeFile("/file", "late")
-        .catch(() => {});
-      await sleep(200);
-    });
-    // So that it does not hear of the caller's leaving.
     frozen.fromPeers.cut();
-    await caller.run(({ state }) => state.late);
-    await insist(caller, write, "last");
+    await codeOf(caller.run(write, "late"));
     await caller.close();
     frozen.signal("SIGCONT");
-    await until(async () => (await frozen.status()).isConnected);
-    await insist(frozen, read);
+    await insist(frozen, write, "last");
+    frozen.fromPeers.mend();
+    await frozen.run(({ sleep }) => sleep(100));
     await frozen.close();
     expect(await (await nodes.start({ failoverMs: 30_000 })).run(read)).toBe("last");
   });

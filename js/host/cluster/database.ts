@@ -61,7 +61,12 @@ export class Database {
       types: { getTypeParser: (type: number) => PARSERS[type] ?? String } as Pg.CustomTypesConfig,
     };
     this.#pool = new this.#pg.Pool(this.#config).on("error", () => {});
-    this.#pool.on("connect", (client) => client.on("error", () => {}));
+    this.#pool.on("connect", (client) => {
+      client.on("error", () => {});
+      // Over a link that is cut, the server's end would never come, and the socket would keep the process alive.
+      const { stream } = (client as unknown as Pg.Client).connection;
+      stream.once("finish", () => stream.destroy());
+    });
   }
 
   /** A connection outside the pool, which the caller ends. */
