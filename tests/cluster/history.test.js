@@ -94,6 +94,37 @@ describeWithPostgres("a workspace's history", (postgres) => {
     expect(await visit(space, {}, namesIn)).toBe("/1 /2 /3 /4 /meanwhile");
   });
 
+  test("a snapshot that hangs does not hold a node past its grace", async () => {
+    const bucket = memoryBucket();
+    const space = newSpace(postgres, { bucket });
+    const node = await space.start();
+    let letThrough;
+    bucket.before = () => new Promise((resolve) => (letThrough = resolve));
+    for (let n = 0; n < 5; n++) await node.workspace("w").fs.writeFile(`/${n}`, randomBytes(230 * KIB));
+    await until(() => letThrough);
+    await node.close({ graceMs: 0 });
+    bucket.before = () => {};
+    letThrough();
+    expect(await space.row("w")).toMatchObject({ owner: null, snapshot: null });
+    expect(await visit(space, {}, namesIn)).toBe("/0 /1 /2 /3 /4");
+  }, 50_000);
+
+  test("a batch whose parts come slowly is not swept meanwhile", async () => {
+    const bucket = memoryBucket();
+    const space = newSpace(postgres, { bucket, keepPartsMs: 1 });
+    const [node, storage] = [await space.start(), newStoragePath()];
+    const local = new Workspace({ storage });
+    await local.fs.writeFile("/large", randomBytes(9 * MIB));
+    await local.close();
+    const soonest = [];
+    bucket.before = async () => {
+      soonest.push(await space.count("parts WHERE unnamed_since < now() + interval '15 s'"));
+      await space.query("UPDATE @.parts SET unnamed_since = now() + interval '15 s'");
+    };
+    await node.import("w", storage);
+    expect(soonest).toEqual([0, 0, 0]);
+  });
+
   test("an old copy loads only what it lacks, unless it has been harmed", async () => {
     const [bucket, directory] = [memoryBucket(), newDirectory()];
     const space = newSpace(postgres, { bucket });

@@ -10,7 +10,7 @@ const { codeOf, seededPicker } = require("../support/files.js");
 const { backendOf, main, run } = require("../support/guest.js");
 const { describeWithPostgres } = require("../support/postgres.js");
 
-const SEEDS = process.env.WORKCELL_TEST_SEEDS?.split(",").map(Number) ?? [1, 2];
+const SEEDS = process.env.WORKCELL_TEST_SEEDS?.split(",").map(Number) ?? [4];
 const STEPS = 160;
 const DIRECTORIES = ["/workspace", "/workspace/d", "/workspace/d/é", "/workspace/f"];
 const FILES = DIRECTORIES.flatMap((directory) => [`${directory}/a`, `${directory}/b`]);

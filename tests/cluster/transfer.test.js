@@ -88,6 +88,8 @@ describeWithPostgres("import and export", (postgres) => {
     expect(await node.workspace("taken").fs.readFile("/a", "utf8")).toBe("mine");
     const race = await Promise.all([1, 2, 3].map(() => codeOf(node.import("new", source))));
     expect(race.sort()).toEqual(["EEXIST", "EEXIST", "ok"]);
+    await Promise.all(Array.from({ length: 12 }, (_, n) => node.import(`copy ${n}`, source)));
+    expect(await node.list({ prefix: "copy" })).toHaveLength(12);
   });
 
   test("an export amid writes has all that was acknowledged, and no gap", async () => {

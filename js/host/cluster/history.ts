@@ -5,6 +5,7 @@ import { open } from "node:fs/promises";
 import { codedError } from "../base/errors.js";
 import { addon } from "../native/addon.js";
 import { awaited } from "../native/failure.js";
+import { unlessAborted } from "../workspace/runs/abort.js";
 import type { Database } from "./database.js";
 import { damaged, tooNew } from "./errors.js";
 import { type Batch, freeing, hashOf, isWhole, PART_BYTES, type Parts } from "./parts.js";
@@ -271,7 +272,8 @@ export class History {
         const bytes = Buffer.allocUnsafe(Math.min(PART_BYTES, length - position * PART_BYTES));
         const { bytesRead } = await source.read(bytes, 0, bytes.length, position * PART_BYTES);
         if (bytesRead < bytes.length) throw damaged("its local copy is cut short");
-        await this.#database.patiently(() => this.#parts.put(batch.id, position, bytes));
+        const stored = this.#database.patiently(() => this.#parts.put(batch.id, position, bytes));
+        await unlessAborted(stored, signal);
       }
     } finally {
       await source.close();

@@ -128,6 +128,7 @@ export class Tenancies {
         if (tenancy.calls > tenancy.followers || tenancy.hasRunsAtWork) tenancy.busyAt = now;
         if (!tenancy.leaving.aborted && now >= Math.min(tenancy.busyAt + SETTLING_MS, deadline))
           void tenancy.release();
+        if (now >= deadline) tenancy.endSnapshots();
       }
       await delay(QUIET_CHECK_MS);
     }

@@ -54,6 +54,7 @@ export class Tenancy implements Keeper {
   readonly #native: NativeWorkspace;
   readonly #leaving = new AbortController();
   readonly #lost = new AbortController();
+  readonly #snapshotsEnded = new AbortController();
   #end!: () => void;
   #title: Title;
   #weights: Weights;
@@ -188,11 +189,17 @@ export class Tenancy implements Keeper {
     await this.ended;
   }
 
+  /** Gives up the one that is being stored, which costs the next owner only a longer load. */
+  endSnapshots(): void {
+    this.#snapshotsEnded.abort();
+  }
+
   /** Stops the runs, and drops the copy unless it has been kept. */
   lose(cause?: unknown): void {
     if (this.#lost.signal.aborted) return;
     this.#lost.abort(ownerLost(cause));
     this.#leaving.abort(this.#lost.signal.reason);
+    this.endSnapshots();
     this.outbox.end();
     clearTimeout(this.#gathering);
     storageOf(this.workspace.fs).isEnding = true;
@@ -267,10 +274,11 @@ export class Tenancy implements Keeper {
 
   /** Writes stay in the copy's log meanwhile, so calls go on. */
   #takeSnapshot(snapshotBytes: number): void {
+    const { signal } = this.#snapshotsEnded;
     this.#weights = { snapshotBytes, commitBytes: 0, commits: 0 };
     this.#snapshot = this.#estate.history
-      .snapshot(this.#title, this.#copy.file, snapshotBytes, this.#lost.signal)
-      .catch((error) => this.#lost.signal.aborted || report("storing a snapshot")(error))
+      .snapshot(this.#title, this.#copy.file, snapshotBytes, signal)
+      .catch((error) => signal.aborted || report("storing a snapshot")(error))
       .then(() => this.#native.stopHoldingStill())
       .finally(() => {
         this.#snapshot = undefined;

@@ -9,10 +9,15 @@ import { type Copies, sync } from "./copies.js";
 import type { Database } from "./database.js";
 import type { History } from "./history.js";
 
+/** A file is locked while it is copied, and one may be the template of many workspaces. */
+let lastCopying: Promise<unknown> = Promise.resolve();
+
 export async function importFile(history: History, copies: Copies, id: string, path: string): Promise<void> {
   const copy = await copies.create();
   try {
-    const canResume = await awaited(addon().copyClosedStorage(path, copy.file));
+    const copying = lastCopying.then(() => awaited(addon().copyClosedStorage(path, copy.file)));
+    lastCopying = copying.catch(() => {});
+    const canResume = await copying;
     await history.create(id, copy.file, (await stat(copy.file)).size, canResume);
   } finally {
     await copy.drop();
