@@ -18,20 +18,25 @@ export class RemoteFeed implements EventFeed {
   readonly #cancelled = new AbortController();
   readonly #keptUntil = performance.now() + KEPT_MS;
   #answers: Answers<Read | undefined> | undefined;
+  #early: Subscribed["early"];
   #wasRead = false;
   #hasExit = false;
   #isOver = false;
 
   constructor(link: Link, subscribed: Subscribed, onOutcome: (outcome: SyncOutcome | undefined) => void) {
     this.#link = link;
-    this.#reading = { ...subscribed, hasBegun: false, endsAtWait: false };
+    this.#reading = { ...subscribed, early: undefined, hasBegun: false, endsAtWait: false };
+    this.#early = subscribed.early;
     this.#onOutcome = onOutcome;
     if (subscribed.canEndAtWait) this.endAtWait = () => (this.#reading.endsAtWait = true);
   }
 
   async next(): Promise<readonly BackendEvent[] | undefined> {
-    this.#wasRead = true;
     while (!this.#isOver) {
+      const early = this.#early;
+      this.#early = undefined;
+      if (early) return this.#noted(early);
+      this.#wasRead = true;
       const read = await this.#read();
       if (read && "events" in read) return this.#noted(read.events);
       this.cancel();
@@ -46,7 +51,8 @@ export class RemoteFeed implements EventFeed {
     this.#isOver = true;
     if (this.#answers) this.#answers.end();
     else if (this.#wasRead) this.#cancelled.abort();
-    if (this.#wasRead || performance.now() > this.#keptUntil) return;
+    const isWhole = this.#hasExit || this.#early?.at(-1)?.name === "exit";
+    if (this.#wasRead || isWhole || performance.now() > this.#keptUntil) return;
     // The owner lets go by itself, a little later.
     this.#link
       .ask({ member: "cluster", method: "drop", args: [this.#reading.token] }, FOLLOWING)

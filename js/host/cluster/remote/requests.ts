@@ -62,6 +62,8 @@ export interface Subscribed {
   canEndAtWait: boolean;
   /** Only for a backend that has its own files. */
   pushed: number | undefined;
+  /** The first events of a run that ended at once, which may be all. The subscription goes on after them. */
+  early?: readonly BackendEvent[] | undefined;
 }
 
 export const KEPT_MS = 60_000;

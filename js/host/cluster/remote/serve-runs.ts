@@ -20,6 +20,8 @@ type AnyHandle = ExecHandle<unknown, unknown>;
 /** How long a command that has ended keeps its workspace here for its reader. No other node would know of it. */
 const LAST_READ_MS = 1000;
 const QUIET_CHECK_MS = 250;
+/** A run that ends this soon needs only one call and one commit. */
+const BRIEF_RUN_MS = 3;
 
 export const RUN_OPERATIONS = {
   /** If the caller has lent a stream or a signal, a second answer says whether the run has ended. */
@@ -40,7 +42,8 @@ export const RUN_OPERATIONS = {
       forget();
       return true;
     });
-    yield keep(context, handle, undefined);
+    const subscribed = keep(context, handle, undefined);
+    yield { ...subscribed, early: await earlyEvents(stay.subscriptions.get(subscribed.token)) };
     if (!request.loans?.length) return;
     let hasEnded = false;
     // A run that waits for an answer must not hold the workspace.
@@ -80,6 +83,40 @@ export const RUN_OPERATIONS = {
   },
 };
 
+async function earlyEvents(kept: Kept | undefined): Promise<BackendEvent[] | undefined> {
+  if (!kept?.feed.whenEnded || kept.sync) return undefined;
+  const { feed, drop } = kept;
+  const hasEnded = await new Promise<boolean>((resolve) => {
+    const timer = setTimeout(resolve, BRIEF_RUN_MS, false);
+    feed.whenEnded?.(() => {
+      clearTimeout(timer);
+      resolve(true);
+    });
+  });
+  if (!hasEnded) return undefined;
+  const events: BackendEvent[] = [];
+  for (let cost = 0; cost < TURN_COST; ) {
+    // A feed that has failed gives its error only once, and the reader must get that.
+    const batch = await feed.next().catch((error) => {
+      kept.feed = { next: () => Promise.reject(error), cancel: drop };
+    });
+    if (!batch) break;
+    cost += append(events, batch);
+  }
+  if (events.at(-1)?.name === "exit") drop();
+  return events.length > 0 ? events : undefined;
+}
+
+/** Gives what the batch costs. */
+function append(events: BackendEvent[], batch: readonly BackendEvent[]): number {
+  let cost = 0;
+  for (const event of batch) {
+    events.push(event);
+    cost += costOf(event.name === "exit" ? 0 : (event.value?.length ?? 0));
+  }
+  return cost;
+}
+
 /** Joins the batches that are ready, since each answer costs a message and may wait for a commit. */
 async function* gathered(feed: EventFeed): AsyncGenerator<BackendEvent[]> {
   let pending = feed.next();
@@ -88,10 +125,7 @@ async function* gathered(feed: EventFeed): AsyncGenerator<BackendEvent[]> {
     const turned = nextTurn(undefined);
     let cost = 0;
     while (batch) {
-      for (const event of batch) {
-        events.push(event);
-        cost += costOf(event.name === "exit" ? 0 : (event.value?.length ?? 0));
-      }
+      cost += append(events, batch);
       pending = feed.next();
       // A failure is thrown above, after the events that came before it.
       const ready = pending.catch(() => undefined);
