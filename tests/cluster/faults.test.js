@@ -1,6 +1,6 @@
 // Three nodes write to 20 ids while something fails.
-const { startLoad } = require("../support/cluster-load.js");
-const { newNodes, until } = require("../support/cluster-nodes.js");
+const { IDS, startLoad } = require("../support/cluster-load.js");
+const { insist, newNodes, until } = require("../support/cluster-nodes.js");
 const { describeWithPostgres, Postgres } = require("../support/postgres.js");
 
 const CODES = ["ERR_OWNER_LOST", "ERR_CLUSTER_UNAVAILABLE", "ERR_INTERRUPTED"];
@@ -28,15 +28,23 @@ describeWithPostgres(
     });
 
     test("when a node is frozen, and goes on after the takeover", async () => {
-      const { victim, others, load, expectNoFault } = await underLoad(postgres);
-      // It freezes with commits on their way, which only the fence can stop.
+      const { nodes, victim, others, load, expectNoFault } = await underLoad(postgres);
+      const ids = IDS.map((id) => `quiet-${id}`);
+      const onEach = ({ cluster }, ids, method, argument) =>
+        Promise.all(ids.map((id) => cluster.workspace(id).fs[method]("/file", argument)));
+      await insist(victim, onEach, ids, "writeFile", "old");
+      // It freezes with commits on their way that have the old content, and which only the fence can stop.
       victim.toDatabase.cut();
+      const late = victim.run(onEach, ids, "chmod", 0o600).catch(() => {});
       await victim.run(({ sleep }) => sleep(250));
       victim.signal("SIGSTOP");
       await load.progress(others);
+      await insist(others[0], onEach, ids, "writeFile", "new");
       victim.signal("SIGCONT");
       victim.toDatabase.mend();
+      await late;
       await expectNoFault();
+      expect(await nodes.all.at(-1).run(onEach, ids, "readFile", "utf8")).toEqual(ids.map(() => "new"));
     });
 
     test.each(["cut", "reset"])("when a link to the database is %s", async (how) => {
@@ -97,13 +105,7 @@ describeWithPostgres(
       const stalls = members.map((node) => node.toDatabase.stallAt("SET snapshot =").then(() => node));
       const write = ({ cluster }) =>
         cluster.workspace("id-5").fs.writeFile("/large", require("node:crypto").randomBytes(5e6));
-      // A takeover on a loaded machine may fail it.
-      await until(() =>
-        members[0].run(write).then(
-          () => true,
-          () => false,
-        ),
-      );
+      await insist(members[0], write);
       const victim = await Promise.race(stalls);
       const others = members.filter((node) => node !== victim);
       for (const { toDatabase } of others) toDatabase.mend();

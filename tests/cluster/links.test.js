@@ -6,7 +6,7 @@ const net = require("node:net");
 const { join } = require("node:path");
 const tls = require("node:tls");
 const { loopbackCertificate } = require("../support/certificate.js");
-const { newNodes, until } = require("../support/cluster-nodes.js");
+const { insist, newNodes, until } = require("../support/cluster-nodes.js");
 const { newDirectory } = require("../support/directories.js");
 const { describeWithPostgres } = require("../support/postgres.js");
 
@@ -19,8 +19,6 @@ const codeOf = (promise) =>
     () => "ok",
     ({ code }) => code,
   );
-/** With a short `failoverMs`, any call may fail on a loaded machine. */
-const insist = (node, ...call) => until(async () => (await codeOf(node.run(...call))) === "ok");
 const TLS = { minVersion: "TLSv1.3", ciphers: "TLS_AES_128_GCM_SHA256", ALPNProtocols: ["h2"] };
 
 describeWithPostgres("links", (postgres) => {

@@ -1,7 +1,7 @@
 // Nodes that write, read and run on the same ids, and the check of all that they were told.
 const fs = require("node:fs");
 const { join } = require("node:path");
-const { until } = require("./cluster-nodes.js");
+const { insist, until } = require("./cluster-nodes.js");
 const { newDirectory } = require("./directories.js");
 
 const IDS = Array.from({ length: 20 }, (_, number) => `id-${number}`);
@@ -52,7 +52,7 @@ class Load {
   /** Each of the nodes begins as the owner of some ids. */
   async start(members) {
     const create = ({ cluster }, id) => cluster.workspace(id).fs.mkdir("/workspace", { recursive: true });
-    await Promise.all(IDS.map((id, at) => members[at % members.length].run(create, id)));
+    await Promise.all(IDS.map((id, at) => insist(members[at % members.length], create, id)));
     await Promise.all(members.map((node) => this.join(node)));
     await this.progress(members);
     return this;
@@ -81,7 +81,7 @@ class Load {
     const stop = ({ state }) => Object.assign(state, { isStopping: true }).load;
     await Promise.all(members.map((node) => node.run(stop)));
     // A node that has no copy shows what the database holds.
-    const reader = await this.#nodes.start({ hasLinks: false, postgres: this.#nodes.postgres.url });
+    const reader = await this.#nodes.start({ hasLinks: false, failoverMs: 60_000 });
     const exitCodes = await Promise.all(members.map((node) => node.close()));
     const files = await reader.run(async ({ cluster }, ids) => {
       const filesOf = async ({ fs }) => {

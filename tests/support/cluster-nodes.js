@@ -20,6 +20,13 @@ async function until(condition) {
   throw new Error(`It never held that ${condition}`);
 }
 
+/** With a short `failoverMs`, a loaded machine may fail any call. */
+function insist(node, ...call) {
+  const retry = (error) =>
+    ["ERR_OWNER_LOST", "ERR_CLUSTER_UNAVAILABLE"].includes(error.code) ? false : Promise.reject(error);
+  return until(() => node.run(...call).then(() => true, retry));
+}
+
 /** A TCP proxy on loopback. New connections go to the port `target`. */
 class Link {
   #server = net.createServer({ allowHalfOpen: true, noDelay: true }, (near) => this.#accept(near));
@@ -224,4 +231,4 @@ function newNodes(postgres, options) {
   return made.at(-1);
 }
 
-module.exports = { Link, newNodes, until };
+module.exports = { Link, insist, newNodes, until };
