@@ -1,6 +1,7 @@
 // What a script costs in WorkerShellBackend, beside just-bash and ContainerBackend.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { Workspace } from "workcell";
 import { ContainerBackend } from "workcell/backends/container";
 import { WorkerShellBackend } from "workcell/backends/worker-shell";
@@ -39,18 +40,15 @@ function justBash() {
   return { run: (script) => bash.exec(script), close() {} };
 }
 
-/** As the kernel counts it, pages of the executable included. */
-async function peakMegabytes({ run }) {
+/** In MB: all that a script's process has resident, and the part that no other process shares. */
+async function memoryOf({ run }) {
   const running = run("echo hi; sleep 1");
   await new Promise((resolve) => setTimeout(resolve, 500));
-  const { stdout } = spawnSync("ps", ["-A", "-o", "ppid=,rss=,args="], { encoding: "utf8" });
+  const { stdout } = spawnSync("pgrep", ["-P", process.pid, "-x", "workcell-shell"], { encoding: "utf8" });
+  const statuses = stdout.match(/\d+/g).map((pid) => readFileSync(`/proc/${pid}/status`, "utf8"));
   await running;
-  const rows = stdout.split("\n").map((line) => line.trim().split(/\s+/));
-  const shells = rows.filter(
-    ([parent, , program]) => Number(parent) === process.pid && program.endsWith("-shell"),
-  );
-  assert.ok(shells.length > 0);
-  return Math.max(...shells.map(([, kilobytes]) => kilobytes / 1024));
+  const most = (field) => Math.max(...statuses.map((text) => text.match(`${field}:\\s*(\\d+)`)[1] * 1024e-6));
+  return { resident: most("VmRSS"), own: most("RssAnon") };
 }
 
 const shells = { workcell: await ours(new WorkerShellBackend()), "just-bash": justBash() };
@@ -74,13 +72,15 @@ for (const { script, stdout, maxMs } of ROWS) {
   console.error(`FAILED: ${script} takes more than ${maxMs} ms`);
   process.exitCode = 1;
 }
-const megabytes = await peakMegabytes(shells.workcell);
+const { resident, own } = await memoryOf(shells.workcell);
 for (const shell of Object.values(shells)) await shell.close();
 
 console.log(`Milliseconds: medians of ${SAMPLES} scripts in a row, over ${FILES} files of 4 KB in memory.`);
 console.table(table);
-console.log(`The process of \`echo hi\` has ${megabytes.toFixed(1)} MB resident.`);
-if (megabytes > MAX_MB) {
-  console.error(`FAILED: that is more than ${MAX_MB} MB`);
+console.log(
+  `The process of \`echo hi\` has ${own.toFixed(1)} MB of its own, and ${resident.toFixed(1)} MB with the code that all share.`,
+);
+if (own > MAX_MB) {
+  console.error(`FAILED: its own memory is more than ${MAX_MB} MB`);
   process.exitCode = 1;
 }

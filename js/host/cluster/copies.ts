@@ -114,6 +114,7 @@ export class Copies {
 
   /** `copy` is closed, and is exactly as the workspace was at `position`. */
   async keep(key: string, copy: Copy, position: Position): Promise<void> {
+    await sync(copy.file);
     await copy.notePosition(position);
     await mkdir(this.#kept, { recursive: true, mode: 0o700 });
     await rename(copy.directory, join(this.#kept, key)).catch(() => copy.drop());

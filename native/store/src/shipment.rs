@@ -191,7 +191,7 @@ fn apply(tx: &Transaction<'_>, tables: &[Table], changes: &[u8]) -> Result<()> {
 
 /// Brings a closed file, or a new one, up to date with these shipments. Tells whether it has a run that can resume.
 pub fn apply_changes(file: &Path, shipments: &[Vec<u8>]) -> Result<bool> {
-    let database = Database::open(file, Durability::Normal)?;
+    let database = Database::open(file, Durability::None)?;
     let pins = Pins::default();
     let mut tx = Transaction::outside_trees(&database, &pins, &[]);
     let tables = Table::all(&tx)?;

@@ -120,7 +120,7 @@ impl Store {
 
     /// The same for a file whose changes are kept elsewhere. `outbox` hears of each.
     pub fn open_working_copy(path: &Path, outbox: Arc<Outbox>) -> Result<Self> {
-        Self::open_with(Some(path), Durability::Normal, Some(outbox))
+        Self::open_with(Some(path), Durability::None, Some(outbox))
     }
 
     fn open_with(path: Option<&Path>, durability: Durability, outbox: Option<Arc<Outbox>>) -> Result<Self> {
@@ -299,8 +299,7 @@ impl Store {
         sync: bool,
         action: impl Fn(&Transaction<'_>, &mut FinishedRuns) -> Result<T>,
     ) -> Result<T> {
-        let raise =
-            sync && self.file.is_some() && self.outbox.is_none() && self.durability == Durability::Normal;
+        let raise = sync && self.file.is_some() && self.durability == Durability::Normal;
         self.making_room(|database, transaction| {
             // Put back only after a commit, so that it is read again after a rollback.
             let key = (tree, backend.to_owned());

@@ -38,6 +38,8 @@ const CONNECTION_BYTES: i64 = 256 * 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Durability {
+    /// For a file that nobody reads after a crash of the machine, unless it was synced since.
+    None,
     /// A commit survives the end of the process.
     Normal,
     /// A commit is on the disk before it returns.
@@ -97,6 +99,9 @@ impl Database {
         configure(&connection)?;
         let contents = format::inspect(&connection)?;
         let mut database = Self::new(connection, Some((exclusion, ownership)));
+        if durability == Durability::None {
+            database.set_durability(durability)?;
+        }
         let connection = &database.connection;
         // Tables are created before the log is turned on, so the file's own header identifies it.
         if contents == Contents::Nothing {
@@ -148,6 +153,7 @@ impl Database {
 
     pub fn set_durability(&self, durability: Durability) -> Result<()> {
         Ok(self.connection.execute_batch(match durability {
+            Durability::None => "PRAGMA synchronous = OFF",
             Durability::Normal => "PRAGMA synchronous = NORMAL",
             Durability::Full => "PRAGMA synchronous = FULL",
         })?)
