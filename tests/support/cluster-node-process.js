@@ -15,7 +15,11 @@ function defaultWorkspace(id, { name: node, log, ambient, stalls }) {
     note: () => node,
     /** Answers only on another node than the one named, or when the test has it. */
     stall: ([where], { signal }) =>
-      where === node ? new Promise((resolve) => stalls.push({ resolve, signal })) : node,
+      new Promise((resolve, reject) => {
+        if (where !== node) return resolve(node);
+        signal.addEventListener("abort", () => reject(signal.reason));
+        stalls.push({ resolve, signal });
+      }),
     ask: ([payload], call) => call.interrupt(payload),
     ambient: () => ambient.getStore() ?? null,
   };
@@ -61,4 +65,4 @@ process.on("message", async ({ id, source, args }) => {
 });
 
 // A node whose test has died must not stay. One that was closed has to end by itself, well before this.
-process.on("disconnect", () => setTimeout(() => process.exit(70), 10_000).unref());
+process.on("disconnect", () => setTimeout(() => process.exit(70), 20_000).unref());
