@@ -16,7 +16,7 @@ const ALIASES = {
   "node:querystring": '$load("node/querystring").default',
   // Only resolved: the classes of unenv's zlib ask for it, and are left out of the bundle.
   "node:stream": '$load("node/stream").default',
-  "process/": '$load("node/process").default',
+  "process/": '$load("shared/stream-platform").process',
   "string_decoder/": '$load("node/string_decoder").default',
 };
 

@@ -9,8 +9,9 @@ import { finish, judgeRejections, runEntry } from "./main.js";
 import { exportsOf, importDynamically } from "./modules.js";
 import { onReply } from "./requests.js";
 import { settings } from "./settings.js";
-import { load, units } from "./units.js";
+import { evaluateUnit, load, units } from "./units.js";
 
+export { builtins } from "./builtins.js";
 export {
   type CloneReader,
   type CloneWriter,
@@ -48,6 +49,10 @@ function reportWorkerRejections(): void {
 const hooks = {
   // Without a prototype it is a hash table, which V8 makes faster than a new shape.
   __proto__: null,
+  prepare(unit: string) {
+    settings.ahead ??= (evaluateUnit("shared/ahead") as typeof import("../shared/ahead.js")).ahead;
+    settings.ahead.prepare(unit);
+  },
   start(
     input: unknown,
     profile: typeof settings.profile,
@@ -68,6 +73,9 @@ const hooks = {
     settings.maxFileCallBytes = fileCall;
     settings.maxStdioBytes = stdio;
     settings.maxMemoryBytes = memory;
+    settings.ahead?.keep(
+      profile === "node" && hasNodeModules && !worker && !region && startedAt === undefined,
+    );
     if (!hasNodeModules) removeNodeGlobals();
     if (profile !== "node") removeWebAssembly();
     if (region) {
@@ -93,7 +101,11 @@ const hooks = {
   idle: () => webScope().onIdle(),
   message: (port: number, bytes?: Uint8Array, extras?: never) =>
     load<typeof import("../web/worker/endpoint.js")>("web/worker/endpoint").deliver(port, bytes, extras),
-  global: (unit: string, name: string) => load<Record<string, unknown>>(unit)[name],
+  global(unit: string, name: string) {
+    // The global would keep a value that the run may have to make anew.
+    if (settings.ahead?.isLoading) throw new Error(name);
+    return load<Record<string, unknown>>(unit)[name];
+  },
   error: toError,
   stack: formatStack,
   import: importDynamically,

@@ -2,6 +2,7 @@
 
 import { intrinsic } from "./engine.js";
 import { apply, defineProperty } from "./primordials.js";
+import { settings } from "./settings.js";
 import { load } from "./units.js";
 
 type Methods = Record<string, (...args: unknown[]) => unknown>;
@@ -37,7 +38,11 @@ function addIteratorHelpers(): void {
   const traps = {
     __proto__: null,
     get: (target: object, key: PropertyKey, receiver: unknown) =>
-      get(key === "return" && ++lookups < CHEAP_LOOKUPS ? target : helpers(), key, receiver),
+      get(
+        key === "return" && (settings.ahead?.isLoading || ++lookups < CHEAP_LOOKUPS) ? target : helpers(),
+        key,
+        receiver,
+      ),
     has: (_: object, key: PropertyKey) => key in helpers(),
   };
   Object.setPrototypeOf(iteratorPrototype, new Proxy({}, traps));

@@ -30,6 +30,8 @@ export const settings = {
   scriptNames: undefined as Record<string, true | undefined> | undefined,
   /** Set for a run that has a journal: when it started, in epoch milliseconds. */
   startedAt: undefined as number | undefined,
+  /** Set if this isolate has loaded units while it waited for its run. */
+  ahead: undefined as typeof import("../shared/ahead.js").ahead | undefined,
   umask: 0o022,
   maxResultBytes: 0,
   maxCallBytes: 0,

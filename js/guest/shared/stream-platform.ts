@@ -4,6 +4,20 @@ import { intrinsic, load } from "../core/index.js";
 
 const abort = () => load<typeof import("../web/abort.js")>("web/abort");
 
+const realProcess = () => load<typeof import("../node/process.js")>("node/process").process;
+
+export const process = {
+  get nextTick() {
+    return realProcess().nextTick;
+  },
+  get stdout() {
+    return realProcess().stdout;
+  },
+  get stderr() {
+    return realProcess().stderr;
+  },
+};
+
 export function AbortController(): object {
   return new (abort().AbortController)();
 }

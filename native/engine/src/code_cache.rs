@@ -6,6 +6,8 @@ use std::sync::{Arc, LazyLock};
 use hashlink::LinkedHashMap;
 use parking_lot::Mutex;
 
+use crate::BOOTSTRAP_UNIT;
+
 /// For guests' modules. workcell's own units are few, and always kept.
 const MAX_MODULE_BYTES: usize = 64 << 20;
 
@@ -33,9 +35,16 @@ struct Kept {
     uses: u64,
 }
 
+struct KeptUnit {
+    code: Arc<[u8]>,
+    /// Uses from one renewal to the next. It doubles with each that finds no new function.
+    period: u32,
+    uses_left: u32,
+}
+
 #[derive(Default)]
 struct Cache {
-    units: HashMap<String, Arc<[u8]>>,
+    units: HashMap<String, KeptUnit>,
     /// The one that has gone unused the longest comes first.
     modules: LinkedHashMap<ModuleKey, Kept>,
     module_bytes: usize,
@@ -46,7 +55,7 @@ static CACHE: LazyLock<Mutex<Cache>> = LazyLock::new(Mutex::default);
 pub(crate) fn get(key: &Key) -> Option<Arc<[u8]>> {
     let mut cache = CACHE.lock();
     match key {
-        Key::Unit(name) => cache.units.get(name).cloned(),
+        Key::Unit(name) => cache.units.get(name).map(|kept| Arc::clone(&kept.code)),
         Key::Module(key) => cache.modules.to_back(key).map(|kept| {
             kept.uses += 1;
             Arc::clone(&kept.code)
@@ -58,17 +67,37 @@ pub(crate) fn get(key: &Key) -> Option<Arc<[u8]>> {
 /// So it is made again after uses 4, 16 and 64, and then after one in every `PERIOD`.
 pub(crate) fn is_due_for_renewal(key: &Key) -> bool {
     const PERIOD: u64 = 256;
-    let Key::Module(key) = key else { return false };
+    let key = match key {
+        Key::Unit(name) => return CACHE.lock().units.get_mut(name).is_some_and(KeptUnit::count_use),
+        Key::Module(key) => key,
+    };
     let uses = CACHE.lock().modules.get(key).map(|kept| kept.uses);
     uses.is_some_and(|uses| matches!(uses, 4 | 16 | 64) || uses.is_multiple_of(PERIOD))
 }
 
 pub(crate) fn put(key: Key, code: &[u8]) {
-    let code = Arc::from(code);
+    let code = Arc::<[u8]>::from(code);
     let mut cache = CACHE.lock();
     match key {
-        Key::Unit(name) => drop(cache.units.insert(name, code)),
+        Key::Unit(name) => match cache.units.get_mut(&name) {
+            Some(kept) if code.len() <= kept.code.len() && name != BOOTSTRAP_UNIT => {}
+            _ => drop(cache.units.insert(name, KeptUnit { code, period: 1, uses_left: 1 })),
+        },
         Key::Module(key) => cache.put_module(key, code),
+    }
+}
+
+impl KeptUnit {
+    /// True if the code is due to be made again.
+    fn count_use(&mut self) -> bool {
+        const MAX_PERIOD: u32 = 64;
+        self.uses_left -= 1;
+        let is_due = self.uses_left == 0;
+        if is_due {
+            self.period = MAX_PERIOD.min(2 * self.period);
+            self.uses_left = self.period;
+        }
+        is_due
     }
 }
 

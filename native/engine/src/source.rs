@@ -26,8 +26,12 @@ pub(crate) struct Source {
 
 impl Source {
     pub(crate) fn of_unit(name: &str, text: &'static str) -> Self {
-        let renews_cache = name == BOOTSTRAP_UNIT && is_time_to_renew();
-        Self { renews_cache, ..Self::new(Text::Unit(text), Some(Key::Unit(name.to_owned()))) }
+        let key = Key::Unit(name.to_owned());
+        let renews_cache = match name {
+            BOOTSTRAP_UNIT => is_time_to_renew(),
+            _ => outside_v8(|| code_cache::is_due_for_renewal(&key)),
+        };
+        Self { renews_cache, ..Self::new(Text::Unit(text), Some(key)) }
     }
 
     pub(crate) fn of_script(name: &str, script: &Arc<Script>) -> Self {

@@ -28,6 +28,10 @@ impl Awake {
         AWAKE.fetch_add(1, Ordering::Relaxed);
         Self(())
     }
+
+    pub(crate) fn if_core_is_free() -> Option<Self> {
+        (AWAKE.load(Ordering::Relaxed) < *cores::COUNT).then(Self::new)
+    }
 }
 
 impl Drop for Awake {

@@ -15,12 +15,17 @@ use crate::address_space::{self, Room};
 use crate::agent::Agent;
 use crate::control::Control;
 use crate::family::Family;
+use crate::inbox::Awake;
+use crate::units;
 
 /// Warm isolates kept for each ceiling, beyond those that jobs are waiting for.
 const MAX_SPARE: usize = 12;
 
 /// How long a warm isolate waits for a run before it gives its memory and thread back.
 const IDLE_LIFE: Duration = Duration::from_secs(3);
+
+/// Under a lower ceiling, units that a run never uses would take a noticeable share of it.
+const MIN_MB_TO_PREPARE: u64 = 64;
 
 pub(crate) struct Assignment {
     pub(crate) family: Arc<Family>,
@@ -163,6 +168,9 @@ impl Seat {
     /// True if the thread is spare again afterwards.
     fn serve_one_run(&self) -> bool {
         let mut made = self.make_agent();
+        if let Ok((agent, _)) = &made {
+            self.prepare(agent);
+        }
         let assignment = loop {
             let Some(job) = self.next_job() else { return false };
             // What was lacking then may be there by now.
@@ -185,6 +193,21 @@ impl Seat {
         // No job may count on this thread yet: the guest's code decides how long this takes, and if V8 survives it.
         agent.publish_code_caches();
         self.rejoin()
+    }
+
+    /// Loads the units that recent runs have used, for as long as nothing else wants this thread or its core.
+    fn prepare(&self, agent: &Agent) {
+        if self.memory_mb < MIN_MB_TO_PREPARE {
+            return;
+        }
+        for unit in units::likely() {
+            let is_wanted = |pool: &mut Pool| pool.users == 0 || !pool.lane(self.memory_mb).jobs.is_empty();
+            if is_wanted(&mut POOL.lock()) {
+                return;
+            }
+            let Some(_awake) = Awake::if_core_is_free() else { return };
+            agent.prepare(unit);
+        }
     }
 
     /// Waits for a job. Either way, the thread is then no longer spare.

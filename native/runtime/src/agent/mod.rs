@@ -47,6 +47,7 @@ struct State {
     resources: RefCell<Resources>,
     schedule: Schedule,
     output_bytes: Cell<u64>,
+    used_units: RefCell<Vec<&'static str>>,
     /// For the `timeout` of `node:vm`.
     script_alarm: Cell<Option<Alarm>>,
     /// The JSON text of the value, which stands unless a rejection turns out to be unhandled.
@@ -63,6 +64,7 @@ impl Agent {
             resources: RefCell::default(),
             schedule: Schedule::new(),
             output_bytes: Cell::default(),
+            used_units: RefCell::default(),
             script_alarm: Cell::default(),
             returned: Cell::default(),
         });
@@ -83,8 +85,14 @@ impl Agent {
         &self.state.control
     }
 
-    /// Keeps what was compiled for later runs.
+    /// Loads a unit before there is a run, as far as that can be done without one.
+    pub(crate) fn prepare(&self, unit: &str) {
+        self.isolate.call("prepare", vec![unit.into()]);
+    }
+
+    /// Keeps what was used and compiled for later runs.
     pub(crate) fn publish_code_caches(&self) {
+        units::note_run(&self.state.used_units.take());
         self.isolate.publish_code_caches();
     }
 }
@@ -104,11 +112,13 @@ impl State {
 
 impl Embedder for State {
     fn op(&self, name: &str, args: Args) -> Result<Value, Fault> {
+        // What is loaded ahead of a run must learn nothing that could differ for it.
+        self.job()?;
         self.run_op(name, args)
     }
 
     fn unit(&self, name: &str) -> Option<&'static str> {
-        units::find(name)
+        units::find(name).map(|unit| unit.1)
     }
 
     fn resolve(&self, referrer: &str, specifier: &str) -> Option<String> {

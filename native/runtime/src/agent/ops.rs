@@ -10,6 +10,7 @@ use workcell_protocol::{
 
 use super::State;
 use super::schedule::Lifetime;
+use crate::units;
 
 /// Lets the gate see that a write passes the budget, and where its last character ends.
 const OUTPUT_SLACK_BYTES: u64 = 4;
@@ -62,6 +63,8 @@ impl State {
                     self.launch()?.permissions.iter().cloned().map(Value::from).collect(),
                 ));
             }
+
+            "unit.used" => self.used_units.borrow_mut().extend(units::find(&args.text()?).map(|unit| unit.0)),
 
             "memory.check" => self.control.check_memory_soon(),
             "memory.reclaim" => {

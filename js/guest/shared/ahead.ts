@@ -1,0 +1,80 @@
+// Loads units while the isolate waits for a run. They stay out of sight until that run asks for them.
+
+import { builtins, intrinsic, load, settings, table } from "../core/index.js";
+
+type Factory = (loadUnit: typeof load, originals: unknown[]) => unknown;
+
+/** Units, with their folders, whose top level changes no built-in and reads neither a clock nor random numbers. */
+const SELF_CONTAINED = `
+node/assert node/buffer node/crypto node/events node/fs node/module/commonjs node/os node/path node/process/heir
+node/process/stdio node/querystring node/readline node/stream node/string_decoder node/url node/util node/zlib
+shared/answer-bytes shared/bytes shared/cloneable shared/codecs shared/crypto shared/deep-equal shared/errors
+shared/file-url shared/hold shared/import-meta shared/inspect shared/interface shared/mime shared/percent shared/stdin
+shared/stream-platform shared/ticks shared/types shared/utf8 shared/validate shared/zlib
+web/base64 web/console web/crypto web/encoding web/timers web/url`.split(/\s/);
+
+/** The first two are what `keep` asks of a run. The last is for the guards on built-ins. */
+const READABLE = ["profile", "hasNodeModules", "ahead", "maxMemoryBytes"];
+
+const factories = table<Factory>();
+let ready = table<{ exports: unknown; needs: string[] }>();
+/** Those of the unit whose top level is running. */
+let needs: string[] = [];
+
+function refuse(): never {
+  throw new Error("This unit needs a run.");
+}
+
+function evaluate(name: string): unknown {
+  needs.push(name);
+  if (ready[name]) return ready[name].exports;
+  factories[name] ??= intrinsic("loadUnit")(name);
+  if (!SELF_CONTAINED.some((unit) => name === unit || name.startsWith(`${unit}/`))) refuse();
+  const outer = needs;
+  needs = [];
+  try {
+    const exports = factories[name](load, builtins);
+    ready[name] = { exports, needs };
+    return exports;
+  } finally {
+    needs = outer;
+  }
+}
+
+const open = Object.getOwnPropertyDescriptors(settings);
+const sealed: PropertyDescriptorMap = {};
+for (const key of Object.keys(open)) {
+  if (READABLE.includes(key)) delete open[key];
+  else sealed[key] = { get: refuse, set: refuse };
+}
+
+export const ahead = {
+  isLoading: false,
+
+  /** A unit that reaches for an op, a setting, a lazy global or an unlisted unit fails here, and stays compiled. */
+  prepare(name: string): void {
+    ahead.isLoading = true;
+    Object.defineProperties(settings, sealed);
+    try {
+      evaluate(name);
+    } catch {}
+    Object.defineProperties(settings, open);
+    ahead.isLoading = false;
+    // Clears `RegExp.lastMatch` and its like.
+    /^/.test("");
+  },
+
+  /** Any run but an ordinary one evaluates its units itself, exactly as in an isolate that has had no time for this. */
+  keep(isOrdinary: boolean): void {
+    if (!isOrdinary) ready = table();
+  },
+
+  evaluate,
+
+  take(name: string): unknown {
+    const unit = ready[name];
+    if (!unit) return (factories[name] ?? intrinsic("loadUnit")(name))(load, builtins);
+    for (let index = 0; index < unit.needs.length; index++) load(unit.needs[index] as string);
+    return unit.exports;
+  },
+};
