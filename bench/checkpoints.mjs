@@ -1,4 +1,5 @@
 // What checkpoints, forks and `commit` cost in a workspace of 100,000 files.
+// The storage is on disk. Times are medians, with changes to the tree between the calls.
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";

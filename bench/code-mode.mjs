@@ -1,4 +1,5 @@
 // What typed functions cost: in a prompt, beside two rivals; for a search; for a run; and for a call.
+// A rival's figure is the description of its one tool, without search. Times are medians.
 import { register } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";

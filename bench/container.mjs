@@ -1,4 +1,5 @@
 // What a command costs in ContainerBackend, beside bare bubblewrap, and what the workspace's size adds.
+// A time runs from `runtime.exec` to the result, in turns with `bwrap --unshare-all` running `true`. Storage is on disk.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";

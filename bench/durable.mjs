@@ -1,4 +1,5 @@
 // What `onInterrupt: "replay"` costs: for each call, for a replay, and for runs that wait.
+// Memory and threads are what waiting runs, with their handles dropped, add to a process that has gone idle.
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

@@ -1,4 +1,5 @@
 // How clone, status and commit grow with the number of files, beside stock git.
+// Storage is on disk, and both clone from a server on loopback.
 import { execFile } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";

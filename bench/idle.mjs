@@ -1,4 +1,5 @@
 // What an open workspace costs once a burst of runs is over: CPU time, threads and memory.
+// Helpers are counted.
 import { execFile } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -42,7 +43,7 @@ async function cpuMsWhileIdle() {
 }
 
 async function measure(isolation) {
-  const sandbox = open({ isolation, memoryMb: 128 });
+  const sandbox = open({ isolation });
   const before = held();
   await warmUp(sandbox);
   const busy = await whileLive(sandbox, LIVE_RUNS, held);

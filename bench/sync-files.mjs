@@ -37,8 +37,8 @@ async function runGuest(backend) {
 }
 
 const runners = {
-  workcell: () => runGuest("thread"),
-  "workcell-process": () => runGuest("process"),
+  workcell: () => runGuest("process"),
+  "workcell-thread": () => runGuest("thread"),
   node: () => execFileSync(process.execPath, ["--input-type=module"], { input: SOURCE, cwd: directory }),
 };
 

@@ -1,4 +1,4 @@
-// A worker's start and a message's round trip beside Node's worker_threads, and the gain from a second worker.
+// A worker's start beside Node's worker_threads, and the gain from a second worker.
 import assert from "node:assert/strict";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -43,14 +43,10 @@ async function measure(start) {
   const [first, second] = [start(), start()];
   const compute = async (worker) => expect(await worker.ask({ steps: 60_000_000 }), -1_780_195_071);
   await Promise.all([compute(first), compute(second)]);
-  // A sample is a thousand trips, so its milliseconds are one trip's microseconds.
-  const trips = await sample(5, async () => {
-    for (let n = 0; n < 1000; n++) expect((await first.ask({ n, city: "Oslo" })).n, n);
-  });
   const alone = await sample(3, () => compute(first).then(() => compute(first)));
   const together = await sample(3, () => Promise.all([compute(first), compute(second)]).then(() => {}));
   await Promise.all([first.stop(), second.stop()]);
-  return { starts, trips, alone, together };
+  return { starts, alone, together };
 }
 
 function startGuestWorker() {
@@ -78,7 +74,7 @@ function startNodeWorker() {
 }
 
 const workspace = new Workspace({
-  backends: [new WorkerJavaScriptBackend({ isolation: "thread", permissions: ["workers", "imports"] })],
+  backends: [new WorkerJavaScriptBackend({ permissions: ["workers", "imports"] })],
 });
 await workspace.fs.mkdir("/workspace");
 await workspace.fs.writeFile(
@@ -110,7 +106,6 @@ printRow(
   { title: "From new Worker to its first answer (aim: a ratio of 5)", unit: "ms" },
   samplesOf("starts"),
 );
-printRow({ title: "A small object's round trip (aim: a ratio of 1)", unit: "µs" }, samplesOf("trips"));
 printRow({ title: "Two computations, on one worker", unit: "ms" }, samplesOf("alone"));
 printRow({ title: "Two computations, on two workers", unit: "ms" }, samplesOf("together"));
 const gains = Object.keys(rounds).map(

@@ -2,7 +2,7 @@
 import { isOurs } from "./sandboxes/index.mjs";
 import { show } from "./verdicts.mjs";
 
-const [PANEL_WIDTH, PANEL_HEIGHT, COLUMNS, MARGIN] = [410, 180, 2, 16];
+const [PANEL_WIDTH, PANEL_HEIGHT, COLUMNS, MARGIN] = [410, 160, 2, 16];
 const [LABEL_WIDTH, BAR_WIDTH, BAR_HEIGHT, LINE_HEIGHT] = [120, 190, 14, 21];
 // A losing bar longer than this many times the middle one is cut, or the others could not be told apart.
 const MAX_SPREAD = 4;

@@ -1,6 +1,6 @@
 // A child process: holds one sandbox, and measures a turn of one row whenever its parent asks.
 import { setTimeout as sleep } from "node:timers/promises";
-import { ROWS } from "./rows.mjs";
+import { rowNamed } from "./rows.mjs";
 import { SANDBOXES } from "./sandboxes/index.mjs";
 import { warmUp } from "./workloads/runs.mjs";
 
@@ -8,19 +8,21 @@ import { warmUp } from "./workloads/runs.mjs";
 const SETTLE_MS = 10;
 
 const [row, name] = process.argv.slice(2);
-const { measure, size } = ROWS[row];
-const { load, settings, entry, flags } = SANDBOXES[name];
-const driver = await load();
-const open = (more) => driver.open({ memoryMb: size === 1 ? 128 : 512, ...settings, ...more });
-const sandbox = open();
-await warmUp(sandbox);
+const { measure, options, isCold } = rowNamed(row);
+const { load, settings } = SANDBOXES[name];
+const driver = isCold ? undefined : await load();
+const open = (more) => driver.open({ ...options, ...settings, ...more });
+const sandbox = driver && open();
+if (sandbox) await warmUp(sandbox);
 
-process.on("message", async ({ scale }) => {
+process.on("message", async ({ turn, scale }) => {
   // A sandbox may have given up its warm isolates while the others had their turns.
-  await warmUp(sandbox, { runs: 3, ms: 5 });
+  if (sandbox) await warmUp(sandbox, { runs: 3, ms: 5 });
   await sleep(SETTLE_MS);
-  const scaled = (count) => Math.ceil(count * scale);
-  process.send(await measure({ sandbox, open, scaled, size, entry, flags }));
+  process.send(await measure({ name, sandbox, open, turn, scaled: (count) => Math.ceil(count * scale) }));
 });
-process.on("disconnect", () => sandbox.close?.());
+process.on("disconnect", async () => {
+  await sandbox?.close?.();
+  if (driver?.lingers) process.exit();
+});
 process.send([]);

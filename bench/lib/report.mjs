@@ -1,5 +1,5 @@
 import { availableParallelism, cpus, loadavg, release, totalmem, type } from "node:os";
-import { figuresOf, ratioOf, show, verdictsOf } from "./verdicts.mjs";
+import { figuresOf, show, verdictsOf } from "./verdicts.mjs";
 
 function printCells(name, ...figures) {
   console.log(`  ${name.padEnd(19)}${figures.map((cell) => cell.padStart(12)).join("")}`.trimEnd());
@@ -23,13 +23,12 @@ export function printColumns() {
 
 export function printRow(row, samples) {
   const figures = figuresOf(row, samples);
-  console.log(row.isLoaded ? `${row.title}, on a busy machine` : row.title);
-  for (const [name, { count, median, p99 }] of Object.entries(figures)) {
-    const ratio = ratioOf(row, figures, name)?.toFixed(2) ?? "";
-    printCells(name, show(median, row.unit), show(p99, row.unit), String(count ?? "recorded"), ratio);
+  console.log(row.title);
+  for (const [name, { count, median, p99, ratio }] of Object.entries(figures)) {
+    printCells(name, show(median, row.unit), show(p99, row.unit), String(count), ratio?.toFixed(2) ?? "");
   }
-  for (const { subject, wanted, reached, holds, isAim } of verdictsOf(row, figures)) {
-    const verdict = `${isAim ? "Aim" : "Target"} ${holds ? "holds" : "MISSED"}`;
-    console.log(`  ${verdict}: ${subject} needs ${wanted}, and has ${reached}`);
+  for (const { wanted, reached, holds } of verdictsOf(row, figures)) {
+    console.log(`  Target ${holds ? "holds" : "MISSED"}: workcell needs ${wanted}, and has ${reached}`);
   }
+  return figures;
 }

@@ -2,32 +2,70 @@
 //   measure   gives one turn's samples, and throws on a wrong answer
 //   turns     how many turns each sandbox takes
 //   share     the part of that work that a slow sandbox does
-//   isFresh   each turn needs a new process
-//   target    what `subject` (or workcell) should reach: a `ratio` over a `rival`, or a figure `atMost`
-//   recorded  figures that were measured apart from this benchmark
-import { consoleLines, firstImport, laterImport, valueIn, valueOut } from "./workloads/bulk.mjs";
-import { fibonacci, guestFile, hostCall, hostCallsInTotal } from "./workloads/calls.mjs";
-import { latency, latencyOfNewCode, memory, requireTime, throughput } from "./workloads/runs.mjs";
+//   options   what the sandbox is opened with
+//   isCold    the workload starts the sandbox itself
+//   isPaired  each turn is other work, so its ratio is taken turn by turn
+//   targets   what workcell should reach: a `ratio` or a `lowest` ratio over a `rival`, or a figure `atMost`
+import { consoleLines, firstImport, valueIn, valueOut } from "./workloads/bulk.mjs";
+import { fibonacci, guestFile, hostCall, workerTrip } from "./workloads/calls.mjs";
+import { firstRun, latency, memory, throughput } from "./workloads/runs.mjs";
+import { PROGRAMS, program, shortScript } from "./workloads/scripts.mjs";
 
-const MODES = ["workcell", "workcell-process"];
-const STORAGES = ["workcell", "workcell-file", "workcell-file-full"];
-const ALL = [...MODES, "isolated-vm", "quickjs", "worker_threads"];
+const OURS = ["workcell", "workcell-thread"];
+const LIKE_NODE = [...OURS, "node", "secure-exec"];
+const SANDBOXED = [...OURS, "isolated-vm", "quickjs", "secure-exec"];
 
-// @cloudflare/computer needs workerd and another Node. docs/performance.md says how it was measured.
-const ORIGINAL_GUEST_FILE_US = 1240;
+const overIsolatedVm = (ratio) => [{ rival: "isolated-vm", ratio }];
+
+const bulk = (title, measure, turns) => ({
+  title,
+  measure,
+  turns,
+  options: { raisesLimits: true },
+  share: { quickjs: 0.3, "secure-exec": 0.3 },
+  targets: overIsolatedVm(1),
+});
+
+const HOST_CALL = {
+  title: "One awaited host call",
+  unit: "µs",
+  measure: hostCall,
+  turns: 10,
+  options: { raisesLimits: true },
+  share: { "secure-exec": 0.015 },
+  targets: overIsolatedVm(2),
+};
+
+const busy = (row, targets) => ({ ...row, title: `${row.title}, busy machine`, isLoaded: true, targets });
 
 const TABLE = {
+  short: {
+    title: "A short script",
+    sandboxes: LIKE_NODE,
+    measure: shortScript,
+    turns: 10,
+    share: { node: 0.3, "secure-exec": 0.2 },
+    targets: [{ rival: "node", ratio: 25 }],
+  },
+  ...(PROGRAMS.length > 0 && {
+    programs: {
+      title: `${PROGRAMS.length} Node programs`,
+      sandboxes: [...OURS, "node"],
+      measure: program,
+      turns: PROGRAMS.length,
+      isPaired: true,
+      targets: [
+        { rival: "node", ratio: 10 },
+        { rival: "node", lowest: 0.8 },
+      ],
+    },
+  }),
   trivial: {
     title: "A trivial run",
-    unit: "ms",
     measure: latency,
-    turns: 16,
-    share: { worker_threads: 0.25 },
-    targets: [
-      { rival: "isolated-vm", ratio: 3 },
-      { rival: "quickjs", ratio: 1, isAim: true },
-      { subject: "workcell-process", rival: "isolated-vm", ratio: 1, isAim: true },
-    ],
+    turns: 8,
+    share: { "secure-exec": 0.125 },
+    targets: overIsolatedVm(4),
   },
   throughput: {
     title: "Runs a second, 8 at once",
@@ -35,118 +73,69 @@ const TABLE = {
     moreIsBetter: true,
     measure: throughput,
     turns: 3,
-    share: { worker_threads: 0.015 },
-    targets: [{ rival: "isolated-vm", ratio: 1.5 }],
+    share: { "secure-exec": 0.03 },
+    targets: overIsolatedVm(2),
   },
-  "host-call": {
-    title: "One awaited host call",
-    unit: "µs",
-    measure: hostCall,
-    turns: 16,
-    targets: [{ rival: "isolated-vm", ratio: 2 }],
-  },
-  fib: {
-    title: "fib(32)",
-    unit: "ms",
-    sandboxes: [...ALL, "node"],
-    measure: fibonacci,
-    turns: 80,
-    share: { "workcell-process": 0.25, "isolated-vm": 0.25, quickjs: 0.04, worker_threads: 0.1 },
-    targets: [{ rival: "node", ratio: 1 / 1.1 }],
-  },
+  "host-call": HOST_CALL,
+  "host-call:loaded": busy(HOST_CALL, overIsolatedVm(1)),
   "guest-file": {
     title: "Write and read back 1 KiB",
     unit: "µs",
-    sandboxes: MODES,
+    sandboxes: LIKE_NODE,
     measure: guestFile,
-    turns: 16,
-    recorded: { original: ORIGINAL_GUEST_FILE_US },
-    targets: [{ rival: "original", ratio: 8 }],
+    turns: 8,
+    options: { raisesLimits: true, isOnDisk: true },
+    share: { node: 0.5, "secure-exec": 0.08 },
+    targets: [{ rival: "node", ratio: 2 }],
+  },
+  "import-first": bulk("First import of 500 KB", firstImport, 10),
+  "value-in": bulk("1 MiB in", valueIn, 15),
+  "value-out": bulk("1 MiB out", valueOut, 15),
+  console: bulk("100,000 log lines", consoleLines, 7),
+  "worker-trip": {
+    title: "A worker's round trip",
+    unit: "µs",
+    sandboxes: [...OURS, "node"],
+    measure: workerTrip,
+    turns: 4,
+    options: { permissions: ["workers", "imports"] },
+    targets: [{ rival: "node", ratio: 1 }],
+  },
+  "first-run": {
+    title: "First run in a new process",
+    measure: firstRun,
+    turns: 11,
+    isCold: true,
+    share: { quickjs: 0.5, "secure-exec": 0.2 },
+    targets: [{ atMost: 60 }],
   },
   memory: {
-    title: "Memory per live run, 100 at once",
+    title: "Memory per live run",
     unit: "MB",
     measure: memory,
-    turns: 3,
-    isFresh: true,
-    share: { quickjs: 0.34, worker_threads: 0.1 },
+    turns: 1,
+    share: { "secure-exec": 0.1 },
     targets: [{ atMost: 2 }],
   },
-};
-
-const SLOW_ENGINES = { quickjs: 0.2, worker_threads: 0.2 };
-const bulk = (title, measure, turns) => ({ title, unit: "ms", measure, turns, share: SLOW_ENGINES });
-
-const EXTRAS = {
-  "trivial-new": bulk("A trivial run of code never seen before", latencyOfNewCode, 16),
-  "host-calls": bulk("1,000 awaited host calls", hostCallsInTotal, 25),
-  "import-first": bulk("Import a 500 KB module, first run", firstImport, 10),
-  "import-later": bulk("Import a 500 KB module, later runs", laterImport, 5),
-  "value-in": bulk("A 1 MiB input", valueIn, 15),
-  "value-out": bulk("A 1 MiB result", valueOut, 15),
-  console: bulk("100,000 console.log lines", consoleLines, 5),
-  require: {
-    title: "require() of the package",
-    unit: "ms",
-    sandboxes: ["workcell", "isolated-vm", "quickjs"],
-    measure: requireTime,
-    turns: 5,
-    targets: [{ atMost: 30, isAim: true }],
+  fib: {
+    title: "fib(32)",
+    sandboxes: [...SANDBOXED, "node"],
+    measure: fibonacci,
+    turns: 24,
+    share: { "workcell-thread": 0.5, "isolated-vm": 0.5, quickjs: 0.08, "secure-exec": 0.25 },
+    targets: [{ rival: "node", ratio: 1 / 1.1 }],
   },
 };
 
-/** Rows made from others, under the names `row:suffix`. Targets and recorded figures do not carry over. */
-function vary(suffix, changes) {
-  return Object.fromEntries(
-    Object.entries(changes).map(([name, change]) => {
-      const { targets, recorded, ...row } = TABLE[name] ?? EXTRAS[name];
-      return [`${name}:${suffix}`, { ...row, ...change }];
-    }),
-  );
-}
-
-const STORAGE = vary("storage", {
-  trivial: { sandboxes: STORAGES, turns: 6 },
-  throughput: { sandboxes: STORAGES, turns: 1 },
-  "guest-file": { sandboxes: STORAGES, turns: 4, share: { "workcell-file-full": 0.25 } },
-});
-
-const tenfold = (title, turns, more) => ({ title, turns, size: 10, ...more });
-
-const TENFOLD = vary("tenfold", {
-  trivial: tenfold("A trivial run, with 10 fields", 4),
-  throughput: tenfold("Runs a second, 80 at once", 1, {
-    share: { "workcell-process": 0.1, "isolated-vm": 0.1, quickjs: 0.1, worker_threads: 0.004 },
-  }),
-  "host-call": tenfold("One host call, with 10 objects", 2),
-  fib: tenfold("fib(37)", 3, { sandboxes: [...MODES, "isolated-vm", "worker_threads", "node"], share: {} }),
-  "guest-file": tenfold("Write and read back 10 KiB", 4),
-  memory: tenfold("Memory per live run, 1,000 at once", 1, {
-    sandboxes: [...MODES, "isolated-vm", "quickjs"],
-    share: {},
-  }),
-  "import-first": tenfold("Import a 5 MB module, first run", 3, { sandboxes: [...MODES, "isolated-vm"] }),
-  "import-later": tenfold("Import a 5 MB module, later runs", 1, { sandboxes: [...MODES, "isolated-vm"] }),
-  "value-in": tenfold("A 10 MiB input", 3),
-  "value-out": tenfold("A 10 MiB result", 3),
-  console: tenfold("1,000,000 console.log lines", 1),
-});
-
-const loaded = (turns, more) => ({ turns, isLoaded: true, ...more });
-
-const LOADED = vary("loaded", {
-  trivial: loaded(4),
-  throughput: loaded(1, { share: { "isolated-vm": 0.5, worker_threads: 0.02 } }),
-  "host-call": loaded(4),
-  fib: loaded(20),
-  "guest-file": loaded(4),
-  memory: loaded(1),
-});
-
-export const GROUPS = { table: TABLE, extras: EXTRAS, storage: STORAGE, tenfold: TENFOLD, loaded: LOADED };
+const DEFAULTS = { unit: "ms", sandboxes: SANDBOXED, share: {}, options: {} };
 
 export const ROWS = Object.fromEntries(
-  Object.values(GROUPS)
-    .flatMap(Object.entries)
-    .map(([name, row]) => [name, { sandboxes: ALL, size: 1, share: {}, targets: [], ...row }]),
+  Object.entries(TABLE).map(([name, row]) => [name, { ...DEFAULTS, ...row }]),
 );
+
+/** Any row can be asked for as `ROW:loaded`. */
+export function rowNamed(name) {
+  if (Object.hasOwn(ROWS, name)) return ROWS[name];
+  const plain = name.replace(/:loaded$/, "");
+  return Object.hasOwn(ROWS, plain) ? busy(ROWS[plain], []) : undefined;
+}

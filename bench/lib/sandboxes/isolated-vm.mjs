@@ -9,18 +9,9 @@ const HOST_MODULE = `
   const options = ${JSON.stringify(BY_COPY)};
   export const call = (value) => host.apply(undefined, [value], options);`;
 
-export function open({ library, memoryMb }) {
+export function open({ library }) {
   const host = new Reference((value) => sandbox.onCall(value));
   let running = 0;
-  let imports = 0;
-  let cachedData;
-  const compileLibrary = (isolate) => {
-    // The cache is made at the second import, so that the first does not pay for it.
-    const compiled = isolate.compileModuleSync(library, { cachedData, produceCachedData: ++imports === 2 });
-    if (compiled.cachedDataRejected) throw new Error("V8 refused the code cache.");
-    cachedData ??= compiled.cachedData;
-    return compiled;
-  };
   let last = {};
   // As workcell does, it keeps the compiled code of an entry that comes again.
   const compileEntry = (isolate, source) => {
@@ -37,12 +28,12 @@ export function open({ library, memoryMb }) {
   };
   const sandbox = {
     async run(source, input) {
-      const isolate = new Isolate({ memoryLimit: memoryMb });
+      const isolate = new Isolate({ memoryLimit: 128 });
       // The costly step. With other runs in flight, the hop is worth a second core.
       const context = ++running > 1 ? await isolate.createContext() : isolate.createContextSync();
       const guest = compileEntry(isolate, source);
       guest.instantiateSync(context, (specifier) => {
-        if (specifier === "library") return compileLibrary(isolate);
+        if (specifier === "library") return isolate.compileModuleSync(library);
         context.global.setSync("host", host);
         return isolate.compileModuleSync(HOST_MODULE);
       });

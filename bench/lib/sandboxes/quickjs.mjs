@@ -44,7 +44,7 @@ async function outcomeOf(context, promise) {
   return context.unwrapResult(state.type === "pending" ? await context.resolvePromise(promise) : state);
 }
 
-export function open({ library, memoryMb }) {
+export function open({ library }) {
   const spent = [];
   function disposeOfSpent() {
     for (const part of spent.splice(0)) part.dispose();
@@ -53,7 +53,7 @@ export function open({ library, memoryMb }) {
     async run(source, input) {
       // Runs that follow each other at once never reach the event loop.
       disposeOfSpent();
-      const runtime = engine.newRuntime({ memoryLimitBytes: memoryMb * 2 ** 20 });
+      const runtime = engine.newRuntime({ memoryLimitBytes: 128 * 2 ** 20 });
       const context = runtime.newContext();
       runtime.setModuleLoader((name) => (name === "library" ? library : hostModule(context, sandbox.onCall)));
       const promise = start(context, source, input);

@@ -1,6 +1,6 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { WorkerJavaScriptBackend, Workspace } from "workcell";
 
 const MIB = 2 ** 20;
@@ -16,18 +16,17 @@ const LIMITS = {
   maxStdioBytes: 16 * MIB,
 };
 
-/** With a `durability`, the storage is a file. */
-export function open({ library, memoryMb, isolation = "thread", durability }) {
+export function open({ library, isolation, permissions, raisesLimits, isOnDisk }) {
   const backend = new WorkerJavaScriptBackend({
-    ...LIMITS,
-    isolation,
-    maxMemoryMb: memoryMb,
+    ...(raisesLimits && LIMITS),
+    ...(isolation && { isolation }),
+    ...(permissions && { permissions }),
     modules: { "ws:host": { call: ([value]) => sandbox.onCall(value) }, ...(library && { library }) },
   });
-  const directory = durability && mkdtempSync(join(tmpdir(), "workcell-bench-"));
+  const directory = isOnDisk && mkdtempSync(join(tmpdir(), "workcell-bench-"));
   const workspace = new Workspace({
     backends: [backend],
-    ...(directory && { storage: join(directory, "bench.db"), durability }),
+    ...(directory && { storage: join(directory, "bench.db") }),
   });
   async function complete(source, options) {
     const result = await (await workspace.runtime.exec(source, options)).result();
@@ -37,6 +36,24 @@ export function open({ library, memoryMb, isolation = "thread", durability }) {
   const sandbox = {
     run: async (source, input) => (await complete(source, { input })).value,
     output: async (source, input) => (await complete(source, { input, output: false })).stdout,
+    async lay(files) {
+      const { fs } = workspace;
+      await fs.rm("/workspace", { recursive: true, force: true });
+      await fs.mkdir("/workspace");
+      for (const [path, content] of files) {
+        await fs.mkdir(dirname(`/workspace/${path}`), { recursive: true });
+        await fs.writeFile(`/workspace/${path}`, content);
+      }
+    },
+    prepare:
+      ({ source, stdin, env }) =>
+      async () => {
+        let stdout = "";
+        for await (const event of await workspace.runtime.exec(source, { stdin, env, encoding: "utf8" })) {
+          if (event.name === "stdout") stdout += event.value;
+          if (event.name === "exit") return { exitCode: event.code, stdout };
+        }
+      },
     async close() {
       await workspace.close();
       if (directory) rmSync(directory, { recursive: true });

@@ -23,9 +23,9 @@ const PRINTER_WITH_CONSOLE = `
 let editions = 0;
 
 /** Each call gives a text that no cache has seen. */
-function newLibrary(size) {
+function newLibrary() {
   let text = `// Edition ${editions++}\n`;
-  for (let step = 0; text.length < LIBRARY_BYTES * size; step++) {
+  for (let step = 0; text.length < LIBRARY_BYTES; step++) {
     text += `export function step${step}(values) {
   const kept = values.filter((value) => typeof value === "number" && value >= 0);
   let total = ${step};
@@ -37,48 +37,35 @@ function newLibrary(size) {
   return text;
 }
 
-async function importOnce(sandbox, n) {
-  assert.equal(await sandbox.run(IMPORTER, { n }), n + 7);
-}
-
 /** Opening is timed too, since a sandbox may read its modules then. */
-export async function firstImport({ open, size }) {
-  const library = newLibrary(size);
+export async function firstImport({ open }) {
+  const library = newLibrary();
   const { ms, value: sandbox } = await timed(async () => {
     const opened = open({ library });
-    await importOnce(opened, 1);
+    assert.equal(await opened.run(IMPORTER, { n: 1 }), 8);
     return opened;
   });
   await sandbox.close?.();
   return [ms];
 }
 
-export async function laterImport({ open, scaled, size }) {
-  const sandbox = open({ library: newLibrary(size) });
-  for (let n = 0; n < 2; n++) await importOnce(sandbox, n);
-  const samples = [];
-  for (let n = 0; n < scaled(10); n++) samples.push((await timed(() => importOnce(sandbox, n))).ms);
-  await sandbox.close?.();
-  return samples;
-}
-
-export async function valueIn({ sandbox, size }) {
-  const records = times(RECORDS_IN_A_MIB * size, recordOf);
+export async function valueIn({ sandbox }) {
+  const records = times(RECORDS_IN_A_MIB, recordOf);
   const { ms, value } = await timed(() => sandbox.run(`export default ${weigh};`, records));
   assert.equal(value, weigh(records));
   return [ms];
 }
 
-export async function valueOut({ sandbox, size }) {
-  const count = RECORDS_IN_A_MIB * size;
+export async function valueOut({ sandbox }) {
+  const count = RECORDS_IN_A_MIB;
   const source = `export default ({ count }) => (${times})(count, ${recordOf});`;
   const { ms, value } = await timed(() => sandbox.run(source, { count }));
   assert.ok(JSON.stringify(value) === JSON.stringify(times(count, recordOf)), "The value came back changed.");
   return [ms];
 }
 
-export async function consoleLines({ sandbox, size }) {
-  const input = { lines: LINES * size };
+export async function consoleLines({ sandbox }) {
+  const input = { lines: LINES };
   const { ms, value } = await timed(() =>
     sandbox.output
       ? sandbox.output(`export default ${PRINTER};`, input)

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
 import { footprint } from "../footprint.mjs";
 import { CALLER } from "./calls.mjs";
 import { timed, times } from "./sampling.mjs";
@@ -9,46 +10,31 @@ import { timed, times } from "./sampling.mjs";
 const WARM_UP = { runs: 300, ms: 300 };
 const QUIET_CPU_US = 5000;
 
-let editions = 0;
-
-/** A function that makes one run, whose input, code and value each have `size` fields. */
-function trivialRun(sandbox, size = 1, isAlwaysNew = false) {
-  const fields = times(size, (index) => `n${index}`);
-  const source = `export default (input) => ({ ${fields.map((name) => `${name}: input.${name} + 1`)} });`;
-  return async (n) => {
-    const input = {};
-    for (const name of fields) input[name] = n;
-    const value = await sandbox.run(isAlwaysNew ? `${source} // ${editions++}` : source, input);
-    for (const name of fields) assert.equal(value[name], n + 1);
-  };
+async function trivialRun(sandbox, n) {
+  assert.equal((await sandbox.run("export default ({ n }) => ({ n: n + 1 });", { n })).n, n + 1);
 }
 
 export async function warmUp(sandbox, { runs, ms } = WARM_UP) {
-  const run = trivialRun(sandbox);
   const until = performance.now() + ms;
-  for (let n = 0; n < runs && performance.now() < until; n++) await run(n);
+  for (let n = 0; n < runs && performance.now() < until; n++) await trivialRun(sandbox, n);
 }
 
-export async function latency({ sandbox, scaled, size, isAlwaysNew }) {
-  const run = trivialRun(sandbox, size, isAlwaysNew);
+export async function latency({ sandbox, scaled }) {
   const samples = [];
   for (let n = 0; n < scaled(25); n++) {
     await sleep(5);
-    samples.push((await timed(() => run(n))).ms);
+    samples.push((await timed(() => trivialRun(sandbox, n))).ms);
   }
   return samples;
 }
 
-export const latencyOfNewCode = (turn) => latency({ ...turn, isAlwaysNew: true });
-
-export async function throughput({ sandbox, scaled, size }) {
-  const run = trivialRun(sandbox);
-  const runs = scaled(2000 * size);
+export async function throughput({ sandbox, scaled }) {
+  const runs = scaled(600);
   let next = 0;
   const lane = async () => {
-    while (next < runs) await run(next++);
+    while (next < runs) await trivialRun(sandbox, next++);
   };
-  const { ms } = await timed(() => Promise.all(times(8 * size, lane)));
+  const { ms } = await timed(() => Promise.all(times(8, lane)));
   return [(runs * 1000) / ms];
 }
 
@@ -61,7 +47,7 @@ export async function whileLive(sandbox, count, observe) {
         if (waiting.push(() => reply(value)) === count) announce();
       });
   });
-  const finished = Promise.all(times(count, () => sandbox.run(CALLER, { calls: 1, size: 1 })));
+  const finished = Promise.all(times(count, () => sandbox.run(CALLER, { calls: 1 })));
   await Promise.race([allWaiting, finished]);
   const observed = await observe();
   for (const release of waiting) release();
@@ -87,21 +73,17 @@ async function untilQuiet() {
   throw new Error("The sandbox keeps using the CPU with nothing to do.");
 }
 
-export async function memory({ sandbox, scaled, size }) {
-  const count = Math.max(scaled(100 * size), 20);
+export async function memory({ sandbox, scaled }) {
+  const count = Math.max(scaled(100), 10);
   await untilQuiet();
   const before = await residentMb();
   return [((await whileLive(sandbox, count, residentMb)) - before) / count];
 }
 
-export function requireTime({ entry: { name, directory }, flags = [], scaled }) {
-  const script = `
-    const load = require("node:module").createRequire(process.cwd() + "/");
-    const started = performance.now();
-    const loaded = load("${name}");
-    const ms = performance.now() - started;
-    require("node:assert").ok(loaded.Workspace ?? loaded.Isolate ?? loaded.getQuickJS);
-    ms`;
-  const inNewProcess = () => execFileSync(process.execPath, [...flags, "-p", script], { cwd: directory });
-  return times(scaled(2), () => Number(inNewProcess()));
+export function firstRun({ name }) {
+  const script = fileURLToPath(new URL("../first-run.cjs", import.meta.url));
+  const flags = process.execArgv.filter((flag) => flag !== "--expose-gc");
+  const { value, ms } = JSON.parse(execFileSync(process.execPath, [...flags, script, name]));
+  assert.equal(value, 42);
+  return [ms];
 }
