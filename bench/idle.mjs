@@ -43,7 +43,7 @@ async function cpuMsWhileIdle() {
 }
 
 async function measure(isolation) {
-  const sandbox = open({ isolation });
+  const sandbox = open({ isolation, raisesLimits: true });
   const before = held();
   await warmUp(sandbox);
   const busy = await whileLive(sandbox, LIVE_RUNS, held);

@@ -114,6 +114,7 @@ const TABLE = {
     unit: "MB",
     measure: memory,
     turns: 1,
+    options: { raisesLimits: true },
     share: { "secure-exec": 0.1 },
     targets: [{ atMost: 2 }],
   },

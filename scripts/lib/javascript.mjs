@@ -19,6 +19,8 @@ export async function buildHost() {
   const { buildDeclarations } = await import("./declarations.mjs");
   const { bundleMcpServer } = await import("./mcp.mjs");
   const { bundleGit } = await import("./git.mjs");
+  const { joinCore } = await import("./core.mjs");
   buildDeclarations();
+  joinCore();
   return [...(await bundleGit()), ...(await bundleMcpServer())];
 }

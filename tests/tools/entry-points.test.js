@@ -1,6 +1,6 @@
 // What each entry point loads and needs, in applications that have only some of the optional peers.
 const { spawnSync } = require("node:child_process");
-const { cpSync, mkdirSync, rmSync, symlinkSync } = require("node:fs");
+const { cpSync, mkdirSync, readFileSync, rmSync, symlinkSync } = require("node:fs");
 const { dirname, join } = require("node:path");
 const { buildSync } = require("esbuild");
 const { dependencies, exports: subpaths } = require("workcell/package.json");
@@ -152,4 +152,19 @@ test.each([
   expect(buildSync(options).warnings).toEqual([]);
   rmSync(join(directory, "node_modules"), { recursive: true });
   expect(evaluate(directory, outfile)).toBe(part);
+});
+
+// `require.cache` cannot show these, since the build joins them into one file.
+test("the files that always load hold no optional feature, and each is loaded once", () => {
+  const core = readFileSync(join(ROOT, "dist/host/native/core.js"), "utf8");
+  const parts = Array.from(core.matchAll(/^"(.+)": \(function/gm), ([, name]) => name);
+  const basics = /^(shared|host\/(base|native|workspace|backends\/javascript))\//;
+  expect(parts.filter((name) => !basics.test(name))).toEqual([
+    "host/artifacts/member.js",
+    "host/tools/store.js",
+  ]);
+  const { WorkerJavaScriptBackend } = require("workcell");
+  expect(require("workcell/backends/worker-javascript").WorkerJavaScriptBackend).toBe(
+    WorkerJavaScriptBackend,
+  );
 });

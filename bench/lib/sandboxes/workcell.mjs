@@ -10,6 +10,7 @@ const LIMITS = {
   maxCapabilityCalls: 100_000,
   maxCapabilityRequestBytes: 64 * MIB,
   maxCapabilityResponseBytes: 64 * MIB,
+  maxConcurrentRuns: 128,
   maxInputBytes: 16 * MIB,
   maxResultBytes: 16 * MIB,
   maxSourceBytes: 16 * MIB,

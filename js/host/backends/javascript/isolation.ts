@@ -35,7 +35,7 @@ function reportExitCode(nodeProcess: NodeProcess, note: (code: number) => void):
 /** Runs in the helper. ICU reads the zone now, while there are files and an environment. */
 const HELPER_SCRIPT = `const [, addon, locale, settings] = process.argv, helper = { exports: {} };
 Object.assign(process.env, JSON.parse(settings));
-new Date().toLocaleString(); new Date().toString();
+new Date().toString();
 try {
   process.dlopen(helper, addon);
   helper.exports.serveAsHelper(locale, parseInt(process.versions.icu));
