@@ -5,7 +5,8 @@ import { BYTES_MARK } from "./plain-data.js";
 const BYTE_ARRAYS = /"\\\/([^"\\]*)"/g;
 
 export function decode(text: string, fromBase64: (digits: string) => Uint8Array): unknown {
-  if (!text.includes(BYTES_MARK)) return JSON.parse(text);
+  // Quotes are everywhere, so the search for a backslash is much the quicker.
+  if (!text.includes("\\") || !text.includes(BYTES_MARK)) return JSON.parse(text);
   // Parsing loses the mark, so each array gets a name that no string in the text has.
   let prefix = "bytes";
   while (text.includes(prefix)) prefix += `${Math.random()}`;

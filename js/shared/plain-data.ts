@@ -8,7 +8,7 @@ const { stringify } = JSON;
 const { apply } = Reflect;
 const objectToString = objectPrototype.toString;
 
-const MAX_DEPTH = 512;
+export const MAX_DEPTH = 512;
 
 /** How a byte array begins in JSON text: a string of base64, after an escape that `stringify` never writes. */
 export const BYTES_MARK = '"\\/';

@@ -4,8 +4,18 @@ use std::error::Error;
 use std::path::PathBuf;
 use std::process::Command;
 
-const SOURCES: [&str; 9] =
-    ["isolate", "platform", "values", "modules", "intrinsics", "clone", "json", "contexts", "scripts"];
+const SOURCES: [&str; 10] = [
+    "isolate",
+    "platform",
+    "values",
+    "modules",
+    "intrinsics",
+    "clone",
+    "json",
+    "print",
+    "contexts",
+    "scripts",
+];
 
 fn node_headers() -> Result<PathBuf, Box<dyn Error>> {
     if let Some(directory) = std::env::var_os("WORKCELL_NODE_INCLUDE") {

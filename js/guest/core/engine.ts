@@ -95,6 +95,9 @@ export interface Intrinsics {
   hostObjectClass(): new () => object;
   /** What `encode` would give, or `undefined` for a value that needs a closer look. It runs no guest code. */
   quickJson(value: unknown, objectPrototype: object, maxLength: number): string | undefined;
+  /** Writes the line that `console.log` would, unless one of the values needs a closer look. */
+  quickLog(...values: unknown[]): boolean | undefined;
+  quickError(...values: unknown[]): boolean | undefined;
 }
 
 declare const $op: <Result = void>(name: string, ...args: OpArgument[]) => Result;

@@ -1,9 +1,11 @@
 // Most lines are primitives and plain data, so nothing heavy is loaded until a line needs it.
 
 import {
+  apply,
   define,
   getOwnPropertyDescriptor,
   indexOf,
+  intrinsic,
   isLoaded,
   keys,
   load,
@@ -28,6 +30,11 @@ interface Options {
 }
 
 const NO_OPTIONS = {};
+
+/** They go on the stack a second time. */
+const MAX_QUICK_VALUES = 16;
+
+const quickLog = intrinsic("quickLog");
 
 const inspection = () => load<typeof import("../shared/inspect.js")>("shared/inspect");
 const plain = () => load<typeof import("./console/inspect-plain.js")>("web/console/inspect-plain");
@@ -91,6 +98,10 @@ function methodsOf(out: Print, err: Print, inspectOptions: object = NO_OPTIONS, 
     to(`${indent ? indent + clip(text).replaceAll("\n", `\n${indent}`) : text}\n`);
   }
 
+  function printLine(to: Print, args: unknown[]): void {
+    if (indent || !printQuickly(to, args)) print(to, format(args));
+  }
+
   function printElapsed(method: string, label: string, data: unknown[]): void {
     const start = starts[label];
     if (start === undefined) warn(`No such label '${label}' for console.${method}()`);
@@ -109,12 +120,12 @@ function methodsOf(out: Print, err: Print, inspectOptions: object = NO_OPTIONS, 
   }
 
   return {
-    log: (...args: unknown[]) => print(out, format(args)),
-    info: (...args: unknown[]) => print(out, format(args)),
-    debug: (...args: unknown[]) => print(out, format(args)),
-    dirxml: (...args: unknown[]) => print(out, format(args)),
-    warn: (...args: unknown[]) => print(err, format(args)),
-    error: (...args: unknown[]) => print(err, format(args)),
+    log: (...args: unknown[]) => printLine(out, args),
+    info: (...args: unknown[]) => printLine(out, args),
+    debug: (...args: unknown[]) => printLine(out, args),
+    dirxml: (...args: unknown[]) => printLine(out, args),
+    warn: (...args: unknown[]) => printLine(err, args),
+    error: (...args: unknown[]) => printLine(err, args),
     trace,
     group,
     groupCollapsed: group,
@@ -204,18 +215,34 @@ function isConsole(this: object, value: unknown): boolean {
   return value === console ? this === Console : Function.prototype[Symbol.hasInstance].call(this, value);
 }
 
-/** Writes straight to the run's output, unless the guest has replaced the stream's `write` or corked it. */
-function printStandard(name: "stdout" | "stderr", text: string): void {
-  const stream = isLoaded("node/process/stdio") && processUnit().process[name];
+/** The stream, if the guest has replaced its `write` or corked it. Otherwise text goes straight to the run's output. */
+function detourOf(name: "stdout" | "stderr"): Sink | undefined {
+  if (!isLoaded("node/process/stdio")) return undefined;
+  const stream = processUnit().process[name];
   const own = (key: string) => stream && getOwnPropertyDescriptor(stream, key)?.value;
-  if (stream && (own("write") || own("_writableState")?.corked)) stream.write(text);
+  return stream && (own("write") || own("_writableState")?.corked) ? stream : undefined;
+}
+
+function printStandard(name: "stdout" | "stderr", text: string): void {
+  const stream = detourOf(name);
+  if (stream) stream.write(text);
   else write(name === "stderr", clip(text));
 }
 
-export const console = methodsOf(
-  (text) => printStandard("stdout", text),
-  (text) => printStandard("stderr", text),
-);
+const printOut: Print = (text) => printStandard("stdout", text);
+const printErr: Print = (text) => printStandard("stderr", text);
+
+/** Gives true if the line needed no formatting here, and has gone straight to the run's output. */
+function printQuickly(to: Print, args: unknown[]): boolean | undefined {
+  const isStderr = to === printErr;
+  if (!(isStderr || to === printOut) || args.length > MAX_QUICK_VALUES) return false;
+  return (
+    !detourOf(isStderr ? "stderr" : "stdout") &&
+    apply(isStderr ? intrinsic("quickError") : quickLog, undefined, args)
+  );
+}
+
+export const console = methodsOf(printOut, printErr);
 define(console, "Console", Console);
 define(Console, Symbol.hasInstance, isConsole, false);
 define(console, "context", () => errors().leftOut("console.context")());

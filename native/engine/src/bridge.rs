@@ -60,6 +60,7 @@ mod ffi {
     extern "Rust" {
         type Callbacks;
         fn on_op(self: &Callbacks, args: &[Local]) -> Local;
+        fn on_print(self: &Callbacks, is_stderr: bool, line: &[u8]) -> bool;
         fn hook_arguments(self: &Callbacks, converted: &mut Vec<Local>) -> bool;
         fn unit(self: &Callbacks, name: &str) -> Box<Source>;
         fn resolve(self: &Callbacks, referrer: &str, specifier: &str) -> String;

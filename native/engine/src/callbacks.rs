@@ -95,6 +95,12 @@ impl Callbacks {
         unsafe { convert::write(&answer) }
     }
 
+    /// The op `write`, for a line that the bridge has put together. False if that failed.
+    pub(crate) fn on_print(&self, is_stderr: bool, line: &[u8]) -> bool {
+        let write = || self.0.embedder.op("write", vec![is_stderr.into(), line.to_vec().into()].into());
+        matches!(catch_unwind(AssertUnwindSafe(|| outside_v8(write))), Ok(Ok(_)))
+    }
+
     pub(crate) fn hook_arguments(&self, converted: &mut Vec<Local>) -> bool {
         let values = self.0.hook_arguments.take();
         // SAFETY: `call_hook` calls this inside its handle scope.

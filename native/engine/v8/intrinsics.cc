@@ -214,6 +214,8 @@ constexpr std::pair<std::string_view, v8::FunctionCallback> kIntrinsics[] = {
     {"importShared", import_shared},
     {"hostObjectClass", host_object_class},
     {"quickJson", quick_json},
+    {"quickLog", [](const Arguments& args) { quick_print(args, false); }},
+    {"quickError", [](const Arguments& args) { quick_print(args, true); }},
 };
 
 }  // namespace

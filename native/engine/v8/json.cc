@@ -9,10 +9,10 @@ namespace workcell {
 namespace {
 
 constexpr int kMaxDepth = 32;
-// Nothing can interrupt the walk, and shared parts can make a small value endless.
-constexpr double kMaxCharacters = 2 << 20;
-// What a value is counted as, besides its text.
-constexpr double kItemCharacters = 8;
+// The text is gathered outside the heap, where nothing counts it.
+constexpr double kMaxBytes = 16 << 20;
+// V8 cannot interrupt the walk, so it looks for an order to stop after this many values.
+constexpr uint32_t kValuesBetweenLooks = 1 << 15;
 
 v8::Local<v8::Value> prototype_of(v8::Local<v8::Object> object) {
 #if V8_MAJOR_VERSION >= 13
@@ -22,44 +22,99 @@ v8::Local<v8::Value> prototype_of(v8::Local<v8::Object> object) {
 #endif
 }
 
-// Looks for anything that `JSON.stringify` would change, drop or take too long over.
-struct Inspection {
+bool needs_escapes(std::string_view text) {
+  uint8_t found = 0;
+  for (uint8_t byte : text) found |= (byte < 0x20) | (byte == '"') | (byte == '\\');
+  return found != 0;
+}
+
+// Checks and writes in one pass. Each method gives false to decline.
+struct JsonWriter {
   v8::Local<v8::Context> context;
   v8::Local<v8::Value> object_prototype;
-  double room;
+  double max_bytes;
+  v8::Local<v8::String> to_json = name_of("toJSON");
+  std::string text = {};
+  uint32_t count = 0;
 
-  bool passes(v8::Local<v8::Value> value, int depth) {
-    room -= kItemCharacters + (value->IsString() ? value.As<v8::String>()->Length() : 0);
-    if (room < 0) return false;
-    if (value->IsString() || value->IsNull() || value->IsBoolean()) return true;
-    if (value->IsNumber()) {
-      double number = value.As<v8::Number>()->Value();
-      return number == 0 ? !std::signbit(number) : std::isfinite(number);
-    }
+  bool put(std::string_view piece) {
+    text += piece;
+    return text.size() <= max_bytes;
+  }
+
+  bool may_go_on() {
+    if (++count % kValuesBetweenLooks != 0) return true;
+    realm->callbacks->on_interrupt();
+    // The `timeout` of `node:vm` stops only JavaScript.
+    return !realm->callbacks->has_ended() && std::isinf(realm->script_deadline);
+  }
+
+  bool write(v8::Local<v8::Value> value, int depth) {
+    if (!may_go_on()) return false;
+    if (value->IsString()) return write_string(value.As<v8::String>());
+    if (value->IsNumber()) return write_number(value.As<v8::Number>());
+    if (value->IsNull()) return put("null");
+    if (value->IsBoolean()) return put(value->IsTrue() ? "true" : "false");
     if (!value->IsObject() || value->IsProxy() || value->IsFunction() || depth == kMaxDepth) return false;
     v8::HandleScope scope(realm->isolate);
-    v8::Local<v8::Value> prototype = prototype_of(value.As<v8::Object>());
-    if (value->IsArray()) return prototype->IsArray() && items_pass(value.As<v8::Array>(), depth + 1);
-    return prototype == object_prototype && !value->IsBooleanObject() && fields_pass(value.As<v8::Object>(), depth + 1);
+    v8::Local<v8::Object> object = value.As<v8::Object>();
+    const bool is_array = value->IsArray();
+    if (is_array ? !prototype_of(object)->IsArray() : prototype_of(object) != object_prototype) return false;
+    v8::Local<v8::Value> converter;
+    if (!object->Get(context, to_json).ToLocal(&converter) || !converter->IsUndefined()) return false;
+    return is_array ? write_items(value.As<v8::Array>(), depth + 1) : write_fields(object, depth + 1);
   }
 
-  bool items_pass(v8::Local<v8::Array> items, int depth) {
-    for (uint32_t index = 0, length = items->Length(); index < length; index++) {
-      v8::Local<v8::Value> item;
-      if (!items->Get(context, index).ToLocal(&item) || !passes(item, depth)) return false;
+  bool write_number(v8::Local<v8::Number> number) {
+    if (number->IsInt32()) {
+      append_integer(number.As<v8::Int32>()->Value(), text);
+      return put("");
     }
-    return true;
+    if (number->Value() == 0) return put("-0");
+    v8::Local<v8::String> digits;
+    return std::isfinite(number->Value()) && number->ToString(context).ToLocal(&digits) &&
+           append_ascii(digits, text) && put("");
   }
 
-  bool fields_pass(v8::Local<v8::Object> fields, int depth) {
+  bool write_string(v8::Local<v8::String> string) {
+    const size_t start = text.size();
+    if (start + string->Length() > max_bytes) return false;
+    text += '"';
+    if (append_ascii(string, text) && !needs_escapes(std::string_view(text).substr(start + 1))) return put("\"");
+    text.resize(start);
+    v8::Local<v8::String> quoted;
+    if (!v8::JSON::Stringify(context, string).ToLocal(&quoted) || start + quoted->Length() > max_bytes) return false;
+    const rust::String bytes = text_of(to_rust(quoted));
+    return put({bytes.data(), bytes.size()});
+  }
+
+  bool write_items(v8::Local<v8::Array> items, int depth) {
+    text += '[';
+    for (uint32_t index = 0, length = items->Length(); index < length; index++) {
+      v8::HandleScope scope(realm->isolate);
+      v8::Local<v8::Value> item;
+      if (index > 0) text += ',';
+      if (!items->Get(context, index).ToLocal(&item) || !write(item, depth)) return false;
+    }
+    return put("]");
+  }
+
+  bool write_fields(v8::Local<v8::Object> fields, int depth) {
+    constexpr auto kListed = static_cast<v8::PropertyFilter>(v8::ONLY_ENUMERABLE | v8::SKIP_SYMBOLS);
     v8::Local<v8::Array> keys;
-    if (!fields->GetOwnPropertyNames(context).ToLocal(&keys)) return false;
+    if (!fields->GetOwnPropertyNames(context, kListed, v8::KeyConversionMode::kConvertToString).ToLocal(&keys)) {
+      return false;
+    }
+    text += '{';
     for (uint32_t index = 0, length = keys->Length(); index < length; index++) {
       v8::Local<v8::Value> key, field;
-      if (!keys->Get(context, index).ToLocal(&key) || !passes(key, depth)) return false;
-      if (!fields->Get(context, key).ToLocal(&field) || !(field->IsUndefined() || passes(field, depth))) return false;
+      if (!keys->Get(context, index).ToLocal(&key) || !fields->Get(context, key).ToLocal(&field)) return false;
+      if (!may_go_on()) return false;
+      if (field->IsUndefined()) continue;
+      if (text.back() != '{') text += ',';
+      if (!write(key, depth) || !put(":") || !write(field, depth)) return false;
     }
-    return true;
+    return put("}");
   }
 };
 
@@ -67,12 +122,12 @@ struct Inspection {
 
 void quick_json(const Arguments& args) {
   if (!args[2]->IsNumber()) return;
-  // A getter or a `toJSON` throws instead of running, so declining leaves no trace.
+  // A getter or a proxy throws instead of running, so declining leaves no trace.
   using Ban = v8::Isolate::DisallowJavascriptExecutionScope;
   Ban ban(realm->isolate, Ban::THROW_ON_FAILURE);
   v8::TryCatch caught(realm->isolate);
-  Inspection inspection{context(), args[1], std::min(kMaxCharacters, args[2].As<v8::Number>()->Value())};
-  if (inspection.passes(args[0], 0)) answer(args, v8::JSON::Stringify(inspection.context, args[0]));
+  JsonWriter writer{context(), args[1], std::min(kMaxBytes, args[2].As<v8::Number>()->Value())};
+  if (writer.write(args[0], 0)) answer<v8::Value>(args, from_rust(new_text(writer.text)));
 }
 
 }  // namespace workcell

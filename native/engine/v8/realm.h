@@ -120,6 +120,9 @@ void answer(const Arguments& args, v8::MaybeLocal<T> value) {
 // The error that V8 itself throws when the allocator refuses.
 Local throw_allocation_failure();
 bool is_ascii(std::string_view text);
+// False if it is not all ASCII, and then `bytes` may have grown all the same.
+bool append_ascii(v8::Local<v8::String> text, std::string& bytes);
+void append_integer(int32_t number, std::string& bytes);
 
 // Calls one of the functions that the bootstrap returned.
 v8::MaybeLocal<v8::Value> invoke(rust::Str hook, std::vector<v8::Local<v8::Value>> args);
@@ -153,5 +156,6 @@ void new_context(const Arguments& args);
 void run_script(const Arguments& args);
 void compile_body(const Arguments& args);
 void quick_json(const Arguments& args);
+void quick_print(const Arguments& args, bool is_stderr);
 
 }  // namespace workcell

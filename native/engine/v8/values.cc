@@ -1,4 +1,5 @@
 // Reading and making the few kinds of value that cross between V8 and Rust.
+#include <charconv>
 #include <cstring>
 
 #include "workcell-engine/v8/platform.h"
@@ -11,20 +12,27 @@ Local throw_range_error(const char* message) {
   return {};
 }
 
+}  // namespace
+
 // V8 copies one-byte text many times faster than it encodes it, and ASCII needs no encoding.
-bool copy_ascii(v8::Local<v8::String> text, std::string& bytes) {
+bool append_ascii(v8::Local<v8::String> text, std::string& bytes) {
   if (!text->IsOneByte()) return false;
-  bytes.resize(text->Length());
-  auto* target = reinterpret_cast<uint8_t*>(bytes.data());
+  const size_t start = bytes.size();
+  const int length = text->Length();
+  bytes.resize(start + length);
+  auto* target = reinterpret_cast<uint8_t*>(bytes.data() + start);
 #if V8_MAJOR_VERSION >= 13
-  text->WriteOneByteV2(realm->isolate, 0, text->Length(), target);
+  text->WriteOneByteV2(realm->isolate, 0, length, target);
 #else
-  text->WriteOneByte(realm->isolate, target, 0, text->Length(), v8::String::NO_NULL_TERMINATION);
+  text->WriteOneByte(realm->isolate, target, 0, length, v8::String::NO_NULL_TERMINATION);
 #endif
-  return is_ascii(bytes);
+  return is_ascii(std::string_view(bytes).substr(start));
 }
 
-}  // namespace
+void append_integer(int32_t number, std::string& bytes) {
+  char digits[12];
+  bytes.append(digits, std::to_chars(digits, std::end(digits), number).ptr - digits);
+}
 
 bool is_ascii(std::string_view text) {
   char seen = 0;
@@ -70,7 +78,7 @@ rust::String text_of(Local local) {
   if (!from_rust(local)->IsString()) return {};
   v8::Local<v8::String> text = from_rust(local).As<v8::String>();
   std::string bytes;
-  if (copy_ascii(text, bytes)) return rust::String(bytes);
+  if (append_ascii(text, bytes)) return rust::String(bytes);
 #if V8_MAJOR_VERSION >= 13
   bytes.resize(text->Utf8LengthV2(realm->isolate));
   text->WriteUtf8V2(realm->isolate, bytes.data(), bytes.size(), v8::String::WriteFlags::kReplaceInvalidUtf8);

@@ -1,6 +1,5 @@
 //! Checks and measures JSON text without building a tree, which would lose key order and lone surrogates.
 
-use serde::de::IgnoredAny;
 use workcell_protocol::{Fault, Value};
 
 pub(crate) const MAX_DEPTH: usize = 512;
@@ -18,39 +17,114 @@ pub(crate) fn for_guest(text: String) -> Value {
     if has_bytes { Value::Bytes(text.into_bytes()) } else { Value::Json(text) }
 }
 
-/// The size of a value by the rules of the capability limits.
+/// The size of a value by the rules of the capability limits. One pass also checks all of JSON's grammar.
 pub(crate) fn measure(text: &str, max_depth: usize) -> Result<u64, Fault> {
-    let invalid = || Fault::type_error("ERR_INVALID_VALUE", "A value must be JSON-compatible plain data");
-    serde_json::from_str::<IgnoredAny>(text).map_err(|_| invalid())?;
-
-    let (mut size, mut depth, mut rest) = (0, 0, text);
-    while let Some(first) = rest.bytes().next() {
-        let mut token_length = 1;
-        match first {
-            b'[' | b'{' if depth == max_depth => {
-                let message = format!("A value is nested too deeply: more than {MAX_DEPTH} levels");
-                return Err(Fault::type_error("ERR_INVALID_VALUE", message));
-            }
-            b'[' | b'{' => (size, depth) = (size + ITEM_BYTES, depth + 1),
-            b']' | b'}' => depth -= 1,
-            b'"' => {
-                let (length, decoded) = measure_string(rest).ok_or_else(invalid)?;
-                let decoded = byte_count(&rest[..length]).unwrap_or(decoded);
-                (size, token_length) = (size + decoded.max(1), length);
-            }
-            b't' | b'f' | b'n' | b'-' | b'0'..=b'9' => {
-                let ends = |byte| matches!(byte, b',' | b']' | b'}') || u8::is_ascii_whitespace(&byte);
-                token_length = rest.bytes().position(ends).unwrap_or(rest.len());
-                if is_infinite(&rest[..token_length]) {
-                    return Err(invalid());
-                }
-                size += ITEM_BYTES;
-            }
-            _ => {}
-        }
-        rest = rest.get(token_length..).ok_or_else(invalid)?;
+    let mut scan = Scan { text, at: 0, size: 0, closers: Vec::new() };
+    if scan.value(max_depth).is_some() && scan.at == text.len() {
+        return Ok(scan.size);
     }
-    Ok(size)
+    let message = if scan.closers.len() > max_depth {
+        format!("A value is nested too deeply: more than {MAX_DEPTH} levels")
+    } else {
+        "A value must be JSON-compatible plain data".to_owned()
+    };
+    Err(Fault::type_error("ERR_INVALID_VALUE", message))
+}
+
+struct Scan<'a> {
+    text: &'a str,
+    at: usize,
+    size: u64,
+    /// The bracket that ends each open container.
+    closers: Vec<u8>,
+}
+
+impl Scan<'_> {
+    fn value(&mut self, max_depth: usize) -> Option<()> {
+        loop {
+            match self.peek()? {
+                b'"' => self.string()?,
+                opener @ (b'[' | b'{') => {
+                    let closer = if opener == b'[' { b']' } else { b'}' };
+                    (self.at, self.size) = (self.at + 1, self.size + ITEM_BYTES);
+                    self.closers.push(closer);
+                    (self.closers.len() <= max_depth).then_some(())?;
+                    if self.peek()? != closer {
+                        self.key_before(closer)?;
+                        continue;
+                    }
+                }
+                _ => self.scalar()?,
+            }
+            loop {
+                let next = self.peek();
+                let Some(&closer) = self.closers.last() else { return Some(()) };
+                self.at += 1;
+                if next? == b',' {
+                    self.key_before(closer)?;
+                    break;
+                }
+                self.closers.pop().filter(|_| next == Some(closer))?;
+            }
+        }
+    }
+
+    /// The next byte that is not white space.
+    fn peek(&mut self) -> Option<u8> {
+        loop {
+            match *self.text.as_bytes().get(self.at)? {
+                b' ' | b'\t' | b'\n' | b'\r' => self.at += 1,
+                byte => return Some(byte),
+            }
+        }
+    }
+
+    fn key_before(&mut self, closer: u8) -> Option<()> {
+        if closer == b'}' {
+            self.peek().filter(|&byte| byte == b'"')?;
+            self.string()?;
+            self.peek().filter(|&byte| byte == b':')?;
+            self.at += 1;
+        }
+        Some(())
+    }
+
+    fn string(&mut self) -> Option<()> {
+        let rest = self.text.get(self.at..)?;
+        let (length, decoded) = measure_string(rest)?;
+        self.size += byte_count(rest.get(..length)?).unwrap_or(decoded).max(1);
+        self.at += length;
+        Some(())
+    }
+
+    fn scalar(&mut self) -> Option<()> {
+        let rest = self.text.get(self.at..)?;
+        let word = ["true", "false", "null"].into_iter().find(|word| rest.starts_with(word));
+        self.at += word.map(str::len).or_else(|| number_length(rest))?;
+        self.size += ITEM_BYTES;
+        Some(())
+    }
+}
+
+/// The length of the finite number that `text` starts with.
+fn number_length(text: &str) -> Option<usize> {
+    let bytes = text.as_bytes();
+    let after_digits = |start: usize| {
+        let count = bytes.get(start..)?.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        (count > 0).then_some(start + count)
+    };
+    let start = usize::from(text.starts_with('-'));
+    let mut end = if bytes.get(start) == Some(&b'0') { start + 1 } else { after_digits(start)? };
+    if bytes.get(end) == Some(&b'.') {
+        end = after_digits(end + 1)?;
+    }
+    let has_exponent = matches!(bytes.get(end), Some(b'e' | b'E'));
+    if has_exponent {
+        end = after_digits(end + 1 + usize::from(matches!(bytes.get(end + 1), Some(b'+' | b'-'))))?;
+    }
+    // Only an exponent or hundreds of digits can overflow, so most numbers need no parsing.
+    let may_overflow = has_exponent || end > 300;
+    (!may_overflow || text.get(..end)?.parse().is_ok_and(f64::is_finite)).then_some(end)
 }
 
 /// The length of the byte array that a string literal stands for, if it does.
@@ -58,12 +132,6 @@ fn byte_count(literal: &str) -> Option<u64> {
     let digits = literal.strip_prefix(BYTES_MARK)?.strip_suffix('"')?;
     let digits = digits.strip_suffix("==").or(digits.strip_suffix('=')).unwrap_or(digits);
     Some(digits.len() as u64 * 3 / 4)
-}
-
-/// Only an exponent or hundreds of digits can overflow, so most numbers need no parsing.
-fn is_infinite(token: &str) -> bool {
-    (token.len() > 300 || token.bytes().any(|byte| matches!(byte, b'e' | b'E')))
-        && token.parse::<f64>().is_ok_and(f64::is_infinite)
 }
 
 /// The length of the string literal that `text` starts with, if it starts with one.
@@ -75,19 +143,37 @@ pub(crate) fn measure_string_at(text: &str) -> Option<usize> {
 fn measure_string(text: &str) -> Option<(usize, u64)> {
     let (mut at, mut decoded) = (1, 0);
     loop {
-        let plain = memchr::memchr2(b'"', b'\\', text.as_bytes().get(at..)?)?;
+        let plain = plain_length(text.as_bytes().get(at..)?);
         (at, decoded) = (at + plain, decoded + plain);
         let (escape, bytes) = match text.as_bytes().get(at..)? {
             [b'"', ..] => return Some((at + 1, decoded as u64)),
-            [_, b'u', ..] => {
+            [b'\\', b'u', first, ..] if *first != b'+' => {
                 let unit = u32::from_str_radix(text.get(at + 2..at + 6)?, 16).ok()?;
                 // A lone surrogate counts as the replacement character does.
                 (6, char::from_u32(unit).map_or(3, char::len_utf8))
             }
-            _ => (2, 1),
+            [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => (2, 1),
+            _ => return None,
         };
         (at, decoded) = (at + escape, decoded + bytes);
     }
+}
+
+/// How many bytes come before the first quote, backslash or control character. It looks at eight at a time.
+fn plain_length(bytes: &[u8]) -> usize {
+    const ONES: u64 = u64::MAX / 0xFF;
+    // The lowest bit that this sets is in the first byte below `limit`.
+    let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word & (ONES << 7);
+    let (words, rest) = bytes.as_chunks();
+    for (index, word) in words.iter().enumerate() {
+        let word = u64::from_le_bytes(*word);
+        let equal = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
+        let found = below(word, 0x20) | equal(b'"') | equal(b'\\');
+        if found != 0 {
+            return index * 8 + found.trailing_zeros() as usize / 8;
+        }
+    }
+    words.len() * 8 + rest.iter().take_while(|byte| !matches!(byte, ..0x20 | b'"' | b'\\')).count()
 }
 
 #[cfg(test)]
@@ -120,6 +206,23 @@ mod tests {
             assert_eq!(size(text), None, "{text}");
         }
         assert_eq!(size(&"9".repeat(309)), None);
+    }
+
+    #[test]
+    fn the_grammar_is_that_of_a_json_parser() {
+        let sound =
+            r#" {"a long enough key é": [-0.5e+1, 10, {}, [ ], true, null], "\u00e9\n": {"b":false}} "#;
+        let pieces =
+            ["", "\"", "\\", ",", ":", "[", "]", "{", "}", "0", "-", "+", ".", "e", " ", "\n", "\x0c", "é"];
+        for (at, old) in sound.char_indices() {
+            for (piece, skipped) in pieces.iter().flat_map(|piece| [(piece, 0), (piece, old.len_utf8())]) {
+                let changed = format!("{}{piece}{}", &sound[..at], &sound[at + skipped..]);
+                for text in [&changed[..], &sound[..at]] {
+                    let parses = serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok();
+                    assert_eq!(size(text).is_some(), parses, "{text}");
+                }
+            }
+        }
     }
 
     #[test]

@@ -7,17 +7,13 @@ use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 use socket2::SockRef;
-use workcell_gate::background::{self, Alarm};
+use workcell_gate::background;
 use workcell_protocol::Launch;
 
 const READ_BUFFER_BYTES: usize = 64 << 10;
-
-/// How long a frame that is in no hurry waits for others to join it.
-const BATCH_DELAY: Duration = Duration::from_millis(1);
 
 /// The largest frame that a helper may send for this run. Escapes can make JSON text this much
 /// larger than what a limit counts.
@@ -84,9 +80,6 @@ struct Backlog {
     frames: VecDeque<Vec<u8>>,
     /// Includes the frame that is being written, so it is zero only when nobody is writing.
     bytes: usize,
-    /// Frames that go in front of the next one, or when the alarm rings.
-    batch: Vec<u8>,
-    batch_alarm: Option<Alarm>,
 }
 
 impl Sender {
@@ -102,13 +95,6 @@ impl Sender {
     /// A failure is left for the receiving thread to find, since it means that the other side has gone.
     pub(crate) fn send(self: &Arc<Self>, mut frame: Vec<u8>) {
         let mut backlog = self.backlog.lock();
-        if !backlog.batch.is_empty() {
-            backlog.batch.append(&mut frame);
-            frame = std::mem::take(&mut backlog.batch);
-        }
-        if frame.is_empty() {
-            return;
-        }
         if backlog.bytes == 0 {
             let sent = match send_without_waiting(&self.socket, &frame) {
                 Ok(sent) if sent == frame.len() => return,
@@ -127,23 +113,6 @@ impl Sender {
         backlog.bytes += frame.len();
         backlog.frames.push_back(frame);
         self.has_backlog.store(true, Ordering::Relaxed);
-    }
-
-    /// Keeps the order of frames, but lets many share one system call and one wake-up.
-    pub(crate) fn send_soon(self: &Arc<Self>, mut frame: Vec<u8>) {
-        let mut backlog = self.backlog.lock();
-        if backlog.batch.len() + frame.len() > READ_BUFFER_BYTES {
-            drop(backlog);
-            return self.send(frame);
-        }
-        backlog.batch.append(&mut frame);
-        backlog.batch_alarm.get_or_insert_with(|| {
-            let sender = Arc::clone(self);
-            Alarm::after(BATCH_DELAY, move || {
-                let _rung = { sender.backlog.lock().batch_alarm.take() };
-                sender.send(Vec::new());
-            })
-        });
     }
 
     /// Holds the calling thread back while the other side is more than `bytes` behind.

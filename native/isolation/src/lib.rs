@@ -4,6 +4,7 @@
 //! everything but one socket and then serves runs with the same runtime as thread isolation.
 
 mod channel;
+mod flood;
 mod helper;
 mod launcher;
 mod locale;

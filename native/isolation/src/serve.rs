@@ -5,7 +5,6 @@ use std::convert::Infallible;
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -16,13 +15,11 @@ use workcell_protocol::{
 };
 
 use crate::channel::{Receiver, Sender, max_frame_bytes};
+use crate::flood::Flood;
 use workcell_sandbox as sandbox;
 
 /// A guest that writes faster than the application reads waits once it is this far ahead.
 const MAX_BACKLOG_BYTES: usize = 1 << 20;
-
-/// A run's first writes leave at once. The rest are a flood, and leave in batches.
-const PROMPT_WRITES: u64 = 64;
 
 enum Slot {
     /// It has no thread yet, and these messages wait for one.
@@ -67,8 +64,10 @@ fn send(message: &FromHelper) {
 }
 
 fn start(launcher: &dyn Launcher, run: RunNumber, memory_mb: u64, launch: Launch) {
+    let Some(sender) = SENDER.get() else { return };
+    let flood = Flood::new(run, Arc::clone(sender), launch.max_stdio_bytes);
     RUNS.lock().insert(run, Slot::Waiting(Vec::new()));
-    let gate = Arc::new(RemoteGate { run, max_frame_bytes: max_frame_bytes(&launch), writes: 0.into() });
+    let gate = Arc::new(RemoteGate { run, max_frame_bytes: max_frame_bytes(&launch), flood });
     let prepare = move |link: Result<Arc<dyn RunLink>, Fault>| {
         let refuse = |fault| gate.send(TOP_AGENT, ToGate::Ended(Outcome::Refused(fault), Usage::default()));
         let link = link.map_err(refuse).ok()?;
@@ -95,18 +94,27 @@ fn deliver(run: RunNumber, to: AgentId, message: ToAgent) {
 struct RemoteGate {
     run: RunNumber,
     max_frame_bytes: u64,
-    writes: AtomicU64,
+    flood: Arc<Flood>,
+}
+
+impl GateLink for RemoteGate {
+    fn send(&self, from: AgentId, message: ToGate) {
+        let Some(sender) = SENDER.get() else { return };
+        if let Some(message) = self.flood.hold(from, message) {
+            self.send_now(sender, from, message);
+        }
+        if background::may_block() {
+            sender.wait_until_backlog_is_under(MAX_BACKLOG_BYTES);
+        }
+    }
 }
 
 impl RemoteGate {
     fn fail(&self, agent: AgentId, fault: Fault) {
         self.send(agent, ToGate::Ended(Outcome::Failed(fault), Usage::default()));
     }
-}
 
-impl GateLink for RemoteGate {
-    fn send(&self, from: AgentId, message: ToGate) {
-        let Some(sender) = SENDER.get() else { return };
+    fn send_now(&self, sender: &Arc<Sender>, from: AgentId, message: ToGate) {
         let request = match &message {
             ToGate::Call { id, .. } | ToGate::Request { id, .. } => Some(*id),
             _ => None,
@@ -114,8 +122,6 @@ impl GateLink for RemoteGate {
         if from == TOP_AGENT && matches!(message, ToGate::Ended(..)) {
             let _slot = { RUNS.lock().remove(&self.run) };
         }
-        let can_wait = matches!(message, ToGate::Output(..))
-            && self.writes.fetch_add(1, Ordering::Relaxed) >= PROMPT_WRITES;
         // The application would take such a message for an attack, and kill us with every other run.
         let is_sane = message.is_within_wire_limits();
         let frame = wire::frame(&FromHelper::Agent { run: self.run, from, message }).ok();
@@ -129,13 +135,6 @@ impl GateLink for RemoteGate {
                 None => self.fail(from, fault),
             };
         };
-        if can_wait {
-            sender.send_soon(frame);
-        } else {
-            sender.send(frame);
-        }
-        if background::may_block() {
-            sender.wait_until_backlog_is_under(MAX_BACKLOG_BYTES);
-        }
+        sender.send(frame);
     }
 }

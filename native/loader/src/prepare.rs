@@ -285,7 +285,9 @@ fn with_oxc<T>(
 }
 
 fn marks_in(text: &str) -> usize {
-    text.bytes().filter(u8::is_ascii_punctuation).count()
+    // Sums that fit in a byte, of tests with no branch, let the compiler take many bytes at once.
+    let is_mark = |byte: &u8| u8::from(byte.is_ascii_graphic() & !byte.is_ascii_alphanumeric());
+    text.as_bytes().chunks(128).map(|chunk| usize::from(chunk.iter().map(is_mark).sum::<u8>())).sum()
 }
 
 /// Spares most ES modules an attempt that must fail.

@@ -1,10 +1,11 @@
 // Checks the options of one `exec` against its backend's limits.
 
-import { encode, limitError, valueRules } from "../../../shared/plain-data.js";
+import { limitError } from "../../../shared/plain-data.js";
 import { isBytes } from "../../base/bytes.js";
 import { describeValue, isObject } from "../../base/validate.js";
 import type { Arrival, Commit, ExecRequest } from "../../native/generated.js";
 import type { ExecInput } from "../../workspace/runs/backend-types.js";
+import { encodeInput } from "./input.js";
 import { regionOf } from "./isolation.js";
 import { checkPermissions, INTERRUPT_POLICY, invalid, type Settings } from "./options.js";
 import { isStream } from "./stdin.js";
@@ -44,9 +45,10 @@ export function execRequest(id: string, run: ExecInput, settings: Settings): Com
     if (typeof language !== "string") refuse("language", "a string", language);
     throw invalid(`language must be "js" or "ts", not "${language}".`);
   }
-  const input = encode(run.input, valueRules("input", settings.maxInputBytes));
+  const input = encodeInput(run.input, settings.maxInputBytes);
   checkSize("source", sizeOf(source, settings.maxSourceBytes), settings);
-  checkSize("input", Buffer.byteLength(input), settings);
+  // No character takes more than three bytes, and counting them takes time.
+  if (3 * input.length > settings.maxInputBytes) checkSize("input", Buffer.byteLength(input), settings);
   checkSize("stdin", sizeOf(whole ?? "", settings.maxStdinBytes), settings);
   return {
     id,

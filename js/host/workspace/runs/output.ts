@@ -1,4 +1,4 @@
-import { isBytes } from "../../base/bytes.js";
+import { concatBytes, isBytes } from "../../base/bytes.js";
 import { invalid } from "../../base/validate.js";
 import type { Envelope } from "./backend-types.js";
 import type { OutputFile, OutputFiles } from "./output-files.js";
@@ -23,12 +23,12 @@ export interface Run {
 export const STREAM_NAMES = ["stdout", "stderr"] as const;
 export type StreamName = (typeof STREAM_NAMES)[number];
 
-const NO_LIMITS = { maxLines: Number.POSITIVE_INFINITY, maxBytes: Number.POSITIVE_INFINITY };
-
 /** The output that one handle has seen: the end of each stream in memory, and all of a long one in a file. */
 export class RunOutput {
   readonly #run: Run;
   readonly #streams: Partial<Record<StreamName, { tail: Tail; file?: OutputFile }>> = {};
+  /** In place of those, when nothing is cut, and so no line needs counting. */
+  readonly #whole: Partial<Record<StreamName, Uint8Array[]>> = {};
 
   constructor(run: Run) {
     this.#run = run;
@@ -43,11 +43,16 @@ export class RunOutput {
     const { cut, backend, id } = this.#run;
     if (!isBytes(value))
       throw invalid(`The value of a ${name} event from backend "${backend}"`, "a Uint8Array", value);
-    const stream = this.#streams[name] ?? { tail: new Tail(cut?.limits ?? NO_LIMITS) };
+    if (!cut) {
+      this.#whole[name] ??= [];
+      this.#whole[name].push(value);
+      return undefined;
+    }
+    const stream = this.#streams[name] ?? { tail: new Tail(cut.limits) };
     this.#streams[name] = stream;
     stream.tail.add(value);
-    if (cut) cut.files.progress++;
-    if (!cut || !stream.tail.isOver) return undefined;
+    cut.files.progress++;
+    if (!stream.tail.isOver) return undefined;
     const unsaved = stream.file ? value : stream.tail.held();
     stream.file ??= cut.files.create(backend, id, name);
     stream.tail.trim();
@@ -56,7 +61,12 @@ export class RunOutput {
 
   /** What `result()` holds of a stream, unless it had no output. */
   kept(name: StreamName): Uint8Array | undefined {
-    const stream = this.#streams[name];
+    const [whole, stream] = [this.#whole[name], this.#streams[name]];
+    if (whole)
+      return concatBytes(
+        whole,
+        whole.reduce((sum, { length }) => sum + length, 0),
+      );
     return stream?.file ? stream.tail.end().bytes : stream?.tail.held();
   }
 

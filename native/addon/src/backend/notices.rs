@@ -221,7 +221,9 @@ impl From<Vec<Event>> for Events {
         for Event { seq, kind, mut data } in events {
             let seq = seq.cast_signed();
             if kind == EventKind::Exit {
-                exit = Some(ExitEvent { seq, fields: String::from_utf8_lossy(&data).into_owned() });
+                let fields = String::from_utf8(data)
+                    .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+                exit = Some(ExitEvent { seq, fields });
             } else {
                 output.extend([seq as f64, f64::from(kind == EventKind::Stderr), data.len() as f64]);
                 bytes.append(&mut data);

@@ -96,8 +96,12 @@ fn last_events(last_seq: u64, ending: Ending, more: &str, max_stdio_bytes: u64) 
         clip(&mut line, max_stdio_bytes.saturating_sub(1));
         chunks.push((EventKind::Stderr, (line + "\n").into_bytes()));
     };
-    let fields = match ending {
-        Ending::Returned(value) => format!("\"code\":0,\"result\":{value}"),
+    let mut fields = match ending {
+        // In place, since it may be large.
+        Ending::Returned(mut value) => {
+            value.insert_str(0, "\"code\":0,\"result\":");
+            value
+        }
         Ending::Exited(code) => format!("\"code\":{code}"),
         Ending::Killed(signal) => format!("\"code\":{}", 128 + signal),
         Ending::Cancelled | Ending::Suspended { .. } => {
@@ -114,7 +118,10 @@ fn last_events(last_seq: u64, ending: Ending, more: &str, max_stdio_bytes: u64) 
             format!("\"code\":{code},\"error\":{}", error_json(&fault, &[], max_stdio_bytes))
         }
     };
-    chunks.push((EventKind::Exit, format!("{{{fields}{more}}}").into_bytes()));
+    fields.reserve_exact(more.len() + 2);
+    fields.insert(0, '{');
+    fields.extend([more, "}"]);
+    chunks.push((EventKind::Exit, fields.into_bytes()));
     numbered(last_seq, chunks)
 }
 

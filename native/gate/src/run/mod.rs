@@ -32,7 +32,7 @@ pub use tree::{Commit, MAX_CHANGES, change_json};
 use crate::background::{self, epoch_ms};
 use crate::children::HostEnv;
 use crate::permissions::{Permission, Permissions};
-use crate::{Connection, GatewayAnswer, Host, Notice, files, json};
+use crate::{Connection, GatewayAnswer, Host, Notice, files};
 
 /// The arguments of `exec`, which the host has checked.
 #[derive(Serialize, Deserialize)]
@@ -241,10 +241,9 @@ impl Run {
         connection.launcher.launch(connection.options.limits.max_memory_mb, Box::new(prepare));
     }
 
-    /// Checks what the request says of its input and its place. It blocks.
+    /// Checks what the request says of its place. It blocks.
     fn open(self: &Arc<Self>, request: &RunRequest) -> Result<Inheritance, Fault> {
         self.join_parent()?;
-        json::measure(&request.input, json::MAX_DEPTH)?;
         let cwd = match &request.cwd {
             Some(cwd) => self.connection.resolve_cwd(cwd)?,
             None => self.connection.root()?.as_str().to_owned(),

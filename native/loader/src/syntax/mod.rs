@@ -85,7 +85,9 @@ fn offset_of(diagnostic: &OxcDiagnostic) -> usize {
 /// False only if there is certainly no `import()` in the code.
 pub fn may_import_dynamically(code: &str) -> bool {
     let is_space = |next: char| next.is_whitespace() || next == '\u{feff}';
-    code.split("import").skip(1).any(|rest| rest.trim_start_matches(is_space).starts_with(['(', '/']))
+    // `contains` is many times faster than `split`.
+    code.contains("import")
+        && code.split("import").skip(1).any(|rest| rest.trim_start_matches(is_space).starts_with(['(', '/']))
 }
 
 /// For JavaScript that V8 has compiled as an ES module.
