@@ -112,10 +112,11 @@ const TABLE = {
   memory: {
     title: "Memory per live run",
     unit: "MB",
+    // secure-exec never gets even ten runs to wait in a host call at once.
+    sandboxes: SANDBOXED.filter((name) => name !== "secure-exec"),
     measure: memory,
     turns: 1,
     options: { raisesLimits: true },
-    share: { "secure-exec": 0.1 },
     targets: [{ atMost: 2 }],
   },
   fib: {

@@ -74,7 +74,7 @@ async function untilQuiet() {
 }
 
 export async function memory({ sandbox, scaled }) {
-  const count = Math.max(scaled(100), 10);
+  const count = scaled(100);
   await untilQuiet();
   const before = await residentMb();
   return [((await whileLive(sandbox, count, residentMb)) - before) / count];
