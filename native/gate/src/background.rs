@@ -43,6 +43,13 @@ pub fn allow_blocking() {
     MAY_BLOCK.set(true);
 }
 
+/// The same, only during `work`.
+pub fn allowing_blocking(work: impl FnOnce()) {
+    let before = MAY_BLOCK.replace(true);
+    work();
+    MAY_BLOCK.set(before);
+}
+
 /// Takes that back, for a thread that must do as little as it can from now on.
 pub fn forbid_blocking() {
     MAY_BLOCK.set(false);

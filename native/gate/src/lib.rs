@@ -22,6 +22,7 @@ mod permissions;
 mod reply;
 mod run;
 mod slots;
+pub mod spin;
 mod threads;
 pub mod warnings;
 

@@ -8,7 +8,7 @@ use workcell_gate::background::Alarm;
 use workcell_protocol::wire::{self, FromHelper, RunNumber};
 use workcell_protocol::{AgentId, Stream, ToGate};
 
-use crate::channel::Sender;
+use crate::sender::Sender;
 
 /// A run's first writes leave at once. The rest are a flood.
 const PROMPT_WRITES: u64 = 64;

@@ -13,9 +13,10 @@ use parking_lot::{Condvar, Mutex};
 use workcell_gate::background::{self, Alarm};
 use workcell_gate::warnings;
 use workcell_protocol::wire::{self, FromHelper, Protection, RunNumber, ToHelper};
-use workcell_protocol::{Fault, GateLink, Launch, Outcome, TOP_AGENT, ToGate, Usage};
+use workcell_protocol::{Fault, GateLink, Launch, Line, Listener, Outcome, TOP_AGENT, ToGate, Usage};
 
-use crate::channel::{Receiver, Sender, max_frame_bytes};
+use crate::receiver::{Handled, Handler, Receiver};
+use crate::sender::{Sender, max_frame_bytes};
 
 /// How long a helper with no runs is kept.
 const IDLE_LIFE: Duration = Duration::from_secs(10);
@@ -48,6 +49,7 @@ pub struct HelperCommand {
 pub(crate) struct Helper {
     pub(crate) command: HelperCommand,
     sender: Arc<Sender>,
+    receiver: Receiver,
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -78,7 +80,7 @@ impl Helper {
     /// ties a child's life to the thread that made it.
     pub(crate) fn start(command: HelperCommand) -> Result<(Arc<Self>, RunNumber), Fault> {
         let (ours, theirs) = UnixStream::pair().map_err(|error| unavailable(&error))?;
-        let receiver = Receiver::new(ours.try_clone().map_err(|error| unavailable(&error))?);
+        let receiver = ours.try_clone().and_then(Receiver::new).map_err(|error| unavailable(&error))?;
         let state = State {
             runs: HashMap::from([(FIRST_RUN, None)]),
             last_run: FIRST_RUN,
@@ -96,12 +98,13 @@ impl Helper {
         let helper = Arc::new(Self {
             command,
             sender: Sender::new(ours),
+            receiver,
             state: Mutex::new(state),
             changed: Condvar::new(),
         });
         let spawner = Arc::clone(&helper);
         background::runtime()?.spawn(async move {
-            if let Err(error) = spawner.spawn(theirs, receiver) {
+            if let Err(error) = spawner.spawn(theirs) {
                 spawner.bury(&unavailable(&format!("{}: {error}", spawner.command.program)));
             }
         });
@@ -109,7 +112,7 @@ impl Helper {
         Ok((helper, FIRST_RUN))
     }
 
-    fn spawn(self: &Arc<Self>, socket: UnixStream, receiver: Receiver) -> std::io::Result<()> {
+    fn spawn(self: &Arc<Self>, socket: UnixStream) -> std::io::Result<()> {
         let (complaints, stderr) = UnixStream::pair()?;
         complaints.set_nonblocking(true)?;
         self.state.lock().complaints = Some(complaints);
@@ -117,7 +120,7 @@ impl Helper {
         let (helper, (hand_over, spawned)) = (Arc::clone(self), mpsc::channel());
         std::thread::Builder::new()
             .name("workcell-helper".into())
-            .spawn(move || spawned.recv().map(|child| helper.attend(child, receiver)))?;
+            .spawn(move || spawned.recv().map(|child| helper.attend(child)))?;
         let mut command = Command::new(&self.command.program);
         if !self.command.is_shell {
             workcell_sandbox::withhold_descriptors(&mut command);
@@ -143,15 +146,8 @@ impl Helper {
     }
 
     /// Passes the helper's messages on until it dies, is dismissed or says something senseless.
-    fn attend(self: &Arc<Self>, mut child: Child, mut receiver: Receiver) {
-        while let Some(message) =
-            receiver.next(|length| length <= self.state.lock().max_frame_bytes).and_then(FromHelper::decode)
-        {
-            if std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| self.receive(message))).is_err() {
-                break;
-            }
-            self.sender.wait_until_backlog_is_under(MAX_BACKLOG_BYTES);
-        }
+    fn attend(self: &Arc<Self>, mut child: Child) {
+        self.receiver.serve(&Reading { helper: self, is_own_thread: true });
         let mut state = self.state.lock();
         (state.is_retired, state.pid) = (true, None);
         drop(state);
@@ -177,18 +173,19 @@ impl Helper {
         }
     }
 
-    fn receive(self: &Arc<Self>, message: FromHelper) {
+    fn receive(&self, message: FromHelper) {
         match message {
             FromHelper::Agent { run, from, message } => {
                 let gate = self.state.lock().runs.get(&run).cloned().flatten();
                 let Some(gate) = gate else { return };
-                if let (TOP_AGENT, ToGate::Ended(outcome, _)) = (from, &message) {
-                    if outcome.is_abrupt() {
-                        self.note_lingering();
-                    }
-                    self.release(run);
+                let is_last = from == TOP_AGENT && matches!(message, ToGate::Ended(..));
+                if is_last && matches!(&message, ToGate::Ended(outcome, _) if outcome.is_abrupt()) {
+                    self.note_lingering();
                 }
                 gate.send(from, message);
+                if is_last {
+                    self.release(run);
+                }
             }
             FromHelper::Tainted => self.retire(),
             FromHelper::Ready { missing } => {
@@ -323,6 +320,49 @@ impl Helper {
         let helper = Arc::downgrade(self);
         state.idle_alarm =
             Some(Alarm::at(due, move || helper.upgrade().iter().for_each(Self::retire_if_idle)));
+    }
+}
+
+struct Reading<'a> {
+    helper: &'a Helper,
+    is_own_thread: bool,
+}
+
+impl Handler for Reading<'_> {
+    fn allows(&self, length: u64) -> bool {
+        length <= self.helper.state.lock().max_frame_bytes
+    }
+
+    fn handle(&self, frame: &[u8]) -> Handled {
+        let Some(message) = FromHelper::decode(frame) else { return Handled::Senseless };
+        let Self { helper, is_own_thread } = *self;
+        // With no other run to hold up, storing need not wake one more thread.
+        let works_here = is_own_thread && helper.run_count() == 1;
+        let sent = helper.sender.frames_sent();
+        let receive = || {
+            if works_here {
+                background::allowing_blocking(|| helper.receive(message))
+            } else {
+                helper.receive(message)
+            }
+        };
+        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(receive));
+        if is_own_thread {
+            helper.sender.wait_until_backlog_is_under(MAX_BACKLOG_BYTES);
+        }
+        match outcome {
+            Err(_) => Handled::Senseless,
+            Ok(()) if works_here && helper.sender.frames_sent() != sent => Handled::Answered,
+            Ok(()) => Handled::Passed,
+        }
+    }
+}
+
+impl Line for Helper {
+    fn lend(&self, wait: &mut dyn FnMut(&mut dyn Listener)) {
+        if !self.sender.has_backlog() {
+            self.receiver.lend(&Reading { helper: self, is_own_thread: false }, false, wait);
+        }
     }
 }
 

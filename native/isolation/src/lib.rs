@@ -3,16 +3,18 @@
 //! The gate stays in the application. A helper is a Node process, because V8 lives there, that gives up
 //! everything but one socket and then serves runs with the same runtime as thread isolation.
 
-mod channel;
 mod flood;
 mod helper;
 mod launcher;
 mod locale;
+mod receiver;
 mod remote_run;
+mod sender;
 mod serve;
 mod shell;
 #[cfg(test)]
 mod tests;
+mod watch;
 
 pub use helper::HelperCommand;
 pub use launcher::ProcessLauncher;

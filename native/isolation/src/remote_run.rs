@@ -3,7 +3,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use workcell_gate::Prepare;
 use workcell_protocol::wire::{RunNumber, ToHelper};
-use workcell_protocol::{AgentId, RunLink, TOP_AGENT, ToAgent};
+use workcell_protocol::{AgentId, Line, RunLink, TOP_AGENT, ToAgent};
 
 use crate::helper::Helper;
 
@@ -61,5 +61,9 @@ impl RunLink for RemoteRun {
             return early.push((to, message));
         }
         self.forward(to, message);
+    }
+
+    fn line(&self) -> Option<Arc<dyn Line>> {
+        Some(Arc::clone(&self.helper) as Arc<dyn Line>)
     }
 }

@@ -11,11 +11,12 @@ use parking_lot::Mutex;
 use workcell_gate::{Launcher, background};
 use workcell_protocol::wire::{self, FromHelper, RunNumber, ToHelper};
 use workcell_protocol::{
-    AgentId, Fault, GateLink, Launch, Outcome, RunLink, TOP_AGENT, ToAgent, ToGate, Usage,
+    AgentId, Fault, GateLink, Launch, Line, Listener, Outcome, RunLink, TOP_AGENT, ToAgent, ToGate, Usage,
 };
 
-use crate::channel::{Receiver, Sender, max_frame_bytes};
 use crate::flood::Flood;
+use crate::receiver::{Handled, Handler, Receiver};
+use crate::sender::{Sender, max_frame_bytes};
 use workcell_sandbox as sandbox;
 
 /// A guest that writes faster than the application reads waits once it is this far ahead.
@@ -28,12 +29,13 @@ enum Slot {
 }
 
 static SENDER: OnceLock<Arc<Sender>> = OnceLock::new();
+static SIDE: OnceLock<Arc<HelperSide>> = OnceLock::new();
 static RUNS: Mutex<BTreeMap<RunNumber, Slot>> = Mutex::new(BTreeMap::new());
 
 /// Locks this process in and serves the socket that is its stdin. The process ends when the socket does.
-pub fn serve(launcher: &dyn Launcher) -> io::Result<Infallible> {
+pub fn serve(launcher: &'static dyn Launcher) -> io::Result<Infallible> {
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    let mut receiver = Receiver::new(socket.try_clone()?);
+    let receiver = Receiver::new(socket.try_clone()?)?;
     SENDER.get_or_init(|| Sender::new(socket));
     // Landlock may reach only this thread and its descendants, so ours all start after it.
     let mut missing = Vec::from_iter(sandbox::give_up_files().err());
@@ -41,14 +43,40 @@ pub fn serve(launcher: &dyn Launcher) -> io::Result<Infallible> {
     missing.extend(sandbox::give_up_system_calls().err());
     send(&FromHelper::Ready { missing });
 
-    while let Some(message) = receiver.next(|_| true).and_then(ToHelper::decode) {
-        match message {
-            ToHelper::Warm { memory_mb } => launcher.warm(memory_mb),
-            ToHelper::Start { run, memory_mb, launch } => start(launcher, run, memory_mb, *launch),
-            ToHelper::Agent { run, to, message } => deliver(run, to, message),
-        }
-    }
+    let side = SIDE.get_or_init(|| Arc::new(HelperSide { receiver, launcher }));
+    side.receiver.serve(&**side);
     sandbox::exit_now()
+}
+
+struct HelperSide {
+    receiver: Receiver,
+    launcher: &'static dyn Launcher,
+}
+
+impl Handler for HelperSide {
+    fn allows(&self, _: u64) -> bool {
+        true
+    }
+
+    fn handle(&self, frame: &[u8]) -> Handled {
+        match ToHelper::decode(frame) {
+            Some(ToHelper::Warm { memory_mb }) => self.launcher.warm(memory_mb),
+            Some(ToHelper::Start { run, memory_mb, launch }) => start(self.launcher, run, memory_mb, *launch),
+            Some(ToHelper::Agent { run, to, message }) => deliver(run, to, message),
+            None => return Handled::Senseless,
+        }
+        Handled::Passed
+    }
+}
+
+impl Line for HelperSide {
+    fn lend(&self, wait: &mut dyn FnMut(&mut dyn Listener)) {
+        self.receiver.lend(self, true, wait);
+    }
+
+    fn ring(&self) {
+        self.receiver.ring();
+    }
 }
 
 /// Asks for this helper to be replaced. False if this process is not a helper.
@@ -98,6 +126,10 @@ struct RemoteGate {
 }
 
 impl GateLink for RemoteGate {
+    fn line(&self) -> Option<Arc<dyn Line>> {
+        Some(Arc::clone(SIDE.get()?) as Arc<dyn Line>)
+    }
+
     fn send(&self, from: AgentId, message: ToGate) {
         let Some(sender) = SENDER.get() else { return };
         if let Some(message) = self.flood.hold(from, message) {

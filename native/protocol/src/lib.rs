@@ -10,8 +10,8 @@ pub mod wire;
 
 pub use fault::{Fault, Uncaught};
 pub use message::{
-    AgentId, BLOCKING_REQUEST, Callee, GateLink, Journaling, Launch, Outcome, Region, RequestId, RunLink,
-    Stream, TOP_AGENT, ToAgent, ToGate, Turn, Usage, Worker,
+    AgentId, BLOCKING_REQUEST, Callee, GateLink, Journaling, Launch, Line, Listener, Outcome, Region,
+    RequestId, RunLink, Stream, TOP_AGENT, ToAgent, ToGate, Turn, Usage, Worker,
 };
 pub use module::{
     Catalog, Digest, Entry, Format, GraphLimits, LENT_ROOT, Language, LineMap, Mapping, Rejection, Script,

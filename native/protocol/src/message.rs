@@ -1,5 +1,5 @@
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
@@ -20,11 +20,36 @@ pub const BLOCKING_REQUEST: RequestId = 0;
 /// The way from a run's agents to the gate.
 pub trait GateLink: Send + Sync {
     fn send(&self, from: AgentId, message: ToGate);
+
+    fn line(&self) -> Option<Arc<dyn Line>> {
+        None
+    }
 }
 
 /// The way from the gate to a run's agents. It never blocks.
 pub trait RunLink: Send + Sync {
     fn send(&self, to: AgentId, message: ToAgent);
+
+    fn line(&self) -> Option<Arc<dyn Line>> {
+        None
+    }
+}
+
+/// The socket behind a link, which a thread that waits for a message can read itself.
+pub trait Line: Send + Sync {
+    /// Calls `wait` unless the socket cannot be had now.
+    fn lend(&self, wait: &mut dyn FnMut(&mut dyn Listener));
+
+    /// Ends the borrower's sleep, or else its next.
+    fn ring(&self) {}
+}
+
+pub trait Listener {
+    /// Delivers the messages that have come, whoever they are for. False once the socket has to be given back.
+    fn listen(&mut self) -> bool;
+
+    /// Until something comes.
+    fn sleep(&mut self, deadline: Option<Instant>);
 }
 
 /// Everything that an agent needs in order to start.

@@ -14,7 +14,7 @@ use workcell_protocol::{
 
 use crate::cpu_clock::CpuClock;
 use crate::family::Family;
-use crate::inbox::Inbox;
+use crate::inbox::{Expecting, Inbox};
 use crate::pool::Assignment;
 use crate::ports::Notice;
 use crate::trouble::{self, Suspect, Trouble};
@@ -94,6 +94,10 @@ impl Control {
         let (id, family) = (assignment.id, Arc::downgrade(&assignment.family));
         self.place.get_or_init(|| Place { id, family, cpu_at_start: self.clock.read() });
         *self.gate.lock() = Some(Arc::clone(&assignment.gate));
+        if let Some(line) = assignment.gate.line() {
+            self.inbox.connect(Arc::clone(&line));
+            self.answer.connect(line);
+        }
         if self.has_ended() {
             self.end(Outcome::Stopped(None));
         }
@@ -141,7 +145,7 @@ impl Control {
         self.tell_gate(message);
         let mut answers = VecDeque::new();
         loop {
-            self.answer.receive(&mut answers, None, true);
+            self.answer.receive(&mut answers, None, Expecting::Gate);
             if let Some(answer) = answers.pop_front() {
                 return answer;
             }

@@ -1,21 +1,16 @@
 //! The queue that an isolate's thread sleeps on.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
-
-use crate::cores;
+use workcell_gate::spin::{CORES, Spinner};
+use workcell_protocol::{Line, Listener};
 
 /// Longer than a quick host function takes, and about what waking a sleeping core costs.
 const SPIN: Duration = Duration::from_micros(100);
-
-/// After this many spins in vain, only one wait in that many tries again.
-const MAX_MISSES: u32 = 16;
-/// Changing cores costs what several dozen calls gain by it, so only an exchange this long tries.
-const WAITS_PER_MOVE: u32 = 64;
-const NO_CORE: usize = usize::MAX;
 
 /// Agents that are not asleep.
 static AWAKE: AtomicUsize = AtomicUsize::new(0);
@@ -30,7 +25,7 @@ impl Awake {
     }
 
     pub(crate) fn if_core_is_free() -> Option<Self> {
-        (AWAKE.load(Ordering::Relaxed) < *cores::COUNT).then(Self::new)
+        has_core_to_spare().then(Self::new)
     }
 }
 
@@ -40,15 +35,22 @@ impl Drop for Awake {
     }
 }
 
+/// Who is likely to send something soon.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Expecting {
+    Nobody,
+    Gate,
+    Agent,
+}
+
 pub(crate) struct Inbox<T> {
     queue: Mutex<VecDeque<T>>,
     arrival: Condvar,
     /// Set under the queue's lock. Read without it, as a hint, by the spinning thread.
     has_news: AtomicBool,
-    misses: AtomicU32,
-    /// Where the last message was sent from.
-    sender_core: AtomicUsize,
-    waits_on_senders_core: AtomicU32,
+    spinner: Spinner,
+    line: OnceLock<Arc<dyn Line>>,
+    sleeps_on_line: AtomicBool,
 }
 
 impl<T> Inbox<T> {
@@ -57,14 +59,13 @@ impl<T> Inbox<T> {
             queue: Mutex::default(),
             arrival: Condvar::new(),
             has_news: false.into(),
-            misses: 0.into(),
-            sender_core: NO_CORE.into(),
-            waits_on_senders_core: 0.into(),
+            spinner: Spinner::default(),
+            line: OnceLock::new(),
+            sleeps_on_line: false.into(),
         }
     }
 
     pub(crate) fn push(&self, item: T) {
-        self.sender_core.store(cores::current().unwrap_or(NO_CORE), Ordering::Relaxed);
         self.announce(Some(item));
     }
 
@@ -76,56 +77,77 @@ impl<T> Inbox<T> {
     fn announce(&self, item: Option<T>) {
         let mut queue = self.queue.lock();
         queue.extend(item);
-        self.has_news.store(true, Ordering::Relaxed);
+        self.has_news.store(true, Ordering::SeqCst);
         drop(queue);
+        if let Some(line) = self.line.get().filter(|_| self.sleeps_on_line.load(Ordering::SeqCst)) {
+            line.ring();
+        }
         self.arrival.notify_one();
     }
 
+    /// From now on, its messages come over this socket.
+    pub(crate) fn connect(&self, line: Arc<dyn Line>) {
+        self.line.get_or_init(|| line);
+    }
+
     /// Waits for news until `deadline`, and swaps all that has come into the empty `batch`.
-    pub(crate) fn receive(&self, batch: &mut VecDeque<T>, deadline: Option<Instant>, expects_reply: bool) {
-        if expects_reply && !self.has_news.load(Ordering::Relaxed) {
-            self.spin(deadline);
+    pub(crate) fn receive(&self, batch: &mut VecDeque<T>, deadline: Option<Instant>, expects: Expecting) {
+        match self.line.get().filter(|_| expects == Expecting::Gate) {
+            _ if expects == Expecting::Nobody || self.has_news() => {}
+            Some(line) => line.lend(&mut |socket| self.wait_on(socket, deadline)),
+            None if has_core_to_spare() => self.spin(deadline, || self.has_news()),
+            None => {}
         }
         let mut queue = self.queue.lock();
-        if !self.has_news.load(Ordering::Relaxed) && deadline.is_none_or(|deadline| deadline > Instant::now())
-        {
-            AWAKE.fetch_sub(1, Ordering::Relaxed);
-            match deadline {
+        if !self.has_news() && is_before(deadline) {
+            asleep(|| match deadline {
                 Some(deadline) => drop(self.arrival.wait_until(&mut queue, deadline)),
                 None => self.arrival.wait(&mut queue),
-            }
-            AWAKE.fetch_add(1, Ordering::Relaxed);
+            });
         }
         self.has_news.store(false, Ordering::Relaxed);
         std::mem::swap(&mut *queue, batch);
     }
 
-    /// Spins only while a core is left for whoever must answer, and gives up on slow answerers.
-    fn spin(&self, deadline: Option<Instant>) {
-        if AWAKE.load(Ordering::Relaxed) >= *cores::COUNT || !self.get_clear_of_sender() {
-            return;
+    fn has_news(&self) -> bool {
+        self.has_news.load(Ordering::SeqCst)
+    }
+
+    fn wait_on(&self, socket: &mut dyn Listener, deadline: Option<Instant>) {
+        if has_core_to_spare() {
+            self.spin(deadline, || !socket.listen() || self.has_news());
         }
-        let misses = self.misses.fetch_add(1, Ordering::Relaxed);
-        if misses >= MAX_MISSES && !misses.is_multiple_of(MAX_MISSES) {
-            return;
+        // Only once, so that the messages of other runs do not add to this one's CPU time.
+        self.sleeps_on_line.store(true, Ordering::SeqCst);
+        let sleeps = !self.has_news() && is_before(deadline);
+        if sleeps {
+            asleep(|| socket.sleep(deadline));
         }
-        let limit = Instant::now() + SPIN;
-        let limit = deadline.map_or(limit, |deadline| deadline.min(limit));
-        while Instant::now() < limit {
-            if self.has_news.load(Ordering::Relaxed) {
-                return self.misses.store(0, Ordering::Relaxed);
-            }
-            std::hint::spin_loop();
+        self.sleeps_on_line.store(false, Ordering::SeqCst);
+        if sleeps {
+            socket.listen();
         }
     }
 
-    /// False while this thread is on the core that last answered it, where a spin only keeps the answer away.
-    fn get_clear_of_sender(&self) -> bool {
-        let core = self.sender_core.load(Ordering::Relaxed);
-        if cores::current() != Some(core) {
-            return true;
+    fn spin(&self, deadline: Option<Instant>, has_come: impl FnMut() -> bool) {
+        let left = deadline.map_or(SPIN, |deadline| deadline.saturating_duration_since(Instant::now()));
+        if left >= SPIN && self.spinner.is_due() {
+            self.spinner.spin(SPIN, has_come);
         }
-        let waits = self.waits_on_senders_core.fetch_add(1, Ordering::Relaxed).wrapping_add(1);
-        waits.is_multiple_of(WAITS_PER_MOVE) && cores::leave_for_idle_core(core)
     }
+}
+
+/// A spin needs one for whoever must answer.
+fn has_core_to_spare() -> bool {
+    AWAKE.load(Ordering::Relaxed) < *CORES
+}
+
+fn is_before(deadline: Option<Instant>) -> bool {
+    deadline.is_none_or(|deadline| deadline > Instant::now())
+}
+
+fn asleep(sleep: impl FnOnce()) {
+    AWAKE.fetch_sub(1, Ordering::Relaxed);
+    sleep();
+    AWAKE.fetch_add(1, Ordering::Relaxed);
 }

@@ -3,7 +3,6 @@
 mod address_space;
 mod agent;
 mod control;
-mod cores;
 mod cpu_clock;
 mod family;
 mod inbox;

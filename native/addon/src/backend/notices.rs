@@ -143,8 +143,8 @@ impl NodeHost {
     }
 
     /// Called on Node's thread, just before it answers a call.
-    pub(super) fn expect_another_call(&self) {
-        if self.linger.plan() {
+    pub(super) fn expect_another_call(&self, run: &Arc<gate::Run>) {
+        if self.linger.plan(run) {
             // Only a place in the queue for the wait. By then the answer's ticks and microtasks have run,
             // and Node takes what comes meanwhile without a turn of its loop.
             self.listener.call(None, ThreadsafeFunctionCallMode::NonBlocking);

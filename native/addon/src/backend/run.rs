@@ -29,7 +29,7 @@ impl Run {
     #[napi(catch_unwind)]
     pub fn resolve(&self, call: u32, json: String) {
         if let Some(host) = self.host.upgrade() {
-            host.expect_another_call();
+            host.expect_another_call(&self.inner);
         }
         self.inner.settle(call, Ok(json));
     }

@@ -13,7 +13,7 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
-use workcell_protocol::{Entry, Fault, Region, RunLink};
+use workcell_protocol::{Entry, Fault, Line, Region, RunLink};
 use workcell_store::{Access, RunKey, Store};
 
 use attempt::Attempt;
@@ -149,6 +149,11 @@ impl Run {
     /// The tree that it works on. What is written through this counts among its changes.
     pub fn store(&self) -> Result<Arc<Store>, Fault> {
         self.tree.lock().as_ref().map(|tree| Arc::clone(&tree.recorded)).ok_or_else(ended)
+    }
+
+    /// The socket on which its guest's next message will come, if it is in another process.
+    pub fn line(&self) -> Option<Arc<dyn Line>> {
+        self.attempt()?.line()
     }
 
     /// False if the guest has no handler for it.

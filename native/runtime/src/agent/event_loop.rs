@@ -10,7 +10,7 @@ use super::journaled::Journaled;
 use super::schedule::Lifetime;
 use super::{Agent, Job};
 use crate::control::Event;
-use crate::inbox::Awake;
+use crate::inbox::{Awake, Expecting};
 use crate::pool::Assignment;
 
 /// Node's timers count whole milliseconds, so those that are due within one of each other fire together.
@@ -94,11 +94,10 @@ impl Agent {
                 self.turn("idle", Vec::new());
             }
             if schedule.immediates.get() > 0 {
-                control.inbox.receive(batch, Some(Instant::now()), false);
+                control.inbox.receive(batch, Some(Instant::now()), Expecting::Nobody);
             } else {
                 let deadline = schedule.next_timer.get().into_iter().chain(next_task).min();
-                let expects_news = schedule.expects_answer() || self.is_worker();
-                control.inbox.receive(batch, deadline, expects_news && !control.has_ended());
+                control.inbox.receive(batch, deadline, self.expecting());
             }
         }
         if let Some(event) = batch.pop_front()
@@ -164,6 +163,19 @@ impl Agent {
         self.state.schedule.clock.set(journaled.as_ref().map(|_| 0));
         self.state.job.get_or_init(|| Job { id, family, launch, loader, journaled });
         self.turn("start", arguments);
+    }
+
+    pub(super) fn expecting(&self) -> Expecting {
+        let schedule = &self.state.schedule;
+        if self.state.control.has_ended() {
+            Expecting::Nobody
+        } else if self.is_worker() || schedule.live_workers.get() > 0 {
+            Expecting::Agent
+        } else if schedule.expects_answer() {
+            Expecting::Gate
+        } else {
+            Expecting::Nobody
+        }
     }
 
     fn is_worker(&self) -> bool {

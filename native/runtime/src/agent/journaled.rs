@@ -13,6 +13,7 @@ use workcell_protocol::{Args, BLOCKING_REQUEST, Fault, Journaling, RequestId, To
 
 use super::{Agent, State};
 use crate::control::{Control, Event};
+use crate::inbox::Expecting;
 
 /// After this many rounds of immediates in a row, answers and timers get a turn.
 const EAGER_ROUNDS: u32 = 16;
@@ -83,7 +84,8 @@ struct Waiting {
 
 impl Waiting {
     fn receive(&mut self, control: &Control, deadline: Option<Instant>, expects_answer: bool) {
-        control.inbox.receive(&mut self.arrivals, deadline, expects_answer);
+        let expects = if expects_answer { Expecting::Gate } else { Expecting::Nobody };
+        control.inbox.receive(&mut self.arrivals, deadline, expects);
         for event in self.arrivals.drain(..) {
             if matches!(event, Event::Port(_)) { &mut self.ports } else { &mut self.batch }.push_back(event);
         }

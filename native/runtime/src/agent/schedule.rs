@@ -43,7 +43,7 @@ pub(super) struct Schedule {
     /// The unanswered requests that are not work.
     watching: RefCell<BTreeSet<RequestId>>,
     /// Each is one of the unanswered requests for as long as it lives.
-    live_workers: Cell<usize>,
+    pub(super) live_workers: Cell<usize>,
     work_holds: Cell<i32>,
     script_holds: Cell<i32>,
 }

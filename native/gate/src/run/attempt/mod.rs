@@ -21,8 +21,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use workcell_protocol::{
-    AgentId, Entry, Fault, GateLink, Journaling, Launch, RequestId, RunLink, Stream, TOP_AGENT, ToAgent,
-    ToGate, Usage, Value,
+    AgentId, Entry, Fault, GateLink, Journaling, Launch, Line, RequestId, RunLink, Stream, TOP_AGENT,
+    ToAgent, ToGate, Usage, Value,
 };
 use workcell_store::{Private, Store};
 
@@ -300,6 +300,10 @@ impl Attempt {
 
     fn limits(&self) -> &Limits {
         &self.run.connection.options.limits
+    }
+
+    pub(super) fn line(&self) -> Option<Arc<dyn Line>> {
+        self.link.get()?.line()
     }
 
     fn tell(&self, agent: AgentId, message: ToAgent) {

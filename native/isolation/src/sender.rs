@@ -1,19 +1,16 @@
-//! Frames over the socket between the application and a helper.
+//! Writes frames to the socket between the application and a helper.
 
 use std::collections::VecDeque;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, Write};
 use std::net::Shutdown;
-use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use parking_lot::{Condvar, Mutex};
-use socket2::SockRef;
+use rustix::net::{SendFlags, send};
 use workcell_gate::background;
 use workcell_protocol::Launch;
-
-const READ_BUFFER_BYTES: usize = 64 << 10;
 
 /// The largest frame that a helper may send for this run. Escapes can make JSON text this much
 /// larger than what a limit counts.
@@ -22,44 +19,9 @@ pub(crate) fn max_frame_bytes(launch: &Launch) -> u64 {
     largest.saturating_mul(40).max(launch.max_file_call_bytes.saturating_mul(3)).max(32 << 20)
 }
 
-pub(crate) struct Receiver {
-    socket: BufReader<UnixStream>,
-    frame: Vec<u8>,
-}
-
-impl Receiver {
-    pub(crate) fn new(socket: UnixStream) -> Self {
-        Self { socket: BufReader::with_capacity(READ_BUFFER_BYTES, socket), frame: Vec::new() }
-    }
-
-    /// `None` once the other side has gone, or has announced a frame that `is_allowed` refuses.
-    pub(crate) fn next(&mut self, is_allowed: impl FnOnce(u64) -> bool) -> Option<&[u8]> {
-        self.frame.clear();
-        self.frame.shrink_to(READ_BUFFER_BYTES);
-        if self.socket.buffer().is_empty() {
-            wait_until_readable(self.socket.get_ref());
-        }
-        let mut header = [0; 4];
-        self.socket.read_exact(&mut header).ok()?;
-        let length = u64::from(u32::from_le_bytes(header));
-        // The buffer grows with what really arrives, whatever was announced.
-        let read =
-            is_allowed(length).then(|| (&mut self.socket).take(length).read_to_end(&mut self.frame))?;
-        (read.ok()? as u64 == length).then_some(&self.frame)
-    }
-}
-
-/// A thread that sleeps in `read` is also woken, for nothing, whenever the other side takes a frame.
-#[expect(unsafe_code, reason = "std cannot wait for a socket without reading it")]
-fn wait_until_readable(socket: &UnixStream) {
-    let mut watch = libc::pollfd { fd: socket.as_raw_fd(), events: libc::POLLIN, revents: 0 };
-    // SAFETY: the call is given one entry, which outlives it. If it fails, `read` does the waiting.
-    unsafe { libc::poll(&raw mut watch, 1, -1) };
-}
-
 fn send_without_waiting(socket: &UnixStream, bytes: &[u8]) -> io::Result<usize> {
     if cfg!(target_os = "linux") {
-        SockRef::from(socket).send_with_flags(bytes, libc::MSG_DONTWAIT)
+        Ok(send(socket, bytes, SendFlags::DONTWAIT)?)
     } else {
         // macOS ignores that flag, so a helper that stopped reading would hold the caller for good.
         Err(io::ErrorKind::WouldBlock.into())
@@ -73,6 +35,7 @@ pub(crate) struct Sender {
     progress: Condvar,
     /// Read without the lock, whose holder has often lost its core to the reader that it has just woken.
     has_backlog: AtomicBool,
+    frames_sent: AtomicU64,
 }
 
 #[derive(Default)]
@@ -89,12 +52,14 @@ impl Sender {
             backlog: Mutex::default(),
             progress: Condvar::new(),
             has_backlog: AtomicBool::new(false),
+            frames_sent: AtomicU64::new(0),
         })
     }
 
     /// A failure is left for the receiving thread to find, since it means that the other side has gone.
     pub(crate) fn send(self: &Arc<Self>, mut frame: Vec<u8>) {
         let mut backlog = self.backlog.lock();
+        self.frames_sent.fetch_add(1, Ordering::Relaxed);
         if backlog.bytes == 0 {
             let sent = match send_without_waiting(&self.socket, &frame) {
                 Ok(sent) if sent == frame.len() => return,
@@ -115,9 +80,17 @@ impl Sender {
         self.has_backlog.store(true, Ordering::Relaxed);
     }
 
+    pub(crate) fn frames_sent(&self) -> u64 {
+        self.frames_sent.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn has_backlog(&self) -> bool {
+        self.has_backlog.load(Ordering::Relaxed)
+    }
+
     /// Holds the calling thread back while the other side is more than `bytes` behind.
     pub(crate) fn wait_until_backlog_is_under(&self, bytes: usize) {
-        if self.has_backlog.load(Ordering::Relaxed) {
+        if self.has_backlog() {
             self.progress.wait_while(&mut self.backlog.lock(), |backlog| backlog.bytes > bytes);
         }
     }
