@@ -47,6 +47,8 @@ function toScript(name, text) {
   const imports = [];
   let exported = "";
   const body = text
+    // A namespace has no prototype, and V8 fills such an object much faster.
+    .replace(/^(var \w+_exports\d* = )\{\};$/gm, "$1{__proto__: null};")
     .replace(
       /^import (?:(\w+),? ?)?(?:\{([^}]*)\}|\* as (\w+))?(?: ?from )?"([^"]+)";$/gm,
       (_, first, list, all, unit) => {

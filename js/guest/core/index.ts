@@ -66,6 +66,9 @@ const hooks = {
     region: [timeZone: string, setsLocale: boolean] | undefined,
     startedAt: number | undefined,
   ) {
+    settings.ahead?.keep(
+      profile === "node" && hasNodeModules && !worker && !region && startedAt === undefined,
+    );
     settings.profile = profile;
     settings.hasNodeModules = hasNodeModules;
     settings.maxResultBytes = result;
@@ -73,9 +76,6 @@ const hooks = {
     settings.maxFileCallBytes = fileCall;
     settings.maxStdioBytes = stdio;
     settings.maxMemoryBytes = memory;
-    settings.ahead?.keep(
-      profile === "node" && hasNodeModules && !worker && !region && startedAt === undefined,
-    );
     if (!hasNodeModules) removeNodeGlobals();
     if (profile !== "node") removeWebAssembly();
     if (region) {

@@ -4,6 +4,7 @@ import { getCiphers } from "../shared/crypto/aes.js";
 import { BINARY_TYPES, failure } from "../shared/crypto/arguments.js";
 import { CURVES } from "../shared/crypto/material.js";
 import { invalidArgType, leftOut } from "../shared/errors.js";
+import { ordinary } from "../shared/members.js";
 import { crypto as webcrypto } from "../web/crypto.js";
 import { diffieHellman, ECDH } from "./crypto/agreement.js";
 import { Cipheriv, Decipheriv, getCipherInfo } from "./crypto/cipher.js";
@@ -55,8 +56,12 @@ function timingSafeEqual(first: unknown, second: unknown): boolean {
   return op("crypto.equal", a, b);
 }
 
-const crypto = {
-  ...Object.fromEntries(LEFT_OUT.map((name) => [name, leftOut(`crypto.${name}`)])),
+const missing: Record<string, unknown> = Object.create(null);
+for (const name of LEFT_OUT) missing[name] = leftOut(`crypto.${name}`);
+
+const crypto = ordinary({
+  __proto__: null,
+  ...missing,
   ...kdf,
   ...keygen,
   ...random,
@@ -90,7 +95,7 @@ const crypto = {
   subtle: webcrypto.subtle,
   timingSafeEqual,
   webcrypto,
-};
+});
 
 // Node keeps these old names, but not as exports.
 const hidden = (value: unknown) => ({ value, writable: true, configurable: true });

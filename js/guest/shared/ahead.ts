@@ -9,12 +9,18 @@ const SELF_CONTAINED = `
 node/assert node/buffer node/crypto node/events node/fs node/module/commonjs node/os node/path node/process/heir
 node/process/stdio node/querystring node/readline node/stream node/string_decoder node/url node/util node/zlib
 shared/answer-bytes shared/bytes shared/cloneable shared/codecs shared/crypto shared/deep-equal shared/errors
-shared/file-url shared/hold shared/import-meta shared/inspect shared/interface shared/mime shared/percent shared/stdin
+shared/file-url shared/hold shared/import-meta shared/inspect shared/interface shared/members shared/mime shared/percent shared/stdin
 shared/stream-platform shared/ticks shared/types shared/utf8 shared/validate shared/zlib
 web/base64 web/console web/crypto web/encoding web/timers web/url`.split(/\s/);
 
 /** The first two are what `keep` asks of a run. The last is for the guards on built-ins. */
 const READABLE = ["profile", "hasNodeModules", "ahead", "maxMemoryBytes"];
+
+/** Calls that change nothing, and spare the run the compiling of regular expressions. */
+const REHEARSALS: Record<string, ((exports: never) => unknown) | undefined> = {
+  "web/console/inspect-plain": (unit: typeof import("../web/console/inspect-plain.js")) =>
+    unit.inspectPlain({ a: "a", b: ["b"], c: 1 }),
+};
 
 const factories = table<Factory>();
 let ready = table<{ exports: unknown; needs: string[] }>();
@@ -41,31 +47,30 @@ function evaluate(name: string): unknown {
   }
 }
 
-const open = Object.getOwnPropertyDescriptors(settings);
-const sealed: PropertyDescriptorMap = {};
-for (const key of Object.keys(open)) {
-  if (READABLE.includes(key)) delete open[key];
-  else sealed[key] = { get: refuse, set: refuse };
+// Until the run starts, a setting that it could change is out of reach.
+const defaults = { __proto__: null, ...settings } as Partial<typeof settings>;
+for (const key of Object.keys(defaults) as (keyof typeof settings)[]) {
+  delete (READABLE.includes(key) ? defaults : (settings as typeof defaults))[key];
 }
+Object.setPrototypeOf(settings, new Proxy({}, { get: refuse, set: refuse }));
 
 export const ahead = {
-  isLoading: false,
+  isLoading: true,
 
   /** A unit that reaches for an op, a setting, a lazy global or an unlisted unit fails here, and stays compiled. */
   prepare(name: string): void {
-    ahead.isLoading = true;
-    Object.defineProperties(settings, sealed);
     try {
-      evaluate(name);
+      const exports = evaluate(name);
+      REHEARSALS[name]?.(exports as never);
     } catch {}
-    Object.defineProperties(settings, open);
-    ahead.isLoading = false;
     // Clears `RegExp.lastMatch` and its like.
     /^/.test("");
   },
 
   /** Any run but an ordinary one evaluates its units itself, exactly as in an isolate that has had no time for this. */
   keep(isOrdinary: boolean): void {
+    ahead.isLoading = false;
+    Object.assign(Object.setPrototypeOf(settings, null), defaults);
     if (!isOrdinary) ready = table();
   },
 

@@ -13,6 +13,7 @@ import {
   utf8,
   utf16le,
 } from "../../shared/codecs.js";
+import { expectMembers } from "../../shared/members.js";
 import { errors, validateInteger, validateString } from "../../shared/validate.js";
 import { addNumberMethods, type NumberMethods, outOfBounds } from "./numbers.js";
 
@@ -293,6 +294,7 @@ function addAlias(name: string, original: "buffer" | "byteOffset"): void {
   });
 }
 
+expectMembers(prototype);
 Object.assign(prototype, methods);
 define(prototype, Symbol.for("nodejs.util.inspect.custom"), inspect);
 addNumberMethods(prototype);

@@ -1,5 +1,8 @@
 import * as numbers from "unenv/node/internal/fs/constants";
 
-const { EXTENSIONLESS_FORMAT_JAVASCRIPT: _script, EXTENSIONLESS_FORMAT_WASM: _wasm, ...published } = numbers;
-
-export const constants = Object.assign(Object.create(null) as object, published);
+export const constants: Omit<typeof numbers, `EXTENSIONLESS_${string}`> = Object.assign(
+  Object.create(null),
+  numbers,
+);
+Reflect.deleteProperty(constants, "EXTENSIONLESS_FORMAT_JAVASCRIPT");
+Reflect.deleteProperty(constants, "EXTENSIONLESS_FORMAT_WASM");

@@ -1,6 +1,7 @@
 // `node:fs` in the "node" profile: a plain object of plain functions, which packages patch and copy.
 
 import { define, load } from "../../core/index.js";
+import { ordinary } from "../../shared/members.js";
 import { validateFunction } from "../../shared/validate.js";
 import { inheritOnDemand } from "../process/heir.js";
 import { toUnixTimestamp } from "./arguments.js";
@@ -29,11 +30,12 @@ const PROMISIFIED = Symbol.for("nodejs.util.promisify.custom");
 
 const streams = () => load<typeof import("./streams.js")>("node/fs/streams");
 
-const fs: Record<string, unknown> = {};
+const fs: Record<string, unknown> = ordinary({ __proto__: null });
 
 function offer(name: string, act: Callable): Callable {
   // Not an arrow, since packages construct from a function's prototype.
   const offered = {
+    __proto__: null,
     [name]: (...args: unknown[]) => act(...args),
   }[name] as Callable;
   fs[name] = offered;
@@ -46,6 +48,7 @@ const syncForm =
     runSync(task(...args));
 
 const plain = {
+  __proto__: null as never,
   ...COMMON,
   ...operations(contents, ["readFile", "writeFile", "appendFile"]),
   ...operations(descriptors, ["open", "close", "ftruncate", "fsync", "fdatasync"]),

@@ -19,7 +19,10 @@ export function operation<Name extends string>(unit: () => Record<Name, unknown>
 }
 
 export function operations<Unit extends object>(unit: () => Unit, names: (keyof Unit & string)[]) {
-  return Object.fromEntries(names.map((name) => [name, operation(unit, name)]));
+  const found: Record<string, Operation> = Object.create(null);
+  for (let index = 0; index < names.length; index++)
+    found[names[index] as string] = operation(unit, names[index] as keyof Unit & string);
+  return found;
 }
 
 export function unsupported(name: string): () => never {
@@ -30,6 +33,7 @@ export function unsupported(name: string): () => never {
 
 /** Those that are the same in all three forms. */
 export const COMMON: Record<string, Operation> = {
+  __proto__: null as never,
   ...operations(contents, ["copyFile"]),
   ...operations(descriptors, ["truncate"]),
   ...operations(directories, ["mkdir", "mkdtemp", "rename", "rm", "rmdir", "symlink", "unlink"]),

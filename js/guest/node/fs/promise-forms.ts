@@ -1,6 +1,7 @@
 // `node:fs/promises` in the "node" profile.
 
 import { load } from "../../core/index.js";
+import { ordinary } from "../../shared/members.js";
 import { constants } from "./constants.js";
 import {
   COMMON,
@@ -25,7 +26,8 @@ async function write(name: "writeFile" | "appendFile", file: unknown, data: unkn
   else await handles().writeChunks(fileOf(file), data, options, name === "writeFile" ? "w" : "a");
 }
 
-const promises: Record<string, unknown> = {
+const promises: Record<string, unknown> = ordinary({
+  __proto__: null,
   constants,
   readFile: async (file: unknown, options: unknown) => await run(contents().readFile(fileOf(file), options)),
   writeFile: (file: unknown, data: unknown, options: unknown) => write("writeFile", file, data, options),
@@ -37,9 +39,10 @@ const promises: Record<string, unknown> = {
     yield* await run(globbing().glob(pattern, options));
   },
   watch: unsupported("promises.watch"),
-};
+});
 
 const forms = {
+  __proto__: null as never,
   ...COMMON,
   readdir: operation(directories, "readdirForPromise"),
   realpath: operation(metadata, "nativeRealpath"),
@@ -48,7 +51,7 @@ const forms = {
   statfs: unsupported("promises.statfs"),
 };
 for (const [name, task] of Object.entries(forms)) {
-  promises[name] = { [name]: async (...args: unknown[]) => await run(task(...args)) }[name];
+  promises[name] = { __proto__: null, [name]: async (...args: unknown[]) => await run(task(...args)) }[name];
 }
 
 export default promises;
