@@ -48,7 +48,7 @@ test("a replay run loads each unit itself, as its next attempt may have to", asy
     const { fromEntries } = Object;
     let calls = 0;
     Object.fromEntries = (entries) => (calls++, fromEntries(entries));
-    await import("node:crypto");
+    await import("node:util");
     return calls;
   }`;
   expect(await afterIdling(source, {}, { onInterrupt: "replay" })).toBeGreaterThan(0);

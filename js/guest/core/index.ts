@@ -103,7 +103,7 @@ const hooks = {
     load<typeof import("../web/worker/endpoint.js")>("web/worker/endpoint").deliver(port, bytes, extras),
   global(unit: string, name: string) {
     // The global would keep a value that the run may have to make anew.
-    if (settings.ahead?.isLoading) throw new Error(name);
+    if (settings.ahead?.isLoading) settings.ahead.refuse();
     return load<Record<string, unknown>>(unit)[name];
   },
   error: toError,

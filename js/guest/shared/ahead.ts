@@ -7,11 +7,12 @@ type Factory = (loadUnit: typeof load, originals: unknown[]) => unknown;
 /** Units, with their folders, whose top level changes no built-in and reads neither a clock nor random numbers. */
 const SELF_CONTAINED = `
 node/assert node/buffer node/crypto node/events node/fs node/module/commonjs node/os node/path node/process/heir
-node/process/stdio node/querystring node/readline node/stream node/string_decoder node/url node/util node/zlib
+node/process/stdio node/timers node/querystring node/readline node/stream node/string_decoder node/url node/util node/zlib
 shared/answer-bytes shared/bytes shared/cloneable shared/codecs shared/crypto shared/deep-equal shared/errors
 shared/file-url shared/hold shared/import-meta shared/inspect shared/interface shared/members shared/mime shared/percent shared/stdin
 shared/stream-platform shared/ticks shared/types shared/utf8 shared/validate shared/zlib
-web/base64 web/console web/crypto web/encoding web/timers web/url`.split(/\s/);
+web/abort web/base64 web/blob web/console web/crypto web/dom-exception web/encoding web/events
+web/timers web/url`.split(/\s/);
 
 /** The first two are what `keep` asks of a run. The last is for the guards on built-ins. */
 const READABLE = ["profile", "hasNodeModules", "ahead", "maxMemoryBytes"];
@@ -27,7 +28,10 @@ let ready = table<{ exports: unknown; needs: string[] }>();
 /** Those of the unit whose top level is running. */
 let needs: string[] = [];
 
+let refusals = 0;
+
 function refuse(): never {
+  refusals++;
   throw new Error("This unit needs a run.");
 }
 
@@ -36,10 +40,12 @@ function evaluate(name: string): unknown {
   if (ready[name]) return ready[name].exports;
   factories[name] ??= intrinsic("loadUnit")(name);
   if (!SELF_CONTAINED.some((unit) => name === unit || name.startsWith(`${unit}/`))) refuse();
-  const outer = needs;
+  const [outer, refusedBefore] = [needs, refusals];
   needs = [];
   try {
     const exports = factories[name](load, builtins);
+    // A library may catch a refusal, and go on without what it asked for.
+    if (refusals !== refusedBefore) refuse();
     ready[name] = { exports, needs };
     return exports;
   } finally {
@@ -75,6 +81,7 @@ export const ahead = {
   },
 
   evaluate,
+  refuse,
 
   take(name: string): unknown {
     const unit = ready[name];

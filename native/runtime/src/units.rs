@@ -10,6 +10,8 @@ const UNITS: &[(&str, &str)] = include!("../generated/units.rs");
 /// A unit's name, and a bit for each of the last runs that is set if it used the unit. Each comes after its imports.
 static RECENT: Mutex<Vec<(&str, u32)>> = Mutex::new(Vec::new());
 
+const OFTEN: u32 = 4;
+
 /// Gives its name and its text.
 pub(crate) fn find(name: &str) -> Option<(&'static str, &'static str)> {
     UNITS.binary_search_by_key(&name, |unit| unit.0).ok().map(|index| UNITS[index])
@@ -30,9 +32,10 @@ pub(crate) fn note_run(used: &[&'static str]) {
     recent.retain(|unit| unit.1 != 0);
 }
 
-/// What the next run may well use. The latest run's come first.
+/// What one of the last two runs used, or many before them. The latest run's come first.
 pub(crate) fn likely() -> Vec<&'static str> {
     let mut recent = RECENT.lock().clone();
+    recent.retain(|unit| unit.1 & 0b11 != 0 || unit.1.count_ones() >= OFTEN);
     recent.sort_by_key(|unit| Reverse(unit.1));
     recent.into_iter().map(|unit| unit.0).collect()
 }
