@@ -1,7 +1,7 @@
 // The guest's side of the loader: defines what V8 cannot compile from text, and evaluates ES modules.
 
 import { intrinsic, op } from "./engine.js";
-import { indexOf, keys, ownKeys, slice, table } from "./primordials.js";
+import { getOwnPropertyDescriptor, indexOf, keys, ownKeys, slice, table } from "./primordials.js";
 import { hostFunction } from "./requests.js";
 import { settings } from "./settings.js";
 import { isLoaded, load } from "./units.js";
@@ -69,7 +69,14 @@ export function exportsOf(name: string): object {
  * It throws if they do not link, which fails a run that has started.
  */
 export function linkEntry(): Entry {
-  const { 0: name, 1: isCommonJs, 2: leaves } = op<[string, boolean, Leaf[]]>("module.entry");
+  const {
+    0: name,
+    1: isCommonJs,
+    2: leaves,
+    3: logs,
+  } = op<[string, boolean, Leaf[], boolean]>("module.entry");
+  // A place in the code that first finds a global still lazy takes V8's slow path for good.
+  if (logs) getOwnPropertyDescriptor(globalThis, "console");
   settings.entry = name;
   const namespace = () => intrinsic("moduleNamespace")(name);
   let exported: string[] | undefined;

@@ -61,7 +61,9 @@ impl State {
             "entry" => {
                 let entry = loader.entry(self, &job.launch.entry, &job.launch.cwd);
                 let (name, format, leaves) = entry.map_err(|fault| self.refuse(fault))?;
-                Value::List(vec![name.into(), (format == Format::CommonJs).into(), leaves_value(leaves)])
+                let (name, is_commonjs) = (name.to_owned(), format == Format::CommonJs);
+                let logs = loader.script(&name).is_some_and(|script| script.code.contains("console.log("));
+                Value::List(vec![name.into(), is_commonjs.into(), leaves_value(leaves), logs.into()])
             }
             "linked" => {
                 // An entry that does not link has no exports to judge, and fails as a run.
