@@ -94,7 +94,7 @@ export interface Intrinsics {
   /** A base class whose instances `serialize` hands to the codec. */
   hostObjectClass(): new () => object;
   /** What `encode` would give, or `undefined` for a value that needs a closer look. It runs no guest code. */
-  quickJson(value: unknown, objectPrototype: object, maxLength: number): string | undefined;
+  quickJson(value: unknown, objectPrototype: object, keys: object, maxLength: number): string | undefined;
   /** Writes the line that `console.log` would, unless one of the values needs a closer look. */
   quickLog(...values: unknown[]): boolean | undefined;
   quickError(...values: unknown[]): boolean | undefined;

@@ -2,6 +2,7 @@
 
 import { encode, type Richness, type Rules } from "../../shared/plain-data.js";
 import { intrinsic, op } from "./engine.js";
+import { keys } from "./primordials.js";
 import { settings } from "./settings.js";
 
 const quickJson = intrinsic("quickJson");
@@ -12,11 +13,11 @@ const toBase64 = (bytes: Uint8Array) => op<string>("codec.toBase64", bytes);
 export const richness = (): Richness => (settings.profile === "node" ? toBase64 : undefined);
 
 export function encodeResult(value: unknown, rules: Rules): string {
-  return within(rules, quickJson(value, objectPrototype, rules.maxLength) ?? encode(value, rules));
+  return within(rules, quickJson(value, objectPrototype, keys, rules.maxLength) ?? encode(value, rules));
 }
 
 export function encodeArguments(args: unknown[], rules: Rules): string {
-  return within(rules, quickJson(args, objectPrototype, rules.maxLength) ?? encodeEach(args, rules));
+  return within(rules, quickJson(args, objectPrototype, keys, rules.maxLength) ?? encodeEach(args, rules));
 }
 
 /** One by one, so that an error names a place within its argument. */
