@@ -5,6 +5,7 @@ use workcell_protocol::{Fault, Value};
 use crate::bridge::{self, Kind, Local};
 
 const MAX_LIST_DEPTH: usize = 4;
+const LONG_TEXT: usize = 64 << 10;
 
 pub(crate) enum Failure {
     Fault(Fault),
@@ -34,8 +35,8 @@ impl Reader {
                 Kind::False => Value::Bool(false),
                 Kind::Number => Value::Number(bridge::number_of(local)),
                 Kind::Text => {
-                    self.spend(bridge::length_of(local))?;
-                    Value::Text(bridge::text_of(local))
+                    let length = self.spend(bridge::length_of(local))?;
+                    Value::Text(long_ascii(local, length).unwrap_or_else(|| bridge::text_of(local)))
                 }
                 Kind::Bytes => {
                     let mut bytes = vec![0; self.spend(bridge::length_of(local))?];
@@ -64,6 +65,17 @@ impl Reader {
         })?;
         Ok(bytes)
     }
+}
+
+/// Spares a long text its second copy, whose fresh pages cost more than the copying.
+///
+/// # Safety
+/// Only inside a callback from V8, with the handle of a string.
+unsafe fn long_ascii(local: Local, length: usize) -> Option<String> {
+    let mut bytes = (length >= LONG_TEXT).then(|| vec![0; length])?;
+    // SAFETY: the caller vouches for the handle.
+    let is_ascii = unsafe { bridge::copy_bytes(local, &mut bytes) } == length && bytes.is_ascii();
+    is_ascii.then(|| String::from_utf8(bytes).ok())?
 }
 
 /// # Safety

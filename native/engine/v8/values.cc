@@ -12,6 +12,14 @@ Local throw_range_error(const char* message) {
   return {};
 }
 
+void copy_latin1(v8::Local<v8::String> text, uint8_t* target, int length) {
+#if V8_MAJOR_VERSION >= 13
+  text->WriteOneByteV2(realm->isolate, 0, length, target);
+#else
+  text->WriteOneByte(realm->isolate, target, 0, length, v8::String::NO_NULL_TERMINATION);
+#endif
+}
+
 }  // namespace
 
 // V8 copies one-byte text many times faster than it encodes it, and ASCII needs no encoding.
@@ -20,12 +28,7 @@ bool append_ascii(v8::Local<v8::String> text, std::string& bytes) {
   const size_t start = bytes.size();
   const int length = text->Length();
   bytes.resize(start + length);
-  auto* target = reinterpret_cast<uint8_t*>(bytes.data() + start);
-#if V8_MAJOR_VERSION >= 13
-  text->WriteOneByteV2(realm->isolate, 0, length, target);
-#else
-  text->WriteOneByte(realm->isolate, target, 0, length, v8::String::NO_NULL_TERMINATION);
-#endif
+  copy_latin1(text, reinterpret_cast<uint8_t*>(bytes.data() + start), length);
   return is_ascii(std::string_view(bytes).substr(start));
 }
 
@@ -93,6 +96,12 @@ rust::String text_of(Local local) {
 size_t copy_bytes(Local local, rust::Slice<uint8_t> target) {
   v8::Local<v8::Value> value = from_rust(local);
   if (target.empty()) return 0;
+  if (value->IsString()) {
+    v8::Local<v8::String> text = value.As<v8::String>();
+    if (!text->IsOneByte() || static_cast<size_t>(text->Length()) != target.size()) return 0;
+    copy_latin1(text, target.data(), text->Length());
+    return target.size();
+  }
   if (value->IsArrayBufferView()) {
     v8::Local<v8::ArrayBufferView> view = value.As<v8::ArrayBufferView>();
     if (!view->HasBuffer()) return view->CopyContents(target.data(), target.size());
