@@ -48,7 +48,7 @@ impl<'a> Visit<'a> for Scan<'a> {
     fn enter_node(&mut self, node: AstKind<'a>) {
         match node {
             AstKind::AssignmentExpression(assignment) if assignment.operator.is_assign() => {
-                self.assign(assignment)
+                self.assign(assignment);
             }
             AstKind::CallExpression(call) => _ = self.call(call),
             AstKind::VariableDeclarator(declarator) => {
