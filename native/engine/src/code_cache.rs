@@ -6,7 +6,8 @@ use std::sync::{Arc, LazyLock};
 use hashlink::LinkedHashMap;
 use parking_lot::Mutex;
 
-use crate::BOOTSTRAP_UNIT;
+/// The unit that every isolate starts with. It returns the hooks that `Isolate::call` names.
+pub(crate) const BOOTSTRAP_UNIT: &str = "core";
 
 /// For guests' modules. workcell's own units are few, and always kept.
 const MAX_MODULE_BYTES: usize = 64 << 20;

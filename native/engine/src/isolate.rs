@@ -10,9 +10,10 @@ use workcell_protocol::{Fault, Rejection, Script, Value};
 
 use crate::bridge::{self, IsolateOptions};
 use crate::callbacks::{Allowance, Callbacks, Shared};
+use crate::code_cache::BOOTSTRAP_UNIT;
 use crate::fatal::inside_v8;
 use crate::source::Source;
-use crate::{BOOTSTRAP_UNIT, Embedder, Meter};
+use crate::{Embedder, Meter};
 
 /// What a guest's own calls may use, which is about what Node allows.
 const GUEST_STACK_BYTES: usize = 1 << 20;

@@ -23,9 +23,6 @@ pub use isolate::{
 pub use meter::{Charge, Meter};
 pub use version::check_v8_version;
 
-/// The unit that every isolate starts with. It returns the hooks that [`Isolate::call`] names.
-const BOOTSTRAP_UNIT: &str = "core";
-
 /// What an isolate asks of the code that runs it. All calls come on the isolate's thread, and may nest.
 pub trait Embedder {
     /// A synchronous operation, called by workcell's guest code.

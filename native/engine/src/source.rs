@@ -5,8 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use workcell_protocol::{Format, Script};
 
-use crate::BOOTSTRAP_UNIT;
-use crate::code_cache::{self, Key, ModuleKey};
+use crate::code_cache::{self, BOOTSTRAP_UNIT, Key, ModuleKey};
 use crate::fatal::outside_v8;
 
 #[derive(Clone)]

@@ -341,9 +341,9 @@ impl Handler for Reading<'_> {
         let sent = helper.sender.frames_sent();
         let receive = || {
             if works_here {
-                background::allowing_blocking(|| helper.receive(message))
+                background::allowing_blocking(|| helper.receive(message));
             } else {
-                helper.receive(message)
+                helper.receive(message);
             }
         };
         let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(receive));

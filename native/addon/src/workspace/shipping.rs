@@ -37,7 +37,7 @@ impl Outboxes {
     pub fn open(&self, number: u32, starts_empty: bool) -> Outbox {
         let listener = Arc::clone(&self.0);
         let wake = move |is_awaited| {
-            _ = listener.call((number, is_awaited).into(), ThreadsafeFunctionCallMode::NonBlocking)
+            _ = listener.call((number, is_awaited).into(), ThreadsafeFunctionCallMode::NonBlocking);
         };
         Outbox(Arc::new(workcell_store::Outbox::new(starts_empty, wake)))
     }
