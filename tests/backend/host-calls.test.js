@@ -200,16 +200,12 @@ describe("calls in quick succession", () => {
     });
     const turnsSeen = new Set();
     try {
-      // A guest that shares a core with Node's thread has its next call ready anyway, so one try proves nothing.
-      for (let tries = 0; tries < 10 && turnsSeen.size <= 20; tries++) {
-        turnsSeen.clear();
-        await callOften(() => void turnsSeen.add(turns), 3000);
-      }
+      await callOften(() => void turnsSeen.add(turns), 3000);
     } finally {
       clearImmediate(immediate);
     }
     // Node itself would take 500 calls in one turn.
-    expect(turnsSeen.size).toBeGreaterThan(20);
+    expect(turnsSeen.size).toBeGreaterThan(3000 / 33);
   });
 
   test("each has a context that keeps its signal when it is spread", async () => {

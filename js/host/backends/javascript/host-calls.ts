@@ -1,5 +1,6 @@
 // Runs the application's functions for one run.
 
+import { setImmediate } from "node:timers/promises";
 import { decode } from "../../../shared/json-bytes.js";
 import { callRules, encode } from "../../../shared/plain-data.js";
 import { asBuffer } from "../../base/bytes.js";
@@ -17,6 +18,12 @@ import { CHILD_PROCESS } from "./nesting.js";
 import type { CallScope } from "./scope.js";
 import type { HostCallContext, HostModule } from "./types.js";
 import { isUnsafeToRepeat } from "./waiting.js";
+
+/** Node takes up to 1,000 notices without a turn of its loop, and a quick guest always has the next one ready. */
+const ANSWERS_PER_TURN = 32;
+
+/** Taken now, so that an application's fake timers cannot hold an answer back. */
+const nextTurn = setImmediate;
 
 export function bind(object: HostModule) {
   return { object, functions: new Map(Object.entries(object)) };
@@ -46,6 +53,9 @@ export class HostCalls {
   readonly #fs: WorkspaceFs;
   #tree: NativeWorkspace | null | undefined;
   #isClosed = false;
+  #answers = 0;
+  /** While it is set, every answer waits for it, so that they keep their order. */
+  #turn: Promise<void> | undefined;
   readonly #endListeners: ((reason: Error) => void)[] = [];
   readonly #ended = () => new Promise<Error>((resolve) => this.#endListeners.push(resolve));
 
@@ -112,9 +122,12 @@ export class HostCalls {
         key === CHILD_PROCESS ? Number.MAX_SAFE_INTEGER : this.#scope.settings.maxCapabilityBytes,
         this.#scope.settings.profile === "node" ? toBase64 : undefined,
       );
-      this.#run.resolve(call, encode(answer, rules));
+      const text = encode(answer, rules);
+      if (this.#isTurnDue()) await this.#turn;
+      this.#run.resolve(call, text);
       return undefined;
     } catch (thrown) {
+      if (this.#isTurnDue()) await this.#turn;
       return this.#reject(call, thrown);
     } finally {
       this.#inFlight.delete(call);
@@ -130,6 +143,15 @@ export class HostCalls {
     this.#isClosed = true;
     for (const listener of this.#endListeners) listener(runEnded());
     for (const context of this.#inFlight.values()) context.access = "read";
+  }
+
+  #isTurnDue(): boolean {
+    if (!this.#turn && ++this.#answers % ANSWERS_PER_TURN === 0) {
+      this.#turn = nextTurn().then(() => {
+        this.#turn = undefined;
+      });
+    }
+    return this.#turn !== undefined;
   }
 
   #reject(call: number, thrown: unknown): CallFailure {

@@ -1,6 +1,6 @@
 //! Keeps Node's thread awake for a moment after it has answered a guest that calls again at once.
 
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
@@ -9,9 +9,6 @@ use workcell_gate::spin::Spinner;
 
 /// About twice what a guest takes from an answer to its next call.
 const WAIT: Duration = Duration::from_micros(40);
-
-/// Node's event loop gets a turn at least once in this many answers.
-const MAX_STREAK: u32 = 32;
 
 /// Of all runs, so that waiting for one never holds up another.
 static NOTICES_SENT: AtomicU64 = AtomicU64::new(0);
@@ -25,7 +22,6 @@ pub(super) fn count_notice() {
 pub(super) struct Linger {
     run: OnceLock<Weak<Run>>,
     spinner: Spinner,
-    answers: AtomicU32,
     notices_at_answer: AtomicU64,
     is_planned: AtomicBool,
 }
@@ -35,9 +31,7 @@ impl Linger {
     pub(super) fn plan(&self, run: &Arc<Run>) -> bool {
         self.run.get_or_init(|| Arc::downgrade(run));
         self.notices_at_answer.store(NOTICES_SENT.load(Relaxed), Relaxed);
-        !self.answers.fetch_add(1, Relaxed).is_multiple_of(MAX_STREAK)
-            && self.spinner.is_due()
-            && !self.is_planned.swap(true, Relaxed)
+        self.spinner.is_due() && !self.is_planned.swap(true, Relaxed)
     }
 
     pub(super) fn wait(&self) {
