@@ -11,9 +11,9 @@ const FREE_MISSES: u32 = 4;
 /// Each further one doubles the number of waits that go without a spin, up to this power of two.
 const MAX_REST_POWER: u32 = 8;
 
-/// A thread that yields for this long has lost its core to other work, where a sleeper would have been let in at once.
+/// A thread that yields for this long has lost its core to other work.
 const LOST_TURN: Duration = Duration::from_millis(1);
-/// After two close together, nobody spins for so many times as long, which bounds what it costs a busy machine.
+/// After two close together, nobody yields for so many times as long, which bounds what it costs a busy machine.
 const REST_PER_LOSS: u32 = 64;
 const MAX_CROWDED: Duration = Duration::from_millis(500);
 
@@ -33,22 +33,23 @@ pub struct Spinner {
 impl Spinner {
     /// Whether this wait should spin. If so, [`spin`](Self::spin) is to follow.
     pub fn is_due(&self) -> bool {
-        *CORES > 1
-            && self.rests_left.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)).is_err()
-            && CROWDED_UNTIL.lock().is_none_or(|until| until < Instant::now())
+        *CORES > 1 && self.rests_left.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)).is_err()
     }
 
     /// Gives whether `has_come` said so in time.
     pub fn spin(&self, patience: Duration, mut has_come: impl FnMut() -> bool) -> bool {
-        let limit = Instant::now() + patience;
+        let start = Instant::now();
+        let may_yield = CROWDED_UNTIL.lock().is_none_or(|until| until < start);
         loop {
             if has_come() {
                 self.misses.store(0, Relaxed);
                 return true;
             }
-            if yield_turn() >= limit {
+            let now = if may_yield { yield_turn() } else { Instant::now() };
+            if now - start >= patience {
                 break;
             }
+            std::hint::spin_loop();
         }
         let beyond = self.misses.fetch_add(1, Relaxed).checked_sub(FREE_MISSES);
         self.rests_left.store(beyond.map_or(0, |power| 1 << power.min(MAX_REST_POWER)), Relaxed);
