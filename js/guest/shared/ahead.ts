@@ -54,7 +54,7 @@ function evaluate(name: string): unknown {
 }
 
 // Until the run starts, a setting that it could change is out of reach.
-const defaults = { __proto__: null, ...settings } as Partial<typeof settings>;
+const defaults: Partial<typeof settings> = Object.assign(Object.create(null), settings);
 for (const key of Object.keys(defaults) as (keyof typeof settings)[]) {
   delete (READABLE.includes(key) ? defaults : (settings as typeof defaults))[key];
 }
