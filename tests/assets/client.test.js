@@ -134,5 +134,5 @@ test("the main entry point loads none of this", async () => {
   expect(
     loaded.filter((path) => /aws4fetch|node_modules\/mime\/|host\/(assets|local-server)/.test(path)),
   ).toEqual([]);
-  expect(loaded).toContainEqual(expect.stringContaining("host/workspace/workspace.js"));
+  expect(loaded).toContainEqual(expect.stringContaining("host/index.js"));
 });

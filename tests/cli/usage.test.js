@@ -3,7 +3,7 @@ const { version } = require("../../package.json");
 const { directoryWith, refused, succeeded, workcell } = require("../support/command-line.js");
 
 test.concurrent.each([
-  ["", /Write "workcell run \| runs \| fs/],
+  ["", /Write "workcell run \| sh \| runs \| fs/],
   ["constructor", /Unknown command "constructor"/],
   ["fs --storage a.db", /Write "workcell fs ls \| cat/],
   ["run", /<file \| -> is missing/],

@@ -118,7 +118,7 @@ describe("clients", () => {
       await workspace.ready("scripted");
       return { workspace, host: backend.hosts[0], keys: Object.keys(backend.hosts[0]).sort() };
     };
-    expect((await hostOf("command", { assets })).keys).toEqual(["artifacts", "fs", "git"]);
+    expect((await hostOf("command", { assets })).keys).toEqual(["artifacts", "fs", "git", "runtime"]);
     expect((await hostOf("module")).keys).toEqual(["artifacts", "fs", "git", "runtime"]);
     const { workspace, host } = await hostOf("module", { assets });
     for (const member of ["fs", "runtime", "artifacts", "assets"])
