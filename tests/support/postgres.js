@@ -11,6 +11,8 @@ const { Client } = require("pg");
 
 const BIN = resolve(__dirname, "../..", process.env.CARGO_TARGET_DIR ?? "target", "postgresql/bin");
 const hasPostgres = fs.existsSync(join(BIN, "postgres"));
+/** Past any link, since the server's user may be barred from the checkout. */
+const pathOf = (program) => fs.realpathSync(join(BIN, program));
 const NOBODY = 65_534;
 /** It refuses to run as root. */
 const USER = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
@@ -39,7 +41,7 @@ class Postgres {
 
   /** Runs one of PostgreSQL's programs as the server's user. */
   program(name, ...args) {
-    return promisify(execFile)(join(BIN, name), args, {
+    return promisify(execFile)(pathOf(name), args, {
       ...USER,
       cwd: this.#directory,
       env: { LC_ALL: "C" },
@@ -62,7 +64,7 @@ class Postgres {
   async start() {
     const log = fs.openSync(join(this.#directory, "log"), "a");
     const args = ["-D", this.data, "-p", this.port, "-h", "127.0.0.1", "-k", "", "-c", "max_connections=300"];
-    this.#child = spawn(join(BIN, "postgres"), args, {
+    this.#child = spawn(pathOf("postgres"), args, {
       ...USER,
       cwd: "/",
       env: {},
