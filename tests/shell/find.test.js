@@ -1,4 +1,4 @@
-const { likeBash, openShell, script } = require("../support/shell.js");
+const { likeBash, refusesByName } = require("../support/shell.js");
 const files = require("../support/search-tree.js");
 
 likeBash(
@@ -27,15 +27,8 @@ likeBash(
   { files },
 );
 
-test.each([
+refusesByName([
   ["find -ok echo ';'", "-ok"],
   ["find -printf %Z", "%Z"],
   ["xargs -p", "-p"],
-])("%s is refused by name", async (source, name) => {
-  const { exitCode, stdout, stderr } = await script(openShell(), source);
-  expect({ hasFailed: exitCode > 0, stdout, stderr }).toEqual({
-    hasFailed: true,
-    stdout: "",
-    stderr: expect.stringContaining(name),
-  });
-});
+]);

@@ -1,4 +1,4 @@
-const { likeBash, openShell, script } = require("../support/shell.js");
+const { likeBash, refusesByName } = require("../support/shell.js");
 const files = require("../support/search-tree.js");
 
 likeBash(
@@ -30,14 +30,7 @@ likeBash(
   { files },
 );
 
-test.each([
+refusesByName([
   ["grep -T a", "-T"],
   ["grep --color=pink a", "pink"],
-])("%s is refused by name", async (source, name) => {
-  const { exitCode, stdout, stderr } = await script(openShell(), source);
-  expect({ hasFailed: exitCode > 0, stdout, stderr }).toEqual({
-    hasFailed: true,
-    stdout: "",
-    stderr: expect.stringContaining(name),
-  });
-});
+]);

@@ -1,4 +1,4 @@
-const { likeBash, openShell, script } = require("../support/shell.js");
+const { likeBash, refusesByName } = require("../support/shell.js");
 const files = require("../support/search-tree.js");
 
 likeBash(
@@ -21,15 +21,8 @@ likeBash(
   { files, needs: ["rg"] },
 );
 
-test.each([
+refusesByName([
   ["rg --pre cat a", "--pre"],
   ["rg -U -r b a", "--replace"],
   ["rg --sort created a", "created"],
-])("%s is refused by name", async (source, name) => {
-  const { exitCode, stdout, stderr } = await script(openShell(), source);
-  expect({ hasFailed: exitCode > 0, stdout, stderr }).toEqual({
-    hasFailed: true,
-    stdout: "",
-    stderr: expect.stringContaining(name),
-  });
-});
+]);

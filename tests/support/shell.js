@@ -105,4 +105,16 @@ function likeBash(scripts, { needs = [], ...setting } = {}) {
   for (const source of scripts) testWith(...needs)(source, () => expectLikeBash(source, setting));
 }
 
-module.exports = { ROOT, expectLikeBash, fill, likeBash, openShell, script, testWith };
+/** Declares a test for each pair of a script and the name that its error must show. */
+function refusesByName(cases) {
+  test.each(cases)("%s is refused by name", async (source, name) => {
+    const { exitCode, stdout, stderr } = await script(openShell(), source);
+    expect({ hasFailed: exitCode > 0, stdout, stderr }).toEqual({
+      hasFailed: true,
+      stdout: "",
+      stderr: expect.stringContaining(name),
+    });
+  });
+}
+
+module.exports = { ROOT, expectLikeBash, fill, likeBash, openShell, refusesByName, script, testWith };
